@@ -1,0 +1,1 @@
+"""Reads run folders: metrics, statistics, figures and reports."""

@@ -1,0 +1,1 @@
+"""Edgelark: a discrete-event simulator for wireless edge computing."""

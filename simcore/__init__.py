@@ -1,0 +1,3 @@
+"""The model: scenario schema, event kernel, hooks and recording."""
+
+VERSION = "0.1.0"

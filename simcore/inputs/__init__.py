@@ -1,0 +1,1 @@
+"""Readers for what users write and bring: quantities, YAML, tables, weather, graphs."""

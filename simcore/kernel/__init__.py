@@ -1,0 +1,1 @@
+"""The event kernel and the models that run on it."""

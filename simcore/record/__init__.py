@@ -1,0 +1,1 @@
+"""Recorders, which turn what the models announce into tables and run folders."""
