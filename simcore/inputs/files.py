@@ -1,0 +1,69 @@
+"""What every reader of a user's file needs: its text within a limit, and a cache."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from edgelark.simcore.errors import InputError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MB = 1_000_000
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            content = file.read(limit_bytes + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path}:1: there is no such file. Check the path.") from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{path}:1: cannot be read ({cause}). Name a readable file.") from None
+    if len(content) > limit_bytes:
+        raise InputError(
+            f"{path}:1: the file is larger than the limit of {limit_bytes // MB} MB. "
+            "Cut it down to what the run needs."
+        )
+    return content
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    try:
+        return read_bytes(path, limit_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: the file is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def cached(
+    entries: int,
+) -> Callable[[Callable[Concatenate[Path, P], T]], Callable[Concatenate[Path, P], T]]:
+    """Keep a reader's latest results for as long as their files stay the same."""
+
+    def decorate(reader: Callable[Concatenate[Path, P], T]) -> Callable[Concatenate[Path, P], T]:
+        @functools.lru_cache(entries)
+        def remembered(_version: object, path: Path, /, *args: P.args, **kwargs: P.kwargs) -> T:
+            return reader(path, *args, **kwargs)
+
+        @functools.wraps(reader)
+        def read(path: Path, /, *args: P.args, **kwargs: P.kwargs) -> T:
+            path = Path(path)
+            try:
+                stat = path.stat()
+            except (OSError, ValueError):
+                return reader(path, *args, **kwargs)  # which says what is wrong
+            version = (path.absolute(), stat.st_mtime_ns, stat.st_size)
+            return remembered(version, path, *args, **kwargs)  # type: ignore[arg-type]
+
+        return read
+
+    return decorate
+
+
+def quoted(text: str) -> str:
+    """Return a user's text for a one-line message: short, and without control characters."""
+    shown = "".join(char if char.isprintable() else " " for char in text[:60])
+    return f'"{shown}{"..." if len(text) > 60 else ""}"'

@@ -1,0 +1,300 @@
+"""Quantities as people write them ("20 MHz", "23 dBm"), to and from SI floats."""
+
+import math
+import numbers
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from edgelark.simcore.inputs.numerals import NUMERAL, parse_numeral
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Numbers = TypeVar("Numbers", float, "NDArray[Any]")
+
+MAX_CHARACTERS = 100
+
+
+class Level(NamedTuple):
+    """A logarithmic unit, in which `one_db` stands for one SI unit."""
+
+    one_db: int
+
+
+Scale = Fraction | Level
+
+
+@dataclass(frozen=True, eq=False)
+class Dimension:
+    """What a quantity measures, and the units that it may be written in."""
+
+    noun: str
+    example: str
+    usual: tuple[str, ...]  # offered in messages and preferred in writing; the SI unit is first
+    occasional: tuple[str, ...] = field(repr=False)  # written only where they are much shorter
+    units: Mapping[str, Scale] = field(repr=False)
+
+
+_PREFIX_POWERS = {"p": -12, "n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12}
+
+
+def _same(spellings: str, scale: Fraction | int) -> dict[str, Scale]:
+    return dict.fromkeys(spellings.split(), Fraction(scale))
+
+
+def _prefixed(spellings: str, prefixes: str, scale: int = 1) -> dict[str, Scale]:
+    units = _same(spellings, scale)
+    for prefix in prefixes:
+        factor = Fraction(10) ** _PREFIX_POWERS[prefix]
+        units |= {prefix + unit: scale * factor for unit in spellings.split()}
+    return units
+
+
+def _dimension(
+    noun: str, example: str, usual: str, *tables: Mapping[str, Scale], occasional: str = ""
+) -> Dimension:
+    units = {unit: scale for table in tables for unit, scale in table.items()}
+    return Dimension(noun, example, tuple(usual.split()), tuple(occasional.split()), units)
+
+
+_BARE = {"": Fraction(1)}
+_SECONDS = {"s sec second": 1, "min minute": 60, "h hr hour": 3600, "d day": 86400}
+_PERIODS = {name: length_s for names, length_s in _SECONDS.items() for name in names.split()}
+_DATA = _prefixed("bit bits b", "kMGT") | _prefixed("B byte bytes", "kMGT", 8)
+_DATA |= {f"{prefix}iB": Fraction(8 * 1024**power) for power, prefix in enumerate("KMG", 1)}
+
+TIME = _dimension(
+    "a time",
+    '"100 ms"',
+    "s ns us ms min h d",
+    {name: Fraction(length_s) for name, length_s in _PERIODS.items()},
+    {f"{name}s": Fraction(length_s) for name, length_s in _PERIODS.items() if len(name) > 1},
+    _prefixed("s sec", "num"),
+    _same("millisecond milliseconds", Fraction(1, 10**3)),
+    _same("microsecond microseconds", Fraction(1, 10**6)),
+)
+FREQUENCY = _dimension("a frequency", '"20 MHz"', "Hz kHz MHz GHz", _prefixed("Hz", "kMGT"))
+POWER = _dimension(
+    "a power",
+    '"200 mW"',
+    "W uW mW kW",
+    _prefixed("W", "pnumk"),
+    _same("watt watts", 1),
+    {"dBm": Level(30), "dBW": Level(0)},
+    occasional="dBm dBW",
+)
+NOISE_DENSITY = _dimension(
+    "a noise density",
+    '"-174 dBm/Hz"',
+    "W/Hz dBm/Hz",
+    _prefixed("W/Hz", "m"),
+    {"dBm/Hz": Level(30), "dBW/Hz": Level(0)},
+)
+ENERGY = _dimension(
+    "an energy",
+    '"10 J"',
+    "J uJ mJ kJ",
+    _prefixed("J", "pnumk"),
+    _same("joule joules", 1),
+    _prefixed("Wh", "umk", 3600),
+    occasional="mWh Wh",
+)
+DATA = _dimension("a data size", '"1.5 Mbit"', "bit kbit Mbit Gbit", _DATA, occasional="B kB MB")
+DATA_RATE = _dimension(
+    "a data rate",
+    '"80 Mbit/s"',
+    "bit/s kbit/s Mbit/s Gbit/s",
+    {f"{unit}/{second}": scale for unit, scale in _DATA.items() for second in ("s", "sec")},
+    _prefixed("bps", "kMGT") | _same("mbps", 10**6) | _same("gbps", 10**9),
+    _prefixed("Bps", "kMGT", 8),
+)
+EVENT_RATE = _dimension(
+    "a rate of events",
+    '"5 /s"',
+    "/s",
+    {f"{one}/{name}": Fraction(1, s) for name, s in _PERIODS.items() for one in ("", "1")},
+    _same("/ms 1/ms", 1000) | _prefixed("Hz", "kM"),
+    occasional="/min /h Hz",
+)
+LENGTH = _dimension(
+    "a length",
+    '"100 m"',
+    "m km",
+    _prefixed("m", "mk") | _same("cm", Fraction(1, 100)) | _same("metre metres meter meters", 1),
+)
+AREA = _dimension(
+    "an area",
+    '"34.2 cm2"',
+    "m2 cm2",
+    _same("m2", 1) | _same("cm2", Fraction(1, 10**4)) | _same("mm2", Fraction(1, 10**6)),
+    _same("km2", 10**6),
+)
+IRRADIANCE = _dimension(
+    "an irradiance", '"300 W/m2"', "W/m2", _prefixed("W/m2", "mk"), _prefixed("W/cm2", "um", 10**4)
+)
+SPEED = _dimension(
+    "a speed",
+    '"10 m/s"',
+    "m/s",
+    _prefixed("m/s", "k") | _same("km/h kph", Fraction(1000, 3600)),
+    occasional="km/h",
+)
+DECIBEL = _dimension("a level in decibels", '"8 dB"', "dB", _same("dB", 1))
+RATIO = _dimension("a ratio", '0.5 or "50%"', "", _BARE, _same("%", Fraction(1, 100)))
+CYCLES = _dimension(
+    "a number of cycles", '2.4e8 or "240 Mcycles"', "", _BARE, _prefixed("cycles cycle", "kMGT")
+)
+NUMBER = _dimension("a plain number", "2.5", "", _BARE)
+
+_DIMENSIONS = (
+    *(TIME, FREQUENCY, POWER, NOISE_DENSITY, ENERGY, DATA, DATA_RATE, EVENT_RATE),
+    *(LENGTH, AREA, IRRADIANCE, SPEED, DECIBEL, RATIO, CYCLES),
+)
+_QUANTITY = re.compile(rf"({NUMERAL})\s*(1\s*/.*|[^0-9.,].*|)")
+_PLAIN_LETTERS = str.maketrans({"µ": "u", "μ": "u", "²": "2", "^": None})
+# A slip of the shift key here is a factor of 1e9, so no other letter case is tried.
+_MILLI_OR_MEGA = re.compile(r"M[WwJj].*|mHz")
+
+
+class _BadUnit(Exception):
+    """The message says what the unit is instead."""
+
+
+def parse_quantity(value: object, dimension: Dimension) -> float:
+    """Return `value` in SI units, rounded once, so that "100 ms" is exactly 0.1.
+
+    The text of a ValueError follows the name of the value's key in a sentence.
+    """
+    number, unit = _split(value, dimension)
+    if number == 0 and not unit:
+        return 0.0
+    try:
+        return _convert(number, _scale(unit, dimension))
+    except _BadUnit as cause:
+        raise _refusal(value, str(cause), dimension) from None
+    except OverflowError:
+        raise _refusal(value, "which is out of range", dimension) from None
+
+
+def to_si(number: Numbers, unit: str, dimension: Dimension) -> Numbers:
+    """Return a number, or an array of them, in SI units. A bare number's unit is ""."""
+    try:
+        scale = _scale(unit, dimension)
+        if isinstance(scale, Level):
+            return 10.0 ** ((number - scale.one_db) / 10)
+    except _BadUnit as cause:
+        raise _refusal(unit, str(cause), dimension) from None
+    except OverflowError:
+        raise _refusal(f"{number} {unit}", "which is out of range", dimension) from None
+    return number * float(scale.numerator) / float(scale.denominator)
+
+
+def format_quantity(value: float, dimension: Dimension) -> str | float:
+    """Return the most readable form that `parse_quantity` turns back into exactly `value`."""
+    value = float(value)
+    if not dimension.usual:
+        percent = _numeral(value, Fraction(1, 100)) if dimension is RATIO else None
+        return f"{percent}%" if percent and len(percent) <= 5 else value
+    return min(_spellings(value, dimension), key=lambda spelling: spelling[0])[1]
+
+
+def _split(value: object, dimension: Dimension) -> tuple[Decimal, str]:
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        if not abs(value) < 10**309 or value != value:
+            raise _refusal(value, "not a finite number", dimension)
+        return Decimal(int(value) if isinstance(value, int) else float(value)), ""
+    if not isinstance(value, str):
+        raise _refusal(value, f"not {dimension.noun}", dimension)
+    match = len(value) <= MAX_CHARACTERS and _QUANTITY.fullmatch(" ".join(value.split()))
+    if not match:
+        raise _refusal(value, f"not {dimension.noun}", dimension)
+    try:
+        return parse_numeral(match[1]), match[2]
+    except ValueError as cause:
+        raise ValueError(f"is {_shown(value)}, {cause}") from None
+
+
+def _convert(number: Decimal, scale: Scale) -> float:
+    if isinstance(scale, Level):
+        si = 10.0 ** float((number - scale.one_db) / 10)
+    else:
+        si = float(Fraction(number) * scale)
+    if math.isinf(si) or (si == 0 and number != 0):
+        raise OverflowError
+    return si
+
+
+def _scale(written: str, dimension: Dimension) -> Scale:
+    unit = re.sub(r"\s*(/|\bper\b)\s*", "/", written.strip()).translate(_PLAIN_LETTERS)
+    for spelling in (unit, re.sub("^K", "k", unit)):
+        if spelling in dimension.units:
+            return dimension.units[spelling]
+    scales = _caseless(unit, dimension)
+    if len(scales) > 1:
+        raise _BadUnit("which could be bits or bytes")
+    if scales and _MILLI_OR_MEGA.fullmatch(unit):
+        raise _BadUnit("in which m means milli and M means mega")
+    if scales:
+        return scales.pop()
+    raise _BadUnit(_what_it_is(unit))
+
+
+def _caseless(unit: str, dimension: Dimension) -> set[Scale]:
+    return {scale for name, scale in dimension.units.items() if name.lower() == unit.lower()}
+
+
+def _what_it_is(unit: str) -> str:
+    if not unit:
+        return "with no unit"
+    if unit.lower() in ("mah", "ah"):
+        return "a charge, which needs a voltage to be an energy (mAh × V = mWh)"
+    nouns = (other.noun for other in _DIMENSIONS if _caseless(unit, other))
+    return next(nouns, "with an unknown unit")
+
+
+def _refusal(value: object, cause: str, dimension: Dimension) -> ValueError:
+    units = ", ".join(dimension.usual + dimension.occasional)
+    remedy = f"Give {dimension.noun}, such as {dimension.example}"
+    return ValueError(f"is {_shown(value)}, {cause}. {remedy}{f' ({units})' if units else ''}.")
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str):
+        return f'"{" ".join(value[:60].split())}{"..." if len(value) > 60 else ""}"'
+    if isinstance(value, Mapping | list | tuple):
+        return "a mapping" if isinstance(value, Mapping) else "a list"
+    if isinstance(value, int) and abs(value) > 10**60:
+        return f"{Decimal(value):.3e}"
+    return "empty" if value is None else str(value).lower()[:60]
+
+
+def _spellings(value: float, dimension: Dimension) -> Iterator[tuple[float, str]]:
+    """Yield each exact way to write `value`, after a measure of how hard it is to read."""
+    for unit in dimension.usual + dimension.occasional:
+        if numeral := _numeral(value, dimension.units[unit]):
+            effort = len(numeral) + 0.5 * (abs(float(numeral)) < 1) + 2 * ("e" in numeral)
+            # A size in bytes is shorter only by chance, as one in eight is.
+            handicap = (4 if dimension is DATA else 2.25) * (unit in dimension.occasional)
+            yield effort + handicap, f"{numeral} {unit}"
+
+
+def _numeral(value: float, scale: Scale) -> str | None:
+    """Return the shortest numeral that gives exactly `value` in this unit, if there is one."""
+    if not isinstance(scale, Level):
+        wanted = Decimal(value) * scale.denominator / scale.numerator
+    elif value > 0:
+        wanted = Decimal(10 * math.log10(value) + scale.one_db)
+    else:
+        return None
+    for digits in range(17):
+        number = Decimal(f"{wanted:.{digits}e}").normalize()
+        try:
+            if _convert(number, scale) == value:
+                return f"{number:f}" if -6 <= number.adjusted() < 12 else f"{number:e}"
+        except OverflowError:
+            continue
+    return None
