@@ -185,12 +185,14 @@ def to_si(number: Numbers, unit: str, dimension: Dimension) -> Numbers:
     try:
         scale = _scale(unit, dimension)
         if isinstance(scale, Level):
-            return 10.0 ** ((number - scale.one_db) / 10)
+            si: Numbers = 10.0 ** ((number - scale.one_db) / 10)
+        else:
+            si = number * float(scale.numerator) / float(scale.denominator)
     except _BadUnit as cause:
         raise _refusal(unit, str(cause), dimension) from None
     except OverflowError:
         raise _refusal(f"{number} {unit}", "which is out of range", dimension) from None
-    return number * float(scale.numerator) / float(scale.denominator)
+    return si
 
 
 def format_quantity(value: float, dimension: Dimension) -> str | float:
@@ -204,9 +206,10 @@ def format_quantity(value: float, dimension: Dimension) -> str | float:
 
 def _split(value: object, dimension: Dimension) -> tuple[Decimal, str]:
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        if not abs(value) < 10**309 or value != value:
+        number = Decimal(value if isinstance(value, int) else float(value))
+        if not number.is_finite():
             raise _refusal(value, "not a finite number", dimension)
-        return Decimal(int(value) if isinstance(value, int) else float(value)), ""
+        return number, ""
     if not isinstance(value, str):
         raise _refusal(value, f"not {dimension.noun}", dimension)
     match = len(value) <= MAX_CHARACTERS and _QUANTITY.fullmatch(" ".join(value.split()))
@@ -220,7 +223,7 @@ def _split(value: object, dimension: Dimension) -> tuple[Decimal, str]:
 
 def _convert(number: Decimal, scale: Scale) -> float:
     if isinstance(scale, Level):
-        si = 10.0 ** float((number - scale.one_db) / 10)
+        si = math.pow(10, (number - scale.one_db) / 10)
     else:
         si = float(Fraction(number) * scale)
     if math.isinf(si) or (si == 0 and number != 0):

@@ -1,0 +1,217 @@
+"""Delimited tables as spreadsheets save them: any separator, titles, decimal commas."""
+
+import csv
+import io
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.simcore.errors import InputError, nearest
+from edgelark.simcore.inputs.files import MB, quoted, read_text
+from edgelark.simcore.inputs.numerals import read_with_mark, reads_either_way
+
+MAX_BYTES = 100 * MB
+MAX_TITLE_ROWS = 50
+
+Floats = NDArray[np.float64]
+
+# The comma is last, so that it is a decimal comma in a table of one column.
+_DELIMITERS = ";\t|,"
+_DECORATION = re.compile(r"[\s_()\[\]°#-]")
+_ROWS_OF_EVIDENCE = 1000
+
+
+def folded(name: str) -> str:
+    """Return a column's name without its letter case, spacing and brackets."""
+    return _DECORATION.sub("", name).casefold() or name.strip()
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    content: bytes
+    delimiter: str
+    header: list[str]
+    header_line: int
+
+    def refuse(self, line: int, message: str) -> NoReturn:
+        raise InputError(f"{self.path}:{line}: {message}") from None
+
+    def has(self, names: Sequence[str]) -> bool:
+        return bool(self._places(names))
+
+    def column(self, *names: str) -> "Column":
+        """Return the one column that goes by any of `names`."""
+        places = self._places(names)
+        if not places:
+            remedy = nearest(names[0], (quoted(name)[1:-1] for name in self.header if name))
+            self.refuse(self.header_line, f"there is no column {quoted(names[0])}. {remedy}")
+        if len(places) > 1:
+            self.refuse(
+                self.header_line,
+                f"columns {places[0] + 1} and {places[1] + 1} could both be {quoted(names[0])}. "
+                "Rename one.",
+            )
+        column = Column(self, self.header[places[0]], [], array("i"))
+        for line, row in self.rows():
+            column.cells.append(row[places[0]].strip())
+            column.lines.append(line)
+        if not column.cells:
+            self.refuse(self.header_line, "there are no rows under the header. Add some.")
+        return column
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield each row under the header that holds anything, with its line."""
+        named = max(place for place, name in enumerate(self.header, 1) if name)
+        width = 0
+        for line, row in _split(self.path, self.content, self.delimiter, self.header_line):
+            # Rows may end in empty cells, but all alike: one stray separator shifts a row.
+            width = width or (len(row) if len(row) >= named else named)
+            if len(row) != width or "".join(row[len(self.header) :]).strip():
+                expected = named if len(row) == width else width
+                self.refuse(
+                    line,
+                    f"expected {expected} cells in this row but found {len(row)}. Fill in what is "
+                    f"missing, or put quotes around a cell that holds {self.delimiter!r}.",
+                )
+            yield line, row
+
+    def decimal_marks(self) -> set[str]:
+        """Return the decimal marks that the table's unambiguous numbers use."""
+        cells = {cell for _, row in islice(self.rows(), _ROWS_OF_EVIDENCE) for cell in row}
+        marks = ([mark for mark in ".," if read_with_mark(cell, mark)] for cell in cells)
+        return {possible[0] for possible in marks if len(possible) == 1}
+
+    def _places(self, names: Sequence[str]) -> list[int]:
+        if len(names) == 1 and names[0] in self.header:
+            return [place for place, name in enumerate(self.header) if name == names[0]]
+        wanted = {folded(name) for name in names}
+        return [place for place, name in enumerate(self.header) if folded(name) in wanted]
+
+
+@dataclass(frozen=True)
+class Column:
+    table: Table
+    name: str
+    cells: list[str]
+    lines: "array[int]"
+
+    def refuse(self, row: int, cause_and_remedy: str) -> NoReturn:
+        if not self.cells[row]:
+            message = "is empty. Fill it in, or remove the row."
+        else:
+            message = f"is {quoted(self.cells[row])}, {cause_and_remedy}"
+        self.table.refuse(self.lines[row], f"column {quoted(self.name)} {message}")
+
+    def require(self, good: NDArray[np.bool_], cause_and_remedy: str) -> None:
+        if not good.all():
+            self.refuse(int(good.argmin()), cause_and_remedy)
+
+    def numbers(self, mark_is_decimal: bool = False) -> Floats:
+        """Return the cells as a read-only array. One decimal mark serves the whole column.
+
+        `mark_is_decimal` says that the values are too small for 1,500 to mean 1500.
+        """
+        marked = (row for row, cell in enumerate(self.cells) if "." in cell or "," in cell)
+        mark, first_doubt = ".", None
+        for row in marked:
+            cell = self.cells[row]
+            if not reads_either_way(cell):
+                mark, first_doubt = "." if read_with_mark(cell, ".") else ",", None
+                break
+            first_doubt = row if first_doubt is None else first_doubt
+        if first_doubt is not None:
+            written = self.cells[first_doubt][-4]
+            mark = written if mark_is_decimal else self._settle(first_doubt, written)
+        values = self._convert(mark)
+        self.require(np.isfinite(values), "not a finite number. Correct it, or remove the row.")
+        values.flags.writeable = False
+        return values
+
+    def _settle(self, row: int, written: str) -> str:
+        """Return the decimal mark of a column in which every mark could part thousands."""
+        marks = self.table.decimal_marks()
+        if len(marks) == 1:
+            return marks.pop()
+        if written == "." and (self.table.delimiter != ";" or len(self.table.header) == 1):
+            return "."
+        large, small = (self.cells[row].replace(written, mark) for mark in ("", "."))
+        self.refuse(
+            row,
+            f'in which "{written}" is ambiguous. Write {large}, or {small}0 with a fourth decimal.',
+        )
+
+    def _convert(self, mark: str) -> Floats:
+        try:
+            plain = self.cells if mark == "." else [_swap_marks(cell) for cell in self.cells]
+            return np.array(plain, dtype=np.float64)
+        except ValueError:
+            return np.array([self._number(row, mark) for row in range(len(self.cells))])
+
+    def _number(self, row: int, mark: str) -> float:
+        if plain := read_with_mark(self.cells[row], mark):
+            return float(plain)
+        if read_with_mark(self.cells[row], _swap_marks(mark)):
+            self.refuse(row, f'but other rows have "{mark}" as the decimal mark. Use one mark.')
+        self.refuse(row, "not a number. Write a bare number, or remove the row.")
+
+
+def _swap_marks(text: str) -> str:
+    return text.translate({ord(","): ".", ord("."): ","})
+
+
+def read_table(path: Path, names: Sequence[str]) -> Table:
+    """Open the table whose header is the first row that has one of `names`.
+
+    If no row has, the widest of the first rows stands as the header, for messages to quote.
+    """
+    content = read_text(path, MAX_BYTES).encode()
+    tables = [
+        Table(path, content, delimiter, [cell.strip() for cell in row], line)
+        for delimiter in _DELIMITERS
+        for line, row in islice(_split(path, content, delimiter, strict=False), MAX_TITLE_ROWS + 1)
+    ]
+    if not tables:
+        raise InputError(f"{path}:1: the file is empty. Give it a header and a row for each item.")
+    if found := [table for table in tables if table.has(names)]:
+        return min(found, key=lambda table: (_named(table) == 1, table.header_line))
+    return max(tables, key=lambda table: (_named(table), -table.header_line))
+
+
+def _named(table: Table) -> int:
+    return sum(map(bool, table.header))
+
+
+def _split(
+    path: Path, content: bytes, delimiter: str, after_line: int = 0, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            if strict and reader.line_num > line > after_line:
+                _require_closed_quotes(row, delimiter)
+            if line > after_line and "".join(row).strip():
+                yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise InputError(
+                f"{path}:{line}: this row cannot be split into cells ({error}). Check its quotes."
+            ) from None
+
+
+def _require_closed_quotes(row: list[str], delimiter: str) -> None:
+    """Refuse a cell of several lines that has swallowed whole rows."""
+    for cell in row:
+        inner = cell.splitlines()[1:]
+        if any(text.count(delimiter) >= len(row) - 1 for text in inner):
+            raise csv.Error("a quote is not closed")
