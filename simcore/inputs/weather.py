@@ -142,7 +142,7 @@ def _interval_s(path: Path, format: str, clock_min: Floats, record_lines: list[i
         expected_min = order * interval_min
     else:
         # pvlib stamps every EPW record of an hour with that hour.
-        per_hour = int((clock_min[:60] == clock_min[0]).sum()) if format == "epw" else 1
+        per_hour = int(np.append(steps_min, 1).nonzero()[0][0]) + 1 if format == "epw" else 1
         interval_min, expected_min = 60 / per_hour, order // per_hour * 60.0
     in_step = (clock_min - clock_min[0] - expected_min) % _DAY_MIN == 0
     if not in_step.all():
