@@ -1,0 +1,134 @@
+"""Age of information, rebuilt exactly from the tasks.
+
+Between two refreshes the age is t − s, where s is the arrival of the newest finished task. So a
+flow's history is a set of ramps of slope 1, and each figure here is a closed form over them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from edgelark.analysis.run_data import Floats, Ints, RunData
+
+
+@dataclass(frozen=True)
+class Ramps:
+    """One flow's age on all its devices: t − `stamp_s` from `start_s` to `stop_s`.
+
+    The ramps of each device are in time order, and tile the measured part of the run.
+    """
+
+    device: Ints
+    start_s: Floats
+    stop_s: Floats
+    stamp_s: Floats
+
+    @property
+    def low_s(self) -> Floats:
+        return self.start_s - self.stamp_s
+
+    @property
+    def high_s(self) -> Floats:
+        return self.stop_s - self.stamp_s
+
+    def mean_s(self) -> float:
+        weights = self.stop_s - self.start_s
+        return float(np.average((self.low_s + self.high_s) / 2, weights=weights))
+
+    def share_above(self, ages_s: Floats) -> Floats:
+        """Return the share of time spent above each of some ascending ages.
+
+        A ramp from a to b spends max(b − x, 0) − max(a − x, 0) above x.
+        """
+        above_s = _excess(self.high_s, ages_s) - _excess(self.low_s, ages_s)
+        return np.asarray(np.clip(above_s / (self.stop_s - self.start_s).sum(), 0, 1))
+
+    def over_time(self, bins: int) -> tuple[Floats, Floats, Floats]:
+        """Return the edges of equal intervals, and the mean and the highest age in each."""
+        begin_s, end_s = self.start_s.min(), self.stop_s.max()
+        edges_s = np.linspace(begin_s, end_s, bins + 1)
+        width_s = (end_s - begin_s) / bins
+        first = ((self.start_s - begin_s) / width_s).astype(np.intp).clip(0, bins - 1)
+        last = (np.ceil((self.stop_s - begin_s) / width_s - 1e-9).astype(np.intp) - 1).clip(
+            0, bins - 1
+        )
+        stamps = self._stamp_from(self.start_s, first, edges_s)
+        stamps -= self._stamp_from(self.stop_s, last, edges_s)
+        devices = np.count_nonzero(self.start_s == begin_s)
+        mean_s = edges_s[:-1] + width_s / 2 - stamps / (devices * width_s)
+        return edges_s, mean_s, self._highest(last, edges_s)
+
+    def _stamp_from(self, since_s: Floats, place: Ints, edges_s: Floats) -> Floats:
+        """Integrate over each interval the sum of the stamps, each counted from `since_s` on."""
+        bins = len(edges_s) - 1
+        own = np.bincount(place, self.stamp_s * (edges_s[place + 1] - since_s), bins)
+        added = np.bincount(place, self.stamp_s, bins)
+        return np.asarray(own + (np.cumsum(added) - added) * np.diff(edges_s))
+
+    def _highest(self, last: Ints, edges_s: Floats) -> Floats:
+        peak_s = np.zeros(len(edges_s) - 1)
+        np.maximum.at(peak_s, last, self.high_s)
+        # Stamps only grow, so the oldest of the ramps yet to stop is one that has started.
+        oldest_s = np.full(len(edges_s), np.inf)
+        np.minimum.at(oldest_s, last, self.stamp_s)
+        oldest_s = np.minimum.accumulate(oldest_s[::-1])[::-1]
+        return np.asarray(np.maximum(peak_s, edges_s[1:] - oldest_s[1:]))
+
+    def sawtooth(self, device: int, teeth: int) -> tuple[Floats, Floats]:
+        """Return the times and ages of the corners of a device's last ramps."""
+        own = np.flatnonzero(self.device == device)[-teeth:]
+        times_s = np.column_stack([self.start_s[own], self.stop_s[own]])
+        return times_s.ravel(), (times_s - self.stamp_s[own, None]).ravel()
+
+
+def _excess(values: Floats, levels: Floats) -> Floats:
+    """Return Σ max(value − level, 0) for each level."""
+    levels_below = np.searchsorted(levels, values)
+    counts = np.bincount(levels_below, minlength=len(levels) + 1)[::-1].cumsum()[::-1]
+    sums = np.bincount(levels_below, values, len(levels) + 1)[::-1].cumsum()[::-1]
+    return np.asarray(sums[1:] - counts[1:] * levels)
+
+
+def tracked_flows(run: RunData) -> dict[str, pd.DataFrame]:
+    """Return the rows of `flows` that track age, by flow, with each device's number as `code`."""
+    rows = run.flows[run.flows["track_age"].astype(bool)]
+    rows = rows.assign(code=pd.Index(run.devices["device"]).get_indexer(rows["device"]))
+    return dict(iter(rows.groupby("flow", sort=False)))
+
+
+def tasks_of(run: RunData, flow: str, devices: Ints) -> Ints:
+    """Return the rows of the tasks of a flow on some devices."""
+    rows = np.flatnonzero(run.flow == run.flow_names.index(flow))
+    chosen = np.zeros(len(run.devices), dtype=bool)
+    chosen[devices] = True
+    return np.asarray(rows[chosen[run.device[rows]]])
+
+
+def ramps(run: RunData, flow: str, devices: Ints) -> Ramps:
+    rows = tasks_of(run, flow, devices)
+    rows = rows[run.finished[rows]]
+    # Each device starts as if a task had arrived and finished at time 0.
+    device = np.concatenate([devices, run.device[rows]])
+    narrow = device.astype(np.min_scalar_type(len(run.devices)))  # 16 bits sort by radix
+    order = np.argsort(narrow, kind="stable")
+    device = device[order]
+    stamp_s = np.concatenate([np.zeros(len(devices)), run.arrival_s[rows]])[order]
+    end_s = np.concatenate([np.zeros(len(devices)), run.end_s[rows]])[order]
+    # A task that a newer one overtook takes that one's end, which leaves its ramp empty.
+    start_s = pd.Series(end_s[::-1]).groupby(device[::-1], sort=False).cummin().to_numpy()[::-1]
+    start_s = np.maximum(start_s, run.warmup_s)
+    stop_s = np.append(start_s[1:], run.duration_s)
+    stop_s[:-1][device[1:] != device[:-1]] = run.duration_s
+    keep = stop_s > start_s
+    return Ramps(device[keep], start_s[keep], stop_s[keep], stamp_s[keep])
+
+
+def default_threshold_s(run: RunData, flow: str, devices: Ints) -> float:
+    """Return twice the mean gap between a device's tasks, to two digits, at most half the run.
+
+    It rests on the arrivals and not on the ages, so that agents are held to the same threshold.
+    """
+    arrived = int(run.measured[tasks_of(run, flow, devices)].sum())
+    gap_s = run.span_s * len(devices) / arrived if arrived else np.inf
+    return float(f"{min(2 * gap_s, run.duration_s / 2):.2g}")

@@ -1,0 +1,52 @@
+"""Numbers as a reader wants them: three digits, a fitting unit, and a dash if undefined."""
+
+import math
+
+UNDEFINED = "–"
+_PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n"))
+
+
+def unit_for(value: float, unit: str) -> tuple[float, str]:
+    """Return the size and name of the multiple of `unit` that suits `value`.
+
+    >>> unit_for(0.25, "s")
+    (0.001, 'ms')
+    """
+    size = abs(float(f"{value:.3g}"))
+    if unit == "s" and size >= 1:
+        return (3600.0, "h") if size >= 10_800 else (1.0, "s")
+    if size == 0 or not math.isfinite(size):
+        return 1.0, unit
+    factor, prefix = next((pair for pair in _PREFIXES if size >= pair[0]), _PREFIXES[-1])
+    return factor, prefix + unit
+
+
+def number(value: float | None) -> str:
+    """Round to three significant digits, keeping every digit before the point."""
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    if math.isinf(value):
+        return "unlimited"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value + 0.0:.3g}"
+
+
+def quantity(value: float | None, unit: str) -> str:
+    if value is None or not math.isfinite(value):
+        return number(value)
+    factor, name = unit_for(value, unit)
+    return f"{number(value / factor)} {name}"
+
+
+def percent(share: float | None) -> str:
+    """Write a share as a percentage that reads 0% or 100% only if it is."""
+    if share is None or math.isnan(share):
+        return UNDEFINED
+    if 1e-12 < share < 1e-5:
+        return "<0.001%"
+    if 0.9995 <= share < 1 - 1e-12:
+        return ">99.9%"
+    return f"{number(round(100 * share, 9))}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

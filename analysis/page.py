@@ -1,0 +1,102 @@
+"""Self-contained HTML pages, made of sections of text, tables and figures."""
+
+import base64
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import jinja2
+from matplotlib.figure import Figure
+
+from edgelark.analysis.style import to_svg
+from edgelark.simcore.errors import RunError
+
+MOST_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure. `name` is its key in `Result.figures()`; `title` also serves screen readers."""
+
+    kind: ClassVar[str] = "plot"
+    name: str
+    figure: Figure
+    title: str
+    caption: str
+
+    def data_uri(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(to_svg(self.figure)).decode()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells of text. The first `text_columns` align left and the rest, being numbers, right."""
+
+    kind: ClassVar[str] = "table"
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    text_columns: int = 1
+    most_rows: int = MOST_ROWS
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Terms, each with a description."""
+
+    kind: ClassVar[str] = "facts"
+    entries: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Preformatted text, folded away under its title."""
+
+    kind: ClassVar[str] = "listing"
+    title: str
+    text: str
+
+
+Block = str | Plot | Table | Facts | Listing  # a string is a paragraph
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: Sequence[Block]
+
+
+class Headline(NamedTuple):
+    name: str
+    value: str
+    detail: str
+
+
+def write_page(path: Path, template: str = "page.html", **content: Any) -> Path:
+    """Render a template and put it at `path` whole or not at all. All text is escaped.
+
+    `page.html` takes `kind`, `title`, `about` (phrases), `warnings`, `headlines`, `sections`
+    and `footer`.
+    """
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    html = environment.get_template(template).render(content)
+    draft = path.parent / f".{path.name}.{os.getpid()}.part"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_text(html, encoding="utf-8", errors="replace")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise RunError(
+            f"Cannot write {path}: {error.strerror}. Choose a file name in a writable folder."
+        ) from None
+    return path

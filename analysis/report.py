@@ -1,0 +1,85 @@
+"""A run's report. To add a section, write a function of `RunData` and list it in `SECTIONS`."""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from edgelark.analysis import style
+from edgelark.analysis.formatting import counted, quantity
+from edgelark.analysis.page import Plot, Section, write_page
+from edgelark.analysis.result import Result
+from edgelark.analysis.run_data import RunData
+from edgelark.analysis.section_age import age_section
+from edgelark.analysis.section_assumptions import assumption_section, file_name
+from edgelark.analysis.section_deadlines import deadline_section
+from edgelark.analysis.section_energy import battery_section, energy_section
+from edgelark.analysis.section_latency import latency_section
+from edgelark.analysis.section_map import map_section
+from edgelark.analysis.section_overview import headlines, outcome_section
+from edgelark.analysis.section_resources import resource_section
+from edgelark.analysis.section_series import series_section
+from edgelark.simcore.errors import InputError
+
+SECTIONS: tuple[Callable[[RunData], Section | None], ...] = (
+    outcome_section,
+    map_section,
+    age_section,
+    deadline_section,
+    latency_section,
+    energy_section,
+    battery_section,
+    resource_section,
+    series_section,
+    assumption_section,
+)
+
+
+def figures(result: Result, age_threshold_s: float | None = None) -> dict[str, Figure]:
+    sections = _sections(_run_data(result, age_threshold_s))
+    blocks = (block for section in sections for block in section.blocks)
+    return {block.name: block.figure for block in blocks if isinstance(block, Plot)}
+
+
+def write_report(result: Result, path: Path, age_threshold_s: float | None = None) -> Path:
+    run, summary = _run_data(result, age_threshold_s), result.summary
+    return write_page(
+        path,
+        kind="run report",
+        title=summary.get("name") or "Unnamed scenario",
+        about=_about(run),
+        warnings=summary.get("warnings", []),
+        headlines=headlines(run),
+        sections=_sections(run),
+        footer=f"Edgelark {summary.get('version')} · fingerprint {summary.get('fingerprint')}",
+    )
+
+
+def _run_data(result: Result, age_threshold_s: object) -> RunData:
+    if age_threshold_s is None:
+        return RunData(result)
+    if not isinstance(age_threshold_s, Real) or not 0 < float(age_threshold_s) < math.inf:
+        raise InputError(
+            f"The age threshold is {age_threshold_s!r}. Give seconds above zero, such as 0.5."
+        )
+    return RunData(result, float(age_threshold_s))
+
+
+def _sections(run: RunData) -> list[Section]:
+    with style.styled():
+        return [section for build in SECTIONS if (section := build(run))]
+
+
+def _about(run: RunData) -> list[str]:
+    length = f"{quantity(run.duration_s, 's')} simulated"
+    if run.warmup_s:
+        length += f", the first {quantity(run.warmup_s, 's')} as warm-up"
+    return [
+        f"Agent {file_name(str(run.summary.get('agent')))}",
+        counted(len(run.devices), "device"),
+        counted(len(run.stations), "station"),
+        length,
+        f"seed {run.summary.get('seed')}",
+    ]

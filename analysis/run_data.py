@@ -1,0 +1,126 @@
+"""A run's tables as the arrays that the report's sections share."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from edgelark.analysis.result import Result, damaged
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+STATUSES = ("on_time", "late", "dropped", "unfinished")
+ON_TIME, LATE, DROPPED, UNFINISHED = range(4)
+STAGES = {
+    "held_s": "Held by the agent",
+    "uplink_wait_s": "Waiting for uplink",
+    "uplink_s": "Sending",
+    "backhaul_s": "Backhaul",
+    "cpu_wait_s": "Waiting for a core",
+    "cpu_s": "Computing",
+    "downlink_s": "Downlink",
+    "off_s": "Device off",
+}
+_NEEDED = {
+    "tasks": "device flow arrival_s due_s end_s status reason target latency_s " + " ".join(STAGES),
+    "devices": "device group x_m y_m station aoi_mean_s consumed_j grid_j harvested_j spilled_j "
+    "battery_initial_j battery_final_j off_s battery_capacity_j compute_j transmit_j idle_j",
+    "stations": "station x_m y_m has_server",
+    "flows": "device flow track_age age_at aoi_mean_s",
+    "resources": "node resource capacity mean_busy utilisation",
+    "batteries": "time_s device level_j",
+    "series": "name time_s value",
+}
+
+
+def lookup(figures: Mapping[str, Any], dotted: str) -> Any:
+    """Return a summary's figure by its dotted name, or None if it has none."""
+    value: Any = figures
+    for key in dotted.split("."):
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+class RunData:
+    """What a section of the report is given. Names become integer codes, for speed."""
+
+    def __init__(self, result: Result, age_threshold_s: float | None = None) -> None:
+        self.result = result
+        self.summary = result.summary
+        self.scenario = result.scenario
+        self.age_threshold_s = age_threshold_s
+        self.duration_s = float(self.summary["duration_s"])
+        self.warmup_s = float(self.summary["warmup_s"])
+        self.span_s = self.duration_s - self.warmup_s
+        self.tasks = self._table("tasks")
+        self.devices = self.frame("devices")
+        self.stations = self.frame("stations")
+        self.flows = self.frame("flows")
+        self.flow_names: list[str] = list(self.flows["flow"].unique())
+        self.device_group, groups = pd.factorize(self.devices["group"])
+        self.group_names: list[str] = list(groups)
+
+        self.arrival_s, self.due_s = self.column("arrival_s"), self.column("due_s")
+        self.end_s, self.latency_s = self.column("end_s"), self.column("latency_s")
+        self.status = self._known_codes("status", STATUSES)
+        self.device = self._known_codes("device", list(self.devices["device"]))
+        self.flow = self._known_codes("flow", self.flow_names)
+        self.measured: Mask = self.arrival_s >= self.warmup_s
+        self.finished: Mask = self.status <= LATE
+
+    def frame(self, name: str) -> pd.DataFrame:
+        """Return a stored table, untouched by what a user did to the result's own DataFrames."""
+        return self._table(name).to_pandas()
+
+    def column(self, name: str) -> Floats:
+        """Return a column of the tasks, with NaN where it is undefined."""
+        return np.asarray(self.tasks[name].cast(pa.float64()).to_numpy(), dtype=np.float64)
+
+    def codes(self, name: str, values: Sequence[str]) -> Ints:
+        """Return each task's place in `values` for a column of text, or -1."""
+        known = pa.array(values, pa.string())
+        places = pc.index_in(self.tasks[name].cast(pa.string()), value_set=known)
+        return np.asarray(places.fill_null(-1).to_numpy())
+
+    @cached_property
+    def group(self) -> Ints:
+        return np.asarray(self.device_group.astype(np.int32)[self.device])
+
+    @cached_property
+    def judged(self) -> Mask:
+        """The tasks that the deadline miss rate is taken over."""
+        return self.judged_among(self.measured)
+
+    def judged_among(self, tasks: Mask) -> Mask:
+        """Keep the tasks that fell due in the run, or all with a deadline if all those ended."""
+        timed: Mask = tasks & np.isfinite(self.due_s)
+        if (self.status[timed] == UNFINISHED).any():
+            return timed & (self.due_s <= self.duration_s)
+        return timed
+
+    @cached_property
+    def missed(self) -> Mask:
+        return np.asarray(self.judged & (self.status != ON_TIME))
+
+    def _table(self, name: str) -> pa.Table:
+        table = self.result.table(name)
+        if lacking := [key for key in _NEEDED[name].split() if key not in table.column_names]:
+            raise damaged(self._path(name), f'it has no column "{lacking[0]}"')
+        return table
+
+    def _known_codes(self, name: str, values: Sequence[str]) -> Ints:
+        codes = self.codes(name, values)
+        if (codes < 0).any():
+            raise damaged(self._path("tasks"), f"a task has a {name} that is not of this run")
+        return codes
+
+    def _path(self, name: str) -> Path:
+        return (self.result.folder or Path()) / f"{name}.parquet"

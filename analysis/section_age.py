@@ -1,0 +1,148 @@
+"""The report's section on age of information."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from edgelark.analysis import age, style
+from edgelark.analysis.formatting import number, percent, quantity
+from edgelark.analysis.page import MOST_ROWS, Plot, Section, Table
+from edgelark.analysis.run_data import RunData, lookup
+
+MOST_FLOWS = 6
+INTERVALS = 150
+TEETH = 25
+
+
+class _Flow(NamedTuple):
+    name: str
+    rows: pd.DataFrame
+    ramps: age.Ramps
+    threshold_s: float
+    share_above: float
+    colour: str
+
+
+def age_section(run: RunData) -> Section:
+    tracked = age.tracked_flows(run)
+    if not tracked:
+        return Section("Age of information", ["No flow tracks its age."])
+    flows = [_flow(run, name, rows) for name, rows in list(tracked.items())[:MOST_ROWS]]
+    text = "A flow's age is the time since the arrival of its newest finished task, seen where the "
+    text += "result goes. A late task refreshes it and a dropped one does not."
+    if len(flows) > MOST_FLOWS:
+        text += f" Of {len(tracked):,} flows, the table has the first {len(flows)}"
+        text += f" and the figures the first {MOST_FLOWS}."
+    drawn = flows[:MOST_FLOWS]
+    blocks = text, _table(run, flows), _over_time(drawn), _distribution(drawn)
+    return Section("Age of information", blocks)
+
+
+def _flow(run: RunData, name: str, rows: pd.DataFrame) -> _Flow:
+    devices = rows["code"].to_numpy()
+    ramps = age.ramps(run, name, devices)
+    threshold_s = run.age_threshold_s or age.default_threshold_s(run, name, devices)
+    share = float(ramps.share_above(np.array([threshold_s]))[0])
+    return _Flow(name, rows, ramps, threshold_s, share, style.colour(run.flow_names.index(name)))
+
+
+def _table(run: RunData, flows: list[_Flow]) -> Table:
+    header = ["Flow", "Seen at", "Devices", "Mean age", "Mean peak", "Highest", "Never refreshed"]
+    rows = []
+    for flow in flows:
+        figures = run.summary.get("flows", {}).get(flow.name, {})
+        ages = [lookup(figures, f"aoi.{key}") for key in ("mean_s", "peak_mean_s", "max_s")]
+        rows.append(
+            [
+                flow.name,
+                " or ".join(f"the {place}" for place in flow.rows["age_at"].unique()),
+                f"{len(flow.rows):,}",
+                *(quantity(age_s, "s") for age_s in ages),
+                number(lookup(figures, "aoi.never_refreshed")),
+                quantity(flow.threshold_s, "s"),
+                percent(flow.share_above),
+            ]
+        )
+    caption = "The threshold was set for this report."
+    if run.age_threshold_s is None:
+        caption = "The threshold is twice the mean gap between a device's tasks in the flow, "
+        caption += "to two digits, and at most half the run."
+    return Table([*header, "Threshold", "Time above it"], rows, caption, text_columns=2)
+
+
+def _over_time(flows: list[_Flow]) -> Plot:
+    figure, axes = style.new_figure(len(flows), 2, 0.6 + 2.3 * len(flows), width_ratios=[3, 2])
+    for flow, left, right in zip(flows, axes[::2], axes[1::2], strict=True):
+        _draw_all_devices(left, flow)
+        _draw_sawtooth(right, flow)
+    entries: list[tuple[Artist, str]] = [
+        (Line2D([], [], color=flows[0].colour if len(flows) == 1 else style.INK), "Mean age"),
+        (Line2D([], [], color=style.GREY, linewidth=1), "Highest age"),
+        (Line2D([], [], color=style.MUTED, linestyle="--", linewidth=1), "Threshold"),
+    ]
+    style.legend(figure, entries)
+    caption = f"Left: the mean and the highest age of all devices in each of {INTERVALS} intervals."
+    caption += " Right: the exact age of the device whose mean is the median, up to the run's end."
+    return Plot("age_over_time", figure, "Age over time", caption)
+
+
+def _draw_all_devices(axes: Axes, flow: _Flow) -> None:
+    edges_s, mean_s, highest_s = flow.ramps.over_time(INTERVALS)
+    middle_s = (edges_s[1:] + edges_s[:-1]) / 2
+    axes.plot(middle_s, highest_s, color=style.GREY, linewidth=1)
+    axes.plot(middle_s, mean_s, color=flow.colour)
+    axes.set(title=f"Flow {style.label(flow.name)}", xlim=(edges_s[0], edges_s[-1]))
+    if highest_s.max() > 15 * mean_s.mean():
+        axes.set_yscale("log")
+    _finish(axes, flow, highest_s.max())
+
+
+def _draw_sawtooth(axes: Axes, flow: _Flow) -> None:
+    device = flow.rows.sort_values("aoi_mean_s", kind="stable").iloc[len(flow.rows) // 2]
+    times_s, ages_s = flow.ramps.sawtooth(device["code"], TEETH)
+    axes.plot(times_s, ages_s, color=flow.colour, linewidth=1.2)
+    axes.fill_between(times_s, ages_s, color=flow.colour, alpha=0.12, linewidth=0)
+    axes.set(title=f"Device {style.label(device['device'], 24)}", xlim=(times_s[0], times_s[-1]))
+    _finish(axes, flow, ages_s.max())
+
+
+def _finish(axes: Axes, flow: _Flow, highest_s: float) -> None:
+    if flow.threshold_s < 3 * highest_s:  # a distant threshold would flatten the curves
+        axes.axhline(flow.threshold_s, color=style.MUTED, linestyle="--", linewidth=1)
+        highest_s = max(highest_s, flow.threshold_s)
+    if axes.get_yscale() == "linear":
+        axes.set_ylim(0, 1.08 * highest_s)
+    style.unit_axis(axes.xaxis, "Time", "s")
+    style.unit_axis(axes.yaxis, "Age", "s")
+
+
+def _distribution(flows: list[_Flow]) -> Plot:
+    figure, (body, tail) = style.new_figure(1, 2, 3.3)
+    means_s = [flow.ramps.mean_s() for flow in flows]
+    tops_s = [float(flow.ramps.high_s.max()) for flow in flows]
+    wide = max(tops_s) > 20 * min(means_s)
+    lowest_s = min(means_s) / 20 if wide else 0.0
+    entries: list[tuple[Artist, str]] = []
+    for flow, top_s in zip(flows, tops_s, strict=True):
+        ages_s = (np.geomspace if wide else np.linspace)(lowest_s, top_s, 300)
+        shares = flow.ramps.share_above(ages_s)
+        for axes in body, tail:
+            (line,) = axes.plot(ages_s, shares, color=flow.colour)
+            if flow.threshold_s <= max(tops_s):
+                axes.plot(flow.threshold_s, flow.share_above, "o", color=flow.colour, mec="white")
+        entries.append((line, flow.name))
+    body.set(title="Time spent above an age", ylim=(-0.02, 1.02))
+    tail.set(title="Its tail", yscale="log", ylim=(1e-4, 1.3))
+    style.log_ticks(tail.yaxis)
+    for axes in body, tail:
+        axes.set(xscale="log" if wide else "linear", xlim=(lowest_s, 1.03 * max(tops_s)))
+        style.unit_axis(axes.xaxis, "Age", "s")
+        style.percent_axis(axes.yaxis, "Share of time")
+    if len(flows) > 1:
+        style.legend(figure, entries)
+    caption = "Exact and weighted by time, over all of a flow's devices. A dot marks the threshold."
+    return Plot("age_distribution", figure, "Distribution of age", caption)

@@ -1,0 +1,128 @@
+"""The report's statement of what was modelled and what was not."""
+
+import io
+from collections.abc import Iterator, Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from edgelark.analysis.formatting import counted, quantity
+from edgelark.analysis.page import Facts, Listing, Section
+from edgelark.analysis.run_data import RunData
+
+MOST_GROUPS = 12
+MOST_ITEMS = 24
+MOST_CHARACTERS = 100_000
+_RADIOS = {
+    "ofdma": "OFDMA. A transfer runs at the Shannon capacity of its subcarriers, with its power "
+    "spread evenly over them.",
+    "fixed": "Each link has a fixed rate to itself, whatever the distance or the load.",
+    "shared": "Each station divides a fixed rate among its transfers, whatever the distance.",
+}
+
+
+def file_name(text: str) -> str:
+    """Strip the folders from an absolute path, so that a shared report tells nothing of them."""
+    path = PureWindowsPath(text)  # it knows both kinds of separator
+    return path.name if path.root else text
+
+
+def assumption_section(run: RunData) -> Section:
+    scenario = _shareable(run.scenario)
+    facts = [("Measurement", _measurement(run)), *_models(scenario), *_groups(scenario)]
+    facts.append(("Not modelled", _left_out(scenario)))
+    yaml, text = YAML(), io.StringIO()
+    yaml.default_flow_style, yaml.width = None, 110
+    yaml.dump(scenario, text)
+    listing = text.getvalue()
+    if len(listing) > MOST_CHARACTERS:
+        listing = listing[:MOST_CHARACTERS] + "\n… the rest is in scenario.yaml"
+    return Section("Assumptions", [Facts(facts), Listing("The scenario, with defaults", listing)])
+
+
+def _shareable(value: Any, key: str = "") -> Any:
+    """Copy a scenario with paths cut to their file names and long lists cut short."""
+    if isinstance(value, Mapping):
+        return {str(name): _shareable(item, name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_shareable(item, key) for item in value[:MOST_ITEMS]]
+        return items + [f"… {len(value) - MOST_ITEMS:,} more"] * (len(value) > MOST_ITEMS)
+    return file_name(value) if isinstance(value, str) and key != "name" else value
+
+
+def describe(value: Any, nested: bool = False) -> str:
+    """Write part of a scenario on one line, such as `poisson (rate 2 /s)`."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return f"[{', '.join(describe(item, True) for item in value)}]"
+    if not isinstance(value, dict):
+        return f"{value:g}" if isinstance(value, float) else str(value)
+    keys = [key for key, item in value.items() if key != "model" and item is not None]
+    text = ", ".join(f"{key.replace('_', ' ')} {describe(value[key], True)}" for key in keys)
+    if "model" in value:
+        return f"{value['model']} ({text})" if text else str(value["model"])
+    return f"({text})" if nested and len(keys) > 1 else text
+
+
+def _settings(part: Mapping[str, Any], *skipped: str) -> str:
+    """Write each setting as a short sentence."""
+    return " ".join(
+        f"{key.replace('_', ' ').capitalize().replace('Cpu', 'CPU')}: {describe(value)}."
+        for key, value in part.items()
+        if key not in skipped and value not in (None, [], {})
+    )
+
+
+def _measurement(run: RunData) -> str:
+    text = "The figures cover the whole run, which starts with empty queues and an age of zero."
+    if run.warmup_s:
+        text = f"The figures leave out a warm-up of {quantity(run.warmup_s, 's')}."
+    return f"{text} They come from one seed, so they carry no confidence interval."
+
+
+def _models(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    if agent := scenario.get("agent"):
+        yield "Agent", f"{describe(agent)}. Its decisions take no time or energy."
+    if radio := scenario.get("radio"):
+        yield "Radio", f"{_RADIOS.get(radio['model'], radio['model'])} {_settings(radio, 'model')}"
+    if cloud := scenario.get("cloud"):
+        yield "Cloud", _settings(cloud)
+    if backhaul := scenario.get("backhaul"):
+        yield "Backhaul", f"Stored and forwarded on the quickest path. {_settings(backhaul)}"
+    elif scenario.get("stations"):
+        yield "Backhaul", "Instant."
+    text = "A busy core draws capacitance × frequency³, a transfer draws its power while it sends, "
+    text += "and a node that is on draws its idle power."
+    if any(group.get("battery") for group in scenario["devices"].values()):
+        text += " Batteries are ideal: they neither leak nor lose energy in charging."
+    yield "Energy", text
+
+
+def _groups(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for kind in "stations", "devices":
+        groups = list((scenario.get(kind) or {}).items())
+        for name, group in groups[:MOST_GROUPS]:
+            yield f"{kind.capitalize()}: {name}", _settings(group, "tasks")
+            for flow in group.get("tasks") or []:
+                if isinstance(flow, dict):
+                    yield f"Flow: {flow.get('name')} of {name}", _settings(flow, "name")
+        if len(groups) > MOST_GROUPS:
+            yield kind.capitalize(), f"{counted(len(groups) - MOST_GROUPS, 'more group')}."
+
+
+def _left_out(scenario: Mapping[str, Any]) -> str:
+    radio = scenario.get("radio") or {}
+    stations = (scenario.get("stations") or {}).values()
+    absent = ["Memory limits", "the cost of switching between tasks"]
+    if radio:
+        absent += ["protocol and coding overhead", "the energy of receiving"]
+        modelled = {
+            "interference between stations": radio.get("interference") not in (None, "none"),
+            "packet loss": radio.get("loss") not in (None, "none"),
+            "movement": any(group.get("mobility") for group in scenario["devices"].values()),
+            "station outages": any(group.get("outages") for group in stations),
+        }
+        absent += [name for name, present in modelled.items() if not present]
+    return ", ".join(absent) + "."

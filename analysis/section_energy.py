@@ -1,0 +1,146 @@
+"""The report's sections on energy and batteries."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from edgelark.analysis import style
+from edgelark.analysis.formatting import counted, percent, quantity
+from edgelark.analysis.page import Block, Plot, Section, Table
+from edgelark.analysis.run_data import RunData, lookup
+
+MOST_GROUPS = 12
+MOST_BATTERY_GROUPS = 6
+_USES = {"Computing": "compute_j", "Transmitting": "transmit_j", "Idle": "idle_j"}
+_USE_COLOURS = {"Computing": style.ORANGE, "Transmitting": style.BLUE, "Idle": style.GREY}
+_SOURCE_COLOURS = {"Harvest": style.GREEN, "Battery": style.PURPLE, "Grid": style.INK}
+_LEDGER = {
+    "Battery at start": "battery_initial_j",
+    "+ Harvested": "harvested_j",
+    "+ Grid": "grid_j",
+    "= Consumed": "consumed_j",
+    "+ Spilled": "spilled_j",
+    "+ Battery at end": "battery_final_j",
+}
+
+
+def energy_section(run: RunData) -> Section:
+    consumed_j = float(run.devices["consumed_j"].sum())
+    text = f"Devices consumed {quantity(consumed_j, 'J')}"
+    if consumed_j:
+        text += f", a mean of {quantity(consumed_j / run.span_s / len(run.devices), 'W')} each"
+    text += "."
+    if server_j := lookup(run.summary, "energy.server_j"):
+        text += f" Servers and the cloud consumed {quantity(server_j, 'J')}, not counted below."
+    blocks: list[Block] = [text]
+    if consumed_j:
+        blocks.append(_use_and_source(run))
+    if run.devices[list(_LEDGER.values())].astype(float).sum().any():
+        blocks.append(_ledger(run))
+    return Section("Energy", blocks)
+
+
+def sources_j(devices: pd.DataFrame) -> pd.DataFrame:
+    """Split each device's consumption by source. Harvest that went through a battery is harvest."""
+    drained_j = (devices["battery_initial_j"] - devices["battery_final_j"]).astype(float)
+    battery_j = drained_j.fillna(0).clip(lower=0)
+    harvest_j = (devices["consumed_j"] - devices["grid_j"] - battery_j).clip(lower=0)
+    harvest_j = harvest_j.where(devices["harvested_j"] > 0, 0.0)  # no sliver from rounding
+    return pd.DataFrame({"Harvest": harvest_j, "Battery": battery_j, "Grid": devices["grid_j"]})
+
+
+def _use_and_source(run: RunData) -> Plot:
+    groups = run.devices["group"]
+    uses = pd.DataFrame({name: run.devices[column] for name, column in _USES.items()})
+    means_j = uses.join(sources_j(run.devices)).groupby(groups, sort=False).mean()
+    totals_j = means_j[list(_USES)].sum(axis=1).nlargest(MOST_GROUPS)
+    means_j = means_j.loc[totals_j.index]
+    figure, axes = style.new_figure(1, 2, 1.5 + 0.34 * len(means_j), sharey=True)
+    notes = [quantity(total_j, "J") for total_j in totals_j]
+    shown: dict[str, str] = {}
+    panels = {"By use": _USE_COLOURS, "By source": _SOURCE_COLOURS}
+    for panel, (title, colours) in zip(axes, panels.items(), strict=True):
+        parts = {name: means_j[name] for name in colours}
+        shown |= style.stacked_bars(panel, list(means_j.index), parts, colours, notes)
+        panel.set_title(title)
+        style.unit_axis(panel.xaxis, "Energy per device", "J")
+    style.legend(figure, style.swatches(shown))
+    caption = "“Battery” is the charge that a device lost over the run. Harvest that passed "
+    caption += "through a battery counts as harvest."
+    if len(run.group_names) > MOST_GROUPS:
+        caption += f" The {MOST_GROUPS} hungriest of {len(run.group_names):,} groups are shown."
+    return Plot("energy", figure, "Energy by use and by source", caption)
+
+
+def _ledger(run: RunData) -> Table:
+    columns = run.devices[list(_LEDGER.values())].astype(float)
+    sums_j = columns.groupby(run.devices["group"], sort=False).sum()
+    rows = [[name, *(quantity(value, "J") for value in row)] for name, *row in sums_j.itertuples()]
+    caption = "The ledger of each group's devices together. Spilled harvest found no use or room."
+    return Table(["Group", *_LEDGER], rows, caption)
+
+
+def battery_section(run: RunData) -> Section | None:
+    powered = run.devices[run.devices["battery_capacity_j"].astype(float) > 0]
+    if powered.empty:
+        return None
+    off_shares = powered["off_s"] / run.span_s
+    text = f"Of {counted(len(powered), 'device')} with a battery, "
+    if went_off := int((off_shares > 0).sum()):
+        text += f"{went_off:,} ran out and went off, for {percent(off_shares.max())} of the time "
+        text += "at worst."
+    else:
+        text += "none went off."
+    levels = run.frame("batteries")
+    if levels.empty:
+        return Section("Batteries", [text])
+    return Section("Batteries", [text, _batteries(run, powered, levels, bool(went_off))])
+
+
+def _batteries(run: RunData, powered: pd.DataFrame, levels: pd.DataFrame, any_off: bool) -> Plot:
+    figure, (left, right) = style.new_figure(1, 2, 3.3, width_ratios=[3, 2])
+    levels = levels.merge(powered[["device", "group", "battery_capacity_j"]], on="device")
+    levels["charge"] = levels["level_j"] / levels["battery_capacity_j"]
+    groups = list(powered["group"].unique())
+    entries: list[tuple[Artist, str]] = []
+    for group in groups[:MOST_BATTERY_GROUPS]:
+        colour, own = style.colour(run.group_names.index(group)), powered[powered["group"] == group]
+        _draw_charge(left, levels[levels["group"] == group], colour)
+        final = own["battery_final_j"] / own["battery_capacity_j"]
+        shares = own["off_s"] / run.span_s if any_off else final
+        entries.append((_draw_ranked(right, shares, colour), group))
+    if run.warmup_s > levels["time_s"].min():
+        left.axvspan(0, run.warmup_s, color=style.FAINT, alpha=0.6, linewidth=0, zorder=0)
+        entries += style.swatches({"Warm-up": style.FAINT})
+    left.set(title="Charge", xlim=(levels["time_s"].min(), run.duration_s), ylim=(-0.02, 1.02))
+    style.unit_axis(left.xaxis, "Time", "s")
+    style.percent_axis(left.yaxis, "Share of capacity")
+    right.set(title="Time spent off" if any_off else "Charge at the end", xlim=(0, 1))
+    right.set_ylim(np.array([-0.02, 1.02]) * (right.get_ylim()[1] if any_off else 1))
+    style.percent_axis(right.xaxis, "Devices, highest first")
+    style.percent_axis(right.yaxis, "Share of time" if any_off else "Share of capacity")
+    style.legend(figure, entries if len(entries) > 1 else [])
+    caption = "Left: each group's median, with a band from the 10th to the 90th percentile, at "
+    caption += f"{counted(levels['time_s'].nunique(), 'instant')}"
+    sampled = levels["device"].nunique()
+    caption += f" on a sample of {sampled:,} devices." if sampled < len(powered) else "."
+    caption += " Right: every device with a battery."
+    if len(groups) > MOST_BATTERY_GROUPS:
+        caption += f" The first {MOST_BATTERY_GROUPS} of {len(groups):,} groups are shown."
+    return Plot("batteries", figure, "Battery levels", caption)
+
+
+def _draw_charge(axes: Axes, levels: pd.DataFrame, colour: str) -> None:
+    charge = levels.groupby("time_s")["charge"]
+    median = charge.median()
+    low, high = charge.quantile(0.1), charge.quantile(0.9)
+    axes.fill_between(median.index, low, high, color=colour, alpha=0.16, linewidth=0)
+    axes.plot(median.index, median, color=colour)
+
+
+def _draw_ranked(axes: Axes, shares: pd.Series, colour: str) -> Artist:
+    ranked = np.sort(shares.to_numpy(float))[::-1]
+    ranks = np.unique(np.linspace(0, len(ranked) - 1, 500).astype(int))
+    places, values = np.append(ranks / len(ranked), 1), np.append(ranked[ranks], ranked[-1])
+    return axes.step(places, values, where="post", color=colour)[0]

@@ -1,0 +1,137 @@
+"""The report's map of stations and devices."""
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from edgelark.analysis import style
+from edgelark.analysis.page import Plot, Section
+from edgelark.analysis.run_data import RunData
+
+MOST_DEVICES = 20_000
+MOST_LINKS = 1_000
+MOST_NAMES = 9
+_AS_PIXELS = 1_000  # more marks than this are smaller as a picture than as shapes
+_HEAT = ListedColormap(colormaps["magma_r"](np.linspace(0.1, 0.9, 256)))
+
+
+def map_section(run: RunData) -> Section | None:
+    if len(run.devices) + len(run.stations) < 2:
+        return None
+    judged = np.bincount(run.device[run.judged], minlength=len(run.devices))
+    missed = np.bincount(run.device[run.missed], minlength=len(run.devices))
+    miss_rate = np.where(judged > 0, missed / judged.clip(1), np.nan)
+    devices = run.devices.assign(miss_rate=miss_rate, shade=run.device_group)
+    # A fixed shuffle, so that no group hides another by being drawn last.
+    devices = devices.sample(min(len(devices), MOST_DEVICES), random_state=0)
+    measure = "miss_rate" if missed.any() else "aoi_mean_s"
+    coloured = bool(devices[measure].notna().any())
+    figure, axes = style.new_figure(1, 1 + coloured, _height_in(run))
+    caption = "Positions at time 0."
+    if len(devices) < len(run.devices):
+        caption += f" A random {len(devices):,} of the devices are shown."
+    if len(devices) <= MOST_LINKS and len(run.stations):
+        _draw_links(axes[0], devices, run.stations)
+        caption += " A line joins each device to its serving station."
+    entries = _draw_groups(axes[0], devices, run.group_names)
+    if coloured:
+        _draw_measure(figure, axes[1], devices, measure)
+    for panel in axes:
+        kinds = _draw_stations(panel, run.stations)
+        panel.set_aspect("equal", adjustable="datalim")
+        panel.grid(False)
+        panel.set(xlabel="x (m)", ylabel="y (m)")
+    _name_stations(axes[0], run.stations)
+    style.legend(figure, entries + kinds)
+    return Section("Map", [Plot("map", figure, "Stations and devices", caption)])
+
+
+def _height_in(run: RunData) -> float:
+    places = pd.concat([run.devices[["x_m", "y_m"]], run.stations[["x_m", "y_m"]]]).astype(float)
+    width_m, height_m = places.max() - places.min()
+    return 1.2 + 3.7 * float(np.clip(height_m / (width_m or 1), 0.45, 1))
+
+
+def _area(marks: int) -> float:
+    return float(np.clip(9000 / marks, 2.5, 36))
+
+
+def _draw_links(axes: Axes, devices: pd.DataFrame, stations: pd.DataFrame) -> None:
+    ends = devices.dropna(subset="station").merge(stations, on="station", suffixes=("", "_to"))
+    lines = ends[["x_m", "y_m", "x_m_to", "y_m_to"]].to_numpy(float).reshape(-1, 2, 2)
+    axes.add_collection(LineCollection(list(lines), colors="#ccd2d9", linewidths=0.5, zorder=1))
+
+
+def _draw_groups(axes: Axes, devices: pd.DataFrame, names: list[str]) -> list[tuple[Artist, str]]:
+    last = len(style.PALETTE) - 1
+    axes.scatter(
+        devices["x_m"],
+        devices["y_m"],
+        _area(len(devices)),
+        devices["shade"].clip(upper=last),
+        cmap=ListedColormap(style.PALETTE),
+        vmin=-0.5,
+        vmax=last + 0.5,
+        linewidths=0,
+        rasterized=len(devices) > _AS_PIXELS,
+        zorder=2,
+    )
+    axes.set_title("Devices by group")
+    if len(names) > last + 1:
+        names = [*names[:last], "Other groups"]
+    return [
+        (Line2D([], [], linestyle="", marker="o", color=style.colour(place)), name)
+        for place, name in enumerate(names)
+    ]
+
+
+def _draw_measure(figure: Figure, axes: Axes, devices: pd.DataFrame, measure: str) -> None:
+    devices = devices.dropna(subset=measure)
+    dots = axes.scatter(
+        devices["x_m"],
+        devices["y_m"],
+        _area(len(devices)),
+        devices[measure],
+        cmap=_HEAT,
+        vmin=0,
+        vmax=devices[measure].max() or 1,
+        linewidths=0,
+        rasterized=len(devices) > _AS_PIXELS,
+    )
+    bar = figure.colorbar(dots, ax=axes, aspect=30, pad=0.02)
+    bar.ax.spines[:].set_visible(False)
+    if measure == "miss_rate":
+        axes.set_title("Deadline miss rate of each device")
+        style.percent_axis(bar.ax.yaxis, "")
+    else:
+        axes.set_title("Mean age of each device")
+        style.unit_axis(bar.ax.yaxis, "Age", "s")
+
+
+def _draw_stations(axes: Axes, stations: pd.DataFrame) -> list[tuple[Artist, str]]:
+    entries: list[tuple[Artist, str]] = []
+    area = float(np.clip(2500 / max(len(stations), 1), 8, 90))
+    for has_server, name in (True, "Station with a server"), (False, "Station, no server"):
+        own = stations[stations["has_server"] == has_server]
+        if len(own):
+            fill, edge = (style.INK, "white") if has_server else ("white", style.INK)
+            dots = axes.scatter(own["x_m"], own["y_m"], area, fill, marker="^", zorder=3)
+            dots.set(edgecolor=edge, linewidth=0.5, rasterized=len(own) > _AS_PIXELS)
+            key = Line2D([], [], linestyle="", marker="^", ms=7, mfc=fill, mec=style.INK)
+            entries.append((key, name))
+    return entries
+
+
+def _name_stations(axes: Axes, stations: pd.DataFrame) -> None:
+    if len(stations) > MOST_NAMES:
+        return
+    box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+    for name, x_m, y_m in stations[["station", "x_m", "y_m"]].itertuples(index=False):
+        text = axes.annotate(style.label(name, 18), (x_m, y_m), (0, 8), textcoords="offset points")
+        text.set(ha="center", fontsize=8, bbox=box, in_layout=False)

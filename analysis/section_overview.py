@@ -1,0 +1,96 @@
+"""The top of the report: headline figures, and outcomes by group and by flow."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from edgelark.analysis.formatting import counted, number, percent, quantity
+from edgelark.analysis.page import Block, Headline, Section, Table
+from edgelark.analysis.run_data import STATUSES, RunData, lookup
+
+
+def headlines(run: RunData) -> list[Headline]:
+    def shown(key: str, unit: str) -> str:
+        return quantity(lookup(run.summary, key), unit)
+
+    def detail(key: str, text: str, otherwise: str) -> str:
+        return otherwise if lookup(run.summary, key) is None else text
+
+    tasks = run.summary["tasks"]
+    misses = f"{run.missed.sum():,} of {counted(int(run.judged.sum()), 'task')} with a deadline"
+    ages = f"mean peak {shown('aoi.peak_mean_s', 's')}, highest {shown('aoi.max_s', 's')}"
+    tail = f"median {shown('latency.p50_s', 's')}, 95th percentile {shown('latency.p95_s', 's')}"
+    thrift = f"{shown('energy.per_on_time_task_j', 'J')} per task on time"
+    thrift = detail("energy.per_on_time_task_j", thrift, "no task was on time")
+    if off_share := run.summary.get("off_share"):
+        thrift += f", off {percent(off_share)} of the time"
+    weights = run.scenario.get("objective", {})
+    cost = " + ".join(f"{weight} × {name}" for name, weight in _nonzero(weights).items())
+    return [
+        Headline(
+            "Deadline miss rate",
+            percent(run.summary.get("deadline_miss_rate")),
+            detail("deadline_miss_rate", misses, "no deadline fell due"),
+        ),
+        Headline(
+            "Mean age of information",
+            shown("aoi.mean_s", "s"),
+            detail("aoi.mean_s", ages, "no flow tracks its age"),
+        ),
+        Headline("Device energy", shown("energy.device_j", "J"), thrift),
+        Headline(
+            "Completion rate",
+            percent(run.summary.get("completion_rate")),
+            f"{counted(tasks['arrived'], 'task')} arrived, {tasks['on_time']:,} on time",
+        ),
+        Headline(
+            "Mean latency",
+            shown("latency.mean_s", "s"),
+            detail("latency.mean_s", tail, "no task finished"),
+        ),
+        Headline("Cost", number(run.summary.get("cost")), cost),
+    ]
+
+
+def _nonzero(weights: Mapping[str, Any]) -> dict[str, str]:
+    return {name: f"{float(weight):g}" for name, weight in weights.items() if float(weight)}
+
+
+def outcome_section(run: RunData) -> Section:
+    header = ["Tasks", "On time", "Late", "Dropped", "Unfinished", "Miss rate"]
+    header += ["Mean latency", "Mean age"]
+    groups = [
+        [*_row(name, figures), quantity(lookup(figures, "energy.device_j"), "J")]
+        for name, figures in run.summary.get("groups", {}).items()
+    ]
+    blocks: list[Block] = [_placement(run), Table(["Group", *header, "Energy"], groups)]
+    if len(flows := run.summary.get("flows", {})) > 1:
+        blocks.append(Table(["Flow", *header], [_row(*flow) for flow in flows.items()]))
+    return Section("Outcomes", blocks)
+
+
+def _row(name: str, figures: Mapping[str, Any]) -> list[str]:
+    return [
+        name,
+        *(number(lookup(figures, f"tasks.{key}")) for key in ("arrived", *STATUSES)),
+        percent(figures.get("deadline_miss_rate")),
+        quantity(lookup(figures, "latency.mean_s"), "s"),
+        quantity(lookup(figures, "aoi.mean_s"), "s"),
+    ]
+
+
+def _placement(run: RunData) -> str:
+    total = int(run.measured.sum())
+    if not total:
+        return f"No task arrived{' after the warm-up' if run.warmup_s else ''}."
+    stations = set(run.stations["station"])
+    named = {"local": "on their own device", "cloud": "in the cloud", None: "nowhere"}
+    places: Counter[str] = Counter()
+    for entry in run.tasks["target"].filter(pa.array(run.measured)).value_counts().to_pylist():
+        target = entry["values"]
+        other = "on an edge server" if target in stations else "across several targets"
+        places[named.get(target, other)] += entry["counts"]
+    shares = [f"{percent(count / total)} {place}" for place, count in places.most_common()]
+    return f"Tasks were placed {', '.join(shares)}."

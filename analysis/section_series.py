@@ -1,0 +1,45 @@
+"""The report's section on the values that agents recorded."""
+
+import numpy as np
+
+from edgelark.analysis import style
+from edgelark.analysis.page import Plot, Section
+from edgelark.analysis.run_data import Floats, Ints, RunData
+
+MOST_SERIES = 12
+_SLICES = 600
+
+
+def series_section(run: RunData) -> Section | None:
+    series = run.frame("series")
+    if series.empty:
+        return None
+    names = list(series["name"].unique())
+    shown = names[:MOST_SERIES]
+    columns = min(len(shown), 2)
+    rows = -(-len(shown) // columns)
+    figure, axes = style.new_figure(rows, columns, 0.3 + 2.1 * rows)
+    for panel, name in zip(axes, shown, strict=False):
+        own = series[(series["name"] == name) & np.isfinite(series["value"])]
+        times_s, values = own["time_s"].to_numpy(), own["value"].to_numpy()
+        keep = outline(values)
+        panel.plot(times_s[keep], values[keep], ".-" if len(keep) < 60 else "-", linewidth=1.2)
+        panel.set(title=style.label(name, 40), xlim=(0, run.duration_s))
+        style.unit_axis(panel.xaxis, "Time", "s")
+    for spare in axes[len(shown) :]:
+        spare.remove()
+    caption = "What the agent passed to view.record, warm-up included."
+    if len(names) > len(shown):
+        caption += f" The first {len(shown)} of {len(names):,} series are shown."
+    return Section("Recorded by the agent", [Plot("series", figure, "Recorded series", caption)])
+
+
+def outline(values: Floats) -> Ints:
+    """Return the places of few enough points to draw, keeping the ends and every spike."""
+    if len(values) <= 2 * _SLICES:
+        return np.arange(len(values))
+    edges = np.linspace(0, len(values), _SLICES + 1).astype(int)
+    keep = [0, len(values) - 1]
+    for start, part in zip(edges, np.split(values, edges[1:-1]), strict=False):
+        keep += [start + part.argmin(), start + part.argmax()]
+    return np.unique(keep)
