@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
+from types import UnionType
 from typing import TYPE_CHECKING, Any
 
 from edgelark.simcore.errors import InputError
@@ -16,7 +17,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NEWEST_FORMAT = 1
-_SUMMARY_KEYS = {"format": int, "tasks": dict, "latency": dict, "aoi": dict, "energy": dict}
+_SUMMARY_KEYS: dict[str, type | UnionType] = {
+    "format": int,
+    **dict.fromkeys(("duration_s", "warmup_s"), int | float),
+    **dict.fromkeys(("tasks", "latency", "aoi", "energy", "groups", "flows"), dict),
+}
 _REMEDY = "Restore it from a copy, or run the scenario again."
 
 
@@ -125,6 +130,9 @@ def _read_summary(path: Path) -> dict[str, Any]:
     for key, kind in _SUMMARY_KEYS.items():
         if not isinstance(summary.get(key), kind):
             raise damaged(path, f'"{key}" is missing or of the wrong kind')
+    counts = ("arrived", "on_time", "late", "dropped", "unfinished")
+    if not all(isinstance(summary["tasks"].get(key), int) for key in counts):
+        raise damaged(path, "its counts of tasks are incomplete")
     return summary
 
 
@@ -133,10 +141,12 @@ def _read_scenario(path: Path) -> dict[str, Any]:
 
     if not path.is_file():
         raise InputError(f"{path} is missing. {_REMEDY}")
-    scenario = read_document(path).data
-    if not isinstance(scenario, dict) or not isinstance(scenario.get("devices"), dict):
+    document = read_document(path)
+    if document.faults:
+        raise damaged(path, document.faults[0])
+    if not isinstance(document.data.get("devices"), dict):
         raise damaged(path, "it describes no devices")
-    return scenario
+    return document.data
 
 
 def _read_table(folder: Path, name: str) -> pa.Table:

@@ -97,14 +97,13 @@ class RunData:
     @cached_property
     def judged(self) -> Mask:
         """The tasks that the deadline miss rate is taken over."""
-        return self.judged_among(self.measured)
+        return self.judged_within(np.zeros(len(self.status), dtype=np.int8))
 
-    def judged_among(self, tasks: Mask) -> Mask:
-        """Keep the tasks that fell due in the run, or all with a deadline if all those ended."""
-        timed: Mask = tasks & np.isfinite(self.due_s)
-        if (self.status[timed] == UNFINISHED).any():
-            return timed & (self.due_s <= self.duration_s)
-        return timed
+    def judged_within(self, kind: Ints) -> Mask:
+        """Of each kind, keep the tasks that fell due, or all with a deadline if all those ended."""
+        timed = self.measured & np.isfinite(self.due_s)
+        cut_short = np.isin(kind, np.unique(kind[timed & (self.status == UNFINISHED)]))
+        return np.asarray(timed & ((self.due_s <= self.duration_s) | ~cut_short))
 
     @cached_property
     def missed(self) -> Mask:

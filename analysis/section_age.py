@@ -54,7 +54,7 @@ def _table(run: RunData, flows: list[_Flow]) -> Table:
     header = ["Flow", "Seen at", "Devices", "Mean age", "Mean peak", "Highest", "Never refreshed"]
     rows = []
     for flow in flows:
-        figures = run.summary.get("flows", {}).get(flow.name, {})
+        figures = run.summary["flows"].get(flow.name, {})
         ages = [lookup(figures, f"aoi.{key}") for key in ("mean_s", "peak_mean_s", "max_s")]
         rows.append(
             [

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -13,7 +14,7 @@ from edgelark.analysis.run_data import RunData
 
 MOST_GROUPS = 12
 MOST_ITEMS = 24
-MOST_CHARACTERS = 100_000
+_NODES = "stations", "devices"
 _RADIOS = {
     "ofdma": "OFDMA. A transfer runs at the Shannon capacity of its subcarriers, with its power "
     "spread evenly over them.",
@@ -29,16 +30,24 @@ def file_name(text: str) -> str:
 
 
 def assumption_section(run: RunData) -> Section:
-    scenario = _shareable(run.scenario)
+    scenario = _shareable(_first_groups(run.scenario))
     facts = [("Measurement", _measurement(run)), *_models(scenario), *_groups(scenario)]
-    facts.append(("Not modelled", _left_out(scenario)))
+    more = sum(len(run.scenario.get(kind) or {}) - len(scenario.get(kind, {})) for kind in _NODES)
+    if more:
+        facts.append(("Other groups", f"{counted(more, 'more group')}, in scenario.yaml."))
+    facts.append(("Not modelled", _left_out(run.scenario)))
     yaml, text = YAML(), io.StringIO()
     yaml.default_flow_style, yaml.width = None, 110
     yaml.dump(scenario, text)
-    listing = text.getvalue()
-    if len(listing) > MOST_CHARACTERS:
-        listing = listing[:MOST_CHARACTERS] + "\n… the rest is in scenario.yaml"
-    return Section("Assumptions", [Facts(facts), Listing("The scenario, with defaults", listing)])
+    listing = Listing("The scenario, with its defaults", text.getvalue())
+    return Section("Assumptions", [Facts(facts), listing])
+
+
+def _first_groups(scenario: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: dict(islice((part or {}).items(), MOST_GROUPS)) if key in _NODES else part
+        for key, part in scenario.items()
+    }
 
 
 def _shareable(value: Any, key: str = "") -> Any:
@@ -84,7 +93,7 @@ def _measurement(run: RunData) -> str:
 
 def _models(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if agent := scenario.get("agent"):
-        yield "Agent", f"{describe(agent)}. Its decisions take no time or energy."
+        yield "Agent", f"Decisions take no time or energy. Model: {describe(agent)}."
     if radio := scenario.get("radio"):
         yield "Radio", f"{_RADIOS.get(radio['model'], radio['model'])} {_settings(radio, 'model')}"
     if cloud := scenario.get("cloud"):
@@ -101,15 +110,12 @@ def _models(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _groups(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    for kind in "stations", "devices":
-        groups = list((scenario.get(kind) or {}).items())
-        for name, group in groups[:MOST_GROUPS]:
+    for kind in _NODES:
+        for name, group in scenario.get(kind, {}).items():
             yield f"{kind.capitalize()}: {name}", _settings(group, "tasks")
             for flow in group.get("tasks") or []:
                 if isinstance(flow, dict):
-                    yield f"Flow: {flow.get('name')} of {name}", _settings(flow, "name")
-        if len(groups) > MOST_GROUPS:
-            yield kind.capitalize(), f"{counted(len(groups) - MOST_GROUPS, 'more group')}."
+                    yield f"Flow: {flow.get('name')} ({name})", _settings(flow, "name")
 
 
 def _left_out(scenario: Mapping[str, Any]) -> str:

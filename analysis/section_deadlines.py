@@ -10,7 +10,7 @@ from edgelark.analysis.run_data import DROPPED, LATE, UNFINISHED, Floats, Ints, 
 
 MOST_GROUPS = 12
 _OUTCOMES = {"Finished late": LATE, "Dropped": DROPPED, "Overdue at the end": UNFINISHED}
-_COLOURS = dict(zip(_OUTCOMES, (style.ORANGE, style.RED, style.MUTED), strict=True))
+_COLOURS = dict(zip(_OUTCOMES, (style.ORANGE, style.BLUE, style.INK), strict=True))
 
 
 def deadline_section(run: RunData) -> Section:
@@ -54,8 +54,8 @@ def _who_and_when(run: RunData) -> Plot:
 
 
 def _draw_groups(axes: Axes, run: RunData, groups: Ints) -> dict[str, str]:
-    judged = (run.judged_among(run.measured & (run.group == group)) for group in groups)
-    counts = np.column_stack([np.bincount(run.status[tasks], minlength=4) for tasks in judged])
+    judged = run.judged_within(run.group)
+    counts = _count(run.group[judged], run.status[judged], len(run.group_names))[:, groups]
     with np.errstate(invalid="ignore"):
         shares = counts / counts.sum(axis=0)
     rates = shares[LATE:].sum(axis=0)
@@ -63,8 +63,8 @@ def _draw_groups(axes: Axes, run: RunData, groups: Ints) -> dict[str, str]:
     names = [run.group_names[group] for group in groups[worst]]
     notes = [percent(rate) for rate in rates[worst]]
     shown = style.stacked_bars(axes, names, _outcomes(shares[:, worst]), _COLOURS, notes)
-    if len(names) < 3:
-        axes.set_ylim(len(names) / 2 + 1.1, len(names) / 2 - 2.1)
+    if len(names) < 4:  # keep the bars slim
+        axes.set_ylim(len(names) / 2 + 1.6, len(names) / 2 - 2.6)
     axes.set_title("By group")
     axes.locator_params(axis="x", nbins=4)
     axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])

@@ -41,7 +41,7 @@ def _table(run: RunData) -> Table:
     keys = "mean_s", "p50_s", "p95_s", "p99_s", "max_s"
     rows = [
         [name, *(quantity(lookup(figures, f"latency.{key}"), "s") for key in keys)]
-        for name, figures in run.summary.get("flows", {}).items()
+        for name, figures in run.summary["flows"].items()
     ]
     return Table(["Flow", "Mean", "Median", "95th percentile", "99th percentile", "Highest"], rows)
 
@@ -105,9 +105,10 @@ def _draw_deadlines(axes: Axes, deadlines_s: Floats, colour: str) -> float:
 
 def _draw_against_deadline(axes: Axes, run: RunData, flows: list[int]) -> None:
     top = 1.2
+    by_flow = run.judged_within(run.flow)
     curves = []
     for flow in flows:
-        judged = run.judged_among(run.measured & (run.flow == flow))
+        judged = by_flow & (run.flow == flow)
         own = judged & run.finished
         if own.any():
             deadline_s = (run.due_s[own] - run.arrival_s[own]).clip(1e-9)

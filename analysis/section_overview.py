@@ -10,6 +10,8 @@ from edgelark.analysis.formatting import counted, number, percent, quantity
 from edgelark.analysis.page import Block, Headline, Section, Table
 from edgelark.analysis.run_data import STATUSES, RunData, lookup
 
+_COSTS = {"energy": "joules", "miss": "misses", "latency": "latency", "age": "age"}
+
 
 def headlines(run: RunData) -> list[Headline]:
     def shown(key: str, unit: str) -> str:
@@ -27,7 +29,8 @@ def headlines(run: RunData) -> list[Headline]:
     if off_share := run.summary.get("off_share"):
         thrift += f", off {percent(off_share)} of the time"
     weights = run.scenario.get("objective", {})
-    cost = " + ".join(f"{weight} × {name}" for name, weight in _nonzero(weights).items())
+    terms = [(weight, name) for key, name in _COSTS.items() if (weight := weights.get(key))]
+    cost = " + ".join(name if weight == 1 else f"{weight} × {name}" for weight, name in terms)
     return [
         Headline(
             "Deadline miss rate",
@@ -54,19 +57,15 @@ def headlines(run: RunData) -> list[Headline]:
     ]
 
 
-def _nonzero(weights: Mapping[str, Any]) -> dict[str, str]:
-    return {name: f"{float(weight):g}" for name, weight in weights.items() if float(weight)}
-
-
 def outcome_section(run: RunData) -> Section:
     header = ["Tasks", "On time", "Late", "Dropped", "Unfinished", "Miss rate"]
     header += ["Mean latency", "Mean age"]
     groups = [
         [*_row(name, figures), quantity(lookup(figures, "energy.device_j"), "J")]
-        for name, figures in run.summary.get("groups", {}).items()
+        for name, figures in run.summary["groups"].items()
     ]
     blocks: list[Block] = [_placement(run), Table(["Group", *header, "Energy"], groups)]
-    if len(flows := run.summary.get("flows", {})) > 1:
+    if len(flows := run.summary["flows"]) > 1:
         blocks.append(Table(["Flow", *header], [_row(*flow) for flow in flows.items()]))
     return Section("Outcomes", blocks)
 
