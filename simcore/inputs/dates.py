@@ -2,8 +2,8 @@
 
 import functools
 import re
-from datetime import UTC, date, datetime, timedelta
-from typing import NamedTuple
+from datetime import UTC, datetime, time, timedelta
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -112,14 +112,12 @@ def _formatted_stamp(column: Column, row: int, date_format: str) -> _Stamp:
             f'which does not fit the format "{date_format}". '
             f'Correct the row, or the key "format" under "time" (such as {_EXAMPLE}).',
         )
-    day: date = moment.date()
-    clock = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.combine(
-        day, datetime.min.time(), UTC
-    )
+    day = moment.date()
+    clock = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.combine(day, time(), UTC)
     return _Stamp(day.isoformat(), clock // timedelta(microseconds=1) * 1000, bool(moment.tzinfo))
 
 
-def _refuse_date(column: Column, row: int) -> None:
+def _refuse_date(column: Column, row: int) -> NoReturn:
     column.refuse(
         row,
         "not a number, nor a date and time that fits the other rows. Write it as in "

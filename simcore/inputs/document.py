@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.tag import Tag
 
 from edgelark.simcore.errors import InputError, Key, dotted
 from edgelark.simcore.inputs.files import MB, quoted, read_text
@@ -161,8 +162,11 @@ class _Builder:
         cause = error.problem or error.context
         if error.context_mark and error.context_mark.line + 1 != line:
             cause += f", {error.context} from line {error.context_mark.line + 1}"
-        tab = "'\\t'" in cause
-        remedy = "Use spaces, not tabs" if tab else "Check the indentation, brackets and quotes"
+        remedy = "Check the indentation, brackets and quotes"
+        if "'\\t'" in cause:
+            remedy = "Use spaces, not tabs"
+        elif ":\N{NO-BREAK SPACE}" in self.text:
+            remedy = 'Replace each no-break space after a ":" with an ordinary space'
         self.refuse(line, f"the syntax is wrong: {cause}. {remedy}.")
 
     def node(self, event: Any, key: Key) -> _Node:
@@ -295,4 +299,4 @@ def _scalar_event(value: object) -> object:
         text = str(value).replace("inf", ".inf").replace("nan", ".nan")
     else:
         raise TypeError(f"{type(value).__name__} is not plain data")
-    return events.ScalarEvent(None, None, (True, True, True), text, style=style)
+    return events.ScalarEvent(None, Tag(suffix=_TAG + "str"), (True, True, True), text, style=style)

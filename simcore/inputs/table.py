@@ -26,6 +26,7 @@ Floats = NDArray[np.float64]
 _DELIMITERS = ";\t|,"
 _DECORATION = re.compile(r"[\s_()\[\]°#-]")
 _ROWS_OF_EVIDENCE = 1000
+_SUMMARIES = {"total", "totals", "grand total", "subtotal"}
 
 
 def folded(name: str) -> str:
@@ -61,6 +62,8 @@ class Table:
             )
         column = Column(self, self.header[places[0]], [], array("i"))
         for line, row in self.rows():
+            if row[0].strip(" :").lower() in _SUMMARIES:
+                self.refuse(line, f"the row {quoted(row[0])} sums up the others. Remove it.")
             column.cells.append(row[places[0]].strip())
             column.lines.append(line)
         if not column.cells:
@@ -173,6 +176,7 @@ def read_table(path: Path, names: Sequence[str]) -> Table:
     If no row has, the widest of the first rows stands as the header, for messages to quote.
     """
     content = read_text(path, MAX_BYTES).encode()
+    _require_short_lines(path, content)
     tables = [
         Table(path, content, delimiter, [cell.strip() for cell in row], line)
         for delimiter in _DELIMITERS
@@ -183,6 +187,14 @@ def read_table(path: Path, names: Sequence[str]) -> Table:
     if found := [table for table in tables if table.has(names)]:
         return min(found, key=lambda table: (_named(table) == 1, table.header_line))
     return max(tables, key=lambda table: (_named(table), -table.header_line))
+
+
+def _require_short_lines(path: Path, content: bytes) -> None:
+    """A line is split all at once, which takes many times its size in memory."""
+    for start in range(0, len(content) - MB, MB):
+        if all(content.find(end, start, start + MB) < 0 for end in (b"\n", b"\r")):
+            line = content.count(b"\n", 0, start) + 1
+            raise InputError(f"{path}:{line}: this line is over 1 MB. Give each item its own row.")
 
 
 def _named(table: Table) -> int:
