@@ -1,1 +1,63 @@
-"""Edgelark: a discrete-event simulator for wireless edge computing."""
+"""Edgelark: a discrete-event simulator for wireless edge computing.
+
+Names load when they are first used, so that `edgelark --help` answers at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from edgelark.simcore import VERSION as __version__
+from edgelark.simcore.errors import AgentError, EdgelarkError, InputError, RunError
+from edgelark.simcore.hooks import Agent, Drop, Grant, Hold, Part, Place, Set, Submit
+
+if TYPE_CHECKING:
+    from edgelark.analysis.result import Result, open_run
+    from edgelark.loading import load
+    from edgelark.simcore.kernel.views import Task
+    from edgelark.simcore.kernel.world_view import View
+    from edgelark.simcore.scenario.schema import Scenario
+    from edgelark.simulation import Simulation, run
+
+_HOMES = {
+    "Result": "analysis.result",
+    "Scenario": "simcore.scenario.schema",
+    "Simulation": "simulation",
+    "Task": "simcore.kernel.views",
+    "View": "simcore.kernel.world_view",
+    "load": "loading",
+    "open_run": "analysis.result",
+    "run": "simulation",
+}
+__all__ = [
+    "Agent",
+    "AgentError",
+    "Drop",
+    "EdgelarkError",
+    "Grant",
+    "Hold",
+    "InputError",
+    "Part",
+    "Place",
+    "Result",
+    "RunError",
+    "Scenario",
+    "Set",
+    "Simulation",
+    "Submit",
+    "Task",
+    "View",
+    "__version__",
+    "load",
+    "open_run",
+    "run",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'edgelark' has no attribute {name!r}")
+    return getattr(import_module(f"edgelark.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -21,6 +21,7 @@ class RunError(EdgelarkError):
 class AgentError(RunError):
     """An agent raised an exception or asked for the impossible."""
 
+    time_ns = 0
     event: int | None = None  # the trace event that the agent was about to cause
 
 

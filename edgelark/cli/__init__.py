@@ -1,0 +1,55 @@
+"""The command line. Each command imports what it needs when it is called."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from edgelark.cli import library, running
+from edgelark.cli.terminal import complain
+from edgelark.simcore import VERSION
+from edgelark.simcore.errors import EdgelarkError, InputError
+
+app = typer.Typer(
+    help="Simulate wireless edge computing: energy, age of information and deadlines.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(running.run)
+app.command()(running.check)
+app.command()(running.report)
+app.command("list")(library.list_bundled)
+app.command()(library.new)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"edgelark {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Exit 2 for bad input, 1 for a run that had to stop, and 130 after Ctrl-C."""
+    # A run's arrays are small: idle BLAS threads would only spin, and slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="edgelark")
+    except EdgelarkError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except SystemExit as stop:
+        if stop.code == 130:
+            complain("Interrupted. Nothing that was stored before is lost.")
+        raise

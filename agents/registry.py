@@ -1,0 +1,37 @@
+"""From an agent's name, as a scenario or the command line gives it, to a fresh agent."""
+
+from edgelark.simcore.errors import InputError, nearest
+from edgelark.simcore.hooks import Agent
+from edgelark.simcore.scenario.plugins import Plugin, construct, resolve
+
+# By reference, so that a run imports only the agent that it uses.
+BUILT_IN = {
+    "local": "static:Local",
+    "offload": "static:Offload",
+    "cloud": "static:Cloud",
+    "fixed": "static:Fixed",
+    "random": "deciding:Random",
+    "greedy": "deciding:Greedy",
+    "lyapunov": "deciding:Lyapunov",
+    "max-age-first": "sampling:MaxAgeFirst",
+    "age-threshold": "sampling:AgeThreshold",
+}
+
+
+def built_in(name: str) -> type[Agent] | None:
+    reference = BUILT_IN.get(name.lower().replace("_", "-"))
+    return resolve(f"edgelark.agents.{reference}") if reference else None
+
+
+def make_agent(plugin: Plugin) -> Agent:
+    if plugin.value is not None or ":" in plugin.model:
+        agent = plugin.make()
+    elif kind := built_in(plugin.model):
+        agent = construct(kind, plugin.options)
+    elif plugin.model.endswith(".py"):
+        raise InputError(f'"{plugin.label}" names no class. Write "{plugin.label}:Class".')
+    else:
+        raise InputError(f'"{plugin.model}" is no agent. {nearest(plugin.model, BUILT_IN)}')
+    if not isinstance(agent, Agent):
+        raise InputError(f"{plugin.label} must be a subclass of edgelark.Agent.")
+    return agent

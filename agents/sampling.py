@@ -1,0 +1,81 @@
+"""Agents that decide at each tick which devices take a fresh sample."""
+
+from __future__ import annotations
+
+import heapq
+
+from edgelark.agents.deciding import Greedy
+from edgelark.agents.options import option
+from edgelark.simcore.errors import ImpossibleAction
+from edgelark.simcore.hooks import Commands, Plan, Submit
+from edgelark.simcore.inputs import units
+from edgelark.simcore.kernel.device_view import DeviceView
+from edgelark.simcore.kernel.views import Task
+from edgelark.simcore.kernel.world_view import View
+from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.values import Rule
+
+
+class _Sampler(Greedy):
+    """Submits tasks of one flow, one at a time for each device, and places them greedily."""
+
+    def __init__(self, tick: str, flow: str) -> None:
+        self.tick = tick
+        self.flow = flow
+        self.tick_s = option("tick", tick, rules.FIXED_INTERVAL)
+
+    def on_start(self, view: View) -> None:
+        self.sources = [device for device in view.devices if self.flow in device.flows]
+        if not self.sources:
+            raise ImpossibleAction(f'no device has a flow "{self.flow}". Set the option flow.')
+        self.open = {device.name: 0 for device in self.sources}
+
+    def on_task(self, task: Task, view: View) -> Plan:
+        if task.flow == self.flow:
+            self.open[task.device] += 1
+        return super().on_task(task, view)
+
+    def on_done(self, task: Task, view: View) -> None:
+        if task.flow == self.flow:
+            self.open[task.device] -= 1
+
+    def ready(self) -> list[DeviceView]:
+        return [device for device in self.sources if device.on and not self.open[device.name]]
+
+
+class MaxAgeFirst(_Sampler):
+    """At each tick, the `count` ready devices with the greatest age take a sample."""
+
+    def __init__(self, tick: str = "100 ms", count: int = 1, flow: str = "default") -> None:
+        super().__init__(tick, flow)
+        self.count = int(option("count", count, Rule(units.NUMBER, low=1, integer=True)))
+
+    def on_tick(self, view: View) -> Commands:
+        oldest = heapq.nlargest(self.count, self.ready(), key=lambda d: d.age_s(self.flow))
+        return [Submit(device, self.flow) for device in oldest]
+
+
+class AgeThreshold(_Sampler):
+    """A device samples once its age reaches `threshold` / charge, unless it is below `reserve`.
+
+    A battery that runs low so spaces its samples out, rather than going off.
+    """
+
+    def __init__(
+        self,
+        tick: str = "100 ms",
+        threshold: str = "1 s",
+        reserve: str | float = "5%",
+        flow: str = "default",
+    ) -> None:
+        super().__init__(tick, flow)
+        self.threshold, self.reserve = threshold, reserve
+        self.threshold_s = option("threshold", threshold, rules.FIXED_TIME)
+        self.least_charge = option("reserve", reserve, rules.SHARE)
+
+    def on_tick(self, view: View) -> Commands:
+        return [Submit(device, self.flow) for device in self.ready() if self._is_due(device)]
+
+    def _is_due(self, device: DeviceView) -> bool:
+        charge = device.charge
+        return charge >= self.least_charge and device.age_s(self.flow) * charge >= self.threshold_s

@@ -1,0 +1,147 @@
+"""Agents that give every task the same plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+
+from pydantic import ValidationError
+
+from edgelark.simcore.errors import Fault, InputError, dotted, nearest
+from edgelark.simcore.hooks import Agent, Part, Plan
+from edgelark.simcore.inputs import units
+from edgelark.simcore.kernel.views import Task
+from edgelark.simcore.kernel.world_view import View
+from edgelark.simcore.scenario import limits
+from edgelark.simcore.scenario.nodes import DeviceGroup, Processor
+from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.spec import Spec, faults_of
+from edgelark.simcore.scenario.values import Rule, span
+
+
+class Static(Agent):
+    """A plan that is known beforehand, and so can be checked before the run."""
+
+    plan: Plan
+
+    def on_task(self, task: Task, view: View) -> Plan:
+        return self.plan
+
+    def constant_plan(self) -> Plan:
+        return self.plan
+
+    def faults(self, scenario: Scenario, group: str) -> Iterator[Fault]:
+        """Yield what keeps the plan from working for a group's tasks."""
+        parts = [self.plan] if isinstance(self.plan, Part) else self.plan
+        for index, part in enumerate(parts):
+            for key, problem in _part_faults(part, scenario, group):
+                yield Fault(("parts", index, key) if isinstance(self, Fixed) else (), problem)
+
+
+class Local(Static):
+    """Every task runs on its own device."""
+
+    plan = Part("local")
+
+
+class Offload(Static):
+    """Every task runs on the serving station's server, or in the cloud if that has none."""
+
+    plan = Part("serving")
+
+
+class Cloud(Static):
+    """Every task runs in the cloud."""
+
+    plan = Part("cloud")
+
+
+class PartSpec(Spec):
+    shorthand = "target"
+    target: str
+    share: Annotated[float, Rule(units.RATIO, high=1.0, varies=False)] = 1.0
+    via: str | None = None
+    power: Annotated[float | None, Rule(units.POWER, positive=True, varies=False)] = None
+    subcarriers: Annotated[
+        int | None, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
+    ] = None
+    frequency: Annotated[float | None, Rule(units.FREQUENCY, positive=True, varies=False)] = None
+
+    def part(self) -> Part:
+        return Part(self.target, self.share, self.via, self.power, self.subcarriers, self.frequency)
+
+
+class Fixed(Static):
+    """Every task is split into the same parts, given as `Part`s or as in a scenario file."""
+
+    def __init__(self, parts: Sequence[Any]) -> None:
+        if not isinstance(parts, list | tuple) or not parts:
+            raise InputError("parts must be a list, such as [{target: local}].")
+        self.parts = parts
+        self.plan = tuple(_part(index, part) for index, part in enumerate(parts))
+        if abs((total := sum(part.share for part in self.plan)) - 1) > 1e-6:
+            raise InputError(f"the shares of its parts add up to {total:.7g}, not to 1.")
+
+
+def _part(index: int, given: Any) -> Part:
+    if isinstance(given, Part):
+        return given
+    try:
+        return PartSpec.model_validate(given).part()
+    except ValidationError as error:
+        found = (f"{dotted(('parts', index, *key))} {text}" for key, text in faults_of(error))
+        raise InputError(" ".join(found)) from None
+
+
+def _part_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[str, str]]:
+    group, stations = scenario.devices[name], scenario.station_names()
+    targets = ["local", "serving", "cloud", *stations]
+    if part.target not in targets:
+        yield "target", f'is "{part.target}", which is unknown. {nearest(part.target, targets)}'
+        return
+    if part.via is not None and part.via not in stations:
+        yield "via", f'is "{part.via}", which is no station. {nearest(part.via, stations)}'
+    processors = _processors(part.target, scenario, group)
+    if not any(processors) and (part.target == "cloud" or any(f.computes for f in group.tasks)):
+        lacks = {"local": "cpu", "cloud": "cloud"}.get(part.target, "server")
+        problem = f"runs the tasks of {name} on {part.target}, but there is no {lacks}."
+        yield "target", f"{problem} Add one, or choose another agent."
+    for cpu in filter(None, processors):
+        hertz = part.frequency_hz
+        if hertz and not span(cpu.min_frequency)[1] <= hertz <= span(cpu.frequency)[0]:
+            yield "frequency", f"is outside the range of the processor on {part.target}."
+    yield from _radio_faults(part, scenario, name)
+
+
+def _processors(target: str, scenario: Scenario, group: DeviceGroup) -> list[Processor | None]:
+    if target == "local":
+        return [group.cpu]
+    if target == "cloud":
+        return [scenario.cloud]
+    if target == "serving":
+        return [s.server or scenario.cloud for s in scenario.stations.values()] or [scenario.cloud]
+    return [scenario.stations[target.rpartition("-")[0]].server]
+
+
+def _radio_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[str, str]]:
+    group, radio = scenario.devices[name], scenario.radio
+    choices = {"power": part.power_w, "subcarriers": part.subcarriers, "via": part.via}
+    if part.target == "local":
+        if not any(flow.has_result and flow.result.to == "station" for flow in group.tasks):
+            for key in filter(choices.get, choices):
+                yield key, "has no effect on a part that sends nothing. Remove it."
+            return
+    elif any(flow.size for flow in group.tasks):
+        if radio is None:
+            yield "target", f"sends the tasks of {name}, but there is no radio. Add one."
+        elif isinstance(radio, OfdmaRadio) and group.transmitter.power == 0:
+            yield "target", f"sends the tasks of {name} at zero power. Give the transmitter some."
+    if not isinstance(radio, OfdmaRadio):
+        for key in filter(choices.get, ("power", "subcarriers")):
+            yield key, "buys no rate except under ofdma. Remove it."
+        return
+    if part.power_w and part.power_w > span(group.transmitter.power or 0.0)[0] * (1 + 1e-6):
+        yield "power", f"is above the transmitter's power in {name}. Lower it, or raise that."
+    if part.subcarriers and part.subcarriers > radio.subcarriers:
+        yield "subcarriers", f"is more than the {radio.subcarriers:g} that a station has."

@@ -1,0 +1,94 @@
+"""Commands: run, check and report."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgelark.cli import options
+from edgelark.cli.terminal import Bar, aligned, complain, say
+
+_LOADS_SHOWN = 8  # of one kind of resource
+
+
+def run(
+    scenario: options.ScenarioName,
+    out: options.Out = None,
+    agent: options.AgentName = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    no_trace: Annotated[bool, typer.Option("--no-trace", help="Keep no event trace.")] = False,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Write no report.")] = False,
+    force: options.Force = False,
+) -> None:
+    """Run a scenario, print its summary and write a run folder (by default under runs/)."""
+    from edgelark import simulation
+    from edgelark.cli.summary import summary_text
+    from edgelark.loading import load
+
+    changes = options.parse_settings(settings)
+    loaded = load(scenario, changes, agent=options.parse_agent(agent), seed=seed)
+    out = out or options.unused_folder(loaded.name)
+    with closing(Bar("Simulating")) as bar:
+        result = simulation.run(
+            loaded, out=out, trace=not no_trace, report=not no_report, force=force, watcher=bar
+        )
+    say(summary_text(result.summary))
+    say(f"\nResults: {out}" if no_report else f"\nReport: {out / 'report.html'}")
+
+
+def check(
+    scenario: options.ScenarioName,
+    agent: options.AgentName = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+) -> None:
+    """Validate a scenario. Print it resolved, with each resource's offered load."""
+    from edgelark.loading import load
+    from edgelark.simcore.inputs.document import dump_yaml
+    from edgelark.simcore.kernel.demand import Demand
+    from edgelark.simulation import make_kernel
+
+    changes = options.parse_settings(settings)
+    loaded = load(scenario, changes, agent=options.parse_agent(agent), seed=seed)
+    demand = Demand(make_kernel(loaded))
+    say(dump_yaml(loaded.plain()))
+    kinds = defaultdict(list)
+    for each in sorted(demand.loads(), key=lambda load: -load.load):
+        kinds[each.case, each.resource].append(each)
+    rows = []
+    for (case, resource), loads in sorted(kinds.items()):
+        rows += [(resource, each.node, f"{each.load:.3f}", case) for each in loads[:_LOADS_SHOWN]]
+        if rest := loads[_LOADS_SHOWN:]:
+            spread = f"{rest[-1].load:.3f} to {rest[0].load:.3f}"
+            rows.append((resource, f"{len(rest):,} more", spread, case))
+    table = aligned([("resource", "node", "offered load", ""), *rows], right=[2])
+    # As comments, so that what is printed is still a scenario file.
+    say("\n".join(f"# {line}" for line in table.splitlines()) if rows else "# No load is offered.")
+    say(f"# About {demand.events():,.0f} events.")
+    for warning in demand.warnings():
+        complain(f"Warning: {warning}")
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    age_threshold: Annotated[
+        str | None, typer.Option(help="Show the share of time that age is above this: '500 ms'.")
+    ] = None,
+) -> None:
+    """Write report.html again from the stored tables."""
+    from edgelark.agents.options import option
+    from edgelark.analysis.result import open_run
+    from edgelark.simcore.record.folder import claimed
+    from edgelark.simcore.scenario.rules import FIXED_INTERVAL
+
+    threshold_s = (
+        option("--age-threshold", age_threshold, FIXED_INTERVAL) if age_threshold else None
+    )
+    result = open_run(folder)
+    with claimed(folder):
+        say(f"Report: {result.report(folder / 'report.html', threshold_s)}")

@@ -1,0 +1,34 @@
+"""A run's summary as a few lines of text."""
+
+from typing import Any
+
+from edgelark.analysis.formatting import number, percent, quantity
+from edgelark.cli.terminal import aligned
+
+
+def summary_text(summary: dict[str, Any]) -> str:
+    tasks, latency, age, energy = (summary[key] for key in ("tasks", "latency", "aoi", "energy"))
+    uses = ("compute", "transmit", "idle")
+    rows = [
+        (
+            "Tasks",
+            ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in tasks.items()),
+        ),
+        ("Deadline misses", percent(summary["deadline_miss_rate"])),
+        ("Completion", percent(summary["completion_rate"])),
+        ("Latency", _listed(latency, "s", mean="mean_s", p95="p95_s", max="max_s")),
+        ("Age (AoI)", _listed(age, "s", mean="mean_s", peak="peak_mean_s", max="max_s")),
+        ("Device energy", _listed(energy, "J", total="device_j", **{u: f"{u}_j" for u in uses})),
+    ]
+    if energy["harvested_j"] or summary["off_share"]:
+        sources = {name: f"{name}_j" for name in ("grid", "harvested", "spilled")}
+        off = f"devices off {percent(summary['off_share'])} of the time"
+        rows.append(("Supply", f"{_listed(energy, 'J', **sources)}; {off}"))
+    rows += [(name, number(value)) for name, value in summary["custom"].items()]
+    rows += [("Cost", number(summary["cost"])), ("Fingerprint", summary["fingerprint"])]
+    title = f"{summary['name']}: {summary['agent']}, seed {summary['seed']}"
+    return f"{title}, {quantity(summary['duration_s'], 's')}\n\n{aligned(rows)}"
+
+
+def _listed(figures: dict[str, Any], unit: str, /, **keys: str) -> str:
+    return ", ".join(f"{label} {quantity(figures[key], unit)}" for label, key in keys.items())

@@ -1,0 +1,228 @@
+"""From a file, script, bundled name or mapping to a checked scenario, or to all its faults."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from edgelark.agents.registry import make_agent
+from edgelark.agents.static import Static
+from edgelark.bundled import bundled
+from edgelark.simcore.errors import Fault, InputError, Key, dotted, nearest
+from edgelark.simcore.hooks import Agent
+from edgelark.simcore.hooks import overrides as has_hook
+from edgelark.simcore.inputs.document import read_document
+from edgelark.simcore.scenario.checks import scenario_faults
+from edgelark.simcore.scenario.overrides import anchored, override
+from edgelark.simcore.scenario.plugins import Plugin, resolve
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.spec import faults_of, is_users
+from edgelark.simcore.scenario.workload import Flow
+
+Source = str | Path | Mapping[str, Any] | Scenario
+_FAULTS_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A scenario's plain data, before checking, and where each of its keys came from."""
+
+    data: dict[str, Any]
+    where: Callable[[Key], str]
+    early_faults: list[str] = field(default_factory=list)
+
+    def changed(self, changes: Mapping[str, Any], origin: Callable[[str], str]) -> Draft:
+        """Return a draft with dotted keys set. `origin` names the place of each change."""
+        data, faults = anchored(self.data, Path()), list(self.early_faults)
+        for key, value in changes.items():
+            try:
+                override(data, key, anchored(value, Path(), key.rpartition(".")[2]))
+            except InputError as error:
+                faults.append(f"{origin(key)}: {key} {error}")
+
+        def where(key: Key) -> str:
+            return next((origin(k) for k in changes if _concerns(k, key)), None) or self.where(key)
+
+        return Draft(data, where, faults)
+
+    def with_agent(self, agent: Any, origin: str) -> Draft:
+        """Return a draft in which one agent replaces every agent."""
+        draft = self.changed({"agent": agent}, lambda key: origin)
+        groups = next((v for k, v in draft.data.items() if k.strip().lower() == "devices"), None)
+        for group in groups.values() if isinstance(groups, dict) else ():
+            for key in list(group) if isinstance(group, dict) else ():
+                if key.strip().lower() == "agent":
+                    del group[key]
+        return draft
+
+    def checked(self) -> Scenario:
+        scenario, faults = _validate(self.data)
+        lines = self.early_faults + [
+            f"{self.where(key)}: {dotted(_in_file(self.data, key)) or 'the scenario'} {message}"
+            for key, message in faults
+        ]
+        if lines or scenario is None:
+            lines = sorted(dict.fromkeys(lines), key=_line_number)
+            more = [f"... and {len(lines) - _FAULTS_SHOWN} more."] * (len(lines) > _FAULTS_SHOWN)
+            raise InputError("\n".join(lines[:_FAULTS_SHOWN] + more))
+        return scenario
+
+
+def load(
+    source: Source,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    agent: Any = None,
+    seed: int | None = None,
+) -> Scenario:
+    """Return a checked scenario, or raise InputError with all that is wrong with it.
+
+    `source` is a YAML or JSON file, a Python script that defines `scenario`, a bundled name, a
+    mapping in the file's layout, or a scenario. `overrides` maps dotted keys to new values.
+    `agent` replaces every agent in it.
+    """
+    found = draft(source)
+    if overrides:
+        found = found.changed(overrides, lambda key: f"--set {key}")
+    if seed is not None:
+        found = found.changed({"seed": seed}, lambda key: "--seed")
+    if agent is not None:
+        found = found.with_agent(agent, "--agent")
+    return found.checked()
+
+
+def locate(name: str | Path, what: str = "scenario") -> Path:
+    """Return the file that a path or a bundled name means."""
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path
+    known = bundled()
+    if found := known.get(str(name).lower().replace("_", "-")):
+        return found
+    beside = [
+        str(p) for p in path.parent.glob("*") if p.suffix in (".yaml", ".yml", ".json", ".py")
+    ]
+    raise InputError(
+        f"{name} is neither a file nor a bundled {what}. {nearest(str(name), [*known, *beside])}"
+    )
+
+
+def draft(source: Source) -> Draft:
+    if isinstance(source, Mapping | Scenario):
+        return Draft(anchored(source, Path()), lambda key: "scenario")
+    path = locate(source)
+    found = _script_draft(path) if path.suffix.lower() == ".py" else _file_draft(path)
+    if not any(key.strip().lower() == "name" for key in found.data):
+        found.data["name"] = path.stem
+    return found
+
+
+def _file_draft(path: Path) -> Draft:
+    document = read_document(path)
+    keys = {key.strip().lower() for key in document.data}
+    if "scenario" in keys and "devices" not in keys:
+        raise InputError(f"{document.where(('scenario',))}: this is a study. Use `edgelark study`.")
+    data = anchored(document.data, path.parent)
+    return Draft(data, lambda key: document.where(_in_file(document.data, key)), document.faults)
+
+
+def _in_file(data: Any, key: Key) -> Key:
+    """Leave out the index of a flow that the file gives alone, not in a list."""
+    kept: list[str | int] = []
+    for step in key:
+        if isinstance(data, dict) and isinstance(step, int):
+            continue
+        kept.append(step)
+        items = dict(enumerate(data)) if isinstance(data, list) else data
+        data = items.get(step) if isinstance(items, dict) else None
+    return tuple(kept)
+
+
+def _script_draft(path: Path) -> Draft:
+    reference = f"{path.resolve()}:scenario"
+    found = resolve(reference)
+    lines = path.read_text(encoding="utf-8").splitlines()
+    line = next((n for n, text in enumerate(lines, 1) if re.match(r"scenario\b", text)), 1)
+    if not isinstance(found, Mapping | Scenario):
+        raise InputError(f"{path}:{line}: scenario must be a dict or an edgelark.Scenario.")
+    data = _with_origins(anchored(found, path.parent), reference)
+    return Draft(data, lambda key: f"{path}:{line}")
+
+
+def _with_origins(value: Any, reference: str) -> Any:
+    """Note where in its script each of a user's objects is, so that a file can name it."""
+    if isinstance(value, dict):
+        return {key: _with_origins(item, f"{reference}.{key}") for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_origins(item, f"{reference}.{index}") for index, item in enumerate(value)]
+    if isinstance(value, str) or not is_users(value):
+        return value
+    return replace(Plugin.parse(value), origin=reference)
+
+
+def _validate(data: dict[str, Any]) -> tuple[Scenario | None, list[Fault]]:
+    try:
+        scenario = Scenario.model_validate(data)
+    except ValidationError as error:
+        faults = faults_of(error)
+        return None, faults + _faults_of_the_rest(data, faults)
+    faults = list(scenario_faults(scenario))
+    if not any(key[-1:] == ("count",) for key, _ in faults):
+        faults += _agent_faults(scenario)
+    return scenario, faults
+
+
+def _faults_of_the_rest(data: dict[str, Any], faults: list[Fault]) -> list[Fault]:
+    """If only some groups of devices are wrong, check the scenario without them too."""
+    groups = data.get("devices")
+    if not isinstance(groups, dict) or any(len(k) < 2 or k[0] != "devices" for k, _ in faults):
+        return []
+    rest = {name: g for name, g in groups.items() if all(key[1] != name for key, _ in faults)}
+    return _validate(data | {"devices": rest or {"any": {}}})[1] if len(rest) < len(groups) else []
+
+
+def _agent_faults(scenario: Scenario) -> Iterator[Fault]:
+    seats: dict[Key, tuple[Plugin, list[str]]] = {("agent",): (scenario.agent, [])}
+    for name, group in scenario.devices.items():
+        key: Key = ("devices", name, "agent") if group.agent else ("agent",)
+        seats.setdefault(key, (scenario.agent_of(name), []))[1].append(name)
+    for key, (plugin, groups) in seats.items():
+        try:
+            agent = plugin.value if isinstance(plugin.value, Agent) else make_agent(plugin)
+        except InputError as error:
+            yield Fault(key, f"cannot be used: {error}")
+            continue
+        by_agent = scenario.radio is not None and scenario.radio.scheduler == "agent"
+        if by_agent and key == ("agent",) and not has_hook(agent, "on_link"):
+            problem = f"is agent, but {plugin.label} has no on_link. Write one, or use fcfs."
+            yield Fault(("radio", "scheduler"), problem)
+        for name in groups:
+            if isinstance(agent, Static) and scenario.devices[name].tasks:
+                for inner, message in agent.faults(scenario, name):
+                    yield Fault((*key, *inner), message if inner else f"{plugin.label} {message}")
+    for index, process in enumerate(scenario.processes or ()):
+        try:
+            if not inspect.isgeneratorfunction(process.target()):
+                raise InputError("it must be a generator function of (env, view).")
+        except InputError as error:
+            yield Fault(("processes", index), f"cannot be used: {error}")
+
+
+def _concerns(changed: str, key: Key) -> bool:
+    """Say whether a fault lies on the path of a changed key, whatever a flow is called."""
+    ours = [step for step in changed.lower().split(".") if not step.isdecimal()]
+    theirs = [step.lower() for step in key if isinstance(step, str)]
+    if len(ours) > 4 and ours[2] == "tasks" and ours[3] not in Flow.model_fields:
+        del ours[3]
+    return theirs[: len(ours)] == ours or (len(theirs) > 2 and ours[: len(theirs)] == theirs)
+
+
+def _line_number(line: str) -> int:
+    found = re.match(r".*?:(\d+): ", line)
+    return int(found[1]) if found else 0

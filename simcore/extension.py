@@ -1,0 +1,97 @@
+"""The small interfaces through which a scenario plugs in a user's own models."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edgelark.simcore.errors import RunError
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.views import WorkView
+
+
+class PathLoss(Protocol):
+    def loss_db(self, distance_m: float) -> float:
+        """Return the mean loss at a distance."""
+
+
+class Fading(Protocol):
+    coherence_time_s: float
+
+    def gains(self, rng: np.random.Generator, count: int) -> ArrayLike:
+        """Return `count` independent power gains with mean 1."""
+
+
+class Arrivals(Protocol):
+    def times_s(self, rng: np.random.Generator) -> Iterable[float]:
+        """Yield one device's arrival times, in order."""
+
+
+class Harvester(Protocol):
+    def steps(self, rng: np.random.Generator) -> Iterable[tuple[float, float]]:
+        """Yield one device's (duration_s, power_w) from time 0. After the last, there is none."""
+
+
+class QueueOrder(Protocol):
+    def rank(self, work: WorkView) -> float:
+        """Return a rank. The lowest goes first, and ties go to the earlier entry."""
+
+
+def checked_times_s(model: Arrivals, rng: np.random.Generator) -> Iterator[float]:
+    last_s = 0.0
+    for time_s in model.times_s(rng):
+        if not time_s >= last_s:
+            raise _broken(model, f"gave the time {time_s} after {last_s}. Times never go back.")
+        yield (last_s := float(time_s))
+
+
+def checked_steps(model: Harvester, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
+    for duration_s, power_w in model.steps(rng):
+        if not (duration_s >= 1e-9 and 0 <= power_w < math.inf):
+            step = f"gave the step ({duration_s} s, {power_w} W)."
+            raise _broken(model, f"{step} A step lasts 1 ns or more, at a power of 0 or more.")
+        yield float(duration_s), float(power_w)
+
+
+def checked_number(model: object, value: float) -> float:
+    if math.isnan(value):
+        raise _broken(model, "returned NaN.")
+    return float(value)
+
+
+def _check_fading(model: Fading) -> None:
+    if not 1e-9 <= getattr(model, "coherence_time_s", 0) < math.inf:
+        raise _broken(model, "needs a coherence_time_s of 1 ns or more.")
+    count = 20_000
+    gains = np.asarray(model.gains(np.random.default_rng(0), count), dtype=float)
+    if gains.shape != (count,) or not (np.isfinite(gains) & (gains >= 0)).all():
+        raise _broken(model, "must return `count` finite gains, none of them negative.")
+    if abs(gains.mean() - 1) > 1e-9 + 6 * gains.std() / math.sqrt(count):
+        raise _broken(model, f"has a mean gain of {gains.mean():.3g}. Scale it to 1.")
+
+
+_CHECKS: dict[type, tuple[str, Any]] = {
+    PathLoss: ("loss_db", lambda model: checked_number(model, model.loss_db(100.0))),
+    Fading: ("gains", _check_fading),
+    Arrivals: ("times_s", lambda m: list(islice(checked_times_s(m, np.random.default_rng(0)), 50))),
+    Harvester: ("steps", lambda m: list(islice(checked_steps(m, np.random.default_rng(0)), 50))),
+    QueueOrder: ("rank", lambda model: None),
+}
+
+
+def check_model(model: object, interface: type) -> None:
+    """Try a user's model against one of this module's interfaces. Raise RunError if it fails."""
+    method, check = _CHECKS[interface]
+    if not callable(getattr(model, method, None)):
+        raise _broken(model, f"needs a method {method}().")
+    check(model)
+
+
+def _broken(model: object, problem: str) -> RunError:
+    return RunError(f"{type(model).__name__} {problem}")

@@ -1,0 +1,134 @@
+"""What an agent is, and what it may answer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.device_view import DeviceView
+    from edgelark.simcore.kernel.views import LinkView, Task, Transfer
+    from edgelark.simcore.kernel.world_view import View
+
+
+class Part(NamedTuple):
+    """Where and how a share of a task runs. What is left out takes the node's setting.
+
+    `target` is "local", "serving", "cloud" or a station's name. `via` names the station that
+    receives the upload. `frequency_hz` is the clock of the core that runs the part.
+    """
+
+    target: str
+    share: float = 1.0
+    via: str | None = None
+    power_w: float | None = None
+    subcarriers: int | None = None
+    frequency_hz: float | None = None
+
+
+Plan = Part | Sequence[Part]
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Keep a task until a later `Place` or `Drop`."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Place a held task. A started one starts again, and its energy stays spent."""
+
+    task: Task
+    parts: Plan
+
+
+@dataclass(frozen=True)
+class Drop:
+    """Give a task up."""
+
+    task: Task
+
+
+class Submit:
+    """Make a new task now. Attributes that are left out are drawn as for the flow's others.
+
+    They are `size_bits`, `cycles`, `cycles_per_bit`, `deadline_s`, `priority` and `result_bits`
+    as numbers, or the scenario's own keys with units, such as `size="2 Mbit"`.
+    """
+
+    def __init__(self, device: str | DeviceView, flow: str = "default", **attributes: Any) -> None:
+        self.device = device
+        self.flow = flow
+        self.attributes = attributes
+
+
+@dataclass(frozen=True)
+class Set:
+    """Change a device's settings, for running work too. Zero power pauses sending."""
+
+    device: str | DeviceView
+    power_w: float | None = None
+    frequency_hz: float | None = None
+    subcarriers: int | None = None
+    battery_share: float | None = None
+
+
+Command = Place | Drop | Submit | Set
+Commands = Command | Sequence[Command] | None
+
+
+@dataclass(frozen=True)
+class Grant:
+    """A transfer's part of a station's radio.
+
+    Under `ofdma`: `subcarriers`, a count (the lowest free ones) or their indices, and `power_w`.
+    Under `shared`: `share` of the rate. What is left out is what the transfer asked for, or
+    the whole rate.
+    """
+
+    subcarriers: int | Sequence[int] | None = None
+    power_w: float | None = None
+    share: float | None = None
+
+
+_LOCAL = Part("local")
+
+
+class Agent:
+    """Decides for devices. Override the hooks that you care about."""
+
+    tick_s: float | None = None
+    """The time between calls of `on_tick`; None for no ticks."""
+
+    def on_start(self, view: View) -> None:
+        """Called once, before the first event."""
+
+    def on_task(self, task: Task, view: View) -> Plan | Hold:
+        """A task has arrived: say where it runs, or hold it."""
+        return _LOCAL
+
+    def on_tick(self, view: View) -> Commands:
+        """Called at 0 and every `tick_s`."""
+        return None
+
+    def on_done(self, task: Task, view: View) -> Commands:
+        """A task has ended or was dropped."""
+        return None
+
+    def on_link(self, link: LinkView, view: View) -> Mapping[Transfer, Grant]:
+        """With `radio.scheduler: agent`, divide a station's radio. Other transfers pause."""
+        raise NotImplementedError
+
+    def constant_plan(self) -> Plan | None:
+        """Return the plan that every task gets, if there is one. Offered load is based on it."""
+        return None if overrides(self, "on_task") else _LOCAL
+
+
+def overrides(agent: Agent, hook: str) -> bool:
+    """Say whether the agent has a hook of its own, so that unused hooks cost no events."""
+    return getattr(getattr(agent, hook), "__func__", None) is not getattr(Agent, hook)
+
+
+class Ask:
+    """An answer from `on_task` or `on_tick` that stops the kernel until the real one comes."""

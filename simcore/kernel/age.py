@@ -1,0 +1,37 @@
+"""Age of information: the exact sawtooth of one flow of one device."""
+
+
+class Age:
+    """The time since the arrival of the newest finished task. Sums are whole nanoseconds."""
+
+    __slots__ = ("double_area", "fresh_ns", "max_ns", "peaks", "peaks_ns", "settled_ns")
+
+    def __init__(self) -> None:
+        self.fresh_ns = 0
+        self.restart(0)
+
+    def restart(self, now_ns: int) -> None:
+        """Forget the figures so far, but not the age itself."""
+        self.settled_ns = now_ns
+        self.double_area = 0
+        self.peaks = self.peaks_ns = self.max_ns = 0
+
+    def refresh(self, arrival_ns: int, now_ns: int) -> None:
+        fresh_ns = self.fresh_ns
+        if arrival_ns > fresh_ns:
+            peak_ns = now_ns - fresh_ns
+            self.double_area += (peak_ns + self.settled_ns - fresh_ns) * (now_ns - self.settled_ns)
+            self.peaks += 1
+            self.peaks_ns += peak_ns
+            if peak_ns > self.max_ns:
+                self.max_ns = peak_ns
+            self.settled_ns = now_ns
+            self.fresh_ns = arrival_ns
+
+    def now_s(self, now_ns: int) -> float:
+        return (now_ns - self.fresh_ns) / 1e9
+
+    def area_s2(self, now_ns: int) -> float:
+        """Return the age integrated over time, up to now."""
+        sides_ns = now_ns + self.settled_ns - 2 * self.fresh_ns
+        return (self.double_area + sides_ns * (now_ns - self.settled_ns)) / 2e18

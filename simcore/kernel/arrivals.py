@@ -1,0 +1,118 @@
+"""Arrival times in nanoseconds, and task attributes, for each member of a group."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate, count, islice, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.simcore.extension import checked_times_s
+from edgelark.simcore.kernel.clock import to_ns
+from edgelark.simcore.kernel.members import Members
+from edgelark.simcore.randomness import Streams, stream
+from edgelark.simcore.scenario import workload
+from edgelark.simcore.scenario.values import Column, Distribution
+
+Times = Iterator[int]
+# size, cycles, cycles per bit, deadline, priority, result size, result ratio
+Attributes = Iterator[tuple[float, ...]]
+DEFAULTS = {
+    "size": 0.0,
+    "cycles": 0.0,
+    "cycles_per_bit": 0.0,
+    "deadline": math.inf,
+    "priority": 1.0,
+    "result.size": 0.0,
+    "result.ratio": 0.0,
+}
+
+
+def poisson_ns(streams: Streams, member: int, rate_per_s: float) -> Times:
+    def gaps_ns(rng: np.random.Generator, size: int) -> NDArray[np.int64]:
+        gaps = rng.standard_exponential(size) * (1e9 / rate_per_s)
+        return np.rint(np.minimum(gaps, 2.0**62)).astype(np.int64)
+
+    return accumulate(streams.draws(member, gaps_ns)) if rate_per_s else iter(())
+
+
+def bernoulli_ns(streams: Streams, member: int, slot_s: float, probability: float) -> Times:
+    """Each slot begins with a task with some probability. Empty slots cost nothing."""
+    if not probability:
+        return iter(())
+    gaps = streams.draws(member, lambda rng, size: rng.geometric(probability, size))
+    slot_ns = to_ns(slot_s)
+    return ((slots - 1) * slot_ns for slots in accumulate(gaps))
+
+
+def file_rows(spec: workload.FileArrivals, group: str, size: int) -> list[NDArray[np.intp]]:
+    """Return each member's rows of the file, in time order."""
+    in_time = np.argsort(spec.times_s(), kind="stable")
+    owners = spec.owners(group, size)[in_time]
+    by_owner = in_time[np.argsort(owners, kind="stable")]
+    return np.split(by_owner, np.cumsum(np.bincount(owners, minlength=size))[:-1])
+
+
+def arrival_times(spec: workload.Arrivals, group: str, members: Members) -> list[Times]:
+    times = _unlimited_times(spec, group, members)
+    if spec.limit is None:
+        return times
+    pairs = zip(times, members.draw("limit", spec.limit), strict=True)
+    return [each if most == math.inf else islice(each, int(most)) for each, most in pairs]
+
+
+def _unlimited_times(spec: workload.Arrivals, group: str, members: Members) -> list[Times]:
+    streams, everyone = members.streams("times"), range(members.count)
+    match spec:
+        case workload.PoissonArrivals():
+            return list(map(poisson_ns, repeat(streams), everyone, members.draw("rate", spec.rate)))
+        case workload.PeriodicArrivals():
+            starts_ns = map(to_ns, members.draw("start", spec.start))
+            return list(map(count, starts_ns, map(to_ns, members.draw("period", spec.period))))
+        case workload.BernoulliArrivals():
+            slots_s, chances = members.draw("slot", spec.slot), members.draw("p", spec.probability)
+            return list(map(bernoulli_ns, repeat(streams), everyone, slots_s, chances))
+        case workload.ListArrivals():
+            fixed = sorted(time for time in spec.times if not isinstance(time, Distribution))
+            drawn = [
+                members.draw(f"time{index}", time)
+                for index, time in enumerate(spec.times)
+                if isinstance(time, Distribution)
+            ]
+            each = (sorted(fixed + [d[i] for d in drawn]) if drawn else fixed for i in everyone)
+            return [map(to_ns, times_s) for times_s in each]
+        case workload.FileArrivals():
+            times_s = spec.times_s()
+            rows = file_rows(spec, group, members.count)
+            return [map(to_ns, times_s[mine].tolist()) for mine in rows]
+        case workload.UsersArrivals():
+            rngs = (stream(members.seed, f"{members.name}/{member}") for member in everyone)
+            return [map(to_ns, checked_times_s(spec.plugin.make(), rng)) for rng in rngs]
+    return [iter(())] * members.count
+
+
+def task_attributes(
+    spec: workload.Flow, group: str, members: Members, submitted: bool = False
+) -> list[Attributes]:
+    """Return each member's endless series of attributes, in the order of DEFAULTS.
+
+    A submitted task has no row in a file, so its columns are NaN until the agent gives them.
+    """
+    values = DEFAULTS | spec.attributes()
+    if not any(isinstance(value, Distribution | Column) for value in values.values()):
+        constant: Any = tuple(values.values())
+        return [repeat(constant)] * members.count
+    series: list[list[Iterator[float]]] = []
+    for key, value in values.items():
+        if not isinstance(value, Column):
+            series.append(members.series(key, value))
+        elif submitted or not isinstance(spec.arrivals, workload.FileArrivals):
+            series.append(members.series(key, math.nan))
+        else:
+            column = spec.arrivals.values(value)
+            rows = file_rows(spec.arrivals, group, members.count)
+            series.append([iter(column[mine].tolist()) for mine in rows])
+    return [zip(*mine, strict=False) for mine in zip(*series, strict=True)]

@@ -1,0 +1,77 @@
+"""The wired network between stations and the cloud."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from edgelark.simcore.kernel.clock import BACKHAUL_ENDS, Clock, to_ns
+from edgelark.simcore.kernel.queue import Discipline, Queue
+from edgelark.simcore.kernel.work import BACKHAUL, Work
+
+Edge = tuple[str, str, float, float]  # ends, rate in bit/s, latency in seconds
+
+
+class Wire(Queue):
+    """One direction of a link. It sends one part at a time; latency does not hold it."""
+
+    resource = "backhaul"
+    wait_stage = busy_stage = BACKHAUL
+
+    def __init__(self, clock: Clock, name: str, rate_bps: float, latency_ns: int) -> None:
+        super().__init__(clock, name, BACKHAUL_ENDS, 1, Discipline())
+        self.rate_bps = rate_bps
+        self.latency_ns = latency_ns
+
+    def serve(self, work: Work) -> None:
+        self.pace(work, self.rate_bps, 0.0)
+
+
+class Backhaul:
+    """Finds paths of least latency, then of fewest hops, when they are first needed."""
+
+    def __init__(self, clock: Clock, edges: Sequence[Edge]) -> None:
+        import networkx as nx
+
+        self.clock = clock
+        self.graph = nx.Graph()
+        for a, b, rate_bps, latency_s in edges:
+            latency_ns = to_ns(latency_s)
+            weight = latency_ns * (len(edges) + 1) + 1
+            if not self.graph.has_edge(a, b) or weight < self.graph[a][b]["weight"]:
+                self.graph.add_edge(a, b, weight=weight, rate_bps=rate_bps, latency_ns=latency_ns)
+        self.wires: dict[tuple[str, str], Wire] = {}
+        self.paths: dict[tuple[str, str], list[Wire]] = {}
+
+    def path(self, source: str, target: str) -> list[Wire]:
+        if (source, target) not in self.paths:
+            hops = pairwise(self._nodes(source, target))
+            self.paths[source, target] = [self._wire(a, b) for a, b in hops]
+        return self.paths[source, target]
+
+    def _nodes(self, source: str, target: str) -> list[str]:
+        import networkx as nx
+
+        if source == target:
+            return []
+        # A leaf has one way out. Taking it first spares a search over a star's whole hub.
+        if len(self.graph[source]) == 1:
+            (hub,) = self.graph[source]
+            return [source, *(self._nodes(hub, target) or [target])]
+        if len(self.graph[target]) == 1:
+            return self._nodes(target, source)[::-1]
+        nodes: list[str] = nx.bidirectional_dijkstra(self.graph, source, target)[1]
+        return nodes
+
+    def _wire(self, a: str, b: str) -> Wire:
+        if (a, b) not in self.wires:
+            link = self.graph[a][b]
+            self.wires[a, b] = Wire(self.clock, f"{a}>{b}", link["rate_bps"], link["latency_ns"])
+        return self.wires[a, b]
+
+    def delay_s(self, source: str, target: str, bits: float) -> float:
+        """Estimate the time to cross, behind what is on each link now."""
+        delay_s = 0.0
+        for wire in self.path(source, target):
+            delay_s += (bits + wire.backlog()) / wire.rate_bps + wire.latency_ns / 1e9
+        return delay_s

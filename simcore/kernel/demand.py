@@ -1,0 +1,194 @@
+"""Offered load and the number of events, from mean rates, before anything runs."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgelark.simcore.errors import ImpossibleAction
+from edgelark.simcore.hooks import Agent, Part, Plan
+from edgelark.simcore.kernel.arrivals import DEFAULTS, arrival_times
+from edgelark.simcore.kernel.clock import to_ns
+from edgelark.simcore.kernel.flow import FlowKind
+from edgelark.simcore.kernel.kernel import Kernel
+from edgelark.simcore.kernel.nodes import Device
+from edgelark.simcore.kernel.ofdma import Ofdma
+from edgelark.simcore.kernel.plans import device_plan
+from edgelark.simcore.kernel.work import Route
+from edgelark.simcore.scenario import limits, workload
+from edgelark.simcore.scenario.values import Column, mean
+
+_EVENTS_PER_TASK = 3
+_SAMPLED = 2000  # arrivals of a user's model, to learn its rate
+AS_PLANNED, ALL_LOCAL, ALL_OFFLOADED = "", "if all tasks run locally", "if all are offloaded"
+
+
+class Load(NamedTuple):
+    node: str
+    resource: str
+    case: str  # what is assumed of an agent that decides task by task
+    load: float
+
+
+class Traffic(NamedTuple):
+    """One flow's mean amounts for each second."""
+
+    bits: float
+    cycles: float
+    result_bits: float
+    to_station: bool
+
+
+class Demand:
+    """Adds up what each resource is offered, as a share of what it can serve."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.world = world = kernel.world
+        self.desk = kernel.desk
+        self.totals: dict[tuple[str, str, str], float] = defaultdict(float)
+        self.events_per_s = 0.0
+        self._air_s = defaultdict[str, float](float)
+        means: dict[FlowKind, tuple[list[float], tuple[float, float, float]]] = {}
+        for device in world.devices.values():
+            traffic = []
+            for flow in device.flows.values():
+                if flow.kind not in means:
+                    means[flow.kind] = self._rates_per_s(flow.kind), _mean_task(flow.kind.spec)
+                rates, (bits, cycles, result) = means[flow.kind]
+                rate = rates[device.index]
+                self.events_per_s += _EVENTS_PER_TASK * rate
+                traffic.append(
+                    Traffic(rate * bits, rate * cycles, rate * result, flow.kind.to_station)
+                )
+            for case, plan in _cases(device.agent) if traffic else ():
+                self._offer(device, case, plan, traffic)
+
+    def loads(self) -> list[Load]:
+        """Return the loads. Devices with a fixed plan count in every case of a shared resource."""
+        totals = self.totals
+        return [
+            Load(node, resource, case, load + (totals.get((node, resource, ""), 0) if case else 0))
+            for (node, resource, case), load in totals.items()
+        ]
+
+    def events(self) -> float:
+        scenario = self.world.scenario
+        per_s = self.events_per_s + sum(
+            1 / agent.tick_s for agent, _ in self.desk.seats if agent.tick_s
+        )
+        for group in scenario.devices.values():
+            if slot := getattr(group.harvester, "slot", None):
+                per_s += group.size / mean(slot)
+        band = next(iter(self.world.devices.values())).band
+        if band and band.fading:
+            per_s += max(self._air_s.values(), default=0.0) * 1e9 / band.fading.block_ns
+        return per_s * scenario.duration
+
+    def warnings(self) -> Iterator[str]:
+        yield from self.desk.warnings
+        over = defaultdict(list)
+        for load in self.loads():
+            if load.load > 1 + 1e-9:
+                over[load.resource, load.case].append(load)
+        for (resource, case), loads in over.items():
+            worst = max(loads, key=lambda load: load.load)
+            others = f" (and above 1 on {len(loads) - 1:,} more)" if len(loads) > 1 else ""
+            yield (
+                f"The offered load on the {resource} of {worst.node} is {worst.load:.3g}{others}"
+                f"{case and ' '}{case}. Above 1, a queue grows or drops without end."
+            )
+        if (events := self.events()) > limits.EVENTS_WORTH_A_WARNING:
+            yield f"This run will take about {events:.1e} events, which is more than 10^8."
+
+    def _offer(self, device: Device, case: str, plan: Plan, traffic: list[Traffic]) -> None:
+        try:
+            checked = device_plan(self.world, device, plan)
+        except ImpossibleAction:
+            return
+        for route in checked.routes:
+            for bits, cycles, result_bits, to_station in traffic:
+                if (processor := route.processor) and cycles:
+                    speed = (route.frequency_hz or processor.frequency_hz) * processor.servers
+                    key = processor.node, "cpu" if route.local else "server", case
+                    self.totals[key] += cycles * route.share / speed
+                up_bits = (result_bits if to_station else 0.0) if route.local else bits
+                if up_bits and not checked.no_radio:
+                    self._send(device, case, route, up_bits * route.share)
+                if not route.local:
+                    down_bits = 0.0 if to_station else result_bits
+                    self._cross(device, case, route, bits * route.share, down_bits * route.share)
+
+    def _send(self, device: Device, case: str, route: Route, bits: float) -> None:
+        station, uplink = route.via or device.station, device.uplink
+        assert station is not None
+        medium, width = station.medium, route.subcarriers or uplink.subcarriers
+        rate_bps = medium.rate_bps
+        if isinstance(medium, Ofdma):
+            rate_bps = medium.mean_rate_bps(device, route.power_w or uplink.power_w, width)
+        air_s = bits / rate_bps if rate_bps else math.inf
+        self.totals[device.name, "uplink", case] += air_s / uplink.servers
+        self._air_s[case] += min(air_s, uplink.servers)
+        if medium.divided:
+            self.totals[station.name, "radio", case] += air_s * width / medium.capacity
+
+    def _cross(self, device: Device, case: str, route: Route, bits: float, back: float) -> None:
+        backhaul, station = self.world.backhaul, route.via or device.station
+        if backhaul and station:
+            for ends, amount in (
+                ((station.name, route.target), bits),
+                ((route.target, station.name), back),
+            ):
+                for wire in backhaul.path(*ends) if amount else ():
+                    self.totals[wire.node, "backhaul", case] += amount / wire.rate_bps
+
+    def _rates_per_s(self, kind: FlowKind) -> list[float]:
+        spec, members = kind.spec.arrivals, kind.members.part("arrivals")
+        duration_s = self.world.scenario.duration
+        match spec:
+            case workload.PoissonArrivals():
+                rates = members.draw("rate", spec.rate)
+            case workload.PeriodicArrivals():
+                rates = [1 / period_s for period_s in members.draw("period", spec.period)]
+            case workload.BernoulliArrivals():
+                pairs = zip(
+                    members.draw("p", spec.probability),
+                    members.draw("slot", spec.slot),
+                    strict=True,
+                )
+                rates = [probability / slot_s for probability, slot_s in pairs]
+            case _:
+                most = _SAMPLED if isinstance(spec, workload.UsersArrivals) else None
+                every = arrival_times(spec, kind.group, members)
+                return [_sampled_rate(islice(times, most), most, duration_s) for times in every]
+        counts = members.draw("limit", math.inf if spec.limit is None else spec.limit)
+        return [min(rate, count / duration_s) for rate, count in zip(rates, counts, strict=True)]
+
+
+def _sampled_rate(times_ns: Iterator[int], most: int | None, duration_s: float) -> float:
+    inside = list(takewhile(to_ns(duration_s).__gt__, times_ns))
+    return len(inside) / (max(inside[-1], 1) / 1e9 if len(inside) == most else duration_s)
+
+
+def _mean_task(spec: workload.Flow) -> tuple[float, float, float]:
+    """Return a task's mean bits, cycles and result bits."""
+    values: dict[str, Any] = {}
+    for key, value in (DEFAULTS | spec.attributes()).items():
+        if isinstance(value, Column) and isinstance(spec.arrivals, workload.FileArrivals):
+            values[key] = spec.arrivals.values(value)
+        elif not isinstance(value, Column):
+            values[key] = mean(value)
+    size = values["size"]
+    cycles = values["cycles"] + values["cycles_per_bit"] * size
+    result = values["result.size"] + values["result.ratio"] * size
+    return float(np.mean(size)), float(np.mean(cycles)), float(np.mean(result))
+
+
+def _cases(agent: Agent) -> list[tuple[str, Plan]]:
+    if plan := agent.constant_plan():
+        return [(AS_PLANNED, plan)]
+    return [(ALL_LOCAL, Part("local")), (ALL_OFFLOADED, Part("serving"))]

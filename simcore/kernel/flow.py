@@ -1,0 +1,116 @@
+"""One flow of one device: it makes jobs, and keeps their age."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from heapq import heappush
+from typing import TYPE_CHECKING, Any
+
+from edgelark.simcore.errors import ImpossibleAction, nearest
+from edgelark.simcore.kernel.age import Age
+from edgelark.simcore.kernel.arrivals import DEFAULTS, Attributes, Times, task_attributes
+from edgelark.simcore.kernel.bounds import within
+from edgelark.simcore.kernel.clock import ARRIVAL, NEVER, Clock
+from edgelark.simcore.kernel.members import Members
+from edgelark.simcore.kernel.work import Job
+from edgelark.simcore.scenario import workload
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.nodes import Device
+
+# What `Submit` takes: the attribute that it sets, the one that it replaces, and its rule.
+_SUBMITTED = {
+    "size_bits": ("size", None, workload.SIZE),
+    "cycles": ("cycles", "cycles_per_bit", workload.CYCLES),
+    "cycles_per_bit": ("cycles_per_bit", "cycles", workload.CYCLES),
+    "deadline_s": ("deadline", None, workload.DEADLINE),
+    "priority": ("priority", None, workload.PRIORITY),
+    "result_bits": ("result.size", "result.ratio", workload.SIZE),
+}
+_WITH_UNITS = {"size": "size_bits", "deadline": "deadline_s"}
+
+
+class FlowKind:
+    """What the members of a group share for one flow."""
+
+    def __init__(self, spec: workload.Flow, group: str, members: Members) -> None:
+        self.spec = spec
+        self.group = group
+        self.members = members
+        self.name = spec.name
+        self.drops_late = spec.late == "drop"
+        self.to_station = spec.result.to == "station"
+
+    @cached_property
+    def submitted(self) -> list[Attributes]:
+        """Draws of their own, so that submitting a task leaves the flow's others as they were."""
+        return task_attributes(self.spec, self.group, self.members.part("submitted"), True)
+
+
+class Flow:
+    __slots__ = ("admit", "age", "attributes", "clock", "device", "event", "index", "kind", "times")
+    admit: Callable[[Job], None]
+
+    def __init__(
+        self,
+        clock: Clock,
+        index: int,
+        device: Device,
+        kind: FlowKind,
+        times: Times,
+        attributes: Attributes,
+    ) -> None:
+        self.clock = clock
+        self.index = index  # also its turn among arrivals at one instant
+        self.device = device
+        self.kind = kind
+        self.times = times
+        self.attributes = attributes
+        self.age = Age()
+        self.event = 0
+
+    def await_next(self) -> None:
+        at_ns = next(self.times, NEVER)
+        if at_ns < self.clock.end_ns:
+            heappush(self.clock.events, (at_ns, ARRIVAL, self.index, self._arrive))
+
+    def _arrive(self) -> None:
+        self.await_next()
+        if trace := self.clock.trace:
+            trace.cause, self.event = self.event, trace.count
+        self.admit(self.job(next(self.attributes)))
+
+    def job(self, attributes: Sequence[float]) -> Job:
+        size_bits, cycles, per_bit, deadline_s, priority, result_bits, ratio = attributes
+        now_ns = self.clock.now_ns
+        due_ns = now_ns + round(deadline_s * 1e9) if deadline_s < 4e9 else NEVER
+        cycles += per_bit * size_bits
+        return Job(
+            self, now_ns, due_ns, size_bits, cycles, result_bits + ratio * size_bits, priority
+        )
+
+    def submission(self, given: Mapping[str, Any]) -> Sequence[float]:
+        """Return the attributes of a submitted task: the flow's next, with the agent's on top."""
+        drawn = next(self.kind.submitted[self.device.index])
+        values = dict(zip(DEFAULTS, drawn, strict=True))
+        for name, value in given.items():
+            if (plain := _WITH_UNITS.get(name, name)) not in _SUBMITTED:
+                raise ImpossibleAction(f'Submit has no "{name}". {nearest(name, _SUBMITTED)}')
+            key, replaced, rule = _SUBMITTED[plain]
+            if value is None and key == "deadline":
+                values[key] = math.inf
+            elif name in _WITH_UNITS or isinstance(value, str):
+                try:
+                    values[key] = rule.number(value)
+                except ValueError as error:
+                    raise ImpossibleAction(f"Submit's {name} {error}") from None
+            else:
+                values[key] = within(name, value, max(rule.low, -1e300), min(rule.high, 1e300))
+            if replaced:
+                values[replaced] = 0.0
+        for key, value in values.items():
+            if math.isnan(value):
+                raise ImpossibleAction(f"the flow's {key} comes from a file, so Submit needs one.")
+        return tuple(values.values())

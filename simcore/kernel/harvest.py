@@ -1,0 +1,101 @@
+"""Harvested power as steps in time, for each member of a group."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice, repeat
+
+from numpy.random import Generator
+
+from edgelark.simcore.extension import checked_steps
+from edgelark.simcore.inputs.weather import read_weather
+from edgelark.simcore.kernel.clock import NEVER, to_ns
+from edgelark.simcore.kernel.members import Members
+from edgelark.simcore.kernel.supply import Steps
+from edgelark.simcore.randomness import stream
+from edgelark.simcore.scenario.energy import ConstantHarvester, Harvester, SolarHarvester
+from edgelark.simcore.scenario.plugins import Plugin
+
+
+def solar_power_w(area_m2: float, efficiency: float, irradiance_w_m2: float) -> float:
+    """Return the power of a horizontal panel. Temperature and tilt are left out."""
+    return area_m2 * efficiency * irradiance_w_m2
+
+
+def harvests(spec: Harvester | None, members: Members) -> list[Steps]:
+    if spec is None:
+        return [iter(())] * members.count
+    if isinstance(spec, Plugin):
+        streams = (stream(members.seed, f"{members.name}/{i}") for i in range(members.count))
+        return [_timed(checked_steps(spec.make(), rng)) for rng in streams]
+    steps = _steady(spec, members)
+    if spec.slot is not None:
+        chances = members.streams("chance")
+        steps = [
+            _slotted(base, to_ns(slot_s), probability, chances.draws(i, Generator.random), factors)
+            for i, (base, slot_s, probability, factors) in enumerate(
+                zip(
+                    steps,
+                    members.draw("slot", spec.slot),
+                    members.draw("probability", spec.probability),
+                    members.series("factor", spec.factor),
+                    strict=True,
+                )
+            )
+        ]
+    return steps
+
+
+def _steady(spec: ConstantHarvester | SolarHarvester, members: Members) -> list[Steps]:
+    if isinstance(spec, ConstantHarvester):
+        return [repeat((NEVER, power_w)) for power_w in members.draw("power", spec.power)]
+    areas, efficiencies = (
+        members.draw("area", spec.area),
+        members.draw("efficiency", spec.efficiency),
+    )
+    if spec.weather is None:
+        suns = members.draw("irradiance", spec.irradiance or 0.0)
+        powers_w = map(solar_power_w, areas, efficiencies, suns)
+        return [repeat((NEVER, power_w)) for power_w in powers_w]
+    weather = read_weather(spec.weather.file, spec.weather.format)
+    records = weather.irradiance_w_m2.tolist()
+    offsets_s = members.draw("offset", spec.weather.offset)
+    return [
+        _sunlit(records, to_ns(weather.interval_s), to_ns(offset_s), area_m2, efficiency)
+        for offset_s, area_m2, efficiency in zip(offsets_s, areas, efficiencies, strict=True)
+    ]
+
+
+def _sunlit(
+    records: list[float], interval_ns: int, offset_ns: int, area_m2: float, efficiency: float
+) -> Steps:
+    first = offset_ns // interval_ns
+    for index, sun in enumerate(islice(records, first, None), first):
+        if index + 1 == len(records) or records[index + 1] != sun:  # a night is one step
+            yield (index + 1) * interval_ns - offset_ns, solar_power_w(area_m2, efficiency, sun)
+
+
+def _slotted(
+    base: Steps,
+    slot_ns: int,
+    probability: float,
+    chances: Iterator[float],
+    factors: Iterator[float],
+) -> Steps:
+    slot_end_ns = 0
+    scale = 0.0
+    now_ns = 0
+    for until_ns, power_w in base:
+        while now_ns < until_ns:
+            if now_ns == slot_end_ns:
+                slot_end_ns += slot_ns
+                scale = next(factors) * (next(chances) < probability)
+            now_ns = min(slot_end_ns, until_ns)
+            yield now_ns, power_w * scale
+
+
+def _timed(steps: Iterator[tuple[float, float]]) -> Steps:
+    until_ns = 0
+    for duration_s, power_w in steps:
+        until_ns += to_ns(duration_s)
+        yield until_ns, power_w

@@ -1,0 +1,62 @@
+"""Reads the world's meters, so that figures can be counted from the end of the warm-up."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from edgelark.simcore.kernel.nodes import Device
+from edgelark.simcore.kernel.world import World
+from edgelark.simcore.randomness import Floats
+
+METERS = ("compute_j", "transmit_j", "idle_j", "grid_j", "harvested_j", "spilled_j", "off_s")
+
+
+class Ledger:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.start_ns = 0
+        self.start: Floats | float = 0.0
+        self.initial_j = self.levels_j()
+
+    def settle(self) -> None:
+        for queue in self.world.queues():
+            queue.settle_all()
+        for device in self.world.devices.values():
+            if device.supply:
+                device.supply.settle()
+        for station in self.world.stations.values():
+            station.medium.use(station.medium.used)
+
+    def restart(self) -> None:
+        """End the warm-up."""
+        world = self.world
+        self.settle()
+        self.start_ns = world.clock.now_ns
+        self.start, self.initial_j = self.meters(), self.levels_j()
+        for queue in world.queues():
+            queue.busy_ns = 0.0
+        for server in world.servers():
+            server.used_j = 0.0
+        for station in world.stations.values():
+            station.medium.used_ns = 0.0
+        for flow in world.flows:
+            flow.age.restart(self.start_ns)
+
+    def meters(self) -> Floats:
+        """Return METERS for each device, since the warm-up. Call `settle` first."""
+        totals: Floats = np.array([_meters(device) for device in self.world.devices.values()])
+        return totals - self.start
+
+    def levels_j(self) -> Floats:
+        """Return each battery's level, with its residue of rounding; NaN where there is none."""
+        supplies = (device.supply for device in self.world.devices.values())
+        return np.array([s.level_j if s and s.cell.capacity_j else math.nan for s in supplies])
+
+
+def _meters(device: Device) -> tuple[float, ...]:
+    used_j, supply = device.used_j(), device.supply
+    if supply is None:
+        return *used_j, sum(used_j), 0.0, 0.0, 0.0
+    return *used_j, supply.grid_j, supply.harvested_j, supply.spilled_j, supply.off_ns() / 1e9

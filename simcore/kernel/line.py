@@ -1,0 +1,50 @@
+"""Waiting lines, and the orders in which they are served."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from heapq import heapify, heappop, heappush
+
+from edgelark.simcore.kernel.work import Work
+
+Rank = Callable[[Work], float]
+
+# The lowest rank goes first. `left` is settled before running work is ranked.
+RANKS: dict[str, Rank] = {
+    "fcfs": lambda work: 0,
+    "lcfs": lambda work: -work.entry,
+    "edf": lambda work: work.job.due_ns,
+    "priority": lambda work: -work.job.priority,
+    "shortest": lambda work: work.left,
+}
+
+
+class Line:
+    """Work in order of rank, then of entry. Any member can leave in constant time."""
+
+    __slots__ = ("heap", "members", "rank")
+
+    def __init__(self, rank: Rank) -> None:
+        self.rank = rank
+        self.heap: list[tuple[float, int, Work]] = []
+        self.members: dict[Work, tuple[float, int, Work]] = {}
+
+    def push(self, work: Work) -> None:
+        self.members[work] = item = (self.rank(work), work.entry, work)
+        heappush(self.heap, item)
+
+    def first(self) -> Work:
+        heap = self.heap
+        while self.members.get(heap[0][2]) is not heap[0]:
+            heappop(heap)
+        return heap[0][2]
+
+    def remove(self, work: Work) -> None:
+        if self.members.pop(work) is self.heap[0]:
+            heappop(self.heap)
+        elif len(self.heap) > 2 * len(self.members) + 16:
+            self.heap = list(self.members.values())
+            heapify(self.heap)
+
+    def in_order(self) -> list[Work]:
+        return [item[2] for item in sorted(self.members.values())]

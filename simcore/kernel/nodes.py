@@ -1,0 +1,90 @@
+"""Devices and stations as the kernel holds them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from edgelark.simcore.hooks import Agent, Part
+    from edgelark.simcore.kernel.flow import Flow
+    from edgelark.simcore.kernel.media import Medium
+    from edgelark.simcore.kernel.ofdma import Band
+    from edgelark.simcore.kernel.plans import CheckedPlan
+    from edgelark.simcore.kernel.processor import Processor
+    from edgelark.simcore.kernel.propagation import Propagation
+    from edgelark.simcore.kernel.supply import Supply
+    from edgelark.simcore.kernel.uplink import Uplink
+    from edgelark.simcore.kernel.world_view import View
+
+
+class Station:
+    medium: Medium
+
+    def __init__(
+        self, name: str, group: str, index: int, key: int, position_m: tuple[float, float]
+    ) -> None:
+        self.name = name
+        self.group = group
+        self.index = index
+        self.key = key
+        self.position_m = position_m
+        self.server: Processor | None = None
+
+
+class Device:
+    uplink: Uplink
+    agent: Agent
+    view: View
+    propagation: Propagation
+
+    def __init__(
+        self, name: str, group: str, index: int, key: int, position_m: tuple[float, float]
+    ) -> None:
+        self.name = name
+        self.group = group
+        self.index = index  # within its group
+        self.key = key
+        self.position_m = position_m
+        self.cpu: Processor | None = None
+        self.supply: Supply | None = None  # None on the grid alone, which needs no events
+        self.band: Band | None = None
+        self.flows: dict[str, Flow] = {}
+        self.station: Station | None = None
+        self.best: list[Station] = []
+        self.gains: dict[Station, float] = {}
+        self.known_snr = self.known_rate_bps = 0.0
+        self.plans: dict[Part, CheckedPlan] = {}
+        self.candidates: list[CheckedPlan] | None = None
+        self.hears_done = False
+
+    def gain(self, station: Station) -> float:
+        """Return the mean power gain to a station, under ofdma."""
+        try:
+            return self.gains[station]
+        except KeyError:
+            keys = np.array([self.key], dtype=np.uint64)
+            stations = np.array([[station.index]])
+            loss_db = self.propagation.scores(np.array([self.position_m]), keys, stations)
+            gain = self.gains[station] = 10 ** (-float(loss_db[0, 0]) / 10)
+            return gain
+
+    def charge(self) -> float:
+        """Return the battery's level as a share of its capacity; 1 without a battery."""
+        supply = self.supply
+        if supply is None or not supply.cell.capacity_j:
+            return 1.0
+        return supply.level_now_j() / supply.cell.capacity_j
+
+    def off_ns(self) -> int:
+        return self.supply.off_ns() if self.supply else 0
+
+    def used_j(self) -> tuple[float, float, float]:
+        """Return the energy of computing, of sending and of being on, since time 0."""
+        uplink, cpu = self.uplink, self.cpu
+        transmit_j = uplink.used_j + uplink.unsettled_j()
+        if cpu is None:
+            return 0.0, transmit_j, 0.0
+        on_s = (uplink.clock.now_ns - self.off_ns()) / 1e9
+        return cpu.used_j + cpu.unsettled_j(), transmit_j, cpu.chip.idle_w * on_s

@@ -1,0 +1,60 @@
+"""Task outcomes, packed in order of arrival: 130 bytes a task."""
+
+from __future__ import annotations
+
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.simcore.kernel.work import STAGES, Job, Work
+
+_ROW = struct.Struct("=iiBB3q4d8q")
+LAYOUT = np.dtype(
+    [
+        *[("flow", "i4"), ("target", "i4"), ("status", "u1"), ("reason", "u1")],
+        *[(name, "i8") for name in ("arrival_ns", "due_ns", "end_ns")],
+        *[(name, "f8") for name in ("size_bits", "cycles", "priority", "energy_j")],
+        *[(name, "i8") for name in STAGES],
+    ]
+)
+
+
+class Index(dict[str, int]):
+    """Numbers each text as it is first seen. The empty text is 0."""
+
+    def __init__(self) -> None:
+        super().__init__({"": 0})
+
+    def __missing__(self, text: str) -> int:
+        self[text] = number = len(self)
+        return number
+
+
+class Outcomes:
+    def __init__(self) -> None:
+        self.buffer = bytearray()
+        self.room = 0
+        self.targets = Index()
+
+    def record(self, job: Job, last: Work | None) -> None:
+        """Keep a job that has ended, with the stage times of the part that decided its fate."""
+        if job.id >= self.room:
+            more = job.id - self.room + 1024
+            self.buffer.extend(bytes(more * _ROW.size))
+            self.room += more
+        times_ns = last.times_ns if last else (job.end_ns - job.arrival_ns, 0, 0, 0, 0, 0, 0, 0)
+        held, uplink_wait, uplink, backhaul, cpu_wait, cpu, downlink, off = times_ns
+        # fmt: off
+        _ROW.pack_into(
+            self.buffer, job.id * _ROW.size,
+            job.flow.index, self.targets[job.target], job.status, job.reason,
+            job.arrival_ns, job.due_ns, job.end_ns,
+            job.size_bits, job.cycles, job.priority, job.energy_j,
+            held, uplink_wait, uplink, backhaul, cpu_wait, cpu, downlink, off,
+        )
+        # fmt: on
+
+    def rows(self, count: int) -> NDArray[Any]:
+        return np.frombuffer(self.buffer, dtype=LAYOUT, count=count)

@@ -1,0 +1,134 @@
+"""Checks an agent's parts against the world, and looks their names up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from edgelark.simcore.errors import ImpossibleAction, nearest
+from edgelark.simcore.hooks import Part
+from edgelark.simcore.kernel import bounds
+from edgelark.simcore.kernel.nodes import Device, Station
+from edgelark.simcore.kernel.processor import Processor
+from edgelark.simcore.kernel.work import Job, Route
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.world import World
+
+_PLANS_KEPT = 16
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedPlan:
+    """Routes for any task of one device, unless the task needs what the plan lacks."""
+
+    parts: Part | Sequence[Part]
+    routes: tuple[Route, ...]
+    target: str
+    no_processor: str | None  # why it cannot take a task with cycles
+    no_radio: str | None  # why the device cannot send
+
+    def problem(self, job: Job) -> str | None:
+        if self.no_processor and job.cycles:
+            return self.no_processor
+        if self.no_radio:
+            result_up = job.result_bits and job.flow.kind.to_station
+            if any(result_up if route.local else job.size_bits for route in self.routes):
+                return self.no_radio
+        return None
+
+
+def check_plan(world: World, job: Job, answer: Any) -> CheckedPlan:
+    """Return the routes of a job, or raise ImpossibleAction. Repeated parts are remembered."""
+    device = job.device
+    try:
+        plan = device.plans[answer]
+    except KeyError:
+        if len(device.plans) >= _PLANS_KEPT:
+            device.plans.clear()
+        plan = device.plans[answer] = device_plan(world, device, answer)
+    except TypeError:  # a list has no hash
+        plan = device_plan(world, device, answer)
+    if (plan.no_processor or plan.no_radio) and (problem := plan.problem(job)):
+        raise ImpossibleAction(problem)
+    return plan
+
+
+def device_plan(world: World, device: Device, answer: Any) -> CheckedPlan:
+    parts = [answer] if isinstance(answer, Part) else answer
+    if not (isinstance(parts, list | tuple) and parts and all(isinstance(p, Part) for p in parts)):
+        raise ImpossibleAction(f"the plan is {answer!r}. Give a Part, or a list of them.")
+    shares = [bounds.within("a share", part.share, 0.0, 1.0) for part in parts]
+    if abs((total := sum(shares)) - 1) > 1e-6:
+        raise ImpossibleAction(f"the shares add up to {total:.7g}. They must add up to 1.")
+    checked = [_route(world, device, p, s / total) for p, s in zip(parts, shares, strict=True)]
+    routes = tuple(route for route in checked if route.share)
+    no_processor = None
+    if lacking := next((route for route in routes if route.processor is None), None):
+        has_no = f"{device.name} has no cpu" if lacking.local else f"{lacking.target} has no server"
+        no_processor = f"the task has cycles, and {has_no}."
+    no_radio = None
+    if not world.has_radio:
+        no_radio = "there are bits to send, and the scenario has no radio."
+    elif device.band and not device.uplink.max_power_w:
+        no_radio = f"there are bits to send, and {device.name} has no transmitter power."
+    target = "+".join(dict.fromkeys(route.target for route in routes))
+    return CheckedPlan(answer, routes, target, no_processor, no_radio)
+
+
+def _route(world: World, device: Device, part: Part, share: float) -> Route:
+    target, processor = _target(world, device, part.target)
+    local = target == "local"
+    via = None if part.via is None else _station(world, part.via, "via")
+    power_w = subcarriers = frequency_hz = None
+    if part.power_w is not None:
+        if device.band is None:
+            raise ImpossibleAction("a power can be chosen only under ofdma, where it buys rate.")
+        power_w = bounds.checked_power_w(device, part.power_w)
+    if part.subcarriers is not None:
+        subcarriers = bounds.checked_subcarriers(device, part.subcarriers)
+    if part.frequency_hz is not None:
+        node = device.name if local else target
+        frequency_hz = bounds.checked_frequency_hz(processor, node, part.frequency_hz)
+    if share and 0 in (power_w, frequency_hz):
+        raise ImpossibleAction("a part with zero power or frequency would never end. Use Hold.")
+    return Route(target, share, local, processor, via, power_w, subcarriers, frequency_hz)
+
+
+def _target(world: World, device: Device, name: Any) -> tuple[str, Processor | None]:
+    if name == "local":
+        return "local", device.cpu
+    if name == "serving":
+        if device.station and (device.station.server or not world.cloud):
+            return device.station.name, device.station.server
+        name = "cloud"
+    if name == "cloud":
+        if world.cloud is None:
+            raise ImpossibleAction("the scenario has no cloud to send it to.")
+        return "cloud", world.cloud
+    station = _station(world, name, "target", ("local", "serving", "cloud"))
+    return station.name, station.server
+
+
+def _station(world: World, name: Any, key: str, others: Sequence[str] = ()) -> Station:
+    if not isinstance(name, str) or name not in world.stations:
+        remedy = nearest(str(name), [*others, *world.stations])
+        raise ImpossibleAction(f"the {key} {name!r} is unknown. {remedy}")
+    return world.stations[name]
+
+
+def candidates(world: World, job: Job) -> list[CheckedPlan]:
+    """Return the whole-task plans that can work: local, the best stations' servers, the cloud."""
+    device = job.device
+    if device.candidates is None:
+        targets = ["local", *(station.name for station in device.best if station.server)]
+        if world.cloud:
+            targets.append("cloud")
+        if device.station and len(targets) == 1:
+            targets.append(device.station.name)  # a task without cycles needs no server
+        device.candidates = [device_plan(world, device, Part(target)) for target in targets]
+    found = device.candidates
+    if found[0].no_processor or found[0].no_radio or found[-1].no_processor:
+        return [plan for plan in found if not plan.problem(job)]
+    return found

@@ -1,0 +1,261 @@
+"""The one queue-and-server mechanism behind processors, uplinks and backhaul links."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from edgelark.simcore.kernel.clock import NEVER, Clock, Timer
+from edgelark.simcore.kernel.line import RANKS, Line, Rank
+from edgelark.simcore.kernel.work import OFF, Job, Work
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.supply import Supply
+
+
+@dataclass(frozen=True, slots=True)
+class Discipline:
+    """Who is served next, and who is turned away."""
+
+    rank: Rank = RANKS["fcfs"]
+    preemptive: bool = False
+    waiting_places: float = math.inf
+    drop_oldest: bool = False
+    overflow: Callable[[Job], None] | None = None
+
+
+class Server(Timer):
+    """One core or link, with the prediction of when its work ends."""
+
+    __slots__ = ("queue", "work")
+    work: Work
+
+    def __init__(self, queue: Queue) -> None:
+        super().__init__(queue.clock, queue.rank, self._finish)
+        self.queue = queue
+
+    def _finish(self) -> None:
+        self.queue.finish(self.work)
+
+
+class Queue:
+    """Work waits for one of `servers`, then drains at a rate that may change in flight.
+
+    A subclass says in `serve` what rate and power the work gets, through `pace`.
+    """
+
+    resource: str
+    wait_stage: int
+    busy_stage: int
+
+    def __init__(
+        self, clock: Clock, node: str, rank: int, servers: float, discipline: Discipline
+    ) -> None:
+        self.clock = clock
+        self.node = node
+        self.rank = rank
+        self.servers = servers
+        self.discipline = discipline
+        self.supply: Supply | None = None
+        self.on = True
+        self.free = servers
+        self.running: dict[Work, None] = {}
+        self.waiting = Line(discipline.rank)
+        self.waiting_amount = 0.0
+        self.by_age = Line(RANKS["fcfs"]) if discipline.drop_oldest else None
+        self.idle: list[Server] = []
+        self.entries = 0
+        self.used_j = 0.0
+        self.busy_ns = 0.0
+
+    def serve(self, work: Work) -> None:
+        """Give work that holds a server its rate."""
+        raise NotImplementedError
+
+    def release(self, work: Work) -> None:
+        """Give back whatever `serve` took."""
+
+    def enter(self, work: Work, amount: float) -> None:
+        work.total = work.left = amount
+        work.queue = self
+        work.stage = self.wait_stage
+        work.entry = self.entries = self.entries + 1
+        if self.free > 0 and self.on:
+            self._start(work)
+        elif self.discipline.preemptive and self.on and (loser := self._outranked_by(work)):
+            self._stop(loser)
+            self._start(work)
+            self._wait(loser)
+        else:
+            self._wait(work)
+
+    def pace(self, work: Work, rate: float, power_w: float, why: str = "") -> None:
+        """Settle the past at the old rate, then predict the end at the new one."""
+        clock = self.clock
+        now_ns = clock.now_ns
+        if now_ns != work.since_ns:
+            self.settle(work)
+        was = work.rate
+        work.rate = rate
+        if rate:
+            work.stage = self.busy_stage
+            left_ns = work.left / rate * 1e9
+            work.server.set(now_ns + round(left_ns) if left_ns < 9e18 else NEVER)
+        else:
+            work.stage = self.wait_stage if self.on else OFF
+            work.server.due_ns = NEVER
+            power_w = 0.0
+        was_w = work.power_w
+        work.power_w = power_w
+        if clock.trace:
+            clock.trace.paced(self, work, was, why)
+        if self.supply and power_w != was_w:
+            self.supply.change_load(was_w, power_w)
+
+    def settle(self, work: Work) -> None:
+        """Bring running work's progress, time and energy up to the present."""
+        now_ns = self.clock.now_ns
+        elapsed_ns = now_ns - work.since_ns
+        if elapsed_ns:
+            work.since_ns = now_ns
+            work.times_ns[work.stage] += elapsed_ns
+            if work.rate:
+                elapsed_s = elapsed_ns / 1e9
+                left = work.left - work.rate * elapsed_s
+                work.left = left if left > 0.0 else 0.0
+                self.busy_ns += elapsed_ns
+                if work.power_w:
+                    energy_j = work.power_w * elapsed_s
+                    work.job.energy_j += energy_j
+                    self.used_j += energy_j
+
+    def finish(self, work: Work) -> None:
+        if self.clock.trace:
+            self.clock.trace.finished(self, work)
+        self._stop(work)
+        work.queue = None
+        if self.waiting.members:
+            self.dispatch()
+        work.then(work)
+
+    def withdraw(self, work: Work) -> None:
+        """Take work away unfinished. The caller calls `dispatch` once all of it is out."""
+        if work in self.running:
+            self._stop(work)
+        else:
+            self._stop_waiting(work)
+            work.spend(self.clock.now_ns)
+        work.queue = None
+
+    def dispatch(self) -> None:
+        while self.free > 0 and self.on and self.waiting.members:
+            work = self.waiting.first()
+            self._stop_waiting(work)
+            self._start(work)
+
+    def freeze(self) -> None:
+        """The device has gone off: running work keeps its server and its progress."""
+        self.on = False
+        for work in reversed(self.running):
+            self.release(work)
+            self.pace(work, 0.0, 0.0, "off")
+
+    def thaw(self) -> None:
+        self.on = True
+        for work in list(self.running):
+            self.serve(work)
+        self.dispatch()
+        while self.discipline.preemptive and self.waiting.members:
+            work = self.waiting.first()
+            if not (loser := self._outranked_by(work)):
+                break
+            self._stop(loser)
+            self.dispatch()
+            self._wait(loser)
+
+    def settle_all(self) -> None:
+        for work in self.running:
+            self.settle(work)
+
+    def close(self, work: Work) -> None:
+        """Book the time of work that is still here when the run ends."""
+        if work not in self.running:
+            self._book_off_time(work)
+        work.spend(self.clock.now_ns)
+
+    def remaining(self, work: Work) -> float:
+        """Return what is left of work now. Looking changes nothing, not even rounding."""
+        elapsed_ns = self.clock.now_ns - work.since_ns
+        return max(work.left - work.rate * elapsed_ns / 1e9, 0.0) if elapsed_ns else work.left
+
+    def unsettled_j(self) -> float:
+        now_ns = self.clock.now_ns
+        return sum(work.power_w * (now_ns - work.since_ns) for work in self.running) / 1e9
+
+    def backlog(self) -> float:
+        """Return the bits or cycles that are here, running or waiting."""
+        total = self.waiting_amount
+        for work in self.running:
+            total += self.remaining(work)
+        return total
+
+    def _start(self, work: Work) -> None:
+        self.free -= 1
+        server = work.server = self.idle.pop() if self.idle else Server(self)
+        server.work = work
+        self.running[work] = None
+        self.serve(work)
+
+    def _stop(self, work: Work) -> None:
+        self.settle(work)
+        work.rate = 0.0
+        if work.power_w:
+            if self.supply:
+                self.supply.change_load(work.power_w, 0.0)
+            work.power_w = 0.0
+        server = work.server
+        server.due_ns = NEVER
+        self.idle.append(server)
+        self.free += 1
+        del self.running[work]
+        self.release(work)
+
+    def _outranked_by(self, work: Work) -> Work | None:
+        self.settle_all()
+        rank = self.discipline.rank
+        last = max(self.running, key=lambda other: (rank(other), other.entry))
+        return last if rank(work) < rank(last) else None
+
+    def _wait(self, work: Work) -> None:
+        work.stage = self.wait_stage
+        if self.supply:
+            work.off_mark_ns = self.supply.off_ns()
+        waiting = self.waiting
+        waiting.push(work)
+        self.waiting_amount += work.left
+        if self.by_age:
+            self.by_age.push(work)
+        if self.clock.trace:
+            self.clock.trace.queued(self, work)
+        # While the device is off, work that would have had a free server takes no place.
+        discipline = self.discipline
+        if len(waiting.members) > discipline.waiting_places + self.free and discipline.overflow:
+            discipline.overflow((self.by_age.first() if self.by_age else work).job)
+
+    def _stop_waiting(self, work: Work) -> None:
+        self.waiting.remove(work)
+        self.waiting_amount = self.waiting_amount - work.left if self.waiting.members else 0.0
+        if self.by_age:
+            self.by_age.remove(work)
+        if self.supply:
+            self._book_off_time(work)
+
+    def _book_off_time(self, work: Work) -> None:
+        # Counted from the supply's own total, so that going off need not visit a long queue.
+        if self.supply:
+            off_ns = self.supply.off_ns() - work.off_mark_ns
+            work.off_mark_ns += off_ns
+            work.times_ns[OFF] += off_ns
+            work.since_ns += off_ns

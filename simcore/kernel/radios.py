@@ -1,0 +1,87 @@
+"""Gives each station its radio, and each device its stations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from edgelark.simcore.extension import Fading, checked_number
+from edgelark.simcore.kernel.clock import Clock
+from edgelark.simcore.kernel.fading import FadingField, Rayleigh, Rician
+from edgelark.simcore.kernel.media import EqualSharing, Medium, SerialSharing, SquareRootSharing
+from edgelark.simcore.kernel.nodes import Device, Station
+from edgelark.simcore.kernel.ofdma import Band, Ofdma
+from edgelark.simcore.kernel.propagation import Propagation, log_distance_loss_db
+from edgelark.simcore.kernel.scheduled import ScheduledOfdma, ScheduledSharing
+from edgelark.simcore.randomness import Floats
+from edgelark.simcore.scenario import radio as specs
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.schema import Scenario
+
+_SHARING = {"equal": EqualSharing, "sqrt_battery": SquareRootSharing, "serial": SerialSharing}
+
+
+def connect(
+    scenario: Scenario, clock: Clock, stations: list[Station], devices: list[Device]
+) -> None:
+    if not stations:
+        return
+    radio = scenario.radio
+    band = _band(radio, scenario.seed) if isinstance(radio, specs.OfdmaRadio) else None
+    for station in stations:
+        station.medium = _medium(radio, band, clock, station)
+    propagation = Propagation(
+        np.array([station.position_m for station in stations]),
+        np.array([station.key for station in stations], dtype=np.uint64),
+        _loss_law(radio.path_loss) if isinstance(radio, specs.OfdmaRadio) else None,
+        radio.shadowing if isinstance(radio, specs.OfdmaRadio) else 0.0,
+    )
+    best, scores = propagation.best(
+        np.array([device.position_m for device in devices]),
+        np.array([device.key for device in devices], dtype=np.uint64),
+    )
+    for device, indices, score in zip(devices, best.tolist(), scores[:, 0].tolist(), strict=True):
+        device.propagation, device.band = propagation, band
+        device.best = [stations[index] for index in indices]
+        device.station = device.best[0]
+        if band:
+            device.gains[device.station] = 10 ** (-score / 10)
+
+
+def _medium(radio: specs.Radio | None, band: Band | None, clock: Clock, station: Station) -> Medium:
+    by_agent = radio is not None and radio.scheduler == "agent"
+    if band:
+        return (ScheduledOfdma if by_agent else Ofdma)(clock, station, band)
+    if isinstance(radio, specs.SharedRadio):
+        return (ScheduledSharing if by_agent else _SHARING[radio.sharing])(
+            clock, station, radio.rate
+        )
+    return Medium(clock, station, radio.rate if isinstance(radio, specs.FixedRadio) else 0.0)
+
+
+def _band(radio: specs.OfdmaRadio, seed: int) -> Band:
+    model: Fading | None = None
+    match radio.fading:
+        case specs.RayleighFading(coherence_time=time_s):
+            model = Rayleigh(time_s)
+        case specs.RicianFading(coherence_time=time_s, k_factor=k_factor):
+            model = Rician(time_s, k_factor)
+        case Plugin() as plugin:
+            model = plugin.make()
+    fading = None if model is None else FadingField(model, seed)
+    return Band(radio.subcarriers, radio.subcarrier_bandwidth, radio.noise_w, fading)
+
+
+def _loss_law(spec: specs.LogDistance | Plugin) -> Callable[[Floats], Floats]:
+    if isinstance(spec, Plugin):
+        model = spec.make()
+        return np.vectorize(lambda d: checked_number(model, model.loss_db(d)), otypes=[float])
+    return partial(
+        log_distance_loss_db,
+        reference_loss_db=spec.reference_loss,
+        reference_distance_m=spec.reference_distance,
+        exponent=spec.exponent,
+        min_distance_m=spec.min_distance,
+    )

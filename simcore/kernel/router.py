@@ -1,0 +1,216 @@
+"""Takes each part through its steps: uplink, backhaul, processor, and the result's way back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from edgelark.simcore.kernel.backhaul import Wire
+from edgelark.simcore.kernel.clock import BACKHAUL_ENDS, DEADLINE, Clock, to_ns
+from edgelark.simcore.kernel.outcomes import Outcomes
+from edgelark.simcore.kernel.plans import CheckedPlan
+from edgelark.simcore.kernel.work import (
+    BACKHAUL,
+    DOWNLINK,
+    DROPPED,
+    LATE,
+    ON_TIME,
+    REASONS,
+    UNFINISHED,
+    Job,
+    Work,
+)
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.world import World
+
+Step = Callable[[Work], None]
+
+
+class Router:
+    world: World
+    decide: Callable[[Job], None]  # asks the job's agent
+    notify: Callable[[Job], None]  # tells it of the end
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.outcomes = Outcomes()
+        self.live: dict[int, Job] = {}
+        self.held: dict[int, Job] = {}
+        self.arrived = 0
+
+    def admit(self, job: Job) -> None:
+        job.id = self.arrived
+        self.arrived += 1
+        self.live[job.id] = job
+        if self.clock.trace:
+            self.clock.trace.arrived(job)
+        if job.flow.kind.drops_late:
+            self.clock.call(job.due_ns, DEADLINE, partial(self._expire, job))
+        self.decide(job)
+
+    def place(self, job: Job, plan: CheckedPlan) -> None:
+        clock, routes = self.clock, plan.routes
+        job.target = plan.target
+        job.open_parts = len(routes)
+        if len(routes) == 1:
+            job.parts = (Work(job, 0, routes[0], clock.now_ns),)
+        else:
+            job.parts = [Work(job, *item, clock.now_ns) for item in enumerate(routes)]
+        if clock.trace:
+            clock.trace.placed(job)
+        for work in job.parts:
+            if work.gone:  # a full queue has dropped the job already
+                break
+            if clock.trace:
+                clock.trace.cause = work.event
+            self._begin(work)
+
+    def _begin(self, work: Work) -> None:
+        job, route = work.job, work.route
+        if route.local or not job.size_bits:
+            self._compute(work)
+            return
+        if processor := route.processor:
+            processor.inbound += 1
+            processor.inbound_cycles += job.cycles * route.share
+            work.inbound = True
+        work.then = self._uploaded if self.world.backhaul else self._compute
+        job.device.uplink.enter(work, job.size_bits * route.share)
+
+    def _uploaded(self, work: Work) -> None:
+        bits = work.job.size_bits * work.route.share
+        self._cross(work, work.station.name, work.route.target, bits, self._compute)
+
+    def _compute(self, work: Work) -> None:
+        if work.inbound:
+            self._arrive_at_server(work)
+        job, route = work.job, work.route
+        work.then = self._return if job.result_bits else self._end
+        if job.cycles and route.processor:
+            route.processor.enter(work, job.cycles * route.share)
+        else:
+            work.then(work)
+
+    def _arrive_at_server(self, work: Work) -> None:
+        work.inbound = False
+        if processor := work.route.processor:
+            processor.inbound -= 1
+            left = processor.inbound_cycles - work.job.cycles * work.route.share
+            processor.inbound_cycles = left if processor.inbound else 0.0
+
+    def _return(self, work: Work) -> None:
+        job, route = work.job, work.route
+        bits = job.result_bits * route.share
+        if route.local != job.flow.kind.to_station:
+            self._end(work)  # the result is where it is wanted
+        elif route.local:
+            work.then = self._end
+            job.device.uplink.enter(work, bits)
+        elif station := route.via or job.device.station:
+            self._cross(work, route.target, station.name, bits, self._download)
+        else:
+            self._download(work)
+
+    def _download(self, work: Work) -> None:
+        duration_ns = to_ns(work.job.result_bits * work.route.share / self.world.downlink_bps)
+        self._delay(work, DOWNLINK, work.job.device.name, duration_ns, self._end)
+
+    def _cross(self, work: Work, source: str, target: str, bits: float, then: Step) -> None:
+        backhaul = self.world.backhaul
+        self._hop(backhaul.path(source, target) if backhaul else (), 0, bits, then, work)
+
+    def _hop(self, path: Sequence[Wire], index: int, bits: float, then: Step, work: Work) -> None:
+        if index == len(path):
+            then(work)
+            return
+        wire, onward = path[index], partial(self._hop, path, index + 1, bits, then)
+        work.then = lambda work: self._delay(work, BACKHAUL, wire.node, wire.latency_ns, onward)
+        wire.enter(work, bits)
+
+    def _delay(self, work: Work, stage: int, node: str, duration_ns: int, then: Step) -> None:
+        """Let a part spend time that holds no server."""
+        clock = self.clock
+        if not duration_ns:
+            then(work)
+            return
+        work.stage = stage
+        if clock.trace:
+            clock.trace.travelling(work, node, duration_ns)
+        clock.call(clock.now_ns + duration_ns, BACKHAUL_ENDS, partial(self._land, work, node, then))
+
+    def _land(self, work: Work, node: str, then: Step) -> None:
+        if not work.gone:
+            if self.clock.trace:
+                self.clock.trace.landed(work, node)
+            work.spend(self.clock.now_ns)
+            then(work)
+
+    def _end(self, work: Work) -> None:
+        job = work.job
+        work.gone = True
+        job.open_parts -= 1
+        if not job.open_parts:
+            now_ns = self.clock.now_ns
+            job.status = ON_TIME if now_ns <= job.due_ns else LATE
+            job.flow.age.refresh(job.arrival_ns, now_ns)
+            if self.clock.trace:
+                self.clock.trace.ended(job)
+            self._close(job, work)
+
+    def _close(self, job: Job, last: Work | None) -> None:
+        job.end_ns = self.clock.now_ns
+        job.parts = ()
+        del self.live[job.id]
+        self.outcomes.record(job, last)
+        if job.device.hears_done:
+            self.notify(job)
+
+    def _expire(self, job: Job) -> None:
+        if job.status == UNFINISHED:
+            if self.clock.trace:
+                self.clock.trace.cause = job.event
+            self.drop([job], "deadline")
+
+    def overflow(self, job: Job) -> None:
+        self.drop([job], "queue_full")
+
+    def drop(self, jobs: Sequence[Job], reason: str, restarted: Sequence[Job] = ()) -> None:
+        """Give jobs up and recall others together, so that none starts in another's place."""
+        lasts = [next((work for work in job.parts if not work.gone), None) for job in jobs]
+        for job in jobs:
+            job.status, job.reason = DROPPED, REASONS.index(reason)
+            self.held.pop(job.id, None)
+            if self.clock.trace:
+                self.clock.trace.ended(job)
+        self._recall([*jobs, *restarted])
+        for job, last in zip(jobs, lasts, strict=True):
+            self._close(job, last)
+
+    def _recall(self, jobs: Iterable[Job]) -> None:
+        """Take the open parts of jobs out of wherever they are."""
+        parts = [work for job in jobs for work in job.parts if not work.gone]
+        queues = [work.queue for work in parts if work.queue]
+        # Those that stand still go first, so that no radio hands them what the others free.
+        for work in sorted(parts, key=lambda work: work.rate > 0):
+            work.gone = True
+            if work.inbound:
+                self._arrive_at_server(work)
+            if work.queue:
+                work.queue.withdraw(work)
+            else:
+                work.spend(self.clock.now_ns)
+        for queue in queues:
+            queue.dispatch()
+
+    def close_run(self) -> None:
+        """Record the jobs that the horizon cuts off. Running work has been settled."""
+        for job in self.live.values():
+            last = next((work for work in job.parts if not work.gone), None)
+            if last and last.queue:
+                last.queue.close(last)
+            elif last:
+                last.spend(self.clock.now_ns)
+            job.end_ns = self.clock.now_ns
+            self.outcomes.record(job, last)

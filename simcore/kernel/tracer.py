@@ -1,0 +1,231 @@
+"""Turns what the models announce into numbered events, each with its cause.
+
+`cause` holds the event that is being acted on. An event that comes from a prediction takes
+its cause from whatever made the prediction, and becomes the cause of what follows.
+"""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Sequence
+from math import nan
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.simcore.hooks import Set
+from edgelark.simcore.kernel.clock import NEVER, Clock
+from edgelark.simcore.kernel.outcomes import Index
+from edgelark.simcore.kernel.work import DOWNLINK, DROPPED, REASONS, STATUSES, Job, Work
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.estimates import Estimate
+    from edgelark.simcore.kernel.queue import Queue
+    from edgelark.simcore.kernel.supply import Supply
+
+# Each kind of event, with the columns that its four numbers go to.
+KINDS: dict[str, tuple[str, ...]] = {
+    "begin": (),
+    "arrive": ("size_bits", "cycles", "due_s"),
+    "estimate": ("delay_s", "energy_j", "value"),
+    "hold": (),
+    "place": ("share", "power_w", "subcarriers", "frequency_hz"),
+    "recall": (),
+    "wait": ("remaining", "value"),
+    "start": ("remaining", "rate", "power_w"),
+    "rate": ("remaining", "rate", "power_w"),
+    "pause": ("remaining",),
+    "finish": (),
+    "travel": ("delay_s",),
+    "done": ("delay_s", "energy_j"),
+    "drop": ("delay_s",),
+    "battery": ("level_j", "power_w"),
+    "harvest": ("power_w",),
+    "off": (),
+    "on": (),
+    "fade": (),
+    "tick": (),
+    "schedule": (),
+    "set": ("share", "power_w", "subcarriers", "frequency_hz"),
+    "record": ("value",),
+}
+# fmt: off
+(
+    BEGIN, ARRIVE, ESTIMATE, HOLD, PLACE, RECALL, WAIT, START, RATE, PAUSE, FINISH, TRAVEL, DONE,
+    DROP, BATTERY, HARVEST, OFF, ON, FADE, TICK, SCHEDULE, SET, RECORD,
+) = range(len(KINDS))
+# fmt: on
+
+_ROW = struct.Struct("=qqqB5i4d")
+LAYOUT = np.dtype(
+    [
+        *[("time_ns", "i8"), ("cause", "i8"), ("task", "i8"), ("kind", "u1")],
+        *[(name, "i4") for name in ("part", "node", "resource", "target", "detail")],
+        ("numbers", "f8", 4),
+    ]
+)
+BATCH = 1 << 16
+_ESTIMATES_KEPT = 12  # of one hook's call: a search may ask for thousands
+
+Sink = Callable[[NDArray[Any], list[str]], None]
+
+
+class Tracer:
+    def __init__(self, clock: Clock, sink: Sink | None) -> None:
+        self.clock = clock
+        self.sink = sink
+        self.count = 0
+        self.cause = -1
+        self.asked_at = 0
+        self.estimates_left = 0
+        self.buffer = bytearray()
+        self.texts = Index()
+        self.flush_at = BATCH
+        self.cause = self.emit(BEGIN)
+
+    def emit(
+        self,
+        kind: int,
+        node: str = "",
+        task: int = -1,
+        part: int = -1,
+        resource: str = "",
+        target: str = "",
+        detail: str = "",
+        a: float = nan,
+        b: float = nan,
+        c: float = nan,
+        d: float = nan,
+    ) -> int:
+        """Add an event, and return its number."""
+        event, texts = self.count, self.texts
+        # fmt: off
+        self.buffer += _ROW.pack(
+            self.clock.now_ns, self.cause, task, kind, part,
+            texts[node], texts[resource], texts[target], texts[detail], a, b, c, d,
+        )
+        # fmt: on
+        self.count = event + 1
+        if event == self.flush_at:
+            self.flush()
+        return event
+
+    def flush(self) -> None:
+        if self.sink and self.buffer:
+            self.sink(np.frombuffer(self.buffer, dtype=LAYOUT), list(self.texts))
+        self.buffer, self.texts = bytearray(), Index()
+        self.flush_at = self.count + BATCH - 1
+
+    def asking(self) -> None:
+        """An agent's hook is about to be called."""
+        self.asked_at = self.count
+        self.estimates_left = _ESTIMATES_KEPT
+
+    def arrived(self, job: Job) -> None:
+        due_s = job.due_ns / 1e9 if job.due_ns < NEVER else nan
+        node, flow = job.device.name, job.flow.kind.name
+        event = self.emit(ARRIVE, node, job.id, -1, "", "", flow, job.size_bits, job.cycles, due_s)
+        self.cause = job.event = event
+
+    def estimated(self, job: Job, estimates: Sequence[Estimate]) -> None:
+        for cost, delay_s, energy_j, _, target, _ in estimates[: self.estimates_left]:
+            self.estimates_left -= 1
+            self.emit(
+                ESTIMATE, job.device.name, job.id, -1, "", target, "", delay_s, energy_j, cost
+            )
+
+    def held(self, job: Job) -> None:
+        self.estimates_left = 0
+        self.emit(HOLD, job.device.name, job.id)
+
+    def placed(self, job: Job) -> None:
+        self.estimates_left = 0
+        for work in job.parts:
+            route = work.route
+            # fmt: off
+            work.event = self.emit(
+                PLACE, job.device.name, job.id, work.index, "", route.target,
+                route.via.name if route.via else "", route.share,
+                route.power_w or nan, route.subcarriers or nan, route.frequency_hz or nan,
+            )
+            # fmt: on
+
+    def recalled(self, job: Job) -> None:
+        self.emit(RECALL, job.device.name, job.id)
+
+    def queued(self, queue: Queue, work: Work) -> None:
+        rank = queue.waiting.members[work][0]
+        work.event = self.emit(
+            WAIT, queue.node, work.job.id, work.index, queue.resource, "", "", work.left, rank
+        )
+
+    def paced(self, queue: Queue, work: Work, was: float, why: str) -> None:
+        station = ""
+        if queue.resource == "uplink":
+            station = work.station.name
+            if work.channels and work.rate:
+                why = f"{why}:{' '.join(map(str, work.channels))}"
+        kind = PAUSE if not work.rate else RATE if was else START
+        # fmt: off
+        work.event = self.emit(
+            kind, queue.node, work.job.id, work.index, queue.resource, station, why,
+            work.left, work.rate, work.power_w,
+        )
+        # fmt: on
+
+    def finished(self, queue: Queue, work: Work) -> None:
+        self.cause = work.event
+        self.cause = self.emit(FINISH, queue.node, work.job.id, work.index, queue.resource)
+
+    def travelling(self, work: Work, node: str, duration_ns: int) -> None:
+        way = "downlink" if work.stage == DOWNLINK else "backhaul"
+        work.event = self.emit(TRAVEL, node, work.job.id, work.index, way, a=duration_ns / 1e9)
+
+    def landed(self, work: Work, node: str) -> None:
+        way = "downlink" if work.stage == DOWNLINK else "backhaul"
+        self.cause = work.event
+        self.cause = self.emit(FINISH, node, work.job.id, work.index, way)
+
+    def ended(self, job: Job) -> None:
+        name, after_s = job.device.name, (self.clock.now_ns - job.arrival_ns) / 1e9
+        if job.status == DROPPED:
+            reason = REASONS[job.reason] or ""
+            self.cause = job.event = self.emit(DROP, name, job.id, -1, "", "", reason, after_s)
+        else:
+            status = STATUSES[job.status]
+            job.event = self.emit(DONE, name, job.id, -1, "", "", status, after_s, job.energy_j)
+
+    def charged(self, supply: Supply) -> None:
+        if supply.cell.capacity_j and supply.slope_w() != supply.traced_slope_w:
+            supply.traced_slope_w = slope_w = supply.slope_w()
+            supply.event = self.emit(BATTERY, supply.node, a=max(supply.level_j, 0.0), b=slope_w)
+
+    def harvested(self, supply: Supply) -> None:
+        self.cause = supply.event
+        self.cause = self.emit(HARVEST, supply.node, a=supply.harvest_w)
+
+    def switched(self, supply: Supply) -> None:
+        self.cause = supply.event
+        self.cause = self.emit(ON if supply.on else OFF, supply.node)
+
+    def faded(self, station: str, oldest: Work) -> None:
+        self.cause = oldest.event
+        self.cause = self.emit(FADE, station)
+
+    def ticked(self, cause: int, agent: str) -> int:
+        self.cause = cause
+        self.cause = self.emit(TICK, detail=agent)
+        return self.cause
+
+    def scheduling(self, cause: int, station: str) -> None:
+        self.cause = cause
+        self.cause = self.emit(SCHEDULE, station)
+
+    def changed(self, device: str, setting: Set) -> None:
+        given = setting.battery_share, setting.power_w, setting.subcarriers, setting.frequency_hz
+        a, b, c, d = (nan if value is None else value for value in given)
+        self.cause = self.emit(SET, device, a=a, b=b, c=c, d=d)
+
+    def recorded(self, name: str, value: float) -> None:
+        self.emit(RECORD, detail=name, a=value)

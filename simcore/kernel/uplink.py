@@ -1,0 +1,78 @@
+"""A device's transmitter: a queue whose links draw their rate from a station's radio."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from edgelark.simcore.kernel.clock import UPLINK_ENDS, Clock
+from edgelark.simcore.kernel.queue import Discipline, Queue
+from edgelark.simcore.kernel.work import UPLINK, UPLINK_WAIT, Work
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.media import Medium
+
+
+class Uplink(Queue):
+    resource = "uplink"
+    wait_stage = UPLINK_WAIT
+    busy_stage = UPLINK
+
+    def __init__(
+        self,
+        clock: Clock,
+        node: str,
+        links: float,
+        discipline: Discipline,
+        power_w: float,
+        subcarriers: int,
+    ) -> None:
+        super().__init__(clock, node, UPLINK_ENDS, links, discipline)
+        self.max_power_w = self.power_w = power_w
+        self.subcarriers = subcarriers
+        self.paused = False  # by an agent's zero power; a default of 0 W only means "unpriced"
+        self.joined: dict[Work, Medium] = {}
+
+    def serve(self, work: Work) -> None:
+        route = work.route
+        station = route.via or work.job.device.station
+        assert station is not None  # plans are checked before they are placed
+        work.station = station
+        work.asked_w = route.power_w or self.power_w
+        work.asked_subcarriers = route.subcarriers or self.subcarriers
+        work.channels = ()
+        if self.paused and not route.power_w:
+            self.pace(work, 0.0, 0.0, "zero power")
+        else:
+            medium = self.joined[work] = station.medium
+            medium.join(self, work)
+
+    def release(self, work: Work) -> None:
+        if medium := self.joined.pop(work, None):
+            medium.leave(work)
+
+    def change(self, power_w: float | None, subcarriers: int | None) -> None:
+        """Take new settings, which override those of the parts that are being sent."""
+        overridden: dict[str, None] = {}
+        if power_w is not None:
+            self.power_w, self.paused = power_w, power_w == 0
+            overridden["power_w"] = None
+        if subcarriers is not None:
+            self.subcarriers = subcarriers
+            overridden["subcarriers"] = None
+        for work in self.running:
+            if work.route.power_w or work.route.subcarriers:
+                work.route = replace(work.route, **overridden)  # type: ignore[arg-type]
+            if self.on:
+                self._resend(work)
+
+    def _resend(self, work: Work) -> None:
+        route, medium = work.route, self.joined.get(work)
+        if medium and not (self.paused and not route.power_w):
+            asked = route.power_w or self.power_w, route.subcarriers or self.subcarriers
+            if asked != (work.asked_w, work.asked_subcarriers):
+                work.asked_w, work.asked_subcarriers = asked
+                medium.update(work)
+        elif medium or not self.paused:
+            self.release(work)
+            self.serve(work)

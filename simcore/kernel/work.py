@@ -1,0 +1,154 @@
+"""A task inside the kernel (a job), and each of its parts on the way (work)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.flow import Flow
+    from edgelark.simcore.kernel.nodes import Device, Station
+    from edgelark.simcore.kernel.processor import Processor
+    from edgelark.simcore.kernel.queue import Queue, Server
+
+STAGES = (
+    "held_s",
+    "uplink_wait_s",
+    "uplink_s",
+    "backhaul_s",
+    "cpu_wait_s",
+    "cpu_s",
+    "downlink_s",
+    "off_s",
+)
+HELD, UPLINK_WAIT, UPLINK, BACKHAUL, CPU_WAIT, CPU, DOWNLINK, OFF = range(8)
+STATUSES = ("unfinished", "on_time", "late", "dropped")
+UNFINISHED, ON_TIME, LATE, DROPPED = range(4)
+REASONS = (None, "deadline", "queue_full", "agent", "lost", "outage")
+
+
+@dataclass(slots=True)
+class Route:
+    """A checked `Part`, with its names looked up. None leaves a setting to the node."""
+
+    target: str
+    share: float
+    local: bool
+    processor: Processor | None
+    via: Station | None
+    power_w: float | None
+    subcarriers: int | None
+    frequency_hz: float | None
+
+
+class Job:
+    __slots__ = (
+        "arrival_ns",
+        "cycles",
+        "device",
+        "due_ns",
+        "end_ns",
+        "energy_j",
+        "event",
+        "flow",
+        "id",
+        "open_parts",
+        "parts",
+        "priority",
+        "reason",
+        "result_bits",
+        "size_bits",
+        "status",
+        "target",
+    )
+    id: int
+    due_ns: int
+    priority: float
+    end_ns: int
+    event: int  # its arrival in the trace, and then its end
+    open_parts: int
+
+    def __init__(
+        self,
+        flow: Flow,
+        arrival_ns: int,
+        due_ns: int,
+        size_bits: float,
+        cycles: float,
+        result_bits: float,
+        priority: float,
+    ) -> None:
+        self.flow = flow
+        self.device: Device = flow.device
+        self.arrival_ns = arrival_ns
+        self.due_ns = due_ns
+        self.size_bits = size_bits
+        self.cycles = cycles
+        self.result_bits = result_bits
+        self.priority = priority
+        self.energy_j = 0.0
+        self.status = UNFINISHED
+        self.reason = 0
+        self.target = ""
+        self.parts: Sequence[Work] = ()
+
+
+class Work:
+    """One part of a job. `left` is what remains of its present step, as of `since_ns`."""
+
+    __slots__ = (
+        "asked_subcarriers",
+        "asked_w",
+        "channels",
+        "entry",
+        "event",
+        "gone",
+        "inbound",
+        "index",
+        "job",
+        "left",
+        "mark",
+        "off_mark_ns",
+        "power_w",
+        "queue",
+        "rate",
+        "route",
+        "server",
+        "since_ns",
+        "stage",
+        "station",
+        "then",
+        "times_ns",
+        "total",
+    )
+    total: float  # the size of its present step, in bits or cycles
+    left: float
+    entry: int  # its place in the order of entry to its queue
+    event: int  # its latest event in the trace
+    mark: float  # virtual time, under processor sharing
+    off_mark_ns: int
+    server: Server
+    then: Callable[[Work], None]  # what follows its present step
+    station: Station  # where it is being sent
+    asked_w: float
+    asked_subcarriers: int
+    channels: Sequence[int]
+
+    def __init__(self, job: Job, index: int, route: Route, now_ns: int) -> None:
+        self.job = job
+        self.index = index
+        self.route = route
+        self.times_ns = [now_ns - job.arrival_ns, 0, 0, 0, 0, 0, 0, 0]
+        self.stage = HELD
+        self.since_ns = now_ns
+        self.rate = 0.0
+        self.power_w = 0.0
+        self.queue: Queue | None = None
+        self.gone = False  # ended or withdrawn
+        self.inbound = False  # counted by the server that it is heading for
+
+    def spend(self, now_ns: int) -> None:
+        """Book the time since the last change to the present stage."""
+        self.times_ns[self.stage] += now_ns - self.since_ns
+        self.since_ns = now_ns

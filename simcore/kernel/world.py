@@ -1,0 +1,189 @@
+"""Builds the devices, stations and links that a scenario describes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from edgelark.simcore.extension import QueueOrder, checked_number
+from edgelark.simcore.inputs.positions import project, read_positions
+from edgelark.simcore.kernel import line
+from edgelark.simcore.kernel.arrivals import arrival_times, task_attributes
+from edgelark.simcore.kernel.backhaul import Backhaul
+from edgelark.simcore.kernel.clock import CPU_ENDS, SERVER_ENDS, Clock, to_ns
+from edgelark.simcore.kernel.flow import Flow, FlowKind
+from edgelark.simcore.kernel.harvest import harvests
+from edgelark.simcore.kernel.members import Members
+from edgelark.simcore.kernel.nodes import Device, Station
+from edgelark.simcore.kernel.processor import Chip, Processor, SharedProcessor
+from edgelark.simcore.kernel.queue import Discipline, Queue
+from edgelark.simcore.kernel.radios import connect
+from edgelark.simcore.kernel.supply import NO_BATTERY, Cell, Supply
+from edgelark.simcore.kernel.uplink import Uplink
+from edgelark.simcore.kernel.views import WorkView
+from edgelark.simcore.kernel.work import Job, Work
+from edgelark.simcore.randomness import key
+from edgelark.simcore.scenario import nodes as specs
+from edgelark.simcore.scenario.placement import FilePositions
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.schema import Scenario
+
+
+class World:
+    def __init__(self, scenario: Scenario, clock: Clock, overflow: Callable[[Job], None]) -> None:
+        self.scenario = scenario
+        self.clock = clock
+        self._overflow = overflow
+        groups = [*scenario.stations.values(), *scenario.devices.values()]
+        files = [g.position.file for g in groups if isinstance(g.position, FilePositions)]
+        self._file_points = dict(
+            zip(files, project([read_positions(f) for f in files]), strict=True)
+        )
+        self.stations: dict[str, Station] = {}
+        self.devices: dict[str, Device] = {}
+        self.flows: list[Flow] = []
+        for name, station_group in scenario.stations.items():
+            self._add_stations(name, station_group)
+        for name, device_group in scenario.devices.items():
+            self._add_devices(name, device_group)
+        clouds = self._processors(scenario.cloud, Members(scenario.seed, "cloud", 1), ["cloud"])
+        self.cloud = next(clouds, None)
+        self.backhaul = None
+        if scenario.backhaul:
+            self.backhaul = Backhaul(clock, scenario.backhaul.edges(list(self.stations)))
+        connect(scenario, clock, list(self.stations.values()), list(self.devices.values()))
+        self.has_radio = scenario.radio is not None
+        self.downlink_bps = scenario.radio.downlink_rate if scenario.radio else math.inf
+
+    def servers(self) -> list[Processor]:
+        """Return the stations' servers and the cloud."""
+        found = [*(station.server for station in self.stations.values()), self.cloud]
+        return [server for server in found if server]
+
+    def queues(self) -> Iterator[Queue]:
+        for device in self.devices.values():
+            if device.cpu:
+                yield device.cpu
+            yield device.uplink
+        yield from self.servers()
+        if self.backhaul:
+            yield from self.backhaul.wires.values()
+
+    def _places(
+        self, name: str, group: specs.StationGroup | specs.DeviceGroup, members: Members
+    ) -> Iterator[tuple[str, int, tuple[float, float]]]:
+        """Yield each member's name, random key and position."""
+        if isinstance(group.position, FilePositions):
+            points_m = self._file_points[group.position.file][: members.count]
+        else:
+            path = f"{members.name}/position"
+            points_m = group.position.points_m(
+                members.seed, path, members.count, self.scenario.area
+            )
+        for member, (x_m, y_m) in zip(
+            group.members(name), np.asarray(points_m).tolist(), strict=True
+        ):
+            yield member, key(members.seed, member) >> 64, (x_m, y_m)
+
+    def _add_stations(self, name: str, group: specs.StationGroup) -> None:
+        members = Members(self.scenario.seed, f"stations/{name}", group.size)
+        servers = self._processors(group.server, members.part("server"), group.members(name))
+        for member, member_key, position_m in self._places(name, group, members):
+            station = Station(member, name, len(self.stations), member_key, position_m)
+            station.server = next(servers, None)
+            self.stations[member] = station
+
+    def _add_devices(self, name: str, group: specs.DeviceGroup) -> None:
+        members = Members(self.scenario.seed, f"devices/{name}", group.size)
+        names = group.members(name)
+        cpus = self._processors(group.cpu, members.part("cpu"), names, CPU_ENDS)
+        uplinks = self._uplinks(group.transmitter, members.part("transmitter"), names)
+        devices = []
+        for index, (member, member_key, position_m) in enumerate(
+            self._places(name, group, members)
+        ):
+            device = self.devices[member] = Device(member, name, index, member_key, position_m)
+            device.cpu, device.uplink = next(cpus, None), next(uplinks)
+            devices.append(device)
+        if group.battery or group.harvester:
+            self._add_supplies(group, members, devices)
+        if devices:
+            self._add_flows(name, group, members, devices)
+
+    def _add_supplies(
+        self, group: specs.DeviceGroup, members: Members, devices: list[Device]
+    ) -> None:
+        cells = [NO_BATTERY] * members.count
+        if battery := group.battery:
+            draws = _draws(battery, members.part("battery"), "capacity initial restart min_off")
+            cells = [
+                Cell(c, c * start, c * restart, to_ns(off)) for c, start, restart, off in draws
+            ]
+        steps = harvests(group.harvester, members.part("harvester"))
+        for device, cell, mine in zip(devices, cells, steps, strict=True):
+            idle_w = device.cpu.chip.idle_w if device.cpu else 0.0
+            supply = device.supply = Supply(
+                self.clock, device.name, cell, group.has_grid, idle_w, mine
+            )
+            supply.queues = [queue for queue in (device.cpu, device.uplink) if queue]
+            for queue in supply.queues:
+                queue.supply = supply
+
+    def _add_flows(
+        self, name: str, group: specs.DeviceGroup, members: Members, devices: list[Device]
+    ) -> None:
+        sources = []
+        for spec in group.tasks:
+            own = members.part(f"tasks/{spec.name}")
+            times = arrival_times(spec.arrivals, name, own.part("arrivals"))
+            sources.append((FlowKind(spec, name, own), times, task_attributes(spec, name, own)))
+        for index, device in enumerate(devices):
+            for kind, times, drawn in sources:
+                flow = Flow(self.clock, len(self.flows), device, kind, times[index], drawn[index])
+                device.flows[kind.name] = flow
+                self.flows.append(flow)
+
+    def _processors(
+        self,
+        spec: specs.Processor | None,
+        members: Members,
+        names: list[str],
+        rank: int = SERVER_ENDS,
+    ) -> Iterator[Processor]:
+        if spec is None:
+            return
+        kind = SharedProcessor if spec.queue.order == "processor_sharing" else Processor
+        draws = _draws(spec, members, "cores frequency min_frequency capacitance idle_power")
+        disciplines = self._disciplines(spec.queue, members)
+        for name, values, discipline in zip(names, draws, disciplines, strict=True):
+            yield kind(self.clock, name, rank, Chip(*values), discipline)
+
+    def _uplinks(
+        self, spec: specs.Transmitter, members: Members, names: list[str]
+    ) -> Iterator[Uplink]:
+        draws = _draws(spec, members, "links power subcarriers")
+        for name, (links, power_w, subcarriers), discipline in zip(
+            names, draws, self._disciplines(spec.queue, members), strict=True
+        ):
+            yield Uplink(self.clock, name, links, discipline, power_w, int(subcarriers))
+
+    def _disciplines(self, spec: specs.Queue, members: Members) -> Iterator[Discipline]:
+        drop_oldest = spec.overflow == "drop_oldest"
+        for places in members.draw("waiting_places", spec.waiting_places):
+            if isinstance(spec.order, Plugin):
+                rank: line.Rank = partial(_users_rank, spec.order.make())
+            else:
+                rank = line.RANKS.get(spec.order, line.RANKS["fcfs"])
+            yield Discipline(rank, spec.preemptive, places, drop_oldest, self._overflow)
+
+
+def _users_rank(order: QueueOrder, work: Work) -> float:
+    return checked_number(order, order.rank(WorkView(work)))
+
+
+def _draws(spec: object, members: Members, keys: str) -> Iterator[tuple[float, ...]]:
+    """Draw several keys of a spec for each member. One that is left out is 0."""
+    return zip(*(members.draw(k, getattr(spec, k) or 0.0) for k in keys.split()), strict=True)

@@ -1,0 +1,69 @@
+"""Named sources of chance: a draw depends on the seed and a name, never on earlier use."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+def key(seed: int, name: str) -> int:
+    """Return 128 bits that stand for a seed and a name."""
+    return int.from_bytes(hashlib.sha256(f"{seed}/{name}".encode()).digest()[:16], "big")
+
+
+def stream(seed: int, name: str) -> np.random.Generator:
+    """Return the generator that belongs to `name` under `seed`."""
+    return np.random.Generator(np.random.Philox(key=key(seed, name)))
+
+
+class Streams:
+    """A family of independent streams, addressed by up to three integers.
+
+    Philox is a counter-based generator, so moving to a stream costs a microsecond and no
+    memory, where a generator for each of a million devices would cost a gigabyte.
+    """
+
+    def __init__(self, seed: int, name: str) -> None:
+        self._bits = np.random.Philox(key=key(seed, name))
+        self._rng = np.random.Generator(self._bits)
+        self._counter = [0, 0, 0, 0]
+        self._state: Any = dict(self._bits.state)
+        self._state["buffer"] = [0, 0, 0, 0]
+        self._state["state"] = {
+            "counter": self._counter,
+            "key": self._state["state"]["key"].tolist(),
+        }
+
+    def at(self, first: int, second: int = 0, third: int = 0) -> np.random.Generator:
+        """Return a generator at the start of that stream, good until the next call."""
+        self._counter[1:] = first, second, third
+        self._bits.state = self._state
+        return self._rng
+
+    def draws(
+        self, member: int, draw: Callable[[np.random.Generator, int], NDArray[Any]]
+    ) -> Iterator[Any]:
+        """Yield a member's values for ever, drawn in blocks that grow from 8 to 256."""
+        blocks = (draw(self.at(member, n), 8 << min(n, 5)).tolist() for n in count())
+        return chain.from_iterable(blocks)
+
+
+def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's finaliser (Steele, Lea and Flood, 2014)."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def pair_normals(left: NDArray[np.uint64], right: NDArray[np.uint64]) -> Floats:
+    """Return a standard normal for each broadcast pair of keys, by Box and Muller's method."""
+    bits = _mix(left + right)
+    radius = ((bits >> np.uint64(24)).astype(np.float64) + 0.5) * 2.0**-40
+    turn = (bits & np.uint64(0xFFFFFF)).astype(np.float64) * (2 * np.pi / 2**24)
+    normals: Floats = np.sqrt(-2 * np.log(radius)) * np.cos(turn)
+    return normals

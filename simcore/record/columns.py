@@ -1,0 +1,81 @@
+"""Arrow columns from NumPy arrays, and Parquet files from them.
+
+Columns are built from their buffers because `pyarrow.array` imports pandas, which takes longer
+than many runs do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import ArrayLike, NDArray
+
+
+def _validity(valid: NDArray[np.bool_] | None) -> Any:
+    return None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+
+
+def numbers(values: ArrayLike, valid: NDArray[np.bool_] | None = None) -> Any:
+    """Return a numeric column. By default NaN is null."""
+    array = np.ascontiguousarray(values)
+    if valid is None and array.dtype.kind == "f":
+        valid = ~np.isnan(array)
+    buffers = [_validity(valid), pa.py_buffer(array)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), buffers)
+
+
+def flags(values: Sequence[bool]) -> Any:
+    bits = _validity(np.array(values, dtype=bool))
+    return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
+
+
+def texts(values: Iterable[str | None]) -> Any:
+    """Return a text column, in which None is null."""
+    given = list(values)
+    encoded = [(text or "").encode() for text in given]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    valid = np.array([text is not None for text in given], dtype=bool) if None in given else None
+    buffers = [_validity(valid), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(given), buffers)
+
+
+def coded(codes: NDArray[Any], words: Any, zero_is_null: bool = False) -> Any:
+    """Return a text column from indices into the column `words`."""
+    indices = numbers(codes.astype(np.int32), codes != 0 if zero_is_null else None)
+    return pa.DictionaryArray.from_arrays(indices, words, safe=False)
+
+
+def table(**columns: Any) -> Any:
+    return pa.Table.from_arrays(list(columns.values()), names=list(columns))
+
+
+def joined(pieces: Iterable[Any]) -> Any:
+    """Return a table as it reads back from its file: whole, and with coded columns as text."""
+    source = pa.concat_tables(pieces)
+    fields = [
+        field.with_type(pa.string()) if pa.types.is_dictionary(field.type) else field
+        for field in source.schema
+    ]
+    return source.cast(pa.schema(fields))
+
+
+def writer(path: Path, schema: Any) -> Any:
+    coded_names = [field.name for field in schema if pa.types.is_dictionary(field.type)]
+    return pq.ParquetWriter(
+        path, schema, use_dictionary=coded_names, write_statistics=False, store_schema=False
+    )
+
+
+def write(path: Path, pieces: Iterable[Any]) -> None:
+    """Write a table that comes in one or more pieces, with one in memory at a time."""
+    rest = iter(pieces)
+    first = next(rest)
+    with writer(path, first.schema) as file:
+        file.write_table(first)
+        for piece in rest:
+            file.write_table(piece)

@@ -1,0 +1,81 @@
+"""The figures of summary.json, from a finished run's arrays. What is undefined is None."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.simcore.kernel.clock import NEVER
+from edgelark.simcore.kernel.work import DROPPED, LATE, ON_TIME, UNFINISHED
+from edgelark.simcore.randomness import Floats
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+def fingerprint(rows: NDArray[Any], flows: list[str], targets: list[str]) -> str:
+    """Hash the outcomes. Energy is cut to float32, so that the order of a sum plays no part."""
+    digest = hashlib.sha256("\0".join([*flows, *targets]).encode())
+    for name in ("flow", "target", "status", "reason", "arrival_ns", "due_ns", "end_ns"):
+        digest.update(rows[name].astype("<i8").data)
+    with np.errstate(over="ignore"):
+        for name in ("size_bits", "cycles", "energy_j"):
+            digest.update(rows[name].astype("<f4").data)
+    return digest.hexdigest()[:16]
+
+
+def _share(count: Any, total: Any) -> float | None:
+    return float(count / total) if total else None
+
+
+def task_figures(tasks: Columns, end_ns: int) -> tuple[dict[str, Any], int, float]:
+    """Return counts, rates and latencies; then the misses and seconds that `cost` weighs."""
+    status, due_ns = tasks["status"], tasks["due_ns"]
+    counts = np.bincount(status, minlength=4).tolist()
+    on_time, unfinished, has_deadline = status == ON_TIME, status == UNFINISHED, due_ns < NEVER
+    fell_due = due_ns <= end_ns
+    # Counting a task that finished early but not one that is still open would flatter the run.
+    judged = fell_due if (unfinished & has_deadline).any() else has_deadline
+    counted = judged | ~has_deadline
+    latency_s = tasks["latency_ns"][on_time | (status == LATE)] / 1e9
+    latency: dict[str, float | None] = dict.fromkeys(("mean_s", "p50_s", "p95_s", "p99_s", "max_s"))
+    if len(latency_s):
+        values = [latency_s.mean(), *np.quantile(latency_s, [0.5, 0.95, 0.99, 1.0])]
+        latency = dict(zip(latency, map(float, values), strict=True))
+    figures = {
+        "tasks": {
+            "arrived": len(status),
+            "on_time": counts[ON_TIME],
+            "late": counts[LATE],
+            "dropped": counts[DROPPED],
+            "unfinished": counts[UNFINISHED],
+        },
+        "deadline_miss_rate": _share((judged & ~on_time).sum(), judged.sum()),
+        "completion_rate": _share((counted & on_time).sum(), counted.sum()),
+        "latency": latency,
+    }
+    misses = counts[LATE] + counts[DROPPED] + int((unfinished & fell_due).sum())
+    return figures, misses, float(latency_s.sum())
+
+
+def age_figures(flows: Columns) -> dict[str, Any]:
+    """Average over the flows that track their age: each flow of each device counts once."""
+    tracked = flows["track_age"]
+    peaks_s: Floats = flows["aoi_peak_mean_s"][tracked]
+    refreshed = ~np.isnan(peaks_s)
+    return {
+        "mean_s": _share(flows["aoi_mean_s"][tracked].sum(), tracked.sum()),
+        "peak_mean_s": _share(peaks_s[refreshed].sum(), refreshed.sum()),
+        "max_s": float(flows["aoi_max_s"][tracked].max()) if tracked.any() else None,
+        "never_refreshed": int((~refreshed).sum()),
+    }
+
+
+def energy_figures(devices: Columns, on_time: int) -> dict[str, Any]:
+    names = ("compute_j", "transmit_j", "idle_j", "grid_j", "harvested_j", "spilled_j")
+    totals = {name: float(devices[name].sum()) for name in names}
+    device_j = totals["compute_j"] + totals["transmit_j"] + totals["idle_j"]
+    return {"device_j": device_j, **totals, "per_on_time_task_j": _share(device_j, on_time)}

@@ -1,0 +1,153 @@
+"""The tables of a run folder, in Arrow."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from edgelark.simcore.kernel.clock import NEVER, SERVER_ENDS
+from edgelark.simcore.kernel.ledger import METERS
+from edgelark.simcore.kernel.work import LATE, ON_TIME, REASONS, STAGES, STATUSES, UNFINISHED
+from edgelark.simcore.record.batteries import BatterySampler
+from edgelark.simcore.record.columns import coded, flags, joined, numbers, table, texts
+from edgelark.simcore.record.record import Record
+
+NAMES = ("tasks", "devices", "stations", "flows", "resources", "batteries", "series")
+_ROWS_AT_ONCE = 1 << 17
+
+
+def _floats(values: Any) -> Any:
+    return numbers(np.array(values, dtype=float))
+
+
+class Tables:
+    def __init__(self, record: Record, sampler: BatterySampler) -> None:
+        self.record = record
+        self.world = record.world
+        self.sampler = sampler
+
+    def pieces(self, name: str) -> Iterator[Any]:
+        """Yield a table in pieces, so that a long one is never in memory twice."""
+        return self._tasks() if name == "tasks" else iter([getattr(self, f"_{name}")()])
+
+    def whole(self, name: str) -> Any:
+        return joined(self.pieces(name))
+
+    def _device_of_flow(self) -> Any:
+        number = {name: index for index, name in enumerate(self.world.devices)}
+        return np.array([number[flow.device.name] for flow in self.world.flows], dtype=np.int32)
+
+    def _tasks(self) -> Iterator[Any]:
+        flows = [flow.kind.name for flow in self.world.flows]
+        number = {name: index for index, name in enumerate(dict.fromkeys(flows))}
+        name_of_flow = np.array([number[name] for name in flows], dtype=np.int32)
+        devices, device_of_flow = texts(self.world.devices), self._device_of_flow()
+        for start in range(0, max(len(self.record.tasks), 1), _ROWS_AT_ONCE):
+            rows = self.record.tasks[start : start + _ROWS_AT_ONCE]
+            status = rows["status"]
+            finished = (status == ON_TIME) | (status == LATE)
+            yield table(
+                id=numbers(np.arange(start, start + len(rows))),
+                device=coded(device_of_flow[rows["flow"]], devices),
+                flow=coded(name_of_flow[rows["flow"]], texts(number)),
+                arrival_s=numbers(rows["arrival_ns"] / 1e9),
+                due_s=numbers(rows["due_ns"] / 1e9, rows["due_ns"] < NEVER),
+                end_s=numbers(rows["end_ns"] / 1e9, status != UNFINISHED),
+                status=coded(status, texts(STATUSES)),
+                reason=coded(rows["reason"], texts(r or "" for r in REASONS), zero_is_null=True),
+                size_bits=numbers(rows["size_bits"]),
+                cycles=numbers(rows["cycles"]),
+                priority=numbers(rows["priority"]),
+                target=coded(rows["target"], texts(self.record.targets), zero_is_null=True),
+                energy_j=numbers(rows["energy_j"]),
+                latency_s=numbers((rows["end_ns"] - rows["arrival_ns"]) / 1e9, finished),
+                **{stage: numbers(rows[stage] / 1e9) for stage in STAGES},
+            )
+
+    def _devices(self) -> Any:
+        record, devices = self.record, self.world.devices.values()
+        meters, ledger = record.devices, record.kernel.ledger
+        tracked = record.flows["track_age"]
+        owners = self._device_of_flow()[tracked]
+        total_s = np.bincount(owners, record.flows["aoi_mean_s"][tracked], len(devices))
+        counts = np.bincount(owners, minlength=len(devices))
+        return table(
+            device=texts(device.name for device in devices),
+            group=texts(device.group for device in devices),
+            x_m=_floats([device.position_m[0] for device in devices]),
+            y_m=_floats([device.position_m[1] for device in devices]),
+            station=texts(d.station.name if d.station else None for d in devices),
+            aoi_mean_s=numbers(total_s / np.maximum(counts, 1), counts > 0),
+            consumed_j=numbers(meters["compute_j"] + meters["transmit_j"] + meters["idle_j"]),
+            **{name: numbers(meters[name]) for name in METERS},
+            battery_capacity_j=_floats(
+                [
+                    (device.supply and device.supply.cell.capacity_j) or math.nan
+                    for device in devices
+                ]
+            ),
+            battery_initial_j=numbers(ledger.initial_j),
+            battery_final_j=numbers(ledger.levels_j()),
+        )
+
+    def _stations(self) -> Any:
+        stations, used_j = self.world.stations.values(), self.record.server_j()
+        return table(
+            station=texts(station.name for station in stations),
+            group=texts(station.group for station in stations),
+            x_m=_floats([station.position_m[0] for station in stations]),
+            y_m=_floats([station.position_m[1] for station in stations]),
+            has_server=flags([station.server is not None for station in stations]),
+            consumed_j=_floats([used_j.get(station.name, 0.0) for station in stations]),
+        )
+
+    def _flows(self) -> Any:
+        flows, ages = self.world.flows, dict(self.record.flows)
+        return table(
+            device=texts(flow.device.name for flow in flows),
+            group=texts(flow.device.group for flow in flows),
+            flow=texts(flow.kind.name for flow in flows),
+            track_age=flags(ages.pop("track_age").tolist()),
+            age_at=texts(flow.kind.spec.result.to for flow in flows),
+            **{name: numbers(values) for name, values in ages.items()},
+        )
+
+    def _resources(self) -> Any:
+        world = self.world
+        rows = [
+            (q.node, "server" if q.rank == SERVER_ENDS else q.resource, q.servers, q.busy_ns)
+            for q in world.queues()
+            if (world.has_radio or q.resource != "uplink")
+            and (q.entries or q.resource != "backhaul")
+        ]
+        media = (station.medium for station in world.stations.values())
+        rows += [(m.station.name, "radio", m.capacity, m.used_ns) for m in media if m.divided]
+        capacity = np.array([row[2] for row in rows], dtype=float)
+        mean_busy = np.array([row[3] for row in rows]) / 1e9 / self.record.measured_s
+        return table(
+            node=texts(row[0] for row in rows),
+            resource=texts(row[1] for row in rows),
+            capacity=numbers(capacity),
+            mean_busy=numbers(mean_busy),
+            utilisation=numbers(mean_busy / capacity, np.isfinite(capacity)),
+        )
+
+    def _batteries(self) -> Any:
+        sampler = self.sampler
+        members = np.tile(np.arange(len(sampler.supplies)), len(sampler.times_s))
+        return table(
+            time_s=_floats(np.repeat(sampler.times_s, len(sampler.supplies))),
+            device=coded(members, texts(supply.node for supply in sampler.supplies)),
+            level_j=_floats(sampler.levels_j),
+        )
+
+    def _series(self) -> Any:
+        series = self.record.kernel.desk.notebook.series
+        return table(
+            name=texts(row[0] for row in series),
+            time_s=_floats([row[1] for row in series]),
+            value=_floats([row[2] for row in series]),
+        )

@@ -1,0 +1,62 @@
+"""The trace as a table: a row for each event, and a named column for each detail."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.simcore.kernel.tracer import KINDS
+from edgelark.simcore.record import columns
+
+DETAILS = tuple(dict.fromkeys(name for names in KINDS.values() for name in names))
+
+
+def trace_table(rows: NDArray[Any], texts: list[str], first: int) -> Any:
+    words, kinds = columns.texts(texts), np.ascontiguousarray(rows["kind"])
+    ids = {name: np.ascontiguousarray(rows[name]) for name in ("task", "cause", "part")}
+    optional = {name: columns.numbers(values, values >= 0) for name, values in ids.items()}
+    details = {detail: np.full(len(rows), np.nan) for detail in DETAILS}
+    for kind, names in enumerate(KINDS.values()):
+        if names and len(where := np.flatnonzero(kinds == kind)):
+            numbers = rows["numbers"][where]
+            for slot, name in enumerate(names):
+                details[name][where] = numbers[:, slot]
+    return columns.table(
+        event=columns.numbers(np.arange(first, first + len(rows))),
+        time_s=columns.numbers(rows["time_ns"] / 1e9),
+        kind=columns.coded(kinds, columns.texts(KINDS)),
+        node=columns.coded(rows["node"], words, zero_is_null=True),
+        **optional,
+        **{
+            name: columns.coded(rows[name], words, zero_is_null=True)
+            for name in ("resource", "target", "detail")
+        },
+        **{name: columns.numbers(values) for name, values in details.items()},
+    )
+
+
+class TraceSink:
+    """Takes the tracer's batches to a Parquet file, or keeps them if there is no file."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path
+        self.pieces: list[Any] = []
+        self.count = 0
+        self._file: Any = None
+
+    def __call__(self, rows: NDArray[Any], texts: list[str]) -> None:
+        piece = trace_table(rows, texts, self.count)
+        self.count += len(rows)
+        if self.path is None:
+            self.pieces.append(piece)
+            return
+        self._file = self._file or columns.writer(self.path, piece.schema)
+        self._file.write_table(piece)
+
+    def close(self) -> None:
+        if self._file:
+            file, self._file = self._file, None
+            file.close()

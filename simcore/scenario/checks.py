@@ -1,0 +1,137 @@
+"""Checks across a scenario's parts: what would mislead, or never come to an end."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from edgelark.simcore.errors import Fault, InputError, nearest
+from edgelark.simcore.inputs.weather import read_weather
+from edgelark.simcore.scenario import limits
+from edgelark.simcore.scenario.energy import SolarHarvester
+from edgelark.simcore.scenario.nodes import DeviceGroup
+from edgelark.simcore.scenario.radio import OfdmaRadio, SharedRadio
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.spec import fault, unreadable
+from edgelark.simcore.scenario.values import Distribution, span
+from edgelark.simcore.scenario.workload import FileArrivals
+
+
+def scenario_faults(scenario: Scenario) -> Iterator[Fault]:
+    if too_many := list(_size_faults(scenario)):
+        yield from too_many
+        return
+    yield from _name_faults(scenario)
+    yield from _backhaul_faults(scenario)
+    for name, group in scenario.devices.items():
+        found = [*_radio_faults(scenario, group), *_file_faults(scenario, name, group)]
+        yield from (Fault(("devices", name, *key), message) for key, message in found)
+
+
+def _size_faults(scenario: Scenario) -> Iterator[Fault]:
+    sections = ("devices", limits.DEVICES), ("stations", limits.STATIONS)
+    for section, most in sections:
+        total = 0
+        for name, group in getattr(scenario, section).items():
+            if (total := total + group.size) > most:
+                message = f"brings the {section} to {total:,}. The limit is {most:,}."
+                yield Fault((section, name, "count"), message)
+                break
+
+
+def _name_faults(scenario: Scenario) -> Iterator[Fault]:
+    if not any(group.size for group in scenario.devices.values()):
+        yield fault("devices", "is empty. Add a group with a count of 1 or more.")
+    for name in scenario.devices:
+        if name in scenario.stations:
+            yield Fault(("devices", name), "has the name of a group of stations. Rename one.")
+    if scenario.radio and not any(group.size for group in scenario.stations.values()):
+        yield fault("radio", 'has no station to send to. Add "stations: {base: {count: 1}}".')
+
+
+def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
+    radio, sender = scenario.radio, group.transmitter
+    if radio is None:
+        for index, flow in enumerate(group.tasks):
+            if flow.has_result and flow.result.to == "station":
+                yield Fault(("tasks", index, "result"), "goes to a station. Add a radio.")
+        return
+    least_w = span(sender.power or 0.0)[0]
+    can_be_silent = least_w == 0 and (
+        not isinstance(sender.power, Distribution) or sender.power.kind in ("choice", "sequence")
+    )
+    if isinstance(radio, OfdmaRadio):
+        if not sender.power:
+            reports = any(flow.has_result and flow.result.to == "station" for flow in group.tasks)
+            local = (group.agent or scenario.agent).model == "local" or sender.power is not None
+            if group.tasks and (reports or not local):
+                yield fault("transmitter.power", 'is needed under ofdma, such as "23 dBm".')
+            return
+        if (most := span(sender.subcarriers)[1]) > radio.subcarriers:
+            message = f"asks for {most:g}, but a station has {radio.subcarriers:g}. Ask for fewer."
+            yield fault("transmitter.subcarriers", message)
+    elif sender.changed("subcarriers"):
+        yield fault("transmitter.subcarriers", f"has no effect under {radio.model}. Remove it.")
+    by_power = isinstance(radio, SharedRadio) and radio.sharing == "sqrt_battery"
+    if by_power and can_be_silent and group.tasks:
+        yield fault("transmitter.power", "must be above 0, or sqrt_battery gives it no rate.")
+    elif group.cpu and group.cpu.capacitance and sender.power is None:
+        message = "is missing, so sending would be free while computing is not."
+        yield fault("transmitter.power", f'{message} Give a power, or write "power: 0".')
+    elif group.cpu and sender.power and group.cpu.capacitance is None:
+        message = "is missing, so computing would be free while sending is not."
+        yield fault("cpu.capacitance", f'{message} Give one, or write "capacitance: 0".')
+
+
+def _file_faults(scenario: Scenario, name: str, group: DeviceGroup) -> Iterator[Fault]:
+    if isinstance(group.harvester, SolarHarvester) and (source := group.harvester.weather):
+        weather = read_weather(source.file, source.format)
+        covered_s = weather.interval_s * len(weather.irradiance_w_m2)
+        if (needed_s := span(source.offset)[1] + scenario.duration) > covered_s:
+            yield fault(
+                "harvester.weather",
+                f"covers {covered_s / 3600:g} h, but offset and duration reach "
+                f"{needed_s / 3600:g} h. Shorten the run, or use a longer file.",
+            )
+    for index, flow in enumerate(group.tasks):
+        if isinstance(flow.arrivals, FileArrivals) and group.size:
+            key = ("tasks", index, "arrivals")
+            try:
+                flow.arrivals.owners(name, group.size)
+            except InputError as error:
+                yield Fault((*key, "device"), unreadable("", error).message)
+
+
+def _backhaul_faults(scenario: Scenario) -> Iterator[Fault]:
+    backhaul = scenario.backhaul
+    if backhaul is None or (backhaul.links is None and backhaul.file is None):
+        return
+    stations = scenario.station_names()
+    known = {*stations, "cloud"}
+    edges = backhaul.edges(stations)
+    degree = Counter(end for edge in edges for end in edge[:2])
+    seen = set()
+    for index, link in enumerate(backhaul.links or []):
+        key = ("backhaul", "links", index, "between")
+        for end in link.between:
+            # A name that leads nowhere is a slip; one that joins links is a router.
+            if end not in known and degree[end] < 2:
+                yield Fault(key, f'names "{end}", which is no station. {nearest(end, known)}')
+        if (ends := frozenset(link.between)) in seen or len(ends) == 1:
+            yield Fault(key, "repeats a link, or joins a node to itself. Remove it.")
+        seen.add(ends)
+    yield from _path_faults(scenario, [edge[:2] for edge in edges])
+
+
+def _path_faults(scenario: Scenario, links: list[tuple[str, str]]) -> Iterator[Fault]:
+    import networkx as nx
+
+    graph = nx.Graph(links)
+    stations = scenario.station_names()
+    graph.add_nodes_from([*stations, "cloud"])
+    if scenario.cloud:
+        reached = nx.node_connected_component(graph, "cloud")
+        if cut_off := [name for name in stations if name not in reached]:
+            yield fault("backhaul", f"has no path from {cut_off[0]} to cloud. Add a link.")
+    elif servers := scenario.station_names(with_server=True):
+        reached = nx.node_connected_component(graph, servers[0])
+        if cut_off := [name for name in stations if name not in reached]:
+            yield fault("backhaul", f"has no path from {cut_off[0]} to {servers[0]}. Add a link.")

@@ -1,0 +1,140 @@
+"""Schema: processors, transmitters, and groups of stations and devices."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import PlainValidator
+
+from edgelark.simcore import extension
+from edgelark.simcore.errors import Fault
+from edgelark.simcore.inputs import units
+from edgelark.simcore.inputs.positions import read_positions
+from edgelark.simcore.scenario import limits, rules
+from edgelark.simcore.scenario.energy import HARVESTER, Battery, Harvester
+from edgelark.simcore.scenario.placement import POSITION, FilePositions, Position, UniformPositions
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.spec import Spec, fault, is_users, one_of, pick, users_model
+from edgelark.simcore.scenario.values import Rule, Value, span
+from edgelark.simcore.scenario.workload import FLOWS, Flow
+
+ORDERS = ("fcfs", "lcfs", "edf", "priority", "shortest", "processor_sharing")
+AGENT = PlainValidator(Plugin.parse)
+
+
+def _parse_order(raw: Any) -> str | Plugin:
+    if isinstance(raw, dict) or is_users(raw):
+        return users_model(raw, extension.QueueOrder)
+    return pick(raw, ORDERS)
+
+
+class Queue(Spec):
+    shorthand = "order"
+    order: Annotated[str | Plugin, PlainValidator(_parse_order)] = "fcfs"
+    preemptive: bool = False
+    waiting_places: Annotated[Value, Rule(units.NUMBER, integer=True, unlimited=True)] = math.inf
+    overflow: Annotated[str, one_of("drop_new", "drop_oldest")] = "drop_new"
+
+    def faults(self) -> Iterator[Fault]:
+        if self.order == "processor_sharing":
+            for key in filter(self.changed, ("preemptive", "waiting_places", "overflow")):
+                yield fault(key, "has no effect under processor_sharing: nothing waits. Remove it.")
+        elif self.preemptive and self.order == "fcfs":
+            yield fault("preemptive", "has no effect under fcfs. Choose another order.")
+        elif self.changed("overflow") and not self.changed("waiting_places"):
+            yield fault("overflow", "has no effect with unlimited waiting_places. Limit them.")
+
+
+class Processor(Spec):
+    cores: Annotated[Value, Rule(units.NUMBER, 1, limits.CORES, integer=True, unlimited=True)] = 1
+    frequency: Annotated[Value, Rule(units.FREQUENCY, high=1e18, positive=True, unlimited=True)]
+    min_frequency: Annotated[Value, Rule(units.FREQUENCY)] = 0.0
+    capacitance: Annotated[Value | None, Rule(units.NUMBER)] = None
+    idle_power: Annotated[Value, rules.POWER] = 0.0
+    queue: Queue = Queue.model_construct()
+
+    def faults(self) -> Iterator[Fault]:
+        if self.capacitance and is_unlimited(self.frequency):
+            yield fault("capacitance", "would draw unlimited power. Give a finite frequency.")
+        if span(self.min_frequency)[1] > span(self.frequency)[0]:
+            yield fault("min_frequency", "can be above frequency. Keep it at or below.")
+
+
+def is_unlimited(value: Value) -> bool:
+    return math.inf in getattr(value, "parameters", (value,))
+
+
+class Transmitter(Spec):
+    power: Annotated[Value | None, rules.POWER] = None
+    subcarriers: Annotated[Value, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True)] = 1
+    links: Annotated[Value, Rule(units.NUMBER, 1, limits.CORES, integer=True, unlimited=True)] = 1
+    queue: Queue = Queue.model_construct()
+
+    def faults(self) -> Iterator[Fault]:
+        if self.queue.order == "processor_sharing":
+            yield fault("queue", "cannot be processor_sharing. Raise links to send side by side.")
+
+
+class _Group(Spec):
+    count: int | None = None
+    position: Annotated[Position, POSITION] = UniformPositions.model_construct()
+
+    @property
+    def size(self) -> int:
+        """The number of members: `count`, or the rows of the positions file, or 1."""
+        if self.count is not None:
+            return self.count
+        if isinstance(self.position, FilePositions):
+            return len(read_positions(self.position.file).points)
+        return 1
+
+    def members(self, group: str) -> list[str]:
+        return [f"{group}-{index}" for index in range(self.size)]
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        return ({"count": self.size} if resolved else {}) | super().plain(resolved)
+
+    def faults(self) -> Iterator[Fault]:
+        if isinstance(self.position, FilePositions):
+            rows = len(read_positions(self.position.file).points)
+            if self.size > rows:
+                yield fault(
+                    "count", f"is {self.size}, but the file has {rows} positions. Lower it."
+                )
+
+
+def _count(most: int) -> Rule:
+    return Rule(units.NUMBER, high=most, integer=True, varies=False)
+
+
+class StationGroup(_Group):
+    count: Annotated[int | None, _count(limits.STATIONS)] = None
+    server: Processor | None = None
+
+
+class DeviceGroup(_Group):
+    count: Annotated[int | None, _count(limits.DEVICES)] = None
+    agent: Annotated[Plugin | None, AGENT] = None
+    cpu: Processor | None = None
+    transmitter: Transmitter = Transmitter.model_construct()
+    battery: Battery | None = None
+    grid_power: bool | None = None
+    harvester: Annotated[Harvester | None, HARVESTER] = None
+    tasks: Annotated[list[Flow], FLOWS] = []  # noqa: RUF012 (pydantic copies it)
+
+    @property
+    def has_grid(self) -> bool:
+        return self.battery is None if self.grid_power is None else self.grid_power
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        return super().plain(resolved) | ({"grid_power": self.has_grid} if resolved else {})
+
+    def faults(self) -> Iterator[Fault]:
+        yield from super().faults()
+        if self.battery is None and not self.has_grid:
+            yield fault("grid_power", "is false and there is no battery. Give the device one.")
+        if self.battery and self.has_grid:
+            for key in filter(self.battery.changed, ("restart", "min_off")):
+                yield fault(f"battery.{key}", "has no effect: on the grid a device never goes off.")

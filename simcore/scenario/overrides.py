@@ -1,0 +1,83 @@
+"""Changing a scenario's plain data by dotted key, and anchoring its paths."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from edgelark.simcore.errors import InputError, nearest
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.spec import Spec
+from edgelark.simcore.scenario.values import ARITY
+
+
+def anchored(value: Any, base: Path, key: str = "") -> Any:
+    """Return a copy in which every path is absolute, counted from `base`."""
+    key = key.strip().lower()
+    if isinstance(value, Spec):
+        value = value.plain(resolved=False)
+    if isinstance(value, Mapping):
+        inner = {"model": "agent"} if key == "agent" else {}
+        return {k: anchored(v, base, inner.get(k, str(k))) for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [anchored(item, base) for item in value]
+    if not isinstance(value, str | Path):
+        return value
+    source, _, name = str(value).rpartition(":")
+    if source.endswith(".py") and name.replace(".", "_").isidentifier():
+        return f"{(base / Path(source).expanduser()).resolve()}:{name}"
+    path = base / Path(value).expanduser() if key in ("file", "agent") else None
+    if path and (key == "file" or (path / "policy.json").is_file()):
+        return str(path.resolve())
+    return value
+
+
+def override(data: dict[str, Any], dotted_key: str, value: Any) -> None:
+    """Set `a.b.c` in plain data. A flow is reached by name or index, or directly if alone."""
+    steps = [step.strip() for step in dotted_key.split(".")]
+    node: Any = data
+    for depth, step in enumerate(steps):
+        parent = steps[depth - 1].lower() if depth else ""
+        node, slot = _find(node, step, parent, ".".join(steps[:depth]))
+        if node is None:  # the name of a lone flow, which is not in a list
+            node = slot
+            if depth == len(steps) - 1:
+                raise InputError("names a whole flow. Set its keys, or set tasks.")
+            continue
+        if depth == len(steps) - 1:
+            if isinstance(node, dict) and str(slot).lower() in ARITY:
+                node.clear()  # one distribution replaces another
+            node[slot] = value
+            return
+        child = node[slot] if isinstance(node, list) else node.get(slot)
+        if child is None and depth == 1 and parent in ("devices", "stations") and slot not in node:
+            raise InputError(f'names no group "{step}". {nearest(step, node)}')
+        if not isinstance(child, dict | list):
+            child = node[slot] = _expanded(child, step, steps[depth + 1])
+        node = child
+
+
+def _find(node: Any, step: str, parent: str, path: str) -> tuple[Any, Any]:
+    """Return the container and slot that a step means."""
+    if isinstance(node, dict):
+        if parent == "tasks" and step not in node and step in ("0", node.get("name", "default")):
+            return None, node
+        same = [key for key in node if str(key).strip().lower() == step.lower()]
+        return node, step if step in node or not same else same[0]
+    names = [item.get("name", "default") if isinstance(item, dict) else None for item in node]
+    if step.isdecimal() and int(step) < len(node):
+        return node, int(step)
+    if parent == "tasks" and step in names:
+        return node, names.index(step)
+    if parent == "tasks" and len(node) == 1:
+        return _find(node[0], step, "", path)
+    choices = [str(name if parent == "tasks" else index) for index, name in enumerate(names)]
+    raise InputError(f'finds no "{step}" in the list {path}. {nearest(step, choices)}')
+
+
+def _expanded(shorthand: Any, key: str, next_step: str) -> dict[str, Any]:
+    """Turn `fading: rayleigh` or `queue: edf` into the mapping that it stands for."""
+    if shorthand is None or next_step.lower() in ARITY:
+        return {}
+    if isinstance(shorthand, Plugin):
+        return shorthand.expanded()
+    return {"order" if key.lower() == "queue" else "model": shorthand}

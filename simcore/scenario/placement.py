@@ -1,0 +1,114 @@
+"""Schema: where the members of a group stand."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import PlainValidator
+
+from edgelark.simcore.errors import Fault, InputError
+from edgelark.simcore.inputs import units
+from edgelark.simcore.inputs.positions import read_positions
+from edgelark.simcore.randomness import Floats, stream
+from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.spec import EXISTING_FILE, Pair, Spec, fault, models, unreadable
+from edgelark.simcore.scenario.values import Rule, Value, per_member
+
+POINT = Pair(units.LENGTH, low=-rules.FAR_M, high=rules.FAR_M)
+_RADIUS = Rule(units.LENGTH, high=rules.FAR_M, varies=False)
+Area = tuple[float, float]
+
+
+def _points(point: tuple[Value, Value], seed: int, name: str, count: int) -> Floats:
+    x, y = point
+    return np.column_stack(
+        [per_member(x, seed, f"{name}/x", count), per_member(y, seed, f"{name}/y", count)]
+    ).astype(float)
+
+
+class UniformPositions(Spec):
+    model: str = "uniform"
+
+    def points_m(self, seed: int, name: str, count: int, area_m: Area) -> Floats:
+        return stream(seed, name).random((count, 2)) * area_m
+
+
+class GridPositions(Spec):
+    model: str = "grid"
+
+    def points_m(self, seed: int, name: str, count: int, area_m: Area) -> Floats:
+        columns = max(math.ceil(math.sqrt(count)), 1)
+        rows = max(math.ceil(count / columns), 1)
+        row, column = np.divmod(np.arange(count), columns)
+        return np.column_stack([(column + 0.5) / columns, (row + 0.5) / rows]) * area_m
+
+
+class PointPositions(Spec):
+    model: str = "point"
+    at: Annotated[tuple[Value, Value], POINT]
+
+    def points_m(self, seed: int, name: str, count: int, area_m: Area) -> Floats:
+        return _points(self.at, seed, name, count)
+
+    def plain(self, resolved: bool = True) -> Any:
+        return super().plain()["at"]
+
+
+class DiscPositions(Spec):
+    """Uniform over a disc or ring, by default around the middle of the area."""
+
+    model: str = "disc"
+    radius: Annotated[float, _RADIUS]
+    min_radius: Annotated[float, _RADIUS] = 0.0
+    center: Annotated[tuple[Value, Value] | None, POINT] = None
+
+    def faults(self) -> Iterator[Fault]:
+        if self.min_radius > self.radius:
+            yield fault("min_radius", "is above radius. Swap them.")
+
+    def points_m(self, seed: int, name: str, count: int, area_m: Area) -> Floats:
+        outward, turn = stream(seed, name).random((count, 2)).T
+        radius_m = np.sqrt(self.min_radius**2 + outward * (self.radius**2 - self.min_radius**2))
+        offset = np.column_stack([np.cos(2 * np.pi * turn), np.sin(2 * np.pi * turn)])
+        center = self.center or (area_m[0] / 2, area_m[1] / 2)
+        points: Floats = _points(center, seed, name, count) + radius_m[:, None] * offset
+        return points
+
+
+class FilePositions(Spec):
+    model: str = "file"
+    file: Annotated[Path, EXISTING_FILE]
+
+    def faults(self) -> Iterator[Fault]:
+        try:
+            read_positions(self.file)
+        except InputError as error:
+            yield unreadable("file", error)
+
+
+Position = UniformPositions | GridPositions | PointPositions | DiscPositions | FilePositions
+_BY_MODEL: Any = models(
+    {
+        "uniform": UniformPositions,
+        "grid": GridPositions,
+        "disc": DiscPositions,
+        "file": FilePositions,
+    },
+    implied=lambda raw: "file" if "file" in map(str.lower, raw) else None,
+).func
+
+
+def _parse(raw: Any) -> Any:
+    if isinstance(raw, Mapping) and list(raw) == ["sequence"]:
+        points = [POINT.parse(point) for point in raw["sequence"]]
+        raw = [{"sequence": [POINT.show(point[axis]) for point in points]} for axis in (0, 1)]
+    if isinstance(raw, list | tuple):
+        return PointPositions.model_construct(at=POINT.parse(raw))
+    return _BY_MODEL(raw)
+
+
+POSITION = PlainValidator(_parse)

@@ -1,0 +1,197 @@
+"""References to users' code: `file.py:Name`, `module:Name`, or an object from a script."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+import importlib
+import inspect
+import json
+import sys
+import traceback
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from edgelark.simcore.errors import InputError, nearest
+
+# Marks an object that a file cannot describe, so that the file refuses to run without it.
+IN_MEMORY = "made_in_python"
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A model or agent: a name with options, or a Python object."""
+
+    model: str
+    options: dict[str, Any] = field(default_factory=dict)
+    value: Any = None
+    origin: str | None = None  # where in a script the object is
+
+    @classmethod
+    def parse(cls, raw: object) -> Plugin:
+        if isinstance(raw, Plugin):
+            return raw
+        if isinstance(raw, str | Path):
+            return cls(str(raw).strip())
+        if isinstance(raw, dict):
+            options = {"model" if key.lower() == "model" else key: v for key, v in raw.items()}
+            if "model" not in options:
+                raise ValueError('needs a "model".')
+            if options.pop(IN_MEMORY, False):
+                raise ValueError("was an object made in Python. Run that program to repeat it.")
+            named = cls.parse(options.pop("model"))
+            return replace(named, options=named.options | options)
+        if raw is None or isinstance(raw, int | float | list):
+            raise ValueError(f'is {raw!r}. Give a name, or a class as "file.py:Class".')
+        return cls(_reference(raw if _is_code(raw) else type(raw)), value=raw)
+
+    @property
+    def file(self) -> Path | None:
+        source = self.model.rpartition(":")[0]
+        return Path(source) if source.endswith(".py") else None
+
+    @property
+    def label(self) -> str:
+        return self.model.rpartition(":")[2] if ":" in self.model else Path(self.model).name
+
+    def target(self) -> Any:
+        return resolve(self.model) if self.value is None else self.value
+
+    def make(self) -> Any:
+        """Return a fresh object, so that no run inherits another's state."""
+        target = self.target()
+        if not _is_code(target):
+            if self.options:
+                raise InputError(f"{self.label} is an object already, and takes no options.")
+            return copy.deepcopy(target)
+        return construct(target, self.options)
+
+    def plain(self) -> dict[str, Any]:
+        """Describe it for a file, or say that no file can."""
+        options = self.options
+        if self.value is not None and not _is_code(self.value):
+            options = _arguments(self.value)
+        if "<" in self.model or not _is_plain(options):
+            options = {IN_MEMORY: True}
+        if IN_MEMORY in options and self.origin:
+            return {"model": self.origin} | self.options
+        return {"model": self.model} | options
+
+    def expanded(self) -> dict[str, Any]:
+        """Return it as a mapping in which options can be changed."""
+        return {
+            "model": self.model if self.value is None else replace(self, options={})
+        } | self.options
+
+
+def construct(factory: Any, options: dict[str, Any]) -> Any:
+    """Call a class with a scenario's options, and explain the ones that it does not take."""
+    parameters = inspect.signature(factory).parameters
+    if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        for name in sorted(options.keys() - parameters.keys()):
+            problem = f'{factory.__name__} has no option "{name}".'
+            raise InputError(f"{problem} {nearest(name, parameters)}")
+    try:
+        return factory(**copy.deepcopy(options))
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{factory.__name__} could not be made: {blame(error)}") from error
+
+
+def resolve(reference: str) -> Any:
+    """Return what `file.py:Name` or `module:Name` names. Dots go on into keys and items."""
+    source, _, path = reference.rpartition(":")
+    found: Any = run_file(Path(source)) if source.endswith(".py") else _import(source)
+    for step in path.split("."):
+        if hasattr(found, "model_fields_set"):  # a Scenario
+            found = found.plain(resolved=False)
+        if isinstance(found, list | tuple):
+            found = {str(index): item for index, item in enumerate(found)}
+        names = found if isinstance(found, dict) else vars(found)
+        if step not in names:
+            public = [name for name in names if not name.startswith("_")]
+            raise InputError(f'{source} has no "{step}". {nearest(step, public)}')
+        found = names[step]
+    return found.target() if isinstance(found, Plugin) else found
+
+
+def run_file(path: Path) -> ModuleType:
+    """Run a user's file as a module, once for each version of its text."""
+    path = path.resolve()
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    # A name of its own keeps a user's agents.py or random.py from shadowing anything.
+    name = "_edgelark_" + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))  # for the files that it imports
+        try:
+            exec(compile(source, str(path), "exec"), vars(module))
+        except Exception as error:
+            del sys.modules[name]
+            raise InputError(blame(error)) from error
+    return sys.modules[name]
+
+
+def _import(module: str) -> ModuleType:
+    if "" not in sys.path:
+        sys.path.append("")  # `edgelark` finds what `python -m edgelark` would
+    try:
+        return importlib.import_module(module)
+    except Exception as error:
+        raise InputError(f'Cannot import "{module}": {blame(error)}') from error
+
+
+def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """Return the part of a traceback that lies outside Edgelark's own modules."""
+    walked = traceback.walk_tb(error.__traceback__)
+    ours = ("edgelark", "importlib", "pydantic")
+    theirs = [f for f in walked if f[0].f_globals.get("__name__", "").split(".")[0] not in ours]
+    return list(traceback.StackSummary.extract(iter(theirs)))
+
+
+def blame(error: Exception) -> str:
+    """Describe an exception from a user's code in one line, with its place."""
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}:{error.lineno}: SyntaxError: {error.msg}"
+    place = "".join(f"{frame.filename}:{frame.lineno}: " for frame in users_frames(error)[:1])
+    if isinstance(error, InputError):
+        return "\n".join(place + line for line in str(error).splitlines())
+    return f"{place}{type(error).__name__}: {error}"
+
+
+def _is_code(value: object) -> bool:
+    return inspect.isclass(value) or inspect.isroutine(value)
+
+
+def _reference(code: Any) -> str:
+    module = code.__module__
+    if module == "__main__" or module.startswith("_edgelark_"):
+        module = getattr(sys.modules.get(module), "__file__", "<notebook>")
+    return f"{module}:{code.__qualname__}"
+
+
+def _arguments(instance: object) -> dict[str, Any]:
+    """Return the options that make an equal object, if its attributes reveal them."""
+    try:
+        names = inspect.signature(type(instance)).parameters
+        options = {name: getattr(instance, name) for name in names}
+        if _is_plain(options) and vars(type(instance)(**options)) == vars(instance):
+            return options
+    except Exception:  # any failure means the same: the options cannot be told
+        pass
+    return {IN_MEMORY: True}
+
+
+def _is_plain(options: dict[str, Any]) -> bool:
+    try:
+        return bool(json.loads(json.dumps(options, allow_nan=False)) == options)
+    except (TypeError, ValueError):
+        return False

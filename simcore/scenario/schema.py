@@ -1,0 +1,94 @@
+"""Schema: the whole scenario."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import PlainValidator
+
+from edgelark.simcore.errors import Fault
+from edgelark.simcore.inputs import units
+from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.nodes import AGENT, DeviceGroup, Processor, StationGroup
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.radio import RADIO, Backhaul, Radio
+from edgelark.simcore.scenario.spec import Pair, Spec, fault
+from edgelark.simcore.scenario.values import Rule
+
+FORMAT = 1
+
+
+def parse_seed(raw: Any) -> int:
+    # Not a Rule, whose floats would merge neighbouring seeds above 2**53.
+    if isinstance(raw, bool) or not str(raw).isdecimal() or int(raw) >= 2**63:
+        raise ValueError(f'is "{raw}". Give a whole number from 0 to 2^63 - 1.')
+    return int(raw)
+
+
+class Objective(Spec):
+    """The weights of `cost`: per joule, per miss, per second of latency, per second² of age."""
+
+    energy: Annotated[float, rules.FIXED_NUMBER] = 1.0
+    miss: Annotated[float, rules.FIXED_NUMBER] = 1.0
+    latency: Annotated[float, rules.FIXED_NUMBER] = 0.0
+    age: Annotated[float, rules.FIXED_NUMBER] = 0.0
+
+
+class Scenario(Spec):
+    """A validated scenario, with every quantity in SI units. Make one with `edgelark.load`."""
+
+    format: Annotated[int, Rule(units.NUMBER, low=1, integer=True, varies=False)] = FORMAT
+    name: str = "scenario"
+    description: str | None = None
+    duration: Annotated[float, rules.FIXED_INTERVAL]
+    warmup: Annotated[float, rules.FIXED_TIME] = 0.0
+    seed: Annotated[int, PlainValidator(parse_seed)] = 1
+    area: Annotated[tuple[float, float], Pair(units.LENGTH, high=rules.FAR_M, varies=False)] = (
+        100.0,
+        100.0,
+    )
+    agent: Annotated[Plugin, AGENT] = Plugin("local")
+    objective: Objective = Objective.model_construct()
+    radio: Annotated[Radio | None, RADIO] = None
+    stations: dict[str, StationGroup] = {}  # noqa: RUF012 (pydantic copies it)
+    cloud: Processor | None = None
+    backhaul: Backhaul | None = None
+    devices: dict[str, DeviceGroup]
+    processes: list[Annotated[Plugin, AGENT]] | None = None
+
+    def station_names(self, with_server: bool = False) -> list[str]:
+        return [
+            member
+            for name, group in self.stations.items()
+            if group.server or not with_server
+            for member in group.members(name)
+        ]
+
+    def agent_of(self, group: str) -> Plugin:
+        return self.devices[group].agent or self.agent
+
+    def agent_label(self) -> str:
+        return ", ".join(dict.fromkeys(self.agent_of(group).label for group in self.devices))
+
+    def files(self) -> list[Path]:
+        """Return the data and code files that the scenario names."""
+        return sorted(set(_files(self)))
+
+    def faults(self) -> Iterator[Fault]:
+        if self.format > FORMAT:
+            yield fault("format", f"is {self.format}, from a later Edgelark. Upgrade to read it.")
+        if self.warmup >= self.duration:
+            yield fault("warmup", "leaves nothing to measure. Keep it below duration.")
+
+
+def _files(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Plugin) and value.file:
+        yield value.file
+    elif isinstance(value, Spec | dict | list):
+        items = vars(value) if isinstance(value, Spec) else value
+        for item in items.values() if isinstance(items, dict) else items:
+            yield from _files(item)

@@ -1,0 +1,239 @@
+"""The base of every schema class: strict keys, helpful faults, and the way back to plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
+from pydantic_core import InitErrorDetails
+
+from edgelark.simcore.errors import EdgelarkError, Fault, nearest
+from edgelark.simcore.extension import check_model
+from edgelark.simcore.scenario.plugins import Plugin, blame
+from edgelark.simcore.scenario.values import Rule
+
+_WORDING = {
+    "missing": "is missing.",
+    "bool_type": "must be true or false.",
+    "bool_parsing": "must be true or false.",
+    "string_type": "must be text.",
+    "dict_type": "must be a mapping, with a name for each entry.",
+    "model_type": "must be a mapping of keys to values.",
+    "list_type": "must be a list.",
+    "tuple_type": "must be a list.",
+}
+
+
+def faults_of(error: ValidationError) -> list[Fault]:
+    """Turn pydantic's errors into sentences."""
+    found = []
+    for item in error.errors(include_url=False):
+        cause = item.get("ctx", {}).get("error") if item["type"] == "value_error" else None
+        message = _WORDING.get(item["type"], f"is wrong: {item['msg']}.")
+        found.append(Fault(item["loc"], message if cause is None else str(cause)))
+    return found
+
+
+def refuse(faults: Iterable[Fault]) -> None:
+    """Raise any faults so that pydantic puts the enclosing key in front of each."""
+    details = [
+        InitErrorDetails(type="value_error", loc=key, input=None, ctx={"error": ValueError(text)})
+        for key, text in faults
+    ]
+    if details:
+        raise ValidationError.from_exception_data("scenario", details)
+
+
+def fault(key: str, message: str) -> Fault:
+    return Fault(tuple(key.split(".")) if key else (), message)
+
+
+class Spec(BaseModel):
+    """A part of a scenario. Keys may come in any letter case; unknown ones are refused."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        arbitrary_types_allowed=True,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+    shorthand: ClassVar[str | None] = None  # the key that a lone value stands for
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _validate(cls, raw: Any, handler: Callable[[Any], Self]) -> Self:
+        if isinstance(raw, cls):
+            return raw
+        if raw is None:
+            raw = {}
+        if not isinstance(raw, Mapping):
+            if cls.shorthand is None:
+                raise ValueError(
+                    f"must be a mapping with keys from: {', '.join(cls.model_fields)}."
+                )
+            raw = {cls.shorthand: raw}
+        known, found = cls._sort_keys(raw)
+        try:
+            spec = handler(known)
+        except ValidationError as error:
+            found += faults_of(error)
+        else:
+            # A misspelt key would make these checks complain of its absence too.
+            found = found or list(spec.faults())
+        refuse(found)
+        return spec
+
+    @classmethod
+    def _sort_keys(cls, raw: Mapping[Any, Any]) -> tuple[dict[str, Any], list[Fault]]:
+        known: dict[str, Any] = {}
+        found = []
+        for written, value in raw.items():
+            name = str(written).strip().lower()
+            if name not in cls.model_fields:
+                whose = f" of {raw['model']}" if isinstance(raw.get("model"), str) else ""
+                remedy = nearest(name, cls.model_fields)
+                found.append(Fault((str(written),), f"is not a key{whose}. {remedy}"))
+            elif name in known:
+                found.append(Fault((str(written),), "is given twice. Keep one."))
+            elif not _is_absent(value, cls.model_fields[name].default):
+                known[name] = value
+        return known, found
+
+    def faults(self) -> Iterator[Fault]:
+        """Yield what is wrong between keys that are each right on their own."""
+        yield from ()
+
+    def changed(self, name: str) -> bool:
+        """Say whether a key differs from its default."""
+        return bool(getattr(self, name) != type(self).model_fields[name].default)
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        """Return plain data: resolved for a file, or as written, with objects, for changing."""
+        data = {}
+        for name, info in type(self).model_fields.items():
+            value = getattr(self, name)
+            if value is not None and (resolved or name in self.model_fields_set or name == "model"):
+                rule = next((rule for rule in info.metadata if isinstance(rule, Rule)), None)
+                data[name] = _plain(value, rule, resolved)
+        return data
+
+
+def _is_absent(value: object, default: object) -> bool:
+    says_none = isinstance(value, str) and value.strip().lower() == "none"
+    return value is None or (says_none and default is None)
+
+
+def _plain(value: Any, rule: Rule | None, resolved: bool) -> Any:
+    if isinstance(value, Spec):
+        return value.plain(resolved)
+    if isinstance(value, Plugin):
+        return value.plain() if resolved else value.expanded()
+    if isinstance(value, dict):
+        return {name: _plain(item, rule, resolved) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, rule, resolved) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return rule.show(value) if rule else value
+
+
+class Many(Rule):
+    """A rule for a list of quantities."""
+
+    def parse(self, raw: Any) -> Any:
+        if isinstance(raw, str | Mapping) or not isinstance(raw, Iterable):
+            raise ValueError("must be a list.")
+        values, found = [], []
+        for index, item in enumerate(raw):
+            try:
+                values.append(super().parse(item))
+            except ValueError as error:
+                found.append(Fault((index,), str(error)))
+        refuse(found)
+        return tuple(values)
+
+
+class Pair(Many):
+    """A rule for [x, y]."""
+
+    def parse(self, raw: Any) -> Any:
+        if len(values := super().parse(raw)) != 2:
+            raise ValueError("must be a pair, [x, y].")
+        return values
+
+
+def pick(raw: object, words: Iterable[str]) -> str:
+    if (word := str(raw).strip().lower()) not in words:
+        raise ValueError(f'is "{raw}", which is unknown. {nearest(word, words)}')
+    return word
+
+
+def one_of(*words: str) -> PlainValidator:
+    return PlainValidator(lambda raw: pick(raw, words))
+
+
+def is_users(raw: object) -> bool:
+    """Say whether a value names a user's class or is their object."""
+    if isinstance(raw, Plugin):
+        return raw.value is not None or ":" in raw.model
+    if isinstance(raw, str):
+        return ":" in raw
+    return not isinstance(raw, int | float | list | dict | Spec | None)
+
+
+def users_model(raw: object, interface: type) -> Plugin:
+    """Read a reference to a user's model, and try it against its interface."""
+    plugin = Plugin.parse(raw)
+    try:
+        check_model(plugin.make(), interface)
+    except EdgelarkError as error:
+        raise ValueError(f"cannot be used: {error}") from error
+    except Exception as error:
+        raise ValueError(f"cannot be used: {blame(error)}") from error
+    return plugin
+
+
+def models(
+    table: Mapping[str, type[Spec] | None],
+    interface: type | None = None,
+    implied: Callable[[Mapping[str, Any]], str | None] = lambda raw: None,
+) -> PlainValidator:
+    """Choose a schema class by the `model` key, or take a user's class for `interface`."""
+
+    def parse(raw: Any) -> Any:
+        data = dict(raw) if isinstance(raw, Mapping) else {"model": raw}
+        spelt = next((key for key in data if str(key).strip().lower() == "model"), "model")
+        name = data.pop(spelt, None) or implied(data)
+        if name is None:
+            raise ValueError(f'needs a "model": {", ".join(table)}.')
+        if interface and is_users(name):
+            return users_model(data | {"model": name}, interface)
+        try:
+            name = pick(name, table)
+        except ValueError as error:
+            refuse([Fault(("model",) if isinstance(raw, Mapping) else (), str(error))])
+        if (spec := table[name]) is None:
+            refuse(Fault((key,), f"has no effect with the model {name}.") for key in data)
+            return None
+        return spec.model_validate(data | {"model": name})
+
+    return PlainValidator(parse)
+
+
+def _existing_file(raw: object) -> Path:
+    path = Path(str(raw)).expanduser().resolve()
+    if not path.is_file():
+        beside = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
+        remedy = nearest(path.name, beside) if beside else "Paths are relative to the scenario."
+        raise ValueError(f"names {path}, which is not a file. {remedy}")
+    return path
+
+
+EXISTING_FILE = PlainValidator(_existing_file)
+
+
+def unreadable(key: str, error: EdgelarkError) -> Fault:
+    return fault(key, f"cannot be used: {error}")

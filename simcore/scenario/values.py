@@ -1,0 +1,210 @@
+"""Quantities and distributions: how a scenario's values are read, drawn and written back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle, repeat
+from typing import Any
+
+import numpy as np
+from pydantic_core import core_schema
+
+from edgelark.simcore.errors import RunError, nearest
+from edgelark.simcore.inputs import units
+from edgelark.simcore.randomness import Floats, Streams
+
+# How many parameters each distribution takes; None for any number.
+ARITY = {
+    "uniform": 2,
+    "exponential": 1,
+    "normal": 2,
+    "lognormal": 2,
+    "choice": None,
+    "sequence": None,
+}
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A random or repeating value. Draws outside the rule's range are drawn again."""
+
+    kind: str
+    parameters: tuple[float, ...]
+    rule: Rule
+
+    def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        """Return `count` values; asking for more leaves the first ones as they were."""
+        numbers = self.parameters
+        if self.kind == "sequence":
+            return np.resize(np.array(numbers), count)
+        if self.kind == "choice":
+            return np.array(numbers)[(rng.random(count) * len(numbers)).astype(np.intp)]
+        if self.kind == "uniform":
+            spread = rng.random(count) * (numbers[1] - numbers[0] + self.rule.integer)
+            return numbers[0] + (np.floor(spread) if self.rule.integer else spread)
+        kept = np.empty(0)
+        for _ in range(1000):
+            values = self._unbounded(rng, count)
+            kept = np.concatenate([kept, values[self.rule.allows(values)]])
+            if len(kept) >= count:
+                return kept[:count]
+        raise RunError(f"{self.rule.show(self)} almost never gives a value in its range.")
+
+    def _unbounded(self, rng: np.random.Generator, count: int) -> Floats:
+        first, last = self.parameters[0], self.parameters[-1]
+        if self.kind == "exponential":
+            values = rng.exponential(first, count)
+        elif self.kind == "normal":
+            values = rng.normal(first, last, count)
+        else:
+            values = first * np.exp(rng.normal(0, last, count))
+        return np.rint(values) if self.rule.integer else values
+
+
+@dataclass(frozen=True)
+class Column:
+    """A task attribute that comes from the arrivals file."""
+
+    column: str
+    unit: str
+    rule: Rule
+
+
+Value = float | Distribution
+TaskValue = float | Distribution | Column
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What one key accepts. It annotates a schema field, and validates it."""
+
+    dimension: units.Dimension
+    low: float = 0.0
+    high: float = math.inf
+    positive: bool = False
+    integer: bool = False
+    unlimited: bool = False
+    varies: bool = True  # a distribution may stand for it
+    column: bool = False  # so may a column of the arrivals file
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> core_schema.CoreSchema:
+        return core_schema.no_info_plain_validator_function(self.parse)
+
+    def allows(self, values: Any) -> Any:
+        above = values > self.low if self.positive else values >= self.low
+        return above & (values <= self.high) & (values < math.inf)
+
+    def parse(self, raw: object) -> TaskValue:
+        if not isinstance(raw, dict):
+            return self.number(raw)
+        fields = {str(name).strip().lower(): value for name, value in raw.items()}
+        if "column" in fields:
+            return self._column(fields)
+        if not self.varies:
+            raise ValueError("takes one value, not a distribution.")
+        if len(fields) != 1:
+            raise ValueError("must be a quantity or one distribution, such as {uniform: [a, b]}.")
+        return self._distribution(*fields.popitem())
+
+    def number(self, raw: object) -> float:
+        if raw == math.inf or (isinstance(raw, str) and raw.strip().lower() == "unlimited"):
+            if self.unlimited:
+                return math.inf
+            raise ValueError("cannot be unlimited. Give a finite value.")
+        value = units.parse_quantity(raw, self.dimension)
+        if self.integer and value != int(value):
+            raise ValueError(f'is "{raw}". Give a whole number.')
+        if not self.allows(value):
+            raise ValueError(f'is "{raw}". It must be {self.range_text()}.')
+        return int(value) if self.integer else value
+
+    def range_text(self) -> str:
+        low = (
+            f"{'above' if self.positive else 'at least'} {(self.low and self.show(self.low)) or 0}"
+        )
+        if self.high == math.inf:
+            return low
+        return f"{low} and at most {f'{self.high:,.0f}' if self.integer else self.show(self.high)}"
+
+    def _column(self, fields: dict[str, Any]) -> Column:
+        if not self.column:
+            raise ValueError("cannot come from a column. Only a task's attributes can.")
+        if unknown := fields.keys() - {"column", "unit"}:
+            raise ValueError(f'has the key "{min(unknown)}". A column takes "column" and "unit".')
+        unit = str(fields.get("unit") or "")
+        units.to_si(1.0, unit, self.dimension)
+        return Column(str(fields["column"]), unit, self)
+
+    def _distribution(self, kind: str, raw: object) -> Distribution:
+        if kind not in ARITY:
+            raise ValueError(f'has the unknown distribution "{kind}". {nearest(kind, ARITY)}')
+        given = list(raw) if isinstance(raw, list | tuple | np.ndarray) else [raw]
+        if len(given) != (ARITY[kind] or max(len(given), 1)):
+            raise ValueError(f"gives {kind} {len(given)} values. It takes {ARITY[kind] or 'some'}.")
+        rules = self._parameter_rules(kind)
+        numbers = tuple(rule.number(value) for rule, value in zip(rules, given, strict=False))
+        if kind == "uniform" and not (numbers[0] <= numbers[1] and self.allows(numbers[1])):
+            raise ValueError(f"needs uniform's lower end first, and values {self.range_text()}.")
+        positive = self.positive or (kind == "normal" and self.low == 0)
+        return Distribution(kind, numbers, replace(self, positive=positive))
+
+    def _parameter_rules(self, kind: str) -> Iterator[Rule]:
+        if ARITY[kind] is None:
+            return repeat(self)
+        if kind == "uniform":
+            return repeat(replace(self, positive=False, unlimited=False))
+        centre = replace(self, unlimited=False, integer=False)
+        if kind != "normal" or self.low == 0:
+            centre = replace(centre, low=0.0, positive=True)
+        return iter([centre, Rule(self.dimension if kind == "normal" else units.NUMBER)])
+
+    def show(self, value: TaskValue) -> Any:
+        """Return the value as a file would hold it."""
+        if isinstance(value, Column):
+            return {"column": value.column} | ({"unit": value.unit} if value.unit else {})
+        if isinstance(value, Distribution):
+            rules = self._parameter_rules(value.kind)
+            shown = [rule.show(p) for rule, p in zip(rules, value.parameters, strict=False)]
+            return {value.kind: shown[0] if ARITY[value.kind] == 1 else shown}
+        if value == math.inf:
+            return "unlimited"
+        return int(value) if self.integer else units.format_quantity(value, self.dimension)
+
+
+def per_member(value: Value, seed: int, name: str, count: int) -> list[float]:
+    """Draw a value once for each member of a group. A sequence is dealt across them."""
+    if isinstance(value, Distribution):
+        drawn: list[float] = value.draw(Streams(seed, name).at(0), count).tolist()
+        return drawn
+    return [value] * count
+
+
+def per_task(value: Value, streams: Streams, member: int) -> Iterator[float]:
+    """Yield one member's values for ever. Each member goes through a sequence on its own."""
+    if not isinstance(value, Distribution):
+        return repeat(value)
+    if value.kind == "sequence":
+        return cycle(value.parameters)
+    return streams.draws(member, value.draw)
+
+
+def span(value: Value) -> tuple[float, float]:
+    """Return the least and the greatest that a value can be."""
+    if not isinstance(value, Distribution):
+        return value, value
+    if value.kind in ("uniform", "choice", "sequence"):
+        return min(value.parameters), max(value.parameters)
+    return value.rule.low, value.rule.high
+
+
+def mean(value: Value) -> float:
+    """Return a value's mean; for a distribution that is cut to a range, to about 1%."""
+    if not isinstance(value, Distribution):
+        return value
+    if value.kind in ("uniform", "choice", "sequence"):
+        return sum(value.parameters) / len(value.parameters)
+    if value.kind == "exponential" and value.rule.high == math.inf:
+        return value.parameters[0]
+    return float(value.draw(np.random.default_rng(0), 20_000).mean())

@@ -1,0 +1,257 @@
+"""Schema: flows of tasks and their arrivals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import PlainValidator, ValidationError
+
+from edgelark.simcore import extension
+from edgelark.simcore.errors import Fault, InputError
+from edgelark.simcore.inputs import task_file, units
+from edgelark.simcore.randomness import Floats
+from edgelark.simcore.scenario import limits, rules
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.spec import (
+    EXISTING_FILE,
+    Many,
+    Spec,
+    fault,
+    faults_of,
+    is_users,
+    models,
+    one_of,
+    refuse,
+    unreadable,
+)
+from edgelark.simcore.scenario.values import Column, Rule, TaskValue, Value
+
+_LIMIT = Rule(units.NUMBER, integer=True, unlimited=True)
+SIZE = Rule(units.DATA, column=True)
+CYCLES = Rule(units.CYCLES, column=True)
+DEADLINE = Rule(units.TIME, high=limits.DURATION_S, column=True)
+PRIORITY = Rule(units.NUMBER, low=rules.ANY, column=True)
+
+
+class _Arrivals(Spec):
+    model: str
+    limit: Annotated[Value | None, _LIMIT] = None
+
+
+class PoissonArrivals(_Arrivals):
+    model: str = "poisson"
+    rate: Annotated[Value, Rule(units.EVENT_RATE, high=1e9)]
+
+
+class PeriodicArrivals(_Arrivals):
+    model: str = "periodic"
+    period: Annotated[Value, rules.INTERVAL]
+    start: Annotated[Value, rules.TIME] = 0.0
+
+
+class BernoulliArrivals(_Arrivals):
+    model: str = "bernoulli"
+    slot: Annotated[Value, rules.INTERVAL]
+    probability: Annotated[Value, rules.SHARE]
+
+
+class ListArrivals(_Arrivals):
+    model: str = "list"
+    times: Annotated[tuple[Value, ...], Many(units.TIME, high=limits.DURATION_S)]
+
+
+class OnDemand(_Arrivals):
+    model: str = "on_demand"
+
+
+class TimeColumn(Spec):
+    shorthand = "column"
+    column: str
+    unit: str | None = None
+    format: str | None = None
+
+
+class DeviceColumn(Spec):
+    shorthand = "column"
+    column: str
+
+
+class FileArrivals(_Arrivals):
+    model: str = "file"
+    file: Annotated[Path, EXISTING_FILE]
+    time: TimeColumn
+    device: DeviceColumn | None = None
+
+    def times_s(self) -> Floats:
+        return task_file.read_times_s(self.file, self.time.column, self.time.unit, self.time.format)
+
+    def values(self, source: Column) -> Floats:
+        """Return a column in SI units, and refuse a value that its key would refuse."""
+        numbers = task_file.read_numbers(self.file, source.column)
+        values: Floats = np.asarray(units.to_si(numbers, source.unit, source.rule.dimension))
+        for row in np.flatnonzero(~source.rule.allows(values))[:1]:
+            line = task_file.line_of(self.file, source.column, int(row))
+            problem = f"{source.column} is {numbers[row]:g}. It must be {source.rule.range_text()}."
+            raise InputError(f"{self.file}:{line}: {problem}")
+        return values
+
+    def owners(self, group: str, count: int) -> np.ndarray[Any, Any]:
+        """Return the member that each row belongs to.
+
+        A label that is a member's name or number means that member. Otherwise the labels
+        take the members in order of first appearance.
+        """
+        order = np.argsort(self.times_s(), kind="stable")
+        if self.device is None:
+            return np.argsort(order) % max(count, 1)
+        labels = task_file.read_labels(self.file, self.device.column)
+        distinct = list(dict.fromkeys(labels[row] for row in order))
+        numbers = [label.removeprefix(f"{group}-") for label in distinct]
+        if all(n.isdecimal() and n == str(int(n)) and int(n) < count for n in numbers):
+            member = dict(zip(distinct, map(int, numbers), strict=True))
+        elif len(distinct) > count or any(label.startswith(f"{group}-") for label in distinct):
+            raise InputError(
+                f"{self.file} names {len(distinct)} devices in {self.device.column}, such as "
+                f'"{distinct[-1]}", and the group has {count}. Raise its count.'
+            )
+        else:
+            if all(number.isdecimal() for number in numbers):
+                distinct.sort(key=int)  # numbered from 1, say: keep their order
+            member = {label: index for index, label in enumerate(distinct)}
+        return np.array([member[label] for label in labels], dtype=np.intp)
+
+    def faults(self) -> Iterator[Fault]:
+        try:
+            self.times_s()
+        except InputError as error:
+            yield unreadable("time", error)
+
+
+class UsersArrivals(_Arrivals):
+    model: str = "user"
+    plugin: Plugin
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        data = super().plain(resolved)
+        return dict(data["plugin"]) | ({"limit": data["limit"]} if "limit" in data else {})
+
+
+Arrivals = (
+    PoissonArrivals
+    | PeriodicArrivals
+    | BernoulliArrivals
+    | ListArrivals
+    | FileArrivals
+    | OnDemand
+    | UsersArrivals
+)
+_BY_MODEL: Any = models(
+    {
+        "poisson": PoissonArrivals,
+        "periodic": PeriodicArrivals,
+        "bernoulli": BernoulliArrivals,
+        "list": ListArrivals,
+        "file": FileArrivals,
+        "on_demand": OnDemand,
+    },
+    extension.Arrivals,
+).func
+
+
+def _parse_arrivals(raw: Any) -> Any:
+    model = raw.get("model") if isinstance(raw, Mapping) else raw
+    if not is_users(model):
+        return _BY_MODEL(raw)
+    options = dict(raw) if isinstance(raw, Mapping) else {"model": raw}
+    limit = options.pop("limit", None)
+    return UsersArrivals(plugin=_BY_MODEL(options), limit=limit)
+
+
+class TaskResult(Spec):
+    size: Annotated[TaskValue | None, SIZE] = None
+    ratio: Annotated[TaskValue | None, Rule(units.RATIO, column=True)] = None
+    to: Annotated[str, one_of("device", "station")] = "device"
+
+    def faults(self) -> Iterator[Fault]:
+        if self.size is not None and self.ratio is not None:
+            yield fault("ratio", "cannot stand beside size. Keep one of them.")
+
+
+class Flow(Spec):
+    name: str = "default"
+    arrivals: Annotated[Arrivals, PlainValidator(_parse_arrivals)]
+    size: Annotated[TaskValue, SIZE] = 0.0
+    cycles: Annotated[TaskValue | None, CYCLES] = None
+    cycles_per_bit: Annotated[TaskValue | None, CYCLES] = None
+    deadline: Annotated[TaskValue | None, DEADLINE] = None
+    late: Annotated[str, one_of("finish", "drop")] = "finish"
+    priority: Annotated[TaskValue, PRIORITY] = 1.0
+    result: TaskResult = TaskResult.model_construct()
+    track_age: bool = True
+
+    def attributes(self) -> dict[str, TaskValue]:
+        """Return what each task draws, by key."""
+        given = {
+            "size": self.size,
+            "cycles": self.cycles,
+            "cycles_per_bit": self.cycles_per_bit,
+            "deadline": self.deadline,
+            "priority": self.priority,
+            "result.size": self.result.size,
+            "result.ratio": self.result.ratio,
+        }
+        return {key: value for key, value in given.items() if value is not None}
+
+    @property
+    def computes(self) -> bool:
+        return bool(self.cycles or (self.cycles_per_bit and self.size))
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self.result.size or (self.result.ratio and self.size))
+
+    def faults(self) -> Iterator[Fault]:
+        if self.cycles is not None and self.cycles_per_bit is not None:
+            yield fault("cycles_per_bit", "cannot stand beside cycles. Keep one of them.")
+        if not isinstance(self.arrivals, OnDemand):  # an agent may submit what is left out
+            if self.late == "drop" and self.deadline is None:
+                yield fault("late", "has no effect without a deadline. Add one.")
+            for key in ("cycles_per_bit", "result.ratio"):
+                if self.attributes().get(key) and "size" not in self.model_fields_set:
+                    yield fault(key, "has no effect without a size. Add one.")
+        for key, value in self.attributes().items():
+            if isinstance(value, Column):
+                yield from self._column_faults(key, value)
+
+    def _column_faults(self, key: str, column: Column) -> Iterator[Fault]:
+        if not isinstance(self.arrivals, FileArrivals):
+            yield fault(key, "names a column, which needs arrivals with the model file.")
+            return
+        try:
+            self.arrivals.values(column)
+        except InputError as error:
+            yield unreadable(key, error)
+
+
+def _parse_flows(raw: Any) -> list[Flow]:
+    if not isinstance(raw, list | tuple):
+        return [Flow.model_validate(raw)]
+    flows: list[Flow] = []
+    found = []
+    for index, item in enumerate(raw):
+        try:
+            flow = Flow.model_validate(item)
+        except ValidationError as error:
+            found += [Fault((index, *key), message) for key, message in faults_of(error)]
+            continue
+        if any(flow.name == other.name for other in flows):
+            found.append(Fault((index, "name"), f'"{flow.name}" is taken. Name each flow.'))
+        flows.append(flow)
+    refuse(found)
+    return flows
+
+
+FLOWS = PlainValidator(_parse_flows)
