@@ -130,9 +130,8 @@ def _read_summary(path: Path) -> dict[str, Any]:
     for key, kind in _SUMMARY_KEYS.items():
         if not isinstance(summary.get(key), kind):
             raise damaged(path, f'"{key}" is missing or of the wrong kind')
-    counts = ("arrived", "on_time", "late", "dropped", "unfinished")
-    if not all(isinstance(summary["tasks"].get(key), int) for key in counts):
-        raise damaged(path, "its counts of tasks are incomplete")
+    if "arrived" not in summary["tasks"]:
+        raise damaged(path, "it has no count of tasks")
     return summary
 
 

@@ -29,6 +29,7 @@ STAGES = {
     "downlink_s": "Downlink",
     "off_s": "Device off",
 }
+PLACEMENTS = ("Own device", "Edge server", "Cloud", "Several targets", "Never placed")
 _NEEDED = {
     "tasks": "device flow arrival_s due_s end_s status reason target latency_s " + " ".join(STAGES),
     "devices": "device group x_m y_m station aoi_mean_s consumed_j grid_j harvested_j spilled_j "
@@ -93,6 +94,14 @@ class RunData:
     @cached_property
     def group(self) -> Ints:
         return np.asarray(self.device_group.astype(np.int32)[self.device])
+
+    @cached_property
+    def placement(self) -> Ints:
+        """Each task's place in `PLACEMENTS`."""
+        target = self.codes("target", ["local", "cloud", *self.stations["station"]])
+        unplaced = self.tasks["target"].is_null().to_numpy()
+        kinds = [target == 0, target > 1, target == 1, ~unplaced]
+        return np.select(kinds, range(4), 4).astype(np.int8)
 
     @cached_property
     def judged(self) -> Mask:

@@ -35,8 +35,9 @@ def age_section(run: RunData) -> Section:
     text = "A flow's age is the time since the arrival of its newest finished task, seen where the "
     text += "result goes. A late task refreshes it and a dropped one does not."
     if len(flows) > MOST_FLOWS:
-        text += f" Of {len(tracked):,} flows, the table has the first {len(flows)}"
-        text += f" and the figures the first {MOST_FLOWS}."
+        text += f" The figures show the first {MOST_FLOWS} of {len(tracked):,} flows."
+    if len(tracked) > len(flows):
+        text += f" The table has the first {len(flows)}."
     drawn = flows[:MOST_FLOWS]
     blocks = text, _table(run, flows), _over_time(drawn), _distribution(drawn)
     return Section("Age of information", blocks)
@@ -95,7 +96,7 @@ def _draw_all_devices(axes: Axes, flow: _Flow) -> None:
     middle_s = (edges_s[1:] + edges_s[:-1]) / 2
     axes.plot(middle_s, highest_s, color=style.GREY, linewidth=1)
     axes.plot(middle_s, mean_s, color=flow.colour)
-    axes.set(title=f"Flow {style.label(flow.name)}", xlim=(edges_s[0], edges_s[-1]))
+    axes.set(title=f"Flow “{style.label(flow.name)}”", xlim=(edges_s[0], edges_s[-1]))
     if highest_s.max() > 15 * mean_s.mean():
         axes.set_yscale("log")
     _finish(axes, flow, highest_s.max())
@@ -124,6 +125,10 @@ def _distribution(flows: list[_Flow]) -> Plot:
     figure, (body, tail) = style.new_figure(1, 2, 3.3)
     means_s = [flow.ramps.mean_s() for flow in flows]
     tops_s = [float(flow.ramps.high_s.max()) for flow in flows]
+    tops_s = [  # reach a threshold that is near
+        max(top_s, flow.threshold_s) if flow.threshold_s < 3 * top_s else top_s
+        for flow, top_s in zip(flows, tops_s, strict=True)
+    ]
     wide = max(tops_s) > 20 * min(means_s)
     lowest_s = min(means_s) / 20 if wide else 0.0
     entries: list[tuple[Artist, str]] = []

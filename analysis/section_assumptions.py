@@ -13,8 +13,21 @@ from edgelark.analysis.page import Facts, Listing, Section
 from edgelark.analysis.run_data import RunData
 
 MOST_GROUPS = 12
+MOST_FLOWS = 4  # of each group; the listing has more
 MOST_ITEMS = 24
 _NODES = "stations", "devices"
+# Settings that change nothing at these values. They show only in the full listing.
+_INERT = {
+    "min_frequency": "0 Hz",
+    "idle_power": "0 W",
+    "preemptive": False,
+    "waiting_places": "unlimited",
+    "overflow": "drop_new",
+    "probability": "100%",
+    "factor": "100%",
+    "priority": 1,
+    "track_age": True,
+}
 _RADIOS = {
     "ofdma": "OFDMA. A transfer runs at the Shannon capacity of its subcarriers, with its power "
     "spread evenly over them.",
@@ -68,20 +81,34 @@ def describe(value: Any, nested: bool = False) -> str:
         return f"[{', '.join(describe(item, True) for item in value)}]"
     if not isinstance(value, dict):
         return f"{value:g}" if isinstance(value, float) else str(value)
-    keys = [key for key, item in value.items() if key != "model" and item is not None]
-    text = ", ".join(f"{key.replace('_', ' ')} {describe(value[key], True)}" for key in keys)
+    if value.get("model") == "file":
+        value = {key: item for key, item in value.items() if key != "model"}
+    words = _telling(value, "model")
+    text = ", ".join(f"{word} {describe(item, True)}" for word, item in words.items())
     if "model" in value:
         return f"{value['model']} ({text})" if text else str(value["model"])
-    return f"({text})" if nested and len(keys) > 1 else text
+    if list(words) == ["order"]:
+        return describe(words["order"], True)
+    return f"({text})" if nested and len(words) > 1 else text
+
+
+def _telling(part: Mapping[str, Any], *skipped: str) -> dict[str, Any]:
+    """Return the settings that say something, with their keys as words."""
+    return {
+        key.replace("_", " "): value
+        for key, value in part.items()
+        if key not in skipped and value not in (None, [], {}, _INERT.get(key))
+    }
 
 
 def _settings(part: Mapping[str, Any], *skipped: str) -> str:
-    """Write each setting as a short sentence."""
-    return " ".join(
-        f"{key.replace('_', ' ').capitalize().replace('Cpu', 'CPU')}: {describe(value)}."
-        for key, value in part.items()
-        if key not in skipped and value not in (None, [], {})
-    )
+    """Write each setting as a short sentence, on a line of its own if it is long."""
+    plain: list[str] = []
+    compound: list[str] = []
+    for word, value in _telling(part, *skipped).items():
+        text = f"{'CPU' if word == 'cpu' else word.capitalize()}: {describe(value)}."
+        (compound if len(text) > 40 else plain).append(text)
+    return "\n".join([" ".join(plain), *compound]).strip()
 
 
 def _measurement(run: RunData) -> str:
@@ -95,11 +122,14 @@ def _models(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if agent := scenario.get("agent"):
         yield "Agent", f"Decisions take no time or energy. Model: {describe(agent)}."
     if radio := scenario.get("radio"):
-        yield "Radio", f"{_RADIOS.get(radio['model'], radio['model'])} {_settings(radio, 'model')}"
+        yield "Radio", f"{_RADIOS.get(radio['model'], radio['model'])}\n{_settings(radio, 'model')}"
     if cloud := scenario.get("cloud"):
         yield "Cloud", _settings(cloud)
     if backhaul := scenario.get("backhaul"):
-        yield "Backhaul", f"Stored and forwarded on the quickest path. {_settings(backhaul)}"
+        yield (
+            "Backhaul",
+            f"Stored and forwarded on the path of least latency. {_settings(backhaul)}",
+        )
     elif scenario.get("stations"):
         yield "Backhaul", "Instant."
     text = "A busy core draws capacitance × frequency³, a transfer draws its power while it sends, "
@@ -113,9 +143,11 @@ def _groups(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for kind in _NODES:
         for name, group in scenario.get(kind, {}).items():
             yield f"{kind.capitalize()}: {name}", _settings(group, "tasks")
-            for flow in group.get("tasks") or []:
-                if isinstance(flow, dict):
-                    yield f"Flow: {flow.get('name')} ({name})", _settings(flow, "name")
+            flows = group.get("tasks") or []
+            for flow in flows[:MOST_FLOWS]:
+                yield f"Flow: {flow['name']} ({name})", _settings(flow, "name")
+            if len(flows) > MOST_FLOWS:
+                yield f"Other flows ({name})", "See the scenario below."
 
 
 def _left_out(scenario: Mapping[str, Any]) -> str:

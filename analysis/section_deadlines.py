@@ -1,12 +1,15 @@
 """The report's section on missed deadlines: whose, when and why."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from edgelark.analysis import misses, style
 from edgelark.analysis.formatting import counted, percent
 from edgelark.analysis.page import Plot, Section
-from edgelark.analysis.run_data import DROPPED, LATE, UNFINISHED, Floats, Ints, RunData
+from edgelark.analysis.run_data import DROPPED, LATE, PLACEMENTS, UNFINISHED, Floats, Ints, RunData
 
 MOST_GROUPS = 12
 _OUTCOMES = {"Finished late": LATE, "Dropped": DROPPED, "Overdue at the end": UNFINISHED}
@@ -41,35 +44,40 @@ def _outcomes(counts: Floats) -> dict[str, Floats]:
 
 
 def _who_and_when(run: RunData) -> Plot:
-    timed = np.bincount(run.group[run.measured & np.isfinite(run.due_s)], minlength=1)
-    groups = np.flatnonzero(timed)
-    height_in = max(3.0, 1.3 + 0.28 * min(len(groups), MOST_GROUPS))
-    figure, (left, right) = style.new_figure(1, 2, height_in, width_ratios=[2, 3])
-    shown = _draw_groups(left, run, groups) | _draw_over_time(right, run)
-    style.legend(figure, style.swatches(shown))
-    caption = "Each is a share of the tasks with a deadline in that group or interval."
-    if len(groups) > MOST_GROUPS:
-        caption += f" The {MOST_GROUPS} worst of {len(groups):,} groups are shown."
-    return Plot("misses", figure, "Deadline misses by group and over time", caption)
-
-
-def _draw_groups(axes: Axes, run: RunData, groups: Ints) -> dict[str, str]:
     judged = run.judged_within(run.group)
-    counts = _count(run.group[judged], run.status[judged], len(run.group_names))[:, groups]
-    with np.errstate(invalid="ignore"):
-        shares = counts / counts.sum(axis=0)
+    groups = _count(run.group[judged], run.status[judged], len(run.group_names))
+    places = _count(run.placement[run.judged], run.status[run.judged], len(PLACEMENTS))
+    timed = int(np.count_nonzero(groups.sum(axis=0)))
+    rows = [min(timed, MOST_GROUPS) + 0.2, np.count_nonzero(places.sum(axis=0)) + 0.2]
+    height_in = max(3.1, 1.9 + 0.28 * sum(rows))
+    figure = style.blank_figure(height_in)
+    grid = figure.add_gridspec(2, 2, width_ratios=[2, 3], height_ratios=rows, hspace=0.12)
+    upper, lower, right = (
+        figure.add_subplot(cell) for cell in (grid[0, 0], grid[1, 0], grid[:, 1])
+    )
+    shown = _draw_rates(upper, "By group", run.group_names, groups)
+    shown |= _draw_rates(lower, "By where the task ran", PLACEMENTS, places)
+    shown |= _draw_over_time(right, run)
+    top = max(upper.get_xlim()[1], lower.get_xlim()[1])
+    ticks = [tick for tick in MaxNLocator(4).tick_values(0, top) if tick <= min(top, 1)]
+    for panel, name in (upper, ""), (lower, "Miss rate"):
+        panel.set(xlim=(0, top), xticks=ticks)
+        style.percent_axis(panel.xaxis, name)
+    style.legend(figure, style.swatches(shown))
+    caption = "Each is a share of the tasks with a deadline in that group, place or interval."
+    if timed > MOST_GROUPS:
+        caption += f" The {MOST_GROUPS} worst of {timed:,} groups are shown."
+    return Plot("misses", figure, "Deadline misses by group, by place and over time", caption)
+
+
+def _draw_rates(axes: Axes, title: str, names: Sequence[str], counts: Floats) -> dict[str, str]:
+    totals = counts.sum(axis=0)
+    shares = counts / totals.clip(1)
     rates = shares[LATE:].sum(axis=0)
-    worst = np.argsort(-rates, kind="stable")[:MOST_GROUPS]
-    names = [run.group_names[group] for group in groups[worst]]
-    notes = [percent(rate) for rate in rates[worst]]
-    shown = style.stacked_bars(axes, names, _outcomes(shares[:, worst]), _COLOURS, notes)
-    if len(names) < 4:  # keep the bars slim
-        axes.set_ylim(len(names) / 2 + 1.6, len(names) / 2 - 2.6)
-    axes.set_title("By group")
-    axes.locator_params(axis="x", nbins=4)
-    axes.set_xticks([tick for tick in axes.get_xticks() if tick <= min(1, axes.get_xlim()[1])])
-    style.percent_axis(axes.xaxis, "Miss rate")
-    return shown
+    worst = [row for row in np.argsort(-rates, kind="stable") if totals[row]][:MOST_GROUPS]
+    rows, notes = [names[row] for row in worst], [percent(rate) for rate in rates[worst]]
+    axes.set_title(title)
+    return style.stacked_bars(axes, rows, _outcomes(shares[:, worst]), _COLOURS, notes)
 
 
 def _draw_over_time(axes: Axes, run: RunData) -> dict[str, str]:
@@ -86,7 +94,11 @@ def _draw_over_time(axes: Axes, run: RunData) -> dict[str, str]:
             shown[name] = _COLOURS[name]
             axes.stairs(below + shares, edges_s, baseline=below, fill=True, color=shown[name])
             below = below + shares
-    axes.set(title="Over time", xlim=(run.warmup_s, run.duration_s), ylim=(0, 1.08 * below.max()))
+    top = 1.08 * below.max()
+    if (empty := counts.sum(axis=0) == 0).any():  # not to be read as a rate of zero
+        shown["No task to count"] = style.FAINT
+        axes.stairs(top * empty, edges_s, fill=True, color=style.FAINT, zorder=0)
+    axes.set(title="Over time", xlim=(run.warmup_s, run.duration_s), ylim=(0, top))
     style.unit_axis(axes.xaxis, "Time of arrival", "s")
     style.percent_axis(axes.yaxis, "Miss rate")
     return shown

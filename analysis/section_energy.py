@@ -29,7 +29,10 @@ def energy_section(run: RunData) -> Section:
     consumed_j = float(run.devices["consumed_j"].sum())
     text = f"Devices consumed {quantity(consumed_j, 'J')}"
     if consumed_j:
-        text += f", a mean of {quantity(consumed_j / run.span_s / len(run.devices), 'W')} each"
+        text += f", a mean of {quantity(consumed_j / run.span_s / len(run.devices), 'W')} each. "
+        text += "That is "
+        uses_j = {name.lower(): run.devices[column].sum() for name, column in _USES.items()}
+        text += ", ".join(f"{quantity(use_j, 'J')} {name}" for name, use_j in uses_j.items())
     text += "."
     if server_j := lookup(run.summary, "energy.server_j"):
         text += f" Servers and the cloud consumed {quantity(server_j, 'J')}, not counted below."
@@ -121,7 +124,7 @@ def _batteries(run: RunData, powered: pd.DataFrame, levels: pd.DataFrame, any_of
     style.percent_axis(right.xaxis, "Devices, highest first")
     style.percent_axis(right.yaxis, "Share of time" if any_off else "Share of capacity")
     style.legend(figure, entries if len(entries) > 1 else [])
-    caption = "Left: each group's median, with a band from the 10th to the 90th percentile, at "
+    caption = "Left: each group's median, 10th to 90th percentile (band) and lowest (dotted), at "
     caption += f"{counted(levels['time_s'].nunique(), 'instant')}"
     sampled = levels["device"].nunique()
     caption += f" on a sample of {sampled:,} devices." if sampled < len(powered) else "."
@@ -136,6 +139,7 @@ def _draw_charge(axes: Axes, levels: pd.DataFrame, colour: str) -> None:
     median = charge.median()
     low, high = charge.quantile(0.1), charge.quantile(0.9)
     axes.fill_between(median.index, low, high, color=colour, alpha=0.16, linewidth=0)
+    axes.plot(median.index, charge.min(), color=colour, linewidth=0.8, linestyle=":")
     axes.plot(median.index, median, color=colour)
 
 

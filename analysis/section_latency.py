@@ -140,9 +140,9 @@ def _stages(run: RunData, done: Mask, flows: list[int]) -> Plot:
     size = 2 * len(run.flow_names) + 1
     counts = np.bincount(place, minlength=size)
     rows = {
-        2 * flow + status + 1: (run.flow_names[flow] + ", " if len(flows) > 1 else "") + outcome
+        2 * flow + status + 1: f"{outcome}: {run.flow_names[flow]}" if len(flows) > 1 else outcome
         for flow in flows
-        for status, outcome in ((ON_TIME, "on time"), (LATE, "late"))
+        for status, outcome in ((ON_TIME, "On time"), (LATE, "Late"))
         if counts[2 * flow + status + 1]
     }
     shown = list(rows)

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from edgelark.analysis import style
 from edgelark.analysis.page import Plot, Section
-from edgelark.analysis.run_data import RunData
+from edgelark.analysis.run_data import Floats, RunData
 
 MOST_DEVICES = 20_000
 MOST_LINKS = 1_000
@@ -32,7 +32,8 @@ def map_section(run: RunData) -> Section | None:
     devices = devices.sample(min(len(devices), MOST_DEVICES), random_state=0)
     measure = "miss_rate" if missed.any() else "aoi_mean_s"
     coloured = bool(devices[measure].notna().any())
-    figure, axes = style.new_figure(1, 1 + coloured, _height_in(run))
+    (x_m, y_m), aspect = _extent_m(run)
+    figure, axes = style.new_figure(1, 1 + coloured, 1.2 + 3.7 * aspect)
     caption = "Positions at time 0."
     if len(devices) < len(run.devices):
         caption += f" A random {len(devices):,} of the devices are shown."
@@ -42,24 +43,32 @@ def map_section(run: RunData) -> Section | None:
     entries = _draw_groups(axes[0], devices, run.group_names)
     if coloured:
         _draw_measure(figure, axes[1], devices, measure)
+        _draw_stations(axes[1], run.stations, style.GREY)  # black would read as a high value
+    entries += _draw_stations(axes[0], run.stations, style.INK)
     for panel in axes:
-        kinds = _draw_stations(panel, run.stations)
-        panel.set_aspect("equal", adjustable="datalim")
         panel.grid(False)
-        panel.set(xlabel="x (m)", ylabel="y (m)")
+        panel.set(xlabel="x (m)", ylabel="y (m)", xlim=x_m, ylim=y_m, aspect="equal")
+    figure.set_layout_engine("compressed")  # keeps the colour bar as tall as the map
     _name_stations(axes[0], run.stations)
-    style.legend(figure, entries + kinds)
+    style.legend(figure, entries)
     return Section("Map", [Plot("map", figure, "Stations and devices", caption)])
 
 
-def _height_in(run: RunData) -> float:
-    places = pd.concat([run.devices[["x_m", "y_m"]], run.stations[["x_m", "y_m"]]]).astype(float)
-    width_m, height_m = places.max() - places.min()
-    return 1.2 + 3.7 * float(np.clip(height_m / (width_m or 1), 0.45, 1))
+def _extent_m(run: RunData) -> tuple[Floats, float]:
+    """Return the limits of x and y, widened to a shape that suits a page, and height over width."""
+    places = np.vstack(
+        [nodes[["x_m", "y_m"]].to_numpy(float) for nodes in (run.devices, run.stations)]
+    )
+    low_m, high_m = places.min(axis=0), places.max(axis=0)
+    width_m = 1.1 * max(*(high_m - low_m), 1.0)
+    aspect = float(np.clip((high_m - low_m)[1] / width_m + 0.1, 0.45, 1))
+    half_m = np.array([width_m, aspect * width_m]) / 2
+    middle_m = (low_m + high_m) / 2
+    return np.column_stack([middle_m - half_m, middle_m + half_m]), aspect
 
 
 def _area(marks: int) -> float:
-    return float(np.clip(9000 / marks, 2.5, 36))
+    return float(np.clip(6500 / marks, 2.5, 36))
 
 
 def _draw_links(axes: Axes, devices: pd.DataFrame, stations: pd.DataFrame) -> None:
@@ -78,6 +87,7 @@ def _draw_groups(axes: Axes, devices: pd.DataFrame, names: list[str]) -> list[tu
         cmap=ListedColormap(style.PALETTE),
         vmin=-0.5,
         vmax=last + 0.5,
+        alpha=0.55 if len(devices) > _AS_PIXELS else 0.9,
         linewidths=0,
         rasterized=len(devices) > _AS_PIXELS,
         zorder=2,
@@ -92,7 +102,7 @@ def _draw_groups(axes: Axes, devices: pd.DataFrame, names: list[str]) -> list[tu
 
 
 def _draw_measure(figure: Figure, axes: Axes, devices: pd.DataFrame, measure: str) -> None:
-    devices = devices.dropna(subset=measure)
+    devices = devices.dropna(subset=measure).sort_values(measure)  # the worst on top
     dots = axes.scatter(
         devices["x_m"],
         devices["y_m"],
@@ -114,16 +124,16 @@ def _draw_measure(figure: Figure, axes: Axes, devices: pd.DataFrame, measure: st
         style.unit_axis(bar.ax.yaxis, "Age", "s")
 
 
-def _draw_stations(axes: Axes, stations: pd.DataFrame) -> list[tuple[Artist, str]]:
+def _draw_stations(axes: Axes, stations: pd.DataFrame, ink: str) -> list[tuple[Artist, str]]:
     entries: list[tuple[Artist, str]] = []
-    area = float(np.clip(2500 / max(len(stations), 1), 8, 90))
+    area = float(np.clip(4500 / max(len(stations), 1), 18, 90))
     for has_server, name in (True, "Station with a server"), (False, "Station, no server"):
         own = stations[stations["has_server"] == has_server]
         if len(own):
-            fill, edge = (style.INK, "white") if has_server else ("white", style.INK)
+            fill, edge = (ink, "white") if has_server else ("white", ink)
             dots = axes.scatter(own["x_m"], own["y_m"], area, fill, marker="^", zorder=3)
             dots.set(edgecolor=edge, linewidth=0.5, rasterized=len(own) > _AS_PIXELS)
-            key = Line2D([], [], linestyle="", marker="^", ms=7, mfc=fill, mec=style.INK)
+            key = Line2D([], [], linestyle="", marker="^", ms=7, mfc=fill, mec=ink)
             entries.append((key, name))
     return entries
 

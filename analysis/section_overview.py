@@ -1,14 +1,13 @@
 """The top of the report: headline figures, and outcomes by group and by flow."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-import pyarrow as pa
+import numpy as np
 
 from edgelark.analysis.formatting import counted, number, percent, quantity
 from edgelark.analysis.page import Block, Headline, Section, Table
-from edgelark.analysis.run_data import STATUSES, RunData, lookup
+from edgelark.analysis.run_data import ON_TIME, PLACEMENTS, STATUSES, RunData, lookup
 
 _COSTS = {"energy": "joules", "miss": "misses", "latency": "latency", "age": "age"}
 
@@ -20,9 +19,11 @@ def headlines(run: RunData) -> list[Headline]:
     def detail(key: str, text: str, otherwise: str) -> str:
         return otherwise if lookup(run.summary, key) is None else text
 
-    tasks = run.summary["tasks"]
+    due = run.judged | (run.measured & ~np.isfinite(run.due_s))
+    on_time = f"{(run.status[due] == ON_TIME).sum():,} of {counted(int(due.sum()), 'task')} on time"
     misses = f"{run.missed.sum():,} of {counted(int(run.judged.sum()), 'task')} with a deadline"
-    ages = f"mean peak {shown('aoi.peak_mean_s', 's')}, highest {shown('aoi.max_s', 's')}"
+    ages = detail("aoi.peak_mean_s", f"mean peak {shown('aoi.peak_mean_s', 's')}", "no refresh")
+    ages += f", highest {shown('aoi.max_s', 's')}"
     tail = f"median {shown('latency.p50_s', 's')}, 95th percentile {shown('latency.p95_s', 's')}"
     thrift = f"{shown('energy.per_on_time_task_j', 'J')} per task on time"
     thrift = detail("energy.per_on_time_task_j", thrift, "no task was on time")
@@ -46,7 +47,7 @@ def headlines(run: RunData) -> list[Headline]:
         Headline(
             "Completion rate",
             percent(run.summary.get("completion_rate")),
-            f"{counted(tasks['arrived'], 'task')} arrived, {tasks['on_time']:,} on time",
+            detail("completion_rate", on_time, "no task to count"),
         ),
         Headline(
             "Mean latency",
@@ -84,12 +85,7 @@ def _placement(run: RunData) -> str:
     total = int(run.measured.sum())
     if not total:
         return f"No task arrived{' after the warm-up' if run.warmup_s else ''}."
-    stations = set(run.stations["station"])
-    named = {"local": "on their own device", "cloud": "in the cloud", None: "nowhere"}
-    places: Counter[str] = Counter()
-    for entry in run.tasks["target"].filter(pa.array(run.measured)).value_counts().to_pylist():
-        target = entry["values"]
-        other = "on an edge server" if target in stations else "across several targets"
-        places[named.get(target, other)] += entry["counts"]
-    shares = [f"{percent(count / total)} {place}" for place, count in places.most_common()]
-    return f"Tasks were placed {', '.join(shares)}."
+    counts = np.bincount(run.placement[run.measured], minlength=len(PLACEMENTS))
+    places = zip(PLACEMENTS, counts, strict=True)
+    shares = [f"{place.lower()} {percent(count / total)}" for place, count in places if count]
+    return f"Where tasks ran: {', '.join(shares)}."

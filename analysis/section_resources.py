@@ -27,6 +27,8 @@ def resource_section(run: RunData) -> Section | None:
     kind = resources["resource"].mask(in_cloud, "cloud")
     kinds = {key: resources[kind == key] for key in _KINDS if (kind == key).any()}
     text = "Utilisation is the mean share of a resource's cores, links or subcarriers in use."
+    if "backhaul" in kinds:
+        text += " Each direction of a backhaul link counts once, if it carried anything."
     blocks: list[Block] = [text]
     limited = {_KINDS[key][0]: rows["utilisation"].dropna() for key, rows in kinds.items()}
     if limited := {name: shares for name, shares in limited.items() if len(shares)}:
@@ -72,5 +74,5 @@ def _utilisation(kinds: dict[str, pd.Series]) -> Plot:
     style.percent_axis(axes.xaxis, "Utilisation")
     caption = "A dot is one resource and a line the mean of its kind."
     if any(len(shares) > MOST_DOTS for shares in kinds.values()):
-        caption += f" A numerous kind shows {MOST_DOTS} evenly ranked from idlest to busiest."
+        caption += f" Where there are more than {MOST_DOTS}, the dots are evenly spaced by rank."
     return Plot("utilisation", figure, "Resource utilisation", caption)

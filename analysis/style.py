@@ -29,7 +29,6 @@ BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PURPLE, SKY, YELLOW = "#cc79a7", "#56b4e9", "#f0e442"
 INK, MUTED, GREY, FAINT = "#1c2530", "#5b6673", "#a3acb7", "#e6e9ed"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY, INK, GREY)
-MARKERS = "osDvPX*h"
 WIDTH_IN = 10.0
 
 _STYLE: dict[str, Any] = {
@@ -95,11 +94,15 @@ class _QuietFigure(Figure):
         return to_svg(self).decode()
 
 
+def blank_figure(height_in: float) -> Figure:
+    return _QuietFigure(figsize=(WIDTH_IN, height_in), layout="constrained")
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, height_in: float = 3.2, **options: Any
 ) -> tuple[Figure, list[Axes]]:
     """Return a figure as wide as a page, and its axes row by row. Options go to `subplots`."""
-    figure = _QuietFigure(figsize=(WIDTH_IN, height_in), layout="constrained")
+    figure = blank_figure(height_in)
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
 
 

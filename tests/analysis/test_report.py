@@ -1,0 +1,188 @@
+import base64
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import edgelark
+from edgelark.analysis import misses
+from edgelark.analysis.page import write_page
+from edgelark.analysis.result import open_run
+from edgelark.analysis.run_data import RunData
+from edgelark.analysis.section_energy import sources_j
+from edgelark.analysis.section_series import outline
+from edgelark.simcore.errors import InputError, RunError
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+NAME = "<script>alert(1)</script> $x^$"
+EACH_SECOND = {"model": "periodic", "period": "1 s"}
+
+
+class Recorder(edgelark.Agent):
+    def on_task(self, task, view):
+        view.record("_bits $a$", task.size_bits)
+        return edgelark.Part(target="serving" if task.size_bits else "local")
+
+
+def simulate(group, duration="10 s"):
+    return edgelark.run(edgelark.load({"duration": duration, "devices": {"d": group}}))
+
+
+def words(page):
+    """Return what a reader sees, with the cells of a table between bars."""
+    page = re.sub(r"</td><td[^>]*>", " | ", page)
+    return html.unescape(re.sub(r"<[^>]+>", "", page))
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    """The camera sends for 0.4 s and is 0.1 s late; the sensor computes 0.2 s at 1 W, in time."""
+    folder = tmp_path_factory.mktemp("private")
+    (folder / "sites.csv").write_text("x,y\n10,20\n")
+    camera = {
+        "transmitter": {"power": "1 W"},
+        "tasks": [
+            {
+                "name": "video",
+                "arrivals": EACH_SECOND,
+                "size": "400 kbit",
+                "cycles": 1e8,
+                "deadline": "400 ms",
+            }
+        ],
+    }
+    sensor = {
+        "cpu": {"frequency": "1 GHz", "capacitance": 1e-27},
+        "transmitter": {"power": "1 W"},
+        "battery": {"capacity": "10 J"},
+        "tasks": [{"name": "status", "arrivals": EACH_SECOND, "cycles": 2e8, "deadline": "1 s"}],
+    }
+    edge = {"position": {"file": str(folder / "sites.csv")}, "server": {"frequency": "1 GHz"}}
+    scenario = {
+        "name": NAME,
+        "agent": "offload",
+        "duration": "12 s",
+        "warmup": "2 s",
+        "radio": {"model": "fixed", "rate": "1 Mbit/s"},
+        "stations": {"edge": edge},
+        "devices": {"camera": camera, "sensor": sensor},
+    }
+    edgelark.run(edgelark.load(scenario), agent=Recorder(), out=folder / "run")
+    return open_run(folder / "run")
+
+
+@pytest.fixture(scope="module")
+def page(result, tmp_path_factory):
+    result.summary["warnings"].append("The server is <b>overloaded</b>.")
+    path = result.report(tmp_path_factory.mktemp("pages") / "a.html", age_threshold_s=1)
+    assert list(path.parent.iterdir()) == [path]
+    return path.read_text(encoding="utf-8")
+
+
+def test_the_report_states_the_hand_calculated_figures(page):
+    text = words(page)
+    # Video's age runs from 0.5 to 1.5 s and status's from 0.2 to 1.2 s.
+    assert "video | the device | 1 | 1 s | 1.5 s | 1.5 s | 0 | 1 s | 50%" in text
+    assert "status | the device | 1 | 700 ms | 1.2 s | 1.2 s | 0 | 1 s | 20%" in text
+    assert "Of 20 tasks with a deadline, 10 missed it (50%)" in text
+    assert "own device 50%, edge server 50%" in text
+    assert "cause was “sending”, with 100% of the misses" in text
+    assert "sensor | 9.6 J | 0 J | 0 J | 2 J | 0 J | 7.6 J" in text
+    assert "Edge servers | edge-0 | 10%" in text
+
+
+def test_the_report_stands_alone_and_names_no_folder(page, result):
+    assert all(
+        link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.+?)"', page)
+    )
+    assert "sites.csv" in page
+    assert result.folder.parent.name not in page
+
+
+def test_users_text_stays_text(page):
+    assert "<script" not in page
+    assert NAME in words(page)
+    assert words(page).index("<b>overloaded</b>") < words(page).index("Deadline miss rate")
+    pictures = [base64.b64decode(data).decode() for data in re.findall(r'base64,(.+?)"', page)]
+    assert any(">_bits $a$</text>" in picture for picture in pictures)
+
+
+def test_figures_are_the_reports_and_hold_the_runs_numbers(result, page):
+    figures = result.figures()
+    assert list(figures) == re.findall(r'<figure id="(\w+)"', page)
+    assert len(figures) == 11
+
+    def bars(name, panel=0):
+        widths = [bar.get_width() for bar in figures[name].axes[panel].patches]
+        return [width for width in widths if width]
+
+    assert bars("misses", 0) == bars("misses", 1) == [1]  # the camera, and the edge server
+    assert bars("miss_causes") == [10]
+    assert bars("stages") == pytest.approx([0.8, 0.2, 1])
+    assert bars("energy", 0) == pytest.approx([2, 4])  # computing, then transmitting
+    assert bars("energy", 1) == pytest.approx([2, 4])  # battery, then grid
+
+
+def test_a_run_with_no_tasks_has_a_report(tmp_path):
+    result = simulate({"cpu": {"frequency": "1 GHz"}, "tasks": {"arrivals": "on_demand"}})
+    text = words(result.report(tmp_path / "a.html").read_text(encoding="utf-8"))
+    assert "No task arrived." in text
+    assert not re.search(r"\b(nan|None)\b", text)
+
+
+def test_misses_go_to_the_longest_stage_or_the_drop():
+    # Of three 1 s tasks at once, one runs late, one waits 1 s and runs 0.5 s, one finds no place.
+    tasks = {
+        "arrivals": {"model": "list", "times": ["0 s"] * 3},
+        "cycles": {"sequence": [1e9, 5e8, 1e9]},
+        "deadline": "900 ms",
+    }
+    cpu = {"frequency": "1 GHz", "queue": {"order": "fcfs", "waiting_places": 1}}
+    run = RunData(simulate({"cpu": cpu, "tasks": tasks}))
+    found = [misses.CAUSES[cause] for cause in misses.causes(run, np.flatnonzero(run.missed))]
+    assert found == ["Computing", "Waiting for a core", "Queue was full"]
+
+
+def test_tasks_due_after_the_run_are_not_judged():
+    # 2 s tasks end at 2, 4, ... 10. Seven fall due by 10 s, and the first three are on time.
+    tasks = {"arrivals": EACH_SECOND, "cycles": 2e9, "deadline": "4 s"}
+    run = RunData(simulate({"cpu": {"frequency": "1 GHz"}, "tasks": tasks}))
+    assert (run.judged.sum(), run.missed.sum()) == (7, 4)
+
+
+def test_harvest_that_stays_in_a_battery_is_not_a_source():
+    devices = pd.DataFrame(
+        {
+            "consumed_j": [5, 5, 5],
+            "grid_j": [0, 1, 5],
+            "harvested_j": [9, 1, 0],
+            "battery_initial_j": [1, 4, None],
+            "battery_final_j": [3, 1, None],
+        }
+    )
+    assert sources_j(devices).to_numpy().tolist() == [[5, 0, 0], [1, 3, 1], [0, 0, 5]]
+
+
+def test_thinning_a_series_keeps_its_spikes():
+    values = np.zeros(100_000)
+    values[[123, 77_777]] = 5, -5
+    kept = outline(values)
+    assert {0, 123, 77_777, 99_999} <= set(kept)
+    assert len(kept) < 1500
+
+
+@pytest.mark.parametrize("threshold", [0, -1, float("nan"), "1 s"])
+def test_a_senseless_threshold_is_refused(result, threshold):
+    with pytest.raises(InputError, match="seconds above zero"):
+        result.figures(age_threshold_s=threshold)
+
+
+def test_a_failed_write_leaves_nothing_behind(tmp_path):
+    (tmp_path / "taken").mkdir()
+    content = dict.fromkeys(("kind", "title", "about", "warnings", "headlines", "sections"), "")
+    with pytest.raises(RunError, match="Cannot write"):
+        write_page(tmp_path / "taken", footer="", **content)
+    assert [path.name for path in tmp_path.iterdir()] == ["taken"]
