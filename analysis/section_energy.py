@@ -64,13 +64,13 @@ def _use_and_source(run: RunData) -> Plot:
     shown: dict[str, str] = {}
     panels = {"By use": _USE_COLOURS, "By source": _SOURCE_COLOURS}
     for panel, (title, colours) in zip(axes, panels.items(), strict=True):
-        parts = {name: means_j[name] for name in colours}
+        parts = {name: means_j[name] / totals_j.where(totals_j > 0) for name in colours}
         shown |= style.stacked_bars(panel, list(means_j.index), parts, colours, notes)
-        panel.set_title(title)
-        style.unit_axis(panel.xaxis, "Energy per device", "J")
+        panel.set(title=title, xticks=np.linspace(0, 1, 5))
+        style.percent_axis(panel.xaxis, "Share of the group's energy")
     style.legend(figure, style.swatches(shown))
-    caption = "“Battery” is the charge that a device lost over the run. Harvest that passed "
-    caption += "through a battery counts as harvest."
+    caption = "The mean energy of a device ends each bar. “Battery” is the charge that a device "
+    caption += "lost over the run; harvest that passed through a battery counts as harvest."
     if len(run.group_names) > MOST_GROUPS:
         caption += f" The {MOST_GROUPS} hungriest of {len(run.group_names):,} groups are shown."
     return Plot("energy", figure, "Energy by use and by source", caption)

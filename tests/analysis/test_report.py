@@ -122,8 +122,9 @@ def test_figures_are_the_reports_and_hold_the_runs_numbers(result, page):
     assert bars("misses", 0) == bars("misses", 1) == [1]  # the camera, and the edge server
     assert bars("miss_causes") == [10]
     assert bars("stages") == pytest.approx([0.8, 0.2, 1])
-    assert bars("energy", 0) == pytest.approx([2, 4])  # computing, then transmitting
-    assert bars("energy", 1) == pytest.approx([2, 4])  # battery, then grid
+    # The camera only transmits, from the grid; the sensor only computes, from its battery.
+    assert bars("energy", 0) + bars("energy", 1) == pytest.approx([1] * 4)
+    assert [note.get_text() for note in figures["energy"].axes[0].texts] == ["4 J", "2 J"]
 
 
 def test_a_run_with_no_tasks_has_a_report(tmp_path):
