@@ -1,0 +1,49 @@
+"""Command: validate."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edgelark.cli.terminal import Bar, aligned, say
+
+if TYPE_CHECKING:
+    from edgelark.validation import Row
+
+_HEADER = ("case", "figure", "exact", "simulated", "interval", "verdict")
+
+
+def validate(
+    scale: Annotated[
+        float,
+        typer.Option(help="Multiply each run's length. 4 halves the intervals, 0.25 doubles them."),
+    ] = 1.0,
+) -> None:
+    """Compare simulated with closed-form results. Exit 1 if any disagrees."""
+    from edgelark import validation
+    from edgelark.validation_cases import CASES
+
+    with closing(Bar("Validating")) as bar:
+        rows = validation.validate(CASES, scale, bar.progress)
+    say(aligned([_HEADER, *map(_cells, rows)], right=[2, 3]))
+    seeds, level = validation.SEEDS, validation.row_level(len(rows))
+    say(
+        f"\nEach interval is Student's t at {level:.2%}, over {len(seeds)} independent runs with "
+        f"the\nfixed seeds {seeds[0]} to {seeds[-1]}. At that level a correct kernel passes all "
+        f"rows together\nfor about {validation.FAMILY_LEVEL:.0%} of seed sets (Bonferroni). "
+        "No seed was picked for its result."
+    )
+    if failed := sum(not row.agrees for row in rows):
+        say(f"\nDisagreeing: {failed} of {len(rows)}. A fault persists at a larger --scale.")
+        raise typer.Exit(1)
+    say(f"\nAll {len(rows)} agree.")
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    exact, mean, low, high = (
+        "none" if value is None else f"{value:.4f}" for value in (row.exact, *row.simulated[:3])
+    )
+    verdict = "agrees" if row.agrees else "DISAGREES"
+    return row.case, row.figure, exact, mean, f"{low} to {high}", verdict

@@ -1,0 +1,73 @@
+"""Runs scenarios whose answers are known, and judges the simulated figures against them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from edgelark.analysis.statistics import Interval, mean_interval
+from edgelark.simcore.errors import InputError
+from edgelark.simulation import run
+
+SEEDS = range(1, 21)
+FAMILY_LEVEL = 0.99
+# Shorter runs are too far from steady state and from normal means for a t interval.
+MIN_SCALE, MAX_SCALE = 0.05, 100.0
+
+Summary = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A quantity with an exact value, and how to read it from a run's summary."""
+
+    name: str
+    exact: float
+    read: Callable[[Summary], float | None]
+
+
+@dataclass(frozen=True)
+class Case:
+    """An ordinary scenario, built for a scale of the sample, and the figures that it checks."""
+
+    name: str
+    scenario: Callable[[float], dict[str, Any]]
+    figures: Sequence[Figure]
+
+
+class Row(NamedTuple):
+    case: str
+    figure: str
+    exact: float
+    simulated: Interval
+
+    @property
+    def agrees(self) -> bool:
+        """Say whether every run gave the figure, and the interval holds the exact value."""
+        return self.simulated.size == len(SEEDS) and self.simulated.covers(self.exact)
+
+
+def row_level(rows: int) -> float:
+    """Return the level at which all rows hold together with FAMILY_LEVEL or more (Bonferroni)."""
+    return 1 - (1 - FAMILY_LEVEL) / rows
+
+
+def validate(
+    cases: Sequence[Case], scale: float = 1.0, progress: Callable[[float], None] | None = None
+) -> list[Row]:
+    """Run each case once for each seed, `scale` times as long as by default."""
+    if not MIN_SCALE <= scale <= MAX_SCALE:
+        raise InputError(f"The scale is {scale:g}. Give one from {MIN_SCALE:g} to {MAX_SCALE:g}.")
+    level = row_level(sum(len(case.figures) for case in cases))
+    rows = []
+    for done, case in enumerate(cases):
+        summaries = []
+        for seed in SEEDS:
+            summaries.append(run(case.scenario(scale), seed=seed).summary)
+            if progress:
+                progress((done + len(summaries) / len(SEEDS)) / len(cases))
+        for figure in case.figures:
+            simulated = mean_interval(map(figure.read, summaries), level)
+            rows.append(Row(case.name, figure.name, figure.exact, simulated))
+    return rows
