@@ -19,6 +19,7 @@ class Ledger:
         self.start_ns = 0
         self.start: Floats | float = 0.0
         self.initial_j = self.levels_j()
+        self.initial_overdraft_j: Floats | float = 0.0
 
     def settle(self) -> None:
         for queue in self.world.queues():
@@ -34,7 +35,8 @@ class Ledger:
         world = self.world
         self.settle()
         self.start_ns = world.clock.now_ns
-        self.start, self.initial_j = self.meters(), self.levels_j()
+        self.start, self.initial_j = self._totals(), self.levels_j()
+        self.initial_overdraft_j = self._overdrafts_j()
         for queue in world.queues():
             queue.busy_ns = 0.0
         for server in world.servers():
@@ -46,13 +48,25 @@ class Ledger:
 
     def meters(self) -> Floats:
         """Return METERS for each device, since the warm-up. Call `settle` first."""
-        totals: Floats = np.array([_meters(device) for device in self.world.devices.values()])
-        return totals - self.start
+        meters: Floats = self._totals() - self.start
+        # What a battery never held was never consumed: take it from the largest use.
+        largest = meters[:, :3].argmax(axis=1)
+        meters[np.arange(len(meters)), largest] -= self._overdrafts_j() - self.initial_overdraft_j
+        return meters
 
     def levels_j(self) -> Floats:
-        """Return each battery's level, with its residue of rounding; NaN where there is none."""
+        """Return each battery's level; NaN where there is none."""
         supplies = (device.supply for device in self.world.devices.values())
-        return np.array([s.level_j if s and s.cell.capacity_j else math.nan for s in supplies])
+        levels_j = [max(s.level_j, 0.0) if s and s.cell.capacity_j else math.nan for s in supplies]
+        return np.array(levels_j)
+
+    def _totals(self) -> Floats:
+        return np.array([_meters(device) for device in self.world.devices.values()])
+
+    def _overdrafts_j(self) -> Floats:
+        """Return how far below zero the rounding of its empty time has taken each battery."""
+        supplies = (device.supply for device in self.world.devices.values())
+        return np.array([max(-s.level_j, 0.0) if s else 0.0 for s in supplies])
 
 
 def _meters(device: Device) -> tuple[float, ...]:
