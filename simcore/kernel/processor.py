@@ -125,7 +125,8 @@ class SharedProcessor(Processor):
         served_s, work.mark = self.virtual_s - work.mark, self.virtual_s
         if served_s:
             work.left = max(work.left - work.rate * served_s, 0.0)
-            work.job.energy_j += work.power_w * served_s
+            if self.bills_task:
+                work.job.energy_j += work.power_w * served_s
 
     def withdraw(self, work: Work) -> None:
         self.release(work)

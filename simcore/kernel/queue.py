@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from edgelark.simcore.kernel.clock import NEVER, Clock, Timer
+from edgelark.simcore.kernel.clock import NEVER, SERVER_ENDS, Clock, Timer
 from edgelark.simcore.kernel.line import RANKS, Line, Rank
 from edgelark.simcore.kernel.work import OFF, Job, Work
 
@@ -56,6 +56,7 @@ class Queue:
         self.clock = clock
         self.node = node
         self.rank = rank
+        self.bills_task = rank != SERVER_ENDS  # a task's energy is its device's alone
         self.servers = servers
         self.discipline = discipline
         self.supply: Supply | None = None
@@ -128,8 +129,9 @@ class Queue:
                 self.busy_ns += elapsed_ns
                 if work.power_w:
                     energy_j = work.power_w * elapsed_s
-                    work.job.energy_j += energy_j
                     self.used_j += energy_j
+                    if self.bills_task:
+                        work.job.energy_j += energy_j
 
     def finish(self, work: Work) -> None:
         if self.clock.trace:
