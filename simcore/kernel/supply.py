@@ -54,6 +54,7 @@ class Supply:
         self.settled_ns = 0
         self.off_since_ns = 0
         self.past_off_ns = 0
+        self.recharged = False  # to the restart level, since it went off
         self.harvested_j = self.spilled_j = self.grid_j = 0.0
         self.switch = Timer(clock, WORLD, self._switch)
         self.event = 0
@@ -123,11 +124,14 @@ class Supply:
         return wait_s, max(self.level_now_j(), self.cell.restart_j), spare_w
 
     def _predict(self) -> None:
+        was_w = self.net_w
         net_w = self.net_w = self.harvest_w - (self.idle_w + self.load_w if self.on else 0.0)
         now_ns = self.settled_ns
         if not self.on:
             missing_j = self.cell.restart_j - self.level_j
-            charge_s = 0.0 if missing_j <= 0 else missing_j / net_w if net_w else math.inf
+            # Within half a nanosecond counts, or a harvest that ends just then would strand it.
+            self.recharged = self.recharged or missing_j <= max(was_w, 0.0) * 5e-10
+            charge_s = 0.0 if self.recharged else missing_j / net_w if net_w else math.inf
             earliest_ns = self.off_since_ns + self.cell.min_off_ns
             self.switch.set(min(max(now_ns + to_ns(charge_s), earliest_ns), NEVER))
         elif net_w < 0.0 and not self.has_grid:
@@ -150,6 +154,7 @@ class Supply:
         self.past_off_ns = self.off_ns()
         self.off_since_ns = self.clock.now_ns
         self.on = not self.on
+        self.recharged = False
         if self.clock.trace:
             self.clock.trace.switched(self)
         for queue in self.queues:
