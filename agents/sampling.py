@@ -40,7 +40,8 @@ class _Sampler(Greedy):
             self.open[task.device] -= 1
 
     def ready(self) -> list[DeviceView]:
-        return [device for device in self.sources if device.on and not self.open[device.name]]
+        idle = (device for device in self.sources if device.on and not self.open[device.name])
+        return [device for device in idle if device.can_submit(self.flow)]
 
 
 class MaxAgeFirst(_Sampler):

@@ -94,6 +94,9 @@ class Orders:
 
 
 def _submit(flow: Flow, attributes: Sequence[float], cause: int) -> None:
+    if not flow.takes_submissions():
+        return
+    flow.kind.submissions_left[flow.device.index] -= 1
     if flow.clock.trace:
         flow.clock.trace.cause = cause
     flow.admit(flow.job(attributes))

@@ -54,6 +54,10 @@ class DeviceView:
         name = next(iter(flows), None) if flow is None else flow
         return find(flows, name, "flow").age.now_s(self._world.clock.now_ns)
 
+    def can_submit(self, flow: str = "default") -> bool:
+        """Say whether a `Submit` would make a task: past on_demand's `limit`, it does nothing."""
+        return find(self._device.flows, flow, "flow").takes_submissions()
+
     @property
     def cpu(self) -> ProcessorView | None:
         return ProcessorView(self._device.cpu) if self._device.cpu else None

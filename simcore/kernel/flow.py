@@ -48,6 +48,14 @@ class FlowKind:
         """Draws of their own, so that submitting a task leaves the flow's others as they were."""
         return task_attributes(self.spec, self.group, self.members.part("submitted"), True)
 
+    @cached_property
+    def submissions_left(self) -> list[float]:
+        """For each member. Only on_demand's limit counts them: other arrivals ignore the agent."""
+        arrivals = self.spec.arrivals
+        if isinstance(arrivals, workload.OnDemand) and arrivals.limit is not None:
+            return list(self.members.part("arrivals").draw("limit", arrivals.limit))
+        return [math.inf] * self.members.count
+
 
 class Flow:
     __slots__ = ("admit", "age", "attributes", "clock", "device", "event", "index", "kind", "times")
@@ -81,6 +89,9 @@ class Flow:
         if trace := self.clock.trace:
             trace.cause, self.event = self.event, trace.count
         self.admit(self.job(next(self.attributes)))
+
+    def takes_submissions(self) -> bool:
+        return self.kind.submissions_left[self.device.index] >= 1
 
     def job(self, attributes: Sequence[float]) -> Job:
         size_bits, cycles, per_bit, deadline_s, priority, result_bits, ratio = attributes
