@@ -47,6 +47,7 @@ class Clock(simpy.Environment):
         self.running = False
         self.trace: Tracer | None = None
         self.busiest: Callable[[], str] = str
+        self.blame: Callable[[Exception], Exception] = lambda error: error
         self.patience = limits.EVENTS_AT_ONE_INSTANT
         self._repeats = 0
         self._repeating_ns = -1
@@ -109,7 +110,10 @@ class Clock(simpy.Environment):
         for callback in callbacks:
             callback(event)
         if not event.ok and not event.defused:
-            raise event.value  # type: ignore[misc]
+            error: Any = event.value
+            if isinstance(error, RunError):
+                raise error
+            raise self.blame(error) from error  # from a process that another one started
 
 
 class Timer:

@@ -45,6 +45,7 @@ class Desk:
         self.clock = world.clock
         self.notebook = Notebook(router.live, router.held)
         self.question: tuple[Agent, Job | None] | None = None  # what waits for `answer`
+        self.clock.blame = lambda error: self._failure(error, "A process", "SimPy")
         self.warnings: list[str] = []
         self.seats = [self._seat(agent, None, group_agents)]
         self.seats += [self._seat(own, name, group_agents) for name, own in group_agents.items()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from edgelark.simcore.errors import EdgelarkError, RunError
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.kernel.clock import WORLD, Clock, to_ns
 from edgelark.simcore.kernel.desk import Desk
@@ -12,6 +13,7 @@ from edgelark.simcore.kernel.ledger import Ledger
 from edgelark.simcore.kernel.router import Router
 from edgelark.simcore.kernel.tracer import Tracer
 from edgelark.simcore.kernel.world import World
+from edgelark.simcore.scenario.plugins import blame, users_frames
 from edgelark.simcore.scenario.schema import Scenario
 
 # Tasks that arrive together on every device are no endless loop, however many devices there are.
@@ -58,8 +60,13 @@ class Kernel:
     def advance(self, until_ns: int | None = None) -> None:
         """Run to a time, by default the end, or to the next `Ask`."""
         end_ns = self.clock.end_ns
-        if not self.asking:
-            self.clock.advance(end_ns if until_ns is None else min(until_ns, end_ns))
+        try:
+            if not self.asking:
+                self.clock.advance(end_ns if until_ns is None else min(until_ns, end_ns))
+        except Exception as error:
+            if isinstance(error, EdgelarkError) or not users_frames(error):
+                raise
+            raise RunError(f"A model failed at {self.clock.now:.9g} s: {blame(error)}") from error
 
     def answer(self, reply: Any) -> None:
         self.desk.answer(reply)
