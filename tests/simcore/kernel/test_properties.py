@@ -1,0 +1,86 @@
+"""What holds for every scenario."""
+
+import copy
+import os
+import pickle
+import subprocess
+import sys
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.build import run
+from support.chaos import Chaos
+from support.scenarios import BUILT_IN, CHAOS, device_groups, scenarios
+
+import edgelark
+
+FEWER = settings(max_examples=settings().max_examples // 4)
+
+
+@given(scenarios(CHAOS))
+def test_balances_hold_under_a_chaotic_agent(scenario):
+    run(scenario)
+
+
+@given(scenarios(BUILT_IN))
+def test_balances_hold_under_the_built_in_agents(scenario):
+    run(scenario)
+
+
+@FEWER
+@given(scenarios())
+def test_tracing_changes_nothing(scenario):
+    assert edgelark.run(scenario, trace=True).summary == edgelark.run(scenario, trace=False).summary
+
+
+def test_fingerprints_are_equal_across_processes():
+    drawn = []
+    FEWER(given(scenarios())(lambda scenario: drawn.append(scenario)))()
+    program = (
+        "import edgelark, pickle, sys\n"
+        "for s in pickle.load(sys.stdin.buffer): print(edgelark.run(s).summary['fingerprint'])"
+    )
+    environment = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": os.pathsep.join(sys.path)}
+    output = subprocess.check_output(
+        [sys.executable, "-c", program], input=pickle.dumps(drawn), env=environment
+    )
+    here = [edgelark.run(scenario, trace=True).summary["fingerprint"] for scenario in drawn]
+    assert output.decode().split() == here
+    assert len(set(here)) > 1
+
+
+class ChaosWithoutSubmit(Chaos):
+    def commands(self, view, submit):
+        return super().commands(view, submit=0)
+
+
+def world_seen(scenario, agent):
+    """Return the arrivals, harvest and channels of group a, as a process sees them."""
+    seen = []
+
+    def watch(env, view):
+        while True:
+            for device in (device for device in view.devices if device.group == "a"):
+                gains = device.gains([0, 1]) if scenario["radio"]["model"] == "ofdma" else None
+                seen.append((device.position_m, device.station, device.harvest_w, gains))
+            yield env.timeout(0.13)
+
+    tasks = edgelark.run(scenario | {"processes": [watch]}, agent).tasks
+    names = ["device", "flow", "arrival_s", "due_s", "size_bits", "cycles", "priority"]
+    return seen, tasks[tasks["device"].str.startswith("a-")][names].to_csv(index=False)
+
+
+@FEWER
+@given(scenarios(CHAOS), st.sampled_from(["local", "offload", "random", "greedy"]))
+def test_the_world_is_the_same_under_any_agent(scenario, agent):
+    plain = copy.deepcopy(scenario)
+    plain["radio"].pop("scheduler", None)
+    assert world_seen(scenario, ChaosWithoutSubmit) == world_seen(plain, agent)
+
+
+@FEWER
+@given(scenarios(CHAOS), st.data())
+def test_a_new_group_leaves_the_world_of_the_others_alone(scenario, data):
+    added = {"new": data.draw(device_groups(scenario["radio"]))}
+    larger = scenario | {"devices": added | scenario["devices"]}
+    assert world_seen(larger, ChaosWithoutSubmit) == world_seen(scenario, ChaosWithoutSubmit)

@@ -1,0 +1,1 @@
+"""Builders, checks and random scenarios that the tests share."""

@@ -1,0 +1,142 @@
+"""What must hold in every run, worked out again from its tables."""
+
+import numpy as np
+import pytest
+
+STAGES = [
+    *("held_s", "uplink_wait_s", "uplink_s", "backhaul_s"),
+    *("cpu_wait_s", "cpu_s", "downlink_s", "off_s"),
+]
+STATUSES = ("on_time", "late", "dropped", "unfinished")
+
+
+def check_balances(result):
+    """Check a traced run."""
+    check_counts(result)
+    check_stage_times(result)
+    check_ledger(result)
+    check_task_energy(result)
+    check_battery_range(result)
+    check_age(result)
+    events = result.table("trace").to_pydict()
+    check_causes(events)
+    check_subcarriers(events, (result.scenario.get("radio") or {}).get("subcarriers"))
+    check_off_devices_rest(events)
+
+
+def arrays(result, table):
+    stored = result.table(table)
+    return {name: stored[name].to_numpy() for name in stored.column_names}
+
+
+def check_counts(result):
+    tasks, summary = arrays(result, "tasks"), result.summary
+    counted = tasks["status"][tasks["arrival_s"] >= summary["warmup_s"]].tolist()
+    expected = {"arrived": len(counted)} | {status: counted.count(status) for status in STATUSES}
+    assert summary["tasks"] == expected
+    for parts in (summary["groups"], summary["flows"]):
+        assert {key: sum(p["tasks"][key] for p in parts.values()) for key in expected} == expected
+    assert tasks["id"].tolist() == list(range(len(tasks["id"])))
+    assert (np.diff(tasks["arrival_s"]) >= 0).all()
+    assert (tasks["arrival_s"] < summary["duration_s"]).all()
+    finished = ~np.isnan(tasks["latency_s"])
+    assert (finished == np.isin(tasks["status"], ["on_time", "late"])).all()
+    assert ((tasks["end_s"] > tasks["due_s"]) == (tasks["status"] == "late"))[finished].all()
+    has_reason = [reason is not None for reason in result.table("tasks")["reason"].to_pylist()]
+    assert has_reason == (tasks["status"] == "dropped").tolist()
+
+
+def check_stage_times(result):
+    """Stages fill a task's whole stay, whether it finished, was dropped or was cut off."""
+    tasks = arrays(result, "tasks")
+    stay_s = np.nan_to_num(tasks["end_s"], nan=result.summary["duration_s"]) - tasks["arrival_s"]
+    assert all((tasks[stage] >= 0).all() for stage in STAGES)
+    np.testing.assert_allclose(sum(tasks[stage] for stage in STAGES), stay_s, atol=1e-10)
+    finished = ~np.isnan(tasks["latency_s"])
+    np.testing.assert_allclose(tasks["latency_s"][finished], stay_s[finished], atol=1e-10)
+
+
+def check_ledger(result):
+    joules = {k: np.nan_to_num(v) for k, v in arrays(result, "devices").items() if k[-2:] == "_j"}
+    gained = joules["battery_initial_j"] + joules["harvested_j"] + joules["grid_j"]
+    spent = joules["consumed_j"] + joules["spilled_j"] + joules["battery_final_j"]
+    np.testing.assert_allclose(gained, spent, rtol=1e-9, atol=1e-12)
+    assert all((values >= -1e-12).all() for values in joules.values())
+    assert result.summary["energy"]["device_j"] == pytest.approx(joules["consumed_j"].sum())
+
+
+def check_task_energy(result):
+    """Every joule of computing and sending belongs to a task."""
+    tasks, devices = arrays(result, "tasks"), arrays(result, "devices")
+    for name, used_j in zip(
+        devices["device"], devices["compute_j"] + devices["transmit_j"], strict=True
+    ):
+        tasks_j = tasks["energy_j"][tasks["device"] == name].sum()
+        if result.summary["warmup_s"]:
+            assert tasks_j >= used_j - 1e-8
+        else:
+            assert tasks_j == pytest.approx(used_j, rel=1e-9, abs=1e-8)
+
+
+def check_battery_range(result):
+    devices, samples = arrays(result, "devices"), arrays(result, "batteries")
+    for index in np.flatnonzero(~np.isnan(devices["battery_capacity_j"])):
+        levels_j = samples["level_j"][samples["device"] == devices["device"][index]].tolist()
+        levels_j += [devices["battery_initial_j"][index], devices["battery_final_j"][index]]
+        assert 0 <= min(levels_j) <= max(levels_j) <= devices["battery_capacity_j"][index]
+
+
+def check_age(result):
+    """Integrate each flow's sawtooth from the task table."""
+    tasks, flows = arrays(result, "tasks"), arrays(result, "flows")
+    start_s, end_s = result.summary["warmup_s"], result.summary["duration_s"]
+    finished = ~np.isnan(tasks["latency_s"])
+    for index in np.flatnonzero(~np.isnan(flows["aoi_mean_s"])):
+        mine = (tasks["device"] == flows["device"][index]) & (tasks["flow"] == flows["flow"][index])
+        rows = zip(
+            tasks["end_s"][mine & finished], tasks["arrival_s"][mine & finished], strict=True
+        )
+        area_s2, newest_s, last_s = 0.0, 0.0, start_s
+        for time_s, arrival_s in [*sorted(rows), (end_s, 0.0)]:
+            if time_s > last_s:
+                area_s2 += ((last_s + time_s) / 2 - newest_s) * (time_s - last_s)
+                last_s = time_s
+            newest_s = max(newest_s, arrival_s)
+        assert flows["aoi_mean_s"][index] == pytest.approx(area_s2 / (end_s - start_s))
+
+
+def check_causes(events):
+    assert events["event"] == list(range(len(events["event"])))
+    assert events["time_s"] == sorted(events["time_s"])
+    assert events["cause"][0] is None
+    assert all(0 <= cause < event for event, cause in enumerate(events["cause"]) if event)
+
+
+def _rows(events, *names):
+    return zip(*(events[name] for name in names), strict=True)
+
+
+def check_subcarriers(events, pool):
+    """Replay the grants. Within an instant they change hands, so look when time moves on."""
+    held, now_s = {}, 0.0
+    names = "time_s", "kind", "task", "part", "resource", "target", "detail"
+    for time_s, kind, task, part, resource, station, detail in _rows(events, *names):
+        if time_s > now_s:
+            taken = [pair for pairs in held.values() for pair in pairs]
+            assert len(taken) == len(set(taken)), f"granted twice at {now_s} s"
+            assert not isinstance(pool, int) or all(index < pool for _, index in taken)
+            now_s = time_s
+        if kind in ("drop", "recall"):
+            held = {key: pairs for key, pairs in held.items() if key[0] != task}
+        elif resource == "uplink":
+            indices = (detail or "").partition(":")[2].split()
+            held[task, part] = [(station, int(index)) for index in indices]
+
+
+def check_off_devices_rest(events):
+    off = set()
+    for kind, node, resource in _rows(events, "kind", "node", "resource"):
+        if kind in ("off", "on"):
+            assert (node in off) == (kind == "on")
+            off ^= {node}
+        assert not (kind == "finish" and node in off and resource != "downlink")

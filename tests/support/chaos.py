@@ -1,0 +1,129 @@
+"""An agent that does everything it is allowed to, at random, and a user's own models."""
+
+import math
+
+from edgelark import Agent, Drop, Grant, Hold, Part, Place, Set, Submit
+
+
+class Chaos(Agent):
+    """Holds, splits, places again, drops, submits, sets and schedules."""
+
+    tick_s = 0.1
+
+    def on_start(self, view):
+        self.rng = view.rng
+        self.pool = view.stations[0].link.subcarriers if view.stations else None
+
+    def chance(self, probability):
+        return self.rng.random() < probability
+
+    def pick(self, options):
+        return options[int(self.rng.random() * len(options))]
+
+    def on_task(self, task, view):
+        return Hold() if self.chance(0.2) else self.plan(task, view)
+
+    def on_tick(self, view):
+        view.record("open", len(view.tasks))
+        return self.commands(view, submit=0.2)
+
+    def on_done(self, task, view):
+        return self.commands(view, submit=0.05) if self.chance(0.3) else None
+
+    def plan(self, task, view):
+        shares = self.pick([[1], [1], [0.5, 0.5], [0.25, 0, 0.75], [0.2, 0.3, 0.5]])
+        plan = [self.part(task, share, view) for share in shares]
+        estimate = view.estimate(task, plan)
+        assert estimate.delay_s >= 0 and estimate.energy_j >= 0 and estimate.cost >= 0
+        return plan
+
+    def part(self, task, share, view):
+        device, target = view.device(task.device), self.pick(view.targets(task))
+        processor = device.cpu if target == "local" else view.server(target)
+        choices = {}
+        if view.stations and self.chance(0.3):
+            choices["via"] = self.pick(view.stations).name
+        if self.pool and self.chance(0.3):
+            choices["power_w"] = device.max_power_w * self.pick([0.5, 1])
+        if self.pool and self.chance(0.3):
+            choices["subcarriers"] = self.width()
+        if processor and self.chance(0.3):
+            choices["frequency_hz"] = processor.max_frequency_hz * self.pick([0.5, 1])
+        return Part(target, share, **choices)
+
+    def width(self):
+        return int(min(self.pick([1, 2, 3]), self.pool))
+
+    def commands(self, view, submit):
+        commands = []
+        for task in view.tasks[:12]:
+            if self.chance(0.05):
+                commands.append(Drop(task))
+            elif self.chance(0.1 if task.target else 0.5):
+                commands.append(Place(task, self.plan(task, view)))
+        for device in view.devices:
+            if self.chance(0.3):
+                commands.append(self.setting(device))
+            if device.flows and self.chance(submit):
+                size_bits = self.pick([0, 5e4, 2e5])
+                commands.append(Submit(device, self.pick(device.flows), size_bits=size_bits))
+        return commands
+
+    def setting(self, device):
+        choices = {}
+        if device.max_power_w and self.chance(0.5):
+            shares = [0, 0.5, 1, 1] if self.pool else [0, 1, 1]
+            choices["power_w"] = device.max_power_w * self.pick(shares)
+        if self.pool and self.chance(0.5):
+            choices["subcarriers"] = self.width()
+        if (cpu := device.cpu) and self.chance(0.5):
+            highest_hz = cpu.max_frequency_hz
+            choices["frequency_hz"] = self.pick([cpu.min_frequency_hz, highest_hz / 2, highest_hz])
+        if device.has_grid and device.capacity_j and self.chance(0.5):
+            choices["battery_share"] = self.pick([0, 0.5, 1])
+        return Set(device, **choices)
+
+    def on_link(self, link, view):
+        chosen = [transfer for transfer in link.transfers if self.chance(0.8)]
+        if not self.pool:
+            return {
+                transfer: Grant(share=self.pick([0, 1, 1]) / len(chosen)) for transfer in chosen
+            }
+        free, grants = self.rng.permutation(int(min(self.pool, 8))).tolist(), {}
+        for transfer in chosen:
+            width = self.width()
+            mine, free = free[:width], free[width:]
+            power_w = self.pick([None, None, 0, transfer.power_w / 2])
+            grants[transfer] = Grant(self.pick([mine, len(mine)]), power_w)
+        return grants
+
+
+class FreeSpace:
+    def loss_db(self, distance_m):
+        return 40 + 20 * math.log10(1 + distance_m)
+
+
+class OnOffFading:
+    coherence_time_s = 0.1
+
+    def gains(self, rng, count):
+        return 2.0 * rng.integers(0, 2, count)
+
+
+class Bursts:
+    def times_s(self, rng):
+        time_s = 0.0
+        while True:
+            time_s += rng.exponential(0.5)
+            yield from [time_s] * 3
+
+
+class Gusts:
+    def steps(self, rng):
+        while True:
+            yield rng.uniform(0.05, 0.3), rng.uniform(0, 1)
+
+
+class LongestFirst:
+    def rank(self, work):
+        return -work.total

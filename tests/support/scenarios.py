@@ -1,0 +1,208 @@
+"""Random valid scenarios that reach every model and option.
+
+Each section of a scenario has a strategy of its own, so a new option is one more line in it.
+Values are round, so that many things happen at the same instant.
+"""
+
+from hypothesis import strategies as st
+
+from support import chaos
+from support.build import DATA
+
+
+def among(*options):
+    return st.sampled_from(options)
+
+
+def keys(required=None, **optional):
+    """A mapping whose values are strategies or constants; keyword ones may be left out."""
+
+    def drawn(values):
+        return {k: v if isinstance(v, st.SearchStrategy) else st.just(v) for k, v in values.items()}
+
+    return st.fixed_dictionaries(drawn(required or {}), optional=drawn(optional))
+
+
+def merged(*mappings):
+    return st.tuples(*mappings).map(lambda parts: {k: v for p in parts for k, v in p.items()})
+
+
+def varied(low, high):
+    """One of two quantities, or any distribution made of them."""
+    return among(
+        *(low, high, low, high),
+        {"uniform": [low, high]},
+        {"exponential": high},
+        {"normal": [high, low]},
+        {"lognormal": [low, 0.5]},
+        {"choice": [low, high]},
+        {"sequence": [high, low]},
+    )
+
+
+POSITIONS = among(
+    "uniform",
+    "grid",
+    ["30 m", "40 m"],
+    {"model": "disc", "radius": "50 m"},
+    {"file": str(DATA / "sites.csv")},
+)
+RANKED = among("lcfs", "edf", "priority", "shortest", chaos.LongestFirst)
+QUEUES = merged(
+    keys({"order": "fcfs"}) | keys({"order": RANKED, "preemptive": st.booleans()}),
+    keys() | keys({"waiting_places": among(0, 1, 3), "overflow": among("drop_new", "drop_oldest")}),
+)
+PROCESSORS = merged(
+    keys({"frequency": among("1 GHz", "2 GHz"), "capacitance": among(1e-27, 1e-28, 0)})
+    | keys({"frequency": among("1 GHz", "unlimited", {"uniform": ["1 GHz", "2 GHz"]})}).map(
+        lambda cpu: cpu | {"capacitance": 0}
+    ),
+    keys(
+        cores=among(2, 3, "unlimited"),
+        min_frequency="100 MHz",
+        idle_power=among("10 mW", "250 mW"),
+        queue=st.one_of(QUEUES, st.just("processor_sharing")),
+    ),
+)
+FADINGS = among(
+    "none",
+    {"model": "rayleigh", "coherence_time": "50 ms"},
+    {"model": "rician", "coherence_time": "100 ms", "k_factor": 4},
+    chaos.OnOffFading,
+)
+OFDMA = keys(
+    {
+        "model": "ofdma",
+        "subcarriers": among(2, 3, 8, "unlimited"),
+        "subcarrier_bandwidth": "50 kHz",
+        "noise": among("-174 dBm/Hz", "-80 dBm"),
+        "path_loss": among(
+            {"reference_loss": "40 dB", "reference_distance": "1 m", "exponent": 3},
+            chaos.FreeSpace,
+        ),
+        "fading": FADINGS,
+        "scheduler": among("fcfs", "fcfs", "agent"),
+    },
+    shadowing="6 dB",
+)
+SHARED = merged(
+    keys({"model": "shared", "rate": "1 Mbit/s"}),
+    among(*({"sharing": s} for s in ("equal", "sqrt_battery", "serial")), {"scheduler": "agent"}),
+)
+FIXED = keys({"model": "fixed", "rate": among("1 Mbit/s", "unlimited")})
+RADIOS = merged(OFDMA | SHARED | FIXED, keys(downlink_rate="500 kbit/s"))
+ARRIVALS = merged(
+    st.one_of(
+        keys(
+            {"model": "periodic", "period": among("100 ms", "250 ms")}, start=varied("0.1 s", "1 s")
+        ),
+        keys({"model": "poisson", "rate": among("3 /s", "8 /s", {"uniform": ["1 /s", "5 /s"]})}),
+        keys({"model": "bernoulli", "slot": "100 ms", "probability": among(0.5, 1, 0)}),
+        keys({"model": "list", "times": ["0 s", "0 s", "0.1 s", "1 s", "1 s", "2 s"]}),
+        keys(
+            {"model": "file", "file": str(DATA / "tasks.csv"), "time": {"column": "T", "unit": "s"}}
+        ),
+        keys({"model": among("on_demand", chaos.Bursts)}),
+    ),
+    among({}, {}, {}, {"limit": 4}),
+)
+FLOWS = merged(
+    keys({"arrivals": ARRIVALS, "size": st.one_of(varied("50 kbit", "200 kbit"), st.just(0))}),
+    keys({"cycles": varied(1e8, 3e8)}) | keys(cycles_per_bit=1000),
+    keys({"deadline": varied("100 ms", "500 ms"), "late": among("finish", "drop")}) | keys(),
+    keys(
+        priority={"choice": [1, 2, 3]},
+        result=merged(
+            among({"size": "50 kbit"}, {"ratio": "50%"}), keys({"to": among("device", "station")})
+        ),
+        track_age=False,
+    ),
+)
+SOLAR = {"model": "solar", "area": "20 cm2", "efficiency": "50%"}
+WEATHER = {"file": str(DATA / "sun.csv"), "format": "nsrdb", "offset": "299 s"}
+HARVESTERS = merged(
+    among(
+        {"model": "constant", "power": "250 mW"},
+        {"model": "constant", "power": "1 W"},
+        SOLAR | {"irradiance": "300 W/m2"},
+        SOLAR | {"weather": WEATHER},
+    ),
+    keys() | keys({"slot": "100 ms", "probability": 0.5}, factor={"uniform": [0.5, 1.5]}),
+) | st.just(chaos.Gusts)
+BATTERY = keys({"capacity": among("0.1 J", "0.5 J")}, initial=among("0%", "50%"))
+RESTARTS = keys(restart=among("20%", "100%"), min_off=among("0 s", "300 ms"))
+SUPPLIES = merged(
+    keys({"battery": merged(BATTERY, RESTARTS)})
+    | keys({"battery": BATTERY, "grid_power": True})
+    | keys(),
+    keys({"harvester": HARVESTERS}) | keys(),
+)
+STATIONS = keys({"count": st.integers(1, 3), "position": POSITIONS}, server=PROCESSORS)
+
+
+@st.composite
+def device_groups(draw, radio):
+    flows = draw(st.lists(FLOWS, min_size=1, max_size=2))
+    for name, flow in zip(("default", "extra"), flows, strict=False):
+        flow["name"] = name
+        if flow["arrivals"]["model"] == "file":
+            flow["size"] = {"column": "kbit", "unit": "kbit"}
+    transmitter = keys(
+        {"power": among("500 mW", "1 W"), "links": among(1, 2, 3, "unlimited"), "queue": QUEUES},
+        **({"subcarriers": 2} if radio["model"] == "ofdma" else {}),
+    )
+    group = keys({"count": st.integers(1, 3), "position": POSITIONS, "cpu": PROCESSORS})
+    return draw(merged(group, keys({"transmitter": transmitter, "tasks": flows}), SUPPLIES))
+
+
+def backhauls(station_count):
+    nodes = [*(f"s-{index}" for index in range(station_count)), "cloud"]
+    links = [
+        {"between": [a, b], "latency": f"{10 * (j - i) ** 2} ms"}
+        for i, a in enumerate(nodes)
+        for j, b in enumerate(nodes)
+        if i < j
+    ]
+    return keys({"rate": among("1 Mbit/s", "unlimited")}, latency="50 ms", links=links)
+
+
+SPLIT = {"model": "fixed", "parts": [{"target": t, "share": "50%"} for t in ("local", "serving")]}
+BUILT_IN = among(
+    *("local", "offload", "cloud", "random", "greedy", "lyapunov", SPLIT),
+    *("max-age-first", {"model": "age-threshold", "threshold": "200 ms"}),
+)
+CHAOS = st.just(chaos.Chaos)
+
+
+@st.composite
+def scenarios(draw, agents=CHAOS | BUILT_IN):
+    radio, stations = draw(RADIOS), draw(STATIONS)
+    groups = device_groups(radio)
+    required = {
+        "duration": "2 s",
+        "seed": st.integers(0, 999),
+        "agent": CHAOS if radio.get("scheduler") == "agent" else agents,
+        "radio": radio,
+        "stations": {"s": stations},
+        "cloud": PROCESSORS,
+        "devices": keys({"a": groups}, b=groups),
+    }
+    objective = {"energy": 1, "miss": 2, "latency": 1, "age": 0.5}
+    backhaul = backhauls(stations["count"])
+    scenario = draw(keys(required, warmup="500 ms", objective=objective, backhaul=backhaul))
+    if scenario["agent"] is chaos.Chaos and draw(st.booleans()):
+        for group in scenario["devices"].values():  # a file's columns would need Submit's size
+            if all(flow["arrivals"]["model"] != "file" for flow in group["tasks"]):
+                group["agent"] = draw(agents)
+                break
+    elif scenario["agent"] is not chaos.Chaos:
+        _sizes_for_samplers(scenario)
+    return scenario
+
+
+def _sizes_for_samplers(scenario):
+    """A sampler's tasks have no row in a file to take their size from."""
+    if "age" in str(scenario["agent"]):
+        for group in scenario["devices"].values():
+            if group["tasks"][0]["arrivals"]["model"] == "file":
+                group["tasks"][0]["size"] = "50 kbit"
