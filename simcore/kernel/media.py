@@ -75,7 +75,8 @@ class EqualSharing(Medium):
         weights = [self.weight(work) for work in self.members]
         total = sum(weights)
         for (work, uplink), weight in zip(self.members.items(), weights, strict=True):
-            uplink.pace(work, self.rate_bps * weight / total, work.asked_w, "shared")
+            if not work.gone:
+                uplink.pace(work, self.rate_bps * weight / total, work.asked_w, "shared")
 
 
 def square_root_weight(power_w: float, size_bits: float, charge: float) -> float:

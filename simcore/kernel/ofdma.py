@@ -121,7 +121,8 @@ class Ofdma(Medium):
     def _admit_waiting(self) -> None:
         while self.waiting:
             work = next(iter(self.waiting))
-            if self.used + work.asked_subcarriers > self.capacity:
+            # One that is gone is about to leave, and the line moves on then.
+            if work.gone or self.used + work.asked_subcarriers > self.capacity:
                 break
             self._free(work)
             self._admit(self.members[work], work)

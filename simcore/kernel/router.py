@@ -192,9 +192,10 @@ class Router:
         """Take the open parts of jobs out of wherever they are."""
         parts = [work for job in jobs for work in job.parts if not work.gone]
         queues = [work.queue for work in parts if work.queue]
-        # Those that stand still go first, so that no radio hands them what the others free.
-        for work in sorted(parts, key=lambda work: work.rate > 0):
+        # All are marked, and those that stand still go first, so that no radio serves them.
+        for work in parts:
             work.gone = True
+        for work in sorted(parts, key=lambda work: work.rate > 0):
             if work.inbound:
                 self._arrive_at_server(work)
             if work.queue:

@@ -108,14 +108,14 @@ class ScheduledOfdma(Scheduled, Ofdma):
     def _channels(self, grants: Mapping[Work, Grant]) -> dict[Work, list[int]]:
         """Honour the subcarriers that are named, then give each count the lowest free ones."""
         channels: dict[Work, list[int]] = {}
-        counts = {}
+        counts: dict[Work, int] = {}
         taken: set[int] = set()
         for work, grant in grants.items():
             if grant.share is not None:
                 raise ImpossibleAction("under ofdma a Grant has subcarriers and power, no share.")
             asked = work.asked_subcarriers if grant.subcarriers is None else grant.subcarriers
             if isinstance(asked, Integral | float):
-                counts[work] = asked and checked_subcarriers(work.job.device, asked)
+                counts[work] = checked_subcarriers(work.job.device, asked) if asked else 0
             else:
                 channels[work] = self._named(asked, taken)  # type: ignore[arg-type]
         if (total := len(taken) + sum(counts.values())) > self.capacity:

@@ -22,6 +22,7 @@ def check_balances(result):
     check_causes(events)
     check_subcarriers(events, (result.scenario.get("radio") or {}).get("subcarriers"))
     check_off_devices_rest(events)
+    check_ended_tasks_rest(events)
 
 
 def arrays(result, table):
@@ -140,3 +141,11 @@ def check_off_devices_rest(events):
             assert (node in off) == (kind == "on")
             off ^= {node}
         assert not (kind == "finish" and node in off and resource != "downlink")
+
+
+def check_ended_tasks_rest(events):
+    ended = set()
+    for kind, task in _rows(events, "kind", "task"):
+        assert task not in ended, f"task {task} has a {kind} event after its end"
+        if kind in ("done", "drop"):
+            ended.add(task)

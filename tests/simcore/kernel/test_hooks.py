@@ -96,6 +96,16 @@ def test_the_commands_of_one_call_apply_together():
     assert column(result, "reason")[0] == "agent"
 
 
+@pytest.mark.parametrize("radio", [OFDMA, SHARED])
+def test_transfers_that_are_dropped_together_never_take_each_others_place(radio):
+    groups = {name: sender(tasks(0, mbit=[9])) for name in "abc"}
+    if radio is OFDMA:  # b waits for the whole pool, and c behind it
+        groups["b"]["transmitter"]["subcarriers"] = 4
+    agent = Script(Part("serving"), {1: lambda view: [Drop(task) for task in view.tasks[1:]]})
+    trace = run(cell(radio, **groups), agent).table("trace").to_pandas()
+    assert trace.query("task == 2 and time_s > 0")["kind"].tolist() == ["drop"]
+
+
 def test_submit_takes_the_flows_attributes_unless_given_others():
     flows = [tasks(), {"name": "x", "arrivals": "on_demand", "size": "1 kbit", "cycles": 1e9}]
     commands = [Submit("d-0", "x"), Submit("d-0", flow="x", size="2 kB", cycles=3e9, deadline_s=1)]
