@@ -28,8 +28,8 @@ class Static(Agent):
     def on_task(self, task: Task, view: View) -> Plan:
         return self.plan
 
-    def constant_plan(self) -> Plan:
-        return self.plan
+    def constant_plan(self) -> Plan | None:
+        return self.plan if type(self).on_task is Static.on_task else None
 
     def faults(self, scenario: Scenario, group: str) -> Iterator[Fault]:
         """Yield what keeps the plan from working for a group's tasks."""

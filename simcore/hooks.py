@@ -121,7 +121,7 @@ class Agent:
         raise NotImplementedError
 
     def constant_plan(self) -> Plan | None:
-        """Return the plan that every task gets, if there is one. Offered load is based on it."""
+        """Return the plan that every task gets, if there is one. `on_task` is then skipped."""
         return None if overrides(self, "on_task") else _LOCAL
 
 

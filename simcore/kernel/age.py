@@ -2,9 +2,9 @@
 
 
 class Age:
-    """The time since the arrival of the newest finished task. Sums are whole nanoseconds."""
+    """The time since the arrival of the newest finished task."""
 
-    __slots__ = ("double_area", "fresh_ns", "max_ns", "peaks", "peaks_ns", "settled_ns")
+    __slots__ = ("area_ns2", "fresh_ns", "max_ns", "peaks", "peaks_ns", "settled_ns")
 
     def __init__(self) -> None:
         self.fresh_ns = 0
@@ -13,14 +13,14 @@ class Age:
     def restart(self, now_ns: int) -> None:
         """Forget the figures so far, but not the age itself."""
         self.settled_ns = now_ns
-        self.double_area = 0
-        self.peaks = self.peaks_ns = self.max_ns = 0
+        self.peaks = 0
+        self.area_ns2 = self.peaks_ns = self.max_ns = 0.0
 
     def refresh(self, arrival_ns: int, now_ns: int) -> None:
         fresh_ns = self.fresh_ns
         if arrival_ns > fresh_ns:
-            peak_ns = now_ns - fresh_ns
-            self.double_area += (peak_ns + self.settled_ns - fresh_ns) * (now_ns - self.settled_ns)
+            peak_ns, span_ns = float(now_ns - fresh_ns), float(now_ns - self.settled_ns)
+            self.area_ns2 += (peak_ns - 0.5 * span_ns) * span_ns
             self.peaks += 1
             self.peaks_ns += peak_ns
             if peak_ns > self.max_ns:
@@ -34,4 +34,4 @@ class Age:
     def area_s2(self, now_ns: int) -> float:
         """Return the age integrated over time, up to now."""
         sides_ns = now_ns + self.settled_ns - 2 * self.fresh_ns
-        return (self.double_area + sides_ns * (now_ns - self.settled_ns)) / 2e18
+        return (self.area_ns2 + sides_ns * (now_ns - self.settled_ns) / 2) / 1e18

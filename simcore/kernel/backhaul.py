@@ -15,11 +15,11 @@ Edge = tuple[str, str, float, float]  # ends, rate in bit/s, latency in seconds
 class Wire(Queue):
     """One direction of a link. It sends one part at a time; latency does not hold it."""
 
-    resource = "backhaul"
-    wait_stage = busy_stage = BACKHAUL
+    __slots__ = ("latency_ns", "rate_bps")
 
     def __init__(self, clock: Clock, name: str, rate_bps: float, latency_ns: int) -> None:
         super().__init__(clock, name, BACKHAUL_ENDS, 1, Discipline())
+        self.resource, self.wait_stage, self.busy_stage = "backhaul", BACKHAUL, BACKHAUL
         self.rate_bps = rate_bps
         self.latency_ns = latency_ns
 

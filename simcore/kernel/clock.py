@@ -30,7 +30,7 @@ Action = Callable[[], None]
 
 
 def to_ns(seconds: float) -> int:
-    return round(seconds * 1e9) if seconds < 9e9 else NEVER
+    return math.floor(seconds * 1e9 + 0.5) if seconds < 9e9 else NEVER
 
 
 class Clock(simpy.Environment):

@@ -99,7 +99,7 @@ def _submit(flow: Flow, attributes: Sequence[float], cause: int) -> None:
     flow.kind.submissions_left[flow.device.index] -= 1
     if flow.clock.trace:
         flow.clock.trace.cause = cause
-    flow.admit(flow.job(attributes))
+    flow.router.admit(Job(flow, flow.clock.now_ns, attributes))
 
 
 def _checked_setting(device: Device, given: Set) -> Set:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import traceback
 from collections.abc import Generator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from edgelark.simcore.hooks import Agent, Ask, Commands, Grant, Hold, overrides
 from edgelark.simcore.kernel import bounds
 from edgelark.simcore.kernel.clock import NOTICE, TICK, to_ns
 from edgelark.simcore.kernel.commands import Orders
-from edgelark.simcore.kernel.plans import check_plan
+from edgelark.simcore.kernel.plans import check_plan, device_plan
 from edgelark.simcore.kernel.router import Router
 from edgelark.simcore.kernel.scheduled import Scheduled
 from edgelark.simcore.kernel.views import LinkView, Task, Transfer
@@ -78,6 +79,7 @@ class Desk:
         for agent, view in self.seats:
             try:
                 agent.on_start(view)
+                self._note_constant_plan(agent, view)
                 if agent.tick_s is not None:
                     period_ns = to_ns(bounds.within("tick_s", agent.tick_s, 1e-9, math.inf))
                     self.clock.call(0, TICK, partial(self._on_tick, agent, view, period_ns, 0))
@@ -90,6 +92,15 @@ class Desk:
             view = ProcessView(self.world, self.notebook, f"process/{index}", everyone)
             view.desk = self
             self.clock.process(self._process(plugin, view))
+
+    def _note_constant_plan(self, agent: Agent, view: View) -> None:
+        answer = agent.constant_plan()
+        for device in view._own if answer else ():
+            with suppress(ImpossibleAction):  # its first task will say why
+                plan = device_plan(self.world, device, answer)
+                if not plan.no_processor and (plan.target == "local" or not plan.no_radio):
+                    to_station = any(flow.kind.to_station for flow in device.flows.values())
+                    device.constant_plan = None if plan.no_radio and to_station else plan
 
     def _process(self, plugin: Plugin, view: View) -> Generator[simpy.Event, Any, None]:
         try:

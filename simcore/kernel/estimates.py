@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from edgelark.simcore.hooks import Plan
-from edgelark.simcore.kernel.clock import NEVER
 from edgelark.simcore.kernel.plans import CheckedPlan
 from edgelark.simcore.kernel.work import Job, Route
 
@@ -31,54 +30,33 @@ def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[E
 
     Queues are taken to drain in order of entry, and nothing else to arrive.
     """
-    device, weights, backhaul = job.device, world.scenario.objective, world.backhaul
-    now_ns = world.clock.now_ns
-    slack_s = (job.due_ns - now_ns) / 1e9 if job.due_ns < NEVER else math.inf
-    per_joule, per_miss, per_second = weights.energy, weights.miss, weights.latency
-    if weights.age and job.flow.kind.spec.track_age:
+    slack_s = (job.due_ns - world.clock.now_ns + 0.5) / 1e9  # finite, so that never is late
+    per_joule, per_miss, per_second, per_age = world.weights
+    if per_age and job.flow.kind.spec.track_age:
         # Each second's delay keeps the age higher by as much as this task is newer.
-        per_second += weights.age * max(job.arrival_ns - job.flow.age.fresh_ns, 0) / 1e9
-    supply = device.supply
+        per_second += per_age * max(job.arrival_ns - job.flow.age.fresh_ns, 0) / 1e9
+    supply = job.device.supply
     off_s, stored_j, spare_w = 0.0, math.inf, 0.0
     if supply and not supply.has_grid:
         off_s, stored_j, spare_w = supply.outlook()
-    usual_upload = None
+    # The usual plan is the whole task on one server, after one and the same upload.
+    direct = world.backhaul is None and not job.result_bits and job.size_bits and job.cycles
+    upload_s = upload_j = -1.0
+    cycles = job.cycles
     estimates = []
     for plan in plans:
-        delay_s = energy_j = active_s = sent_s = 0.0
-        for route in plan.routes:
-            bits, cycles = job.size_bits * route.share, job.cycles * route.share
-            processor, time_s = route.processor, 0.0
-            if bits and not route.local:
-                if route.via or route.power_w or route.subcarriers or route.share != 1.0:
-                    upload = _upload(job, route, bits)
-                else:
-                    upload = usual_upload = usual_upload or _upload(job, route, bits)
-                wait_s, air_s, sending_j = upload
-                time_s = wait_s + sent_s + air_s
-                if device.uplink.servers < len(plan.routes):
-                    sent_s += air_s / device.uplink.servers
-                energy_j += sending_j
-                active_s = time_s
-                if backhaul and (station := route.via or device.station):
-                    time_s += backhaul.delay_s(station.name, route.target, bits)
-            if cycles and processor:
-                frequency_hz = route.frequency_hz or processor.frequency_hz
-                time_s += processor.delay_s(cycles, frequency_hz, time_s)
-                if route.local:
-                    active_s = time_s
-                    if capacitance := processor.chip.capacitance:
-                        energy_j += capacitance * frequency_hz * frequency_hz * cycles
-            if job.result_bits:
-                result_s, sending_j = _result(world, job, route)
-                time_s += result_s
-                energy_j += sending_j
-            if time_s > delay_s:
-                delay_s = time_s
-        delay_s += off_s
+        if direct and (server := plan.whole_on) is not None:
+            if upload_s < 0:
+                wait_s, air_s, upload_j = _upload(job, plan.routes[0], job.size_bits)
+                upload_s = wait_s + air_s
+            active_s, energy_j = upload_s, upload_j
+            delay_s = off_s + upload_s + server.delay_s(cycles, server.frequency_hz, upload_s)
+        else:
+            delay_s, active_s, energy_j = _outlook(world, job, plan)
+            delay_s += off_s
         if energy_j > stored_j and (short_j := energy_j - stored_j - spare_w * active_s) > 0:
             delay_s += short_j / supply.harvest_w if supply and supply.harvest_w else math.inf
-        on_time = delay_s <= slack_s + 5e-10 and delay_s < math.inf
+        on_time = delay_s <= slack_s
         cost = per_joule * energy_j if on_time else per_joule * energy_j + per_miss
         if per_second:
             cost += per_second * delay_s
@@ -86,6 +64,36 @@ def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[E
             _new(Estimate, (cost, delay_s, energy_j, on_time, plan.target, plan.parts))
         )
     return estimates
+
+
+def _outlook(world: World, job: Job, plan: CheckedPlan) -> tuple[float, float, float]:
+    """Return the time until the last part ends, the device's busy time, and its energy."""
+    delay_s = energy_j = active_s = sent_s = 0.0
+    for route in plan.routes:
+        processor, time_s = route.processor, 0.0
+        if not route.local and (bits := job.size_bits * route.share):
+            device = job.device
+            wait_s, air_s, sending_j = _upload(job, route, bits)
+            active_s = time_s = wait_s + sent_s + air_s
+            if device.uplink.servers < len(plan.routes):
+                sent_s += air_s / device.uplink.servers
+            energy_j += sending_j
+            if world.backhaul and (station := route.via or device.station):
+                time_s += world.backhaul.delay_s(station.name, route.target, bits)
+        if processor is not None and (cycles := job.cycles * route.share):
+            frequency_hz = route.frequency_hz or processor.frequency_hz
+            time_s += processor.delay_s(cycles, frequency_hz, time_s)
+            if route.local:
+                active_s = time_s
+                if capacitance := processor.chip.capacitance:
+                    energy_j += capacitance * frequency_hz * frequency_hz * cycles
+        if job.result_bits:
+            result_s, sending_j = _result(world, job, route)
+            time_s += result_s
+            energy_j += sending_j
+        if time_s > delay_s:
+            delay_s = time_s
+    return delay_s, active_s, energy_j
 
 
 _new = tuple.__new__  # a NamedTuple's own constructor is a Python call, and three times as slow

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from edgelark.simcore.extension import Fading
 from edgelark.simcore.kernel.clock import to_ns
 from edgelark.simcore.randomness import Floats, Streams
 
-_BLOCKS, _SUBCARRIERS = 16, 8  # drawn together, since one NumPy call for each gain is slow
-_TILES_KEPT = 8192
+_BLOCKS, _SUBCARRIERS = 8, 8  # drawn together, since one NumPy call for each gain is slow
+_TILE = _BLOCKS * _SUBCARRIERS
+_TILES_KEPT = 1024
 
 
 class Rayleigh:
@@ -49,26 +50,37 @@ class FadingField:
         self.tiles: dict[tuple[int, int, int], Sequence[float]] = {}
         self._typical: list[float] = []
 
-    def gains(self, link: int, now_ns: int, subcarriers: Sequence[int]) -> list[float]:
+    def along(self, link: int, now_ns: int, subcarriers: Sequence[int]) -> Iterator[Sequence[float]]:
+        """Yield the gains of subcarriers in rising order, for this block and each after it."""
         era, block = divmod(now_ns // self.block_ns, _BLOCKS)
-        row = block * _SUBCARRIERS
-        gains = []
-        low = high = 0
-        tile: Sequence[float] = ()
-        for subcarrier in subcarriers:
-            if not low <= subcarrier < high:
-                band = subcarrier // _SUBCARRIERS
-                low = band * _SUBCARRIERS
-                high = low + _SUBCARRIERS
-                tile = self.tiles.get((link, era, band)) or self._draw(link, era, band)
-            gains.append(tile[row + subcarrier - low])
-        return gains
+        first, count = subcarriers[0], len(subcarriers)
+        band, column = divmod(first, _SUBCARRIERS)
+        side_by_side = column + count <= _SUBCARRIERS and subcarriers[-1] - first == count - 1
+        while True:
+            if side_by_side:
+                tile = self._tile(link, era, band)
+                for start in range(block * _SUBCARRIERS + column, _TILE, _SUBCARRIERS):
+                    yield tile[start : start + count]
+            else:
+                places = (divmod(subcarrier, _SUBCARRIERS) for subcarrier in subcarriers)
+                cells = [(self._tile(link, era, band), column) for band, column in places]
+                for row in range(block * _SUBCARRIERS, _TILE, _SUBCARRIERS):
+                    yield [tile[row + column] for tile, column in cells]
+            era, block = era + 1, 0
 
-    def _draw(self, link: int, era: int, band: int) -> Sequence[float]:
+    def gains(self, link: int, now_ns: int, subcarriers: Sequence[int]) -> list[float]:
+        """Return the present gains of subcarriers that may come in any order."""
+        era, block = divmod(now_ns // self.block_ns, _BLOCKS)
+        places = (divmod(subcarrier, _SUBCARRIERS) for subcarrier in subcarriers)
+        return [self._tile(link, era, band)[block * _SUBCARRIERS + at] for band, at in places]
+
+    def _tile(self, link: int, era: int, band: int) -> Sequence[float]:
+        if (tile := self.tiles.get((link, era, band))) is not None:
+            return tile
         if len(self.tiles) >= _TILES_KEPT:
             self.tiles.clear()
-        gains = self.model.gains(self.streams.at(link, era, band), _BLOCKS * _SUBCARRIERS)
-        tile: Sequence[float] = np.ascontiguousarray(gains, dtype=float).data
+        gains = self.model.gains(self.streams.at(link, era, band), _TILE)
+        tile = np.ascontiguousarray(gains, dtype=float).data
         self.tiles[link, era, band] = tile
         return tile
 

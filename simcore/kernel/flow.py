@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from heapq import heappush
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from edgelark.simcore.scenario import workload
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.nodes import Device
+    from edgelark.simcore.kernel.router import Router
 
 # What `Submit` takes: the attribute that it sets, the one that it replaces, and its rule.
 _SUBMITTED = {
@@ -58,8 +59,8 @@ class FlowKind:
 
 
 class Flow:
-    __slots__ = ("admit", "age", "attributes", "clock", "device", "event", "index", "kind", "times")
-    admit: Callable[[Job], None]
+    __slots__ = ("age", "attributes", "clock", "device", "event", "index", "kind", "router", "times")
+    router: Router
 
     def __init__(
         self,
@@ -79,28 +80,23 @@ class Flow:
         self.age = Age()
         self.event = 0
 
-    def await_next(self) -> None:
+    def start(self, router: Router) -> None:
+        self.router = router
         at_ns = next(self.times, NEVER)
         if at_ns < self.clock.end_ns:
             heappush(self.clock.events, (at_ns, ARRIVAL, self.index, self._arrive))
 
     def _arrive(self) -> None:
-        self.await_next()
-        if trace := self.clock.trace:
+        clock = self.clock
+        at_ns = next(self.times, NEVER)
+        if at_ns < clock.end_ns:
+            heappush(clock.events, (at_ns, ARRIVAL, self.index, self._arrive))
+        if (trace := clock.trace) is not None:
             trace.cause, self.event = self.event, trace.count
-        self.admit(self.job(next(self.attributes)))
+        self.router.admit(Job(self, clock.now_ns, next(self.attributes)))
 
     def takes_submissions(self) -> bool:
         return self.kind.submissions_left[self.device.index] >= 1
-
-    def job(self, attributes: Sequence[float]) -> Job:
-        size_bits, cycles, per_bit, deadline_s, priority, result_bits, ratio = attributes
-        now_ns = self.clock.now_ns
-        due_ns = now_ns + round(deadline_s * 1e9) if deadline_s < 4e9 else NEVER
-        cycles += per_bit * size_bits
-        return Job(
-            self, now_ns, due_ns, size_bits, cycles, result_bits + ratio * size_bits, priority
-        )
 
     def submission(self, given: Mapping[str, Any]) -> Sequence[float]:
         """Return the attributes of a submitted task: the flow's next, with the agent's on top."""

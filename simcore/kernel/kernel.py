@@ -46,10 +46,8 @@ class Kernel:
         for device in world.devices.values():
             if device.supply:
                 device.supply.start()
-        admit = router.admit
         for flow in world.flows:
-            flow.admit = admit
-            flow.await_next()
+            flow.start(router)
         desk.start()
 
     @property

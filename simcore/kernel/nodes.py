@@ -57,6 +57,7 @@ class Device:
         self.known_snr = self.known_rate_bps = 0.0
         self.plans: dict[Part, CheckedPlan] = {}
         self.candidates: list[CheckedPlan] | None = None
+        self.constant_plan: CheckedPlan | None = None  # spares asking an agent that never varies
         self.hears_done = False
 
     def gain(self, station: Station) -> float:

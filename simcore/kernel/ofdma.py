@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from heapq import heappop, heappush
 from math import log2
 from typing import TYPE_CHECKING
 
@@ -50,7 +49,7 @@ class Ofdma(Medium):
         self.sending: dict[Work, Uplink] = {}
         self.waiting: OrderedDict[Work, float] = OrderedDict()  # with its subcarrier-seconds
         self.waiting_s = 0.0
-        self.returned: list[int] = []  # a heap of free subcarriers below `unused`
+        self.returned: list[int] = []  # the free subcarriers below `unused`, in order
         self.unused = 0
         self.next_block = Timer(clock, WORLD, self._fade)
 
@@ -72,25 +71,24 @@ class Ofdma(Medium):
         if work in self.waiting:
             self._admit_waiting()
         elif len(work.channels) == work.asked_subcarriers:
-            self.send(uplink, work, "power")
+            self.send(uplink, work, work.asked_w, "power")
         else:
             self._free(work)
             self._hold(uplink, work)
             self.waiting.move_to_end(work, last=False)  # it came before all that wait
             self._admit_waiting()
 
-    def send(self, uplink: Uplink, work: Work, why: str) -> None:
-        """Set the rate of a transfer from its power and subcarriers, in the present block."""
-        uplink.pace(work, self.rate_now_bps(work, work.asked_w, work.channels), work.asked_w, why)
-
-    def rate_now_bps(self, work: Work, power_w: float, channels: Sequence[int]) -> float:
-        band, device = self.band, work.job.device
-        snr = device.gain(self.station) * power_w / (len(channels) * band.noise_w)
+    def send(self, uplink: Uplink, work: Work, power_w: float, why: str) -> None:
+        """Give a transfer the rate of its power and subcarriers, in the present fading block."""
+        band, device, channels = self.band, work.job.device, work.channels
+        work.snr = snr = device.gain(self.station) * power_w / (len(channels) * band.noise_w)
         if band.fading is None:
-            return band.bandwidth_hz * len(channels) * log2(1.0 + snr)
-        link = device.key ^ self.station.key
-        gains = band.fading.gains(link, self.clock.now_ns, channels)
-        return shannon_rate_bps(band.bandwidth_hz, snr, gains)
+            rate_bps = band.bandwidth_hz * len(channels) * log2(1.0 + snr)
+        else:
+            work.sent_ns = self.clock.now_ns
+            work.fades = band.fading.along(device.key ^ self.station.key, self.clock.now_ns, channels)
+            rate_bps = shannon_rate_bps(band.bandwidth_hz, snr, next(work.fades))
+        uplink.pace(work, rate_bps, power_w, why)
 
     def mean_rate_bps(self, device: Device, power_w: float, subcarriers: int) -> float:
         """Return the rate averaged over fading, remembering the last answer for each device."""
@@ -129,22 +127,22 @@ class Ofdma(Medium):
 
     def _admit(self, uplink: Uplink, work: Work) -> None:
         returned = self.returned
-        missing = work.asked_subcarriers - len(returned)
-        while missing > 0:
-            heappush(returned, self.unused)
-            self.unused += 1
-            missing -= 1
-        work.channels = [heappop(returned) for _ in range(work.asked_subcarriers)]
-        self.use(self.used + work.asked_subcarriers)
+        width = work.asked_subcarriers
+        if (missing := width - len(returned)) > 0:
+            returned += range(self.unused, self.unused + missing)
+            self.unused += missing
+        work.channels = returned[:width]
+        del returned[:width]
+        self.use(self.used + width)
         if not self.sending:
             self.await_block()
         self.sending[work] = uplink
-        self.send(uplink, work, "")
+        self.send(uplink, work, work.asked_w, "")
 
     def _free(self, work: Work) -> None:
         if self.sending.pop(work, None):
-            for subcarrier in work.channels:
-                heappush(self.returned, subcarrier)
+            self.returned += work.channels
+            self.returned.sort()
             self.use(self.used - len(work.channels))
             work.channels = ()
         else:
@@ -159,6 +157,9 @@ class Ofdma(Medium):
         if self.sending:
             if self.clock.trace:
                 self.clock.trace.faded(self.station.name, next(iter(self.sending)))
+            bandwidth_hz, now_ns = self.band.bandwidth_hz, self.clock.now_ns
             for work, uplink in self.sending.items():
-                self.send(uplink, work, "fading")
+                if work.sent_ns != now_ns:  # else it has this block's gains already
+                    rate_bps = shannon_rate_bps(bandwidth_hz, work.snr, next(work.fades))
+                    uplink.pace(work, rate_bps, work.asked_w, "fading")
             self.await_block()

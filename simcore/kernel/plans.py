@@ -28,6 +28,7 @@ class CheckedPlan:
     target: str
     no_processor: str | None  # why it cannot take a task with cycles
     no_radio: str | None  # why the device cannot send
+    whole_on: Processor | None  # the server, if it gets the whole task with default settings
 
     def problem(self, job: Job) -> str | None:
         if self.no_processor and job.cycles:
@@ -74,7 +75,9 @@ def device_plan(world: World, device: Device, answer: Any) -> CheckedPlan:
     elif device.band and not device.uplink.max_power_w:
         no_radio = f"there are bits to send, and {device.name} has no transmitter power."
     target = "+".join(dict.fromkeys(route.target for route in routes))
-    return CheckedPlan(answer, routes, target, no_processor, no_radio)
+    plain = len(parts) == 1 and parts[0] == Part(parts[0].target) and not routes[0].local
+    whole_on = routes[0].processor if plain else None
+    return CheckedPlan(answer, routes, target, no_processor, no_radio, whole_on)
 
 
 def _route(world: World, device: Device, part: Part, share: float) -> Route:
@@ -130,5 +133,7 @@ def candidates(world: World, job: Job) -> list[CheckedPlan]:
         device.candidates = [device_plan(world, device, Part(target)) for target in targets]
     found = device.candidates
     if found[0].no_processor or found[0].no_radio or found[-1].no_processor:
-        return [plan for plan in found if not plan.problem(job)]
+        found = [plan for plan in found if not plan.problem(job)]
+        if not found:
+            raise ImpossibleAction(f"{device.name} has no cpu, and reaches no server.")
     return found

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from edgelark.simcore.kernel.clock import NEVER, Clock, Timer, to_ns
 from edgelark.simcore.kernel.line import Line
+from edgelark.simcore.kernel.own_methods import give_own_methods
 from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.work import CPU, CPU_WAIT, Work
 
@@ -29,26 +30,29 @@ def core_power_w(capacitance: float, frequency_hz: float) -> float:
 
 
 class Processor(Queue):
-    resource = "cpu"
-    wait_stage = CPU_WAIT
-    busy_stage = CPU
+    __slots__ = ("chip", "frequency_hz", "inbound", "inbound_cycles", "power_w")
 
     def __init__(
         self, clock: Clock, node: str, rank: int, chip: Chip, discipline: Discipline
     ) -> None:
         super().__init__(clock, node, rank, chip.cores, discipline)
+        self.resource, self.wait_stage, self.busy_stage = "cpu", CPU_WAIT, CPU
         self.chip = chip
         self.frequency_hz = chip.max_hz
+        self.power_w = core_power_w(chip.capacitance, chip.max_hz)
         # Parts that are placed here and still on their way: a decision should see them too.
         self.inbound = 0
         self.inbound_cycles = 0.0
 
     def serve(self, work: Work) -> None:
-        frequency_hz = work.route.frequency_hz or self.frequency_hz
-        self.pace(work, frequency_hz, core_power_w(self.chip.capacitance, frequency_hz), "clock")
+        if (chosen_hz := work.route.frequency_hz) is None:
+            self.pace(work, self.frequency_hz, self.power_w, "")
+        else:
+            self.pace(work, chosen_hz, core_power_w(self.chip.capacitance, chosen_hz), "")
 
     def set_frequency(self, frequency_hz: float) -> None:
         self.frequency_hz = frequency_hz
+        self.power_w = core_power_w(self.chip.capacitance, frequency_hz)
         for work in self.running:
             if work.route.frequency_hz:
                 work.route = replace(work.route, frequency_hz=None)
@@ -60,18 +64,17 @@ class Processor(Queue):
         default_hz = self.frequency_hz
         if not (frequency_hz and default_hz):
             return math.inf
-        run_s = cycles / frequency_hz
         if self.free > self.inbound and self.on:
-            return run_s
-        now_ns = self.clock.now_ns
+            return cycles / frequency_hz
         busy_s = (self.waiting_amount + self.inbound_cycles) / default_hz
         for work in self.running:
-            if work.rate:
-                busy_s += work.left / work.rate - (now_ns - work.since_ns) / 1e9
-            else:
-                busy_s += work.left / default_hz
+            due_ns = work.server.due_ns
+            busy_s += (due_ns - self.clock.now_ns) / 1e9 if work.rate else work.left / default_hz
         wait_s = busy_s / self.servers - ahead_s
-        return run_s + wait_s if wait_s > 0 else run_s
+        return cycles / frequency_hz + wait_s if wait_s > 0.0 else cycles / frequency_hz
+
+
+give_own_methods(Processor)
 
 
 class SharedProcessor(Processor):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from heapq import heappush
+from math import floor
 from typing import TYPE_CHECKING
 
-from edgelark.simcore.kernel.clock import NEVER, SERVER_ENDS, Clock, Timer
+from edgelark.simcore.kernel.clock import NEVER, SERVER_ENDS, Clock
 from edgelark.simcore.kernel.line import RANKS, Line, Rank
 from edgelark.simcore.kernel.work import OFF, Job, Work
 
@@ -26,18 +28,27 @@ class Discipline:
     overflow: Callable[[Job], None] | None = None
 
 
-class Server(Timer):
-    """One core or link, with the prediction of when its work ends."""
+class Server:
+    """One core or link. It is a `Timer` for the end of its work, written out for speed."""
 
-    __slots__ = ("queue", "work")
+    __slots__ = ("clock", "due_ns", "pending_ns", "queue", "work")
     work: Work
 
     def __init__(self, queue: Queue) -> None:
-        super().__init__(queue.clock, queue.rank, self._finish)
         self.queue = queue
+        self.clock = queue.clock
+        self.due_ns = self.pending_ns = NEVER
 
-    def _finish(self) -> None:
-        self.queue.finish(self.work)
+    def ring(self) -> None:
+        clock = self.clock
+        now_ns = clock.now_ns
+        if now_ns == self.pending_ns:
+            self.pending_ns = NEVER
+            if now_ns == self.due_ns:
+                self.queue.finish(self.work)
+            elif self.due_ns <= clock.end_ns:
+                self.pending_ns = self.due_ns
+                heappush(clock.events, (self.due_ns, self.queue.rank, clock.serial(), self.ring))
 
 
 class Queue:
@@ -46,6 +57,13 @@ class Queue:
     A subclass says in `serve` what rate and power the work gets, through `pace`.
     """
 
+    # fmt: off
+    __slots__ = (
+        "bills_task", "busy_ns", "busy_stage", "by_age", "clock", "discipline", "entries", "free",
+        "idle", "node", "on", "rank", "resource", "running", "servers", "supply", "used_j",
+        "wait_stage", "waiting", "waiting_amount",
+    )
+    # fmt: on
     resource: str
     wait_stage: int
     busy_stage: int
@@ -81,7 +99,6 @@ class Queue:
     def enter(self, work: Work, amount: float) -> None:
         work.total = work.left = amount
         work.queue = self
-        work.stage = self.wait_stage
         work.entry = self.entries = self.entries + 1
         if self.free > 0 and self.on:
             self._start(work)
@@ -100,19 +117,23 @@ class Queue:
             self.settle(work)
         was = work.rate
         work.rate = rate
+        server = work.server
         if rate:
             work.stage = self.busy_stage
             left_ns = work.left / rate * 1e9
-            work.server.set(now_ns + round(left_ns) if left_ns < 9e18 else NEVER)
+            server.due_ns = due_ns = now_ns + floor(left_ns + 0.5) if left_ns < 9e18 else NEVER
+            if due_ns < server.pending_ns and due_ns <= clock.end_ns:
+                server.pending_ns = due_ns
+                heappush(clock.events, (due_ns, self.rank, clock.serial(), server.ring))
         else:
             work.stage = self.wait_stage if self.on else OFF
-            work.server.due_ns = NEVER
+            server.due_ns = NEVER
             power_w = 0.0
         was_w = work.power_w
         work.power_w = power_w
-        if clock.trace:
+        if clock.trace is not None:
             clock.trace.paced(self, work, was, why)
-        if self.supply and power_w != was_w:
+        if power_w != was_w and self.supply is not None:
             self.supply.change_load(was_w, power_w)
 
     def settle(self, work: Work) -> None:
@@ -134,7 +155,7 @@ class Queue:
                         work.job.energy_j += energy_j
 
     def finish(self, work: Work) -> None:
-        if self.clock.trace:
+        if self.clock.trace is not None:
             self.clock.trace.finished(self, work)
         self._stop(work)
         work.queue = None

@@ -7,7 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from edgelark.simcore.kernel.backhaul import Wire
-from edgelark.simcore.kernel.clock import BACKHAUL_ENDS, DEADLINE, Clock, to_ns
+from edgelark.simcore.kernel.clock import BACKHAUL_ENDS, Clock, to_ns
+from edgelark.simcore.kernel.deadlines import Deadlines
 from edgelark.simcore.kernel.outcomes import Outcomes
 from edgelark.simcore.kernel.plans import CheckedPlan
 from edgelark.simcore.kernel.work import (
@@ -17,7 +18,6 @@ from edgelark.simcore.kernel.work import (
     LATE,
     ON_TIME,
     REASONS,
-    UNFINISHED,
     Job,
     Work,
 )
@@ -39,45 +39,48 @@ class Router:
         self.live: dict[int, Job] = {}
         self.held: dict[int, Job] = {}
         self.arrived = 0
+        self.deadlines = Deadlines(clock, self._expire)
 
     def admit(self, job: Job) -> None:
-        job.id = self.arrived
-        self.arrived += 1
-        self.live[job.id] = job
-        if self.clock.trace:
+        job.id = number = self.arrived
+        self.arrived = number + 1
+        self.live[number] = job
+        if self.clock.trace is not None:
             self.clock.trace.arrived(job)
         if job.flow.kind.drops_late:
-            self.clock.call(job.due_ns, DEADLINE, partial(self._expire, job))
-        self.decide(job)
+            self.deadlines.watch(job)
+        if (plan := job.device.constant_plan) is None:
+            self.decide(job)
+        else:
+            self.place(job, plan)
 
     def place(self, job: Job, plan: CheckedPlan) -> None:
         clock, routes = self.clock, plan.routes
         job.target = plan.target
-        job.open_parts = len(routes)
         if len(routes) == 1:
-            job.parts = (Work(job, 0, routes[0], clock.now_ns),)
+            job.open_parts = 1
+            job.parts = parts = [Work(job, 0, routes[0], clock.now_ns)]
         else:
-            job.parts = [Work(job, *item, clock.now_ns) for item in enumerate(routes)]
-        if clock.trace:
-            clock.trace.placed(job)
-        for work in job.parts:
+            job.open_parts = len(routes)
+            job.parts = parts = [Work(job, *item, clock.now_ns) for item in enumerate(routes)]
+        trace = clock.trace
+        if trace is not None:
+            trace.placed(job)
+        for work in parts:
             if work.gone:  # a full queue has dropped the job already
                 break
-            if clock.trace:
-                clock.trace.cause = work.event
-            self._begin(work)
-
-    def _begin(self, work: Work) -> None:
-        job, route = work.job, work.route
-        if route.local or not job.size_bits:
-            self._compute(work)
-            return
-        if processor := route.processor:
-            processor.inbound += 1
-            processor.inbound_cycles += job.cycles * route.share
-            work.inbound = True
-        work.then = self._uploaded if self.world.backhaul else self._compute
-        job.device.uplink.enter(work, job.size_bits * route.share)
+            if trace is not None:
+                trace.cause = work.event
+            route = work.route
+            if route.local or not job.size_bits:
+                self._compute(work)
+                continue
+            if (processor := route.processor) is not None:
+                processor.inbound += 1
+                processor.inbound_cycles += job.cycles * route.share
+                work.inbound = True
+            work.then = self._compute if self.world.backhaul is None else self._uploaded
+            job.device.uplink.enter(work, job.size_bits * route.share)
 
     def _uploaded(self, work: Work) -> None:
         bits = work.job.size_bits * work.route.share
@@ -168,10 +171,9 @@ class Router:
             self.notify(job)
 
     def _expire(self, job: Job) -> None:
-        if job.status == UNFINISHED:
-            if self.clock.trace:
-                self.clock.trace.cause = job.event
-            self.drop([job], "deadline")
+        if self.clock.trace:
+            self.clock.trace.cause = job.event
+        self.drop([job], "deadline")
 
     def overflow(self, job: Job) -> None:
         self.drop([job], "queue_full")

@@ -98,7 +98,7 @@ class ScheduledOfdma(Scheduled, Ofdma):
             if power_w and channels[work]:
                 work.channels = channels[work]
                 self.sending[work] = uplink
-                uplink.pace(work, self.rate_now_bps(work, power_w, work.channels), power_w, "grant")
+                self.send(uplink, work, power_w, "grant")
             elif work.channels:
                 work.channels = ()
                 uplink.pace(work, 0.0, 0.0, "scheduler")

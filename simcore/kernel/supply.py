@@ -100,7 +100,8 @@ class Supply:
 
     def level_now_j(self) -> float:
         level_j = self.level_j + self.slope_w() * (self.clock.now_ns - self.settled_ns) / 1e9
-        return min(max(level_j, 0.0), self.cell.capacity_j)
+        capacity_j = self.cell.capacity_j
+        return capacity_j if level_j > capacity_j else level_j if level_j > 0.0 else 0.0
 
     def grid_now_j(self) -> float:
         short_j = -self.net_w * (self.clock.now_ns - self.settled_ns) / 1e9

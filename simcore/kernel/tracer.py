@@ -57,15 +57,21 @@ KINDS: dict[str, tuple[str, ...]] = {
 ) = range(len(KINDS))
 # fmt: on
 
-_ROW = struct.Struct("=qqqB5i4d")
+RESOURCES = ("", "cpu", "uplink", "backhaul", "downlink")
+_RESOURCE = {name: number for number, name in enumerate(RESOURCES)}
 LAYOUT = np.dtype(
     [
-        *[("time_ns", "i8"), ("cause", "i8"), ("task", "i8"), ("kind", "u1")],
-        *[(name, "i4") for name in ("part", "node", "resource", "target", "detail")],
+        *[("time_ns", "i8"), ("cause", "i8"), ("kind", "u1"), ("node", "i4"), ("task", "i8")],
+        *[("part", "i4"), ("resource", "u1"), ("target", "i4"), ("detail", "i4")],
         ("numbers", "f8", 4),
     ]
 )
-BATCH = 1 << 16
+_pack = struct.Struct("=qqBiqiBii4d").pack
+# The same row for the commonest events, which leave out what they do not need.
+_pack_finish = struct.Struct("=qqBiqiB40x").pack
+_pack_pace = struct.Struct("=qqBiqiBii3d8x").pack
+_pack_task = struct.Struct("=qqBiqi5xi3d8x").pack
+BATCH = 1 << 15
 _ESTIMATES_KEPT = 12  # of one hook's call: a search may ask for thousands
 
 Sink = Callable[[NDArray[Any], list[str]], None]
@@ -79,9 +85,8 @@ class Tracer:
         self.cause = -1
         self.asked_at = 0
         self.estimates_left = 0
-        self.buffer = bytearray()
+        self.rows: list[bytes] = []
         self.texts = Index()
-        self.flush_at = BATCH
         self.cause = self.emit(BEGIN)
 
     def emit(
@@ -99,23 +104,22 @@ class Tracer:
         d: float = nan,
     ) -> int:
         """Add an event, and return its number."""
+        if len(self.rows) >= BATCH:
+            self.flush()
         event, texts = self.count, self.texts
         # fmt: off
-        self.buffer += _ROW.pack(
-            self.clock.now_ns, self.cause, task, kind, part,
-            texts[node], texts[resource], texts[target], texts[detail], a, b, c, d,
-        )
+        self.rows.append(_pack(
+            self.clock.now_ns, self.cause, kind, texts[node], task, part, _RESOURCE[resource],
+            texts[target], texts[detail], a, b, c, d,
+        ))
         # fmt: on
         self.count = event + 1
-        if event == self.flush_at:
-            self.flush()
         return event
 
     def flush(self) -> None:
-        if self.sink and self.buffer:
-            self.sink(np.frombuffer(self.buffer, dtype=LAYOUT), list(self.texts))
-        self.buffer, self.texts = bytearray(), Index()
-        self.flush_at = self.count + BATCH - 1
+        if self.sink and self.rows:
+            self.sink(np.frombuffer(b"".join(self.rows), dtype=LAYOUT), list(self.texts))
+        self.rows, self.texts = [], Index()
 
     def asking(self) -> None:
         """An agent's hook is about to be called."""
@@ -124,9 +128,15 @@ class Tracer:
 
     def arrived(self, job: Job) -> None:
         due_s = job.due_ns / 1e9 if job.due_ns < NEVER else nan
-        node, flow = job.device.name, job.flow.kind.name
-        event = self.emit(ARRIVE, node, job.id, -1, "", "", flow, job.size_bits, job.cycles, due_s)
-        self.cause = job.event = event
+        texts = self.texts
+        # fmt: off
+        self.rows.append(_pack_task(
+            self.clock.now_ns, self.cause, ARRIVE, texts[job.device.name], job.id, -1,
+            texts[job.flow.kind.name], job.size_bits, job.cycles, due_s,
+        ))
+        # fmt: on
+        self.cause = job.event = event = self.count
+        self.count = event + 1
 
     def estimated(self, job: Job, estimates: Sequence[Estimate]) -> None:
         for cost, delay_s, energy_j, _, target, _ in estimates[: self.estimates_left]:
@@ -161,22 +171,30 @@ class Tracer:
         )
 
     def paced(self, queue: Queue, work: Work, was: float, why: str) -> None:
-        station = ""
+        texts, station, rate = self.texts, 0, work.rate
         if queue.resource == "uplink":
-            station = work.station.name
-            if work.channels and work.rate:
+            station = texts[work.station.name]
+            if work.channels and rate:
                 why = f"{why}:{' '.join(map(str, work.channels))}"
-        kind = PAUSE if not work.rate else RATE if was else START
         # fmt: off
-        work.event = self.emit(
-            kind, queue.node, work.job.id, work.index, queue.resource, station, why,
-            work.left, work.rate, work.power_w,
-        )
+        self.rows.append(_pack_pace(
+            self.clock.now_ns, self.cause, (RATE if was else START) if rate else PAUSE,
+            texts[queue.node], work.job.id, work.index, _RESOURCE[queue.resource], station,
+            texts[why], work.left, rate, work.power_w,
+        ))
         # fmt: on
+        work.event = event = self.count
+        self.count = event + 1
 
     def finished(self, queue: Queue, work: Work) -> None:
-        self.cause = work.event
-        self.cause = self.emit(FINISH, queue.node, work.job.id, work.index, queue.resource)
+        # fmt: off
+        self.rows.append(_pack_finish(
+            self.clock.now_ns, work.event, FINISH, self.texts[queue.node], work.job.id, work.index,
+            _RESOURCE[queue.resource],
+        ))
+        # fmt: on
+        self.cause = event = self.count
+        self.count = event + 1
 
     def travelling(self, work: Work, node: str, duration_ns: int) -> None:
         way = "downlink" if work.stage == DOWNLINK else "backhaul"
@@ -193,8 +211,14 @@ class Tracer:
             reason = REASONS[job.reason] or ""
             self.cause = job.event = self.emit(DROP, name, job.id, -1, "", "", reason, after_s)
         else:
-            status = STATUSES[job.status]
-            job.event = self.emit(DONE, name, job.id, -1, "", "", status, after_s, job.energy_j)
+            # fmt: off
+            self.rows.append(_pack_task(
+                self.clock.now_ns, self.cause, DONE, self.texts[name], job.id, -1,
+                self.texts[STATUSES[job.status]], after_s, job.energy_j, nan,
+            ))
+            # fmt: on
+            job.event = event = self.count
+            self.count = event + 1
 
     def charged(self, supply: Supply) -> None:
         if supply.cell.capacity_j and supply.slope_w() != supply.traced_slope_w:

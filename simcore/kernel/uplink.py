@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from edgelark.simcore.kernel.clock import UPLINK_ENDS, Clock
+from edgelark.simcore.kernel.own_methods import give_own_methods
 from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.work import UPLINK, UPLINK_WAIT, Work
 
-if TYPE_CHECKING:
-    from edgelark.simcore.kernel.media import Medium
-
 
 class Uplink(Queue):
-    resource = "uplink"
-    wait_stage = UPLINK_WAIT
-    busy_stage = UPLINK
+    __slots__ = ("max_power_w", "paused", "power_w", "subcarriers")
 
     def __init__(
         self,
@@ -28,10 +23,10 @@ class Uplink(Queue):
         subcarriers: int,
     ) -> None:
         super().__init__(clock, node, UPLINK_ENDS, links, discipline)
+        self.resource, self.wait_stage, self.busy_stage = "uplink", UPLINK_WAIT, UPLINK
         self.max_power_w = self.power_w = power_w
         self.subcarriers = subcarriers
         self.paused = False  # by an agent's zero power; a default of 0 W only means "unpriced"
-        self.joined: dict[Work, Medium] = {}
 
     def serve(self, work: Work) -> None:
         route = work.route
@@ -44,11 +39,11 @@ class Uplink(Queue):
         if self.paused and not route.power_w:
             self.pace(work, 0.0, 0.0, "zero power")
         else:
-            medium = self.joined[work] = station.medium
-            medium.join(self, work)
+            station.medium.join(self, work)
 
     def release(self, work: Work) -> None:
-        if medium := self.joined.pop(work, None):
+        medium = work.station.medium
+        if work in medium.members:
             medium.leave(work)
 
     def change(self, power_w: float | None, subcarriers: int | None) -> None:
@@ -67,12 +62,15 @@ class Uplink(Queue):
                 self._resend(work)
 
     def _resend(self, work: Work) -> None:
-        route, medium = work.route, self.joined.get(work)
-        if medium and not (self.paused and not route.power_w):
+        route, medium = work.route, work.station.medium
+        if work in medium.members and not (self.paused and not route.power_w):
             asked = route.power_w or self.power_w, route.subcarriers or self.subcarriers
             if asked != (work.asked_w, work.asked_subcarriers):
                 work.asked_w, work.asked_subcarriers = asked
                 medium.update(work)
-        elif medium or not self.paused:
+        elif work in medium.members or not self.paused:
             self.release(work)
             self.serve(work)
+
+
+give_own_methods(Uplink)

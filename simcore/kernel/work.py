@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import floor
 from typing import TYPE_CHECKING
+
+from edgelark.simcore.kernel.clock import NEVER
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.flow import Flow
@@ -69,24 +72,15 @@ class Job:
     event: int  # its arrival in the trace, and then its end
     open_parts: int
 
-    def __init__(
-        self,
-        flow: Flow,
-        arrival_ns: int,
-        due_ns: int,
-        size_bits: float,
-        cycles: float,
-        result_bits: float,
-        priority: float,
-    ) -> None:
+    def __init__(self, flow: Flow, now_ns: int, attributes: Sequence[float]) -> None:
+        size_bits, cycles, per_bit, deadline_s, self.priority, result_bits, ratio = attributes
         self.flow = flow
         self.device: Device = flow.device
-        self.arrival_ns = arrival_ns
-        self.due_ns = due_ns
+        self.arrival_ns = now_ns
+        self.due_ns = now_ns + floor(deadline_s * 1e9 + 0.5) if deadline_s < 4e9 else NEVER
         self.size_bits = size_bits
-        self.cycles = cycles
-        self.result_bits = result_bits
-        self.priority = priority
+        self.cycles = cycles + per_bit * size_bits
+        self.result_bits = result_bits + ratio * size_bits
         self.energy_j = 0.0
         self.status = UNFINISHED
         self.reason = 0
@@ -103,6 +97,7 @@ class Work:
         "channels",
         "entry",
         "event",
+        "fades",
         "gone",
         "inbound",
         "index",
@@ -114,8 +109,10 @@ class Work:
         "queue",
         "rate",
         "route",
+        "sent_ns",
         "server",
         "since_ns",
+        "snr",
         "stage",
         "station",
         "then",
@@ -134,6 +131,9 @@ class Work:
     asked_w: float
     asked_subcarriers: int
     channels: Sequence[int]
+    snr: float  # on one of them, at the mean gain
+    fades: Iterator[Sequence[float]]  # their gains, block after block from `sent_ns`
+    sent_ns: int
 
     def __init__(self, job: Job, index: int, route: Route, now_ns: int) -> None:
         self.job = job

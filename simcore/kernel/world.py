@@ -55,6 +55,8 @@ class World:
         if scenario.backhaul:
             self.backhaul = Backhaul(clock, scenario.backhaul.edges(list(self.stations)))
         connect(scenario, clock, list(self.stations.values()), list(self.devices.values()))
+        objective = scenario.objective
+        self.weights = objective.energy, objective.miss, objective.latency, objective.age
         self.has_radio = scenario.radio is not None
         self.downlink_bps = scenario.radio.downlink_rate if scenario.radio else math.inf
 

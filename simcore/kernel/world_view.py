@@ -94,20 +94,16 @@ class View:
 
     def targets(self, task: Task) -> list[str]:
         """Return where a task can run: local, the four best stations' servers, the cloud."""
-        return [plan.target for plan in self._candidates(task._job)]
+        return [plan.target for plan in candidates(self._world, task._job)]
 
     def estimates(self, task: Task) -> list[Estimate]:
         """Return an estimate for sending the whole task to each of `targets`."""
-        return self._estimate(task._job, self._candidates(task._job))
+        job = task._job
+        return self._estimate(job, candidates(self._world, job))
 
     def estimate(self, task: Task, plan: Plan) -> Estimate:
         """Return the delay, energy and cost of a plan, given the queues of this moment."""
         return self._estimate(task._job, [check_plan(self._world, task._job, plan)])[0]
-
-    def _candidates(self, job: Job) -> list[CheckedPlan]:
-        if not (plans := candidates(self._world, job)):
-            raise ImpossibleAction(f"{job.device.name} has no cpu, and reaches no server.")
-        return plans
 
     def _estimate(self, job: Job, plans: list[CheckedPlan]) -> list[Estimate]:
         estimates = estimate_all(self._world, job, plans)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelark.simcore.kernel.tracer import KINDS
+from edgelark.simcore.kernel.tracer import KINDS, RESOURCES
 from edgelark.simcore.record import columns
 
 DETAILS = tuple(dict.fromkeys(name for names in KINDS.values() for name in names))
@@ -30,10 +30,9 @@ def trace_table(rows: NDArray[Any], texts: list[str], first: int) -> Any:
         kind=columns.coded(kinds, columns.texts(KINDS)),
         node=columns.coded(rows["node"], words, zero_is_null=True),
         **optional,
-        **{
-            name: columns.coded(rows[name], words, zero_is_null=True)
-            for name in ("resource", "target", "detail")
-        },
+        resource=columns.coded(rows["resource"], columns.texts(RESOURCES), zero_is_null=True),
+        target=columns.coded(rows["target"], words, zero_is_null=True),
+        detail=columns.coded(rows["detail"], words, zero_is_null=True),
         **{name: columns.numbers(values) for name, values in details.items()},
     )
 
