@@ -13,17 +13,20 @@ from edgelark.simcore.hooks import Agent, Drop, Grant, Hold, Part, Place, Set, S
 if TYPE_CHECKING:
     from edgelark.analysis.result import Result, open_run
     from edgelark.loading import load
-    from edgelark.simcore.kernel.views import Task
+    from edgelark.simcore.kernel.desk import ProcessView
+    from edgelark.simcore.kernel.views import Task, WorkView
     from edgelark.simcore.kernel.world_view import View
     from edgelark.simcore.scenario.schema import Scenario
     from edgelark.simulation import Simulation, run
 
 _HOMES = {
+    "ProcessView": "simcore.kernel.desk",
     "Result": "analysis.result",
     "Scenario": "simcore.scenario.schema",
     "Simulation": "simulation",
     "Task": "simcore.kernel.views",
     "View": "simcore.kernel.world_view",
+    "WorkView": "simcore.kernel.views",
     "load": "loading",
     "open_run": "analysis.result",
     "run": "simulation",
@@ -38,6 +41,7 @@ __all__ = [
     "InputError",
     "Part",
     "Place",
+    "ProcessView",
     "Result",
     "RunError",
     "Scenario",
@@ -46,6 +50,7 @@ __all__ = [
     "Submit",
     "Task",
     "View",
+    "WorkView",
     "__version__",
     "load",
     "open_run",

@@ -61,8 +61,9 @@ class Draft:
                     del group[key]
         return draft
 
-    def checked(self) -> Scenario:
-        scenario, faults = _validate(self.data)
+    def checked(self, to_run: bool = True) -> Scenario:
+        """Return the scenario. Unless it is to run as it is, its agent may yet be replaced."""
+        scenario, faults = _validate(self.data, to_run)
         lines = self.early_faults + [
             f"{self.where(key)}: {dotted(_in_file(self.data, key)) or 'the scenario'} {message}"
             for key, message in faults
@@ -87,6 +88,15 @@ def load(
     mapping in the file's layout, or a scenario. `overrides` maps dotted keys to new values.
     `agent` replaces every agent in it.
     """
+    return prepare(source, overrides, agent, seed).checked(to_run=agent is not None)
+
+
+def prepare(
+    source: Source,
+    overrides: Mapping[str, Any] | None = None,
+    agent: Any = None,
+    seed: int | None = None,
+) -> Draft:
     found = draft(source)
     if overrides:
         found = found.changed(overrides, lambda key: f"--set {key}")
@@ -94,7 +104,7 @@ def load(
         found = found.changed({"seed": seed}, lambda key: "--seed")
     if agent is not None:
         found = found.with_agent(agent, "--agent")
-    return found.checked()
+    return found
 
 
 def locate(name: str | Path, what: str = "scenario") -> Path:
@@ -166,28 +176,28 @@ def _with_origins(value: Any, reference: str) -> Any:
     return replace(Plugin.parse(value), origin=reference)
 
 
-def _validate(data: dict[str, Any]) -> tuple[Scenario | None, list[Fault]]:
+def _validate(data: dict[str, Any], to_run: bool) -> tuple[Scenario | None, list[Fault]]:
     try:
         scenario = Scenario.model_validate(data)
     except ValidationError as error:
         faults = faults_of(error)
-        return None, faults + _faults_of_the_rest(data, faults)
+        return None, faults + _faults_of_the_rest(data, faults, to_run)
     faults = list(scenario_faults(scenario))
     if not any(key[-1:] == ("count",) for key, _ in faults):
-        faults += _agent_faults(scenario)
+        faults += _agent_faults(scenario, to_run)
     return scenario, faults
 
 
-def _faults_of_the_rest(data: dict[str, Any], faults: list[Fault]) -> list[Fault]:
+def _faults_of_the_rest(data: dict[str, Any], faults: list[Fault], to_run: bool) -> list[Fault]:
     """If only some groups of devices are wrong, check the scenario without them too."""
     groups = data.get("devices")
     if not isinstance(groups, dict) or any(len(k) < 2 or k[0] != "devices" for k, _ in faults):
         return []
     rest = {name: g for name, g in groups.items() if all(key[1] != name for key, _ in faults)}
-    return _validate(data | {"devices": rest or {"any": {}}})[1] if len(rest) < len(groups) else []
+    return _validate(data | {"devices": rest or {"any": {}}}, to_run)[1] if len(rest) < len(groups) else []
 
 
-def _agent_faults(scenario: Scenario) -> Iterator[Fault]:
+def _agent_faults(scenario: Scenario, to_run: bool) -> Iterator[Fault]:
     seats: dict[Key, tuple[Plugin, list[str]]] = {("agent",): (scenario.agent, [])}
     for name, group in scenario.devices.items():
         key: Key = ("devices", name, "agent") if group.agent else ("agent",)
@@ -199,10 +209,11 @@ def _agent_faults(scenario: Scenario) -> Iterator[Fault]:
             yield Fault(key, f"cannot be used: {error}")
             continue
         by_agent = scenario.radio is not None and scenario.radio.scheduler == "agent"
-        if by_agent and key == ("agent",) and not has_hook(agent, "on_link"):
+        if by_agent and to_run and key == ("agent",) and not has_hook(agent, "on_link"):
             problem = f"is agent, but {plugin.label} has no on_link. Write one, or use fcfs."
             yield Fault(("radio", "scheduler"), problem)
-        for name in groups:
+        chosen = key != ("agent",) or "agent" in scenario.model_fields_set
+        for name in groups if chosen or to_run else ():
             if isinstance(agent, Static) and scenario.devices[name].tasks:
                 for inner, message in agent.faults(scenario, name):
                     yield Fault((*key, *inner), message if inner else f"{plugin.label} {message}")

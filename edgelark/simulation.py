@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from edgelark.agents.registry import make_agent
 from edgelark.analysis.result import Result, open_run
-from edgelark.loading import Source, load
+from edgelark.loading import Source, prepare
 from edgelark.simcore.errors import RunError
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.inputs.document import dump_yaml
@@ -61,7 +61,7 @@ class Simulation:
         seed: int | None = None,
         trace: bool | TraceSink = True,
     ) -> None:
-        self.scenario = load(scenario, agent=agent, seed=seed)
+        self.scenario = prepare(scenario, None, agent, seed).checked()
         self._sink = TraceSink() if trace is True else trace or None
         tracer = partial(Tracer, sink=self._sink) if self._sink else None
         self.kernel = make_kernel(
@@ -124,7 +124,7 @@ def run(
     if out is None:
         return Simulation(scenario, agent, seed, bool(trace)).run(watcher)
     folder = Path(out)
-    scenario = load(scenario, agent=agent, seed=seed)
+    scenario = prepare(scenario, None, agent, seed).checked()
     failure = None
     with staged(folder, RUN_FILES, force) as staging:
         with closing(TraceSink(staging / "trace.parquet")) as sink:

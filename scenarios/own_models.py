@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from edgelark.simcore.kernel.views import WorkView
 
 
 class TwoSlope:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import simpy
 
-from edgelark import Submit
-from edgelark.simcore.kernel.desk import ProcessView
+from edgelark import Submit, ProcessView
 
 
 def patrol(env: simpy.Environment, view: ProcessView) -> Iterator[simpy.Event]:

@@ -12,7 +12,7 @@ import typer
 from edgelark.cli import options
 from edgelark.cli.terminal import Bar, aligned, complain, say
 
-_LOADS_SHOWN = 8  # of one kind of resource
+_LOADS_SHOWN = 4  # of one kind of resource
 
 
 def run(
@@ -28,10 +28,10 @@ def run(
     """Run a scenario, print its summary and write a run folder (by default under runs/)."""
     from edgelark import simulation
     from edgelark.cli.summary import summary_text
-    from edgelark.loading import load
+    from edgelark.loading import prepare
 
     changes = options.parse_settings(settings)
-    loaded = load(scenario, changes, agent=options.parse_agent(agent), seed=seed)
+    loaded = prepare(scenario, changes, options.parse_agent(agent), seed).checked()
     out = out or options.unused_folder(loaded.name)
     with closing(Bar("Simulating")) as bar:
         result = simulation.run(
@@ -48,20 +48,20 @@ def check(
     settings: options.Settings = None,
 ) -> None:
     """Validate a scenario. Print it resolved, with each resource's offered load."""
-    from edgelark.loading import load
+    from edgelark.loading import prepare
     from edgelark.simcore.inputs.document import dump_yaml
     from edgelark.simcore.kernel.demand import Demand
     from edgelark.simulation import make_kernel
 
     changes = options.parse_settings(settings)
-    loaded = load(scenario, changes, agent=options.parse_agent(agent), seed=seed)
+    loaded = prepare(scenario, changes, options.parse_agent(agent), seed).checked()
     demand = Demand(make_kernel(loaded))
     say(dump_yaml(loaded.plain()))
     kinds = defaultdict(list)
     for each in sorted(demand.loads(), key=lambda load: -load.load):
         kinds[each.case, each.resource].append(each)
     rows = []
-    for (case, resource), loads in sorted(kinds.items()):
+    for (case, resource), loads in kinds.items():
         rows += [(resource, each.node, f"{each.load:.3f}", case) for each in loads[:_LOADS_SHOWN]]
         if rest := loads[_LOADS_SHOWN:]:
             spread = f"{rest[-1].load:.3f} to {rest[0].load:.3f}"
@@ -70,7 +70,7 @@ def check(
     # As comments, so that what is printed is still a scenario file.
     say("\n".join(f"# {line}" for line in table.splitlines()) if rows else "# No load is offered.")
     say(f"# About {demand.events():,.0f} events.")
-    for warning in demand.warnings():
+    for warning in demand.warnings(every_case=True):
         complain(f"Warning: {warning}")
 
 

@@ -52,6 +52,7 @@ class Demand:
         self.desk = kernel.desk
         self.totals: dict[tuple[str, str, str], float] = defaultdict(float)
         self.events_per_s = 0.0
+        self.cases: set[str] = set()  # those that the devices can carry out
         self._air_s = defaultdict[str, float](float)
         means: dict[FlowKind, tuple[list[float], tuple[float, float, float]]] = {}
         for device in world.devices.values():
@@ -89,13 +90,19 @@ class Demand:
             per_s += max(self._air_s.values(), default=0.0) * 1e9 / band.fading.block_ns
         return per_s * scenario.duration
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self, every_case: bool = False) -> Iterator[str]:
+        """Yield what a user should know. An agent that decides may steer clear of an overload,
+        so unless `every_case` is set, that is told only if both of its extremes have one.
+        """
         yield from self.desk.warnings
         over = defaultdict(list)
         for load in self.loads():
             if load.load > 1 + 1e-9:
                 over[load.resource, load.case].append(load)
+        either_way = {ALL_LOCAL, ALL_OFFLOADED} & self.cases <= {case for _, case in over}
         for (resource, case), loads in over.items():
+            if case and not (either_way or every_case):
+                continue
             worst = max(loads, key=lambda load: load.load)
             others = f" (and above 1 on {len(loads) - 1:,} more)" if len(loads) > 1 else ""
             yield (
@@ -110,6 +117,9 @@ class Demand:
             checked = device_plan(self.world, device, plan)
         except ImpossibleAction:
             return
+        if checked.no_processor and any(flow.cycles for flow in traffic):
+            return
+        self.cases.add(case)
         for route in checked.routes:
             for bits, cycles, result_bits, to_station in traffic:
                 if (processor := route.processor) and cycles:

@@ -92,9 +92,14 @@ def fixed(**part):
 )
 def test_refused(changes, words):
     with pytest.raises(edgelark.InputError) as refusal:
-        edgelark.load(BASE, changes)
+        edgelark.run(edgelark.load(BASE, changes))
     for word in words:
         assert word in str(refusal.value)
+
+
+def test_a_scenario_loads_before_the_agent_that_it_needs_is_given():
+    scenario = edgelark.load(BASE, {"devices.d.cpu": None})
+    assert edgelark.run(scenario, agent="offload").summary["tasks"]["on_time"] == 10
 
 
 def test_a_zero_that_is_written_out_prices_a_device():
