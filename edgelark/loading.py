@@ -194,7 +194,11 @@ def _faults_of_the_rest(data: dict[str, Any], faults: list[Fault], to_run: bool)
     if not isinstance(groups, dict) or any(len(k) < 2 or k[0] != "devices" for k, _ in faults):
         return []
     rest = {name: g for name, g in groups.items() if all(key[1] != name for key, _ in faults)}
-    return _validate(data | {"devices": rest or {"any": {}}}, to_run)[1] if len(rest) < len(groups) else []
+    return (
+        _validate(data | {"devices": rest or {"any": {}}}, to_run)[1]
+        if len(rest) < len(groups)
+        else []
+    )
 
 
 def _agent_faults(scenario: Scenario, to_run: bool) -> Iterator[Fault]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from edgelark import WorkView
 
 
 class TwoSlope:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import simpy
 
-from edgelark import Submit, ProcessView
+from edgelark import ProcessView, Submit
 
 
 def patrol(env: simpy.Environment, view: ProcessView) -> Iterator[simpy.Event]:

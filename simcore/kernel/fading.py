@@ -50,7 +50,9 @@ class FadingField:
         self.tiles: dict[tuple[int, int, int], Sequence[float]] = {}
         self._typical: list[float] = []
 
-    def along(self, link: int, now_ns: int, subcarriers: Sequence[int]) -> Iterator[Sequence[float]]:
+    def along(
+        self, link: int, now_ns: int, subcarriers: Sequence[int]
+    ) -> Iterator[Sequence[float]]:
         """Yield the gains of subcarriers in rising order, for this block and each after it."""
         era, block = divmod(now_ns // self.block_ns, _BLOCKS)
         first, count = subcarriers[0], len(subcarriers)

@@ -59,7 +59,17 @@ class FlowKind:
 
 
 class Flow:
-    __slots__ = ("age", "attributes", "clock", "device", "event", "index", "kind", "router", "times")
+    __slots__ = (
+        "age",
+        "attributes",
+        "clock",
+        "device",
+        "event",
+        "index",
+        "kind",
+        "router",
+        "times",
+    )
     router: Router
 
     def __init__(

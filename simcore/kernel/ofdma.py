@@ -86,7 +86,9 @@ class Ofdma(Medium):
             rate_bps = band.bandwidth_hz * len(channels) * log2(1.0 + snr)
         else:
             work.sent_ns = self.clock.now_ns
-            work.fades = band.fading.along(device.key ^ self.station.key, self.clock.now_ns, channels)
+            work.fades = band.fading.along(
+                device.key ^ self.station.key, self.clock.now_ns, channels
+            )
             rate_bps = shannon_rate_bps(band.bandwidth_hz, snr, next(work.fades))
         uplink.pace(work, rate_bps, power_w, why)
 
