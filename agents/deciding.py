@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from operator import itemgetter
-
 from edgelark.agents.options import option
 from edgelark.simcore.hooks import Agent, Part, Plan
 from edgelark.simcore.kernel.device_view import DeviceView
@@ -11,8 +9,6 @@ from edgelark.simcore.kernel.estimates import Estimate
 from edgelark.simcore.kernel.views import Task
 from edgelark.simcore.kernel.world_view import View
 from edgelark.simcore.scenario import rules
-
-COST_THEN_DELAY = itemgetter(0, 1)
 
 
 class Random(Agent):
@@ -27,7 +23,7 @@ class Greedy(Agent):
     """Each whole task goes where its own estimated cost is least; the sooner on a tie."""
 
     def on_task(self, task: Task, view: View) -> Plan:
-        return min(view.estimates(task), key=COST_THEN_DELAY).plan
+        return view.cheapest(task)
 
 
 class Lyapunov(Agent):

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it is called."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -45,6 +46,7 @@ def main() -> None:
     """Exit 2 for bad input, 1 for a run that had to stop, and 130 after Ctrl-C."""
     # A run's arrays are small: idle BLAS threads would only spin, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports and set-up make many objects, and little garbage
     try:
         app(prog_name="edgelark")
     except EdgelarkError as error:

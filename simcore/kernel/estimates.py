@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Estimate(NamedTuple):
-    """A plan's outlook. Estimates sort by cost, and then by delay."""
+    """A plan's outlook."""
 
     cost: float
     delay_s: float
@@ -25,7 +25,12 @@ class Estimate(NamedTuple):
     plan: Plan
 
 
-def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[Estimate]:
+# An estimate as a plain tuple, which is quick to make and sorts best first: cost, delay, the
+# plan's place in line, energy, whether it is on time, and the plan.
+Outlook = tuple[float, float, int, float, bool, CheckedPlan]
+
+
+def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[Outlook]:
     """Estimate each plan behind the work that is queued or on its way, at the mean channel.
 
     Queues are taken to drain in order of entry, and nothing else to arrive.
@@ -43,13 +48,14 @@ def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[E
     direct = world.backhaul is None and not job.result_bits and job.size_bits and job.cycles
     upload_s = upload_j = -1.0
     cycles = job.cycles
-    estimates = []
+    estimates: list[Outlook] = []
     for plan in plans:
         if direct and (server := plan.whole_on) is not None:
-            if upload_s < 0:
+            if upload_s < 0.0:
                 wait_s, air_s, upload_j = _upload(job, plan.routes[0], job.size_bits)
                 upload_s = wait_s + air_s
-            active_s, energy_j = upload_s, upload_j
+            active_s = upload_s
+            energy_j = upload_j
             delay_s = off_s + upload_s + server.delay_s(cycles, server.frequency_hz, upload_s)
         else:
             delay_s, active_s, energy_j = _outlook(world, job, plan)
@@ -60,10 +66,13 @@ def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[E
         cost = per_joule * energy_j if on_time else per_joule * energy_j + per_miss
         if per_second:
             cost += per_second * delay_s
-        estimates.append(
-            _new(Estimate, (cost, delay_s, energy_j, on_time, plan.target, plan.parts))
-        )
+        estimates.append((cost, delay_s, len(estimates), energy_j, on_time, plan))
     return estimates
+
+
+def as_estimate(outlook: Outlook) -> Estimate:
+    cost, delay_s, _, energy_j, on_time, plan = outlook
+    return Estimate(cost, delay_s, energy_j, on_time, plan.target, plan.parts)
 
 
 def _outlook(world: World, job: Job, plan: CheckedPlan) -> tuple[float, float, float]:
@@ -94,9 +103,6 @@ def _outlook(world: World, job: Job, plan: CheckedPlan) -> tuple[float, float, f
         if time_s > delay_s:
             delay_s = time_s
     return delay_s, active_s, energy_j
-
-
-_new = tuple.__new__  # a NamedTuple's own constructor is a Python call, and three times as slow
 
 
 def _upload(job: Job, route: Route, bits: float) -> tuple[float, float, float]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import log2
 from typing import TYPE_CHECKING
 
-from edgelark.simcore.kernel.clock import WORLD, Clock, Timer
+from edgelark.simcore.kernel.clock import NEVER, WORLD, Clock, Timer
 from edgelark.simcore.kernel.fading import FadingField
 from edgelark.simcore.kernel.media import Medium
 from edgelark.simcore.kernel.work import Work
@@ -82,14 +82,13 @@ class Ofdma(Medium):
         """Give a transfer the rate of its power and subcarriers, in the present fading block."""
         band, device, channels = self.band, work.job.device, work.channels
         work.snr = snr = device.gain(self.station) * power_w / (len(channels) * band.noise_w)
-        if band.fading is None:
+        if (fading := band.fading) is None:
             rate_bps = band.bandwidth_hz * len(channels) * log2(1.0 + snr)
         else:
-            work.sent_ns = self.clock.now_ns
-            work.fades = band.fading.along(
-                device.key ^ self.station.key, self.clock.now_ns, channels
-            )
-            rate_bps = shannon_rate_bps(band.bandwidth_hz, snr, next(work.fades))
+            work.sent_ns = now_ns = self.clock.now_ns
+            work.fades = fades = fading.along(device.key ^ self.station.key, now_ns, channels)
+            rate_bps = shannon_rate_bps(band.bandwidth_hz, snr, next(fades))
+            uplink.horizon_ns = self._block_end_ns(fading)
         uplink.pace(work, rate_bps, power_w, why)
 
     def mean_rate_bps(self, device: Device, power_w: float, subcarriers: int) -> float:
@@ -136,8 +135,6 @@ class Ofdma(Medium):
         work.channels = returned[:width]
         del returned[:width]
         self.use(self.used + width)
-        if not self.sending:
-            self.await_block()
         self.sending[work] = uplink
         self.send(uplink, work, work.asked_w, "")
 
@@ -151,17 +148,25 @@ class Ofdma(Medium):
             busy_s = self.waiting.pop(work)
             self.waiting_s = self.waiting_s - busy_s if self.waiting else 0.0
 
-    def await_block(self) -> None:
-        if fading := self.band.fading:
-            self.next_block.set((self.clock.now_ns // fading.block_ns + 1) * fading.block_ns)
+    def _block_end_ns(self, fading: FadingField) -> int:
+        """Return the end of the present block, and see that rates are set anew then."""
+        timer, now_ns = self.next_block, self.clock.now_ns
+        if timer.due_ns == NEVER:
+            timer.set(min(now_ns - now_ns % fading.block_ns + fading.block_ns, self.clock.end_ns))
+        if timer.due_ns == now_ns:  # the others are about to be told of this block
+            return min(now_ns + fading.block_ns, self.clock.end_ns)
+        return timer.due_ns
 
     def _fade(self) -> None:
-        if self.sending:
-            if self.clock.trace:
-                self.clock.trace.faded(self.station.name, next(iter(self.sending)))
-            bandwidth_hz, now_ns = self.band.bandwidth_hz, self.clock.now_ns
-            for work, uplink in self.sending.items():
-                if work.sent_ns != now_ns:  # else it has this block's gains already
-                    rate_bps = shannon_rate_bps(bandwidth_hz, work.snr, next(work.fades))
-                    uplink.pace(work, rate_bps, work.asked_w, "fading")
-            self.await_block()
+        clock, fading = self.clock, self.band.fading
+        now_ns = clock.now_ns
+        if not self.sending or fading is None or now_ns == clock.end_ns:
+            return
+        if clock.trace is not None:
+            clock.trace.faded(self.station.name, next(iter(self.sending)))
+        bandwidth_hz, end_ns = self.band.bandwidth_hz, self._block_end_ns(fading)
+        for work, uplink in self.sending.items():
+            if work.sent_ns != now_ns:  # else it has this block's gains already
+                uplink.horizon_ns = end_ns
+                rate_bps = shannon_rate_bps(bandwidth_hz, work.snr, next(work.fades))
+                uplink.pace(work, rate_bps, work.asked_w, "fading")

@@ -61,17 +61,20 @@ class Processor(Queue):
 
     def delay_s(self, cycles: float, frequency_hz: float, ahead_s: float) -> float:
         """Estimate the wait and run time of work that gets here in `ahead_s`."""
-        default_hz = self.frequency_hz
-        if not (frequency_hz and default_hz):
+        try:
+            run_s = cycles / frequency_hz
+            if self.free > self.inbound and self.on:
+                return run_s
+            busy_s = (self.waiting_amount + self.inbound_cycles) / self.frequency_hz
+            for work in self.running:
+                if work.rate:
+                    busy_s += (work.server.due_ns - self.clock.now_ns) * 1e-9
+                else:
+                    busy_s += work.left / self.frequency_hz
+        except ZeroDivisionError:  # an agent has stopped the clock
             return math.inf
-        if self.free > self.inbound and self.on:
-            return cycles / frequency_hz
-        busy_s = (self.waiting_amount + self.inbound_cycles) / default_hz
-        for work in self.running:
-            due_ns = work.server.due_ns
-            busy_s += (due_ns - self.clock.now_ns) / 1e9 if work.rate else work.left / default_hz
         wait_s = busy_s / self.servers - ahead_s
-        return cycles / frequency_hz + wait_s if wait_s > 0.0 else cycles / frequency_hz
+        return run_s + wait_s if wait_s > 0.0 else run_s
 
 
 give_own_methods(Processor)

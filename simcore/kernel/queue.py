@@ -60,7 +60,7 @@ class Queue:
     # fmt: off
     __slots__ = (
         "bills_task", "busy_ns", "busy_stage", "by_age", "clock", "discipline", "entries", "free",
-        "idle", "node", "on", "rank", "resource", "running", "servers", "supply", "used_j",
+        "horizon_ns", "idle", "node", "on", "rank", "resource", "running", "servers", "supply", "used_j",
         "wait_stage", "waiting", "waiting_amount",
     )
     # fmt: on
@@ -78,6 +78,7 @@ class Queue:
         self.servers = servers
         self.discipline = discipline
         self.supply: Supply | None = None
+        self.horizon_ns = clock.end_ns  # rates are set anew by then: a later end needs no event
         self.on = True
         self.free = servers
         self.running: dict[Work, None] = {}
@@ -122,7 +123,7 @@ class Queue:
             work.stage = self.busy_stage
             left_ns = work.left / rate * 1e9
             server.due_ns = due_ns = now_ns + floor(left_ns + 0.5) if left_ns < 9e18 else NEVER
-            if due_ns < server.pending_ns and due_ns <= clock.end_ns:
+            if due_ns < server.pending_ns and due_ns <= self.horizon_ns:
                 server.pending_ns = due_ns
                 heappush(clock.events, (due_ns, self.rank, clock.serial(), server.ring))
         else:

@@ -103,7 +103,8 @@ class ScheduledOfdma(Scheduled, Ofdma):
                 work.channels = ()
                 uplink.pace(work, 0.0, 0.0, "scheduler")
         self.use(sum(len(work.channels) for work in self.sending))
-        self.await_block()
+        if self.band.fading:
+            self._block_end_ns(self.band.fading)
 
     def _channels(self, grants: Mapping[Work, Grant]) -> dict[Work, list[int]]:
         """Honour the subcarriers that are named, then give each count the lowest free ones."""
@@ -136,7 +137,7 @@ class ScheduledOfdma(Scheduled, Ofdma):
         return sorted(map(int, named))
 
     def _fade(self) -> None:
-        if self.members:
+        if self.members and self.clock.now_ns < self.clock.end_ns:
             if self.clock.trace:
                 self.clock.trace.faded(self.station.name, next(iter(self.members)))
             self.reschedule()

@@ -51,6 +51,7 @@ class Supply:
         self.loads = 0
         self.step_end_ns, self.harvest_w = next(steps, (NEVER, 0.0))
         self.net_w = 0.0
+        self.slope_w = 0.0  # how fast the level changes, until it is full or empty
         self.settled_ns = 0
         self.off_since_ns = 0
         self.past_off_ns = 0
@@ -94,12 +95,8 @@ class Supply:
         else:
             self.level_j += net_j
 
-    def slope_w(self) -> float:
-        """Return the rate at which the level changes, until it is full or empty."""
-        return self.net_w * self.battery_share if self.net_w < 0 else self.net_w
-
     def level_now_j(self) -> float:
-        level_j = self.level_j + self.slope_w() * (self.clock.now_ns - self.settled_ns) / 1e9
+        level_j = self.level_j + self.slope_w * (self.clock.now_ns - self.settled_ns) / 1e9
         capacity_j = self.cell.capacity_j
         return capacity_j if level_j > capacity_j else level_j if level_j > 0.0 else 0.0
 
@@ -127,6 +124,7 @@ class Supply:
     def _predict(self) -> None:
         was_w = self.net_w
         net_w = self.net_w = self.harvest_w - (self.idle_w + self.load_w if self.on else 0.0)
+        self.slope_w = net_w * self.battery_share if net_w < 0.0 else net_w
         now_ns = self.settled_ns
         if not self.on:
             missing_j = self.cell.restart_j - self.level_j

@@ -20,7 +20,7 @@ from edgelark.simcore.kernel.outcomes import Index
 from edgelark.simcore.kernel.work import DOWNLINK, DROPPED, REASONS, STATUSES, Job, Work
 
 if TYPE_CHECKING:
-    from edgelark.simcore.kernel.estimates import Estimate
+    from edgelark.simcore.kernel.estimates import Outlook
     from edgelark.simcore.kernel.queue import Queue
     from edgelark.simcore.kernel.supply import Supply
 
@@ -138,11 +138,11 @@ class Tracer:
         self.cause = job.event = event = self.count
         self.count = event + 1
 
-    def estimated(self, job: Job, estimates: Sequence[Estimate]) -> None:
-        for cost, delay_s, energy_j, _, target, _ in estimates[: self.estimates_left]:
+    def estimated(self, job: Job, estimates: Sequence[Outlook]) -> None:
+        for cost, delay_s, _, energy_j, _, plan in estimates[: self.estimates_left]:
             self.estimates_left -= 1
             self.emit(
-                ESTIMATE, job.device.name, job.id, -1, "", target, "", delay_s, energy_j, cost
+                ESTIMATE, job.device.name, job.id, -1, "", plan.target, "", delay_s, energy_j, cost
             )
 
     def held(self, job: Job) -> None:
@@ -221,8 +221,8 @@ class Tracer:
             self.count = event + 1
 
     def charged(self, supply: Supply) -> None:
-        if supply.cell.capacity_j and supply.slope_w() != supply.traced_slope_w:
-            supply.traced_slope_w = slope_w = supply.slope_w()
+        if supply.cell.capacity_j and supply.slope_w != supply.traced_slope_w:
+            supply.traced_slope_w = slope_w = supply.slope_w
             supply.event = self.emit(BATTERY, supply.node, a=max(supply.level_j, 0.0), b=slope_w)
 
     def harvested(self, supply: Supply) -> None:

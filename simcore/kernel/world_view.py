@@ -12,7 +12,7 @@ from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Plan
 from edgelark.simcore.kernel.bounds import within
 from edgelark.simcore.kernel.device_view import DeviceView, find
-from edgelark.simcore.kernel.estimates import Estimate, estimate_all
+from edgelark.simcore.kernel.estimates import Estimate, Outlook, as_estimate, estimate_all
 from edgelark.simcore.kernel.plans import CheckedPlan, candidates, check_plan
 from edgelark.simcore.kernel.views import ProcessorView, StationView, Task
 from edgelark.simcore.kernel.work import Job
@@ -99,17 +99,22 @@ class View:
     def estimates(self, task: Task) -> list[Estimate]:
         """Return an estimate for sending the whole task to each of `targets`."""
         job = task._job
-        return self._estimate(job, candidates(self._world, job))
+        return list(map(as_estimate, self._estimate(job, candidates(self._world, job))))
+
+    def cheapest(self, task: Task) -> Plan:
+        """Return the plan of the least cost among `estimates`; the sooner on a tie."""
+        job = task._job
+        return min(self._estimate(job, candidates(self._world, job)))[-1].parts
 
     def estimate(self, task: Task, plan: Plan) -> Estimate:
         """Return the delay, energy and cost of a plan, given the queues of this moment."""
-        return self._estimate(task._job, [check_plan(self._world, task._job, plan)])[0]
+        return as_estimate(self._estimate(task._job, [check_plan(self._world, task._job, plan)])[0])
 
-    def _estimate(self, job: Job, plans: list[CheckedPlan]) -> list[Estimate]:
-        estimates = estimate_all(self._world, job, plans)
-        if trace := self._world.clock.trace:
-            trace.estimated(job, estimates)
-        return estimates
+    def _estimate(self, job: Job, plans: list[CheckedPlan]) -> list[Outlook]:
+        outlooks = estimate_all(self._world, job, plans)
+        if (trace := self._world.clock.trace) is not None:
+            trace.estimated(job, outlooks)
+        return outlooks
 
     def record(self, name: str, value: float) -> None:
         """Add to a time series that the run folder and the report keep."""
