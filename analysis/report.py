@@ -21,6 +21,7 @@ from edgelark.analysis.section_map import map_section
 from edgelark.analysis.section_overview import headlines, outcome_section
 from edgelark.analysis.section_resources import resource_section
 from edgelark.analysis.section_series import series_section
+from edgelark.analysis.section_worst import worst_section
 from edgelark.simcore.errors import InputError
 
 SECTIONS: tuple[Callable[[RunData], Section | None], ...] = (
@@ -28,6 +29,7 @@ SECTIONS: tuple[Callable[[RunData], Section | None], ...] = (
     map_section,
     age_section,
     deadline_section,
+    worst_section,
     latency_section,
     energy_section,
     battery_section,

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from matplotlib.figure import Figure
 
+    from edgelark.analysis.trace.store import Trace
+
 NEWEST_FORMAT = 1
 _SUMMARY_KEYS: dict[str, type | UnionType] = {
     "format": int,
@@ -38,11 +40,13 @@ class Result:
         scenario: dict[str, Any],
         table: Callable[[str], pa.Table],
         folder: Path | None = None,
+        trace_source: Path | pa.Buffer | None = None,
     ) -> None:
         self.summary = summary
         self.scenario = scenario
         self.table = table
         self.folder = folder
+        self.trace_source = trace_source
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
@@ -79,6 +83,23 @@ class Result:
         """The values that agents recorded with `view.record`."""
         return self.table("series").to_pandas()
 
+    @property
+    def has_trace(self) -> bool:
+        source = self.trace_source
+        return source.is_file() if isinstance(source, Path) else source is not None
+
+    @cached_property
+    def trace(self) -> Trace:
+        """The events of the run, with the debugger's queries."""
+        from edgelark.analysis.trace.store import Trace
+
+        if not self.has_trace:
+            raise InputError(
+                f"{self.folder or 'This run'} has no trace. "
+                "Run it again without --no-trace, or with trace=True in Python."
+            )
+        return Trace(self, self.trace_source)
+
     def figures(self, age_threshold_s: float | None = None) -> dict[str, Figure]:
         """Return the report's figures by name. A figure with nothing to show is left out."""
         from edgelark.analysis.report import figures
@@ -107,7 +128,8 @@ def open_run(folder: str | Path) -> Result:
         raise InputError(f"{folder} {cause}. Give the folder that `edgelark run` wrote.")
     summary = _read_summary(folder / "summary.json")
     scenario = _read_scenario(folder / "scenario.yaml")
-    return Result(summary, scenario, partial(_read_table, folder.resolve()), folder)
+    tables = partial(_read_table, folder.resolve())
+    return Result(summary, scenario, tables, folder, folder.resolve() / "trace.parquet")
 
 
 def _read_summary(path: Path) -> dict[str, Any]:

@@ -3,26 +3,35 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
+from edgelark.agents.options import option
 from edgelark.agents.registry import make_agent
-from edgelark.analysis.result import Result, open_run
+from edgelark.analysis.result import Result
 from edgelark.loading import Source, prepare
-from edgelark.simcore.errors import RunError
+from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.inputs.document import dump_yaml
+from edgelark.simcore.kernel.clock import to_ns
 from edgelark.simcore.kernel.demand import Demand
 from edgelark.simcore.kernel.kernel import Kernel
-from edgelark.simcore.kernel.tracer import Tracer
+from edgelark.simcore.kernel.tracer import BATCH, LAYOUT, Tracer
+from edgelark.simcore.kernel.world_view import View
 from edgelark.simcore.record import columns, tables
 from edgelark.simcore.record.batteries import BatterySampler
+from edgelark.simcore.record.events import Event, State
 from edgelark.simcore.record.folder import staged
+from edgelark.simcore.record.live import live_state
 from edgelark.simcore.record.record import Record
-from edgelark.simcore.record.trace_table import TraceSink
+from edgelark.simcore.record.trace_table import TraceSink, trace_table
+from edgelark.simcore.scenario.rules import FIXED_TIME
 from edgelark.simcore.scenario.schema import Scenario
 
 # A run folder's files. summary.json comes last, since it marks the folder as finished.
@@ -71,6 +80,48 @@ class Simulation:
         self.warnings = list(Demand(self.kernel).warnings())
         self._result: Result | None = None
 
+    @property
+    def now_s(self) -> float:
+        return self.kernel.clock.now
+
+    @property
+    def finished(self) -> bool:
+        """Whether nothing is left to happen."""
+        return self.kernel.clock.peek() == math.inf
+
+    @cached_property
+    def view(self) -> View:
+        """What an agent in charge of every device would see."""
+        world = self.kernel.world
+        return View(world, self.kernel.desk.notebook, "observer", list(world.devices.values()))
+
+    def state(self) -> State:
+        """Return the queues, radios, batteries and ages of this moment."""
+        return live_state(self.kernel)
+
+    def step(self) -> list[Event]:
+        """Take the next event and all that it causes at once. Return them; at the end, none."""
+        clock = self.kernel.clock
+        if (tracer := clock.trace) is None:
+            raise RunError("Stepping by event needs the trace. Leave trace=True.")
+        if len(tracer.rows) > BATCH:
+            tracer.flush()
+        known, first = len(tracer.rows), tracer.count
+        tracer.batch = math.inf  # keeps the new events at hand
+        while tracer.count == first and not self.finished:
+            clock.step()
+        tracer.batch = BATCH
+        rows = np.frombuffer(b"".join(tracer.rows[known:]), dtype=LAYOUT)
+        table = trace_table(rows, list(tracer.texts), first)
+        return [Event.from_row(row) for row in table.to_pylist()]
+
+    def run_until(self, time: float | str) -> None:
+        """Run up to and including a time: seconds, or a text with a unit."""
+        time_s = option("The time", time, FIXED_TIME) if isinstance(time, str) else time
+        if not time_s >= self.now_s:
+            raise InputError(f"The run is at {self.now_s:g} s, and cannot go back to {time}.")
+        self.kernel.advance(to_ns(time_s))
+
     def run(self, watcher: Watcher | None = None) -> Result:
         """Run to the end, and return the result."""
         if self._result is None:
@@ -83,17 +134,9 @@ class Simulation:
             record = Record(self.kernel)
             self._tables = tables.Tables(record, self._sampler)
             summary = record.summary(self.scenario.agent_label(), self.warnings)
-            self._result = Result(summary, self.scenario.plain(), self._table)
+            source = self._sink.close() if self._sink else None
+            self._result = Result(summary, self.scenario.plain(), self._tables.whole, None, source)
         return self._result
-
-    def _table(self, name: str) -> Any:
-        if name != "trace":
-            return self._tables.whole(name)
-        if self._result and self._result.folder:
-            return open_run(self._result.folder).table("trace")
-        if not self._sink:
-            raise RunError("This run kept no trace. Run it with trace=True.")
-        return columns.joined(self._sink.pieces)
 
     def store(self, folder: Path) -> None:
         """Write the scenario, tables and summary of the finished run."""
@@ -140,5 +183,5 @@ def run(
     if failure:
         cause = str(failure) or "interrupted"
         raise RunError(f"The run is stored in {folder}, but has no report: {cause}") from failure
-    result.folder = folder
-    return result
+    source = None if trace is False else folder.resolve() / "trace.parquet"
+    return Result(result.summary, result.scenario, result.table, folder, source)

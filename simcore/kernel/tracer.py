@@ -85,6 +85,7 @@ class Tracer:
         self.cause = -1
         self.asked_at = 0
         self.estimates_left = 0
+        self.batch: float = BATCH
         self.rows: list[bytes] = []
         self.texts = Index()
         self.cause = self.emit(BEGIN)
@@ -104,7 +105,7 @@ class Tracer:
         d: float = nan,
     ) -> int:
         """Add an event, and return its number."""
-        if len(self.rows) >= BATCH:
+        if len(self.rows) >= self.batch:
             self.flush()
         event, texts = self.count, self.texts
         # fmt: off

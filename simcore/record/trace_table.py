@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from edgelark.simcore.kernel.tracer import KINDS, RESOURCES
@@ -38,24 +39,24 @@ def trace_table(rows: NDArray[Any], texts: list[str], first: int) -> Any:
 
 
 class TraceSink:
-    """Takes the tracer's batches to a Parquet file, or keeps them if there is no file."""
+    """Takes the tracer's batches to a Parquet file, on disk or else in memory."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self.path = path
-        self.pieces: list[Any] = []
+        self.place: Any = path or pa.BufferOutputStream()
         self.count = 0
         self._file: Any = None
 
     def __call__(self, rows: NDArray[Any], texts: list[str]) -> None:
         piece = trace_table(rows, texts, self.count)
         self.count += len(rows)
-        if self.path is None:
-            self.pieces.append(piece)
-            return
-        self._file = self._file or columns.writer(self.path, piece.schema)
+        self._file = self._file or columns.writer(self.place, piece.schema)
         self._file.write_table(piece)
 
-    def close(self) -> None:
+    def close(self) -> Any:
+        """Finish the file, and return its path or its bytes."""
         if self._file:
             file, self._file = self._file, None
             file.close()
+            if not isinstance(self.place, Path):
+                self.place = self.place.getvalue()
+        return self.place

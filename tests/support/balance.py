@@ -18,7 +18,7 @@ def check_balances(result):
     check_task_energy(result)
     check_battery_range(result)
     check_age(result)
-    events = result.table("trace").to_pydict()
+    events = result.trace.table().to_pydict()
     check_causes(events)
     check_subcarriers(events, (result.scenario.get("radio") or {}).get("subcarriers"))
     check_off_devices_rest(events)

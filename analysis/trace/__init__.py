@@ -1,0 +1,1 @@
+"""Queries on a stored trace: events, state, explanations, comparisons and timelines."""

@@ -1,0 +1,101 @@
+"""Reads a trace's Parquet file: a few columns whole, and the rest only where they are needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from edgelark.analysis.result import damaged
+from edgelark.simcore.record.events import Event
+from edgelark.simcore.record.trace_table import DETAILS
+
+Ints = NDArray[np.integer[Any]]
+TEXTS = ("kind", "node", "resource", "target", "detail")
+
+
+def to_numpy(column: Any, missing: float, dtype: Any) -> NDArray[Any]:
+    """Return an Arrow column as an array. Arrow's own way would import pandas."""
+    parts = [np.empty(0, dtype)]
+    for chunk in column.chunks:
+        validity, data = chunk.buffers()[:2]
+        rows = slice(chunk.offset, chunk.offset + len(chunk))
+        stored = np.float64 if pa.types.is_floating(chunk.type) else f"i{chunk.type.byte_width}"
+        values = (
+            np.frombuffer(data, stored, rows.stop)[rows].astype(dtype) if len(chunk) else parts[0]
+        )
+        if chunk.null_count:
+            valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[rows]
+            values = np.where(valid.view(bool), values, missing).astype(dtype, copy=False)
+        parts.append(values)
+    return np.concatenate(parts)
+
+
+def to_codes(column: Any, names: dict[str, int], dtype: Any = np.int32) -> Ints:
+    """Return a text column as numbers from `names`, which grows as needed. Null is -1."""
+    parts: list[Ints] = [np.empty(0, dtype)]
+    for chunk in column.chunks:
+        coded = chunk if pa.types.is_dictionary(chunk.type) else pc.dictionary_encode(chunk)
+        codes = [names.setdefault(name, len(names)) for name in coded.dictionary.to_pylist()]
+        indices = to_numpy(pa.chunked_array([coded.indices]), -1, np.int32)
+        parts.append(np.array([*codes, -1], dtype)[indices])
+    return np.concatenate(parts)
+
+
+class TraceFile:
+    def __init__(self, source: Path | Any) -> None:
+        self.path = source if isinstance(source, Path) else Path("trace.parquet")
+        with self._reading():
+            self.file = pq.ParquetFile(source, read_dictionary=TEXTS)
+        if missing := {*Event._fields[:-1], *DETAILS} - set(self.file.schema_arrow.names):
+            raise damaged(self.path, f"it has no column {min(missing)}")
+        groups = range(self.file.num_row_groups)
+        self.starts = np.cumsum([0, *(self.file.metadata.row_group(n).num_rows for n in groups)])
+        self.size = int(self.starts[-1])
+        self.group = lru_cache(16)(self.read_group)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, KeyError, pa.ArrowException) as error:
+            raise damaged(self.path, f"it is cut off, or is no trace ({error})") from None
+
+    def column(self, name: str) -> Any:
+        with self._reading():
+            return self.file.read([name])[0]
+
+    def read_group(self, group: int, names: tuple[str, ...] | None = None) -> Any:
+        with self._reading():
+            return self.file.read_row_group(group, names and list(names), use_threads=False)
+
+    def by_group(self, events: Ints) -> Iterator[tuple[int, Ints]]:
+        """Yield each row group that holds some of the sorted events, with their rows in it."""
+        bounds = np.searchsorted(events, self.starts)
+        for group in np.flatnonzero(np.diff(bounds)).tolist():
+            yield group, events[bounds[group] : bounds[group + 1]] - self.starts[group]
+
+    def numbers(self, name: str, events: Ints) -> NDArray[np.float64]:
+        """Return a numeric column at sorted events."""
+        found = [
+            to_numpy(self.read_group(group, (name,))[0], np.nan, np.float64)[rows]
+            for group, rows in self.by_group(events)
+        ]
+        return np.concatenate([np.empty(0), *found])
+
+    def texts(self, name: str, events: Ints) -> list[str | None]:
+        """Return a text column at sorted events."""
+        found: list[str | None] = []
+        for group, rows in self.by_group(events):
+            names: dict[str, int] = {}
+            codes = to_codes(self.read_group(group, (name,))[0], names)[rows]
+            found += map([*names, None].__getitem__, codes.tolist())
+        return found

@@ -1,0 +1,123 @@
+"""The first event at which two runs part, and how their figures differ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from edgelark.analysis.result import Result
+from edgelark.analysis.trace.explain import why
+from edgelark.analysis.trace.outcomes import TaskTable
+from edgelark.analysis.trace.store import Trace
+from edgelark.analysis.trace.text import describe
+from edgelark.simcore.record import columns
+
+# What an agent looks at or notes changes nothing in the world, nor does the name of its class.
+_LOOKS = ("estimate", "record")
+_IGNORED = ("event", "cause")
+_CONTEXT = 3
+
+
+class Parting(NamedTuple):
+    """The number of the first differing event in each run; None where a run has ended."""
+
+    first: int | None
+    second: int | None
+
+
+def _pieces(trace: Trace) -> Iterator[Any]:
+    for group in range(len(trace.file.starts) - 1):
+        rows = slice(*trace.file.starts[group : group + 2])
+        piece = columns.joined([trace.file.read_group(group)])
+        named = columns.flags((~trace.is_kind(["tick"], rows)).tolist())
+        detail = pc.if_else(named, piece["detail"], piece["target"])
+        piece = piece.set_column(piece.column_names.index("detail"), "detail", detail)
+        yield piece.take(columns.numbers(np.flatnonzero(~trace.is_kind(_LOOKS, rows))))
+
+
+def first_unequal(first: Any, second: Any) -> int | None:
+    """Return the first row at which two tables of one length differ, by halving."""
+    if first.equals(second):
+        return None
+    low, high = 0, len(first)
+    while high - low > 1:
+        middle = (low + high) // 2
+        if first.slice(low, middle - low).equals(second.slice(low, middle - low)):
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+def parting(first: Trace, second: Trace) -> Parting | None:
+    streams = [filter(len, _pieces(trace)) for trace in (first, second)]
+    left = [next(stream, None) for stream in streams]
+    while left[0] is not None and left[1] is not None:
+        size = min(map(len, left))
+        row = first_unequal(*(piece.slice(0, size).drop_columns(_IGNORED) for piece in left))
+        if row is not None:
+            return Parting(*(piece["event"][row].as_py() for piece in left))
+        rests = (piece.slice(size) for piece in left)
+        left = [
+            rest if len(rest) else next(s, None) for rest, s in zip(rests, streams, strict=True)
+        ]
+    if left[0] is None and left[1] is None:
+        return None
+    return Parting(*(None if piece is None else piece["event"][0].as_py() for piece in left))
+
+
+def flat(figures: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Return nested figures under dotted names."""
+    found = {}
+    for name, value in figures.items():
+        if isinstance(value, Mapping):
+            found |= flat(value, f"{prefix}{name}.")
+        else:
+            found[f"{prefix}{name}"] = value
+    return found
+
+
+def changes(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
+    ours, theirs = flat(first), flat(second)
+    pairs = ((name, ours.get(name), theirs.get(name)) for name in ours | theirs)
+    return [pair for pair in pairs if pair[1] != pair[2]]
+
+
+def divergence(first: Result, second: Result) -> list[str]:
+    """Return lines that show where two runs part; none if they do not."""
+    if not (first.has_trace and second.has_trace):
+        return _task_divergence(first, second)
+    traces = first.trace, second.trace
+    if (found := parting(*traces)) is None:
+        return []
+    shared = len(traces[0]) if found.first is None else found.first
+    before = np.arange(max(shared - 50, 0), shared)
+    before = before[~traces[0].is_kind(_LOOKS, before)][-_CONTEXT:]
+    lines = ["Both runs:", *(f"  {describe(event)}" for event in traces[0].events(before))]
+    for name, trace, event in zip("AB", traces, found, strict=True):
+        if event is None:
+            lines.append(f"Then {name} ends.")
+            continue
+        start = event
+        while start > max(event - 8, 0) and trace.is_kind(_LOOKS, start - 1):
+            start -= 1
+        lines.append(f"Then {name}, which parts at event #{event}:")
+        shown = trace.events(range(start, min(event + _CONTEXT, len(trace))))
+        lines += [f"{'>' if each.event == event else ' '} {describe(each)}" for each in shown]
+    return lines
+
+
+def _task_divergence(first: Result, second: Result) -> list[str]:
+    tables = TaskTable(first), TaskTable(second)
+    size = min(map(len, tables))
+    task = first_unequal(*(tasks.table.slice(0, size) for tasks in tables))
+    if task is None and len(tables[0]) == len(tables[1]):
+        return []
+    task = size if task is None else task
+    lines = [f"A run has no trace, so tasks are compared. The first to differ is {task}."]
+    for name, tasks in zip("AB", tables, strict=True):
+        lines.append(f"{name}: {why(tasks, None, task) if task < len(tasks) else 'no such task.'}")
+    return lines

@@ -1,0 +1,139 @@
+"""What held a task up: the tasks that it waited behind, and what slowed it once it was served."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from edgelark.analysis.formatting import counted, quantity
+from edgelark.analysis.trace.columns import Ints
+from edgelark.analysis.trace.rebuild import RUNNING, SERVED, Whereabouts
+from edgelark.analysis.trace.text import listed, moment
+from edgelark.simcore.record.events import Event
+
+if TYPE_CHECKING:
+    from edgelark.analysis.trace.store import Trace
+
+_MOST_STEPS = 6
+_MOST_EVENTS = 20_000  # of one step, for the stations of the transfers around it
+_DEEP_FADE = 0.8  # of the best rate that the transfer had
+
+
+class Step:
+    """One part's stay at one queue: its events, and how long each lasted."""
+
+    def __init__(self, trace: Trace, events: Ints, end: int) -> None:
+        self.trace = trace
+        self.events = events
+        self.end = min(end, len(trace) - 1)
+        end_s = trace.time_s[end] if end < len(trace) else trace.tasks.duration_s
+        self.lasted_s = np.diff(trace.time_s[events], append=end_s)
+        self.last: Event = trace[int(events[-1])]
+        self.reasons = [
+            (text or "").partition(":")[0] for text in trace.file.texts("detail", events)
+        ]
+        self.where = f"the {self.last.resource} of {self.last.node}"
+
+    def time_s(self, kind: str, *reasons: str) -> tuple[float, Ints]:
+        """Return the time spent after events of a kind, and those events."""
+        picked = self.trace.is_kind([kind], self.events) & (self.lasted_s > 0)
+        if reasons:
+            picked &= np.isin(self.reasons, reasons)
+        return float(self.lasted_s[picked].sum()), np.flatnonzero(picked)
+
+    def others(self, first: int, last: int, on_air: bool = False) -> list[int]:
+        """Return the tasks served here, or sending to the same station, between two of its events."""
+        trace, start = self.trace, int(self.events[first])
+        stop = int(self.events[last + 1]) if last + 1 < len(self.events) else self.end
+        before = Whereabouts(trace, start).of_kind(*(SERVED if on_air else RUNNING))
+        during = np.flatnonzero(trace.is_kind(["start"], slice(start, stop))) + start
+        during = during[trace.time_s[during] < trace.time_s[stop]]
+        events = np.concatenate([np.sort(before), during])
+        events = events[trace.resource[events] == trace.resource[start]]
+        if on_air:
+            events = np.unique(events)[:_MOST_EVENTS]
+            station = trace[start].target
+            events = events[[name == station for name in trace.file.texts("target", events)]]
+        else:
+            events = events[trace.node[events] == trace.node[start]]
+        return [
+            task for task in dict.fromkeys(trace.task[events].tolist()) if task != self.last.task
+        ]
+
+
+def delay_lines(trace: Trace, events: Ints) -> Iterator[str]:
+    steps = sorted(_steps(trace, events), key=lambda step: -step.lasted_s.sum())[:_MOST_STEPS]
+    for step in sorted(steps, key=lambda step: step.events[0]):
+        yield from _waits(step)
+        yield from _slowdowns(step)
+    yield from _time_off(trace, events)
+
+
+def _steps(trace: Trace, events: Ints) -> Iterator[Step]:
+    kinds, open_steps = list(trace.kinds), defaultdict(list)
+    for event, code, part in zip(
+        events.tolist(), trace.kind[events].tolist(), trace.part[events].tolist(), strict=True
+    ):
+        if kinds[code] in (*RUNNING, "wait"):
+            open_steps[part].append(event)
+        elif kinds[code] in ("finish", "drop", "recall"):
+            for ended in [part] if part >= 0 else list(open_steps):
+                if ended in open_steps:
+                    yield Step(trace, np.array(open_steps.pop(ended)), event)
+    yield from (Step(trace, np.array(rest), len(trace)) for rest in open_steps.values())
+
+
+def _behind(tasks: list[int]) -> str:
+    return f" behind {'task' if len(tasks) == 1 else 'tasks'} {listed(tasks)}" if tasks else ""
+
+
+def _waits(step: Step) -> Iterator[str]:
+    waited_s, rows = step.time_s("wait")
+    if waited_s:
+        behind = _behind(step.others(rows[0], rows[-1]))
+        started = step.trace.is_kind(["start"], step.events[: rows[-1]]).any()
+        verb = "was preempted and waited" if started else "waited"
+        yield f"It {verb} {quantity(waited_s, 's')} for {step.where}{behind}."
+    waited_s, rows = step.time_s("pause", "subcarriers", "turn", "scheduler")
+    if waited_s:
+        behind = _behind(step.others(rows[0], rows[-1], on_air=True))
+        yield f"It waited {quantity(waited_s, 's')} for the radio of {step.last.target}{behind}."
+    if waited_s := step.time_s("pause", "zero power", "")[0]:
+        yield f"The agent kept {step.where} stopped for {quantity(waited_s, 's')}."
+
+
+def _slowdowns(step: Step) -> Iterator[str]:
+    served = step.trace.is_kind(SERVED, step.events) & (step.lasted_s > 0)
+    if not served.any():
+        return
+    rates = step.trace.file.numbers("rate", step.events[served])
+    unit = "Hz" if step.last.resource == "cpu" else "bit/s"
+    low, high = quantity(rates.min(), unit), quantity(rates.max(), unit)
+    mean = quantity(np.average(rates, weights=step.lasted_s[served]), unit)
+    if "shared" in step.reasons:
+        if others := step.others(0, len(step.events) - 1, on_air=unit != "Hz"):
+            what = step.where if unit == "Hz" else f"the link of {step.last.target}"
+            at = "" if unit == "Hz" else f", and got {mean} on average"
+            yield f"It shared {what} with {counted(len(others), 'task')} ({listed(others)}){at}."
+    elif rates.min() < _DEEP_FADE * rates.max():
+        causes = [word for word in dict.fromkeys(step.reasons[1:]) if word and word != "off"]
+        cause = f" ({', '.join(causes)})" if causes else ""
+        yield f"Its rate on {step.where} went between {low} and {high}{cause}, {mean} on average."
+    elif step.last.resource == "uplink":
+        yield f"It sent to {step.last.target} at {mean}."
+
+
+def _time_off(trace: Trace, events: Ints) -> Iterator[str]:
+    row = trace.tasks.row(int(trace.task[events[0]]))
+    if not row["off_s"]:
+        return
+    offs = trace.of_kind("off")
+    offs = offs[trace.node[offs] == trace.node[events[0]]]
+    until = trace.ends[row["id"]]
+    ons = trace.of_kind("on")
+    back = int((trace.node[ons[ons < events[0]]] == trace.node[events[0]]).sum())
+    times = [moment(time_s) for time_s in trace.time_s[offs[back:][offs[back:] < until]].tolist()]
+    yield f"The battery of {row['device']} ran empty at {listed(times, 3)}."

@@ -1,0 +1,165 @@
+"""Why a task ended as it did, and why a device's age grew as it did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from edgelark.analysis.formatting import counted, percent, quantity
+from edgelark.analysis.trace.delays import delay_lines
+from edgelark.analysis.trace.outcomes import TaskTable
+from edgelark.analysis.trace.rebuild import RUNNING, Whereabouts
+from edgelark.analysis.trace.text import estimate, listed, moment, placement
+from edgelark.simcore.errors import InputError, nearest
+from edgelark.simcore.record.events import Event
+
+if TYPE_CHECKING:
+    from edgelark.analysis.trace.store import Trace
+
+STAGES = {
+    "held_s": "held by the agent",
+    "uplink_wait_s": "waiting for the uplink",
+    "uplink_s": "sending",
+    "backhaul_s": "on the backhaul",
+    "cpu_wait_s": "waiting for a core",
+    "cpu_s": "computing",
+    "downlink_s": "on the downlink",
+    "off_s": "with its device off",
+}
+_DROPS = {
+    "deadline": "at its deadline",
+    "queue_full": "by a full queue",
+    "agent": "by the agent",
+    "lost": "when its last attempt was lost",
+    "outage": "when its server's station went down",
+}
+
+
+def _s(seconds: float) -> str:
+    return quantity(seconds, "s")
+
+
+def why(tasks: TaskTable, trace: Trace | None, task: int) -> str:
+    """Explain a task in a few lines. Without a trace, only its outcome and stages are known."""
+    row = tasks.row(task)
+    lines = [_outcome(row, tasks.duration_s)]
+    if trace is None:
+        return "\n".join([*lines, *_stages(row)])
+    events = trace.of_task(task)
+    decisions = trace.events(events[trace.is_kind(("estimate", "hold", "place"), events)][:40])
+    lines += _decision(trace, row, int(events[0]), decisions)
+    return "\n".join([*lines, *_stages(row), *delay_lines(trace, events)])
+
+
+def _outcome(row: dict[str, Any], duration_s: float) -> str:
+    flow = "" if row["flow"] == "default" else f" ({row['flow']})"
+    who = f"Task {row['id']} of {row['device']}{flow} arrived at {moment(row['arrival_s'])}"
+    allowed = (
+        "no deadline"
+        if row["due_s"] is None
+        else f"{_s(row['due_s'] - row['arrival_s'])} to finish"
+    )
+    took = _s((duration_s if row["end_s"] is None else row["end_s"]) - row["arrival_s"])
+    if row["status"] == "late":
+        return f"{who} with {allowed}, and took {took}: {_s(row['end_s'] - row['due_s'])} late."
+    if row["status"] == "dropped":
+        return f"{who} with {allowed}, and was dropped {_DROPS[row['reason']]} after {took}."
+    if row["status"] == "unfinished":
+        return f"{who} with {allowed}, and was still open when the run ended {took} later."
+    return f"{who} with {allowed}, and took {took}: on time."
+
+
+def _decision(
+    trace: Trace, row: dict[str, Any], arrival: int, events: list[Event]
+) -> Iterator[str]:
+    places = [event for event in events if event.kind == "place"]
+    device = row["device"]
+    queues = {(device, "cpu"): "its cpu", (device, "uplink"): "its uplink"}
+    queues |= {(e.target, "cpu"): str(e.target) for e in places if e.target != "local"}
+    parts = Whereabouts(trace, arrival)
+    present = parts.of_kind(*RUNNING, "wait")
+    seen = []
+    for (node, resource), name in queues.items():
+        there = trace.node[present] == trace.nodes.get(node, -2)
+        if count := int((there & (trace.resource[present] == trace.resources[resource])).sum()):
+            seen.append(f"{counted(count, 'part')} at {name}")
+    seen = seen or ["empty queues"]
+    if np.isfinite(capacity_j := trace.tasks.capacity_j[trace.tasks.devices[device]]):
+        level_j = trace.batteries.level_of(device, arrival, row["arrival_s"])
+        seen.append(f"the battery at {percent(round(level_j / capacity_j, 4))}")
+    yield f"The agent saw {', '.join(seen)} (asked at event #{arrival + 1})."
+    if estimates := [estimate(event) for event in events if event.kind == "estimate"]:
+        yield f"It estimated: {'; '.join(estimates[:6])}."
+    if any(event.kind == "hold" for event in events):
+        yield (
+            f"It held the task until {moment(places[0].time_s)}." if places else "It held the task."
+        )
+    firsts = [index for index, event in enumerate(places) if event.part == 0]
+    for start, stop in list(zip(firsts, [*firsts[1:], len(places)], strict=False))[:4]:
+        when = f"At {moment(places[start].time_s)} it started again:" if start else "It chose"
+        yield f"{when} {listed([placement(event) for event in places[start:stop]])}."
+
+
+def _stages(row: dict[str, Any]) -> Iterator[str]:
+    allowed_s = row["due_s"] - row["arrival_s"] if row["due_s"] is not None else 0.0
+    spent = [
+        f"{_s(row[stage])} {words}" + (f" ({percent(row[stage] / allowed_s)})" if allowed_s else "")
+        for stage, words in STAGES.items()
+        if row[stage]
+    ]
+    if spent:
+        yield f"Time{' (and share of the deadline)' if allowed_s else ''}: {', '.join(spent)}."
+
+
+def why_age(tasks: TaskTable, trace: Trace | None, device: str) -> str:
+    """Explain a device's worst age after the warm-up, over all its flows that track one."""
+    if device not in tasks.devices:
+        raise InputError(f'There is no device "{device}". {nearest(device, tasks.devices)}')
+    tracked = tasks.result.table("flows")["track_age"].to_pylist()
+    flows = [n for n, (name, _) in enumerate(tasks.flows) if name == device and tracked[n]]
+    if not flows:
+        raise InputError(f"{device} has no flow that tracks its age.")
+    peak_s, peak_at_s, fresh_s, task, flow = max(_worst_age(tasks, flow) for flow in flows)
+    name = tasks.flows[flow][1]
+    whose = device if name == "default" else f"{device} ({name})"
+    lines = [f"The age of {whose} peaked at {_s(peak_s)}, at {moment(peak_at_s)}."]
+    until_s = tasks.arrival_s[task] if task >= 0 else tasks.duration_s
+    since = (tasks.flow == flow) & (tasks.arrival_s > fresh_s)
+    between = np.flatnonzero(since & (tasks.arrival_s < until_s)).tolist()
+    first_s = float(tasks.arrival_s[between[0]]) if between else until_s
+    origin = f"its newest finished task, at {moment(fresh_s)}" if fresh_s else "the start"
+    lines.append(f"After {origin}, no task arrived for {_s(first_s - fresh_s)}.")
+    if between:
+        lines.append(
+            f"Over the next {_s(until_s - first_s)}, {counted(len(between), 'task')} arrived that "
+            f"did not finish in time to refresh it: {listed(between)}."
+        )
+    if task >= 0:
+        lines.append(f"Task {task} refreshed it, {_s(peak_at_s - until_s)} after it arrived.")
+    else:
+        lines.append("Nothing refreshed it before the run ended.")
+    # The longer of the two delays is the one worth explaining.
+    culprit = (
+        between[0] if between and (task < 0 or until_s - first_s > peak_at_s - until_s) else task
+    )
+    return "\n".join(lines + (["", why(tasks, trace, culprit)] if culprit >= 0 else []))
+
+
+def _worst_age(tasks: TaskTable, flow: int) -> tuple[float, float, float, int, int]:
+    """Return the peak, its time, the arrival that it counts from, the refreshing task, the flow."""
+    done = np.flatnonzero((tasks.flow == flow) & tasks.has("on_time", "late"))
+    done = done[np.argsort(tasks.end_s[done], kind="stable")]
+    fresh_s = np.maximum.accumulate(np.append(0.0, tasks.arrival_s[done]))
+    at_s = np.append(tasks.end_s[done], tasks.duration_s)
+    counts = np.append(tasks.arrival_s[done] > fresh_s[:-1], True) & (at_s > tasks.warmup_s)
+    worst = int(np.where(counts, at_s - fresh_s, -1.0).argmax())
+    task = int(done[worst]) if worst < len(done) else -1
+    return (
+        float(at_s[worst] - fresh_s[worst]),
+        float(at_s[worst]),
+        float(fresh_s[worst]),
+        task,
+        flow,
+    )

@@ -1,0 +1,85 @@
+"""A run's tasks, as the trace queries need them, without pandas."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.analysis.result import Result
+from edgelark.analysis.trace.columns import Ints, to_codes, to_numpy
+from edgelark.simcore.errors import InputError
+from edgelark.simcore.kernel.work import STATUSES
+
+
+class TaskTable:
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.table = table = result.table("tasks")
+        devices = result.table("devices")
+        self.devices = {name: code for code, name in enumerate(devices["device"].to_pylist())}
+        self.capacity_j = to_numpy(devices["battery_capacity_j"], np.nan, np.float64)
+        self.device = to_codes(table["device"], self.devices)
+        self.status = to_codes(table["status"], {name: n for n, name in enumerate(STATUSES)})
+        self.arrival_s, self.due_s, self.end_s = map(self.seconds, ("arrival_s", "due_s", "end_s"))
+        self.duration_s = float(result.summary["duration_s"])
+        self.warmup_s = float(result.summary["warmup_s"])
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    def seconds(self, name: str) -> NDArray[np.float64]:
+        return to_numpy(self.table[name], np.nan, np.float64)
+
+    def has(self, *statuses: str) -> NDArray[np.bool_]:
+        return np.isin(self.status, [STATUSES.index(status) for status in statuses])
+
+    def count(self, status: str) -> int:
+        return int(self.has(status).sum())
+
+    def checked(self, task: int) -> int:
+        if not 0 <= task < len(self):
+            have = f"Ids run from 0 to {len(self) - 1}." if len(self) else "This run has none."
+            raise InputError(f"There is no task {task}. {have}")
+        return int(task)
+
+    def row(self, task: int) -> dict[str, Any]:
+        found: dict[str, Any] = self.table.slice(self.checked(task), 1).to_pylist()[0]
+        return found
+
+    @cached_property
+    def flows(self) -> list[tuple[str, str]]:
+        """Each (device, flow), in the order of the flows table."""
+        table = self.result.table("flows")
+        return list(zip(table["device"].to_pylist(), table["flow"].to_pylist(), strict=True))
+
+    @cached_property
+    def flow(self) -> Ints:
+        """Each task's place in `flows`."""
+        names: dict[str, int] = {}
+        codes = to_codes(self.table["flow"], names).astype(np.int64)
+        size = len(self.devices)
+        keys = np.array(
+            [names.get(f, -1) * size + self.devices[d] for d, f in self.flows], np.int64
+        )
+        order = np.argsort(keys)
+        return order[np.searchsorted(keys[order], codes * size + self.device)]
+
+    def overrun_s(self) -> NDArray[np.float64]:
+        """Return how long after its deadline each task ended, or was still open at the end."""
+        return np.where(np.isnan(self.end_s), self.duration_s, self.end_s) - self.due_s
+
+    def misses(self) -> Ints:
+        """Return the tasks after the warm-up that missed: the furthest past their deadline first.
+
+        Among those dropped on or before it, the one that had been there longest comes first.
+        """
+        overdue = self.has("unfinished") & (self.due_s <= self.duration_s)
+        found = np.flatnonzero(
+            (self.has("late", "dropped") | overdue) & (self.arrival_s >= self.warmup_s)
+        )
+        overrun_s = np.fmax(self.overrun_s()[found], 0.0)
+        stay_s = np.nan_to_num(self.end_s[found] - self.arrival_s[found])
+        return found[np.lexsort((-np.round(stay_s, 9), -overrun_s))]

@@ -1,0 +1,163 @@
+"""The state of a run at any event, from its trace: each part is where its latest event put it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.analysis.trace.columns import Ints
+from edgelark.simcore.record.events import PartId, QueueState, State
+
+if TYPE_CHECKING:
+    from edgelark.analysis.trace.store import Trace
+
+SERVED = ("start", "rate")
+RUNNING = (*SERVED, "pause")
+
+
+def latest(keys: Ints, events: Ints, size: int) -> Ints:
+    """Return the last of the events for each key below `size`, or -1."""
+    found = np.full(size, -1, dtype=np.int64)
+    np.maximum.at(found, keys, events)
+    return found
+
+
+class Batteries:
+    """A battery's level is a straight line from each of its events, clipped to its capacity."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.events = trace.of_kind("battery")
+        self.device = trace.node[self.events]
+        self.time_s = trace.time_s[self.events]
+        self.level_j = trace.file.numbers("level_j", self.events)
+        self.slope_w = trace.file.numbers("power_w", self.events)
+        self.capacity_j = trace.tasks.capacity_j[self.device]
+        self.devices = list(trace.tasks.devices)
+        self.count = int(np.isfinite(trace.tasks.capacity_j).sum())
+
+    def levels_j(self, rows: Ints, time_s: float | NDArray[np.float64]) -> NDArray[np.float64]:
+        level_j = self.level_j[rows] + self.slope_w[rows] * (time_s - self.time_s[rows])
+        clipped: NDArray[np.float64] = np.clip(level_j, 0.0, self.capacity_j[rows])
+        return clipped
+
+    def level_of(self, device: str, event: int, time_s: float) -> float:
+        rows = np.flatnonzero(self.device[: self._known(event)] == self.devices.index(device))
+        return float(self.levels_j(rows[-1:], time_s)[0])
+
+    def _known(self, event: int) -> int:
+        # The run opens with an event for each battery, which holds from the very start.
+        return max(int(np.searchsorted(self.events, event, side="right")), self.count)
+
+    def at(self, event: int, time_s: float) -> dict[str, float]:
+        count = self._known(event)
+        rows = latest(self.device[:count], np.arange(count), len(self.devices))
+        rows = rows[rows >= 0]
+        names = [self.devices[code] for code in self.device[rows].tolist()]
+        return dict(zip(names, self.levels_j(rows, time_s).tolist(), strict=True))
+
+
+class Whereabouts:
+    """The latest event of each open part, and the event that began its present step."""
+
+    def __init__(self, trace: Trace, event: int) -> None:
+        self.trace = trace
+        arrived = int(np.searchsorted(trace.arrivals, event, side="right"))
+        live = np.flatnonzero(trace.ends[:arrived] > event)
+        first = int(trace.arrivals[live[0]]) if len(live) else event + 1
+        place = np.full(len(trace.ends) + 1, -1, dtype=np.int32)
+        place[live] = np.arange(len(live))
+        owners = place[trace.task[first : event + 1]]
+        rows = np.flatnonzero(owners >= 0)
+        owners, rows = owners[rows], rows + first
+
+        def last_of_task(*kinds: str) -> Ints:
+            picked = trace.is_kind(kinds, rows)
+            return latest(owners[picked], rows[picked], len(live))
+
+        self.held = live[last_of_task("hold") > last_of_task("place")]
+        current = (trace.part[rows] >= 0) & (rows > last_of_task("recall")[owners])
+        owners, rows = owners[current], rows[current]
+        width = int(trace.part[rows].max(initial=0)) + 1
+        keys = owners.astype(np.int64) * width + trace.part[rows]
+        last = latest(keys, rows, len(live) * width)
+        begins = trace.is_kind(("place", "finish"), rows)
+        self.entered = latest(keys[begins], rows[begins], len(live) * width)[last >= 0]
+        self.last = last[last >= 0]  # by task, then by part
+
+    def of_kind(self, *kinds: str) -> Ints:
+        return self.last[self.trace.is_kind(kinds, self.last)]
+
+    def ids(self, events: Ints) -> list[PartId]:
+        trace = self.trace
+        return list(zip(trace.task[events].tolist(), trace.part[events].tolist(), strict=True))
+
+    def waiting(self) -> Ints:
+        """Return the events of the waiting parts, in the order in which they will be served."""
+        waits = self.trace.is_kind(("wait",), self.last)
+        order = np.argsort(self.last[waits])
+        events, entered = self.last[waits][order], self.entered[waits][order]
+        return events[np.lexsort((entered, self.trace.file.numbers("value", events)))]
+
+    def by_queue(self, events: Ints) -> dict[tuple[str, str], tuple[PartId, ...]]:
+        trace = self.trace
+        nodes, resources = list(trace.nodes), list(trace.resources)
+        keys = trace.node[events].astype(np.int64) * len(resources) + trace.resource[events]
+        order = np.argsort(keys, kind="stable")
+        distinct, starts = np.unique(keys[order], return_index=True)
+        ids, bounds = self.ids(events[order]), [*starts.tolist(), len(events)]
+        return {
+            (nodes[key // len(resources)], resources[key % len(resources)]): tuple(ids[start:stop])
+            for key, start, stop in zip(distinct.tolist(), bounds, bounds[1:], strict=False)
+        }
+
+    def sending(self) -> dict[str, dict[PartId, tuple[int, ...]]]:
+        trace = self.trace
+        served = self.of_kind(*SERVED)
+        events = np.sort(served[trace.resource[served] == trace.resources["uplink"]])
+        stations, details = trace.file.texts("target", events), trace.file.texts("detail", events)
+        found: dict[str, dict[PartId, tuple[int, ...]]] = defaultdict(dict)
+        for part, station, detail in zip(self.ids(events), stations, details, strict=True):
+            found[station or ""][part] = subcarriers(detail)
+        return dict(found)
+
+
+def subcarriers(detail: str | None) -> tuple[int, ...]:
+    """Read an uplink event's detail, which is its reason, a colon, and its subcarriers."""
+    return tuple(map(int, (detail or "").partition(":")[2].split()))
+
+
+def state(trace: Trace, event: int) -> State:
+    parts, time_s = Whereabouts(trace, event), float(trace.time_s[event])
+    running, waiting = parts.by_queue(parts.of_kind(*RUNNING)), parts.by_queue(parts.waiting())
+    return State(
+        event=event,
+        time_s=time_s,
+        queues={
+            key: QueueState(running.get(key, ()), waiting.get(key, ())) for key in running | waiting
+        },
+        held=tuple(parts.held.tolist()),
+        travelling=tuple(parts.ids(parts.of_kind("travel"))),
+        sending=parts.sending(),
+        off=_switched_off(trace, event),
+        battery_j=trace.batteries.at(event, time_s),
+        age_s=_ages_s(trace, event, time_s),
+    )
+
+
+def _switched_off(trace: Trace, event: int) -> frozenset[str]:
+    switches = np.flatnonzero(trace.is_kind(("off", "on"), slice(event + 1)))
+    last = latest(trace.node[switches], switches, len(trace.nodes))
+    last = last[last >= 0]
+    names = list(trace.nodes)
+    return frozenset(names[code] for code in trace.node[last[trace.is_kind(("off",), last)]])
+
+
+def _ages_s(trace: Trace, event: int, time_s: float) -> dict[tuple[str, str], float]:
+    tasks = trace.tasks
+    done = np.flatnonzero((trace.ends <= event) & tasks.has("on_time", "late"))
+    newest = latest(tasks.flow[done], done, len(tasks.flows))
+    fresh_s = np.append(tasks.arrival_s, 0.0)[newest]
+    return dict(zip(tasks.flows, (time_s - fresh_s).tolist(), strict=True))

@@ -1,0 +1,176 @@
+"""Events and states in plain words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from edgelark.analysis.formatting import number, percent, quantity
+from edgelark.analysis.trace.rebuild import subcarriers
+from edgelark.simcore.record.events import Event, PartId, State
+
+_SETTINGS = {"power_w": "W", "frequency_hz": "Hz"}
+_PAUSES = {
+    "subcarriers": "for subcarriers",
+    "turn": "for its turn",
+    "scheduler": "for a grant",
+    "off": "while the device is off",
+    "zero power": "at zero power",
+}
+_NAMED = 8
+_LINES = 30
+
+
+def moment(time_s: float) -> str:
+    """Write a time to the microsecond, as the trace's lines do."""
+    return f"{time_s:.6f}".rstrip("0").rstrip(".") + " s"
+
+
+def listed(items: Sequence[object], most: int = _NAMED) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more
+
+
+def spans(indices: Sequence[int]) -> str:
+    """Write 0, 1, 2, 7 as "0-2, 7"."""
+    members = set(indices)
+    starts = [index for index in indices if index - 1 not in members]
+    stops = [index for index in indices if index + 1 not in members]
+    return ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, stops, strict=True))
+
+
+def settings(event: Event) -> str:
+    """Write what a `place` or `set` event chose, beyond its target and share."""
+    found = event.numbers
+    chosen = [quantity(found[key], unit) for key, unit in _SETTINGS.items() if key in found]
+    if "subcarriers" in found:
+        chosen.append(f"{found['subcarriers']:g} subcarriers")
+    if event.kind == "set" and "share" in found:
+        chosen.append(f"battery share {percent(found['share'])}")
+    if event.kind == "place" and event.detail:
+        chosen.append(f"via {event.detail}")
+    return ", ".join(chosen)
+
+
+def placement(event: Event) -> str:
+    share = event.numbers["share"]
+    where = event.target if share == 1 else f"{percent(share)} on {event.target}"
+    return f"{where} ({chosen})" if (chosen := settings(event)) else str(where)
+
+
+def estimate(event: Event) -> str:
+    delay_s, energy_j = event.numbers["delay_s"], event.numbers["energy_j"]
+    delay = "never" if delay_s == float("inf") else quantity(delay_s, "s")
+    return f"{event.target} {delay} and {quantity(energy_j, 'J')}"
+
+
+def _amount(event: Event, key: str) -> str:
+    value = event.numbers.get(key)
+    if event.resource == "cpu":
+        return quantity(value, "Hz" if key == "rate" else "cycles")
+    return quantity(value, "bit/s" if key == "rate" else "bit")
+
+
+def _served(event: Event) -> str:
+    text = f"{event.resource} at {_amount(event, 'rate')}, {_amount(event, 'remaining')} left"
+    if event.target:
+        text += f", to {event.target}"
+    if held := subcarriers(event.detail):
+        text += f" on subcarriers {spans(held)}"
+    reason = (event.detail or "").partition(":")[0]
+    return f"{text} ({reason})" if reason else text
+
+
+def _details(event: Event) -> str:
+    found = event.numbers
+    match event.kind:
+        case "arrive":
+            due = f", due at {moment(found['due_s'])}" if "due_s" in found else ""
+            size, cycles = quantity(found["size_bits"], "bit"), quantity(found["cycles"], "cycles")
+            return f"{event.detail}: {size}, {cycles}{due}"
+        case "estimate":
+            return f"{estimate(event)}, cost {number(found['value'])}"
+        case "place":
+            return placement(event)
+        case "wait":
+            return f"in line for the {event.resource}"
+        case "start" | "rate":
+            return _served(event)
+        case "pause":
+            return f"{event.resource} waits {_PAUSES.get(event.detail or '', 'at rate 0')}"
+        case "travel":
+            return f"{event.resource} for {quantity(found['delay_s'], 's')}"
+        case "done" | "drop":
+            outcome = (event.detail or "").replace("_", " ")
+            return f"{outcome}, after {quantity(found['delay_s'], 's')}"
+        case "battery":
+            return (
+                f"{quantity(found['level_j'], 'J')}, changing by {quantity(found['power_w'], 'W')}"
+            )
+        case "harvest":
+            return quantity(found["power_w"], "W")
+        case "set":
+            return settings(event)
+        case "record":
+            return f"{event.detail} = {number(found['value'])}"
+    return " ".join(filter(None, (event.resource, event.target, event.detail)))
+
+
+def _part(part: PartId) -> str:
+    return f"{part[0]}.{part[1]}" if part[1] else str(part[0])
+
+
+def describe(event: Event) -> str:
+    """Return an event as one line: its number, time, kind, node, task, details and cause."""
+    task = "" if event.task is None else f"task {_part((event.task, event.part or 0))}"
+    head = f"#{event.event:<6} {event.time_s:11.6f} s  {event.kind:<8} {event.node or '':<10} {task:<9}"
+    cause = "" if event.cause is None else f"  <- #{event.cause}"
+    return f"{head} {_details(event)}".rstrip() + cause
+
+
+def state_text(state: State, node: str | None = None) -> str:
+    """Write a state; for a node, only what is at it."""
+    sections = [_queue_lines(state, node), _radio_lines(state, node), _device_lines(state, node)]
+    lines = [f"After event #{state.event}, at {moment(state.time_s)}:"]
+    for section in sections:
+        found = list(section)
+        lines += found[:_LINES]
+        if len(found) > _LINES:
+            lines.append(f"... and {len(found) - _LINES:,} more. `state NODE` shows one.")
+    if node is None:
+        lines += [f"held: {listed(state.held)}"] * bool(state.held)
+        lines += [f"on the way: {_parts(state.travelling)}"] * bool(state.travelling)
+    return "\n  ".join(lines if len(lines) > 1 else [*lines, "idle"])
+
+
+def _parts(parts: Sequence[PartId]) -> str:
+    more = f" and {len(parts) - _NAMED:,} more" if len(parts) > _NAMED else ""
+    return ", ".join(map(_part, parts[:_NAMED])) + more
+
+
+def _queue_lines(state: State, node: str | None) -> Iterator[str]:
+    busiest_first = sorted(state.queues.items(), key=lambda item: -len(item[1].waiting))
+    for (name, resource), queue in busiest_first:
+        if node in (None, name):
+            waiting = f"; waiting {_parts(queue.waiting)}" if queue.waiting else ""
+            yield f"{name} {resource}: running {_parts(queue.running) or 'nothing'}{waiting}"
+
+
+def _radio_lines(state: State, node: str | None) -> Iterator[str]:
+    own = state.queues.get((node or "", "uplink"))
+    for station, transfers in state.sending.items():
+        for part, held in transfers.items():
+            if node in (None, station) or (own and part in own.running):
+                on = f" on subcarriers {spans(held)}" if held else ""
+                yield f"{station} radio: receiving {_part(part)}{on}"
+
+
+def _device_lines(state: State, node: str | None) -> Iterator[str]:
+    facts: dict[str, list[str]] = {name: ["off"] for name in sorted(state.off)}
+    for name, level_j in state.battery_j.items():
+        if node in (None, name):
+            facts.setdefault(name, []).append(f"battery {quantity(level_j, 'J')}")
+    for (name, flow), age_s in state.age_s.items():
+        if node in (None, name):
+            label = "age" if flow == "default" else f"age of {flow}"
+            facts.setdefault(name, []).append(f"{label} {quantity(age_s, 's')}")
+    return (f"{name}: {', '.join(said)}" for name, said in facts.items() if node in (None, name))
