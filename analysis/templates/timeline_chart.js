@@ -1,0 +1,159 @@
+// The data, the view of it, and its drawing. Times are in seconds and lengths in CSS pixels.
+const $ = (id) => document.getElementById(id);
+const data = JSON.parse($("data").textContent);
+const COLOURS = { "on time": "#0072b2", late: "#d98a00", dropped: "#c8321e", unfinished: "#77828e" };
+const INK = "#1c2530", MUTED = "#5b6673", GREEN = "#009e73";
+const GUTTER = 190, AXIS = 24, PAD = 3, TALLEST_BAND = 128;
+const ROW_HEIGHTS = { served: 15, waiting: 9, travelling: 9 };
+
+const events = data.events.map(([time, node, resource, task, cause, text]) =>
+  ({ time, node, resource, task, cause, text }));
+const lanes = data.lanes.map(arrange);
+const view = { from: data.start, to: data.end, event: 0, task: null, lanes };
+const pen = $("chart").getContext("2d");
+
+// Gives each bar its place in the lane: those in service on top, the line below them.
+function arrange(lane) {
+  const bars = lane.bars.map(([from, to, task, part, state, row]) =>
+    ({ from, to, task, part, state, row, lane }));
+  let top = PAD;
+  for (const [band, fullHeight] of Object.entries(ROW_HEIGHTS)) {
+    const own = bars.filter((bar) => (bar.state === "paused" ? "served" : bar.state) === band);
+    const rows = own.reduce((most, bar) => Math.max(most, bar.row + 1), 0);
+    const height = Math.min(fullHeight, TALLEST_BAND / rows);
+    for (const bar of own) Object.assign(bar, { top: top + bar.row * height, height });
+    top += rows * height;
+  }
+  return Object.assign(lane, { bars, height: lane.curve ? 28 : Math.max(Math.ceil(top) + PAD, 21) });
+}
+
+const plotWidth = () => Math.max($("chart").clientWidth - GUTTER - 10, 1);
+let pixelsPerSecond = 1;
+const xOf = (time) => GUTTER + (time - view.from) * pixelsPerSecond;
+const timeAt = (x) => view.from + (x - GUTTER) / pixelsPerSecond;
+const yOf = (lane) => AXIS + lane.top - $("scroller").scrollTop;
+const barsOf = (task) => lanes.flatMap((lane) => lane.bars.filter((bar) => bar.task === task));
+const nameOf = (bar) => (bar.part ? `${bar.task}.${bar.part}` : `${bar.task}`);
+
+function box(bar) {
+  const x = Math.max(xOf(bar.from), GUTTER - 2);
+  const right = Math.min(xOf(bar.to), xOf(view.to) + 12);
+  return { x, y: yOf(bar.lane) + bar.top, width: Math.max(right - x - 0.5, 1), height: bar.height * 0.92 };
+}
+
+function fill(colour, x, y, width, height) {
+  pen.fillStyle = colour;
+  pen.fillRect(x, y, width, height);
+}
+
+function label(text, x, y, colour, align = "left", widest = 1000) {
+  Object.assign(pen, { fillStyle: colour, textAlign: align });
+  pen.fillText(text, x, y, widest);
+}
+
+function paint(pen, state, colour, { x, y, width, height }) {
+  pen.fillStyle = state === "waiting" || state === "paused" ? colour + "50" : colour;
+  if (state === "travelling") pen.fillRect(x, y + height / 3, width, height / 3);
+  else pen.fillRect(x, y, width, height);
+  pen.fillStyle = colour;
+  if (state === "paused") for (let at = 0; at < width; at += 5) pen.fillRect(x + at, y, 1.5, height);
+}
+
+function drawBars(lane) {
+  for (const bar of lane.bars) {
+    if (bar.to < view.from || bar.from > view.to) continue;
+    const place = box(bar), name = nameOf(bar);
+    pen.globalAlpha = view.task === null || bar.task === view.task ? 1 : 0.4;
+    paint(pen, bar.state, COLOURS[data.tasks[bar.task].outcome], place);
+    if (bar.state === "served" && bar.height > 11 && place.width > 7 * name.length + 8) {
+      label(name, place.x + 5, place.y + place.height / 2 + 1, "#fff");
+    }
+  }
+  pen.globalAlpha = 1;
+}
+
+function drawBattery(lane) {
+  const floor = yOf(lane) + lane.height - PAD, height = lane.height - 2 * PAD;
+  pen.beginPath();
+  for (const [time, level] of lane.curve) pen.lineTo(xOf(time), floor - (height * level) / lane.capacity);
+  Object.assign(pen, { strokeStyle: GREEN, fillStyle: GREEN + "22", lineWidth: 1.2 });
+  pen.stroke();
+  pen.lineTo(xOf(data.end), floor);
+  pen.lineTo(xOf(data.start), floor);
+  pen.fill();
+  for (const [from, to] of lane.off) {
+    const x = Math.max(xOf(from), GUTTER), width = xOf(to) - x;
+    if (width > 0) fill(COLOURS.dropped + "30", x, floor - height, width, height);
+    if (width > 26) label("off", x + 5, floor - height / 2, COLOURS.dropped);
+  }
+}
+
+// Outlines the selected task, and joins each of its parts' bars.
+function drawRoute() {
+  const shown = new Set(view.lanes), last = new Map();
+  Object.assign(pen, { strokeStyle: INK, lineWidth: 1 });
+  for (const bar of barsOf(view.task).sort((a, b) => a.from - b.from)) {
+    if (!shown.has(bar.lane) || bar.to < view.from || bar.from > view.to) continue;
+    const { x, y, width, height } = box(bar);
+    pen.strokeRect(x, y, width, height);
+    pen.beginPath();
+    if (last.has(bar.part)) pen.moveTo(...last.get(bar.part));
+    pen.lineTo(x, y + height / 2);
+    pen.stroke();
+    last.set(bar.part, [x + width, y + height / 2]);
+  }
+}
+
+function ticks() {
+  const least = 90 / pixelsPerSecond, power = 10 ** Math.floor(Math.log10(least));
+  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
+  const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9)), found = [];
+  for (let n = Math.ceil(view.from / step); n * step <= view.to; n++) {
+    found.push([xOf(n * step), `${(n * step).toFixed(digits)} s`]);
+  }
+  return found;
+}
+
+function drawName(lane, isFirstOfNode) {
+  const y = yOf(lane), kind = lane.note ? `${lane.resource} ${lane.note}` : lane.resource;
+  fill(lane === laneOf(events[view.event]) ? "#dcebf5" : "#f5f7f9", 0, y, GUTTER, lane.height);
+  fill(isFirstOfNode ? "#c3cad2" : "#edf0f3", 0, y, $("chart").clientWidth, 1);
+  label(kind, GUTTER - 8, y + 12, MUTED, "right");
+  const room = GUTTER - 28 - pen.measureText(kind).width;
+  if (isFirstOfNode) label(lane.node, 14, y + 12, INK, "left", room);
+}
+
+function laneOf(event) {
+  const own = view.lanes.filter((lane) => lane.node === event?.node);
+  return own.find((lane) => lane.resource === (event.resource ?? "battery") && (event.resource || event.task === null)) ?? own[0];
+}
+
+function draw() {
+  const chart = $("chart"), { clientWidth: width, clientHeight: height } = chart;
+  Object.assign(chart, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  Object.assign(pen, { font: "11.5px system-ui, 'Liberation Sans', sans-serif", textBaseline: "middle" });
+  pixelsPerSecond = plotWidth() / (view.to - view.from);
+  const shown = view.lanes.filter((lane) => yOf(lane) < height && yOf(lane) + lane.height > AXIS);
+  for (const [x] of ticks()) fill("#edf0f3", x, 0, 1, height);
+  for (const lane of shown) (lane.curve ? drawBattery : drawBars)(lane);
+  drawRoute();
+  const cursor = xOf(events[view.event]?.time);
+  if (cursor >= GUTTER) fill("#b0399a", cursor, 0, 1.5, height);
+  fill("#f5f7f9", 0, 0, GUTTER, height);
+  shown.forEach((lane, n) => drawName(lane, lane.node !== shown[n - 1]?.node));
+  if (!shown.length) label("No lanes to show.", GUTTER + 14, AXIS + 20, MUTED);
+  fill("#fff", 0, 0, width, AXIS);
+  for (const [x, text] of ticks()) label(text, x, AXIS / 2 + 1, MUTED, x > width - 30 ? "right" : "center");
+  $("range").value = `${+view.from.toFixed(6)} s to ${+view.to.toFixed(6)} s`;
+}
+
+function drawLegend() {
+  const states = ["served", "waiting", "paused", "travelling"].map((state) => [state, state, INK]);
+  const outcomes = Object.entries(COLOURS).map(([name, colour]) => [name, "served", colour]);
+  for (const [name, state, colour] of [...outcomes, ...states]) {
+    const swatch = Object.assign(document.createElement("canvas"), { width: 18, height: 10 });
+    paint(swatch.getContext("2d"), state, colour, { x: 0, y: 0, width: 18, height: 10 });
+    $("legend").appendChild(document.createElement("li")).append(swatch, name);
+  }
+}

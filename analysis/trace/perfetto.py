@@ -1,0 +1,159 @@
+"""A trace in Chrome's Trace Event Format, which Perfetto opens.
+
+A node is a process. A resource has as many threads as it needs, because slices on one thread
+must not overlap. Times are in microseconds.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from edgelark.analysis.trace import slices
+from edgelark.analysis.trace.slices import Lane, Slice, Window
+from edgelark.simcore.errors import RunError
+
+if TYPE_CHECKING:
+    from edgelark.analysis.trace.store import Trace
+
+MOST_EVENTS = 1_000_000
+Record = dict[str, Any]
+
+
+def write_perfetto(
+    trace: Trace, path: Path, start_s: float | None = None, end_s: float | None = None
+) -> str:
+    """Write the JSON file, and return a sentence that says which part of the run it holds."""
+    window = slices.choose_window(trace, start_s, end_s, MOST_EVENTS)
+    _write(path, _Export(trace, window).records())
+    return window.written(path)
+
+
+def _write(path: Path, records: Iterable[Record]) -> None:
+    draft = path.parent / f".{path.name}.{os.getpid()}.part"
+    encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8") as file:
+                file.write('{"displayTimeUnit":"ms","traceEvents":[')
+                file.writelines(f"{',' if n else ''}\n{encode(r)}" for n, r in enumerate(records))
+                file.write("\n]}\n")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise RunError(
+            f"Cannot write {path}: {error.strerror}. Choose a file name in a writable folder."
+        ) from None
+
+
+def _us(time_s: float) -> float:
+    return round(time_s * 1e6, 3)
+
+
+class _Export:
+    def __init__(self, trace: Trace, window: Window) -> None:
+        self.trace, self.window = trace, window
+        self.pieces = slices.slices(trace, window)
+        nodes = ["agent", *slices.in_order(trace, trace.nodes)]
+        self.pids = {node: pid for pid, node in enumerate(dict.fromkeys(nodes), 1)}
+        self.tids: dict[tuple[str, str], int] = {}
+
+    def records(self) -> Iterator[Record]:
+        yield from self._work()
+        yield from self._misses()
+        yield from self._queue_lengths()
+        yield from self._supplies()
+        yield from self._recorded()
+        yield from self._names()
+
+    def _thread(self, node: str, name: str) -> Record:
+        # Perfetto takes a thread whose id is a process's for that process's main thread.
+        tid = self.tids.setdefault((node, name), len(self.pids) + len(self.tids) + 1)
+        return {"pid": self.pids[node], "tid": tid}
+
+    def _span(self, name: str, category: str, start_s: float, end_s: float) -> Record:
+        start_us = _us(start_s)
+        length_us = round(_us(end_s) - start_us, 3)
+        return {"ph": "X", "name": name, "cat": category, "ts": start_us, "dur": length_us}
+
+    def _counter(self, node: str, name: str, unit: str, time_s: float, value: float) -> Record:
+        pid = self.pids[node]
+        return {"ph": "C", "name": name, "pid": pid, "ts": _us(time_s), "args": {unit: value}}
+
+    def _track(self, piece: Slice, row: int) -> Record:
+        (node, resource), band = piece.lane, slices.band(piece)
+        name = resource if band == "served" else f"{resource} {band}"
+        return self._thread(node, f"{name} {row + 1}" if row else name)
+
+    def _work(self) -> Iterator[Record]:
+        """Yield the slices, with an arrow from each to the next of its part."""
+        outcomes = slices.outcomes(self.trace, (piece.task for piece in self.pieces))
+        previous: dict[tuple[int, int], Record] = {}
+        arrows = count(1)
+        for piece, row in zip(self.pieces, slices.stack(self.pieces), strict=True):
+            start_s, end_s, task, part, state, _ = piece
+            track = self._track(piece, row)
+            name = f"task {task}" + (f".{part}" if part else "") + " paused" * (state == "paused")
+            args = {"task": task, "part": part, "outcome": outcomes[task]}
+            yield {**self._span(name, state, start_s, end_s), **track, "args": args}
+            # An arrow binds to the slice around its time, and an edge may belong to two.
+            anchor = {"ts": _us((start_s + end_s) / 2), **track}
+            if (task, part) in previous:
+                arrow = {"name": "task", "cat": "task", "id": next(arrows)}
+                yield {"ph": "s", **arrow, **previous[task, part]}
+                yield {"ph": "f", "bp": "e", **arrow, **anchor}
+            previous[task, part] = anchor
+
+    def _misses(self) -> Iterator[Record]:
+        trace, names = self.trace, list(self.trace.nodes)
+        inside = (trace.ends >= self.window.first) & (trace.ends < self.window.stop)
+        missed = np.flatnonzero(inside & trace.tasks.has("late", "dropped")).tolist()
+        for task, outcome in slices.outcomes(trace, missed).items():
+            event = trace.ends[task]
+            mark = {"ph": "i", "s": "t", "name": f"task {task} {outcome}", "cat": "miss"}
+            track = self._thread(names[trace.node[event]], "misses")
+            yield {**mark, **track, "ts": _us(float(trace.time_s[event]))}
+
+    def _queue_lengths(self) -> Iterator[Record]:
+        changes: dict[Lane, Counter[float]] = defaultdict(Counter)
+        for piece in self.pieces:
+            if piece.state == "waiting":
+                changes[piece.lane][piece.start_s] += 1
+                changes[piece.lane][piece.end_s] -= piece.end_s < self.window.end_s
+        for (node, resource), steps in changes.items():
+            length = 0
+            for time_s in sorted({self.window.start_s, *steps}):
+                length += steps[time_s]
+                yield self._counter(node, resource, "waiting", time_s, length)
+
+    def _supplies(self) -> Iterator[Record]:
+        for node, curve in slices.battery_curves(self.trace, self.window).items():
+            yield from (self._counter(node, "battery", "J", *corner) for corner in curve)
+        for node, spans in slices.outages(self.trace, self.window).items():
+            for span in spans:
+                yield self._span("off", "supply", *span) | self._thread(node, "supply")
+
+    def _recorded(self) -> Iterator[Record]:
+        trace, first = self.trace, self.window.first
+        events = first + np.flatnonzero(trace.is_kind(("record",), slice(first, self.window.stop)))
+        names, values = trace.file.texts("detail", events), trace.file.numbers("value", events)
+        for name, time_s, value in zip(names, trace.time_s[events], values, strict=True):
+            if np.isfinite(value):
+                yield self._counter("agent", name or "", "value", float(time_s), float(value))
+
+    def _names(self) -> Iterator[Record]:
+        for node, pid in self.pids.items():
+            yield {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": node}}
+            yield {"ph": "M", "name": "process_sort_index", "pid": pid, "args": {"sort_index": pid}}
+        for (node, name), tid in self.tids.items():
+            pid = self.pids[node]
+            yield {"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": {"name": name}}
