@@ -66,7 +66,7 @@ function drawBars(lane) {
     pen.globalAlpha = view.task === null || bar.task === view.task ? 1 : 0.4;
     paint(pen, bar.state, COLOURS[data.tasks[bar.task].outcome], place);
     if (bar.state === "served" && bar.height > 11 && place.width > 7 * name.length + 8) {
-      label(name, place.x + 5, place.y + place.height / 2 + 1, "#fff");
+      label(name, place.x + 5, place.y + place.height / 2 + 1, pen.globalAlpha < 1 ? "#000" : "#fff");
     }
   }
   pen.globalAlpha = 1;
