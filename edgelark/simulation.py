@@ -19,7 +19,7 @@ from edgelark.loading import Source, prepare
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.inputs.document import dump_yaml
-from edgelark.simcore.kernel.clock import to_ns
+from edgelark.simcore.kernel.clock import Clock, to_ns
 from edgelark.simcore.kernel.demand import Demand
 from edgelark.simcore.kernel.kernel import Kernel
 from edgelark.simcore.kernel.tracer import BATCH, LAYOUT, Tracer
@@ -68,11 +68,10 @@ class Simulation:
         scenario: Source,
         agent: Any = None,
         seed: int | None = None,
-        trace: bool | TraceSink = True,
+        trace: bool | Callable[[Clock], Tracer] = True,
     ) -> None:
         self.scenario = prepare(scenario, None, agent, seed).checked()
-        self._sink = TraceSink() if trace is True else trace or None
-        tracer = partial(Tracer, sink=self._sink) if self._sink else None
+        tracer = partial(Tracer, sink=TraceSink()) if trace is True else trace or None
         self.kernel = make_kernel(
             self.scenario, agent if isinstance(agent, Agent) else None, tracer
         )
@@ -134,7 +133,8 @@ class Simulation:
             record = Record(self.kernel)
             self._tables = tables.Tables(record, self._sampler)
             summary = record.summary(self.scenario.agent_label(), self.warnings)
-            source = self._sink.close() if self._sink else None
+            sink = self.kernel.clock.trace.sink if self.kernel.clock.trace else None
+            source = sink.close() if isinstance(sink, TraceSink) else None
             self._result = Result(summary, self.scenario.plain(), self._tables.whole, None, source)
         return self._result
 
@@ -172,7 +172,8 @@ def run(
     with staged(folder, RUN_FILES, force) as staging:
         with closing(TraceSink(staging / "trace.parquet")) as sink:
             own = agent if isinstance(agent, Agent) else None
-            simulation = Simulation(scenario, own, trace=trace is not False and sink)
+            tracer = trace is not False and partial(Tracer, sink=sink)
+            simulation = Simulation(scenario, own, trace=tracer)
             result = simulation.run(watcher)
         simulation.store(staging)
         try:

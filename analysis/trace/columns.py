@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -22,39 +22,47 @@ Ints = NDArray[np.integer[Any]]
 TEXTS = ("kind", "node", "resource", "target", "detail")
 
 
-def to_numpy(column: Any, missing: float, dtype: Any) -> NDArray[Any]:
-    """Return an Arrow column as an array. Arrow's own way would import pandas."""
-    parts = [np.empty(0, dtype)]
-    for chunk in column.chunks:
+def _fill(out: NDArray[Any], chunk: Any, missing: float) -> None:
+    """Copy an Arrow array. Arrow's own way would import pandas."""
+    if len(chunk):
         validity, data = chunk.buffers()[:2]
         rows = slice(chunk.offset, chunk.offset + len(chunk))
         stored = np.float64 if pa.types.is_floating(chunk.type) else f"i{chunk.type.byte_width}"
-        values = (
-            np.frombuffer(data, stored, rows.stop)[rows].astype(dtype) if len(chunk) else parts[0]
-        )
+        out[:] = np.frombuffer(data, stored, rows.stop)[rows]
         if chunk.null_count:
-            valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[rows]
-            values = np.where(valid.view(bool), values, missing).astype(dtype, copy=False)
-        parts.append(values)
-    return np.concatenate(parts)
+            nulls = np.unpackbits(~np.frombuffer(validity, np.uint8), bitorder="little")[rows]
+            np.putmask(out, nulls.view(bool), missing)
 
 
-def to_codes(column: Any, names: dict[str, int], dtype: Any = np.int32) -> Ints:
-    """Return a text column as numbers from `names`, which grows as needed. Null is -1."""
-    parts: list[Ints] = [np.empty(0, dtype)]
+def _pieces(column: Any, out: NDArray[Any]) -> Iterator[tuple[Any, NDArray[Any]]]:
+    start = 0
     for chunk in column.chunks:
-        coded = chunk if pa.types.is_dictionary(chunk.type) else pc.dictionary_encode(chunk)
+        yield chunk, out[start : (start := start + len(chunk))]
+
+
+def to_numpy(column: Any, missing: float, dtype: Any) -> NDArray[Any]:
+    out = np.empty(len(column), dtype)
+    for chunk, place in _pieces(column, out):
+        _fill(place, chunk, missing)
+    return out
+
+
+def to_codes(column: Any, names: dict[str, int]) -> Ints:
+    """Return a text column as numbers from `names`, which grows as needed. Null is -1."""
+    out = np.empty(len(column), np.int32)
+    for chunk, place in _pieces(column, out):
+        coded = chunk if pa.types.is_dictionary(chunk.type) else chunk.dictionary_encode()
         codes = [names.setdefault(name, len(names)) for name in coded.dictionary.to_pylist()]
-        indices = to_numpy(pa.chunked_array([coded.indices]), -1, np.int32)
-        parts.append(np.array([*codes, -1], dtype)[indices])
-    return np.concatenate(parts)
+        _fill(place, coded.indices, -1)
+        place[:] = np.array([*codes, -1], np.int32)[place]
+    return out
 
 
 class TraceFile:
     def __init__(self, source: Path | Any) -> None:
         self.path = source if isinstance(source, Path) else Path("trace.parquet")
         with self._reading():
-            self.file = pq.ParquetFile(source, read_dictionary=TEXTS)
+            self.file = pq.ParquetFile(source, read_dictionary=TEXTS, pre_buffer=False)
         if missing := {*Event._fields[:-1], *DETAILS} - set(self.file.schema_arrow.names):
             raise damaged(self.path, f"it has no column {min(missing)}")
         groups = range(self.file.num_row_groups)
@@ -69,9 +77,13 @@ class TraceFile:
         except (OSError, KeyError, pa.ArrowException) as error:
             raise damaged(self.path, f"it is cut off, or is no trace ({error})") from None
 
-    def column(self, name: str) -> Any:
-        with self._reading():
-            return self.file.read([name])[0]
+    def whole(self, name: str, dtype: Any, names: dict[str, int] | None = None) -> NDArray[Any]:
+        """Return a column as one array, a text column as codes. Null is -1."""
+        out = np.empty(self.size, dtype)
+        for group, (start, stop) in enumerate(pairwise(self.starts.tolist())):
+            column = self.read_group(group, (name,))[0]
+            out[start:stop] = to_numpy(column, -1, dtype) if names is None else to_codes(column, names)
+        return out
 
     def read_group(self, group: int, names: tuple[str, ...] | None = None) -> Any:
         with self._reading():

@@ -54,7 +54,7 @@ def first_unequal(first: Any, second: Any) -> int | None:
 
 def parting(first: Trace, second: Trace) -> Parting | None:
     streams = [filter(len, _pieces(trace)) for trace in (first, second)]
-    left = [next(stream, None) for stream in streams]
+    left: list[Any] = [next(stream, None) for stream in streams]
     while left[0] is not None and left[1] is not None:
         size = min(map(len, left))
         row = first_unequal(*(piece.slice(0, size).drop_columns(_IGNORED) for piece in left))
@@ -71,7 +71,7 @@ def parting(first: Trace, second: Trace) -> Parting | None:
 
 def flat(figures: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Return nested figures under dotted names."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in figures.items():
         if isinstance(value, Mapping):
             found |= flat(value, f"{prefix}{name}.")

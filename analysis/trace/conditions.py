@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelark.analysis.trace.columns import Ints, to_codes
+from edgelark.analysis.trace.columns import Ints
 from edgelark.simcore.errors import InputError, nearest
 from edgelark.simcore.inputs import units
 
@@ -97,10 +97,11 @@ def _term(trace: Trace, text: str) -> tuple[str, str, str]:
 
 def _holds(trace: Trace, subject: str, sign: str, value: str, so_far: Mask) -> Mask:
     compare = COMPARISONS[sign]
-    found: Mask
     if subject == "task":
-        found = compare(trace.task, trace.tasks.checked(whole_number(value, "task id")))
-        return found & (trace.task >= 0)
+        task = trace.tasks.checked(whole_number(value, "task id"))
+        found: Mask = np.asarray(compare(trace.task, task))
+        found &= trace.task >= 0
+        return found
     if subject in QUANTITIES:
         column, dimension = QUANTITIES[subject]
         limit = quantity(value, dimension, subject)
@@ -116,15 +117,14 @@ def _holds(trace: Trace, subject: str, sign: str, value: str, so_far: Mask) -> M
     word = value if value in names else value.lower()
     if word not in names:
         raise InputError(f'No event has the {subject} "{value}". {nearest(value, names)}')
-    found = compare(codes, names[word])
-    return found
+    return np.asarray(compare(codes, names[word]))
 
 
 def _codes(trace: Trace, subject: str) -> tuple[Ints, dict[str, int]]:
     if subject in ("kind", "node", "resource"):
         return getattr(trace, subject), getattr(trace, f"{subject}s")
     exact: dict[str, int] = {}
-    codes = to_codes(trace.file.column(subject), exact)
+    codes = trace.file.whole(subject, np.int32, exact)
     names: dict[str, int] = {}  # without the subcarriers that follow an uplink's reason
     merged = [names.setdefault(re.sub(r":[\d ]+$", "", text), len(names)) for text in exact]
     return np.array([*merged, -1], dtype=np.int32)[codes], names

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgelark.analysis.formatting import counted, quantity
 from edgelark.analysis.trace.columns import Ints
@@ -30,7 +31,10 @@ class Step:
         self.events = events
         self.end = min(end, len(trace) - 1)
         end_s = trace.time_s[end] if end < len(trace) else trace.tasks.duration_s
-        self.lasted_s = np.diff(trace.time_s[events], append=end_s)
+        times_s = np.append(trace.time_s[events], end_s)
+        # Time off is told apart, and is no wait for a server.
+        off_s = _time_off_s(trace, int(trace.node[events[0]]), times_s)
+        self.lasted_s = np.round(np.diff(times_s - off_s), 9)
         self.last: Event = trace[int(events[-1])]
         self.reasons = [
             (text or "").partition(":")[0] for text in trace.file.texts("detail", events)
@@ -45,7 +49,7 @@ class Step:
         return float(self.lasted_s[picked].sum()), np.flatnonzero(picked)
 
     def others(self, first: int, last: int, on_air: bool = False) -> list[int]:
-        """Return the tasks served here, or sending to the same station, between two of its events."""
+        """Return the tasks served here, or sending to its station, between two of its events."""
         trace, start = self.trace, int(self.events[first])
         stop = int(self.events[last + 1]) if last + 1 < len(self.events) else self.end
         before = Whereabouts(trace, start).of_kind(*(SERVED if on_air else RUNNING))
@@ -69,7 +73,7 @@ def delay_lines(trace: Trace, events: Ints) -> Iterator[str]:
     for step in sorted(steps, key=lambda step: step.events[0]):
         yield from _waits(step)
         yield from _slowdowns(step)
-    yield from _time_off(trace, events)
+    yield from _empty_battery(trace, events)
 
 
 def _steps(trace: Trace, events: Ints) -> Iterator[Step]:
@@ -126,14 +130,24 @@ def _slowdowns(step: Step) -> Iterator[str]:
         yield f"It sent to {step.last.target} at {mean}."
 
 
-def _time_off(trace: Trace, events: Ints) -> Iterator[str]:
+def _switches(trace: Trace, node: int) -> Ints:
+    """Return the events at which a node goes off, on, off again and so on."""
+    return np.extract(trace.node[trace.switches] == node, trace.switches)
+
+
+def _time_off_s(trace: Trace, node: int, until_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return how long a node has been off in all, by each of some times."""
+    edges_s = np.concatenate(
+        [[0.0], trace.time_s[_switches(trace, node)], [trace.tasks.duration_s]]
+    )
+    spans_s = np.diff(edges_s) * (np.arange(len(edges_s) - 1) % 2)
+    return np.asarray(np.interp(until_s, edges_s, np.append(0.0, np.cumsum(spans_s))))
+
+
+def _empty_battery(trace: Trace, events: Ints) -> Iterator[str]:
     row = trace.tasks.row(int(trace.task[events[0]]))
-    if not row["off_s"]:
-        return
-    offs = trace.of_kind("off")
-    offs = offs[trace.node[offs] == trace.node[events[0]]]
-    until = trace.ends[row["id"]]
-    ons = trace.of_kind("on")
-    back = int((trace.node[ons[ons < events[0]]] == trace.node[events[0]]).sum())
-    times = [moment(time_s) for time_s in trace.time_s[offs[back:][offs[back:] < until]].tolist()]
-    yield f"The battery of {row['device']} ran empty at {listed(times, 3)}."
+    if row["off_s"]:
+        switches = _switches(trace, int(trace.node[events[0]]))
+        offs = switches[int(np.searchsorted(switches, events[0])) // 2 * 2 :: 2]
+        times_s = trace.time_s[offs[offs < trace.ends[row["id"]]]].tolist()
+        yield f"The battery of {row['device']} ran empty at {listed([*map(moment, times_s)], 3)}."

@@ -44,7 +44,7 @@ def _s(seconds: float) -> str:
 def why(tasks: TaskTable, trace: Trace | None, task: int) -> str:
     """Explain a task in a few lines. Without a trace, only its outcome and stages are known."""
     row = tasks.row(task)
-    lines = [_outcome(row, tasks.duration_s)]
+    lines = [outcome(row, tasks.duration_s)]
     if trace is None:
         return "\n".join([*lines, *_stages(row)])
     events = trace.of_task(task)
@@ -53,7 +53,7 @@ def why(tasks: TaskTable, trace: Trace | None, task: int) -> str:
     return "\n".join([*lines, *_stages(row), *delay_lines(trace, events)])
 
 
-def _outcome(row: dict[str, Any], duration_s: float) -> str:
+def outcome(row: dict[str, Any], duration_s: float) -> str:
     flow = "" if row["flow"] == "default" else f" ({row['flow']})"
     who = f"Task {row['id']} of {row['device']}{flow} arrived at {moment(row['arrival_s'])}"
     allowed = (
@@ -77,7 +77,9 @@ def _decision(
     places = [event for event in events if event.kind == "place"]
     device = row["device"]
     queues = {(device, "cpu"): "its cpu", (device, "uplink"): "its uplink"}
-    queues |= {(e.target, "cpu"): str(e.target) for e in places if e.target != "local"}
+    serving = trace.tasks.stations[trace.tasks.devices[device]]
+    servers = [serving, *(event.target for event in places)]
+    queues |= {(name, "cpu"): name for name in servers if name and name != "local"}
     parts = Whereabouts(trace, arrival)
     present = parts.of_kind(*RUNNING, "wait")
     seen = []
@@ -85,7 +87,7 @@ def _decision(
         there = trace.node[present] == trace.nodes.get(node, -2)
         if count := int((there & (trace.resource[present] == trace.resources[resource])).sum()):
             seen.append(f"{counted(count, 'part')} at {name}")
-    seen = seen or ["empty queues"]
+    seen = seen or ["no work in its own or its server's queues"]
     if np.isfinite(capacity_j := trace.tasks.capacity_j[trace.tasks.devices[device]]):
         level_j = trace.batteries.level_of(device, arrival, row["arrival_s"])
         seen.append(f"the battery at {percent(round(level_j / capacity_j, 4))}")

@@ -20,6 +20,7 @@ class TaskTable:
         self.table = table = result.table("tasks")
         devices = result.table("devices")
         self.devices = {name: code for code, name in enumerate(devices["device"].to_pylist())}
+        self.stations: list[str | None] = devices["station"].to_pylist()  # serving, at time 0
         self.capacity_j = to_numpy(devices["battery_capacity_j"], np.nan, np.float64)
         self.device = to_codes(table["device"], self.devices)
         self.status = to_codes(table["status"], {name: n for n, name in enumerate(STATUSES)})

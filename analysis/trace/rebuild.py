@@ -148,7 +148,7 @@ def state(trace: Trace, event: int) -> State:
 
 
 def _switched_off(trace: Trace, event: int) -> frozenset[str]:
-    switches = np.flatnonzero(trace.is_kind(("off", "on"), slice(event + 1)))
+    switches = trace.switches[trace.switches <= event]
     last = latest(trace.node[switches], switches, len(trace.nodes))
     last = last[last >= 0]
     names = list(trace.nodes)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from edgelark.analysis.result import Result, damaged
 from edgelark.analysis.trace import conditions, explain, rebuild
-from edgelark.analysis.trace.columns import Ints, TraceFile, to_codes, to_numpy
+from edgelark.analysis.trace.columns import Ints, TraceFile
 from edgelark.analysis.trace.outcomes import TaskTable
 from edgelark.simcore.errors import InputError, nearest
 from edgelark.simcore.kernel.tracer import KINDS, RESOURCES
@@ -33,13 +33,15 @@ class Trace:
         self.kinds = {name: code for code, name in enumerate(KINDS)}
         self.resources = {name: code for code, name in enumerate(RESOURCES)}
         self.tasks = TaskTable(result)
-        self.nodes = dict(self.tasks.devices)  # devices first, so that their codes agree
-        self.time_s = to_numpy(file.column("time_s"), np.nan, np.float64)
-        self.kind = to_codes(file.column("kind"), self.kinds, np.int8)
-        self.node = to_codes(file.column("node"), self.nodes)
-        self.resource = to_codes(file.column("resource"), self.resources, np.int8)
-        self.task = to_numpy(file.column("task"), -1, np.int32)
-        self.part = to_numpy(file.column("part"), -1, np.int32)
+        self.nodes: dict[str, int] = dict(
+            self.tasks.devices
+        )  # devices first, so that their codes agree
+        self.time_s = file.whole("time_s", np.float64)
+        self.kind = file.whole("kind", np.int8, self.kinds)
+        self.node = file.whole("node", np.int32, self.nodes)
+        self.resource = file.whole("resource", np.int8, self.resources)
+        self.task = file.whole("task", np.int32)
+        self.part = file.whole("part", np.int32)
         for name in result.table("stations")["station"].to_pylist():
             self.nodes.setdefault(name, len(self.nodes))
         self.arrivals = self.of_kind("arrive")
@@ -76,7 +78,7 @@ class Trace:
         return found
 
     def of_kind(self, *kinds: str) -> Ints:
-        return np.flatnonzero(self.is_kind(kinds))
+        return np.flatnonzero(np.logical_or.reduce([self.kind == self.kinds[k] for k in kinds]))
 
     def of_task(self, task: int) -> Ints:
         first = self.arrivals[self.tasks.checked(task)]
@@ -143,6 +145,10 @@ class Trace:
         """Return the tasks that were late, dropped or overdue, the worst first."""
         found: list[int] = self.tasks.misses().tolist()
         return found
+
+    @cached_property
+    def switches(self) -> Ints:
+        return self.of_kind("off", "on")
 
     @cached_property
     def batteries(self) -> rebuild.Batteries:

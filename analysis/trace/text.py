@@ -122,7 +122,8 @@ def _part(part: PartId) -> str:
 def describe(event: Event) -> str:
     """Return an event as one line: its number, time, kind, node, task, details and cause."""
     task = "" if event.task is None else f"task {_part((event.task, event.part or 0))}"
-    head = f"#{event.event:<6} {event.time_s:11.6f} s  {event.kind:<8} {event.node or '':<10} {task:<9}"
+    what = f"{event.kind:<8} {event.node or '':<10} {task:<9}"
+    head = f"#{event.event:<6} {event.time_s:11.6f} s  {what}"
     cause = "" if event.cause is None else f"  <- #{event.cause}"
     return f"{head} {_details(event)}".rstrip() + cause
 

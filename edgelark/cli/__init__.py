@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from edgelark.cli import library, running, validating
+from edgelark.cli import library, running, tracing, validating
 from edgelark.cli.terminal import complain
 from edgelark.simcore import VERSION
 from edgelark.simcore.errors import EdgelarkError, InputError
@@ -22,6 +22,8 @@ app = typer.Typer(
 app.command()(running.run)
 app.command()(running.check)
 app.command()(running.report)
+app.command()(tracing.trace)
+app.command()(tracing.diff)
 app.command()(validating.validate)
 app.command("list")(library.list_bundled)
 app.command()(library.new)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from edgelark.cli import options
 from edgelark.cli.terminal import Bar, aligned, complain, say
+from edgelark.simcore.errors import AgentError
+
+if TYPE_CHECKING:
+    from edgelark.simcore.scenario.schema import Scenario
 
 _LOADS_SHOWN = 4  # of one kind of resource
 
@@ -24,6 +29,10 @@ def run(
     no_trace: Annotated[bool, typer.Option("--no-trace", help="Keep no event trace.")] = False,
     no_report: Annotated[bool, typer.Option("--no-report", help="Write no report.")] = False,
     force: options.Force = False,
+    break_at: Annotated[
+        str | None,
+        typer.Option(metavar="EVENT|TIME", help="Enter pdb just before an event. Writes nothing."),
+    ] = None,
 ) -> None:
     """Run a scenario, print its summary and write a run folder (by default under runs/)."""
     from edgelark import simulation
@@ -32,13 +41,40 @@ def run(
 
     changes = options.parse_settings(settings)
     loaded = prepare(scenario, changes, options.parse_agent(agent), seed).checked()
+    if break_at is not None:
+        _replay(loaded, break_at)
+        return
     out = out or options.unused_folder(loaded.name)
-    with closing(Bar("Simulating")) as bar:
-        result = simulation.run(
-            loaded, out=out, trace=not no_trace, report=not no_report, force=force, watcher=bar
-        )
+    try:
+        with closing(Bar("Simulating")) as bar:
+            result = simulation.run(
+                loaded, out=out, trace=not no_trace, report=not no_report, force=force, watcher=bar
+            )
+    except AgentError as error:
+        words = ["edgelark", "run", scenario, *(f for s in settings or () for f in ("--set", s))]
+        words += ["--agent", agent] if agent else []
+        words += [] if seed is None else ["--seed", str(seed)]
+        words += ["--break-at", str(error.event or f"{error.time_ns}ns")]
+        raise AgentError(f"{error}\n\nTo stop just before it:\n  {shlex.join(words)}") from error
     say(summary_text(result.summary))
     say(f"\nResults: {out}" if no_report else f"\nReport: {out / 'report.html'}")
+
+
+def _replay(scenario: Scenario, where: str) -> None:
+    from bdb import BdbQuit
+
+    from edgelark.agents.options import option
+    from edgelark.cli.summary import summary_text
+    from edgelark.replay import replay
+    from edgelark.simcore.kernel.clock import to_ns
+    from edgelark.simcore.scenario.rules import FIXED_TIME
+
+    with suppress(BdbQuit):
+        if (event := where.strip().removeprefix("#")).isdecimal():
+            simulation = replay(scenario, int(event))
+        else:
+            simulation = replay(scenario, None, to_ns(option("--break-at", where, FIXED_TIME)))
+        say(summary_text(simulation.run().summary))
 
 
 def check(

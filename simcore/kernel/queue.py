@@ -60,8 +60,8 @@ class Queue:
     # fmt: off
     __slots__ = (
         "bills_task", "busy_ns", "busy_stage", "by_age", "clock", "discipline", "entries", "free",
-        "horizon_ns", "idle", "node", "on", "rank", "resource", "running", "servers", "supply", "used_j",
-        "wait_stage", "waiting", "waiting_amount",
+        "horizon_ns", "idle", "node", "on", "rank", "resource", "running", "servers",
+        "supply", "used_j", "wait_stage", "waiting", "waiting_amount",
     )
     # fmt: on
     resource: str
@@ -78,7 +78,7 @@ class Queue:
         self.servers = servers
         self.discipline = discipline
         self.supply: Supply | None = None
-        self.horizon_ns = clock.end_ns  # rates are set anew by then: a later end needs no event
+        self.horizon_ns = clock.end_ns  # rates are set anew by then, so later ends can wait
         self.on = True
         self.free = servers
         self.running: dict[Work, None] = {}

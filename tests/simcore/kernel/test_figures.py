@@ -93,6 +93,6 @@ def test_the_fingerprint_follows_the_outcomes():
 
 
 def test_a_start_is_caused_by_the_end_that_freed_the_core():
-    trace = run(alone(tasks(0, 1, work_s=[2]))).table("trace").to_pandas()
+    trace = run(alone(tasks(0, 1, work_s=[2]))).trace.frame()
     start = trace.query("kind == 'start' and task == 1").iloc[0]
     assert trace.loc[int(start["cause"]), ["kind", "task", "time_s"]].tolist() == ["finish", 0, 2]

@@ -102,7 +102,7 @@ def test_transfers_that_are_dropped_together_never_take_each_others_place(radio)
     if radio is OFDMA:  # b waits for the whole pool, and c behind it
         groups["b"]["transmitter"]["subcarriers"] = 4
     agent = Script(Part("serving"), {1: lambda view: [Drop(task) for task in view.tasks[1:]]})
-    trace = run(cell(radio, **groups), agent).table("trace").to_pandas()
+    trace = run(cell(radio, **groups), agent).trace.frame()
     assert trace.query("task == 2 and time_s > 0")["kind"].tolist() == ["drop"]
 
 
