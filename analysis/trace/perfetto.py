@@ -7,7 +7,6 @@ must not overlap. Times are in microseconds.
 from __future__ import annotations
 
 import json
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -18,7 +17,7 @@ import numpy as np
 
 from edgelark.analysis.trace import slices
 from edgelark.analysis.trace.slices import Lane, Slice, Window
-from edgelark.simcore.errors import RunError
+from edgelark.simcore.record.folder import replaced
 
 if TYPE_CHECKING:
     from edgelark.analysis.trace.store import Trace
@@ -37,22 +36,11 @@ def write_perfetto(
 
 
 def _write(path: Path, records: Iterable[Record]) -> None:
-    draft = path.parent / f".{path.name}.{os.getpid()}.part"
     encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding="utf-8") as file:
-                file.write('{"displayTimeUnit":"ms","traceEvents":[')
-                file.writelines(f"{',' if n else ''}\n{encode(r)}" for n, r in enumerate(records))
-                file.write("\n]}\n")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise RunError(
-            f"Cannot write {path}: {error.strerror}. Choose a file name in a writable folder."
-        ) from None
+    with replaced(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write('{"displayTimeUnit":"ms","traceEvents":[')
+        file.writelines(f"{',' if n else ''}\n{encode(r)}" for n, r in enumerate(records))
+        file.write("\n]}\n")
 
 
 def _us(time_s: float) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,6 +15,10 @@ from edgelark.simcore.errors import InputError, RunError
 
 _STAGING = ".edgelark-unfinished"
 _LOCK = ".edgelark-lock"
+
+
+def file_name(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:100] or "run"
 
 
 @contextmanager
@@ -67,3 +72,20 @@ def staged(folder: Path, own: Sequence[str], force: bool) -> Iterator[Path]:
                     (staging / name).replace(folder / name)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def replaced(path: Path) -> Iterator[Path]:
+    """Yield a place to write one file, which then appears at `path` whole or not at all."""
+    draft = path.parent / f".{os.getpid()}.part.{path.name}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise RunError(
+            f"Cannot write {path}: {error.strerror}. Choose a file name in a writable folder."
+        ) from None
