@@ -1,7 +1,6 @@
 """Self-contained HTML pages, made of sections of text, tables and figures."""
 
 import base64
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 import jinja2
 from matplotlib.figure import Figure
 
-from edgelark.analysis.style import to_svg
-from edgelark.simcore.errors import RunError
+from edgelark.analysis.style import WIDTH_IN, to_svg
+from edgelark.simcore.record.folder import replaced
 
 MOST_ROWS = 60
 
@@ -25,6 +24,10 @@ class Plot:
     figure: Figure
     title: str
     caption: str
+
+    @property
+    def narrow(self) -> bool:
+        return self.figure.get_figwidth() < 0.7 * WIDTH_IN
 
     def data_uri(self) -> str:
         return "data:image/svg+xml;base64," + base64.b64encode(to_svg(self.figure)).decode()
@@ -87,16 +90,6 @@ def write_page(path: Path, template: str = "page.html", **content: Any) -> Path:
         lstrip_blocks=True,
     )
     html = environment.get_template(template).render(content)
-    draft = path.parent / f".{path.name}.{os.getpid()}.part"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(html, encoding="utf-8", errors="replace")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise RunError(
-            f"Cannot write {path}: {error.strerror}. Choose a file name in a writable folder."
-        ) from None
+    with replaced(path) as draft:
+        draft.write_text(html, encoding="utf-8", errors="replace")
     return path

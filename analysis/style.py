@@ -8,6 +8,7 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
@@ -60,6 +61,7 @@ _STYLE: dict[str, Any] = {
     "legend.columnspacing": 1.4,
     "figure.constrained_layout.wspace": 0.05,
     "figure.constrained_layout.hspace": 0.06,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.fonttype": "none",  # the browser draws the text, so any script shows
     "svg.hashsalt": "edgelark",  # equal figures give equal bytes
 }
@@ -113,6 +115,12 @@ def to_svg(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
+def save(figure: Figure, path: Path) -> None:
+    """Write a PDF or a PNG. Equal figures give equal bytes."""
+    with styled():
+        figure.savefig(path, dpi=200, metadata={"CreationDate": None})
+
+
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 
@@ -130,7 +138,8 @@ def legend(owner: Figure | Axes, entries: Sequence[tuple[Artist, str]], **option
     if not entries:
         return
     if isinstance(owner, Figure):
-        fitting = 125 // (min(max(len(name) for _, name in entries), 36) + 7)
+        letters = int(12.5 * owner.get_figwidth())
+        fitting = max(letters // (min(max(len(name) for _, name in entries), 36) + 7), 1)
         rows = -(-len(entries) // fitting)
         options = {"loc": "outside lower center", "ncols": -(-len(entries) // rows), **options}
     # The names go in afterwards, because matplotlib hides those that start with "_".

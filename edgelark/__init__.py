@@ -12,24 +12,29 @@ from edgelark.simcore.hooks import Agent, Drop, Grant, Hold, Part, Place, Set, S
 
 if TYPE_CHECKING:
     from edgelark.analysis.result import Result, open_run
+    from edgelark.analysis.study.result import Study, open_study
     from edgelark.loading import load
     from edgelark.simcore.kernel.desk import ProcessView
     from edgelark.simcore.kernel.views import Task, WorkView
     from edgelark.simcore.kernel.world_view import View
     from edgelark.simcore.scenario.schema import Scenario
     from edgelark.simulation import Simulation, run
+    from edgelark.studies.runner import study
 
 _HOMES = {
     "ProcessView": "simcore.kernel.desk",
     "Result": "analysis.result",
     "Scenario": "simcore.scenario.schema",
     "Simulation": "simulation",
+    "Study": "analysis.study.result",
     "Task": "simcore.kernel.views",
     "View": "simcore.kernel.world_view",
     "WorkView": "simcore.kernel.views",
     "load": "loading",
     "open_run": "analysis.result",
+    "open_study": "analysis.study.result",
     "run": "simulation",
+    "study": "studies.runner",
 }
 __all__ = [
     "Agent",
@@ -47,6 +52,7 @@ __all__ = [
     "Scenario",
     "Set",
     "Simulation",
+    "Study",
     "Submit",
     "Task",
     "View",
@@ -54,7 +60,9 @@ __all__ = [
     "__version__",
     "load",
     "open_run",
+    "open_study",
     "run",
+    "study",
 ]
 
 

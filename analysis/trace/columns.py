@@ -82,7 +82,9 @@ class TraceFile:
         out = np.empty(self.size, dtype)
         for group, (start, stop) in enumerate(pairwise(self.starts.tolist())):
             column = self.read_group(group, (name,))[0]
-            out[start:stop] = to_numpy(column, -1, dtype) if names is None else to_codes(column, names)
+            out[start:stop] = (
+                to_numpy(column, -1, dtype) if names is None else to_codes(column, names)
+            )
         return out
 
     def read_group(self, group: int, names: tuple[str, ...] | None = None) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from edgelark.analysis.result import Result
+from edgelark.analysis.study.metrics import flat
 from edgelark.analysis.trace.explain import why
 from edgelark.analysis.trace.outcomes import TaskTable
 from edgelark.analysis.trace.store import Trace
@@ -67,17 +68,6 @@ def parting(first: Trace, second: Trace) -> Parting | None:
     if left[0] is None and left[1] is None:
         return None
     return Parting(*(None if piece is None else piece["event"][0].as_py() for piece in left))
-
-
-def flat(figures: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Return nested figures under dotted names."""
-    found: dict[str, Any] = {}
-    for name, value in figures.items():
-        if isinstance(value, Mapping):
-            found |= flat(value, f"{prefix}{name}.")
-        else:
-            found[f"{prefix}{name}"] = value
-    return found
 
 
 def changes(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -49,12 +48,10 @@ def parse_agent(text: str | None) -> Any:
     return parse_value(text) if text and text.lstrip().startswith("{") else text
 
 
-def file_name(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", name).strip("-")[:80] or "run"
-
-
 def unused_folder(name: str) -> Path:
     """Return runs/NAME, or runs/NAME-2 and so on if that is taken."""
+    from edgelark.simcore.record.folder import file_name
+
     stem = file_name(name)
     folders = (Path("runs", stem if n == 1 else f"{stem}-{n}") for n in count(1))
     return next(folder for folder in folders if not folder.exists())

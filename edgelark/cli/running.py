@@ -12,7 +12,7 @@ import typer
 
 from edgelark.cli import options
 from edgelark.cli.terminal import Bar, aligned, complain, say
-from edgelark.simcore.errors import AgentError
+from edgelark.simcore.errors import AgentError, InputError
 
 if TYPE_CHECKING:
     from edgelark.simcore.scenario.schema import Scenario
@@ -111,7 +111,7 @@ def check(
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    folder: Annotated[Path, typer.Argument(metavar="RUN_OR_STUDY", help="A run or study folder.")],
     age_threshold: Annotated[
         str | None, typer.Option(help="Show the share of time that age is above this: '500 ms'.")
     ] = None,
@@ -119,9 +119,18 @@ def report(
     """Write report.html again from the stored tables."""
     from edgelark.agents.options import option
     from edgelark.analysis.result import open_run
+    from edgelark.analysis.study import store
+    from edgelark.analysis.study.result import open_study
     from edgelark.simcore.record.folder import claimed
     from edgelark.simcore.scenario.rules import FIXED_INTERVAL
 
+    if (folder / store.RESULTS).exists():
+        if age_threshold:
+            raise InputError("--age-threshold is for a run's report, and this is a study.")
+        with claimed(folder):
+            open_study(folder).write()
+        say(f"Report: {folder / 'report.html'}")
+        return
     threshold_s = (
         option("--age-threshold", age_threshold, FIXED_INTERVAL) if age_threshold else None
     )

@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -202,6 +202,22 @@ def format_quantity(value: float, dimension: Dimension) -> str | float:
         percent = _numeral(value, Fraction(1, 100)) if dimension is RATIO else None
         return f"{percent}%" if percent and len(percent) <= 5 else value
     return min(_spellings(value, dimension), key=lambda spelling: spelling[0])[1]
+
+
+def in_one_unit(values: Sequence[object]) -> tuple[list[float], str] | None:
+    """Return quantities as numbers of the first one's unit, or None if they are of no one kind."""
+    for dimension in (NUMBER, *_DIMENSIONS):
+        try:
+            si = [parse_quantity(value, dimension) for value in values]
+        except ValueError:
+            continue
+        numbers, written = zip(*(_split(value, dimension) for value in values), strict=True)
+        unit = max(written, key=bool)
+        if len(set(written)) == 1:
+            return list(map(float, numbers)), unit
+        if to_si(0.0, unit, dimension) == 0:  # not in decibels
+            return [value / to_si(1.0, unit, dimension) for value in si], unit
+    return None
 
 
 def _split(value: object, dimension: Dimension) -> tuple[Decimal, str]:

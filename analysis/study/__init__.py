@@ -1,0 +1,1 @@
+"""Reads study folders, and makes their tables, figures and report."""

@@ -1,0 +1,145 @@
+"""One part of a study, with its runs' results as arrays."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from edgelark.analysis.study import estimates
+from edgelark.analysis.study.metrics import USUAL
+from edgelark.simcore.randomness import Floats
+
+Variant = dict[str, str | float]
+
+
+@dataclass
+class Run:
+    training_seed: int | None
+    seed: int
+    command: str
+    result: dict[str, Any] | None
+    error: str | None
+
+
+def _run(
+    replica: Mapping[str, Any], seed: int, results: Mapping[str, Any], errors: Mapping[str, str]
+) -> Run:
+    training_seed = replica.get("training_seed")
+    if replica["key"] is None:
+        return Run(training_seed, seed, "", None, f"Training failed: {errors[replica['training']]}")
+    key = f"{replica['key']}-{seed}"
+    result = None if key in errors else results.get(key)
+    error = None if result else errors.get(key, "Its result is missing. Run the study again.")
+    command = f"edgelark run {replica['scenario']} --seed {seed}"
+    return Run(training_seed, seed, command, result, error)
+
+
+class Cell:
+    """The runs of one agent on one variant: a row for each training seed, a column for a world."""
+
+    def __init__(
+        self,
+        entry: Mapping[str, Any],
+        seeds: list[int],
+        results: Mapping[str, Any],
+        errors: Mapping[str, str],
+    ) -> None:
+        self.variant: Variant = entry["variant"]
+        self.agent: str = entry["agent"]
+        self.trainings = [
+            results[t] for r in entry["replicas"] if (t := r.get("training")) in results
+        ]
+        self.rows = [
+            [_run(replica, seed, results, errors) for seed in seeds]
+            for replica in entry["replicas"]
+        ]
+        self.runs = [run for row in self.rows for run in row]
+        self.results = [run.result for run in self.runs if run.result]
+        self.statistics: dict[str, Floats] = {}
+
+    def values(self, names: list[str]) -> Floats:
+        figures: list[list[Any]] = [
+            [run.result["figures"] if run.result else {} for run in row] for row in self.rows
+        ]
+        table = [[[each.get(name) for name in names] for each in row] for row in figures]
+        return np.array(table, dtype=float).transpose(2, 0, 1)
+
+
+class Part:
+    def __init__(
+        self, entry: Mapping[str, Any], results: Mapping[str, Any], errors: Mapping[str, str]
+    ) -> None:
+        self.name: str = entry["name"]
+        self.description: str | None = entry["description"]
+        self.dimensions: list[list[str]] = entry["dimensions"]
+        self.keys = [key for keys in self.dimensions for key in keys]
+        self.baseline: str = entry["baseline"]
+        self.seeds: list[int] = entry["seeds"]
+        self.series: list[list[str]] = entry["series"]
+        self.asked: list[str] | None = entry["metrics"]
+        self.cells = [Cell(cell, self.seeds, results, errors) for cell in entry["cells"]]
+        self.agents = list(dict.fromkeys(cell.agent for cell in self.cells))
+        found = (result["figures"] for cell in self.cells for result in cell.results)
+        self.figures = list({name: None for figures in found for name in figures})
+        self._row = {name: index for index, name in enumerate(self.figures)}
+        self._estimate()
+
+    def _estimate(self) -> None:
+        for cells in self.by_variant().values():
+            arrays = {cell.agent: cell.values(self.figures) for cell in cells}
+            for cell in cells:
+                values = arrays[cell.agent]
+                mean, margin, worlds = estimates.interval(values)
+                failed = len(cell.runs) - len(cell.results)
+                cell.statistics = {
+                    "n": worlds * len(cell.rows),
+                    "undefined": np.isnan(values).sum(axis=(1, 2)) - float(failed),
+                    "failed": np.full(len(mean), float(failed)),
+                    **{"mean": mean, "low": mean - margin, "high": mean + margin},
+                }
+                if cell.agent != self.baseline and self.baseline in arrays:
+                    cell.statistics |= estimates.compared(values, arrays[self.baseline])
+
+    def by_variant(self) -> dict[tuple[str | float, ...], list[Cell]]:
+        found: dict[tuple[str | float, ...], list[Cell]] = {}
+        for cell in self.cells:
+            found.setdefault(tuple(cell.variant.values()), []).append(cell)
+        return found
+
+    def get(self, cell: Cell, metric: str, *names: str) -> list[float]:
+        """Return some of a cell's statistics; by default the mean and its limits."""
+        row = self._row.get(metric)
+        found = (cell.statistics.get(name) for name in names or ("mean", "low", "high"))
+        return [math.nan if row is None or each is None else float(each[row]) for each in found]
+
+    def defined(self, metric: str) -> bool:
+        return any(self.get(cell, metric, "n")[0] > 0 for cell in self.cells)
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """The figures that the report shows."""
+        custom = [name for name in self.figures if name.startswith("custom.")][:8]
+        return [name for name in self.asked or [*USUAL, *custom] if self.defined(name)]
+
+    def warnings(self) -> Iterator[str]:
+        for name in self.asked or ():
+            if not self.defined(name):
+                yield f"{name} is undefined in every run, so it is not shown."
+        said: dict[str, None] = {}
+        for cell in self.cells:
+            if found := [warning for result in cell.results for warning in result["warnings"]]:
+                said[f"{describe(cell)}: {found[0]}"] = None
+        yield from list(said)[:5]
+        if len(said) > 5:
+            yield f"Runs of {len(said) - 5:,} more combinations have warnings too."
+        if len(self.seeds) == 1:
+            yield "One seed says nothing of the spread, so there are no intervals."
+
+
+def describe(cell: Cell) -> str:
+    return ", ".join([cell.agent, *(f"{key} = {value}" for key, value in cell.variant.items())])

@@ -1,0 +1,119 @@
+"""A finished study: its tables, figures and report."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from edgelark.analysis.formatting import counted
+from edgelark.analysis.study import store, tables
+from edgelark.analysis.study.part import Cell, Part, Run, describe
+from edgelark.simcore.record.folder import replaced
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_FAILURES_SHOWN = 3
+
+
+class Study:
+    """`runs`, `summary`, `failures` and `times` are the CSV files of those names as DataFrames."""
+
+    new_runs = 0  # those that the latest command had to make
+
+    def __init__(self, folder: Path, manifest: dict[str, Any], parts: list[Part]) -> None:
+        self.folder = folder
+        self.name: str = manifest["name"]
+        self.parts = parts
+        self._manifest = manifest
+        self._tables = tables.Tables(parts)
+        cells = [cell for part in parts for cell in part.cells]
+        self.size = sum(len(cell.runs) for cell in cells)
+        self.failed = [(cell, run) for cell in cells for run in cell.runs if run.error]
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        return _frame(self._tables.runs())
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return _frame(self._tables.summary())
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        return _frame(self._tables.failures())
+
+    @cached_property
+    def times(self) -> pd.DataFrame:
+        return _frame(self._tables.times())
+
+    def figures(self) -> dict[str, Figure]:
+        """Return the figures under the names of their files."""
+        from edgelark.analysis.study.report import plots
+
+        return {plot.name: plot.figure for found in plots(self.parts).values() for plot in found}
+
+    def warnings(self) -> list[str]:
+        found = [warning for part in self.parts for warning in part.warnings()]
+        if self._manifest["quick"]:
+            found.insert(0, "This is a quick trial. Its figures show only that the study runs.")
+        if self.failed:
+            found.insert(0, f"{counted(len(self.failed), 'run')} failed. See failures.csv.")
+        return list(dict.fromkeys(found))
+
+    def write(self, report: bool = True) -> None:
+        """Write the tables, and the figures and report, and remove those of an earlier state."""
+        folder = self.folder
+        for name in ("runs", "summary", "times", *["failures"] * bool(self.failed)):
+            tables.write_csv(folder / f"{name}.csv", getattr(self._tables, name)())
+        with replaced(folder / "table.tex") as draft:
+            draft.write_text(tables.latex(self.parts), encoding="utf-8")
+        outdated = [*store.drawn_files(folder), *[folder / "failures.csv"] * (not self.failed)]
+        for path in outdated:
+            path.unlink(missing_ok=True)
+        if report:
+            from edgelark.analysis.study.report import write_report
+
+            write_report(folder, self._manifest, self.parts, self.warnings())
+
+    def describe_failures(self) -> str:
+        lines = [f"{len(self.failed):,} of {counted(self.size, 'run')} failed."]
+        first: dict[Cell, Run] = {}
+        for cell, run in self.failed:
+            first.setdefault(cell, run)
+        for cell, run in list(first.items())[:_FAILURES_SHOWN]:
+            lines.append(f"\n{describe(cell)}, seed {run.seed}: {run.error}")
+            lines += [f"To repeat it, in {self.folder}: {run.command}"] * bool(run.command)
+        lines.append(f"\nThe rest are stored. {self.folder / 'failures.csv'} has every cause.")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name!r}: {counted(self.size, 'run')} in {self.folder}>"
+
+
+def _frame(rows: tables.Rows) -> pd.DataFrame:
+    import pandas as pd
+
+    header = next(rows)
+    frame = pd.DataFrame(rows, columns=header)
+    return frame.astype({name: float for name in header if frame[name].isna().all()})
+
+
+def open_study(folder: str | Path) -> Study:
+    """Open a finished study folder. Its files are read as plain data, so no code runs."""
+    folder = Path(folder)
+    manifest = store.read_manifest(folder)
+    try:
+        replicas = [r for part in manifest["parts"] for c in part["cells"] for r in c["replicas"]]
+        used = {
+            str(r.get(name)).partition("-")[0] for r in replicas for name in ("key", "training")
+        }
+        results = {
+            r["key"]: r for r in store.read_results(folder) if r["key"].partition("-")[0] in used
+        }
+        parts = [Part(entry, results, manifest["errors"]) for entry in manifest["parts"]]
+        return Study(folder, manifest, parts)
+    except (KeyError, TypeError, IndexError, AttributeError) as error:
+        raise store.damaged(folder, error) from None

@@ -1,0 +1,94 @@
+"""A study folder's own record: the results of its runs, and which of them the study is made of."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from edgelark.simcore.errors import InputError
+from edgelark.simcore.record.folder import replaced
+
+FORMAT = 1
+RESULTS, MANIFEST = "results.jsonl", "study.json"
+SCENARIOS, FIGURES, POLICIES = "scenarios", "figures", "policies"
+TABLES = ("runs.csv", "summary.csv", "failures.csv", "times.csv", "table.tex")
+_OWN = (MANIFEST, *TABLES, "report.html", SCENARIOS, FIGURES, POLICIES)
+
+
+def read_results(folder: Path) -> Iterator[dict[str, Any]]:
+    """Yield each stored result. A line that a crash has cut short is a run that never ended."""
+    try:
+        with (folder / RESULTS).open("rb") as file:
+            for line in file:
+                try:
+                    result = json.loads(line)
+                except (ValueError, RecursionError):
+                    continue
+                if isinstance(result, dict) and isinstance(result.get("key"), str):
+                    yield result
+    except OSError as error:
+        raise InputError(f"Cannot read {folder / RESULTS}: {error.strerror}.") from None
+
+
+class Results:
+    """A line for each finished run. Lines are only ever added, each with one write."""
+
+    def __init__(self, folder: Path) -> None:
+        path = folder / RESULTS
+        if not path.exists():
+            for name in (*_OWN, "summary.json", "policy.json"):
+                if (folder / name).exists():
+                    raise InputError(f"{folder} holds {name}, but no study. Choose another --out.")
+        elif (folder / MANIFEST).exists():
+            read_manifest(folder)  # refuses a later format
+        self._file = path.open("ab")
+        self.inputs = {result["key"]: result.get("inputs") for result in read_results(folder)}
+        self._opening = b"\n" if self._file.tell() else b""  # ends any line that was cut short
+
+    def add(self, key: str, result: dict[str, Any]) -> None:
+        self._file.write(self._opening + json.dumps({"key": key, **result}).encode() + b"\n")
+        self._file.flush()
+        self._opening = b""
+        self.inputs[key] = result["inputs"]
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+    with replaced(folder / MANIFEST) as draft:
+        draft.write_text(json.dumps({"format": FORMAT, **manifest}) + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            f"{folder} holds no finished study. Run `edgelark study` to go on with it."
+        )
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        later = manifest["format"] > FORMAT
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise damaged(folder, error) from None
+    if later:
+        raise InputError(f"{path} is from a later Edgelark. Upgrade to open it.")
+    return manifest
+
+
+def damaged(folder: Path, error: Exception) -> InputError:
+    return InputError(
+        f"{folder / MANIFEST} is damaged ({type(error).__name__}: {error}). "
+        "Delete it and run the study again, which keeps the finished runs."
+    )
+
+
+def drawn_files(folder: Path) -> list[Path]:
+    """Return the report and the figures that it shows. A user's own figures are not among them."""
+    report = folder / "report.html"
+    page = report.read_text(encoding="utf-8", errors="replace") if report.is_file() else ""
+    names = re.findall(r'<figure id="([\w-]+)"', page)
+    return [*(folder / FIGURES / f"{n}.{kind}" for n in names for kind in ("pdf", "png")), report]

@@ -1,0 +1,165 @@
+"""A study's tables, as rows, as CSV and as LaTeX."""
+
+from __future__ import annotations
+
+import csv
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from edgelark.analysis.formatting import UNDEFINED, unit_for
+from edgelark.analysis.study import metrics
+from edgelark.analysis.study.part import Cell, Part
+from edgelark.simcore.record.folder import replaced
+
+Rows = Iterator[list[Any]]  # the header first
+_COUNTS = ("n", "undefined", "failed", "pairs")
+_STATISTICS = (
+    *("n", "undefined", "failed", "mean", "low", "high", "pairs"),
+    *(f"{name}{end}" for name in ("difference", "saving_percent") for end in ("", "_low", "_high")),
+)
+_LATEX = str.maketrans(
+    {letter: f"\\{letter}" for letter in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
+    | {"[": "{[}", "*": "{*}"}  # either would be read as an option of the line's end before it
+    | {"±": r"$\pm$", "µ": r"$\mu$", "−": "$-$", UNDEFINED: "--"}
+)
+
+
+class Tables:
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.parts = parts
+        self.keys = list(dict.fromkeys(key for part in parts for key in part.keys))
+        self.named = bool(parts[0].name)
+        self.learns = any(cell.runs[0].training_seed for _, cell in self._cells())
+        self.lead = [*["part"] * self.named, *self.keys, "agent"]
+
+    def _cells(self) -> Iterator[tuple[Part, Cell]]:
+        return ((part, cell) for part in self.parts for cell in part.cells)
+
+    def _lead(self, part: Part, cell: Cell) -> list[Any]:
+        return [*[part.name] * self.named, *map(cell.variant.get, self.keys), cell.agent]
+
+    def _seeds(self, training_seed: object, seed: object) -> list[Any]:
+        return [*[training_seed] * self.learns, seed]
+
+    def runs(self) -> Rows:
+        names = list(dict.fromkeys(name for part in self.parts for name in part.figures))
+        yield [*self.lead, *self._seeds("training_seed", "seed"), *names, "fingerprint", "repeat"]
+        for part, cell in self._cells():
+            lead = self._lead(part, cell)
+            for run in cell.runs:
+                if result := run.result:
+                    figures = map(result["figures"].get, names)
+                    seeds = self._seeds(run.training_seed, run.seed)
+                    yield [*lead, *seeds, *figures, result["fingerprint"], run.command]
+
+    def failures(self) -> Rows:
+        yield [*self.lead, *self._seeds("training_seed", "seed"), "cause", "repeat"]
+        for part, cell in self._cells():
+            for run in cell.runs:
+                if run.error:
+                    seeds = self._seeds(run.training_seed, run.seed)
+                    yield [*self._lead(part, cell), *seeds, run.error, run.command]
+
+    def summary(self) -> Rows:
+        yield [*self.lead, "metric", *_STATISTICS[:6], "baseline", *_STATISTICS[6:]]
+        for part, cell in self._cells():
+            lead, blank = self._lead(part, cell), [None] * len(part.figures)
+            columns = [
+                [_cell(value, name) for value in cell.statistics[name].tolist()]
+                if name in cell.statistics
+                else blank
+                for name in _STATISTICS
+            ]
+            for metric, *values in zip(part.figures, *columns, strict=True):
+                yield [*lead, metric, *values[:6], part.baseline, *values[6:]]
+
+    def times(self) -> Rows:
+        """Apart from the other tables, which are the same on any machine."""
+        yield [*self.lead, "run_cpu_s", "training_cpu_s"]
+        for part, cell in self._cells():
+            yield [*self._lead(part, cell), mean_cpu_s(cell.results), mean_cpu_s(cell.trainings)]
+
+
+def _cell(value: float, name: str) -> float | None:
+    return None if value != value else int(value) if name in _COUNTS else value
+
+
+def mean_cpu_s(results: Sequence[dict[str, Any]]) -> float | None:
+    return fmean(result["cpu_s"] for result in results) if results else None
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    with replaced(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([_as_text(cell) for cell in row] for row in rows)
+
+
+def _as_text(cell: Any) -> Any:
+    """Keep a spreadsheet from reading a label as a formula."""
+    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if formula else cell
+
+
+def with_margin(centre: float, high: float, *, factor: float = 1.0) -> str:
+    """Write mean ± half-width, to two digits of the half-width and at least three of the mean."""
+    if math.isnan(centre):
+        return UNDEFINED
+    centre, margin = centre / factor, (high - centre) / factor
+    digits = 2 - math.floor(math.log10(abs(centre))) if centre else 0
+    if margin > 0:
+        digits = min(1 - math.floor(math.log10(margin)), max(digits + 2, 0) if centre else 9)
+    digits = min(max(digits, 0), 9)
+    text = f"{round(centre, digits) + 0.0:,.{digits}f}".replace("-", "−")
+    return text if math.isnan(margin) else f"{text} ± {margin:,.{digits}f}"
+
+
+def scale(part: Part, metric: str) -> tuple[float, str]:
+    """Return the unit in which a part shows a metric: its size, and the metric's heading."""
+    factor, unit = 1.0, metrics.unit(metric)
+    if unit == "%":
+        factor = 0.01
+    elif unit:
+        means = (abs(part.get(cell, metric)[0]) for cell in part.cells)
+        factor, unit = unit_for(max(mean for mean in means if mean == mean), unit)
+    return factor, metrics.title(metric) + (f" ({unit})" if unit else "")
+
+
+def overview(part: Part) -> list[list[str]]:
+    """Return a header, and a row for each cell: its metrics, and its saving on the first."""
+    scales = {metric: scale(part, metric) for metric in part.metrics}
+    first = part.metrics[:1] if len(part.agents) > 1 else []
+    rows = [[*part.keys, "Agent", *(heading for _, heading in scales.values())]]
+    more_is_better = bool(first) and first[0].endswith(("accuracy", "completion_rate", "on_time"))
+    rows[0] += [f"{'Gain' if more_is_better else 'Saving'} on {part.baseline} (%)"] * len(first)
+    for cell in part.cells:
+        row = [*map(str, cell.variant.values()), cell.agent]
+        row += [
+            with_margin(*part.get(cell, m, "mean", "high"), factor=s[0]) for m, s in scales.items()
+        ]
+        for metric in first:
+            saving, high = part.get(cell, metric, "saving_percent", "saving_percent_high")
+            row.append(
+                with_margin(-saving, high - 2 * saving)
+                if more_is_better
+                else with_margin(saving, high)
+            )
+        rows.append(row)
+    return rows
+
+
+def latex(parts: Sequence[Part]) -> str:
+    """Return a tabular for each part. It needs no package."""
+    blocks = ["% Means and the half-widths of their 95% intervals. The last column, if it is a"]
+    blocks[0] += "\n% saving or a gain, is on the first figure."
+    for part in parts:
+        header, *rows = (" & ".join(c.translate(_LATEX) for c in row) for row in overview(part))
+        labels = len(part.keys) + 1
+        columns = "l" * labels + "r" * (header.count(" & ") + 1 - labels)
+        lines = [f"% {part.name}"] * bool(part.name) + [rf"\begin{{tabular}}{{{columns}}}"]
+        lines += [r"\hline", rf"{header} \\", r"\hline", *(rf"{row} \\" for row in rows)]
+        blocks.append("\n".join([*lines, r"\hline", r"\end{tabular}"]))
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,61 @@
+"""Command: study."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from edgelark.cli import options
+from edgelark.cli.terminal import Bar, aligned, complain, say
+
+_ROWS_SHOWN = 40
+
+
+def study(
+    source: Annotated[str, typer.Argument(metavar="STUDY", help="A study file or a bundled name.")],
+    out: options.Out = None,
+    jobs: Annotated[int | None, typer.Option(help="Local processes. Default: one a core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
+    ] = None,
+    settings: options.Settings = None,
+    seeds: Annotated[int | None, typer.Option(help="Use the seeds 1 to this.")] = None,
+    parts: Annotated[
+        list[str] | None, typer.Option("--part", help="Run only this part. May be repeated.")
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="A small trial, to see that it runs.")
+    ] = False,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Write the tables only.")] = False,
+) -> None:
+    """Run a study, or go on with it, and write its tables, figures and report (under studies/)."""
+    from edgelark.analysis.study.tables import overview
+    from edgelark.studies.runner import study
+
+    with closing(Bar("Running")) as bar:
+        done = study(
+            source,
+            out,
+            jobs=jobs,
+            scheduler=scheduler,
+            overrides=options.parse_settings(settings),
+            seeds=seeds,
+            parts=parts or (),
+            quick=quick,
+            report=not no_report,
+            watcher=bar,
+        )
+    say(
+        f"{done.name}: {done.size:,} runs, {done.new_runs:,} of them new. Means with 95% intervals:"
+    )
+    for part in done.parts:
+        rows = overview(part)
+        say(f"\n{part.name}\n" if part.name else "")
+        say(aligned(rows[: _ROWS_SHOWN + 1], range(len(part.keys) + 1, len(rows[0]))))
+        if len(rows) > _ROWS_SHOWN + 1:
+            say(f"... and {len(rows) - 1 - _ROWS_SHOWN:,} more rows in summary.csv")
+    for warning in done.warnings():
+        complain(f"Warning: {warning}")
+    say(f"\nResults: {done.folder}" if no_report else f"\nReport: {done.folder / 'report.html'}")

@@ -1,0 +1,1 @@
+"""Studies: a scenario under many variants, agents and seeds."""

@@ -1,0 +1,224 @@
+"""From a study file to its cells: a checked scenario for each variant and agent."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from edgelark.analysis.study.metrics import FIGURES
+from edgelark.loading import Draft, draft, locate
+from edgelark.simcore.errors import InputError, Key, dotted, nearest
+from edgelark.simcore.inputs.document import read_document
+from edgelark.simcore.scenario.overrides import anchored
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.spec import faults_of
+from edgelark.studies.spec import MOST_RUNS, Changes, Design, StudySpec, shown
+
+DEFAULT_SEEDS = 10
+_FAULTS_SHOWN = 30
+
+
+class Point(NamedTuple):
+    """One value of a dimension: its table cells, and the changes that it makes."""
+
+    labels: dict[str, str | float]
+    changes: Changes
+    places: dict[str, Key]
+
+
+@dataclass
+class Cell:
+    variant: dict[str, str | float]
+    agent: str
+    scenario: Scenario
+
+
+@dataclass
+class PartPlan:
+    name: str
+    design: Design
+    dimensions: list[list[Point]]
+    seeds: list[int]
+    cells: list[Cell] = field(default_factory=list)
+
+    @property
+    def runs(self) -> int:
+        variants = math.prod(map(len, self.dimensions))
+        return variants * len(self.design.agents or [None]) * len(self.seeds)
+
+
+class Plan:
+    """A study, checked whole. Making one runs nothing."""
+
+    def __init__(
+        self,
+        source: str | Path | Mapping[str, Any],
+        overrides: Changes | None = None,
+        seeds: int | Sequence[int] | None = None,
+        only: Sequence[str] = (),
+        quick: bool = False,
+    ) -> None:
+        self.overrides = overrides or {}
+        self.quick = quick
+        self.spec = self._read(source)
+        self.name = self.spec.name or self._stem
+        designs = self.spec.designs()
+        for name in only:
+            if name not in self.spec.parts:
+                raise InputError(
+                    f'The study has no part "{name}". {nearest(name, self.spec.parts)}'
+                )
+        chosen = self._checked(Design, {"seeds": seeds}, lambda key: "--seeds").seeds
+        self.parts = [
+            self._part(name, design, chosen)
+            for name, design in designs.items()
+            if not only or name in only
+        ]
+        if (runs := sum(part.runs for part in self.parts)) > MOST_RUNS:
+            problem = f"the study has {runs:,} runs, and the limit is {MOST_RUNS:,}."
+            raise InputError(f"{self._where(())}: {problem} Vary less, or use fewer seeds.")
+        faults: dict[str, None] = {}
+        for line in (line for part in self.parts for line in self._fill(part)):
+            faults[line] = None
+            if len(faults) == _FAULTS_SHOWN:
+                break
+        if faults:
+            raise InputError("\n".join(faults))
+
+    def _read(self, source: str | Path | Mapping[str, Any]) -> StudySpec:
+        self._where: Callable[[Key], str] = lambda key: "study"
+        self._base, self._stem = Path(), "study"
+        if not isinstance(source, Mapping):
+            path = locate(source, "study")
+            document = read_document(path)
+            if document.faults:
+                raise InputError("\n".join(document.faults))
+            if "devices" in (key.strip().lower() for key in document.data):
+                raise InputError(f"{path}:1: this is a scenario. Use `edgelark run`.")
+            self._where, self._base, self._stem = document.where, path.parent, path.stem
+            source = document.data
+        spec: StudySpec = self._checked(StudySpec, source, self._where)
+        return spec
+
+    @staticmethod
+    def _checked(kind: type[Design], data: Any, where: Callable[[Key], str]) -> Any:
+        try:
+            return kind.model_validate(data)
+        except ValidationError as error:
+            lines = (f"{where(key)}: {dotted(key)} {text}" for key, text in faults_of(error))
+            raise InputError("\n".join(lines)) from None
+
+    def _part(self, name: str, design: Design, seeds: list[int] | None) -> PartPlan:
+        dimensions = list(_dimensions(design))
+        own = design.seeds or list(range(1, DEFAULT_SEEDS + 1))
+        if self.quick:
+            dimensions = [points[:1] + points[1:][-1:] for points in dimensions]
+        return PartPlan(name, design, dimensions, seeds or (own[:2] if self.quick else own))
+
+    def _place(self, part: PartPlan, *key: str | int) -> str:
+        """Return the line of a key, in the part if it is written there."""
+        own = self.spec.parts.get(part.name)
+        value = getattr(own, str(key[0]), None)
+        inside = value and (len(key) == 1 or not isinstance(value, dict) or key[0] != "set")
+        inside = inside or (isinstance(value, dict) and key[-1] in value)
+        return self._where(("parts", part.name, *key) if inside else key)
+
+    def _fill(self, part: PartPlan) -> Iterator[str]:
+        """Add the part's cells, and yield all that is wrong with them."""
+        design, place = part.design, partial(self._place, part)
+        for index, name in enumerate(design.metrics or ()):
+            if name not in FIGURES and not name.startswith(("custom.", "groups.", "flows.")):
+                yield f'{place("metrics", index)}: "{name}" is no figure. {nearest(name, FIGURES)}'
+        if design.baseline is not None and design.baseline not in (design.agents or ()):
+            remedy = nearest(design.baseline, design.agents or ())
+            yield f'{place("baseline")}: baseline "{design.baseline}" is not an agent. {remedy}'
+        try:
+            start = self._scenario(design.scenario)
+        except InputError as error:
+            yield f"{place('scenario')}: {error}"
+            return
+        changes = self._anchored(design.set | (design.quick if self.quick else {})) | self.overrides
+        places = {key: place("set", key) for key in design.set} | {
+            key: f"--set {key}" for key in self.overrides
+        }
+        for points in product(*part.dimensions):
+            variant = {key: label for point in points for key, label in point.labels.items()}
+            varied = {key: value for point in points for key, value in point.changes.items()}
+            if clash := varied.keys() & self.overrides.keys():
+                yield f"--set {min(clash)}: the study varies this key. Change the study's file."
+            at = places | {k: place(*key) for point in points for k, key in point.places.items()}
+            yield from self._add_variant(part, start, variant, changes | self._anchored(varied), at)
+
+    def _add_variant(
+        self,
+        part: PartPlan,
+        start: Draft,
+        variant: dict[str, str | float],
+        changes: Changes,
+        places: Mapping[str, str],
+    ) -> Iterator[str]:
+        def origin(key: str) -> str:
+            return places.get(key) or self._place(part, "quick")
+
+        # An agent's options are set once it has taken its seat.
+        options = {k: v for k, v in changes.items() if k.lower().startswith("agent.")}
+        world = start.changed({k: v for k, v in changes.items() if k not in options}, origin)
+        for index, (label, entry) in enumerate((part.design.agents or {"": None}).items()):
+            seated = world
+            if part.design.agents:
+                where = max(
+                    (self._place(part, "agents", step) for step in (index, label)), key=_line
+                )
+                seated = world.with_agent(anchored(entry, self._base, "agent"), where)
+            try:
+                scenario = seated.changed(options, origin).checked()
+            except InputError as error:
+                yield from str(error).splitlines()
+            else:
+                part.cells.append(Cell(variant, label or scenario.agent_label(), scenario))
+
+    def _scenario(self, source: Any) -> Draft:
+        if isinstance(source, str | Path):
+            beside = self._base / Path(source).expanduser()
+            return draft(beside if beside.is_file() or Path(source).suffix else source)
+        if not isinstance(source, Mapping | Scenario):
+            raise InputError("scenario must be a file, a bundled name or a scenario's keys.")
+        return Draft(anchored(source, self._base), lambda key: self._where(("scenario", *key)))
+
+    def _anchored(self, changes: Changes) -> Changes:
+        return {k: anchored(v, self._base, k.rpartition(".")[2]) for k, v in changes.items()}
+
+
+def _line(place: str) -> int:
+    number = place.rpartition(":")[2]
+    return int(number) if number.isdecimal() else 0
+
+
+def _dimensions(design: Design) -> Iterator[list[Point]]:
+    for key, values in design.vary.items():
+        yield [
+            Point({key: shown(value)}, {key: value}, {key: ("vary", key, index)})
+            for index, value in enumerate(values)
+        ]
+    if design.in_step:
+        steps = zip(*design.in_step.values(), strict=True)
+        yield [
+            Point(
+                dict(zip(design.in_step, map(shown, step), strict=True)),
+                dict(zip(design.in_step, step, strict=True)),
+                {key: ("in_step", key, index) for key in design.in_step},
+            )
+            for index, step in enumerate(steps)
+        ]
+    if design.cases:
+        yield [
+            Point({"case": label}, changes or {}, {k: ("cases", label, k) for k in changes or ()})
+            for label, changes in design.cases.items()
+        ]

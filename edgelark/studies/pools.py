@@ -1,0 +1,185 @@
+"""Where jobs run: in processes on this machine, or on a Dask cluster."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from edgelark.simcore.errors import InputError, RunError
+from edgelark.studies.jobs import Job, Outcome, work
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_CONNECTING_S = 10
+
+
+class Pool:
+    """Keeps its workers busy, and yields each outcome as it comes."""
+
+    def __init__(self) -> None:
+        self.finished: SimpleQueue[tuple[Job, Any]] = SimpleQueue()
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Outcome]]:
+        waiting, running = iter(jobs), 0
+        while True:
+            while running < self.room() and (job := next(waiting, None)):
+                self._start(job)
+                running += 1
+            if not running:
+                return
+            try:
+                job, future = self.finished.get(timeout=1)
+            except Empty:
+                self.check()
+                continue
+            if (outcome := self.outcome(job, future)) is None:
+                self._start(job)
+            else:
+                running -= 1
+                yield job, outcome
+
+    def _start(self, job: Job) -> None:
+        self.submit(job).add_done_callback(lambda future: self.finished.put((job, future)))
+
+    def room(self) -> int:
+        """Return how many jobs may be under way."""
+        raise NotImplementedError
+
+    def submit(self, job: Job) -> Any:
+        raise NotImplementedError
+
+    def outcome(self, job: Job, future: Any) -> Outcome | None:
+        """Return what came of a job, or None to try it again."""
+        raise NotImplementedError
+
+    def check(self) -> None:
+        """Raise an error if no outcome can come."""
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+
+def _become_worker(parent: int) -> None:
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the study stops its workers itself
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+class LocalPool(Pool):
+    """An executor for each worker, so that one that dies takes no other's job with it.
+
+    loky's processes, unlike the standard library's, do not run the user's script again.
+    """
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.idle: list[Any] = []
+        self.busy: dict[Any, Any] = {}
+        self.retried: set[str] = set()
+
+    def room(self) -> int:
+        return self.size
+
+    def submit(self, job: Job) -> Any:
+        from loky import ProcessPoolExecutor
+
+        while self.idle:
+            try:
+                return self._give(self.idle.pop(), job)
+            except RuntimeError:  # it died while idle
+                continue
+        fresh = ProcessPoolExecutor(
+            1, initializer=_become_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+        )
+        return self._give(fresh, job)
+
+    def _give(self, executor: Any, job: Job) -> Any:
+        future = executor.submit(work, job)
+        self.busy[future] = executor
+        return future
+
+    def outcome(self, job: Job, future: Any) -> Outcome | None:
+        executor = self.busy.pop(future)
+        if future.exception() is None:
+            self.idle.append(executor)
+            return dict(future.result())
+        executor.shutdown(kill_workers=True)
+        if job.key in self.retried:
+            return {"error": "Its process died twice. It may need more memory than there is."}
+        self.retried.add(job.key)
+        return None
+
+    def close(self) -> None:
+        for executor in self.busy.values():
+            executor.shutdown(kill_workers=True)
+        for executor in self.idle:
+            executor.shutdown()
+
+
+class DaskPool(Pool):
+    """Each file goes to the cluster once, and from there to the workers that need it."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__()
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError(
+                '--scheduler needs Dask. In Edgelark\'s folder, run: pip install ".[cluster]"'
+            ) from None
+        try:
+            self.client: Any = Client(address, timeout=_CONNECTING_S, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+        self.address = address
+        self.contents: dict[str, Any] = {}
+        self.futures: set[Any] = set()
+        self.check()
+
+    def room(self) -> int:
+        return self._room
+
+    def submit(self, job: Job) -> Any:
+        for path, digest in job.parcel.shipped.items():
+            if digest not in self.contents:
+                content = path.read_bytes()
+                if path in job.parcel.files and hashlib.sha256(content).hexdigest() != digest:
+                    raise RunError(f"{path} has changed since the study began. Run it again.")
+                # As a task and not scattered, so that it outlives the worker that holds it.
+                self.contents[digest] = self.client.submit(bytes, content, key=f"file-{digest}")
+        contents = [self.contents[digest] for digest in job.parcel.shipped.values()]
+        future = self.client.submit(work, job, contents, pure=False)
+        self.futures.add(future)
+        return future
+
+    def outcome(self, job: Job, future: Any) -> Outcome | None:
+        self.futures.discard(future)
+        if future.cancelled():
+            raise self._lost()
+        try:
+            return dict(future.result())
+        except Exception as error:
+            return {"error": f"The cluster could not run it: {type(error).__name__}: {error}"}
+
+    def check(self) -> None:
+        if self.client.status != "running":
+            raise self._lost()
+        self._room: int = max(4 * sum(self.client.nthreads().values()), 256)
+
+    def _lost(self) -> RunError:
+        return RunError(
+            f"Lost the scheduler at {self.address}. The same command goes on from here."
+        )
+
+    def close(self) -> None:
+        self.client.close()

@@ -1,0 +1,132 @@
+"""Runs what a study's folder does not hold yet, and writes its tables."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from edgelark.analysis.study import store
+from edgelark.analysis.study.result import Study, open_study
+from edgelark.simcore import VERSION
+from edgelark.simcore.errors import InputError, RunError
+from edgelark.simcore.inputs.document import dump_yaml
+from edgelark.simcore.record.folder import claimed, file_name, replaced
+from edgelark.simulation import Watcher
+from edgelark.studies.jobs import Job
+from edgelark.studies.parcel import Parcel
+from edgelark.studies.plan import Cell, PartPlan, Plan
+from edgelark.studies.pools import DaskPool, LocalPool, Pool
+
+
+def study(
+    source: str | Path | Mapping[str, Any],
+    out: str | Path | None = None,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    seeds: int | Sequence[int] | None = None,
+    parts: Sequence[str] = (),
+    quick: bool = False,
+    report: bool = True,
+    watcher: Watcher | None = None,
+) -> Study:
+    """Run a study, or go on with it, in `out`: by default studies/NAME.
+
+    `source` is a study file, a bundled name or a mapping in the file's layout. `overrides`
+    changes scenario keys. If a run fails, the rest finish and are written, and then RunError
+    is raised.
+    """
+    if jobs is not None and (scheduler or jobs < 1):
+        raise InputError("--jobs counts local processes. Give 1 or more, and no --scheduler.")
+    plan = Plan(source, dict(overrides or {}), seeds, parts, quick)
+    folder = Path(out or Path("studies", file_name(plan.name) + "-quick" * quick))
+    with claimed(folder):
+        with closing(store.Results(folder)) as results, closing(_pool(jobs, scheduler)) as pool:
+            runner = _Runner(plan, folder, results, pool, watcher)
+            manifest = runner.run()
+        store.write_manifest(folder, manifest)
+        finished = open_study(folder)
+        finished.new_runs = runner.done
+        finished.write(report)
+    if finished.failed:
+        raise RunError(finished.describe_failures())
+    return finished
+
+
+def _pool(jobs: int | None, scheduler: str | None) -> Pool:
+    from loky import cpu_count
+
+    return DaskPool(scheduler) if scheduler else LocalPool(jobs or cpu_count())
+
+
+class _Runner:
+    def __init__(
+        self, plan: Plan, folder: Path, results: store.Results, pool: Pool, watcher: Watcher | None
+    ) -> None:
+        self.plan, self.folder, self.results = plan, folder, results
+        self.pool, self.watcher = pool, watcher
+        self.errors: dict[str, str] = {}
+        self.done = 0
+
+    def run(self) -> dict[str, Any]:
+        jobs: dict[str, Job] = {}
+        parts = [self._part(part, jobs) for part in self.plan.parts]
+        for job, outcome in self._outcomes(jobs):
+            self.results.add(job.key, outcome)
+            self.done += 1
+        return {
+            "version": VERSION,
+            "name": self.plan.name,
+            "description": self.plan.spec.description,
+            "quick": self.plan.quick,
+            "parts": parts,
+            "errors": dict(sorted(self.errors.items())),
+        }
+
+    def _outcomes(self, jobs: Mapping[str, Job]) -> Iterator[tuple[Job, dict[str, Any]]]:
+        """Do the jobs that have no result yet, and yield those that succeed."""
+        missing = [job for job in jobs.values() if not self._is_done(job)]
+        for count, (job, outcome) in enumerate(self.pool.run(missing), 1):
+            if "error" in outcome:
+                self.errors[job.key] = outcome["error"]
+            else:
+                yield job, outcome
+            if self.watcher:
+                self.watcher.progress(count / len(missing))
+
+    def _is_done(self, job: Job) -> bool:
+        inputs = self.results.inputs.get(job.key)
+        return inputs is not None and set(inputs) <= set(job.parcel.mentioned.values())
+
+    def _part(self, part: PartPlan, jobs: dict[str, Job]) -> dict[str, Any]:
+        design = part.design
+        series = design.series or []
+        kept = sorted({name for each in series for name in (each.name, each.against)})
+        cells = []
+        for cell in part.cells:
+            parcel = Parcel(cell.scenario, kept)
+            jobs |= {job.key: job for job in (Job(parcel, seed) for seed in part.seeds)}
+            replica = {"key": parcel.key, "scenario": self._store(cell, parcel)}
+            cells.append({"variant": cell.variant, "agent": cell.agent, "replicas": [replica]})
+        return {
+            "name": part.name,
+            "description": design.description if part.name else None,
+            "dimensions": [list(points[0].labels) for points in part.dimensions],
+            "baseline": design.baseline or part.cells[0].agent,
+            "seeds": part.seeds,
+            "metrics": design.metrics,
+            "series": [[each.name, each.against] for each in series],
+            "cells": cells,
+        }
+
+    def _store(self, cell: Cell, parcel: Parcel) -> str:
+        """Keep the cell's scenario as a file, from which any of its runs can be repeated."""
+        stem = re.sub(r"[^a-z0-9]+", "-", cell.agent.lower()).strip("-")[:24] or "agent"
+        name = f"{store.SCENARIOS}/{stem}-{parcel.key[:10]}.yaml"
+        with replaced(self.folder / name) as draft:
+            draft.write_text(dump_yaml(cell.scenario.plain()), encoding="utf-8")
+        return name

@@ -1,0 +1,191 @@
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.build import DATA
+
+import edgelark
+from edgelark import Agent, InputError, Part
+from edgelark.studies import sources
+
+SMALL = {"scenario": "minimal", "set": {"duration": "2 s"}, "seeds": 3}
+COUNT = "devices.phone.count"
+AGENT = """
+from pathlib import Path
+from edgelark import Agent, Part
+from helper_of_study import TARGET
+
+class Mine(Agent):
+    def on_start(self, view):
+        view.record("number", float(Path(__file__).with_name("number.txt").read_text()))
+        with open(Path(__file__).with_name("log.txt"), "a") as log:
+            log.write("run")
+
+    def on_task(self, task, view):
+        return Part(TARGET)
+"""
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(out="out", jobs=1, report=False, **keys):
+        return edgelark.study(SMALL | keys, out, jobs=jobs, report=report)
+
+    return run
+
+
+def test_a_study_writes_tables_figures_and_commands_that_repeat_its_runs(cli, monkeypatch):
+    Path("s.yaml").write_text(
+        "scenario: minimal\nset: {duration: 2 s}\nseeds: 3\nagents: [local, offload]\n"
+        f"vary: {{{COUNT}: [1, 2]}}\nmetrics: [energy.device_j, aoi.mean_s]\n"
+    )
+    done = cli("study", "s.yaml", "--out", "out", "--jobs", 2)
+    assert (done.code, "12 runs, 12 of them new" in done.out) == (0, True)
+    runs = pd.read_csv("out/runs.csv")
+    assert list(runs.columns[:3]) == [COUNT, "agent", "seed"]
+    assert (runs.groupby([COUNT, "seed"])["tasks.arrived"].nunique() == 1).all()
+    # A task costs 0.15 J locally and 4 mJ to send, but for the few that the end cuts off.
+    summary = pd.read_csv("out/summary.csv").query("metric == 'energy.device_j'")
+    savings = summary.query("agent == 'offload'").saving_percent
+    assert savings.to_numpy() == pytest.approx(100 * (1 - 0.004 / 0.15), abs=1)
+    figures = sorted(path.name for path in Path("out/figures").iterdir())
+    assert len(figures) == 6
+    assert {"energy-and-age.pdf", "energy-device_j-by-devices-phone-count.png"} < set(figures)
+    page = Path("out/report.html").read_text()
+    Path("out/figures/mine.png").touch()
+    assert cli("report", "out").code == 0
+    assert Path("out/report.html").read_text() == page
+    assert Path("out/figures/mine.png").exists()
+    monkeypatch.chdir("out")
+    last = runs.iloc[-1]
+    assert last.fingerprint in cli(*shlex.split(last["repeat"])[1:], "--no-report").out
+
+
+def test_dimensions_combine_and_parts_inherit(study):
+    parts = {
+        "a": {"in_step": {COUNT: [1, 2], "radio.rate": ["5 Mbit/s", "1 Gbit/s"]}},
+        "b": {"cases": {"plain": None, "slow": {"agent.v": 9}}, "agents": ["lyapunov"]},
+    }
+    runs = study(
+        vary={"devices.phone.tasks.size": ["1 kbit", "2 kbit"]}, seeds=[7], parts=parts
+    ).runs
+    assert runs.part.tolist() == ["a"] * 4 + ["b"] * 4
+    assert runs["radio.rate"][:4].tolist() == ["5 Mbit/s", "1 Gbit/s"] * 2
+    assert runs.case[4:].tolist() == ["plain", "slow"] * 2
+    assert "v: 9" in Path("out", runs["repeat"][5].split()[2]).read_text()
+    assert pd.read_csv("out/summary.csv").low.isna().all()
+
+
+def test_only_what_is_new_is_run_and_the_tables_do_not_depend_on_the_way_there(study):
+    assert study(agents=["local"], seeds=2).new_runs == 2
+    with open("out/results.jsonl", "ab") as file:
+        file.write(b'{"key": "cut sho')
+    assert study(agents=["local", "random"]).new_runs == 4
+    assert study(agents=["local", "random"]).new_runs == 0
+    study("other", jobs=2, agents=["local", "random"])
+    for name in ("runs.csv", "summary.csv", "table.tex"):
+        assert Path("out", name).read_bytes() == Path("other", name).read_bytes()
+    assert study(agents=["local"], set={"duration": "3 s"}).new_runs == 3
+
+
+def test_a_change_to_any_file_or_to_edgelark_is_never_served_from_old_results(study, monkeypatch):
+    shutil.copy(DATA / "sites.csv", "sites.csv")
+    files = {"mine.py": AGENT, "helper_of_study.py": "TARGET = 'local'", "number.txt": "1"}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    changes = SMALL["set"] | {"devices.phone.position": {"file": "sites.csv"}, COUNT: 2}
+    keys = {"agents": ["mine.py:Mine"], "seeds": 1, "set": changes}
+    assert study(**keys).runs["energy.transmit_j"][0] == 0
+    assert study(**keys).new_runs == 0  # though the agent's log has appeared
+    Path("helper_of_study.py").write_text("TARGET = 'edge-0'")
+    assert study(**keys).runs["energy.compute_j"][0] == 0
+    assert study(**keys).new_runs == 0  # though the log has grown
+    Path("number.txt").write_text("22")
+    assert study(**keys).runs["custom.number"][0] == 22
+    Path("sites.csv").write_text(Path("sites.csv").read_text() + "\n")
+    assert study(**keys).new_runs == 1
+    keys = sources.engine_digest(), monkeypatch.setattr(edgelark.simcore, "VERSION", "9")
+    assert sources.engine_digest.__wrapped__() != keys[0]
+
+
+def test_agents_may_be_objects_and_a_failure_spares_the_other_runs(study):
+    class Fragile(Agent):
+        def __init__(self, most):
+            self.most = most
+
+        def on_task(self, task, view):
+            return Part("local", share=1 / (len(view.devices) <= self.most))
+
+    keys = {"agents": {"ok": "local", "mine": Fragile(1)}, "vary": {COUNT: [1, 2]}}
+    with pytest.raises(edgelark.RunError, match=r"(?s)3 of 12 runs failed.*ZeroDivisionError"):
+        study(**keys)
+    stored = edgelark.open_study("out")
+    assert (len(stored.runs), len(stored.failures)) == (9, 3)
+    assert stored.summary.query("metric == 'cost'").failed.tolist() == [0, 0, 0, 3]
+    assert study(**keys | {"agents": {"ok": "local", "mine": Fragile(2)}}).new_runs == 6
+    assert not Path("out/failures.csv").exists()
+
+
+def test_undefined_figures_are_counted(study):
+    summary = study(vary={"devices.phone.tasks.arrivals.rate": ["0 /s", "5 /s"]}).summary
+    rows = summary.query("metric == 'latency.mean_s'")
+    assert (rows.n.tolist(), rows.undefined.tolist()) == ([0, 3], [3, 0])
+    assert rows["mean"].isna().tolist() == [True, False]
+
+
+def test_labels_stay_text(study):
+    agents = {"=1+1": "local", r"a_b & 5% $x$ \input{<b>}": "offload"}
+    study(agents=agents, metrics=["cost"], report=True)
+    assert pd.read_csv("out/runs.csv").agent[0] == "'=1+1"
+    assert r"a\_b \& 5\% \$x\$ \textbackslash{}input\{" in Path("out/table.tex").read_text()
+    assert "<b>}" not in Path("out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (f"vary: {{{COUNT}: [1, -2]}}", "s.yaml:2: devices.phone.count is"),
+        ("vary: {devices.phon.count: [1]}", 'Did you mean "phone"'),
+        ("agents: [local, gready]", 's.yaml:2: agent cannot be used: "gready"'),
+        ("agents: [local, local]", 'a second "local"'),
+        ("baseline: greedy", "is not an agent"),
+        ("seeds: [1, 1]", "repeats a seed"),
+        ("seed: 3", 'Did you mean "seeds"'),
+        ("metrics: [energy]", "is no figure"),
+        ("vary: {seed: [1, 2]}", "List them under seeds"),
+        ("in_step: {a: [1, 2], b: [1]}", "different lengths"),
+        (f"vary: { ({key: list(range(9)) for key in 'abcdefghijk'}) }", "the limit is 1,000,000"),
+    ],
+)
+def test_a_bad_study_is_refused_before_any_run(cli, line, message):
+    Path("s.yaml").write_text(f"scenario: minimal\n{line}\n")
+    done = cli("study", "s.yaml", "--out", "out")
+    assert (done.code, Path("out").exists()) == (2, False)
+    assert message in done.err
+
+
+def test_a_folder_with_other_results_is_left_alone(study):
+    Path("out").mkdir()
+    Path("out/runs.csv").write_text("mine")
+    with pytest.raises(InputError, match="but no study"):
+        study()
+    assert [path.read_text() for path in Path("out").iterdir()] == ["mine"]
+
+
+def test_intervals_cover_the_mean_delay_of_mm1_about_95_times_in_100(study):
+    # The mean is 1 / (μ − λ) = 1 / 0.7. Each of 150 studies has 5 seeds of its own.
+    from edgelark.analysis.study.estimates import interval
+
+    flow = {"arrivals": {"model": "poisson", "rate": "0.3 /s"}, "cycles": {"exponential": 1e9}}
+    devices = {"d": {"cpu": {"frequency": "1 GHz"}, "tasks": flow}}
+    scenario = {"duration": "1000 s", "warmup": "20 s", "devices": devices}
+    runs = study(scenario=scenario, set={}, seeds=750, jobs=2).runs
+    mean, margin, _ = interval(runs["latency.mean_s"].to_numpy().reshape(150, 1, 5))
+    # The count has a standard deviation of 2.7 around 142.5.
+    assert 135 <= (abs(mean - 1 / 0.7) <= margin).sum() <= 149
+    first = study(scenario=scenario, set={}, seeds=5).summary.set_index("metric")
+    assert first.high["latency.mean_s"] == pytest.approx(mean[0] + margin[0])

@@ -1,0 +1,114 @@
+"""Studies whose processes are stopped, die, or are somewhere else."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.build import DATA
+
+import edgelark
+
+AGENT = """
+import os, time
+from pathlib import Path
+from edgelark import Agent
+from notes_of_worker import NUMBER
+
+class Moody(Agent):
+    started = 0
+
+    def on_start(self, view):
+        view.record("number", NUMBER)
+        Moody.started += 1
+        mood = os.environ.get("MOOD")
+        if mood == "stuck" and Moody.started == 3:
+            time.sleep(600)
+        if mood == "deadly" or (mood == "frail" and Moody.started == 3):
+            os._exit(9)
+
+class Placed(Moody):
+    def on_start(self, view):
+        super().on_start(view)
+        view.record("at_home", Path(__file__).parent == Path.cwd())
+"""
+STUDY = """
+scenario: minimal
+set: {duration: 2 s, devices.phone.count: 2, devices.phone.position: {file: data/sites.csv}}
+agents: [agent.py:Moody, random]
+seeds: 4
+"""
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(DATA, "data")
+    Path("agent.py").write_text(AGENT)
+    Path("notes_of_worker.py").write_text("NUMBER = 1")
+    Path("study.yaml").write_text(STUDY)
+
+
+def study(out, **options):
+    return edgelark.study("study.yaml", out, report=False, **options)
+
+
+def tables(out):
+    return [Path(out, name).read_bytes() for name in ("runs.csv", "summary.csv")]
+
+
+def wait_for(condition):
+    deadline_s = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_a_stopped_study_goes_on_and_gives_the_same_tables(home, stop, code):
+    words = [sys.executable, "-m", "edgelark", "study", "study.yaml", "--out", "out", "--jobs", "1"]
+    process = subprocess.Popen(
+        words,
+        env=os.environ | {"MOOD": "stuck"},
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    results = Path("out/results.jsonl")
+    wait_for(lambda: results.exists() and results.read_bytes().count(b"\n") == 2)
+    with pytest.raises(edgelark.InputError, match="Another command is writing"):
+        study("out")
+    process.send_signal(stop)
+    _, complaint = process.communicate(timeout=60)  # which waits for its worker too
+    assert (process.returncode, b"Traceback" in complaint) == (code, False)
+    assert study("out", jobs=2).new_runs == 6
+    study("unbroken", jobs=1)
+    assert tables("out") == tables("unbroken")
+
+
+def test_a_dead_worker_is_replaced_and_a_deadly_run_is_reported(home, monkeypatch):
+    monkeypatch.setenv("MOOD", "frail")
+    assert len(study("out", jobs=1).runs) == 8
+    monkeypatch.setenv("MOOD", "deadly")
+    with pytest.raises(edgelark.RunError, match=r"(?s)1 of 2 runs failed.*died twice"):
+        study("other", jobs=1, seeds=1)
+
+
+def test_a_dask_cluster_gets_the_files_and_gives_the_same_tables(home):
+    from distributed import LocalCluster
+
+    study("local", jobs=1)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        study("cluster", scheduler=cluster.scheduler_address)
+        assert tables("cluster") == tables("local")
+        Path("study.yaml").write_text(STUDY.replace("Moody", "Placed"))
+        Path("notes_of_worker.py").write_text("NUMBER = 22")
+        study("cluster", scheduler=cluster.scheduler_address)
+    runs = pd.read_csv("cluster/runs.csv").query("agent == 'Placed'")
+    assert set(runs["custom.at_home"]) == {0}  # the workers ran copies
+    assert set(runs["custom.number"]) == {22}
