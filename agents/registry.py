@@ -1,5 +1,7 @@
 """From an agent's name, as a scenario or the command line gives it, to a fresh agent."""
 
+from pathlib import Path
+
 from edgelark.simcore.errors import InputError, nearest
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.scenario.plugins import Plugin, construct, resolve
@@ -15,6 +17,7 @@ BUILT_IN = {
     "lyapunov": "deciding:Lyapunov",
     "max-age-first": "sampling:MaxAgeFirst",
     "age-threshold": "sampling:AgeThreshold",
+    "constant-power": "power:ConstantPower",
 }
 
 
@@ -24,12 +27,18 @@ def built_in(name: str) -> type[Agent] | None:
 
 
 def make_agent(plugin: Plugin) -> Agent:
+    if plugin.value is None and Path(plugin.model).is_absolute() and Path(plugin.model).is_dir():
+        from edgelark.agents.learning.policy import Policy
+
+        return Policy.load(plugin.model).agent(**plugin.options)
     if plugin.value is not None or ":" in plugin.model:
         agent = plugin.make()
     elif kind := built_in(plugin.model):
         agent = construct(kind, plugin.options)
     elif plugin.model.endswith(".py"):
         raise InputError(f'"{plugin.label}" names no class. Write "{plugin.label}:Class".')
+    elif Path(plugin.model).name != plugin.model or Path(plugin.model).exists():
+        raise InputError(f"{plugin.model} is no policy folder: it has no policy.json.")
     else:
         raise InputError(f'"{plugin.model}" is no agent. {nearest(plugin.model, BUILT_IN)}')
     if not isinstance(agent, Agent):

@@ -6,13 +6,16 @@ Names load when they are first used, so that `edgelark --help` answers at once.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from edgelark.registration import register
 from edgelark.simcore import VERSION as __version__
 from edgelark.simcore.errors import AgentError, EdgelarkError, InputError, RunError
 from edgelark.simcore.hooks import Agent, Drop, Grant, Hold, Part, Place, Set, Submit
 
 if TYPE_CHECKING:
+    from edgelark.agents.learning.sb3_export import as_agent, export
     from edgelark.analysis.result import Result, open_run
     from edgelark.analysis.study.result import Study, open_study
+    from edgelark.environments import aec_env, parallel_env
     from edgelark.loading import load
     from edgelark.simcore.kernel.desk import ProcessView
     from edgelark.simcore.kernel.views import Task, WorkView
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from edgelark.simcore.scenario.schema import Scenario
     from edgelark.simulation import Simulation, run
     from edgelark.studies.runner import study
+    from edgelark.training import train
 
 _HOMES = {
     "ProcessView": "simcore.kernel.desk",
@@ -30,11 +34,16 @@ _HOMES = {
     "Task": "simcore.kernel.views",
     "View": "simcore.kernel.world_view",
     "WorkView": "simcore.kernel.views",
+    "aec_env": "environments",
+    "as_agent": "agents.learning.sb3_export",
+    "export": "agents.learning.sb3_export",
     "load": "loading",
     "open_run": "analysis.result",
     "open_study": "analysis.study.result",
+    "parallel_env": "environments",
     "run": "simulation",
     "study": "studies.runner",
+    "train": "training",
 }
 __all__ = [
     "Agent",
@@ -58,12 +67,19 @@ __all__ = [
     "View",
     "WorkView",
     "__version__",
+    "aec_env",
+    "as_agent",
+    "export",
     "load",
     "open_run",
     "open_study",
+    "parallel_env",
     "run",
     "study",
+    "train",
 ]
+
+register()
 
 
 def __getattr__(name: str) -> Any:

@@ -209,6 +209,8 @@ def _agent_faults(scenario: Scenario, to_run: bool) -> Iterator[Fault]:
     for key, (plugin, groups) in seats.items():
         try:
             agent = plugin.value if isinstance(plugin.value, Agent) else make_agent(plugin)
+            if groups:
+                agent.check(scenario)
         except InputError as error:
             yield Fault(key, f"cannot be used: {error}")
             continue

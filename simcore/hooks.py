@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.device_view import DeviceView
     from edgelark.simcore.kernel.views import LinkView, Task, Transfer
     from edgelark.simcore.kernel.world_view import View
+    from edgelark.simcore.scenario.schema import Scenario
 
 
 class Part(NamedTuple):
@@ -100,6 +101,9 @@ class Agent:
 
     tick_s: float | None = None
     """The time between calls of `on_tick`; None for no ticks."""
+
+    def check(self, scenario: Scenario) -> None:
+        """Called as a scenario is loaded. Raise InputError if the agent cannot work in it."""
 
     def on_start(self, view: View) -> None:
         """Called once, before the first event."""

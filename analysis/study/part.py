@@ -31,7 +31,7 @@ def _run(
 ) -> Run:
     training_seed = replica.get("training_seed")
     if replica["key"] is None:
-        return Run(training_seed, seed, "", None, f"Training failed: {errors[replica['training']]}")
+        return Run(training_seed, seed, "", None, replica["error"])
     key = f"{replica['key']}-{seed}"
     result = None if key in errors else results.get(key)
     error = None if result else errors.get(key, "Its result is missing. Run the study again.")

@@ -48,7 +48,7 @@ class Plots:
                 yield self._trade_off(name, metric)
         for name, against in part.series:
             yield from self._series(name, against)
-        yield from self._learning()
+        yield from self.learning()
 
     def _look(self, agent: str) -> dict[str, Any]:
         index = self.agents.index(agent)
@@ -233,7 +233,7 @@ class Plots:
         title = f"{metrics.title(metric)} against {metrics.title(x_name).lower()}"
         yield from self._curves(f"{name}-against-{against}", title, curves, x_name, metric)
 
-    def _learning(self) -> Iterator[Plot]:
+    def learning(self) -> Iterator[Plot]:
         """A policy that serves several variants is drawn once. Bands are over training seeds."""
         trained: dict[tuple[str, str], Cell] = {}
         for cell in self.part.cells:

@@ -10,6 +10,7 @@ from edgelark.analysis import style
 from edgelark.analysis.formatting import counted, quantity
 from edgelark.analysis.page import Block, Plot, Section, Table, write_page
 from edgelark.analysis.study import store, tables
+from edgelark.analysis.study.estimates import compared
 from edgelark.analysis.study.part import Part, describe
 from edgelark.analysis.study.plots import Plots
 from edgelark.simcore.record.folder import replaced
@@ -89,3 +90,30 @@ def _repeating(parts: Sequence[Part]) -> Iterator[Block]:
     width = 4 if any(cell.trainings for part in parts for cell in part.cells) else 3
     header = ["Agent and variant", "Command", "CPU time of a run", "Of training"][:width]
     yield Table(header, [row[:width] for row in rows], "", 2, _ROWS)
+
+
+def write_training_report(folder: Path, title: str, method: str, part: Part) -> list[list[str]]:
+    """Write the page for a policy, whose cell is the part's first. Return the page's table."""
+    policy, metric = part.cells[0], part.metrics[0]
+    header, *rows = (row[: len(part.metrics) + 1] for row in tables.overview(part))
+    header.append(f"{policy.agent} against it (%)")
+    for row, cell in zip(rows, part.cells, strict=True):
+        found = compared(policy.values([metric]), cell.values([metric]))
+        change, high = (-float(found[name][0]) for name in ("saving_percent", "saving_percent_low"))
+        row.append("" if cell is policy else tables.with_margin(change, high))
+    with style.styled():
+        curves = list(Plots(part, part.agents).learning())
+    with replaced(folder / "learning-curve.png") as draft:
+        style.save(curves[0].figure, draft)
+    caption = "The last column is the paired change in the first figure, from that agent's."
+    write_page(
+        folder / "report.html",
+        kind="training report",
+        title=title,
+        about=[method],
+        warnings=[],
+        headlines=[],
+        sections=[Section("Results", [Table(header, rows, caption), *curves])],
+        footer="The curves are means on trial worlds, which are neither trained nor tested on.",
+    )
+    return [header, *rows]

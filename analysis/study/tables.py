@@ -34,7 +34,7 @@ class Tables:
         self.parts = parts
         self.keys = list(dict.fromkeys(key for part in parts for key in part.keys))
         self.named = bool(parts[0].name)
-        self.learns = any(cell.runs[0].training_seed for _, cell in self._cells())
+        self.learns = any(cell.runs[0].training_seed is not None for _, cell in self._cells())
         self.lead = [*["part"] * self.named, *self.keys, "agent"]
 
     def _cells(self) -> Iterator[tuple[Part, Cell]]:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from edgelark.cli import library, running, studying, tracing, validating
+from edgelark.cli import learning, library, running, studying, tracing, validating
 from edgelark.cli.terminal import complain
 from edgelark.simcore import VERSION
 from edgelark.simcore.errors import EdgelarkError, InputError
@@ -24,6 +24,7 @@ app.command()(running.check)
 app.command()(running.report)
 app.command()(tracing.trace)
 app.command()(tracing.diff)
+app.command()(learning.train)
 app.command()(studying.study)
 app.command()(validating.validate)
 app.command("list")(library.list_bundled)

@@ -18,7 +18,10 @@ ScenarioName = Annotated[
 ]
 AgentName = Annotated[
     str | None,
-    typer.Option("--agent", help="Replace every agent: a name, file.py:Class or module:Class."),
+    typer.Option(
+        "--agent",
+        help="Replace every agent: a name, file.py:Class, module:Class or a policy folder.",
+    ),
 ]
 Seed = Annotated[int | None, typer.Option("--seed", help="Replace the scenario's seed.")]
 Settings = Annotated[

@@ -33,19 +33,34 @@ class Job:
         return f"{self.parcel.key}-{self.seed}"
 
     def perform(self, scenario: Scenario, extra: Any) -> Outcome:
-        kernel = make_kernel(scenario.model_copy(update={"seed": self.seed}))
-        warnings = list(Demand(kernel).warnings())
-        summary = Record(kernel).summary()
-        series: dict[str, list[tuple[float, float]]] = {name: [] for name in extra}
-        for name, time_s, value in kernel.desk.notebook.series if series else ():
-            if name in series:
-                series[name].append((time_s, value))
-        return {
-            "fingerprint": summary["fingerprint"],
-            "figures": figures_of(summary),
-            "series": series,
-            "warnings": warnings,
-        }
+        return simulate(scenario, self.seed, extra)
+
+
+class TrainingJob(Job):
+    """One training. The parcel's extra data is the learner's name and options."""
+
+    def perform(self, scenario: Scenario, extra: Any) -> Outcome:
+        from edgelark.agents.learning.learner import make_learner
+        from edgelark.agents.learning.training import Training
+
+        training = Training(make_learner(*extra), scenario, self.seed)
+        return {"policy": training.run(), "curve": training.curve}
+
+
+def simulate(scenario: Scenario, seed: int, kept: Sequence[str]) -> Outcome:
+    kernel = make_kernel(scenario.model_copy(update={"seed": seed}))
+    warnings = list(Demand(kernel).warnings())
+    summary = Record(kernel).summary()
+    series: dict[str, list[tuple[float, float]]] = {name: [] for name in kept}
+    for name, time_s, value in kernel.desk.notebook.series if series else ():
+        if name in series:
+            series[name].append((time_s, value))
+    return {
+        "fingerprint": summary["fingerprint"],
+        "figures": figures_of(summary),
+        "series": series,
+        "warnings": warnings,
+    }
 
 
 def work(job: Job, contents: Sequence[bytes] | None = None) -> Outcome:

@@ -18,11 +18,20 @@ from edgelark.simcore.errors import InputError, Key, dotted, nearest
 from edgelark.simcore.inputs.document import read_document
 from edgelark.simcore.scenario.overrides import anchored
 from edgelark.simcore.scenario.schema import Scenario
-from edgelark.simcore.scenario.spec import faults_of
-from edgelark.studies.spec import MOST_RUNS, Changes, Design, StudySpec, shown
+from edgelark.simcore.scenario.spec import Spec, faults_of
+from edgelark.studies.spec import (
+    MOST_RUNS,
+    Changes,
+    Design,
+    LearnerEntry,
+    StudySpec,
+    is_learner,
+    shown,
+)
 
 DEFAULT_SEEDS = 10
 _FAULTS_SHOWN = 30
+_QUICK_DIVISOR = 100  # of a learner's steps
 
 
 class Point(NamedTuple):
@@ -33,11 +42,21 @@ class Point(NamedTuple):
     places: dict[str, Key]
 
 
+class Lesson(NamedTuple):
+    """How a cell's agent is trained."""
+
+    entry: LearnerEntry
+    options: Changes
+    scenario: Scenario
+    seeds: list[int]
+
+
 @dataclass
 class Cell:
     variant: dict[str, str | float]
     agent: str
     scenario: Scenario
+    lesson: Lesson | None = None
 
 
 @dataclass
@@ -50,8 +69,12 @@ class PartPlan:
 
     @property
     def runs(self) -> int:
-        variants = math.prod(map(len, self.dimensions))
-        return variants * len(self.design.agents or [None]) * len(self.seeds)
+        entries = (self.design.agents or {"": None}).values()
+        counts = (entry.get("seeds", 3) if is_learner(entry) else 1 for entry in entries)
+        policies = sum(
+            n if isinstance(n, int) else len(n) if isinstance(n, list) else 1 for n in counts
+        )
+        return math.prod(map(len, self.dimensions)) * policies * len(self.seeds)
 
 
 class Plan:
@@ -108,7 +131,7 @@ class Plan:
         return spec
 
     @staticmethod
-    def _checked(kind: type[Design], data: Any, where: Callable[[Key], str]) -> Any:
+    def _checked(kind: type[Spec], data: Any, where: Callable[[Key], str]) -> Any:
         try:
             return kind.model_validate(data)
         except ValidationError as error:
@@ -154,35 +177,58 @@ class Plan:
             if clash := varied.keys() & self.overrides.keys():
                 yield f"--set {min(clash)}: the study varies this key. Change the study's file."
             at = places | {k: place(*key) for point in points for k, key in point.places.items()}
-            yield from self._add_variant(part, start, variant, changes | self._anchored(varied), at)
+            yield from self._add_variant(part, start, variant, changes, self._anchored(varied), at)
 
     def _add_variant(
         self,
         part: PartPlan,
         start: Draft,
         variant: dict[str, str | float],
-        changes: Changes,
+        fixed: Changes,
+        varied: Changes,
         places: Mapping[str, str],
     ) -> Iterator[str]:
         def origin(key: str) -> str:
             return places.get(key) or self._place(part, "quick")
 
+        def world(changes: Changes) -> Draft:
+            return start.changed({k: v for k, v in changes.items() if k not in options}, origin)
+
         # An agent's options are set once it has taken its seat.
-        options = {k: v for k, v in changes.items() if k.lower().startswith("agent.")}
-        world = start.changed({k: v for k, v in changes.items() if k not in options}, origin)
+        options = {k: v for k, v in (fixed | varied).items() if k.lower().startswith("agent.")}
         for index, (label, entry) in enumerate((part.design.agents or {"": None}).items()):
-            seated = world
-            if part.design.agents:
-                where = max(
-                    (self._place(part, "agents", step) for step in (index, label)), key=_line
-                )
-                seated = world.with_agent(anchored(entry, self._base, "agent"), where)
+            where = max((self._place(part, "agents", step) for step in (index, label)), key=_line)
+            seated, lesson = world(fixed | varied), None
             try:
-                scenario = seated.changed(options, origin).checked()
+                if is_learner(entry):
+                    own = {key.partition(".")[2]: value for key, value in options.items()}
+                    lesson = self._lesson(entry | own, where, world(fixed), seated)
+                    scenario = seated.checked(to_run=False)
+                else:
+                    if part.design.agents:
+                        seated = seated.with_agent(anchored(entry, self._base, "agent"), where)
+                    scenario = seated.changed(options, origin).checked()
             except InputError as error:
                 yield from str(error).splitlines()
             else:
-                part.cells.append(Cell(variant, label or scenario.agent_label(), scenario))
+                part.cells.append(Cell(variant, label or scenario.agent_label(), scenario, lesson))
+
+    def _lesson(self, given: Changes, where: str, base: Draft, variant: Draft) -> Lesson:
+        from edgelark.agents.learning.learner import make_learner
+
+        ours = {k: v for k, v in given.items() if k.strip().lower() in LearnerEntry.model_fields}
+        options = anchored({k: v for k, v in given.items() if k not in ours}, self._base)
+        entry: LearnerEntry = self._checked(LearnerEntry, ours, lambda key: where)
+        school = variant if entry.each_variant else base
+        scenario = school.changed(self._anchored(entry.set), lambda key: where).checked(False)
+        try:
+            learner = make_learner(entry.train, options)
+            learner.check(scenario)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
+        if self.quick:
+            options["steps"] = max(learner.steps // _QUICK_DIVISOR, 1)
+        return Lesson(entry, options, scenario, entry.seeds[:1] if self.quick else entry.seeds)
 
     def _scenario(self, source: Any) -> Draft:
         if isinstance(source, str | Path):

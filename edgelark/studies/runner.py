@@ -10,12 +10,14 @@ from typing import Any
 
 from edgelark.analysis.study import store
 from edgelark.analysis.study.result import Study, open_study
+from edgelark.loading import draft
 from edgelark.simcore import VERSION
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.inputs.document import dump_yaml
 from edgelark.simcore.record.folder import claimed, file_name, replaced
+from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Watcher
-from edgelark.studies.jobs import Job
+from edgelark.studies.jobs import Job, TrainingJob
 from edgelark.studies.parcel import Parcel
 from edgelark.studies.plan import Cell, PartPlan, Plan
 from edgelark.studies.pools import DaskPool, LocalPool, Pool
@@ -70,9 +72,11 @@ class _Runner:
         self.plan, self.folder, self.results = plan, folder, results
         self.pool, self.watcher = pool, watcher
         self.errors: dict[str, str] = {}
+        self.trainings: dict[int, list[Job]] = {}  # for each learner's cell
         self.done = 0
 
     def run(self) -> dict[str, Any]:
+        self._train()
         jobs: dict[str, Job] = {}
         parts = [self._part(part, jobs) for part in self.plan.parts]
         for job, outcome in self._outcomes(jobs):
@@ -87,6 +91,19 @@ class _Runner:
             "errors": dict(sorted(self.errors.items())),
         }
 
+    def _train(self) -> None:
+        for cell in (cell for part in self.plan.parts for cell in part.cells):
+            if lesson := cell.lesson:
+                parcel = Parcel(lesson.scenario, [lesson.entry.train, lesson.options])
+                self.trainings[id(cell)] = [TrainingJob(parcel, seed) for seed in lesson.seeds]
+        jobs = {job.key: job for found in self.trainings.values() for job in found}
+        for job, outcome in self._outcomes(jobs):
+            outcome.pop("policy").save(self._policy(job))
+            self.results.add(job.key, outcome)
+
+    def _policy(self, job: Job) -> Path:
+        return self.folder / store.POLICIES / job.key
+
     def _outcomes(self, jobs: Mapping[str, Job]) -> Iterator[tuple[Job, dict[str, Any]]]:
         """Do the jobs that have no result yet, and yield those that succeed."""
         missing = [job for job in jobs.values() if not self._is_done(job)]
@@ -99,6 +116,8 @@ class _Runner:
                 self.watcher.progress(count / len(missing))
 
     def _is_done(self, job: Job) -> bool:
+        if isinstance(job, TrainingJob) and not (self._policy(job) / "policy.json").exists():
+            return False
         inputs = self.results.inputs.get(job.key)
         return inputs is not None and set(inputs) <= set(job.parcel.mentioned.values())
 
@@ -108,10 +127,14 @@ class _Runner:
         kept = sorted({name for each in series for name in (each.name, each.against)})
         cells = []
         for cell in part.cells:
-            parcel = Parcel(cell.scenario, kept)
-            jobs |= {job.key: job for job in (Job(parcel, seed) for seed in part.seeds)}
-            replica = {"key": parcel.key, "scenario": self._store(cell, parcel)}
-            cells.append({"variant": cell.variant, "agent": cell.agent, "replicas": [replica]})
+            replicas = []
+            for replica, scenario in self._replicas(cell):
+                if scenario is not None:
+                    parcel = Parcel(scenario, kept)
+                    jobs |= {job.key: job for job in (Job(parcel, seed) for seed in part.seeds)}
+                    replica |= {"key": parcel.key, "scenario": self._store(cell, scenario, parcel)}
+                replicas.append(replica)
+            cells.append({"variant": cell.variant, "agent": cell.agent, "replicas": replicas})
         return {
             "name": part.name,
             "description": design.description if part.name else None,
@@ -123,10 +146,29 @@ class _Runner:
             "cells": cells,
         }
 
-    def _store(self, cell: Cell, parcel: Parcel) -> str:
+    def _replicas(self, cell: Cell) -> Iterator[tuple[dict[str, Any], Scenario | None]]:
+        """Yield the cell's scenario; for a learner, once with each of its policies."""
+        if cell.lesson is None:
+            yield {}, cell.scenario
+            return
+        for job in self.trainings[id(cell)]:
+            replica, scenario = {"training": job.key, "training_seed": job.seed, "key": None}, None
+            replica["error"] = self.errors.get(job.key)
+            if job.key not in self.errors:
+                agent = {"model": str(self._policy(job).resolve()), **cell.lesson.entry.use}
+                try:
+                    scenario = draft(cell.scenario).with_agent(agent, cell.agent).checked()
+                except InputError as error:
+                    replica["error"] = f"{error} In a study, add each_variant: true."
+            yield replica, scenario
+
+    def _store(self, cell: Cell, scenario: Scenario, parcel: Parcel) -> str:
         """Keep the cell's scenario as a file, from which any of its runs can be repeated."""
         stem = re.sub(r"[^a-z0-9]+", "-", cell.agent.lower()).strip("-")[:24] or "agent"
         name = f"{store.SCENARIOS}/{stem}-{parcel.key[:10]}.yaml"
-        with replaced(self.folder / name) as draft:
-            draft.write_text(dump_yaml(cell.scenario.plain()), encoding="utf-8")
+        data = scenario.plain()
+        if cell.lesson:  # so that the folder can move
+            data["agent"]["model"] = f"../{store.POLICIES}/{Path(scenario.agent.model).name}"
+        with replaced(self.folder / name) as path:
+            path.write_text(dump_yaml(data), encoding="utf-8")
         return name

@@ -61,6 +61,8 @@ def _label(entry: Any) -> str:
     options = {str(key).lower(): value for key, value in entry.items()}
     name = Plugin.parse(options.pop("train", None) or options.pop("model", None)).label
     listed = ", ".join(f"{key}: {shown(value)}" for key, value in options.items())
+    if is_learner(entry):
+        return name
     return f"{name} ({listed})" if listed else name
 
 
@@ -88,6 +90,20 @@ class Series(Spec):
     shorthand = "name"
     name: str
     against: str = "time"
+
+
+class LearnerEntry(Spec):
+    """An entry under `agents` that is trained first. Its other keys are the learner's options."""
+
+    train: str
+    seeds: Annotated[list[int], PlainValidator(_seeds)] = [1, 2, 3]  # noqa: RUF012
+    each_variant: bool = False
+    set: Changes = {}  # noqa: RUF012
+    use: Changes = {}  # noqa: RUF012
+
+
+def is_learner(entry: Any) -> bool:
+    return isinstance(entry, Mapping) and "train" in (str(key).strip().lower() for key in entry)
 
 
 class Design(Spec):

@@ -1,0 +1,214 @@
+"""A scenario as a Gymnasium environment: a step for each arrival, or for each tick."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from edgelark.agents.learning.arrival_layout import ArrivalLayout
+from edgelark.agents.learning.episodes import TRAINING_WORLDS, ArrivalEpisode, Episode, TickEpisode
+from edgelark.agents.learning.scales import LIMIT
+from edgelark.agents.learning.tick_layout import TickLayout
+from edgelark.agents.options import option
+from edgelark.agents.registry import make_agent
+from edgelark.simcore.errors import InputError
+from edgelark.simcore.hooks import overrides
+from edgelark.simcore.kernel.views import Task
+from edgelark.simcore.kernel.world_view import View
+from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.schema import Scenario
+
+Step = tuple[Any, float, bool, bool, dict[str, Any]]
+Reward = Callable[[float, list[Task], View], float]  # the built-in reward, and the tasks that ended
+
+
+def box(size: int, limit: float = 1.0) -> spaces.Box:
+    return spaces.Box(-limit, limit, (size,), np.float32)
+
+
+def _is_discrete(actions: str) -> bool:
+    if actions not in ("discrete", "continuous"):
+        raise InputError(f'actions is "{actions}". Choose from: discrete, continuous.')
+    return actions == "discrete"
+
+
+class ScenarioEnv(gymnasium.Env[Any, Any]):
+    """`reset(seed=N)` gives the world of `edgelark run --seed N`. Without a seed, it is a new one.
+
+    `observe` and `act` replace the built-in observation and meaning of an action, and each needs
+    its space. The environment takes the place of every agent in the scenario.
+    """
+
+    metadata = {"render_modes": []}  # noqa: RUF012 (Gymnasium's own attribute)
+    episode: Episode
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        spaces: tuple[gymnasium.Space[Any], gymnasium.Space[Any]],
+        observe: Callable[..., Any] | None = None,
+        observation_space: gymnasium.Space[Any] | None = None,
+        act: Callable[..., Any] | None = None,
+        action_space: gymnasium.Space[Any] | None = None,
+        reward: Reward | None = None,
+        render_mode: None = None,
+    ) -> None:
+        if (observe is None) != (observation_space is None) or (act is None) != (
+            action_space is None
+        ):
+            raise InputError("Give observe with observation_space, and act with action_space.")
+        self.scenario = scenario
+        self.own_observe, self.own_act, self.own_reward = observe, act, reward
+        self.observation_space = spaces[0] if observation_space is None else observation_space
+        self.action_space = spaces[1] if action_space is None else action_space
+
+    @property
+    def view(self) -> View:
+        """What an agent would see now."""
+        return self.episode.view
+
+    @property
+    def twin(self) -> ScenarioEnv:
+        """A copy without the episode, which can be sent from one process to another."""
+        twin = copy(self)
+        twin.own_reward = None
+        for name in ("episode", "_options"):
+            vars(twin).pop(name, None)
+        return twin
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is None:
+            seed = int(self.np_random.integers(*TRAINING_WORLDS))
+        else:
+            self.action_space.seed(seed)
+        self._begin(seed)
+        return self._observation(), {"seed": seed}
+
+    def _begin(self, seed: int) -> None:
+        raise NotImplementedError
+
+    def _observation(self) -> Any:
+        raise NotImplementedError
+
+    def _result(self, cost: float, info: dict[str, Any]) -> Step:
+        episode = self.episode
+        reward = -cost
+        if self.own_reward:
+            reward = float(self.own_reward(reward, list(map(Task, episode.ended)), episode.view))
+        info["elapsed_s"] = episode.elapsed_s
+        if episode.summary is not None:
+            info["summary"] = episode.summary
+        return self._observation(), reward, False, episode.summary is not None, info
+
+
+class OffloadEnv(ScenarioEnv):
+    """`observe(task, view)` and `act(action, task, view)`, which returns a plan."""
+
+    episode: ArrivalEpisode
+
+    def __init__(
+        self, scenario: Scenario, actions: str = "discrete", order: str = "gain", **own: Any
+    ) -> None:
+        self.layout = layout = ArrivalLayout.of(scenario, _is_discrete(actions), order)
+        choices = (
+            spaces.Discrete(len(layout.actions)) if layout.discrete else box(len(layout.actions))
+        )
+        super().__init__(scenario, (box(len(layout.features), LIMIT), choices), **own)
+
+    @property
+    def task(self) -> Task:
+        """The task that waits for an action."""
+        return Task(self.episode.job)
+
+    def _begin(self, seed: int) -> None:
+        self.episode = ArrivalEpisode(self.scenario, seed)
+
+    def _observation(self) -> Any:
+        episode = self.episode
+        if episode.summary is not None:  # no task is left, and the last stands in for one
+            return np.copy(self._last) if isinstance(self._last, np.ndarray) else self._last
+        job = episode.job
+        if not (self.own_observe and self.own_act):
+            self._options = self.layout.options(job, episode.view)
+        if self.own_observe:
+            self._last: Any = self.own_observe(Task(job), episode.view)
+        else:
+            self._last = self.layout.observe(job, self._options)
+        return self._last
+
+    def step(self, action: Any) -> Step:
+        episode, layout = self.episode, self.layout
+        job = episode.job
+        if layout.discrete and not self.own_act:
+            _, delay_s, _, energy_j, on_time, checked = layout.choice(action, self._options)
+            plan = checked.parts
+        else:
+            if self.own_act:
+                plan = self.own_act(action, Task(job), episode.view)
+            else:
+                plan = layout.plan(action, job, self._options)
+            _, delay_s, energy_j, on_time, _, _ = episode.view.estimate(Task(job), plan)
+        cost = episode.step(plan, energy_j, delay_s, on_time)
+        return self._result(cost, {"settled": episode.settled})
+
+
+class ControlEnv(ScenarioEnv):
+    """`observe(view)` and `act(action, view)`, which returns commands.
+
+    The built-in observation and action are those of each device in turn. Tasks are placed by
+    `placement`: by default the scenario's agent if that only places tasks, or else greedy.
+    """
+
+    episode: TickEpisode
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        actions: str = "continuous",
+        tick: str | None = None,
+        placement: Any = None,
+        **own: Any,
+    ) -> None:
+        agent = make_agent(scenario.agent)
+        hooks = ("on_tick", "on_done", "on_link")
+        places = "agent" in scenario.model_fields_set and not any(
+            overrides(agent, h) for h in hooks
+        )
+        self.placement = Plugin.parse(placement or (scenario.agent if places else "greedy"))
+        block_s = getattr(getattr(scenario.radio, "fading", None), "coherence_time", None)
+        tick_s = (
+            option("tick", tick, rules.FIXED_INTERVAL) if tick else agent.tick_s or block_s or 0.1
+        )
+        if own.get("act"):
+            self.layout = layout = TickLayout(tick_s, False, ())
+        else:
+            self.layout = layout = TickLayout.of(scenario, _is_discrete(actions), tick_s)
+        count, size = sum(group.size for group in scenario.devices.values()), len(layout.actions)
+        choices = spaces.MultiDiscrete([size] * count) if layout.discrete else box(count * size)
+        super().__init__(scenario, (box(count * len(layout.features), LIMIT), choices), **own)
+
+    def _begin(self, seed: int) -> None:
+        placement = make_agent(self.placement)
+        self.episode = TickEpisode(self.scenario, seed, placement, self.layout.tick_s)
+
+    def _observation(self) -> Any:
+        if self.own_observe:
+            return self.own_observe(self.view)
+        return np.array(list(map(self.layout.observe, self.episode.devices)), np.float32).ravel()
+
+    def step(self, action: Any) -> Step:
+        episode = self.episode
+        if self.own_act:
+            commands = self.own_act(action, episode.view)
+        else:
+            commands = self.layout.commands(action, episode.devices)
+        return self._result(episode.step(commands), {})

@@ -1,0 +1,93 @@
+"""What `edgelark train` and a study need of a method that learns, and the methods by name."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import Any
+
+from edgelark.agents.learning.episodes import TRAINING_WORLDS
+from edgelark.agents.learning.policy import Policy, Tensors
+from edgelark.agents.options import option
+from edgelark.simcore.errors import InputError, nearest
+from edgelark.simcore.inputs import units
+from edgelark.simcore.randomness import key
+from edgelark.simcore.scenario.plugins import construct, resolve
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.values import Rule
+
+COUNT = Rule(units.NUMBER, low=1, integer=True, varies=False)
+# By reference, so that naming one loads no torch.
+LEARNERS = {
+    **{
+        name: f"learning.sb3:{name.capitalize()}"
+        for name in ("ppo", "a2c", "dqn", "ddpg", "td3", "sac")
+    },
+}
+
+
+class Learner:
+    """Takes its options in `__init__`, which must be quick, and does its work in `learn`."""
+
+    steps: int  # the budget; a class sets its default
+    needs: tuple[str, ...] = ()  # modules of the `rl` extra
+    trials = 10  # how often the policy is tried on unseen worlds as it learns
+    trial_worlds = 4
+    judged_by = (
+        "cost"  # the summary's figure that picks the best policy; a leading "-" if high is good
+    )
+    rivals: Mapping[str, Any] = {name: name for name in ("local", "offload", "greedy")}
+
+    def check(self, scenario: Scenario) -> None:
+        """Raise InputError if it cannot learn on this scenario."""
+
+    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
+        """Get ready. All chance comes from `seed`, and each episode's seed from `worlds`."""
+        raise NotImplementedError
+
+    def learn(self, until_steps: int) -> int:
+        """Go on until at least so many steps have been taken in all, and return how many have."""
+        raise NotImplementedError
+
+    def policy(self) -> Policy:
+        """Return a copy of the present policy."""
+        raise NotImplementedError
+
+    def notes(self) -> dict[str, float]:
+        """Return further columns for the learning curve, at each trial."""
+        return {}
+
+    def trial_scenario(self, scenario: Scenario) -> Scenario:
+        """Return the scenario to try the policy on, which may be a shorter one."""
+        return scenario
+
+    def state(self) -> Tensors:
+        """Return what `restore` needs to go on; nothing if it cannot."""
+        return {}
+
+    def restore(self, state: Tensors, steps: int) -> None:
+        raise NotImplementedError
+
+
+def worlds(seed: int, purpose: str) -> Iterator[int]:
+    """Yield seeds that no study's and no other purpose's will meet."""
+    low, high = TRAINING_WORLDS
+    return (low + key(seed, f"{purpose}/{index}") % (high - low) for index in count())
+
+
+def make_learner(name: str, options: Mapping[str, Any]) -> Learner:
+    if (reference := LEARNERS.get(name.strip().lower().replace("_", "-"))) is None:
+        raise InputError(f'"{name}" is no learner. {nearest(name, LEARNERS)}')
+    rest = dict(options)
+    steps = rest.pop("steps", None)
+    kind = resolve(f"edgelark.agents.{reference}")
+    if missing := [module for module in kind.needs if not importlib.util.find_spec(module)]:
+        raise InputError(
+            f"{name} needs {missing[0]}, which comes with the rl extra. "
+            'In Edgelark\'s folder, run: pip install ".[rl]"'
+        )
+    learner: Learner = construct(kind, rest)
+    if steps is not None:
+        learner.steps = int(option("steps", steps, COUNT))
+    return learner

@@ -1,0 +1,121 @@
+"""The environments with an agent for each device, in PettingZoo's two forms."""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+from pettingzoo import AECEnv, ParallelEnv
+
+from edgelark.agents.learning.environments import ControlEnv, OffloadEnv, ScenarioEnv, box
+from edgelark.agents.learning.scales import LIMIT
+from edgelark.simcore.errors import InputError
+
+
+class _PerDevice:
+    """The device robot-3 is the agent robot_3, as PettingZoo spells its names."""
+
+    render_mode = None
+
+    def _seat(self, env: ScenarioEnv, observations: Space[Any], actions: Space[Any]) -> None:
+        groups = env.scenario.devices.items()
+        self.possible_agents = [f"{name}_{i}" for name, group in groups for i in range(group.size)]
+        self.observation_spaces = dict.fromkeys(self.possible_agents, observations)
+        self.action_spaces = {agent: deepcopy(actions) for agent in self.possible_agents}
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def render(self) -> None:
+        """There is nothing to draw. A run's trace has a timeline."""
+
+    def close(self) -> None:
+        pass
+
+
+class OffloadAEC(_PerDevice, AECEnv):  # type: ignore[misc]
+    """The device whose task has arrived acts. Each pays for its tasks, and shares the rest."""
+
+    metadata = {"name": "edgelark_offload_v0", "render_modes": [], "is_parallelizable": False}  # noqa: RUF012
+
+    def __init__(self, env: OffloadEnv) -> None:
+        self.env = env
+        self._seat(env, env.observation_space, env.action_space)
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        observation, _ = self.env.reset(seed=seed)
+        self.agents = list(self.possible_agents)
+        self._names = dict(zip(self.env.episode.devices, self.agents, strict=True))
+        self._seen = dict.fromkeys(self.agents, observation)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, Any] = {agent: {} for agent in self.agents}
+        self.agent_selection = self._names[self.env.episode.job.device]
+
+    def observe(self, agent: str) -> Any:
+        """Return what the agent saw at its latest turn."""
+        return self._seen[agent]
+
+    def step(self, action: Any) -> None:
+        if self.truncations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        observation, reward, _, ended, info = self.env.step(action)
+        episode = self.env.episode
+        bills = [] if self.env.own_reward else episode.bills
+        rest = reward + sum(cost for _, cost in bills)
+        self.rewards = dict.fromkeys(self.agents, rest / len(self.agents))
+        for device, cost in bills:
+            self.rewards[self._names[device]] -= cost
+        self._accumulate_rewards()
+        if ended:
+            self.truncations = dict.fromkeys(self.agents, True)
+            self.infos = {agent: {"summary": info["summary"]} for agent in self.agents}
+        else:
+            self.agent_selection = self._names[episode.job.device]
+            self._seen[self.agent_selection] = observation
+
+
+class ControlParallel(_PerDevice, ParallelEnv):  # type: ignore[misc]
+    """Every device acts at each tick, and pays its own cost."""
+
+    metadata = {"name": "edgelark_control_v0", "render_modes": []}  # noqa: RUF012
+
+    def __init__(self, env: ControlEnv) -> None:
+        if env.own_observe or env.own_act:
+            raise InputError("observe and act cover all devices at once. Use Control-v0 for them.")
+        self.env = env
+        size = len(env.layout.actions)
+        actions = spaces.Discrete(size) if env.layout.discrete else box(size)
+        self._seat(env, box(len(env.layout.features), LIMIT), actions)
+
+    def _each(self, values: Any) -> dict[str, Any]:
+        return dict(zip(self.possible_agents, values, strict=True))
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        observation, info = self.env.reset(seed=seed)
+        self.agents = list(self.possible_agents)
+        rows = observation.reshape(len(self.agents), -1)
+        return self._each(rows), {agent: dict(info) for agent in self.agents}
+
+    def step(self, actions: dict[str, Any]) -> Any:
+        agents = self.possible_agents
+        observation, reward, _, ended, info = self.env.step([actions[agent] for agent in agents])
+        costs = np.array(self.env.episode.costs) * (reward != 0 and not self.env.own_reward)
+        rewards = (reward + costs.sum()) / len(agents) - costs
+        self.agents = [] if ended else self.agents
+        return (
+            self._each(observation.reshape(len(agents), -1)),
+            self._each(rewards.tolist()),
+            dict.fromkeys(agents, False),
+            dict.fromkeys(agents, ended),
+            {agent: dict(info) for agent in agents},
+        )

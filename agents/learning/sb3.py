@@ -1,0 +1,214 @@
+"""Stable-baselines3's algorithms as learners, with settings that suit the two environments."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgelark.agents.learning.arrival_layout import ArrivalLayout
+from edgelark.agents.learning.learner import COUNT, Learner
+from edgelark.agents.learning.policy import Policy, Tensors
+from edgelark.agents.options import option
+from edgelark.simcore.errors import InputError, nearest
+from edgelark.simcore.scenario.plugins import blame
+from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.workload import OnDemand
+
+_TRIAL_DECISIONS = 3000  # a longer scenario is cut to about this for each trial
+# The harm of a decision falls on later tasks, which one-step targets are slow to carry back.
+_OFF_POLICY = {
+    "n_steps": 16,
+    "train_freq": 1,
+    "batch_size": 256,
+    "buffer_size": 200_000,
+    "learning_starts": 2000,
+}
+
+
+class Sb3(Learner):
+    needs = ("stable_baselines3", "torch")
+    defaults: ClassVar[dict[str, Any]]
+    takes: ClassVar[tuple[str, ...]] = ("discrete", "continuous")
+    network: ClassVar[dict[str, Any]] = {}
+    envs = 16
+    rate = 1e-3
+
+    def __init__(
+        self,
+        env: str | None = None,
+        actions: str | None = None,
+        envs: int | None = None,
+        tick: str | None = None,
+        placement: Any = None,
+        net_arch: list[int] | None = None,
+        learning_rate: float | None = None,
+        **hyperparameters: Any,
+    ) -> None:
+        self.name = type(self).__name__.upper()
+        if env not in (None, "offload", "control"):
+            raise InputError(f'env is "{env}". Choose from: offload, control.')
+        if actions not in (None, *self.takes):
+            raise InputError(
+                f'actions is "{actions}", but {self.name} takes {" or ".join(self.takes)}.'
+            )
+        self.kind, self.actions = env, actions
+        self.envs = int(option("envs", envs, COUNT)) if envs else self.envs
+        self.control = {"tick": tick, "placement": placement}
+        self.net_arch = net_arch or [64, 64]
+        self.rate = learning_rate or self.rate
+        self.hyperparameters = hyperparameters
+
+    def _make_env(self, scenario: Scenario) -> Any:
+        from edgelark.agents.learning.environments import ControlEnv, OffloadEnv
+
+        flows = (flow for group in scenario.devices.values() for flow in group.tasks)
+        no_choice = len(ArrivalLayout.of(scenario, True).targets) < 2
+        controls = no_choice or any(isinstance(flow.arrivals, OnDemand) for flow in flows)
+        if self.kind == "control" or (self.kind is None and (controls or self.control["tick"])):
+            return ControlEnv(scenario, self.actions or self.takes[-1], **self.control)
+        if any(self.control.values()):
+            raise InputError("tick and placement belong to the control environment. Set env.")
+        # Where power buys rate, choosing it saves more than choosing a target does.
+        fitting = self.takes[-1] if isinstance(scenario.radio, OfdmaRadio) else self.takes[0]
+        return OffloadEnv(scenario, self.actions or fitting, order="delay")
+
+    def check(self, scenario: Scenario) -> None:
+        import stable_baselines3
+
+        self._make_env(scenario)
+        known = set(inspect.signature(getattr(stable_baselines3, self.name)).parameters)
+        known = known - {"policy", "seed"} | set(inspect.signature(Sb3).parameters) - {
+            "hyperparameters"
+        }
+        for name in self.hyperparameters.keys() - known:
+            raise InputError(f'{self.name} has no option "{name}". {nearest(name, sorted(known))}')
+
+    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
+        import stable_baselines3
+        import torch
+        from stable_baselines3.common.logger import Logger
+
+        from edgelark.agents.learning import sb3_batch
+
+        torch.set_num_threads(1)  # the networks are small, and results must not depend on cores
+        self.env = self._make_env(scenario)
+        self.batch = sb3_batch.batch(lambda: self._make_env(scenario), self.envs, worlds)
+        self.callback = sb3_batch.WriteBack()
+        self.rivals = self.batch.rivals or self.rivals
+        settings = {"gamma": self.batch.discount, **self.defaults, **self._extras()}
+        settings |= self.hyperparameters
+        given = self.hyperparameters.get("policy_kwargs", {})
+        settings["policy_kwargs"] = {"net_arch": self.net_arch, **self.network} | given
+        try:
+            self.model = getattr(stable_baselines3, self.name)(
+                "MlpPolicy",
+                self.batch,
+                learning_rate=lambda _: self.rate * max(1 - self._share_done(), 0.05),
+                seed=seed % 2**32,
+                **{"device": "cpu"} | settings,
+            )
+        except (AssertionError, TypeError, ValueError) as error:
+            raise InputError(f"{self.name} refuses its options: {blame(error)}") from error
+        self.model.set_logger(Logger(None, []))
+
+    def _extras(self) -> dict[str, Any]:
+        return {}
+
+    def _share_done(self) -> float:
+        return float(self.model.num_timesteps / self.steps) if hasattr(self, "model") else 0.0
+
+    def learn(self, until_steps: int) -> int:
+        more = until_steps - self.model.num_timesteps
+        self.model.learn(more, self.callback, log_interval=None, reset_num_timesteps=False)
+        return int(self.model.num_timesteps)
+
+    def policy(self) -> Policy:
+        from edgelark.agents.learning.sb3_export import to_policy
+
+        return to_policy(self.model, self.env)
+
+    def trial_scenario(self, scenario: Scenario) -> Scenario:
+        length_s = float(f"{scenario.warmup + _TRIAL_DECISIONS / self.batch.decisions_per_s:.2g}")
+        if not scenario.warmup < length_s < scenario.duration / 1.5:
+            return scenario
+        return scenario.model_copy(update={"duration": length_s})
+
+    def state(self) -> Tensors:
+        """The networks and their optimisers' moments. A replay buffer is filled anew."""
+        found: Tensors = {}
+        for owner, values in self.model.get_parameters().items():
+            if "state" in values:
+                moments = values["state"].items()
+                values = {f"{i}/{name}": each[name] for i, each in moments for name in each}
+            found |= {f"{owner}/{name}": np.asarray(value) for name, value in values.items()}
+        return found
+
+    def restore(self, state: Tensors, steps: int) -> None:
+        import torch
+
+        parameters = self.model.get_parameters()
+        try:
+            for path, values in state.items():
+                owner, *index, name = path.split("/")
+                place = parameters[owner]
+                (place["state"].setdefault(int(index[0]), {}) if index else place)[name] = (
+                    torch.tensor(values)
+                )
+            self.model.set_parameters(parameters)
+        except (KeyError, RuntimeError, ValueError) as error:
+            raise InputError(
+                "The checkpoint is of another algorithm, network or layout."
+            ) from error
+        self.model.num_timesteps = steps
+
+
+class Ppo(Sb3):
+    steps = 200_000
+    envs = 32
+    defaults = {"n_steps": 64, "batch_size": 512, "n_epochs": 6, "gae_lambda": 0.9}  # noqa: RUF012
+    # Less noise than SB3's own, under which the mean action is not the one that was learned.
+    network = {"log_std_init": -1.0}  # noqa: RUF012
+
+
+class A2c(Ppo):
+    envs = 16
+    defaults = {"n_steps": 32, "gae_lambda": 0.9, "normalize_advantage": True}  # noqa: RUF012
+
+
+class Dqn(Sb3):
+    steps = 200_000
+    takes = ("discrete",)
+    defaults = _OFF_POLICY | {"target_update_interval": 2000}
+
+    def learn(self, until_steps: int) -> int:
+        # SB3's own schedule would start again with each call.
+        self.model.exploration_schedule = lambda _: max(
+            self.model.exploration_final_eps,
+            self.model.exploration_initial_eps
+            * (1 - self._share_done() / self.model.exploration_fraction),
+        )
+        return super().learn(until_steps)
+
+
+class Sac(Sb3):
+    steps = 100_000
+    takes = ("continuous",)
+    defaults = _OFF_POLICY | {"ent_coef": "auto_0.05", "tau": 0.02}
+
+
+class Td3(Sac):
+    defaults = _OFF_POLICY | {"tau": 0.02}
+
+    def _extras(self) -> dict[str, Any]:
+        from stable_baselines3.common.noise import NormalActionNoise
+
+        zeros = np.zeros(self.batch.action_space.shape or ())
+        return {"action_noise": NormalActionNoise(zeros, zeros + 0.3)}
+
+
+class Ddpg(Td3):
+    pass

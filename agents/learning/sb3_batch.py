@@ -1,0 +1,167 @@
+"""Independent simulations as one of SB3's vector environments, with rewards that teach.
+
+A task's true cost replaces the estimate in the step that decided it. Under control, each device
+is a row of its own, so that one network serves them all. Rewards are standardised.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import VecEnv
+
+from edgelark.agents.learning.environments import ControlEnv, OffloadEnv, box
+from edgelark.agents.learning.scales import LIMIT
+from edgelark.simcore.kernel.clock import NEVER
+
+_SAMPLED = 3000  # decisions, from which the size of a cost and the pace of a run are judged
+
+
+class Batch(VecEnv):
+    discount: float
+    decisions_per_s: float
+    rivals: dict[str, Any] | None = None
+
+    def __init__(self, envs: Sequence[Any], rows: int, worlds: Iterator[int]) -> None:
+        self.envs, self.rows, self.worlds = envs, rows, worlds
+        layout, size = envs[0].layout, len(envs[0].layout.actions)
+        actions = spaces.Discrete(size) if layout.discrete else box(size)
+        super().__init__(len(envs) * rows, box(len(layout.features), LIMIT), actions)
+        self.corrections: list[tuple[int, int, float]] = []  # steps ago, row, change of reward
+        sample = np.array(list(self._sample(envs[0])))
+        self.mean_cost, self.scale = sample.mean(), sample.std() or sample.mean() or 1.0
+
+    def _sample(self, env: Any) -> Iterator[float]:
+        """Yield costs under a plain rule, and set `discount` and `decisions_per_s`."""
+        raise NotImplementedError
+
+    def _costs(self, index: int) -> Sequence[float]:
+        raise NotImplementedError
+
+    def reset(self) -> Any:
+        found = [env.reset(seed=next(self.worlds))[0] for env in self.envs]
+        return np.reshape(found, (self.num_envs, -1))
+
+    def step_async(self, actions: Any) -> None:
+        self.actions = actions.reshape(len(self.envs), -1) if self.rows > 1 else actions
+
+    def step_wait(self) -> Any:
+        observations, costs = [], list[float]()
+        dones = np.zeros(self.num_envs, dtype=bool)
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        self.corrections = []
+        for index, (env, action) in enumerate(zip(self.envs, self.actions, strict=True)):
+            observation, _, _, ended, _ = env.step(action)
+            costs += self._costs(index)
+            if ended:
+                for row, last in enumerate(observation.reshape(self.rows, -1), index * self.rows):
+                    dones[row] = True
+                    infos[row] = {"terminal_observation": last, "TimeLimit.truncated": True}
+                observation = env.reset(seed=next(self.worlds))[0]
+            observations.append(observation)
+        rewards = ((self.mean_cost - np.array(costs)) / self.scale).astype(np.float32)
+        return np.reshape(observations, (self.num_envs, -1)), rewards, dones, infos
+
+    def close(self) -> None:
+        pass
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self.envs[0], attr_name)] * self.num_envs
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise NotImplementedError
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        raise NotImplementedError
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False] * self.num_envs
+
+
+class ArrivalBatch(Batch):
+    def __init__(self, envs: Sequence[OffloadEnv], worlds: Iterator[int]) -> None:
+        self.estimates: list[dict[int, float]] = [{} for _ in envs]
+        super().__init__(envs, 1, worlds)
+
+    def _sample(self, env: OffloadEnv) -> Iterator[float]:
+        time_s = patience_s = 0.0
+        env.reset(seed=next(self.worlds))
+        for _ in range(_SAMPLED):
+            episode = env.episode
+            job = episode.job
+            _, delay_s, _, energy_j, on_time, plan = min(
+                filter(None, env.layout.options(job, env.view))
+            )
+            episode.step(plan.parts, energy_j, delay_s, on_time)
+            time_s += episode.elapsed_s
+            patience_s += (
+                (job.due_ns - job.arrival_ns) / 1e9 if job.due_ns < NEVER else min(delay_s, 1e3)
+            )
+            yield from (each.cost + episode.age_cost for each in episode.settled)
+            if episode.summary is not None:
+                env.reset(seed=next(self.worlds))
+        self.decisions_per_s = _SAMPLED / (time_s or 1.0)
+        # A decision's effects last about as long as the arrivals within one deadline.
+        self.discount = 1 - 1 / min(max(10, patience_s / (time_s or 1.0)), 200)
+
+    def _costs(self, index: int) -> Sequence[float]:
+        episode, estimates = self.envs[index].episode, self.estimates[index]
+        step = episode.steps - 1
+        cost = estimates[step] = episode.estimate
+        for decided, true in episode.settled:
+            difference = true - estimates.pop(decided)
+            if decided == step:
+                cost = true
+            elif difference:
+                self.corrections.append((step - decided, index, -difference / self.scale))
+        return (cost + episode.age_cost,)
+
+
+class TickBatch(Batch):
+    discount = 0.98
+
+    def _sample(self, env: ControlEnv) -> Iterator[float]:
+        layout = env.layout
+        self.decisions_per_s = self.rows / layout.tick_s / 5  # a tick is cheaper than a task
+        self.rivals = {"greedy": "greedy"}
+        if "power" in layout.controls:
+            rule = {"model": "constant-power", "placement": env.placement.plain()}
+            self.rivals |= {f"{p}% power": rule | {"power": f"{p}%"} for p in (100, 10, 3, 1, 0.3)}
+        if "sample" in layout.controls:
+            self.rivals = {name: name for name in ("max-age-first", "age-threshold")}
+        env.reset(seed=next(self.worlds))
+        for _ in range(max(_SAMPLED // self.rows, 200)):
+            ended = env.step(env.action_space.sample())[3]
+            yield from env.episode.costs
+            if ended:
+                env.reset(seed=next(self.worlds))
+
+    def _costs(self, index: int) -> Sequence[float]:
+        costs: list[float] = self.envs[index].episode.costs
+        return costs
+
+
+def batch(make: Callable[[], OffloadEnv | ControlEnv], rows: int, worlds: Iterator[int]) -> Batch:
+    """Return a batch of about `rows` rows."""
+    first = make()
+    if isinstance(first, OffloadEnv):
+        return ArrivalBatch([first, *(make() for _ in range(rows - 1))], worlds)  # type: ignore[list-item]
+    devices = sum(group.size for group in first.scenario.devices.values())
+    return TickBatch([first, *(make() for _ in range((rows - 1) // devices))], devices, worlds)
+
+
+class WriteBack(BaseCallback):
+    """Puts a batch's corrections into SB3's buffer, which does not have this step yet."""
+
+    def _on_step(self) -> bool:
+        model: Any = self.model
+        buffer = getattr(model, "replay_buffer", None) or model.rollout_buffer
+        kept = buffer.buffer_size if buffer.full else buffer.pos
+        for ago, row, change in model.env.corrections:
+            if ago <= kept:
+                buffer.rewards[buffer.pos - ago, row] += change
+        return True

@@ -1,0 +1,94 @@
+"""From a stable-baselines3 model to an agent or a policy folder."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgelark.agents.learning.acting import Controlling, Deciding, described
+from edgelark.agents.learning.environments import ControlEnv, OffloadEnv
+from edgelark.agents.learning.network import from_torch
+from edgelark.agents.learning.policy import SETTINGS, Policy
+from edgelark.agents.registry import make_agent
+from edgelark.simcore.errors import InputError
+from edgelark.simcore.hooks import Agent
+
+
+def _environment(model: Any, env: Any) -> tuple[OffloadEnv | ControlEnv, Any]:
+    """Return the scenario's environment inside any wrappers, and any VecNormalize among them."""
+    from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
+
+    if (env := model.get_env() if env is None else env) is None:
+        raise InputError("The model has no environment. Give the one that it was trained in.")
+    normaliser = model.get_vec_normalize_env()
+    if isinstance(env, VecEnv):
+        normaliser = unwrap_vec_normalize(env) or normaliser
+        env = env.get_attr("twin", indices=0)[0]
+    if not isinstance(inner := env.unwrapped, OffloadEnv | ControlEnv):
+        raise InputError("The model was not trained in one of Edgelark's environments.")
+    if (model.observation_space, model.action_space) != (
+        inner.observation_space,
+        inner.action_space,
+    ):
+        raise InputError(
+            "The model's spaces are not the environment's. Give the environment's own observe "
+            "and act in place of wrappers that change them."
+        )
+    return inner, normaliser if normaliser and normaliser.norm_obs else None
+
+
+def as_agent(model: Any, env: Any = None) -> Agent:
+    """Return an agent that asks a stable-baselines3 model for its deterministic actions."""
+    inner, normaliser = _environment(model, env)
+
+    def predict(observation: Any) -> Any:
+        observation = normaliser.normalize_obs(observation) if normaliser else observation
+        return model.predict(observation, deterministic=True)[0]
+
+    if isinstance(inner, OffloadEnv):
+        return Deciding(predict, inner)
+    return Controlling(predict, inner, make_agent(inner.placement))
+
+
+def export(model: Any, folder: str | Path, env: Any = None, *, force: bool = False) -> Path:
+    """Write a stable-baselines3 model as a policy folder, which then runs without torch."""
+    if Path(folder, SETTINGS).exists() and not force:
+        raise InputError(f"{folder} already holds a policy. Choose another, or give force=True.")
+    inner, normaliser = _environment(model, env)
+    if inner.own_observe or inner.own_act:
+        raise InputError("A policy folder cannot hold your observe or act. Use as_agent(model).")
+    policy = to_policy(model, inner)
+    if normaliser:
+        policy.tensors["input.mean"] = normaliser.obs_rms.mean
+        policy.tensors["input.std"] = np.sqrt(normaliser.obs_rms.var + normaliser.epsilon)
+        policy.tensors["input.clip"] = np.array([normaliser.clip_obs])
+    policy.agent()
+    return policy.save(folder)
+
+
+def to_policy(model: Any, env: OffloadEnv | ControlEnv) -> Policy:
+    from torch.nn import Tanh
+
+    net = model.policy
+    if hasattr(net, "q_net"):
+        head, layers = net.q_net, [*net.q_net.q_net]
+    elif hasattr(net, "mlp_extractor"):
+        head, layers = net, [*net.mlp_extractor.policy_net, net.action_net]
+        layers += [Tanh()] * net.squash_output
+    elif hasattr(net.actor, "latent_pi"):  # SAC
+        head, layers = net.actor, [*net.actor.latent_pi, net.actor.mu, Tanh()]
+    else:
+        head, layers = net.actor, [*net.actor.mu]
+    if type(head.features_extractor).__name__ != "FlattenExtractor" or hasattr(net, "lstm_actor"):
+        raise InputError("Only an MlpPolicy can be exported. Use as_agent(model).")
+    tensors, activations = from_torch(layers)
+    settings = {
+        "algorithm": type(model).__name__,
+        "activations": activations,
+        **described(env.layout),
+    }
+    if isinstance(env, OffloadEnv):
+        return Policy("offload", settings, tensors)
+    return Policy("control", settings | {"placement": env.placement.plain()}, tensors)

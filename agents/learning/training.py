@@ -1,0 +1,106 @@
+"""Trains a learner, tries it on unseen worlds as it goes, and keeps its best policy."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable
+from functools import reduce
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from edgelark.agents.learning.learner import Learner, worlds
+from edgelark.agents.learning.policy import Policy, Tensors, read_json, read_tensors, write_tensors
+from edgelark.simcore.errors import InputError, RunError
+from edgelark.simcore.kernel.kernel import Kernel
+from edgelark.simcore.record.folder import replaced
+from edgelark.simcore.record.record import Record
+from edgelark.simcore.scenario.schema import Scenario
+
+CURVE, CHECKPOINT = "curve.json", "checkpoint.safetensors"
+_FOLLOWED = ("cost", "energy.device_j", "deadline_miss_rate")
+_PAUSES = 100  # for the progress bar
+
+
+class Training:
+    """`curve` has a column for `steps`, and one for each figure that the trials follow."""
+
+    def __init__(self, learner: Learner, scenario: Scenario, seed: int) -> None:
+        self.learner, self.scenario, self.seed = learner, scenario, seed
+        self.curve: dict[str, list[Any]] = {"steps": []}
+        self.best: Policy | None = None
+        self.steps = 0
+        self._state: Tensors = {}
+
+    def resume(self, folder: Path) -> None:
+        if not (folder / CHECKPOINT).is_file():
+            raise InputError(f"{folder} holds no checkpoint to go on from.")
+        self._state = read_tensors(folder / CHECKPOINT)
+        self.steps = int(self._state.pop("steps")[0])
+        self.curve, self.best = read_json(folder / CURVE), Policy.load(folder)
+
+    def run(
+        self, folder: Path | None = None, progress: Callable[[float], None] = lambda share: None
+    ) -> Policy:
+        """Return the best policy. A folder is brought up to date at each trial, and on Ctrl-C."""
+        learner = self.learner
+        learner.start(self.scenario, self.seed, worlds(self.seed, f"training/{self.steps}"))
+        self.trial_scenario = learner.trial_scenario(self.scenario)
+        if self._state:
+            learner.restore(self._state, self.steps)
+        else:
+            self._try(folder)
+        try:
+            while self.steps < learner.steps:
+                before = self.steps
+                self.steps = learner.learn(
+                    min(before + math.ceil(learner.steps / _PAUSES), learner.steps)
+                )
+                if (
+                    self.steps * learner.trials // learner.steps
+                    > before * learner.trials // learner.steps
+                ):
+                    self._try(folder)
+                progress(min(self.steps / learner.steps, 1.0))
+        except KeyboardInterrupt:
+            self._try(folder)
+            raise
+        assert self.best is not None
+        return self.best
+
+    def _try(self, folder: Path | None) -> None:
+        learner = self.learner
+        policy, judge = learner.policy(), learner.judged_by.removeprefix("-")
+        if not all(np.isfinite(values).all() for values in policy.tensors.values()):
+            raise RunError(
+                f"Training has diverged by step {self.steps:,}. Lower the learning rate."
+            )
+        seeds = islice(worlds(0, "trials"), learner.trial_worlds)
+        scenarios = (self.trial_scenario.model_copy(update={"seed": seed}) for seed in seeds)
+        summaries = [Record(Kernel(scenario, policy.agent())).summary() for scenario in scenarios]
+        row: dict[str, Any] = {"steps": self.steps}
+        for name in dict.fromkeys((judge, *_FOLLOWED)):
+            values: list[Any] = [reduce(dict.get, name.split("."), s) for s in summaries]  # type: ignore[arg-type]
+            row[name] = None if None in values else fmean(values)
+        row |= learner.notes()
+        sign = 1 if judge == learner.judged_by else -1
+        # An untrained policy is kept only until there is another.
+        pairs = zip(self.curve["steps"], self.curve.get(judge, ()), strict=True)
+        if all(sign * row[judge] <= sign * earlier for steps, earlier in pairs if steps):
+            self.best = policy
+        blank = [None] * len(self.curve["steps"])
+        self.curve = {n: [*self.curve.get(n, blank), row.get(n)] for n in self.curve | row}
+        if folder:
+            self._save(folder)
+
+    def _save(self, folder: Path) -> None:
+        assert self.best is not None
+        with replaced(folder / CURVE) as draft:
+            draft.write_text(json.dumps(self.curve) + "\n", encoding="utf-8")
+        if state := self.learner.state():
+            write_tensors(folder / CHECKPOINT, state | {"steps": np.array([self.steps])})
+        self.best.save(folder)

@@ -1,0 +1,24 @@
+"""An agent that sends at one power all the time: the yardstick for power control."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from edgelark.agents.learning.episodes import Placing
+from edgelark.agents.options import option
+from edgelark.agents.registry import make_agent
+from edgelark.simcore.hooks import Commands, Set
+from edgelark.simcore.kernel.world_view import View
+from edgelark.simcore.scenario import limits, rules
+from edgelark.simcore.scenario.plugins import Plugin
+
+
+class ConstantPower(Placing):
+    """Every device sends at the share `power` of its highest, and `placement` places its tasks."""
+
+    def __init__(self, power: str | float = "100%", placement: Any = "greedy") -> None:
+        super().__init__(make_agent(Plugin.parse(placement)), limits.DURATION_S)
+        self.share = option("power", power, rules.SHARE)
+
+    def on_tick(self, view: View) -> Commands:
+        return [Set(d, power_w=self.share * d.max_power_w) for d in view.devices if d.max_power_w]

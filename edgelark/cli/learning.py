@@ -1,0 +1,60 @@
+"""Command: train."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from edgelark.cli import options
+from edgelark.cli.terminal import Bar, aligned, say
+from edgelark.simcore.errors import InputError
+
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+def train(
+    scenario: options.ScenarioName,
+    algo: Annotated[
+        str, typer.Option(help="ppo, a2c, dqn, ddpg, td3, sac, or another from `edgelark list`.")
+    ] = "ppo",
+    steps: Annotated[int | None, typer.Option(help="The budget. Default: the algorithm's.")] = None,
+    out: options.Out = None,
+    seed: Annotated[int, typer.Option(help="The training seed.")] = 1,
+    settings: options.Settings = None,
+    hyperparameters: Annotated[
+        list[str] | None,
+        typer.Option("--option", "-o", metavar="KEY=VALUE", help="Such as learning_rate=3e-4."),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from --out's checkpoint.")
+    ] = False,
+    force: options.Force = False,
+) -> None:
+    """Train a policy (by default under policies/), and compare it with built-in agents."""
+    from edgelark import training
+    from edgelark.analysis.formatting import number
+
+    given = options.parse_settings(hyperparameters, "--option")
+    for name in given.keys() & {"scenario", "algo", "steps", "out", "seed", "resume", "force"}:
+        raise InputError(f"--option {name}: that is no hyperparameter. Use --{name}.")
+    with closing(Bar("Training")) as bar:
+        done = training.train(
+            scenario,
+            algo,
+            steps,
+            out,
+            seed=seed,
+            overrides=options.parse_settings(settings),
+            resume=resume,
+            force=force,
+            watcher=bar,
+            **given,
+        )
+    name, values = list(done.curve.items())[1]
+    low, spread = min(values), max(values) - min(values) or 1
+    line = "".join(_BARS[round(7 * (value - low) / spread)] for value in values)
+    say(f"{name} during training: {number(values[0])} {line} {number(values[-1])}\n")
+    say(f"{done.method}\n\n{aligned(done.table, range(1, len(done.table[0])))}")
+    say(f"\nReport: {done.folder / 'report.html'}\nUse it with: --agent {done.folder}")

@@ -1,0 +1,110 @@
+"""Training into a policy folder, with a learning curve and a comparison on unseen seeds."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edgelark.agents.learning.learner import make_learner
+from edgelark.agents.learning.policy import SETTINGS, WEIGHTS
+from edgelark.agents.learning.training import CHECKPOINT, CURVE, Training
+from edgelark.analysis.study.part import Part
+from edgelark.loading import Source, load, prepare
+from edgelark.simcore.errors import InputError, RunError
+from edgelark.simcore.record.folder import claimed, file_name
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simulation import Watcher
+from edgelark.studies.jobs import simulate
+
+TEST_SEEDS = list(range(1, 11))
+_OWN = (SETTINGS, WEIGHTS, CURVE, CHECKPOINT, "report.html", "learning-curve.png")
+
+
+@dataclass
+class Trained:
+    """`folder` can be given as an agent. `table` compares it with its rivals, as rows of text."""
+
+    folder: Path
+    steps: int
+    curve: dict[str, list[Any]]
+    table: list[list[str]]
+    method: str
+
+
+def train(
+    scenario: Source,
+    algo: str = "ppo",
+    steps: int | None = None,
+    out: str | Path | None = None,
+    *,
+    seed: int = 1,
+    overrides: Mapping[str, Any] | None = None,
+    resume: bool = False,
+    force: bool = False,
+    watcher: Watcher | None = None,
+    **options: Any,
+) -> Trained:
+    """Train a learner, and keep its best policy in `out`: by default policies/NAME-ALGO.
+
+    `options` are its hyperparameters. With `resume`, it goes on until `steps` in all.
+    """
+    from edgelark.analysis.study.report import write_training_report
+
+    loaded = load(scenario, overrides, seed=seed)
+    learner = make_learner(algo, options | {"steps": steps})
+    learner.check(loaded)
+    folder = Path(out or Path("policies", file_name(f"{loaded.name}-{algo}")))
+    training, start_s = Training(learner, loaded, seed), time.process_time()
+    with claimed(folder):
+        if resume:
+            training.resume(folder)
+        elif any((folder / name).exists() for name in ("summary.json", "results.jsonl")):
+            raise InputError(f"{folder} holds a run or a study. Choose another --out.")
+        elif not force and any((folder / name).exists() for name in _OWN):
+            raise InputError(
+                f"{folder} already holds results. Choose another --out, add --resume to go on "
+                "with its training, or add --force to replace Edgelark's files there."
+            )
+        try:
+            training.run(folder, watcher.progress if watcher else lambda share: None)
+        except KeyboardInterrupt:
+            if watcher and training.best:
+                watcher.warn(f"{folder} has the best policy so far. Add --resume to go on.")
+            raise
+        result = {"key": "", "curve": training.curve, "cpu_s": time.process_time() - start_s}
+        agents = {algo: str(folder.resolve()), **learner.rivals}
+        part = _comparison(training.trial_scenario, agents, result, learner.judged_by.lstrip("-"))
+        method = (
+            f"{training.steps:,} steps. Means with 95% intervals on the unseen seeds 1 to "
+            f"{TEST_SEEDS[-1]}, for {training.trial_scenario.duration:g} s each."
+        )
+        table = write_training_report(folder, f"{algo} on {loaded.name}", method, part)
+    return Trained(folder, training.steps, training.curve, table, method)
+
+
+def _comparison(
+    scenario: Scenario, agents: Mapping[str, Any], training: dict[str, Any], metric: str
+) -> Part:
+    results: dict[str, Any] = {"training": training}
+    cells = []
+    for index, (label, runs) in enumerate(_runs(scenario, agents)):
+        results |= {f"{index}-{seed}": run for seed, run in zip(TEST_SEEDS, runs, strict=True)}
+        replica = {"key": str(index), "scenario": "", "training": None if index else "training"}
+        cells.append({"variant": {}, "agent": label, "replicas": [replica]})
+    metrics = list(dict.fromkeys([metric, "energy.device_j", "deadline_miss_rate", "aoi.mean_s"]))
+    entry = {"name": "", "description": None, "dimensions": [], "series": [], "metrics": metrics}
+    return Part(
+        entry | {"baseline": cells[0]["agent"], "seeds": TEST_SEEDS, "cells": cells}, results, {}
+    )
+
+
+def _runs(scenario: Scenario, agents: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    for index, (label, agent) in enumerate(agents.items()):
+        # A rival that cannot work here, such as local without a cpu, is left out.
+        with suppress(*(InputError, RunError) if index else ()):
+            seated = prepare(scenario, agent=agent).checked()
+            yield label, [simulate(seated, seed, ()) for seed in TEST_SEEDS]

@@ -1,0 +1,228 @@
+import json
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+import edgelark
+from edgelark.agents.learning import sb3, sb3_batch
+from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.policy import Policy
+from edgelark.agents.learning.training import Training
+from edgelark.environments import offload_env
+
+SHORT = {"duration": "2 s"}
+TINY = ["--set", "duration=2 s", "-o", "envs=2"]
+
+
+def mean_cost(scenario, agent):
+    return np.mean([edgelark.run(scenario, agent, seed).summary["cost"] for seed in (1, 2, 3)])
+
+
+@pytest.fixture
+def sampling_less(monkeypatch):
+    monkeypatch.setattr(sb3_batch, "_SAMPLED", 200)
+    monkeypatch.setattr(sb3.Sb3, "trials", 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "algo", "options", "rival"),
+    [
+        ("congested-edge", "dqn", {"steps": 20_000}, "greedy"),
+        (
+            "harvest-control",
+            "ppo",
+            {"steps": 30_000, "n_steps": 64},
+            {"model": "constant-power", "power": "30%"},
+        ),
+    ],
+)
+def test_learners_learn(name, algo, options, rival):
+    scenario, learner = edgelark.load(name, {"duration": "10 s"}), make_learner(algo, options)
+    learner.trials, learner.trial_worlds = 1, 1
+    policy = Training(learner, scenario, seed=1).run()
+    assert mean_cost(scenario, policy.agent()) < 0.9 * mean_cost(scenario, rival)
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_true_costs_are_written_back_to_their_own_steps(algo, sampling_less):
+    scenario = edgelark.load("congested-edge", SHORT)
+    learner = make_learner(
+        algo,
+        {"envs": 1, "gamma": 0.0, "batch_size": 20} | ({"n_steps": 500} if algo == "ppo" else {}),
+    )
+    learner.start(scenario, 1, iter([5] * 99))
+    learner.learn(500)
+    buffer, batch = (
+        getattr(learner.model, "replay_buffer", None) or learner.model.rollout_buffer,
+        learner.batch,
+    )
+    actions = iter(buffer.actions.ravel())
+
+    class Replay(edgelark.Agent):
+        def on_task(self, task, view):
+            return edgelark.Part(["local", "serving"][int(next(actions))])
+
+    tasks = edgelark.run(scenario, Replay(), seed=5).tasks.dropna(subset="latency_s")
+    costs = batch.mean_cost - batch.scale * buffer.rewards.ravel()[tasks.id]
+    assert (tasks.status == "late").any()
+    assert costs == pytest.approx(tasks.energy_j + (tasks.status == "late"), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("algo", "name", "actions"),
+    [
+        *[(algo, "Offload", "discrete") for algo in ("PPO", "A2C", "DQN")],
+        *[(algo, "Offload", "continuous") for algo in ("PPO", "DDPG", "SAC")],
+        ("TD3", "Control", "continuous"),
+        ("PPO", "Control", "discrete"),
+    ],
+)
+def test_an_exported_model_acts_as_sb3_does(algo, name, actions, tmp_path):
+    import stable_baselines3
+    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+    small = (
+        SHORT | {"warmup": 0} | {f"devices.{n}.count": 2 for n in ("camera", "sensor", "headset")}
+    )
+    make = partial(
+        gymnasium.make, f"edgelark/{name}-v0", scenario="campus", overrides=small, actions=actions
+    )
+    env = VecNormalize(DummyVecEnv([make]))
+    options = {"n_steps": 64} if algo == "PPO" else {} if algo == "A2C" else {"buffer_size": 99}
+    model = getattr(stable_baselines3, algo)("MlpPolicy", env, seed=0, **options).learn(64)
+    agent = Policy.load(edgelark.export(model, tmp_path)).agent()
+    plain = make()
+    observation, _ = plain.reset(seed=1)
+    for _ in range(15):
+        expected = model.predict(env.normalize_obs(observation), deterministic=True)[0]
+        assert agent.action(observation) == pytest.approx(expected, abs=1e-5)
+        observation = plain.step(expected)[0]
+    if actions == "discrete":
+        scenario = plain.unwrapped.scenario
+        runs = [edgelark.run(scenario, a).summary for a in (tmp_path, edgelark.as_agent(model))]
+        assert runs[0]["fingerprint"] == runs[1]["fingerprint"]
+
+
+def test_environments_work_in_subprocesses(tmp_path):
+    from stable_baselines3 import A2C
+    from stable_baselines3.common.vec_env import SubprocVecEnv
+
+    env = SubprocVecEnv([partial(offload_env, "minimal", SHORT)] * 2)
+    try:
+        edgelark.export(A2C("MlpPolicy", env, seed=0).learn(100), tmp_path)
+    finally:
+        env.close()
+    assert edgelark.run("minimal", tmp_path).summary["tasks"]["on_time"] > 0
+
+
+def test_train_makes_a_folder_that_runs_without_torch_and_says_where_it_does_not_fit(
+    cli, sampling_less
+):
+    words = [
+        "train",
+        "minimal",
+        "--out",
+        "policy",
+        *TINY,
+        "-o",
+        "n_steps=32",
+        "-o",
+        "batch_size=64",
+    ]
+    done = cli(*words, "--steps", 128)
+    assert done.code == 0, done.err
+    assert all(word in done.out for word in ("local", "offload", "greedy", "±"))
+    assert Path("policy/learning-curve.png").stat().st_size > 1000
+    assert "--resume" in cli(*words).err
+    assert cli(*words, "--steps", 256, "--resume").code == 0
+    assert json.loads(Path("policy/curve.json").read_text())["steps"] == [0, 64, 128, 256]
+    assert (
+        "another algorithm"
+        in cli("train", "minimal", "--algo", "dqn", "--out", "policy", "--resume").err
+    )
+    code = (
+        "import edgelark, sys; scenario = edgelark.load('minimal', {'devices.phone.count': 9})\n"
+        "edgelark.run(scenario, 'policy'); assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+    done = cli("run", "campus", "--agent", "policy")
+    assert done.code == 2
+    assert "servers in view: 1 in training, 4 here; a cloud: no in training, yes here" in done.err
+    settings = Path("policy/policy.json").read_text()
+    for name, text in [
+        ("policy.json", settings.replace('"offload"', '"os:system"')),
+        ("policy.json", settings.replace("Tanh", "Other")),
+        ("weights.safetensors", "cut"),
+    ]:
+        Path("policy", name).write_text(text)
+        done = cli("run", "minimal", "--agent", "policy")
+        assert (done.code, "damaged" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("algo", ["a2c", "ddpg", "td3", "sac"])
+def test_the_other_algorithms_update_and_go_on(algo, sampling_less):
+    options = {"steps": 80, "envs": 2} | ({} if algo == "a2c" else {"learning_starts": 60})
+    first, second = make_learner(algo, options), make_learner(algo, options)
+    for learner in (first, second):
+        learner.start(edgelark.load("minimal", SHORT), 1, worlds(1, "test"))
+    before = first.policy().tensors["weight.0"]
+    steps = first.learn(80)
+    assert not np.array_equal(first.policy().tensors["weight.0"], before)
+    second.restore(first.state(), steps)
+    np.testing.assert_equal(second.state(), first.state())
+
+
+def test_ctrl_c_saves(cli, monkeypatch, sampling_less):
+    def learn(self, until_steps, learn=sb3.Sb3.learn):
+        if self.model.num_timesteps:
+            raise KeyboardInterrupt
+        return learn(self, until_steps)
+
+    monkeypatch.setattr(sb3.Sb3, "learn", learn)
+    done = cli("train", "minimal", "--algo", "a2c", "--steps", 6400, "--out", "policy", *TINY)
+    assert (done.code, "--resume" in done.err) == (130, True)
+    assert json.loads(Path("policy/curve.json").read_text())["steps"] == [0, 64]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--algo", "pop"], 'Did you mean "ppo"'),
+        (["-o", "gama=0.9"], 'Did you mean "gamma"'),
+        (["--algo", "dqn", "-o", "actions=continuous"], "DQN takes discrete"),
+        (["--steps", 0], "at least 1"),
+    ],
+)
+def test_bad_options_are_refused(cli, words, message):
+    done = cli("train", "minimal", *words)
+    assert (done.code, message in done.err) == (2, True), done.err
+
+
+def test_without_the_extra_train_says_how_to_install_it(cli, monkeypatch):
+    monkeypatch.setattr(sb3.Sb3, "needs", ("no_such_module",))
+    done = cli("train", "minimal")
+    assert (done.code, 'pip install ".[rl]"' in done.err) == (2, True)
+
+
+def test_a_study_trains_its_learners_once_or_for_each_variant(tmp_path):
+    learner = {"train": "a2c", "steps": 64, "envs": 2, "seeds": 2}
+    agents = {
+        "local": "local",
+        "once": learner,
+        "each": learner | {"each_variant": True, "seeds": [7]},
+    }
+    keys = {"scenario": "minimal", "set": SHORT, "seeds": 2, "agents": agents, "metrics": ["cost"]}
+    keys["vary"] = {"devices.phone.count": [2, 3]}
+    study = edgelark.study(keys, tmp_path, jobs=1)
+    assert study.runs.training_seed.fillna(0).tolist() == [0, 0, 1, 1, 2, 2, 7, 7] * 2
+    assert len(list((tmp_path / "policies").iterdir())) == 2 + 2
+    assert (tmp_path / "figures/learning-cost.pdf").exists()
+    assert edgelark.study(keys, tmp_path, jobs=1, report=False).new_runs == 0
+    last = study.runs.iloc[-1]
+    again = edgelark.run(tmp_path / last["repeat"].split()[2], seed=2)
+    assert again.summary["fingerprint"] == last.fingerprint
