@@ -21,4 +21,5 @@ class ConstantPower(Placing):
         self.share = option("power", power, rules.SHARE)
 
     def on_tick(self, view: View) -> Commands:
-        return [Set(d, power_w=self.share * d.max_power_w) for d in view.devices if d.max_power_w]
+        ranges_w = ((device, *device.power_range_w()) for device in view.devices)
+        return [Set(d, power_w=max(self.share * top, low)) for d, low, top in ranges_w if top]

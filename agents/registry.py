@@ -2,27 +2,14 @@
 
 from pathlib import Path
 
+from edgelark.agents.catalogue import AGENTS
 from edgelark.simcore.errors import InputError, nearest
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.scenario.plugins import Plugin, construct, resolve
 
-# By reference, so that a run imports only the agent that it uses.
-BUILT_IN = {
-    "local": "static:Local",
-    "offload": "static:Offload",
-    "cloud": "static:Cloud",
-    "fixed": "static:Fixed",
-    "random": "deciding:Random",
-    "greedy": "deciding:Greedy",
-    "lyapunov": "deciding:Lyapunov",
-    "max-age-first": "sampling:MaxAgeFirst",
-    "age-threshold": "sampling:AgeThreshold",
-    "constant-power": "power:ConstantPower",
-}
-
 
 def built_in(name: str) -> type[Agent] | None:
-    reference = BUILT_IN.get(name.lower().replace("_", "-"))
+    reference = AGENTS.get(name.lower().replace("_", "-"))
     return resolve(f"edgelark.agents.{reference}") if reference else None
 
 
@@ -40,7 +27,7 @@ def make_agent(plugin: Plugin) -> Agent:
     elif Path(plugin.model).name != plugin.model or Path(plugin.model).exists():
         raise InputError(f"{plugin.model} is no policy folder: it has no policy.json.")
     else:
-        raise InputError(f'"{plugin.model}" is no agent. {nearest(plugin.model, BUILT_IN)}')
+        raise InputError(f'"{plugin.model}" is no agent. {nearest(plugin.model, AGENTS)}')
     if not isinstance(agent, Agent):
         raise InputError(f"{plugin.label} must be a subclass of edgelark.Agent.")
     return agent

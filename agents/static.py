@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
@@ -40,9 +41,36 @@ class Static(Agent):
 
 
 class Local(Static):
-    """Every task runs on its own device."""
+    """Every task runs on its own device: at its default clock, or the `slowest` that is on time."""
 
     plan = Part("local")
+
+    def __init__(self, clock: str = "default") -> None:
+        if clock not in ("default", "slowest"):
+            raise InputError(f'clock is "{clock}". Choose from: default, slowest.')
+        self.clock = clock
+
+    def constant_plan(self) -> Plan | None:
+        return (
+            self.plan if self.clock == "default" and type(self).on_task is Local.on_task else None
+        )
+
+    def on_task(self, task: Task, view: View) -> Plan:
+        cpu = view.device(task.device).cpu
+        if self.clock == "default" or cpu is None or not task.cycles:
+            return self.plan
+        # Without a deadline, any clock is on time. Only one of 0 would never end.
+        needed_hz = 0.0 if cpu.min_frequency_hz else cpu.frequency_hz
+        if task.due_s is not None:
+            wait_s = (
+                view.estimate(task, self.plan).delay_s
+                - task.cycles / cpu.cores_per_part / cpu.frequency_hz
+            )
+            slack_s = task.due_s - view.now_s - wait_s
+            needed_hz = task.cycles / cpu.cores_per_part / slack_s if slack_s > 0 else math.inf
+        return Part(
+            "local", frequency_hz=min(max(needed_hz, cpu.min_frequency_hz), cpu.max_frequency_hz)
+        )
 
 
 class Offload(Static):
@@ -67,9 +95,20 @@ class PartSpec(Spec):
         int | None, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
     ] = None
     frequency: Annotated[float | None, Rule(units.FREQUENCY, positive=True, varies=False)] = None
+    cores: Annotated[
+        int | None, Rule(units.NUMBER, 1, limits.CORES_PER_PART, integer=True, varies=False)
+    ] = None
 
     def part(self) -> Part:
-        return Part(self.target, self.share, self.via, self.power, self.subcarriers, self.frequency)
+        return Part(
+            self.target,
+            self.share,
+            self.via,
+            self.power,
+            self.subcarriers,
+            self.frequency,
+            self.cores,
+        )
 
 
 class Fixed(Static):
@@ -108,6 +147,8 @@ def _part_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[st
         problem = f"runs the tasks of {name} on {part.target}, but there is no {lacks}."
         yield "target", f"{problem} Add one, or choose another agent."
     for cpu in filter(None, processors):
+        if part.cores and part.cores > span(cpu.cores)[0]:
+            yield "cores", f"is more than the processor on {part.target} has."
         hertz = part.frequency_hz
         if hertz and not span(cpu.min_frequency)[1] <= hertz <= span(cpu.frequency)[0]:
             yield "frequency", f"is outside the range of the processor on {part.target}."

@@ -17,7 +17,8 @@ class Part(NamedTuple):
     """Where and how a share of a task runs. What is left out takes the node's setting.
 
     `target` is "local", "serving", "cloud" or a station's name. `via` names the station that
-    receives the upload. `frequency_hz` is the clock of the core that runs the part.
+    receives the upload. `frequency_hz` is the clock of the core that runs the part. With `cores`,
+    the part becomes so many equal parts, which then run side by side.
     """
 
     target: str
@@ -26,6 +27,7 @@ class Part(NamedTuple):
     power_w: float | None = None
     subcarriers: int | None = None
     frequency_hz: float | None = None
+    cores: int | None = None
 
 
 Plan = Part | Sequence[Part]

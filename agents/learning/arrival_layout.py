@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from edgelark.agents.learning.scales import checked_action, checked_choice, power_w, ratio, snr
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.hooks import Part, Plan
+from edgelark.simcore.kernel.bounds import subcarrier_range
 from edgelark.simcore.kernel.clock import NEVER
 from edgelark.simcore.kernel.estimates import Outlook
 from edgelark.simcore.kernel.plans import candidates
@@ -169,6 +170,8 @@ def _part(job: Job, target: str, share: float, levels: dict[str, float]) -> Part
         )
     if device.band is None or not device.uplink.max_power_w:
         return Part(target, share)
-    most = min(device.band.subcarriers, 4 * device.uplink.subcarriers)
-    width = round(1 + (most - 1) * (levels["subcarriers"] + 1) / 2)
-    return Part(target, share, power_w=power_w(device, levels["power"]), subcarriers=width)
+    fewest, most = subcarrier_range(device)
+    if device.uplink.limits.max_subcarriers == float("inf"):
+        most = min(most, 4 * device.uplink.subcarriers)
+    width = round(fewest + (most - fewest) * (levels["subcarriers"] + 1) / 2)
+    return Part(target, share, power_w=power_w(device, levels["power"], width), subcarriers=width)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
+from edgelark.agents.catalogue import LEARNERS
 from edgelark.agents.learning.episodes import TRAINING_WORLDS
 from edgelark.agents.learning.policy import Policy, Tensors
 from edgelark.agents.options import option
@@ -18,13 +19,6 @@ from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Rule
 
 COUNT = Rule(units.NUMBER, low=1, integer=True, varies=False)
-# By reference, so that naming one loads no torch.
-LEARNERS = {
-    **{
-        name: f"learning.sb3:{name.capitalize()}"
-        for name in ("ppo", "a2c", "dqn", "ddpg", "td3", "sac")
-    },
-}
 
 
 class Learner:

@@ -11,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from edgelark.agents.catalogue import KINDS
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.inputs.files import MB, read_bytes
@@ -20,12 +21,6 @@ from edgelark.simcore.scenario.plugins import construct, resolve
 FORMAT = 1
 SETTINGS, WEIGHTS = "policy.json", "weights.safetensors"
 Tensors = dict[str, NDArray[Any]]
-
-# The agent for each kind of policy. A folder can only choose among these.
-KINDS = {
-    "offload": "learning.acting:OffloadPolicy",
-    "control": "learning.acting:ControlPolicy",
-}
 
 
 @dataclass(frozen=True)

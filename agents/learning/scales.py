@@ -11,7 +11,7 @@ from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.nodes import Device
 
 LIMIT = 5.0  # no feature lies outside ±LIMIT
-POWER_RANGE_DB = 30.0
+_LEAST_POWER = 1e-3  # of the highest
 
 
 def ratio(value: float) -> float:
@@ -28,9 +28,10 @@ def snr(device: Device) -> float:
     return min(log10(signal_w / device.band.noise_w + 1e-4) / 2, LIMIT)
 
 
-def power_w(device: Device, level: float) -> float:
+def power_w(device: Device, level: float, subcarriers: int) -> float:
     """Return a power that is even in decibels, with the device's highest at 1."""
-    return float(device.uplink.max_power_w * 10 ** (POWER_RANGE_DB * (level - 1) / 20))
+    least_w, most_w = device.uplink.power_range_w(subcarriers)
+    return float(most_w * max(least_w / most_w, _LEAST_POWER) ** ((1 - level) / 2))
 
 
 def checked_action(action: Any, size: int) -> list[float]:

@@ -115,7 +115,11 @@ class TickLayout:
         uplink, supply = device.uplink, device.supply
         watts = share = None
         if uplink.max_power_w and "power" in levels:
-            watts = power_w(device, levels["power"]) if levels["power"] > -1 else 0.0
+            watts = (
+                power_w(device, levels["power"], uplink.subcarriers)
+                if levels["power"] > -1
+                else 0.0
+            )
         elif uplink.max_power_w and "send" in levels:
             watts = uplink.max_power_w if levels["send"] > 0 else 0.0
         if supply and supply.has_grid and supply.cell.capacity_j:

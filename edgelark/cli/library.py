@@ -15,12 +15,11 @@ from edgelark.simcore.errors import InputError, nearest
 
 def list_bundled() -> None:
     """List the bundled scenarios and studies, and the built-in agents."""
-    from edgelark.agents.learning.learner import LEARNERS
-    from edgelark.agents.registry import BUILT_IN
+    from edgelark.agents.catalogue import AGENTS, LEARNERS
     from edgelark.bundled import bundled
 
     say(aligned([(name, *_described(path)) for name, path in bundled().items()]))
-    say(f"\nAgents: {', '.join(BUILT_IN)}")
+    say(f"\nAgents: {', '.join(AGENTS)}")
     say(f"Learners: {', '.join(LEARNERS)}")
     say("Copy one to edit with `edgelark new NAME`.")
 

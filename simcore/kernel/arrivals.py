@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate, count, islice, repeat
+from itertools import accumulate, chain, count, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -84,6 +84,11 @@ def _unlimited_times(spec: workload.Arrivals, group: str, members: Members) -> l
             ]
             each = (sorted(fixed + [d[i] for d in drawn]) if drawn else fixed for i in everyone)
             return [map(to_ns, times_s) for times_s in each]
+        case workload.Chain():  # the start, and then each gap
+            starts_s, gaps_s = members.draw("start", spec.start), members.draw("gap", spec.gap)
+            return [
+                chain([to_ns(s)], repeat(to_ns(g))) for s, g in zip(starts_s, gaps_s, strict=True)
+            ]
         case workload.FileArrivals():
             times_s = spec.times_s()
             rows = file_rows(spec, group, members.count)

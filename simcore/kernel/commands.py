@@ -103,9 +103,9 @@ def _submit(flow: Flow, attributes: Sequence[float], cause: int) -> None:
 
 
 def _checked_setting(device: Device, given: Set) -> Set:
-    power_w = frequency_hz = subcarriers = share = None
-    if given.power_w is not None:
-        power_w = bounds.checked_power_w(device, given.power_w)
+    frequency_hz = share = None
+    power_w, subcarriers = bounds.checked_sending(device, given.power_w, given.subcarriers)
+    if power_w is not None:
         most_w = device.uplink.max_power_w
         if not most_w:
             raise ImpossibleAction(f"{device.name} has no transmitter power to set. Give it one.")
@@ -116,8 +116,6 @@ def _checked_setting(device: Device, given: Set) -> Set:
             )
     if given.frequency_hz is not None:
         frequency_hz = bounds.checked_frequency_hz(device.cpu, device.name, given.frequency_hz)
-    if given.subcarriers is not None:
-        subcarriers = bounds.checked_subcarriers(device, given.subcarriers)
     if given.battery_share is not None:
         if not (device.supply and device.supply.has_grid and device.supply.cell.capacity_j):
             raise ImpossibleAction(f"battery_share needs a battery and the grid on {device.name}.")

@@ -171,6 +171,8 @@ class Demand:
                     strict=True,
                 )
                 rates = [probability / slot_s for probability, slot_s in pairs]
+            case workload.Chain():  # it waits for its own tasks, and so overloads nothing
+                rates = [0.0] * members.count
             case _:
                 most = _SAMPLED if isinstance(spec, workload.UsersArrivals) else None
                 every = arrival_times(spec, kind.group, members)

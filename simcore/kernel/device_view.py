@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
 from edgelark.simcore.errors import ImpossibleAction, nearest
+from edgelark.simcore.kernel.bounds import subcarrier_range
 from edgelark.simcore.kernel.views import ProcessorView, QueueView, gains_now, mean_gain
 
 if TYPE_CHECKING:
@@ -54,6 +55,10 @@ class DeviceView:
         name = next(iter(flows), None) if flow is None else flow
         return find(flows, name, "flow").age.now_s(self._world.clock.now_ns)
 
+    def bits_left(self, flow: str = "default") -> float:
+        """Return the part of a chain's total that has not arrived yet; without one, infinity."""
+        return find(self._device.flows, flow, "flow").bits_left()
+
     def can_submit(self, flow: str = "default") -> bool:
         """Say whether a `Submit` would make a task: past on_demand's `limit`, it does nothing."""
         return find(self._device.flows, flow, "flow").takes_submissions()
@@ -81,6 +86,15 @@ class DeviceView:
         return self._device.uplink.subcarriers
 
     @property
+    def subcarrier_range(self) -> tuple[int, int]:
+        """The fewest and the most that a transfer may have."""
+        return subcarrier_range(self._device)
+
+    def power_range_w(self, subcarriers: int | None = None) -> tuple[float, float]:
+        """Return the least and the greatest power of a transfer with so many subcarriers."""
+        return self._device.uplink.power_range_w(subcarriers or self.subcarriers)
+
+    @property
     def station(self) -> str | None:
         """The serving station."""
         return self._device.station.name if self._device.station else None
@@ -98,10 +112,17 @@ class DeviceView:
         """Return the power gain on each of some subcarriers, in the present fading block."""
         return gains_now(self._device, self._station(station), subcarriers)
 
-    def rate_bps(self, station: str | None = None) -> float:
+    def rate_bps(
+        self,
+        station: str | None = None,
+        power_w: float | None = None,
+        subcarriers: int | None = None,
+    ) -> float:
         """Return the rate that a new transfer can expect once it sends, averaged over fading."""
         uplink, medium = self._device.uplink, self._station(station).medium
-        return medium.outlook(self._device, uplink.power_w, uplink.subcarriers)[1]
+        return medium.outlook(
+            self._device, power_w or uplink.power_w, subcarriers or uplink.subcarriers
+        )[1]
 
     def _station(self, name: str | None) -> Station:
         return find(self._world.stations, name or self.station, "station")

@@ -50,6 +50,11 @@ class FlowKind:
         return task_attributes(self.spec, self.group, self.members.part("submitted"), True)
 
     @cached_property
+    def totals_bits(self) -> list[float]:
+        total = getattr(self.spec.arrivals, "total", None) or math.inf
+        return self.members.part("arrivals").draw("total", total)
+
+    @cached_property
     def submissions_left(self) -> list[float]:
         """For each member. Only on_demand's limit counts them: other arrivals ignore the agent."""
         arrivals = self.spec.arrivals
@@ -62,6 +67,7 @@ class Flow:
     __slots__ = (
         "age",
         "attributes",
+        "awaited",
         "clock",
         "device",
         "event",
@@ -89,6 +95,7 @@ class Flow:
         self.attributes = attributes
         self.age = Age()
         self.event = 0
+        self.awaited: Job | None = None  # a job whose end the flow must hear of
 
     def start(self, router: Router) -> None:
         self.router = router
@@ -104,6 +111,12 @@ class Flow:
         if (trace := clock.trace) is not None:
             trace.cause, self.event = self.event, trace.count
         self.router.admit(Job(self, clock.now_ns, next(self.attributes)))
+
+    def follow(self, job: Job) -> None:
+        """The awaited job has ended."""
+
+    def bits_left(self) -> float:
+        return math.inf
 
     def takes_submissions(self) -> bool:
         return self.kind.submissions_left[self.device.index] >= 1
@@ -131,3 +144,32 @@ class Flow:
             if math.isnan(value):
                 raise ImpossibleAction(f"the flow's {key} comes from a file, so Submit needs one.")
         return tuple(values.values())
+
+
+class Chain(Flow):
+    """A closed loop, whose `times` are gaps. The last task is cut to what is left of the total."""
+
+    __slots__ = ("left_bits",)
+
+    def start(self, router: Router) -> None:
+        self.left_bits = self.kind.totals_bits[self.device.index]
+        super().start(router)
+
+    def bits_left(self) -> float:
+        return self.left_bits
+
+    def _arrive(self) -> None:
+        size_bits, *others = next(self.attributes)
+        size_bits = min(size_bits, self.left_bits)
+        self.left_bits -= size_bits
+        if self.clock.trace:
+            self.clock.trace.cause = self.event
+        self.awaited = job = Job(self, self.clock.now_ns, (size_bits, *others))
+        self.router.admit(job)
+
+    def follow(self, job: Job) -> None:
+        clock = self.clock
+        at_ns = clock.now_ns + next(self.times, NEVER)
+        if self.left_bits > 1e-6 and at_ns < clock.end_ns:
+            self.event = job.event if clock.trace else 0
+            heappush(clock.events, (at_ns, ARRIVAL, self.index, self._arrive))

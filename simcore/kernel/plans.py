@@ -12,6 +12,7 @@ from edgelark.simcore.kernel import bounds
 from edgelark.simcore.kernel.nodes import Device, Station
 from edgelark.simcore.kernel.processor import Processor
 from edgelark.simcore.kernel.work import Job, Route
+from edgelark.simcore.scenario import limits
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.world import World
@@ -63,8 +64,8 @@ def device_plan(world: World, device: Device, answer: Any) -> CheckedPlan:
     shares = [bounds.within("a share", part.share, 0.0, 1.0) for part in parts]
     if abs((total := sum(shares)) - 1) > 1e-6:
         raise ImpossibleAction(f"the shares add up to {total:.7g}. They must add up to 1.")
-    checked = [_route(world, device, p, s / total) for p, s in zip(parts, shares, strict=True)]
-    routes = tuple(route for route in checked if route.share)
+    checked = [_routes(world, device, p, s / total) for p, s in zip(parts, shares, strict=True)]
+    routes = tuple(route for spread in checked for route in spread if route.share)
     no_processor = None
     if lacking := next((route for route in routes if route.processor is None), None):
         has_no = f"{device.name} has no cpu" if lacking.local else f"{lacking.target} has no server"
@@ -75,28 +76,34 @@ def device_plan(world: World, device: Device, answer: Any) -> CheckedPlan:
     elif device.band and not device.uplink.max_power_w:
         no_radio = f"there are bits to send, and {device.name} has no transmitter power."
     target = "+".join(dict.fromkeys(route.target for route in routes))
-    plain = len(parts) == 1 and parts[0] == Part(parts[0].target) and not routes[0].local
+    plain = (
+        len(parts) == len(routes) == 1 and parts[0] == Part(parts[0].target) and not routes[0].local
+    )
     whole_on = routes[0].processor if plain else None
     return CheckedPlan(answer, routes, target, no_processor, no_radio, whole_on)
 
 
-def _route(world: World, device: Device, part: Part, share: float) -> Route:
+def _routes(world: World, device: Device, part: Part, share: float) -> list[Route]:
+    """Return a route for each core that the part is spread over."""
     target, processor = _target(world, device, part.target)
     local = target == "local"
     via = None if part.via is None else _station(world, part.via, "via")
-    power_w = subcarriers = frequency_hz = None
-    if part.power_w is not None:
-        if device.band is None:
-            raise ImpossibleAction("a power can be chosen only under ofdma, where it buys rate.")
-        power_w = bounds.checked_power_w(device, part.power_w)
-    if part.subcarriers is not None:
-        subcarriers = bounds.checked_subcarriers(device, part.subcarriers)
+    if part.power_w is not None and device.band is None:
+        raise ImpossibleAction("a power can be chosen only under ofdma, where it buys rate.")
+    power_w, subcarriers = bounds.checked_sending(device, part.power_w, part.subcarriers)
+    frequency_hz = None
     if part.frequency_hz is not None:
         node = device.name if local else target
         frequency_hz = bounds.checked_frequency_hz(processor, node, part.frequency_hz)
     if share and 0 in (power_w, frequency_hz):
         raise ImpossibleAction("a part with zero power or frequency would never end. Use Hold.")
-    return Route(target, share, local, processor, via, power_w, subcarriers, frequency_hz)
+    cores = int(processor.chip.cores_per_part) if processor else 1
+    if part.cores is not None:
+        most = min(processor.servers if processor else 1, limits.CORES_PER_PART)
+        cores = bounds.whole("cores", part.cores, 1, most)
+    return [
+        Route(target, share / cores, local, processor, via, power_w, subcarriers, frequency_hz)
+    ] * cores
 
 
 def _target(world: World, device: Device, name: Any) -> tuple[str, Processor | None]:

@@ -19,6 +19,7 @@ class Chip:
     min_hz: float
     capacitance: float
     idle_w: float
+    cores_per_part: float
 
 
 def core_power_w(capacitance: float, frequency_hz: float) -> float:

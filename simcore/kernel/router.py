@@ -167,6 +167,8 @@ class Router:
         job.parts = ()
         del self.live[job.id]
         self.outcomes.record(job, last)
+        if job.flow.awaited is job:
+            job.flow.follow(job)
         if job.device.hears_done:
             self.notify(job)
 

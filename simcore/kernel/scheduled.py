@@ -82,10 +82,7 @@ class ScheduledOfdma(Scheduled, Ofdma):
     def grant(self, grants: Mapping[Work, Grant]) -> None:
         channels = self._channels(grants)
         powers_w = {
-            work: work.asked_w
-            if grant.power_w is None
-            else checked_power_w(work.job.device, grant.power_w)
-            for work, grant in grants.items()
+            work: _granted_w(work, grant, len(channels[work])) for work, grant in grants.items()
         }
         # Pauses first, so that no subcarrier is ever seen in two hands.
         for work, uplink in self.members.items():
@@ -118,13 +115,13 @@ class ScheduledOfdma(Scheduled, Ofdma):
             if isinstance(asked, Integral | float):
                 counts[work] = checked_subcarriers(work.job.device, asked) if asked else 0
             else:
-                channels[work] = self._named(asked, taken)  # type: ignore[arg-type]
+                channels[work] = self._named(work, asked, taken)  # type: ignore[arg-type]
         if (total := len(taken) + sum(counts.values())) > self.capacity:
             raise ImpossibleAction(f"{total} subcarriers are granted, of {self.capacity:g}.")
         free = (subcarrier for subcarrier in count() if subcarrier not in taken)
         return channels | {work: list(islice(free, int(n))) for work, n in counts.items()}
 
-    def _named(self, asked: Sequence[int], taken: set[int]) -> list[int]:
+    def _named(self, work: Work, asked: Sequence[int], taken: set[int]) -> list[int]:
         if not hasattr(asked, "__iter__"):
             raise ImpossibleAction(f"subcarriers is {asked!r}. Give a count or a list of indices.")
         named = list(asked)
@@ -134,6 +131,8 @@ class ScheduledOfdma(Scheduled, Ofdma):
             if subcarrier in taken:
                 raise ImpossibleAction(f"subcarrier {subcarrier} is granted twice.")
             taken.add(subcarrier)
+        if named:
+            checked_subcarriers(work.job.device, len(named))
         return sorted(map(int, named))
 
     def _fade(self) -> None:
@@ -141,3 +140,11 @@ class ScheduledOfdma(Scheduled, Ofdma):
             if self.clock.trace:
                 self.clock.trace.faded(self.station.name, next(iter(self.members)))
             self.reschedule()
+
+
+def _granted_w(work: Work, grant: Grant, width: int) -> float:
+    device = work.job.device
+    if grant.power_w is not None:
+        return checked_power_w(device, grant.power_w, width)
+    least_w, most_w = device.uplink.power_range_w(width)
+    return min(max(work.asked_w, least_w), most_w)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from edgelark.simcore.kernel.clock import UPLINK_ENDS, Clock
 from edgelark.simcore.kernel.own_methods import give_own_methods
@@ -10,8 +12,22 @@ from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.work import UPLINK, UPLINK_WAIT, Work
 
 
+class Limits(NamedTuple):
+    """A transmitter's bounds, apart from its highest power."""
+
+    min_w: float
+    min_subcarrier_w: float
+    max_subcarrier_w: float
+    min_subcarriers: int
+    max_subcarriers: float
+
+    @property
+    def tie_power_to_width(self) -> bool:
+        return self.max_subcarrier_w < math.inf
+
+
 class Uplink(Queue):
-    __slots__ = ("max_power_w", "paused", "power_w", "subcarriers")
+    __slots__ = ("limits", "max_power_w", "paused", "power_w", "subcarriers")
 
     def __init__(
         self,
@@ -21,12 +37,20 @@ class Uplink(Queue):
         discipline: Discipline,
         power_w: float,
         subcarriers: int,
+        limits: Limits,
     ) -> None:
         super().__init__(clock, node, UPLINK_ENDS, links, discipline)
         self.resource, self.wait_stage, self.busy_stage = "uplink", UPLINK_WAIT, UPLINK
-        self.max_power_w = self.power_w = power_w
+        self.limits = limits
+        self.max_power_w = power_w
+        self.power_w = self.power_range_w(subcarriers)[1]
         self.subcarriers = subcarriers
         self.paused = False  # by an agent's zero power; a default of 0 W only means "unpriced"
+
+    def power_range_w(self, subcarriers: int) -> tuple[float, float]:
+        limits = self.limits
+        least_w = max(limits.min_w, subcarriers * limits.min_subcarrier_w)
+        return least_w, min(self.max_power_w, subcarriers * limits.max_subcarrier_w)
 
     def serve(self, work: Work) -> None:
         route = work.route

@@ -236,6 +236,11 @@ class ProcessorView(QueueView):
         return self._queue.servers
 
     @property
+    def cores_per_part(self) -> int:
+        """The cores that a part is spread over by default."""
+        return int(self._queue.chip.cores_per_part)
+
+    @property
     def frequency_hz(self) -> float:
         """The clock that a part gets by default."""
         return self._queue.frequency_hz

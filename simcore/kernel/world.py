@@ -14,7 +14,7 @@ from edgelark.simcore.kernel import line
 from edgelark.simcore.kernel.arrivals import arrival_times, task_attributes
 from edgelark.simcore.kernel.backhaul import Backhaul
 from edgelark.simcore.kernel.clock import CPU_ENDS, SERVER_ENDS, Clock, to_ns
-from edgelark.simcore.kernel.flow import Flow, FlowKind
+from edgelark.simcore.kernel.flow import Chain, Flow, FlowKind
 from edgelark.simcore.kernel.harvest import harvests
 from edgelark.simcore.kernel.members import Members
 from edgelark.simcore.kernel.nodes import Device, Station
@@ -22,7 +22,7 @@ from edgelark.simcore.kernel.processor import Chip, Processor, SharedProcessor
 from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.radios import connect
 from edgelark.simcore.kernel.supply import NO_BATTERY, Cell, Supply
-from edgelark.simcore.kernel.uplink import Uplink
+from edgelark.simcore.kernel.uplink import Limits, Uplink
 from edgelark.simcore.kernel.views import WorkView
 from edgelark.simcore.kernel.work import Job, Work
 from edgelark.simcore.randomness import key
@@ -144,7 +144,8 @@ class World:
             sources.append((FlowKind(spec, name, own), times, task_attributes(spec, name, own)))
         for index, device in enumerate(devices):
             for kind, times, drawn in sources:
-                flow = Flow(self.clock, len(self.flows), device, kind, times[index], drawn[index])
+                make = Chain if kind.spec.arrivals.model == "chain" else Flow
+                flow = make(self.clock, len(self.flows), device, kind, times[index], drawn[index])
                 device.flows[kind.name] = flow
                 self.flows.append(flow)
 
@@ -158,7 +159,9 @@ class World:
         if spec is None:
             return
         kind = SharedProcessor if spec.queue.order == "processor_sharing" else Processor
-        draws = _draws(spec, members, "cores frequency min_frequency capacitance idle_power")
+        draws = _draws(
+            spec, members, "cores frequency min_frequency capacitance idle_power cores_per_part"
+        )
         disciplines = self._disciplines(spec.queue, members)
         for name, values, discipline in zip(names, draws, disciplines, strict=True):
             yield kind(self.clock, name, rank, Chip(*values), discipline)
@@ -166,11 +169,17 @@ class World:
     def _uplinks(
         self, spec: specs.Transmitter, members: Members, names: list[str]
     ) -> Iterator[Uplink]:
+        limits = Limits(
+            spec.min_power,
+            *spec.subcarrier_power or (0.0, math.inf),
+            spec.min_subcarriers,
+            spec.max_subcarriers,
+        )
         draws = _draws(spec, members, "links power subcarriers")
         for name, (links, power_w, subcarriers), discipline in zip(
             names, draws, self._disciplines(spec.queue, members), strict=True
         ):
-            yield Uplink(self.clock, name, links, discipline, power_w, int(subcarriers))
+            yield Uplink(self.clock, name, links, discipline, power_w, int(subcarriers), limits)
 
     def _disciplines(self, spec: specs.Queue, members: Members) -> Iterator[Discipline]:
         drop_oldest = spec.overflow == "drop_oldest"

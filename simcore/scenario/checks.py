@@ -7,7 +7,7 @@ from edgelark.simcore.errors import Fault, InputError, nearest
 from edgelark.simcore.inputs.weather import read_weather
 from edgelark.simcore.scenario import limits
 from edgelark.simcore.scenario.energy import SolarHarvester
-from edgelark.simcore.scenario.nodes import DeviceGroup
+from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup
 from edgelark.simcore.scenario.radio import OfdmaRadio, SharedRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault, unreadable
@@ -68,8 +68,9 @@ def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
         if (most := span(sender.subcarriers)[1]) > radio.subcarriers:
             message = f"asks for {most:g}, but a station has {radio.subcarriers:g}. Ask for fewer."
             yield fault("transmitter.subcarriers", message)
-    elif sender.changed("subcarriers"):
-        yield fault("transmitter.subcarriers", f"has no effect under {radio.model}. Remove it.")
+    else:
+        for key in filter(sender.changed, OFDMA_ONLY):
+            yield fault(f"transmitter.{key}", f"has no effect under {radio.model}. Remove it.")
     by_power = isinstance(radio, SharedRadio) and radio.sharing == "sqrt_battery"
     if by_power and can_be_silent and group.tasks:
         yield fault("transmitter.power", "must be above 0, or sqrt_battery gives it no rate.")

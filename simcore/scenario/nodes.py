@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
@@ -16,7 +17,7 @@ from edgelark.simcore.scenario import limits, rules
 from edgelark.simcore.scenario.energy import HARVESTER, Battery, Harvester
 from edgelark.simcore.scenario.placement import POSITION, FilePositions, Position, UniformPositions
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.spec import Spec, fault, is_users, one_of, pick, users_model
+from edgelark.simcore.scenario.spec import Pair, Spec, fault, is_users, one_of, pick, users_model
 from edgelark.simcore.scenario.values import Rule, Value, span
 from edgelark.simcore.scenario.workload import FLOWS, Flow
 
@@ -53,9 +54,14 @@ class Processor(Spec):
     min_frequency: Annotated[Value, Rule(units.FREQUENCY)] = 0.0
     capacitance: Annotated[Value | None, Rule(units.NUMBER)] = None
     idle_power: Annotated[Value, rules.POWER] = 0.0
+    cores_per_part: Annotated[
+        int, Rule(units.NUMBER, 1, limits.CORES_PER_PART, integer=True, varies=False)
+    ] = 1
     queue: Queue = Queue.model_construct()
 
     def faults(self) -> Iterator[Fault]:
+        if self.cores_per_part > span(self.cores)[0]:
+            yield fault("cores_per_part", "can be above cores. Keep it at or below.")
         if self.capacitance and is_unlimited(self.frequency):
             yield fault("capacitance", "would draw unlimited power. Give a finite frequency.")
         if span(self.min_frequency)[1] > span(self.frequency)[0]:
@@ -66,15 +72,35 @@ def is_unlimited(value: Value) -> bool:
     return math.inf in getattr(value, "parameters", (value,))
 
 
+_WIDTH = Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
+OFDMA_ONLY = ("subcarriers", "min_power", "subcarrier_power", "min_subcarriers", "max_subcarriers")
+
+
 class Transmitter(Spec):
     power: Annotated[Value | None, rules.POWER] = None
     subcarriers: Annotated[Value, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True)] = 1
+    min_power: Annotated[float, Rule(units.POWER, varies=False)] = 0.0
+    subcarrier_power: Annotated[tuple[float, float] | None, Pair(units.POWER, varies=False)] = None
+    min_subcarriers: Annotated[int, _WIDTH] = 1
+    max_subcarriers: Annotated[float, replace(_WIDTH, unlimited=True)] = math.inf
     links: Annotated[Value, Rule(units.NUMBER, 1, limits.CORES, integer=True, unlimited=True)] = 1
     queue: Queue = Queue.model_construct()
 
     def faults(self) -> Iterator[Fault]:
         if self.queue.order == "processor_sharing":
             yield fault("queue", "cannot be processor_sharing. Raise links to send side by side.")
+        fewest, most = span(self.subcarriers)
+        low_w, high_w = self.subcarrier_power or (0.0, math.inf)
+        if not self.min_subcarriers <= fewest <= most <= self.max_subcarriers and (
+            self.changed("min_subcarriers") or self.changed("max_subcarriers")
+        ):
+            yield fault("subcarriers", "must lie between min_subcarriers and max_subcarriers.")
+        elif low_w > high_w or not high_w:
+            yield fault("subcarrier_power", "needs its lower end first, and an upper end above 0.")
+        elif max(self.min_power, most * low_w) > min(span(self.power or 0.0)[0], fewest * high_w):
+            yield fault(
+                "power", "leaves no power within min_power and subcarrier_power. Widen them."
+            )
 
 
 class _Group(Spec):

@@ -67,6 +67,15 @@ class OnDemand(_Arrivals):
     model: str = "on_demand"
 
 
+class Chain(_Arrivals):
+    """A closed loop: each task arrives `gap` after the one before it has ended."""
+
+    model: str = "chain"
+    total: Annotated[Value | None, Rule(units.DATA, positive=True)] = None
+    start: Annotated[Value, rules.TIME] = 0.0
+    gap: Annotated[Value, rules.TIME] = 0.0
+
+
 class TimeColumn(Spec):
     shorthand = "column"
     column: str
@@ -146,6 +155,7 @@ Arrivals = (
     | ListArrivals
     | FileArrivals
     | OnDemand
+    | Chain
     | UsersArrivals
 )
 _BY_MODEL: Any = models(
@@ -156,6 +166,7 @@ _BY_MODEL: Any = models(
         "list": ListArrivals,
         "file": FileArrivals,
         "on_demand": OnDemand,
+        "chain": Chain,
     },
     extension.Arrivals,
 ).func
@@ -222,6 +233,8 @@ class Flow(Spec):
             for key in ("cycles_per_bit", "result.ratio"):
                 if self.attributes().get(key) and "size" not in self.model_fields_set:
                     yield fault(key, "has no effect without a size. Add one.")
+        if isinstance(self.arrivals, Chain) and self.arrivals.total and not self.size:
+            yield fault("arrivals.total", "is never reached by tasks without a size. Add one.")
         for key, value in self.attributes().items():
             if isinstance(value, Column):
                 yield from self._column_faults(key, value)
