@@ -10,10 +10,11 @@ parts:
   harvest:
     scenario: harvest-control
     metrics: [cost, aoi.mean_s, off_share]
-    baseline: 3% power
+    baseline: 7% power
     agents:
       100% power: {model: constant-power, power: 100%}
       10% power: {model: constant-power, power: 10%}
+      7% power: {model: constant-power, power: 7%}
       5% power: {model: constant-power, power: 5%}
       3% power: {model: constant-power, power: 3%}
       2% power: {model: constant-power, power: 2%}

@@ -206,6 +206,7 @@ class Plots:
 
         def finish(axes: Axes) -> None:
             axes.autoscale_view()
+            axes.locator_params(axis="x", nbins=5)
             _name_axis(axes.xaxis, x_name)
             _name_axis(axes.yaxis, metric)
 
