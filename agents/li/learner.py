@@ -1,0 +1,210 @@
+"""What the paper's learners share: episodes on the kernel, the reward, and the policy's export."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import zip_longest
+from statistics import fmean
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from edgelark.agents.learning.learner import COUNT, Learner
+from edgelark.agents.learning.network import Array
+from edgelark.agents.learning.policy import Policy
+from edgelark.agents.li.acting import DevicePolicies
+from edgelark.agents.li.layouts import FullLayout, GridLayout, Layout
+from edgelark.agents.li.replay import Batch, Replay
+from edgelark.agents.li.stacked import Trainable
+from edgelark.agents.options import option
+from edgelark.simcore.errors import InputError
+from edgelark.simcore.hooks import Plan
+from edgelark.simcore.inputs import units
+from edgelark.simcore.kernel.kernel import Kernel
+from edgelark.simcore.kernel.views import Task
+from edgelark.simcore.kernel.world_view import View
+from edgelark.simcore.randomness import stream
+from edgelark.simcore.record.record import Record
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.values import Rule
+
+_POSITIVE = Rule(units.NUMBER, positive=True, varies=False)
+_FRACTION = Rule(units.NUMBER, high=1.0, varies=False)
+_WARM_UP = 0.1  # of the steps: random actions, and no updates
+_CLIP = 5.0  # standard deviations of an input
+
+
+class Decision(NamedTuple):
+    task: Task
+    observation: list[float]
+    action: list[float]
+    goes_on: bool
+
+
+class Explorer(DevicePolicies):
+    """Disturbs a policy's actions, and keeps each device's decisions."""
+
+    def __init__(self, policy: Policy, explore: Callable[[Any], Any]) -> None:
+        super().__init__(policy)
+        self.explore = explore
+        self.decisions: dict[int, list[Decision]] = {}
+
+    def on_task(self, task: Task, view: View) -> Plan:
+        observation = self.layout.observe(task, view)
+        action = np.asarray(self.explore(self.action(task, observation)))
+        goes_on = view.device(task.device).bits_left(task.flow) > 0
+        decision = Decision(task, observation, action.ravel().tolist(), goes_on)
+        self.decisions.setdefault(self.index[task.device], []).append(decision)
+        return self.layout.plan(action.tolist(), task, view)
+
+
+class DeviceLearner(Learner):
+    """A learner on each device. A step is the paper's epoch: a task on each, and one update.
+
+    An episode is a run in a new world, and its steps' updates follow it.
+    """
+
+    steps = 3000
+    trial_worlds = 2
+    rivals = {  # noqa: RUF012
+        "optimal-split": "optimal-split",
+        "local": {"model": "local", "clock": "slowest"},
+    }
+    layout_kind: ClassVar[type[Layout]] = FullLayout
+    last_activation = "Tanh"
+
+    def __init__(
+        self,
+        *,
+        actor_rate: float = 1e-4,
+        critic_rate: float = 2e-4,
+        gamma: float = 0.001,
+        tau: float = 0.01,
+        noise: float = 0.2,
+        miss_penalty: float = 0.5,
+        batch_size: int = 64,
+        buffer_size: int = 10_000,
+        net_arch: Sequence[int] = (64, 64),
+    ) -> None:
+        self.actor_rate = option("actor_rate", actor_rate, _POSITIVE)
+        self.critic_rate = option("critic_rate", critic_rate, _POSITIVE)
+        self.gamma = option("gamma", gamma, _FRACTION)
+        self.tau = option("tau", tau, _FRACTION)
+        self.noise = option("noise", noise, _POSITIVE)
+        self.miss_penalty = option("miss_penalty", miss_penalty, Rule(units.NUMBER, varies=False))
+        self.batch_size = int(option("batch_size", batch_size, COUNT))
+        self.buffer_size = int(option("buffer_size", buffer_size, COUNT))
+        if not isinstance(net_arch, list | tuple):
+            raise InputError("net_arch must be a list of layer widths, such as [64, 64].")
+        self.hidden = [int(option("net_arch", width, COUNT)) for width in net_arch]
+
+    def build(self) -> None:
+        """Make the networks."""
+        raise NotImplementedError
+
+    def acting_layers(self) -> list[tuple[Array, Array]]:
+        """Return the stacked weights and biases that choose actions."""
+        raise NotImplementedError
+
+    def update(self, batch: Batch) -> None:
+        """Improve every device's networks once."""
+        raise NotImplementedError
+
+    def network(self, inputs: int, outputs: int, rate: float) -> Trainable:
+        return Trainable(self.devices, [inputs, *self.hidden, outputs], rate, self.rng)
+
+    def explore(self, action: Any) -> Any:
+        return (action + self.rng.normal(0, self.noise, action.shape)).clip(-1, 1)
+
+    def random_action(self, action: Any) -> Any:
+        return self.rng.uniform(-1, 1, action.shape)
+
+    def experience(self, age: int) -> Batch:
+        """Return what to learn from, for the step that lies so many before the newest."""
+        return self.replay.sample(self.batch_size, self.rng)
+
+    def check(self, scenario: Scenario) -> None:
+        self.layout_kind.of(scenario)
+
+    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
+        self.scenario, self.worlds, self.rng = scenario, worlds, stream(seed, "li/learner")
+        self.layout = layout = self.layout_kind.of(scenario)
+        self.devices = sum(group.size for group in scenario.devices.values())
+        actions = 1 if isinstance(layout, GridLayout) else layout.outputs
+        self.replay = Replay(self.devices, self.buffer_size, layout.inputs, actions)
+        self.mean = np.zeros(layout.inputs, np.float32)
+        self.std = np.ones(layout.inputs, np.float32)
+        self.taken = 0
+        self.rewards: list[float] = []  # of each episode since the last trial
+        self.build()
+
+    def learn(self, until_steps: int) -> int:
+        while self.taken < until_steps:
+            warming_up = self.taken < _WARM_UP * self.steps
+            steps = self._episode(self.random_action if warming_up else self.explore)
+            if warming_up:
+                self._fit_scaling()
+            else:
+                for age in reversed(range(min(steps, self.steps - self.taken))):
+                    self.update(self.scaled(self.experience(age)))
+            self.taken += steps
+        return self.taken
+
+    def _episode(self, explore: Callable[[Any], Any]) -> int:
+        """Run one world, store its transitions, and return its steps."""
+        agent = Explorer(self.policy(), explore)
+        world = self.scenario.model_copy(update={"seed": next(self.worlds)})
+        Record(Kernel(world, agent)).summary()
+        rewards = []
+        for device, decisions in agent.decisions.items():
+            for now, then in zip_longest(decisions, decisions[1:]):
+                if now.task.end_s is not None:
+                    rewards.append(self.reward(now))
+                    after = [*(then or now).observation, now.goes_on]
+                    self.replay.add(device, [*now.observation, *now.action, rewards[-1], *after])
+        if not rewards:
+            raise InputError("No task ended in a training run. Raise the scenario's duration.")
+        self.rewards.append(sum(rewards))
+        return math.ceil(len(rewards) / self.devices)
+
+    def reward(self, decision: Decision) -> float:
+        """Eq. 19, less a penalty for a miss that doubles at a tenth of the deadline late."""
+        task = decision.task
+        reward = self.layout.reward(task, decision.observation)
+        if task.status == "on_time":
+            return reward
+        assert task.due_s is not None and task.end_s is not None
+        late = (task.end_s - task.due_s) / max(task.due_s - task.arrival_s, 1e-9)
+        # A dropped task counts as a whole deadline late.
+        return reward - self.miss_penalty * (1 + 10 * (late if task.status == "late" else 1))
+
+    def _fit_scaling(self) -> None:
+        states = self.replay.sample(256, self.rng).state.astype(float)
+        mean, std = states.mean(axis=(0, 1)), states.std(axis=(0, 1))
+        std = np.where(std > 1e-5 * abs(mean), std, abs(mean))  # a constant, such as the deadline
+        self.mean, self.std = mean.astype(np.float32), np.where(std, std, 1).astype(np.float32)
+
+    def scaled(self, batch: Batch) -> Batch:
+        """Standardise the states, as the policy does."""
+        state, next_state = (
+            ((raw - self.mean) / self.std).clip(-_CLIP, _CLIP)
+            for raw in (batch.state, batch.next_state)
+        )
+        return batch._replace(state=state, next_state=next_state)
+
+    def policy(self) -> Policy:
+        tensors = {"input.mean": self.mean, "input.std": self.std}
+        tensors["input.clip"] = np.full(1, _CLIP, np.float32)
+        for index, (weight, bias) in enumerate(self.acting_layers()):
+            tensors |= {f"weight.{index}": weight.copy(), f"bias.{index}": bias.copy()}
+        settings = {
+            "layout": {"name": self.layout.name, **asdict(self.layout)},
+            "activations": ["ReLU"] * len(self.hidden) + [self.last_activation],
+        }
+        return Policy("li", settings, tensors)
+
+    def notes(self) -> dict[str, float]:
+        rewards, self.rewards = self.rewards, []
+        return {"episode_reward": fmean(rewards)} if rewards else {}

@@ -1,0 +1,121 @@
+"""The best point of a grid over the paper's whole action."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from edgelark.agents.learning.network import Array
+from edgelark.agents.li.problem import (
+    check_problem,
+    clock_range_hz,
+    cpu_of,
+    local_parts,
+    power_range_w,
+    slack_s,
+)
+from edgelark.agents.options import option
+from edgelark.simcore.errors import InputError
+from edgelark.simcore.hooks import Agent, Part, Plan
+from edgelark.simcore.inputs import units
+from edgelark.simcore.kernel.device_view import DeviceView
+from edgelark.simcore.kernel.views import StationView, Task
+from edgelark.simcore.kernel.world_view import View
+from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.values import Rule, span
+
+_LEVELS = Rule(units.NUMBER, low=2, high=1001, integer=True, varies=False)
+_MOST_POINTS = 10_000_000  # in one table
+_LATE_J_PER_S = 1e12  # so that any plan on time beats any late one
+
+
+class ExhaustiveSearch(Agent):
+    """Searches each server's share, subcarriers and power, and each core's clock.
+
+    The options count evenly spaced levels, both ends included. Once the shares are given, the
+    links and the cores do not affect each other, so a table for each finds the same point as
+    a walk over the whole product. Queues are left out.
+    """
+
+    def __init__(
+        self, shares: int = 101, subcarriers: int = 10, powers: int = 10, clocks: int = 11
+    ) -> None:
+        self.shares = np.linspace(0, 1, int(option("shares", shares, _LEVELS)))
+        self.subcarriers = int(option("subcarriers", subcarriers, _LEVELS))
+        self.powers = int(option("powers", powers, _LEVELS))
+        self.clocks = int(option("clocks", clocks, _LEVELS))
+
+    def check(self, scenario: Scenario) -> None:
+        check_problem(scenario)
+        if not isinstance(scenario.radio, OfdmaRadio):
+            raise InputError("it searches powers and subcarriers, which need an ofdma radio.")
+        cores = max(
+            (int(span(g.cpu.cores_per_part)[1]) for g in scenario.devices.values() if g.cpu),
+            default=1,
+        )
+        settings = max(math.comb(self.clocks + cores - 1, cores), self.subcarriers * self.powers)
+        if settings * len(self.shares) > _MOST_POINTS:
+            raise InputError(f"its grid needs tables of over {_MOST_POINTS:,}. Use fewer levels.")
+
+    def on_task(self, task: Task, view: View) -> Plan:
+        device, time_s = view.device(task.device), slack_s(task, view)
+        cpu = cpu_of(device)
+        clocks_hz, total_hz, mean_hz2 = _clock_sets(
+            *clock_range_hz(cpu), self.clocks, cpu.cores_per_part
+        )
+        cost, clock_set = self._table(
+            cpu.capacitance * task.cycles * mean_hz2, task.cycles / total_hz, time_s
+        )
+
+        # cost[n] is the least for n steps of share, on the device and the servers so far.
+        steps = np.arange(len(self.shares))
+        before = steps[:, None] - steps
+        links = []
+        for station in (station for station in view.stations if station.server):
+            parts, energy_j, delay_s = self._uploads(task, device, station)
+            link_cost, setting = self._table(energy_j, delay_s, time_s)
+            sums = np.where(before >= 0, cost[before] + link_cost, math.inf)
+            links.append((parts, setting, sums.argmin(axis=1)))
+            cost = sums.min(axis=1)
+
+        plan, left = [], steps[-1]
+        for parts, setting, best_steps in reversed(links):
+            taken = best_steps[left]
+            plan.append(parts[setting[taken]]._replace(share=float(self.shares[taken])))
+            left -= taken
+        return plan + local_parts(float(self.shares[left]), clocks_hz[clock_set[left]].tolist())
+
+    def _table(self, energy_j: Array, delay_s: Array, time_s: float) -> tuple[Array, Array]:
+        """From each setting's figures for a whole task, give each share's best cost and setting."""
+        late_s = np.maximum(np.outer(self.shares, delay_s) - time_s - 1e-12, 0)
+        costs = np.outer(self.shares, energy_j) + _LATE_J_PER_S * late_s
+        return costs.min(axis=1), costs.argmin(axis=1)
+
+    def _uploads(
+        self, task: Task, device: DeviceView, station: StationView
+    ) -> tuple[list[Part], Array, Array]:
+        """Return each setting of a link, with its energy and delay for the whole task."""
+        assert station.server is not None
+        widths = np.unique(np.linspace(*device.subcarrier_range, self.subcarriers).round())
+        parts = [
+            Part(station.name, power_w=power_w, subcarriers=width)
+            for width in map(int, widths)
+            for power_w in np.linspace(*power_range_w(device, width), self.powers).tolist()
+        ]
+        rates_bps = np.array([device.rate_bps(p.target, p.power_w, p.subcarriers) for p in parts])
+        send_s = task.size_bits / rates_bps
+        run_s = task.cycles / station.server.cores_per_part / station.server.frequency_hz
+        return parts, send_s * np.array([part.power_w for part in parts]), send_s + run_s
+
+
+@cache
+def _clock_sets(low_hz: float, high_hz: float, levels: int, cores: int) -> tuple[Array, ...]:
+    """Return each set of clocks, its sum, and its mean f² over cycles. Cores are alike."""
+    sets = np.array(
+        list(combinations_with_replacement(np.linspace(low_hz, high_hz, levels), cores))
+    )
+    return sets, sets.sum(axis=1), (sets**3).sum(axis=1) / sets.sum(axis=1)
