@@ -17,6 +17,7 @@ from edgelark.simcore.kernel.plans import CheckedPlan, candidates, check_plan
 from edgelark.simcore.kernel.views import ProcessorView, StationView, Task
 from edgelark.simcore.kernel.work import Job
 from edgelark.simcore.randomness import stream
+from edgelark.simcore.scenario.radio import Radio
 from edgelark.simcore.scenario.schema import Objective
 
 if TYPE_CHECKING:
@@ -50,6 +51,11 @@ class View:
     def objective(self) -> Objective:
         """The weights of the run's cost: `energy`, `miss`, `latency` and `age`."""
         return self._world.scenario.objective
+
+    @property
+    def radio(self) -> Radio | None:
+        """The scenario's `radio` keys, such as `model` and `sharing`."""
+        return self._world.scenario.radio
 
     @cached_property
     def rng(self) -> np.random.Generator:
