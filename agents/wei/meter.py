@@ -1,0 +1,78 @@
+"""The paper's total system cost, TSC (eq. 7a), measured from what the kernel reports."""
+
+from __future__ import annotations
+
+from statistics import fmean
+from typing import Any
+
+from edgelark.agents.registry import make_agent
+from edgelark.simcore.errors import ImpossibleAction
+from edgelark.simcore.hooks import Agent, Commands, Hold, Plan
+from edgelark.simcore.kernel.views import Task
+from edgelark.simcore.kernel.world_view import View
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.schema import Scenario
+
+_LEAST_CHARGE = 0.01  # as in the radio's own rule
+
+
+class Meter:
+    """Records `tsc`: computing joules, plus sending joules times Ē/E, of the tasks that ended.
+
+    E is the device's charge when the task arrives, and Ē the mean over the devices that are on.
+    """
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.weights: dict[Task, float] = {}  # Ē/E of each unfinished task
+        self.total = 0.0
+        self.mean_charge = 1.0
+        self._averaged_s = -1.0
+        view.record("tsc", 0.0)
+
+    def open(self, task: Task) -> None:
+        view = self.view
+        if view.now_s != self._averaged_s:
+            charges = [device.charge for device in view.devices if device.on]
+            self.mean_charge = max(fmean(charges or [0.0]), _LEAST_CHARGE)
+            self._averaged_s = view.now_s
+        self.weights[task] = self.mean_charge / max(view.device(task.device).charge, _LEAST_CHARGE)
+
+    def close(self, task: Task) -> float:
+        """Add an ended task's cost to the total, and return it."""
+        if "local" in (targets := (task.target or "").split("+")) and len(targets) > 1:
+            raise ImpossibleAction(f"TSC is for whole tasks, and this one ran on {task.target}.")
+        computing_j = 0.0
+        if task.target == "local" and (cpu := self.view.device(task.device).cpu):
+            # Anything beyond eq. 3 went into sending, such as an upload that was called back.
+            whole_j = cpu.capacitance and cpu.capacitance * cpu.max_frequency_hz**2 * task.cycles
+            computing_j = min(task.energy_j, whole_j)
+        cost = computing_j + self.weights.pop(task) * (task.energy_j - computing_j)
+        self.total += cost
+        self.view.record("tsc", self.total)
+        return cost
+
+
+class Metered(Agent):
+    """Decides exactly as `agent` does, and records its TSC."""
+
+    def __init__(self, agent: Any = "greedy") -> None:
+        self.inner = make_agent(Plugin.parse(agent))
+        # Handed on as they are, so that the kernel sees whether the inner agent has them.
+        vars(self).update(on_tick=self.inner.on_tick, on_link=self.inner.on_link)
+
+    def check(self, scenario: Scenario) -> None:
+        self.inner.check(scenario)
+
+    def on_start(self, view: View) -> None:
+        self.meter = Meter(view)
+        self.inner.on_start(view)
+        self.tick_s = self.inner.tick_s
+
+    def on_task(self, task: Task, view: View) -> Plan | Hold:
+        self.meter.open(task)
+        return self.inner.on_task(task, view)
+
+    def on_done(self, task: Task, view: View) -> Commands:
+        self.meter.close(task)
+        return self.inner.on_done(task, view)

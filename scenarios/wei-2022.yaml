@@ -1,0 +1,50 @@
+# Actor-critic offloading for gas detectors against DQN, five metaheuristics and rules (Wei et al., 2022)
+metrics: [energy.device_j, completion_rate, custom.tsc, cost]
+baseline: local
+parts:
+  bursts:
+    scenario: gas-leak
+    seeds: 200
+    quick: {duration: 6 s}
+    agents:
+      local: {model: metered, agent: local}
+      offload: {model: metered, agent: offload}
+      actor-critic: {train: wei-aac}
+      DQN: {train: wei-dqn}
+      GTO: gto
+      BWOA: bwoa
+      EEGWO: eegwo
+      AVOA: avoa
+      DTBO: dtbo
+      marginal-cost: marginal-cost
+      best-batch: best-batch
+  # The paper gives eviction to the actor-critic alone. Here it is the other way round.
+  eviction:
+    scenario: gas-leak
+    seeds: 200
+    quick: {duration: 6 s}
+    agents:
+      local: {model: metered, agent: local}
+      actor-critic alone: {train: wei-aac, evict: false}
+      DQN with eviction: {train: wei-dqn, evict: true}
+  sharing:
+    scenario: gas-leak
+    seeds: 200
+    quick: {duration: 6 s}
+    vary: {radio.sharing: [sqrt_battery, equal, serial]}
+    baseline: offload
+    agents:
+      offload: {model: metered, agent: offload}
+      best-batch: best-batch
+  # Nearly every batch here is one task, so each metaheuristic would decide as best-batch does.
+  uniform:
+    scenario: gas-leak-uniform
+    seeds: 12
+    quick: {duration: 6 s}
+    agents:
+      local: {model: metered, agent: local}
+      offload: {model: metered, agent: offload}
+      actor-critic: {train: wei-aac, steps: 10000, set: {duration: 30 s}}
+      DQN: {train: wei-dqn, steps: 10000, set: {duration: 30 s}}
+      marginal-cost: marginal-cost
+      best-batch: best-batch

@@ -1,0 +1,99 @@
+"""The actor-critic and DQN of Wei et al., and their study."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import edgelark
+from edgelark import InputError
+from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.policy import Policy
+from edgelark.agents.wei.acting import Collector
+
+pytest.importorskip("torch")
+
+
+def trained(name, steps, seed=1):
+    """Return the policy after the first steps of a full training."""
+    learner = make_learner(name, {})
+    learner.start(edgelark.load("gas-leak"), seed, worlds(seed, "test"))
+    learner.learn(steps)
+    return learner.policy()
+
+
+@pytest.fixture(scope="module")
+def policy():
+    return trained("wei-aac", 130)
+
+
+@pytest.mark.parametrize("name", ["gas-leak", "gas-leak-uniform"])
+def test_the_costs_of_the_decisions_add_up_to_the_runs_tsc_and_misses(name):
+    rng = np.random.default_rng(0)
+    agent = Collector(lambda state: rng.random() < 0.8, 2.0, "10 ms")
+    changes = {"devices.detector.tasks.arrivals.limit": 5, "duration": "60 s"}
+    changes["devices.detector.tasks.deadline"] = {"uniform": ["0 s", "0.5 s"]}
+    summary = edgelark.run(edgelark.load(name, changes), agent).summary
+    assert len(agent.costs) == 50
+    assert summary["tasks"]["late"] > 0
+    expected = summary["custom"]["tsc"] + 0.05 * summary["tasks"]["late"]
+    assert sum(agent.costs) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("name", "steps"), [("wei-aac", 6500), ("wei-dqn", 1300)])
+def test_it_learns_to_beat_both_baselines(name, steps):
+    # `offload` takes 5.4 J and `local` 6.5 J, and a run's deviation is 0.4 J.
+    learned = trained(name, steps)
+    runs = [edgelark.run("gas-leak", learned.agent(), seed=seed).summary for seed in (1, 2, 3)]
+    assert np.mean([summary["energy"]["device_j"] for summary in runs]) < 4.3
+
+
+def test_training_depends_on_its_seed_alone(policy):
+    again, other = (trained("wei-aac", 130, seed).tensors["weight.1"] for seed in (1, 2))
+    assert again.shape == (256, 128)
+    assert np.array_equal(again, policy.tensors["weight.1"])
+    assert not np.array_equal(again, other)
+
+
+def test_a_saved_policy_acts_alike_and_serves_another_scenario(policy, tmp_path):
+    folder = policy.save(tmp_path)
+    other = edgelark.load("congested-edge", {"duration": "1 s"})
+    loaded, kept = (edgelark.run(other, agent).summary for agent in (str(folder), policy.agent()))
+    assert loaded["fingerprint"] == kept["fingerprint"]
+    assert loaded["tasks"]["on_time"] > 0
+
+
+def test_only_the_actor_critic_evicts_unless_told(policy):
+    assert (policy.agent().q, policy.agent(q=10).q, policy.agent(evict=False).q) == (2, 10, None)
+    assert trained("wei-dqn", 1).agent().q is None
+
+
+def test_a_damaged_policy_is_refused(policy):
+    with pytest.raises(InputError, match="damaged"):
+        Policy("wei", policy.settings, {}).agent()
+    with pytest.raises(InputError, match="another state"):
+        replace(policy, settings=policy.settings | {"features": ["size"]}).agent()
+
+
+@pytest.mark.parametrize(
+    "options", [{"q": 0.5}, {"evict": "maybe"}, {"gamma": 1}, {"learning_rate": 0}]
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        make_learner("wei-aac", options)
+
+
+def test_a_scenario_without_a_choice_is_refused(tmp_path):
+    changes = {"devices.phone.cpu": None}
+    with pytest.raises(InputError, match="has no cpu"):
+        edgelark.train(
+            edgelark.load("minimal", changes, agent="offload"), "wei-dqn", 100, tmp_path / "policy"
+        )
+
+
+def test_the_study_reports_tsc_for_every_agent(tmp_path):
+    runs = edgelark.study("wei-2022", tmp_path, quick=True, jobs=1, report=False).runs
+    assert runs.agent.nunique() == 13
+    assert (runs["custom.tsc"] > 0).all()
+    local = runs[(runs.agent == "local") & (runs["tasks.unfinished"] == 0)]
+    assert local["custom.tsc"].tolist() == pytest.approx(local["energy.device_j"].tolist())
