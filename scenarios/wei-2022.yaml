@@ -44,7 +44,8 @@ parts:
     agents:
       local: {model: metered, agent: local}
       offload: {model: metered, agent: offload}
-      actor-critic: {train: wei-aac, steps: 10000, set: {duration: 30 s}}
+      # A miss costs ten tasks here. With less entropy, early misses fix the actor on offloading.
+      actor-critic: {train: wei-aac, entropy: 0.25, steps: 10000, set: {duration: 30 s}}
       DQN: {train: wei-dqn, steps: 10000, set: {duration: 30 s}}
       marginal-cost: marginal-cost
       best-batch: best-batch

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from edgelark.simcore.errors import InputError
 from edgelark.simcore.kernel.kernel import Kernel
 from edgelark.simcore.randomness import stream
 from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.plugins import construct
 from edgelark.simcore.scenario.schema import Scenario
 
 if TYPE_CHECKING:
@@ -140,7 +141,10 @@ class ActorCritic(RoundLearner):
     """Eq. 14-15: the policy gradient on one-step advantages, in one pass over each round."""
 
     evicts = True
-    entropy_bonus = 0.02
+
+    def __init__(self, entropy: float = 0.02, **options: Any) -> None:
+        construct(super().__init__, options)  # which explains an unknown option
+        self.entropy_bonus = option("entropy", entropy, rules.FIXED_NUMBER)
 
     def explore(self, outputs: Array) -> bool:
         return bool(outputs[1] - outputs[0] > self.rng.logistic())  # a draw from the softmax

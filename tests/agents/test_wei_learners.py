@@ -76,7 +76,15 @@ def test_a_damaged_policy_is_refused(policy):
 
 
 @pytest.mark.parametrize(
-    "options", [{"q": 0.5}, {"evict": "maybe"}, {"gamma": 1}, {"learning_rate": 0}]
+    "options",
+    [
+        {"q": 0.5},
+        {"evict": "maybe"},
+        {"gamma": 1},
+        {"learning_rate": 0},
+        {"entropy": -1},
+        {"gama": 1},
+    ],
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
