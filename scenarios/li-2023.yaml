@@ -29,19 +29,21 @@ parts:
     set: {stations.edge.count: 4}
     seeds: 30
   search:
-    description: Learning against exhaustive search (Table 3); run times are in times.csv
+    description: >-
+      Learning against exhaustive search (Table 3); run times are in times.csv. Without a penalty,
+      IF-DDPG learns to miss deadlines, so an early policy is kept: see its learning curves
     seeds: 30
     agents:
       optimal-split: optimal-split
       exhaustive-search: exhaustive-search
       local: {model: local, clock: slowest}
       IF-DDPG: {train: if-ddpg}
-      IF-DDPG, longer: {train: if-ddpg, steps: 15000, actor_rate: 1e-3, critic_rate: 2e-3}
+      IF-DDPG, longer: {train: if-ddpg, steps: 10000, actor_rate: 1e-3, critic_rate: 2e-3}
       IF-DDPG, no penalty: {train: if-ddpg, miss_penalty: 0}
       split-ddpg: {train: split-ddpg}
   servers:
     description: Energy against servers (Figure 8)
-    vary: {stations.edge.count: [2, 4, 6]}
+    vary: {stations.edge.count: [1, 2, 4]}
   devices:
     description: Energy against devices (Figure 9)
     set: {stations.edge.count: 4}
@@ -50,8 +52,8 @@ parts:
     description: Energy against cores (Figure 10)
     set: {stations.edge.count: 4}
     in_step:
-      devices.machine.cpu.cores: [1, 2, 4, 8]
-      devices.machine.cpu.cores_per_part: [1, 2, 4, 8]
+      devices.machine.cpu.cores: [2, 4, 8]
+      devices.machine.cpu.cores_per_part: [2, 4, 8]
     agents:
       optimal-split: optimal-split
       local: {model: local, clock: slowest}
