@@ -1,6 +1,6 @@
 """Agents, learners and kinds of policy by name. Each is a reference, and loads only when used."""
 
-from edgelark.agents import li, wei
+from edgelark.agents import gong, li, wei, yan
 
 AGENTS = {
     "local": "static:Local",
@@ -21,7 +21,7 @@ LEARNERS = {
 # The agent for each kind of policy. A policy folder can only choose among these.
 KINDS = {"offload": "learning.acting:OffloadPolicy", "control": "learning.acting:ControlPolicy"}
 
-for _paper in (li, wei):
+for _paper in (li, wei, gong, yan):
     AGENTS |= _paper.AGENTS
     LEARNERS |= _paper.LEARNERS
     KINDS |= _paper.KINDS

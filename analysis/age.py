@@ -23,18 +23,23 @@ class Ramps:
     start_s: Floats
     stop_s: Floats
     stamp_s: Floats
+    cap_s: Floats  # where the age stops growing
 
     @property
     def low_s(self) -> Floats:
-        return self.start_s - self.stamp_s
+        return np.minimum(self.start_s - self.stamp_s, self.cap_s)
 
     @property
     def high_s(self) -> Floats:
-        return self.stop_s - self.stamp_s
+        return np.minimum(self.stop_s - self.stamp_s, self.cap_s)
+
+    @property
+    def capped_from_s(self) -> Floats:
+        return np.clip(self.stamp_s + self.cap_s, self.start_s, self.stop_s)
 
     def mean_s(self) -> float:
-        weights = self.stop_s - self.start_s
-        return float(np.average((self.low_s + self.high_s) / 2, weights=weights))
+        areas = self.high_s * (self.stop_s - self.start_s) - (self.high_s - self.low_s) ** 2 / 2
+        return float(areas.sum() / (self.stop_s - self.start_s).sum())
 
     def share_above(self, ages_s: Floats) -> Floats:
         """Return the share of time spent above each of some ascending ages.
@@ -42,6 +47,10 @@ class Ramps:
         A ramp from a to b spends max(b − x, 0) − max(a − x, 0) above x.
         """
         above_s = _excess(self.high_s, ages_s) - _excess(self.low_s, ages_s)
+        for cap_s in np.unique(self.cap_s[np.isfinite(self.cap_s)]):
+            above_s += (ages_s < cap_s) * (self.stop_s - self.capped_from_s)[
+                self.cap_s == cap_s
+            ].sum()
         return np.asarray(np.clip(above_s / (self.stop_s - self.start_s).sum(), 0, 1))
 
     def over_time(self, bins: int) -> tuple[Floats, Floats, Floats]:
@@ -57,7 +66,16 @@ class Ramps:
         stamps -= self._stamp_from(self.stop_s, last, edges_s)
         devices = np.count_nonzero(self.start_s == begin_s)
         mean_s = edges_s[:-1] + width_s / 2 - stamps / (devices * width_s)
-        return edges_s, mean_s, self._highest(last, edges_s)
+        mean_s -= self._above_cap(edges_s) / (devices * width_s)
+        return edges_s, mean_s, np.minimum(self._highest(last, edges_s), self.cap_s.max())
+
+    def _above_cap(self, edges_s: Floats) -> Floats:
+        """Integrate over each interval how far the ramps would rise above their caps."""
+        over = self.capped_from_s < self.stop_s
+        reached_s = (self.stamp_s + self.cap_s)[over]
+        start_s, stop_s = self.capped_from_s[over], self.stop_s[over]
+        totals = [((np.clip(edge, start_s, stop_s) - reached_s) ** 2).sum() / 2 for edge in edges_s]
+        return np.diff(totals)
 
     def _stamp_from(self, since_s: Floats, place: Ints, edges_s: Floats) -> Floats:
         """Integrate over each interval the sum of the stamps, each counted from `since_s` on."""
@@ -78,8 +96,11 @@ class Ramps:
     def sawtooth(self, device: int, teeth: int) -> tuple[Floats, Floats]:
         """Return the times and ages of the corners of a device's last ramps."""
         own = np.flatnonzero(self.device == device)[-teeth:]
-        times_s = np.column_stack([self.start_s[own], self.stop_s[own]])
-        return times_s.ravel(), (times_s - self.stamp_s[own, None]).ravel()
+        times_s = np.column_stack([self.start_s[own], self.capped_from_s[own], self.stop_s[own]])
+        ages_s = np.minimum(times_s - self.stamp_s[own, None], self.cap_s[own, None])
+        corners = np.ones(times_s.shape, dtype=bool)
+        corners[:, 1] = times_s[:, 1] < times_s[:, 2]
+        return times_s[corners], ages_s[corners]
 
 
 def _excess(values: Floats, levels: Floats) -> Floats:
@@ -100,7 +121,7 @@ def tracked_flows(run: RunData) -> dict[str, pd.DataFrame]:
 def tasks_of(run: RunData, flow: str, devices: Ints) -> Ints:
     """Return the rows of the tasks of a flow on some devices."""
     rows = np.flatnonzero(run.flow == run.flow_names.index(flow))
-    chosen = np.zeros(len(run.devices), dtype=bool)
+    chosen = np.zeros(len(run.devices) + len(run.stations), dtype=bool)
     chosen[devices] = True
     return np.asarray(rows[chosen[run.device[rows]]])
 
@@ -121,7 +142,9 @@ def ramps(run: RunData, flow: str, devices: Ints) -> Ramps:
     stop_s = np.append(start_s[1:], run.duration_s)
     stop_s[:-1][device[1:] != device[:-1]] = run.duration_s
     keep = stop_s > start_s
-    return Ramps(device[keep], start_s[keep], stop_s[keep], stamp_s[keep])
+    own = run.flows[run.flows["flow"] == flow].set_index("device")["max_age_s"]
+    caps_s = own.reindex(run.devices["device"]).astype(float).fillna(np.inf).to_numpy()
+    return Ramps(device[keep], start_s[keep], stop_s[keep], stamp_s[keep], caps_s[device[keep]])
 
 
 def default_threshold_s(run: RunData, flow: str, devices: Ints) -> float:

@@ -34,8 +34,8 @@ _NEEDED = {
     "tasks": "device flow arrival_s due_s end_s status reason target latency_s " + " ".join(STAGES),
     "devices": "device group x_m y_m station aoi_mean_s consumed_j grid_j harvested_j spilled_j "
     "battery_initial_j battery_final_j off_s battery_capacity_j compute_j transmit_j idle_j",
-    "stations": "station x_m y_m has_server",
-    "flows": "device flow track_age age_at aoi_mean_s",
+    "stations": "station group x_m y_m has_server",
+    "flows": "device flow track_age max_age_s age_at aoi_mean_s",
     "resources": "node resource capacity mean_busy utilisation",
     "batteries": "time_s device level_j",
     "series": "name time_s value",
@@ -66,13 +66,15 @@ class RunData:
         self.stations = self.frame("stations")
         self.flows = self.frame("flows")
         self.flow_names: list[str] = list(self.flows["flow"].unique())
-        self.device_group, groups = pd.factorize(self.devices["group"])
+        hosts = self.stations[self.stations["station"].isin(self.flows["device"])]
+        self._owner_group, groups = pd.factorize(pd.concat([self.devices["group"], hosts["group"]]))
+        self.device_group = self._owner_group[: len(self.devices)]
         self.group_names: list[str] = list(groups)
 
         self.arrival_s, self.due_s = self.column("arrival_s"), self.column("due_s")
         self.end_s, self.latency_s = self.column("end_s"), self.column("latency_s")
         self.status = self._known_codes("status", STATUSES)
-        self.device = self._known_codes("device", list(self.devices["device"]))
+        self.device = self._known_codes("device", [*self.devices["device"], *hosts["station"]])
         self.flow = self._known_codes("flow", self.flow_names)
         self.measured: Mask = self.arrival_s >= self.warmup_s
         self.finished: Mask = self.status <= LATE
@@ -93,7 +95,7 @@ class RunData:
 
     @cached_property
     def group(self) -> Ints:
-        return np.asarray(self.device_group.astype(np.int32)[self.device])
+        return np.asarray(self._owner_group.astype(np.int32)[self.device])
 
     @cached_property
     def placement(self) -> Ints:

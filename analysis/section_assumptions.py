@@ -27,6 +27,10 @@ _INERT = {
     "factor": "100%",
     "priority": 1,
     "track_age": True,
+    "cores_per_part": 1,
+    "min_power": "0 W",
+    "min_subcarriers": 1,
+    "max_subcarriers": "unlimited",
 }
 _RADIOS = {
     "ofdma": "OFDMA. A transfer runs at the Shannon capacity of its subcarriers, with its power "

@@ -24,8 +24,9 @@ _HEAT = ListedColormap(colormaps["magma_r"](np.linspace(0.1, 0.9, 256)))
 def map_section(run: RunData) -> Section | None:
     if len(run.devices) + len(run.stations) < 2:
         return None
-    judged = np.bincount(run.device[run.judged], minlength=len(run.devices))
-    missed = np.bincount(run.device[run.missed], minlength=len(run.devices))
+    count = len(run.devices)  # codes past it are stations with tasks
+    judged = np.bincount(run.device[run.judged], minlength=count)[:count]
+    missed = np.bincount(run.device[run.missed], minlength=count)[:count]
     miss_rate = np.where(judged > 0, missed / judged.clip(1), np.nan)
     devices = run.devices.assign(miss_rate=miss_rate, shade=run.device_group)
     # A fixed shuffle, so that no group hides another by being drawn last.
@@ -40,7 +41,7 @@ def map_section(run: RunData) -> Section | None:
     if len(devices) <= MOST_LINKS and len(run.stations):
         _draw_links(axes[0], devices, run.stations)
         caption += " A line joins each device to its serving station."
-    entries = _draw_groups(axes[0], devices, run.group_names)
+    entries = _draw_groups(axes[0], devices, run.group_names[: run.device_group.max() + 1])
     if coloured:
         _draw_measure(figure, axes[1], devices, measure)
         _draw_stations(axes[1], run.stations, style.GREY)  # black would read as a high value

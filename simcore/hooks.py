@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.device_view import DeviceView
-    from edgelark.simcore.kernel.views import LinkView, Task, Transfer
+    from edgelark.simcore.kernel.views import LinkView, StationView, Task, Transfer
     from edgelark.simcore.kernel.world_view import View
     from edgelark.simcore.scenario.schema import Scenario
 
@@ -56,11 +56,14 @@ class Drop:
 class Submit:
     """Make a new task now. Attributes that are left out are drawn as for the flow's others.
 
-    They are `size_bits`, `cycles`, `cycles_per_bit`, `deadline_s`, `priority` and `result_bits`
-    as numbers, or the scenario's own keys with units, such as `size="2 Mbit"`.
+    They are `size_bits`, `cycles`, `cycles_per_bit`, `deadline_s`, `priority`, `result_bits` and
+    `download_bits` as numbers, or the scenario's own keys with units, such as `size="2 Mbit"`.
+    `device` may also be a station that has `tasks`.
     """
 
-    def __init__(self, device: str | DeviceView, flow: str = "default", **attributes: Any) -> None:
+    def __init__(
+        self, device: str | DeviceView | StationView, flow: str = "default", **attributes: Any
+    ) -> None:
         self.device = device
         self.flow = flow
         self.attributes = attributes

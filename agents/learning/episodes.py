@@ -34,6 +34,8 @@ class Episode:
     def __init__(self, scenario: Scenario, seed: int, agent: Agent) -> None:
         if scenario.radio and scenario.radio.scheduler == "agent":
             raise InputError("An environment does not divide the radio. Remove radio.scheduler.")
+        if any(group.tasks for group in scenario.stations.values()):
+            raise InputError("An environment decides for devices only. Remove the stations' tasks.")
         self.seed = seed
         self.kernel = kernel = Kernel(scenario.model_copy(update={"seed": seed}), agent)
         self.view = kernel.desk.seats[0][1]
@@ -96,7 +98,9 @@ class ArrivalEpisode(Episode):
         self.estimate = self.age_cost = 0.0
         self._idle_ns: dict[Device, int] = {}
         self._fresh_ns = [0] * len(self.kernel.world.flows)
-        self._tracked = sum(flow.kind.spec.track_age for flow in self.kernel.world.flows)
+        self._tracked = sum(flow.kind.tracks_age for flow in self.kernel.world.flows)
+        self._capped = any(flow.kind.spec.max_age for flow in self.kernel.world.flows)
+        self._area_s2 = 0.0
         self._ages_s = self._tracked * self.view.now_s
 
     @property
@@ -143,15 +147,15 @@ class ArrivalEpisode(Episode):
     def _age_s2(self) -> float:
         """Return the ages integrated over the step, without a visit to every flow."""
         now_ns, elapsed_s = self.kernel.clock.now_ns, self.elapsed_s
+        if self._capped:  # an age at its cap stops growing unseen, so each must be read
+            flows = (flow for flow in self.kernel.world.flows if flow.kind.tracks_age)
+            was_s2, self._area_s2 = self._area_s2, sum(f.age.area_s2(now_ns) for f in flows)
+            return max(self._area_s2 - was_s2, 0.0)
         area_s2 = (self._ages_s + self._tracked * elapsed_s / 2) * elapsed_s
         self._ages_s += self._tracked * elapsed_s
         for job in self.ended:
             newer_s = (job.arrival_ns - self._fresh_ns[job.flow.index]) / 1e9
-            if (
-                newer_s > 0
-                and job.status not in (DROPPED, UNFINISHED)
-                and job.flow.kind.spec.track_age
-            ):
+            if newer_s > 0 and job.status not in (DROPPED, UNFINISHED) and job.flow.kind.tracks_age:
                 self._fresh_ns[job.flow.index] = job.arrival_ns
                 self._ages_s -= newer_s
                 area_s2 -= newer_s * (now_ns - job.end_ns) / 1e9
@@ -193,7 +197,7 @@ class TickEpisode(Episode):
     def _read_meters(self) -> Iterator[tuple[float, float]]:
         now_ns = self.kernel.clock.now_ns
         for device in self.devices:
-            flows = (flow for flow in device.flows.values() if flow.kind.spec.track_age)
+            flows = (flow for flow in device.flows.values() if flow.kind.tracks_age)
             yield sum(device.used_j()), sum(flow.age.area_s2(now_ns) for flow in flows)
 
     def step(self, commands: Any) -> float:

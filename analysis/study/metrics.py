@@ -54,7 +54,8 @@ def title(metric: str) -> str:
     scope, _, rest = metric.partition(".")
     if scope == "custom":
         words = rest.removesuffix("_j").removesuffix("_s").replace("_", " ")
-        return words[:1].upper() + words[1:]
+        # A word without a vowel, such as tsc, is an abbreviation.
+        return words[:1].upper() + words[1:] if set(words) & set("aeiouy") else words.upper()
     if scope in ("groups", "flows"):
         for name, words in _TITLES.items():
             if rest.endswith(f".{name}"):

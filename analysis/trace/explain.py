@@ -77,7 +77,8 @@ def _decision(
     places = [event for event in events if event.kind == "place"]
     device = row["device"]
     queues = {(device, "cpu"): "its cpu", (device, "uplink"): "its uplink"}
-    serving = trace.tasks.stations[trace.tasks.devices[device]]
+    code = trace.tasks.devices.get(device)  # None for a station's own task
+    serving = None if code is None else trace.tasks.stations[code]
     servers = [serving, *(event.target for event in places)]
     queues |= {(name, "cpu"): name for name in servers if name and name != "local"}
     parts = Whereabouts(trace, arrival)
@@ -88,7 +89,7 @@ def _decision(
         if count := int((there & (trace.resource[present] == trace.resources[resource])).sum()):
             seen.append(f"{counted(count, 'part')} at {name}")
     seen = seen or ["no work in its own or its server's queues"]
-    if np.isfinite(capacity_j := trace.tasks.capacity_j[trace.tasks.devices[device]]):
+    if code is not None and np.isfinite(capacity_j := trace.tasks.capacity_j[code]):
         level_j = trace.batteries.level_of(device, arrival, row["arrival_s"])
         seen.append(f"the battery at {percent(round(level_j / capacity_j, 4))}")
     yield f"The agent saw {', '.join(seen)} (asked at event #{arrival + 1})."
@@ -127,6 +128,8 @@ def why_age(tasks: TaskTable, trace: Trace | None, device: str) -> str:
     name = tasks.flows[flow][1]
     whose = device if name == "default" else f"{device} ({name})"
     lines = [f"The age of {whose} peaked at {_s(peak_s)}, at {moment(peak_at_s)}."]
+    if peak_s > (cap_s := float(tasks.max_age_s[flow])):
+        lines[0] += f" It counts as its max_age of {_s(cap_s)}."
     until_s = tasks.arrival_s[task] if task >= 0 else tasks.duration_s
     since = (tasks.flow == flow) & (tasks.arrival_s > fresh_s)
     between = np.flatnonzero(since & (tasks.arrival_s < until_s)).tolist()

@@ -22,7 +22,10 @@ class TaskTable:
         self.devices = {name: code for code, name in enumerate(devices["device"].to_pylist())}
         self.stations: list[str | None] = devices["station"].to_pylist()  # serving, at time 0
         self.capacity_j = to_numpy(devices["battery_capacity_j"], np.nan, np.float64)
-        self.device = to_codes(table["device"], self.devices)
+        self.owners = dict(self.devices)  # and then the stations that have tasks
+        for name, _ in self.flows:
+            self.owners.setdefault(name, len(self.owners))
+        self.device = to_codes(table["device"], self.owners)
         self.status = to_codes(table["status"], {name: n for n, name in enumerate(STATUSES)})
         self.arrival_s, self.due_s, self.end_s = map(self.seconds, ("arrival_s", "due_s", "end_s"))
         self.duration_s = float(result.summary["duration_s"])
@@ -57,14 +60,17 @@ class TaskTable:
         return list(zip(table["device"].to_pylist(), table["flow"].to_pylist(), strict=True))
 
     @cached_property
+    def max_age_s(self) -> NDArray[np.float64]:
+        """Each flow's cap on its age."""
+        return to_numpy(self.result.table("flows")["max_age_s"], np.inf, np.float64)
+
+    @cached_property
     def flow(self) -> Ints:
         """Each task's place in `flows`."""
         names: dict[str, int] = {}
         codes = to_codes(self.table["flow"], names).astype(np.int64)
-        size = len(self.devices)
-        keys = np.array(
-            [names.get(f, -1) * size + self.devices[d] for d, f in self.flows], np.int64
-        )
+        size = len(self.owners)
+        keys = np.array([names.get(f, -1) * size + self.owners[d] for d, f in self.flows], np.int64)
         order = np.argsort(keys)
         return order[np.searchsorted(keys[order], codes * size + self.device)]
 

@@ -160,4 +160,6 @@ def _ages_s(trace: Trace, event: int, time_s: float) -> dict[tuple[str, str], fl
     done = np.flatnonzero((trace.ends <= event) & tasks.has("on_time", "late"))
     newest = latest(tasks.flow[done], done, len(tasks.flows))
     fresh_s = np.append(tasks.arrival_s, 0.0)[newest]
-    return dict(zip(tasks.flows, (time_s - fresh_s).tolist(), strict=True))
+    return dict(
+        zip(tasks.flows, np.minimum(time_s - fresh_s, tasks.max_age_s).tolist(), strict=True)
+    )

@@ -35,3 +35,30 @@ class Age:
         """Return the age integrated over time, up to now."""
         sides_ns = now_ns + self.settled_ns - 2 * self.fresh_ns
         return (self.area_ns2 + sides_ns * (now_ns - self.settled_ns) / 2) / 1e18
+
+
+class CappedAge(Age):
+    """An age that stops growing at a limit."""
+
+    __slots__ = ("cap_ns",)
+
+    def __init__(self, cap_ns: int) -> None:
+        super().__init__()
+        self.cap_ns = cap_ns
+
+    def refresh(self, arrival_ns: int, now_ns: int) -> None:
+        if arrival_ns > self.fresh_ns:
+            peak_ns = min(now_ns - self.fresh_ns, self.cap_ns)
+            self.area_ns2 = self.area_s2(now_ns) * 1e18
+            self.peaks += 1
+            self.peaks_ns += peak_ns
+            self.max_ns = max(self.max_ns, peak_ns)
+            self.settled_ns = now_ns
+            self.fresh_ns = arrival_ns
+
+    def now_s(self, now_ns: int) -> float:
+        return min(now_ns - self.fresh_ns, self.cap_ns) / 1e9
+
+    def area_s2(self, now_ns: int) -> float:
+        reached_ns = min(max(self.fresh_ns + self.cap_ns, self.settled_ns), now_ns)
+        return Age.area_s2(self, reached_ns) + self.cap_ns * (now_ns - reached_ns) / 1e18

@@ -18,7 +18,7 @@ from edgelark.simcore.scenario import workload
 from edgelark.simcore.scenario.values import Column, Distribution
 
 Times = Iterator[int]
-# size, cycles, cycles per bit, deadline, priority, result size, result ratio
+# size, cycles, cycles per bit, deadline, priority, result size, result ratio, download
 Attributes = Iterator[tuple[float, ...]]
 DEFAULTS = {
     "size": 0.0,
@@ -28,6 +28,7 @@ DEFAULTS = {
     "priority": 1.0,
     "result.size": 0.0,
     "result.ratio": 0.0,
+    "download.size": 0.0,
 }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from edgelark.simcore.kernel.flow import Flow
 from edgelark.simcore.kernel.nodes import Device
 from edgelark.simcore.kernel.plans import CheckedPlan, check_plan
 from edgelark.simcore.kernel.router import Router
-from edgelark.simcore.kernel.views import Task
+from edgelark.simcore.kernel.views import StationView, Task
 from edgelark.simcore.kernel.work import UNFINISHED, Job
 from edgelark.simcore.kernel.world import World
 
@@ -35,10 +35,10 @@ class Orders:
 
     def _add(self, command: Any) -> None:
         if isinstance(command, Set):
-            device = self._device(command.device)
+            device = self._device(command.device, self.world.devices)
             self.settings.append((device, _checked_setting(device, command)))
         elif isinstance(command, Submit):
-            flow = find(self._device(command.device).flows, command.flow, "flow")
+            flow = find(self._device(command.device, self.world.owners).flows, command.flow, "flow")
             self.submissions.append((flow, flow.submission(command.attributes)))
         elif isinstance(command, Place):
             job = self._job(command.task)
@@ -48,9 +48,9 @@ class Orders:
         else:
             raise ImpossibleAction(f"{command!r} is no command. Give Place, Submit, Drop or Set.")
 
-    def _device(self, device: Any) -> Device:
-        name = device.name if isinstance(device, DeviceView) else device
-        return find(self.world.devices, name, "device")
+    def _device(self, device: Any, known: Mapping[str, Device]) -> Device:
+        name = device.name if isinstance(device, DeviceView | StationView) else device
+        return find(known, name, "device")
 
     def _job(self, task: Any) -> Job:
         if not isinstance(task, Task):

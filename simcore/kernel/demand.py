@@ -137,7 +137,7 @@ class Demand:
         station, uplink = route.via or device.station, device.uplink
         assert station is not None
         medium, width = station.medium, route.subcarriers or uplink.subcarriers
-        rate_bps = medium.rate_bps
+        rate_bps = uplink.rate_bps or medium.rate_bps
         if isinstance(medium, Ofdma):
             rate_bps = medium.mean_rate_bps(device, route.power_w or uplink.power_w, width)
         air_s = bits / rate_bps if rate_bps else math.inf

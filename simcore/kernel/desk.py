@@ -59,7 +59,7 @@ class Desk:
             )
         for medium in self.scheduled:
             medium.listen(self._on_link)
-        if not self.seats[0][1].devices and not self.scheduled:
+        if not (self.seats[0][1].devices or self.scheduled or world.hosts):
             del self.seats[0]
 
     def _seat(
@@ -71,7 +71,7 @@ class Desk:
         ]
         view = View(self.world, self.notebook, f"group/{group}" if group else "", devices)
         hears_done = overrides(agent, "on_done")
-        for device in devices:
+        for device in (*devices, *(() if group else self.world.hosts.values())):
             device.agent, device.view, device.hears_done = agent, view, hears_done
         return agent, view
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from edgelark.simcore.errors import ImpossibleAction, nearest
 from edgelark.simcore.kernel.bounds import subcarrier_range
@@ -44,6 +44,11 @@ class DeviceView:
     @property
     def position_m(self) -> tuple[float, float]:
         return self._device.position_m
+
+    @property
+    def attributes(self) -> Mapping[str, Any]:
+        """Its values of the group's free-form `attributes`."""
+        return self._device.attributes
 
     @property
     def flows(self) -> list[str]:

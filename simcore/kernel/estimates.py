@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from edgelark.simcore.hooks import Plan
 from edgelark.simcore.kernel.plans import CheckedPlan
+from edgelark.simcore.kernel.uplink import Wired
 from edgelark.simcore.kernel.work import Job, Route
 
 if TYPE_CHECKING:
@@ -37,13 +38,17 @@ def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[O
     """
     slack_s = (job.due_ns - world.clock.now_ns + 0.5) / 1e9  # finite, so that never is late
     per_joule, per_miss, per_second, per_age = world.weights
-    if per_age and job.flow.kind.spec.track_age:
+    if per_age and job.flow.kind.tracks_age:
         # Each second's delay keeps the age higher by as much as this task is newer.
         per_second += per_age * max(job.arrival_ns - job.flow.age.fresh_ns, 0) / 1e9
     supply = job.device.supply
     off_s, stored_j, spare_w = 0.0, math.inf, 0.0
     if supply and not supply.has_grid:
         off_s, stored_j, spare_w = supply.outlook()
+    if job.download_bits:
+        off_s += job.download_bits / job.device.downlink_bps
+        if world.backhaul and job.flow.kind.from_cloud and (station := job.device.station):
+            off_s += world.backhaul.delay_s("cloud", station.name, job.download_bits)
     # The usual plan is the whole task on one server, after one and the same upload.
     direct = world.backhaul is None and not job.result_bits and job.size_bits and job.cycles
     upload_s = upload_j = -1.0
@@ -94,7 +99,7 @@ def _outlook(world: World, job: Job, plan: CheckedPlan) -> tuple[float, float, f
             time_s += processor.delay_s(cycles, frequency_hz, time_s)
             if route.local:
                 active_s = time_s
-                if capacitance := processor.chip.capacitance:
+                if (capacitance := processor.chip.capacitance) and processor.bills_task:
                     energy_j += capacitance * frequency_hz * frequency_hz * cycles
         if job.result_bits:
             result_s, sending_j = _result(world, job, route)
@@ -110,6 +115,8 @@ def _upload(job: Job, route: Route, bits: float) -> tuple[float, float, float]:
     device = job.device
     uplink, station = device.uplink, route.via or device.station
     power_w = route.power_w or uplink.power_w
+    if type(uplink) is Wired:
+        return 0.0, 0.0, 0.0
     if station is None or (uplink.paused and not power_w):
         return math.inf, 0.0, 0.0
     subcarriers = route.subcarriers or uplink.subcarriers
@@ -130,7 +137,7 @@ def _result(world: World, job: Job, route: Route) -> tuple[float, float]:
     if route.local:
         wait_s, air_s, energy_j = _upload(job, route, bits)
         return wait_s + air_s, energy_j
-    time_s = bits / world.downlink_bps
+    time_s = bits / job.device.downlink_bps
     if world.backhaul and (station := route.via or job.device.station):
         time_s += world.backhaul.delay_s(route.target, station.name, bits)
     return time_s, 0.0

@@ -9,10 +9,10 @@ from heapq import heappush
 from typing import TYPE_CHECKING, Any
 
 from edgelark.simcore.errors import ImpossibleAction, nearest
-from edgelark.simcore.kernel.age import Age
+from edgelark.simcore.kernel.age import Age, CappedAge
 from edgelark.simcore.kernel.arrivals import DEFAULTS, Attributes, Times, task_attributes
 from edgelark.simcore.kernel.bounds import within
-from edgelark.simcore.kernel.clock import ARRIVAL, NEVER, Clock
+from edgelark.simcore.kernel.clock import ARRIVAL, NEVER, Clock, to_ns
 from edgelark.simcore.kernel.members import Members
 from edgelark.simcore.kernel.work import Job
 from edgelark.simcore.scenario import workload
@@ -29,6 +29,7 @@ _SUBMITTED = {
     "deadline_s": ("deadline", None, workload.DEADLINE),
     "priority": ("priority", None, workload.PRIORITY),
     "result_bits": ("result.size", "result.ratio", workload.SIZE),
+    "download_bits": ("download.size", None, workload.SIZE),
 }
 _WITH_UNITS = {"size": "size_bits", "deadline": "deadline_s"}
 
@@ -36,13 +37,16 @@ _WITH_UNITS = {"size": "size_bits", "deadline": "deadline_s"}
 class FlowKind:
     """What the members of a group share for one flow."""
 
-    def __init__(self, spec: workload.Flow, group: str, members: Members) -> None:
+    def __init__(self, spec: workload.Flow, group: str, members: Members, of_station: bool) -> None:
         self.spec = spec
         self.group = group
         self.members = members
         self.name = spec.name
         self.drops_late = spec.late == "drop"
-        self.to_station = spec.result.to == "station"
+        # A station's own work needs no radio: its result comes back to it, as to a device.
+        self.to_station = spec.result.to == "station" and not of_station
+        self.tracks_age = spec.track_age and not of_station
+        self.from_cloud = spec.download is not None and spec.download.source == "cloud"
 
     @cached_property
     def submitted(self) -> list[Attributes]:
@@ -93,7 +97,7 @@ class Flow:
         self.kind = kind
         self.times = times
         self.attributes = attributes
-        self.age = Age()
+        self.age = CappedAge(to_ns(cap_s)) if (cap_s := kind.spec.max_age) else Age()
         self.event = 0
         self.awaited: Job | None = None  # a job whose end the flow must hear of
 

@@ -30,7 +30,7 @@ class Medium:
 
     def join(self, uplink: Uplink, work: Work) -> None:
         self.members[work] = uplink
-        uplink.pace(work, self.rate_bps, work.asked_w)
+        uplink.pace(work, uplink.rate_bps or self.rate_bps, work.asked_w)
 
     def leave(self, work: Work) -> None:
         del self.members[work]
@@ -40,7 +40,7 @@ class Medium:
 
     def outlook(self, device: Device, power_w: float, subcarriers: int) -> tuple[float, float]:
         """Estimate the wait in seconds, and then the rate, of a transfer that joins now."""
-        return 0.0, self.rate_bps
+        return 0.0, device.uplink.rate_bps or self.rate_bps
 
     def use(self, used: float) -> None:
         """Note how much of the capacity is in use from now on."""

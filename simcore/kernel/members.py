@@ -31,4 +31,5 @@ class Members:
         if not isinstance(value, Distribution):
             return [repeat(value)] * self.count
         streams = self.streams(key)
-        return [per_task(value, streams, member) for member in range(self.count)]
+        own = value.of_members(self.seed, f"{self.name}/{key}", self.count)
+        return [per_task(each, streams, member) for member, each in enumerate(own)]

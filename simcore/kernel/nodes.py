@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.supply import Supply
     from edgelark.simcore.kernel.uplink import Uplink
     from edgelark.simcore.kernel.world_view import View
+
+_NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
 
 
 class Station:
@@ -59,6 +64,8 @@ class Device:
         self.candidates: list[CheckedPlan] | None = None
         self.constant_plan: CheckedPlan | None = None  # spares asking an agent that never varies
         self.hears_done = False
+        self.downlink_bps = math.inf
+        self.attributes: Mapping[str, Any] = _NO_ATTRIBUTES
 
     def gain(self, station: Station) -> float:
         """Return the mean power gain to a station, under ofdma."""

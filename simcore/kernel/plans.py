@@ -71,7 +71,7 @@ def device_plan(world: World, device: Device, answer: Any) -> CheckedPlan:
         has_no = f"{device.name} has no cpu" if lacking.local else f"{lacking.target} has no server"
         no_processor = f"the task has cycles, and {has_no}."
     no_radio = None
-    if not world.has_radio:
+    if not (world.has_radio or device.name in world.hosts):
         no_radio = "there are bits to send, and the scenario has no radio."
     elif device.band and not device.uplink.max_power_w:
         no_radio = f"there are bits to send, and {device.name} has no transmitter power."

@@ -71,16 +71,23 @@ class Router:
                 break
             if trace is not None:
                 trace.cause = work.event
-            route = work.route
-            if route.local or not job.size_bits:
-                self._compute(work)
-                continue
-            if (processor := route.processor) is not None:
-                processor.inbound += 1
-                processor.inbound_cycles += job.cycles * route.share
-                work.inbound = True
-            work.then = self._compute if self.world.backhaul is None else self._uploaded
-            job.device.uplink.enter(work, job.size_bits * route.share)
+            if job.download_bits:
+                source = "cloud" if job.flow.kind.from_cloud else None
+                self._deliver(work, source, job.download_bits * work.route.share, self._start)
+            else:
+                self._start(work)
+
+    def _start(self, work: Work) -> None:
+        job, route = work.job, work.route
+        if route.local or not job.size_bits:
+            self._compute(work)
+            return
+        if (processor := route.processor) is not None:
+            processor.inbound += 1
+            processor.inbound_cycles += job.cycles * route.share
+            work.inbound = True
+        work.then = self._compute if self.world.backhaul is None else self._uploaded
+        job.device.uplink.enter(work, job.size_bits * route.share)
 
     def _uploaded(self, work: Work) -> None:
         bits = work.job.size_bits * work.route.share
@@ -106,19 +113,27 @@ class Router:
     def _return(self, work: Work) -> None:
         job, route = work.job, work.route
         bits = job.result_bits * route.share
+        work.computed = True
         if route.local != job.flow.kind.to_station:
             self._end(work)  # the result is where it is wanted
         elif route.local:
             work.then = self._end
             job.device.uplink.enter(work, bits)
-        elif station := route.via or job.device.station:
-            self._cross(work, route.target, station.name, bits, self._download)
         else:
-            self._download(work)
+            self._deliver(work, route.target, bits, self._end)
 
-    def _download(self, work: Work) -> None:
-        duration_ns = to_ns(work.job.result_bits * work.route.share / self.world.downlink_bps)
-        self._delay(work, DOWNLINK, work.job.device.name, duration_ns, self._end)
+    def _deliver(self, work: Work, source: str | None, bits: float, then: Step) -> None:
+        """Bring bits to the device, from a node or else from its own station."""
+        device = work.job.device
+        duration_ns = to_ns(bits / device.downlink_bps)
+
+        def download(work: Work) -> None:
+            self._delay(work, DOWNLINK, device.name, duration_ns, then)
+
+        if source and (station := work.route.via or device.station):
+            self._cross(work, source, station.name, bits, download)
+        else:
+            download(work)
 
     def _cross(self, work: Work, source: str, target: str, bits: float, then: Step) -> None:
         backhaul = self.world.backhaul
@@ -184,6 +199,7 @@ class Router:
         """Give jobs up and recall others together, so that none starts in another's place."""
         lasts = [next((work for work in job.parts if not work.gone), None) for job in jobs]
         for job in jobs:
+            job.progress = job.computed_share()
             job.status, job.reason = DROPPED, REASONS.index(reason)
             self.held.pop(job.id, None)
             if self.clock.trace:

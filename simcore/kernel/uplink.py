@@ -15,11 +15,11 @@ from edgelark.simcore.kernel.work import UPLINK, UPLINK_WAIT, Work
 class Limits(NamedTuple):
     """A transmitter's bounds, apart from its highest power."""
 
-    min_w: float
-    min_subcarrier_w: float
-    max_subcarrier_w: float
-    min_subcarriers: int
-    max_subcarriers: float
+    min_w: float = 0.0
+    min_subcarrier_w: float = 0.0
+    max_subcarrier_w: float = math.inf
+    min_subcarriers: int = 1
+    max_subcarriers: float = math.inf
 
     @property
     def tie_power_to_width(self) -> bool:
@@ -27,7 +27,7 @@ class Limits(NamedTuple):
 
 
 class Uplink(Queue):
-    __slots__ = ("limits", "max_power_w", "paused", "power_w", "subcarriers")
+    __slots__ = ("limits", "max_power_w", "paused", "power_w", "rate_bps", "subcarriers")
 
     def __init__(
         self,
@@ -42,6 +42,7 @@ class Uplink(Queue):
         super().__init__(clock, node, UPLINK_ENDS, links, discipline)
         self.resource, self.wait_stage, self.busy_stage = "uplink", UPLINK_WAIT, UPLINK
         self.limits = limits
+        self.rate_bps = 0.0  # its own, in place of the fixed radio's
         self.max_power_w = power_w
         self.power_w = self.power_range_w(subcarriers)[1]
         self.subcarriers = subcarriers
@@ -98,3 +99,12 @@ class Uplink(Queue):
 
 
 give_own_methods(Uplink)
+
+
+class Wired(Uplink):
+    """The way from a station to itself, which takes no time, for the station's own work."""
+
+    def enter(self, work: Work, amount: float) -> None:
+        assert work.job.device.station is not None
+        work.station = work.job.device.station
+        work.then(work)

@@ -94,6 +94,14 @@ class Task:
         return None if job.status in (UNFINISHED, DROPPED) else (job.end_ns - job.arrival_ns) / 1e9
 
     @property
+    def progress(self) -> float:
+        """The share of its cycles that are done; for a dropped task, that were done by then."""
+        job = self._job
+        if job.status == UNFINISHED:
+            return job.computed_share()
+        return job.progress if job.status == DROPPED else 1.0
+
+    @property
     def energy_j(self) -> float:
         """The device's energy for this task, complete once the task has ended."""
         return self._job.energy_j

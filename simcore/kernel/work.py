@@ -50,6 +50,7 @@ class Job:
         "arrival_ns",
         "cycles",
         "device",
+        "download_bits",
         "due_ns",
         "end_ns",
         "energy_j",
@@ -59,6 +60,7 @@ class Job:
         "open_parts",
         "parts",
         "priority",
+        "progress",
         "reason",
         "result_bits",
         "size_bits",
@@ -71,9 +73,11 @@ class Job:
     end_ns: int
     event: int  # its arrival in the trace, and then its end
     open_parts: int
+    progress: float  # at its drop
 
     def __init__(self, flow: Flow, now_ns: int, attributes: Sequence[float]) -> None:
-        size_bits, cycles, per_bit, deadline_s, self.priority, result_bits, ratio = attributes
+        size_bits, cycles, per_bit, deadline_s, self.priority, result_bits, ratio, down = attributes
+        self.download_bits = down
         self.flow = flow
         self.device: Device = flow.device
         self.arrival_ns = now_ns
@@ -87,6 +91,16 @@ class Job:
         self.target = ""
         self.parts: Sequence[Work] = ()
 
+    def computed_share(self) -> float:
+        """Return the share of its cycles that the present parts have done."""
+        share = 0.0
+        for work in self.parts:
+            if work.queue and work.queue.resource == "cpu":
+                share += work.route.share * (1 - work.queue.remaining(work) / work.total)
+            elif work.gone or work.computed:
+                share += work.route.share
+        return min(share, 1.0)
+
 
 class Work:
     """One part of a job. `left` is what remains of its present step, as of `since_ns`."""
@@ -95,6 +109,7 @@ class Work:
         "asked_subcarriers",
         "asked_w",
         "channels",
+        "computed",
         "entry",
         "event",
         "fades",
@@ -145,6 +160,7 @@ class Work:
         self.rate = 0.0
         self.power_w = 0.0
         self.queue: Queue | None = None
+        self.computed = False
         self.gone = False  # ended or withdrawn
         self.inbound = False  # counted by the server that it is heading for
 

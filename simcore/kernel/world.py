@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import MappingProxyType
 
 import numpy as np
 
@@ -22,11 +23,12 @@ from edgelark.simcore.kernel.processor import Chip, Processor, SharedProcessor
 from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.radios import connect
 from edgelark.simcore.kernel.supply import NO_BATTERY, Cell, Supply
-from edgelark.simcore.kernel.uplink import Limits, Uplink
+from edgelark.simcore.kernel.uplink import Limits, Uplink, Wired
 from edgelark.simcore.kernel.views import WorkView
 from edgelark.simcore.kernel.work import Job, Work
 from edgelark.simcore.randomness import key
 from edgelark.simcore.scenario import nodes as specs
+from edgelark.simcore.scenario import workload
 from edgelark.simcore.scenario.placement import FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
@@ -44,11 +46,15 @@ class World:
         )
         self.stations: dict[str, Station] = {}
         self.devices: dict[str, Device] = {}
+        self.hosts: dict[str, Device] = {}  # stations with tasks, as the owners of those
         self.flows: list[Flow] = []
         for name, station_group in scenario.stations.items():
             self._add_stations(name, station_group)
         for name, device_group in scenario.devices.items():
             self._add_devices(name, device_group)
+        for name, station_group in scenario.stations.items():
+            self._add_hosts(name, station_group)
+        self.owners = self.devices | self.hosts
         clouds = self._processors(scenario.cloud, Members(scenario.seed, "cloud", 1), ["cloud"])
         self.cloud = next(clouds, None)
         self.backhaul = None
@@ -58,7 +64,6 @@ class World:
         objective = scenario.objective
         self.weights = objective.energy, objective.miss, objective.latency, objective.age
         self.has_radio = scenario.radio is not None
-        self.downlink_bps = scenario.radio.downlink_rate if scenario.radio else math.inf
 
     def servers(self) -> list[Processor]:
         """Return the stations' servers and the cloud."""
@@ -103,17 +108,41 @@ class World:
         names = group.members(name)
         cpus = self._processors(group.cpu, members.part("cpu"), names, CPU_ENDS)
         uplinks = self._uplinks(group.transmitter, members.part("transmitter"), names)
-        devices = []
+        devices, radio = [], self.scenario.radio
         for index, (member, member_key, position_m) in enumerate(
             self._places(name, group, members)
         ):
             device = self.devices[member] = Device(member, name, index, member_key, position_m)
             device.cpu, device.uplink = next(cpus, None), next(uplinks)
+            device.downlink_bps = radio.downlink_rate if radio else math.inf
             devices.append(device)
+        if group.transmitter.rate:
+            rates_bps = members.draw("transmitter/rate", group.transmitter.rate)
+            for device, rate_bps in zip(devices, rates_bps, strict=True):
+                device.uplink.rate_bps = rate_bps
+        if given := group.attributes:
+            path = f"{members.name}/attributes"
+            drawn = (
+                each.values(members.seed, f"{path}/{k}", len(devices)) for k, each in given.items()
+            )
+            for device, values in zip(devices, zip(*drawn, strict=True), strict=True):
+                device.attributes = MappingProxyType(dict(zip(given, values, strict=True)))
         if group.battery or group.harvester:
             self._add_supplies(group, members, devices)
         if devices:
-            self._add_flows(name, group, members, devices)
+            self._add_flows(name, group.tasks, members, devices)
+
+    def _add_hosts(self, name: str, group: specs.StationGroup) -> None:
+        for index, member in enumerate(group.members(name) if group.tasks else ()):
+            station = self.stations[member]
+            host = self.hosts[member] = Device(member, name, index, station.key, station.position_m)
+            host.cpu, host.station = station.server, station
+            host.uplink = Wired(self.clock, member, math.inf, Discipline(), 0.0, 1, Limits())
+        if group.tasks and group.size:
+            members = Members(self.scenario.seed, f"stations/{name}", group.size)
+            self._add_flows(
+                name, group.tasks, members, [self.hosts[m] for m in group.members(name)]
+            )
 
     def _add_supplies(
         self, group: specs.DeviceGroup, members: Members, devices: list[Device]
@@ -135,13 +164,14 @@ class World:
                 queue.supply = supply
 
     def _add_flows(
-        self, name: str, group: specs.DeviceGroup, members: Members, devices: list[Device]
+        self, name: str, flows: list[workload.Flow], members: Members, devices: list[Device]
     ) -> None:
         sources = []
-        for spec in group.tasks:
+        for spec in flows:
             own = members.part(f"tasks/{spec.name}")
             times = arrival_times(spec.arrivals, name, own.part("arrivals"))
-            sources.append((FlowKind(spec, name, own), times, task_attributes(spec, name, own)))
+            kind = FlowKind(spec, name, own, name in self.scenario.stations)
+            sources.append((kind, times, task_attributes(spec, name, own)))
         for index, device in enumerate(devices):
             for kind, times, drawn in sources:
                 make = Chain if kind.spec.arrivals.model == "chain" else Flow

@@ -68,7 +68,7 @@ class View:
         return tuple(DeviceView(self._world, device) for device in self._own)
 
     def device(self, name: str) -> DeviceView:
-        return DeviceView(self._world, find(self._world.devices, name, "device"))
+        return DeviceView(self._world, find(self._world.owners, name, "device"))
 
     @cached_property
     def stations(self) -> tuple[StationView, ...]:

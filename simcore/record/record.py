@@ -53,7 +53,7 @@ class Record:
     @cached_property
     def flows(self) -> Columns:
         end_ns, flows = self.end_ns, self.world.flows
-        tracked = np.array([flow.kind.spec.track_age for flow in flows], dtype=bool)
+        tracked = np.array([flow.kind.tracks_age for flow in flows], dtype=bool)
         ages = [flow.age for flow in flows]
         seconds = {
             "aoi_mean_s": [age.area_s2(end_ns) / self.measured_s for age in ages],
@@ -114,7 +114,10 @@ class Record:
         }
 
     def _by_group(self, tasks: Columns, flow_of_task: NDArray[Any]) -> dict[str, Any]:
-        names = list(self.kernel.scenario.devices)
+        names = [
+            *self.kernel.scenario.devices,
+            *dict.fromkeys(h.group for h in self.world.hosts.values()),
+        ]
         of_flow = _codes([flow.device.group for flow in self.world.flows], names)
         of_device = _codes([device.group for device in self.world.devices.values()], names)
         parts = zip(

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from edgelark.simcore.kernel.clock import NEVER, SERVER_ENDS
 from edgelark.simcore.kernel.ledger import METERS
+from edgelark.simcore.kernel.nodes import Device
 from edgelark.simcore.kernel.work import LATE, ON_TIME, REASONS, STAGES, STATUSES, UNFINISHED
 from edgelark.simcore.record.batteries import BatterySampler
 from edgelark.simcore.record.columns import coded, flags, joined, numbers, table, texts
@@ -21,6 +22,13 @@ _ROWS_AT_ONCE = 1 << 17
 
 def _floats(values: Any) -> Any:
     return numbers(np.array(values, dtype=float))
+
+
+def _attribute(name: str, devices: Iterable[Device]) -> Any:
+    values = [device.attributes.get(name) for device in devices]
+    if any(isinstance(value, str | bool) for value in values):
+        return texts(None if value is None else str(value) for value in values)
+    return _floats(values)
 
 
 class Tables:
@@ -37,14 +45,14 @@ class Tables:
         return joined(self.pieces(name))
 
     def _device_of_flow(self) -> Any:
-        number = {name: index for index, name in enumerate(self.world.devices)}
+        number = {name: index for index, name in enumerate(self.world.owners)}
         return np.array([number[flow.device.name] for flow in self.world.flows], dtype=np.int32)
 
     def _tasks(self) -> Iterator[Any]:
         flows = [flow.kind.name for flow in self.world.flows]
         number = {name: index for index, name in enumerate(dict.fromkeys(flows))}
         name_of_flow = np.array([number[name] for name in flows], dtype=np.int32)
-        devices, device_of_flow = texts(self.world.devices), self._device_of_flow()
+        devices, device_of_flow = texts(self.world.owners), self._device_of_flow()
         for start in range(0, max(len(self.record.tasks), 1), _ROWS_AT_ONCE):
             rows = self.record.tasks[start : start + _ROWS_AT_ONCE]
             status = rows["status"]
@@ -74,6 +82,7 @@ class Tables:
         owners = self._device_of_flow()[tracked]
         total_s = np.bincount(owners, record.flows["aoi_mean_s"][tracked], len(devices))
         counts = np.bincount(owners, minlength=len(devices))
+        attributes = {name: None for device in devices for name in device.attributes}
         return table(
             device=texts(device.name for device in devices),
             group=texts(device.group for device in devices),
@@ -91,6 +100,7 @@ class Tables:
             ),
             battery_initial_j=numbers(ledger.initial_j),
             battery_final_j=numbers(ledger.levels_j()),
+            **{f"attributes.{name}": _attribute(name, devices) for name in attributes},
         )
 
     def _stations(self) -> Any:
@@ -112,6 +122,7 @@ class Tables:
             flow=texts(flow.kind.name for flow in flows),
             track_age=flags(ages.pop("track_age").tolist()),
             age_at=texts(flow.kind.spec.result.to for flow in flows),
+            max_age_s=_floats([flow.kind.spec.max_age for flow in flows]),
             **{name: numbers(values) for name, values in ages.items()},
         )
 

@@ -8,7 +8,7 @@ from edgelark.simcore.inputs.weather import read_weather
 from edgelark.simcore.scenario import limits
 from edgelark.simcore.scenario.energy import SolarHarvester
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup
-from edgelark.simcore.scenario.radio import OfdmaRadio, SharedRadio
+from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, SharedRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault, unreadable
 from edgelark.simcore.scenario.values import Distribution, span
@@ -49,8 +49,12 @@ def _name_faults(scenario: Scenario) -> Iterator[Fault]:
 
 def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
     radio, sender = scenario.radio, group.transmitter
+    if sender.rate is not None and not isinstance(radio, FixedRadio):
+        yield fault("transmitter.rate", "has no effect except under the fixed radio. Remove it.")
     if radio is None:
         for index, flow in enumerate(group.tasks):
+            if flow.download:
+                yield Fault(("tasks", index, "download"), "comes from a station. Add a radio.")
             if flow.has_result and flow.result.to == "station":
                 yield Fault(("tasks", index, "result"), "goes to a station. Add a radio.")
         return
@@ -128,7 +132,8 @@ def _path_faults(scenario: Scenario, links: list[tuple[str, str]]) -> Iterator[F
     graph = nx.Graph(links)
     stations = scenario.station_names()
     graph.add_nodes_from([*stations, "cloud"])
-    if scenario.cloud:
+    flows = (flow for group in scenario.devices.values() for flow in group.tasks)
+    if scenario.cloud or any(flow.download and flow.download.source == "cloud" for flow in flows):
         reached = nx.node_connected_component(graph, "cloud")
         if cut_off := [name for name in stations if name not in reached]:
             yield fault("backhaul", f"has no path from {cut_off[0]} to cloud. Add a link.")

@@ -14,6 +14,7 @@ from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.positions import read_positions
 from edgelark.simcore.scenario import limits, rules
+from edgelark.simcore.scenario.attributes import Attribute
 from edgelark.simcore.scenario.energy import HARVESTER, Battery, Harvester
 from edgelark.simcore.scenario.placement import POSITION, FilePositions, Position, UniformPositions
 from edgelark.simcore.scenario.plugins import Plugin
@@ -79,6 +80,7 @@ OFDMA_ONLY = ("subcarriers", "min_power", "subcarrier_power", "min_subcarriers",
 class Transmitter(Spec):
     power: Annotated[Value | None, rules.POWER] = None
     subcarriers: Annotated[Value, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True)] = 1
+    rate: Annotated[Value | None, replace(rules.LINK_RATE, varies=True)] = None
     min_power: Annotated[float, Rule(units.POWER, varies=False)] = 0.0
     subcarrier_power: Annotated[tuple[float, float] | None, Pair(units.POWER, varies=False)] = None
     min_subcarriers: Annotated[int, _WIDTH] = 1
@@ -138,6 +140,13 @@ def _count(most: int) -> Rule:
 class StationGroup(_Group):
     count: Annotated[int | None, _count(limits.STATIONS)] = None
     server: Processor | None = None
+    tasks: Annotated[list[Flow] | None, FLOWS] = None
+
+    def faults(self) -> Iterator[Fault]:
+        yield from super().faults()
+        for index, flow in enumerate(self.tasks or ()):
+            for key in filter(flow.changed, ("download", "max_age")):
+                yield Fault(("tasks", index, key), "has no effect on a station's work. Remove it.")
 
 
 class DeviceGroup(_Group):
@@ -148,6 +157,7 @@ class DeviceGroup(_Group):
     battery: Battery | None = None
     grid_power: bool | None = None
     harvester: Annotated[Harvester | None, HARVESTER] = None
+    attributes: dict[str, Annotated[Any, PlainValidator(Attribute.parse)]] | None = None
     tasks: Annotated[list[Flow], FLOWS] = []  # noqa: RUF012 (pydantic copies it)
 
     @property

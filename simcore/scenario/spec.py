@@ -11,6 +11,7 @@ from pydantic_core import InitErrorDetails
 
 from edgelark.simcore.errors import EdgelarkError, Fault, nearest
 from edgelark.simcore.extension import check_model
+from edgelark.simcore.scenario.attributes import Attribute
 from edgelark.simcore.scenario.plugins import Plugin, blame
 from edgelark.simcore.scenario.values import Rule
 
@@ -135,6 +136,8 @@ def _plain(value: Any, rule: Rule | None, resolved: bool) -> Any:
         return {name: _plain(item, rule, resolved) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item, rule, resolved) for item in value]
+    if isinstance(value, Attribute):
+        return value.written
     if isinstance(value, Path):
         return str(value)
     return rule.show(value) if rule else value

@@ -28,11 +28,26 @@ ARITY = {
 
 @dataclass(frozen=True)
 class Distribution:
-    """A random or repeating value. Draws outside the rule's range are drawn again."""
+    """A random or repeating value. Draws outside the rule's range are drawn again.
+
+    For a task's attribute, a parameter may be a distribution itself, drawn once for each device.
+    """
 
     kind: str
-    parameters: tuple[float, ...]
+    parameters: tuple[Any, ...]
     rule: Rule
+    relative: bool = False  # a normal's deviation is a share of its mean
+
+    @property
+    def nested(self) -> bool:
+        return any(isinstance(parameter, Distribution) for parameter in self.parameters)
+
+    def of_members(self, seed: int, name: str, count: int) -> list[Distribution]:
+        """Return each member's own distribution."""
+        if not self.nested:
+            return [self] * count
+        drawn = (per_member(p, seed, f"{name}/{i}", count) for i, p in enumerate(self.parameters))
+        return [replace(self, parameters=own) for own in zip(*drawn, strict=True)]
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """Return `count` values; asking for more leaves the first ones as they were."""
@@ -43,7 +58,8 @@ class Distribution:
             return np.array(numbers)[(rng.random(count) * len(numbers)).astype(np.intp)]
         if self.kind == "uniform":
             spread = rng.random(count) * (numbers[1] - numbers[0] + self.rule.integer)
-            return numbers[0] + (np.floor(spread) if self.rule.integer else spread)
+            values: Floats = numbers[0] + (np.floor(spread) if self.rule.integer else spread)
+            return values
         kept = np.empty(0)
         for _ in range(1000):
             values = self._unbounded(rng, count)
@@ -57,7 +73,7 @@ class Distribution:
         if self.kind == "exponential":
             values = rng.exponential(first, count)
         elif self.kind == "normal":
-            values = rng.normal(first, last, count)
+            values = rng.normal(first, last * abs(first) if self.relative else last, count)
         else:
             values = first * np.exp(rng.normal(0, last, count))
         return np.rint(values) if self.rule.integer else values
@@ -143,14 +159,28 @@ class Rule:
         given = list(raw) if isinstance(raw, list | tuple | np.ndarray) else [raw]
         if len(given) != (ARITY[kind] or max(len(given), 1)):
             raise ValueError(f"gives {kind} {len(given)} values. It takes {ARITY[kind] or 'some'}.")
-        rules = self._parameter_rules(kind)
-        numbers = tuple(rule.number(value) for rule, value in zip(rules, given, strict=False))
-        if kind == "uniform" and not (numbers[0] <= numbers[1] and self.allows(numbers[1])):
+        last = given[-1]
+        relative = (
+            kind == "normal" and self.dimension is not units.RATIO and str(last).endswith("%")
+        )
+        pairs = zip(self._parameter_rules(kind, relative), given, strict=False)
+        numbers = tuple(self._parameter(rule, value) for rule, value in pairs)
+        low, high = span(numbers[0])[1], span(numbers[-1])[0]
+        if kind == "uniform" and not (low <= high and self.allows(high)):
             raise ValueError(f"needs uniform's lower end first, and values {self.range_text()}.")
         positive = self.positive or (kind == "normal" and self.low == 0)
-        return Distribution(kind, numbers, replace(self, positive=positive))
+        return Distribution(kind, numbers, replace(self, positive=positive), relative)
 
-    def _parameter_rules(self, kind: str) -> Iterator[Rule]:
+    def _parameter(self, rule: Rule, raw: object) -> Any:
+        if not isinstance(raw, dict):
+            return rule.number(raw)
+        if not self.column:
+            raise ValueError(
+                "has a distribution within a distribution. Only a task's attribute can."
+            )
+        return replace(rule, column=False).parse(raw)
+
+    def _parameter_rules(self, kind: str, relative: bool) -> Iterator[Rule]:
         if ARITY[kind] is None:
             return repeat(self)
         if kind == "uniform":
@@ -158,15 +188,18 @@ class Rule:
         centre = replace(self, unlimited=False, integer=False)
         if kind != "normal" or self.low == 0:
             centre = replace(centre, low=0.0, positive=True)
-        return iter([centre, Rule(self.dimension if kind == "normal" else units.NUMBER)])
+        spread = units.NUMBER if kind != "normal" else units.RATIO if relative else self.dimension
+        return iter([centre, Rule(spread)])
 
     def show(self, value: TaskValue) -> Any:
         """Return the value as a file would hold it."""
         if isinstance(value, Column):
             return {"column": value.column} | ({"unit": value.unit} if value.unit else {})
         if isinstance(value, Distribution):
-            rules = self._parameter_rules(value.kind)
+            rules = self._parameter_rules(value.kind, value.relative)
             shown = [rule.show(p) for rule, p in zip(rules, value.parameters, strict=False)]
+            if value.relative and not str(shown[1]).endswith("%"):
+                shown[1] = f"{100 * value.parameters[1]!r}%"
             return {value.kind: shown[0] if ARITY[value.kind] == 1 else shown}
         if value == math.inf:
             return "unlimited"
@@ -195,7 +228,8 @@ def span(value: Value) -> tuple[float, float]:
     if not isinstance(value, Distribution):
         return value, value
     if value.kind in ("uniform", "choice", "sequence"):
-        return min(value.parameters), max(value.parameters)
+        ends = [end for parameter in value.parameters for end in span(parameter)]
+        return min(ends), max(ends)
     return value.rule.low, value.rule.high
 
 
@@ -203,8 +237,9 @@ def mean(value: Value) -> float:
     """Return a value's mean; for a distribution that is cut to a range, to about 1%."""
     if not isinstance(value, Distribution):
         return value
+    value = replace(value, parameters=tuple(map(mean, value.parameters)))
     if value.kind in ("uniform", "choice", "sequence"):
-        return sum(value.parameters) / len(value.parameters)
+        return float(sum(value.parameters) / len(value.parameters))
     if value.kind == "exponential" and value.rule.high == math.inf:
-        return value.parameters[0]
+        return float(value.parameters[0])
     return float(value.draw(np.random.default_rng(0), 20_000).mean())

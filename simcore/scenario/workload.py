@@ -191,6 +191,12 @@ class TaskResult(Spec):
             yield fault("ratio", "cannot stand beside size. Keep one of them.")
 
 
+class Download(Spec):
+    shorthand = "size"
+    size: Annotated[TaskValue, SIZE]
+    source: Annotated[str, one_of("station", "cloud")] = "station"
+
+
 class Flow(Spec):
     name: str = "default"
     arrivals: Annotated[Arrivals, PlainValidator(_parse_arrivals)]
@@ -201,7 +207,9 @@ class Flow(Spec):
     late: Annotated[str, one_of("finish", "drop")] = "finish"
     priority: Annotated[TaskValue, PRIORITY] = 1.0
     result: TaskResult = TaskResult.model_construct()
+    download: Download | None = None
     track_age: bool = True
+    max_age: Annotated[float | None, rules.FIXED_INTERVAL] = None
 
     def attributes(self) -> dict[str, TaskValue]:
         """Return what each task draws, by key."""
@@ -213,6 +221,7 @@ class Flow(Spec):
             "priority": self.priority,
             "result.size": self.result.size,
             "result.ratio": self.result.ratio,
+            "download.size": self.download.size if self.download else None,
         }
         return {key: value for key, value in given.items() if value is not None}
 
@@ -227,6 +236,8 @@ class Flow(Spec):
     def faults(self) -> Iterator[Fault]:
         if self.cycles is not None and self.cycles_per_bit is not None:
             yield fault("cycles_per_bit", "cannot stand beside cycles. Keep one of them.")
+        if self.max_age and not self.track_age:
+            yield fault("max_age", "has no effect on a flow that tracks no age. Remove it.")
         if not isinstance(self.arrivals, OnDemand):  # an agent may submit what is left out
             if self.late == "drop" and self.deadline is None:
                 yield fault("late", "has no effect without a deadline. Add one.")

@@ -101,6 +101,10 @@ def check_age(result):
         for time_s, arrival_s in [*sorted(rows), (end_s, 0.0)]:
             if time_s > last_s:
                 area_s2 += ((last_s + time_s) / 2 - newest_s) * (time_s - last_s)
+                above_s = np.fmax(
+                    np.array([last_s, time_s]) - newest_s - flows["max_age_s"][index], 0
+                )
+                area_s2 -= (above_s[1] ** 2 - above_s[0] ** 2) / 2
                 last_s = time_s
             newest_s = max(newest_s, arrival_s)
         assert flows["aoi_mean_s"][index] == pytest.approx(area_s2 / (end_s - start_s))

@@ -57,8 +57,8 @@ PROCESSORS = merged(
     | keys({"frequency": among("1 GHz", "unlimited", {"uniform": ["1 GHz", "2 GHz"]})}).map(
         lambda cpu: cpu | {"capacitance": 0}
     ),
+    among({}, {}, {"cores": 2}, {"cores": 3, "cores_per_part": 2}, {"cores": "unlimited"}),
     keys(
-        cores=among(2, 3, "unlimited"),
         min_frequency="100 MHz",
         idle_power=among("10 mW", "250 mW"),
         queue=st.one_of(QUEUES, st.just("processor_sharing")),
@@ -106,6 +106,13 @@ ARRIVALS = merged(
     ),
     among({}, {}, {}, {"limit": 4}),
 )
+# Not among the others, since a chain's arrivals depend on the agent.
+CHAIN = {
+    "name": "chain",
+    "arrivals": {"model": "chain", "gap": "10 ms", "total": "900 kbit"},
+    "size": "200 kbit",
+    "cycles_per_bit": 500,
+}
 FLOWS = merged(
     keys({"arrivals": ARRIVALS, "size": st.one_of(varied("50 kbit", "200 kbit"), st.just(0))}),
     keys({"cycles": varied(1e8, 3e8)}) | keys(cycles_per_bit=1000),
@@ -115,8 +122,9 @@ FLOWS = merged(
         result=merged(
             among({"size": "50 kbit"}, {"ratio": "50%"}), keys({"to": among("device", "station")})
         ),
-        track_age=False,
+        download={"size": "20 kbit", "source": "cloud"},
     ),
+    among({}, {}, {"track_age": False}, {"max_age": "300 ms"}),
 )
 SOLAR = {"model": "solar", "area": "20 cm2", "efficiency": "50%"}
 WEATHER = {"file": str(DATA / "sun.csv"), "format": "nsrdb", "offset": "299 s"}
@@ -147,6 +155,7 @@ def device_groups(draw, radio):
         flow["name"] = name
         if flow["arrivals"]["model"] == "file":
             flow["size"] = {"column": "kbit", "unit": "kbit"}
+    flows += draw(among([], [], [CHAIN]))
     transmitter = keys(
         {"power": among("500 mW", "1 W"), "links": among(1, 2, 3, "unlimited"), "queue": QUEUES},
         **({"subcarriers": 2} if radio["model"] == "ofdma" else {}),

@@ -67,7 +67,9 @@ def world_seen(scenario, agent):
 
     tasks = edgelark.run(scenario | {"processes": [watch]}, agent).tasks
     names = ["device", "flow", "arrival_s", "due_s", "size_bits", "cycles", "priority"]
-    return seen, tasks[tasks["device"].str.startswith("a-")][names].to_csv(index=False)
+    return seen, tasks[tasks["device"].str.startswith("a-") & (tasks["flow"] != "chain")][
+        names
+    ].to_csv(index=False)
 
 
 @FEWER
