@@ -159,7 +159,9 @@ class Plots:
             axes.annotate(text, (end, row), (5, 0), textcoords="offset points", va="center")
         axes.margins(x=0.16)
         style.name_rows(axes, [cell.agent for cell in cells])
+        right = axes.get_xlim()[1]
         _name_axis(axes.xaxis, metric)
+        axes.set_xlim(right=right)  # room for the labels
         return self._named(metric, figure, metrics.title(metric), _INTERVALS)
 
     def _trade_off(self, name: str, metric: str) -> Plot:
@@ -268,6 +270,11 @@ def _is_geometric(values: Sequence[float]) -> bool:
 def _name_axis(axis: Axis, metric: str) -> None:
     name, unit = style.label(metrics.title(metric), 44), metrics.unit(metric)
     if unit == "%":
+        # An interval may reach past 0 or 100%, where no share lies.
+        low, high = axis.get_view_interval()
+        edge = 0.03 * (min(high, 1) - max(low, 0))
+        limits = max(low, -edge), min(high, 1 + edge)
+        (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(limits)
         style.percent_axis(axis, name)
     elif unit:
         style.unit_axis(axis, name, unit)

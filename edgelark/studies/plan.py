@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -19,6 +17,7 @@ from edgelark.simcore.inputs.document import read_document
 from edgelark.simcore.scenario.overrides import anchored
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import Spec, faults_of
+from edgelark.studies.cells import Cell, Lesson, PartPlan, dimensions_of
 from edgelark.studies.spec import (
     MOST_RUNS,
     Changes,
@@ -26,55 +25,11 @@ from edgelark.studies.spec import (
     LearnerEntry,
     StudySpec,
     is_learner,
-    shown,
 )
 
 DEFAULT_SEEDS = 10
 _FAULTS_SHOWN = 30
 _QUICK_DIVISOR = 100  # of a learner's steps
-
-
-class Point(NamedTuple):
-    """One value of a dimension: its table cells, and the changes that it makes."""
-
-    labels: dict[str, str | float]
-    changes: Changes
-    places: dict[str, Key]
-
-
-class Lesson(NamedTuple):
-    """How a cell's agent is trained."""
-
-    entry: LearnerEntry
-    options: Changes
-    scenario: Scenario
-    seeds: list[int]
-
-
-@dataclass
-class Cell:
-    variant: dict[str, str | float]
-    agent: str
-    scenario: Scenario
-    lesson: Lesson | None = None
-
-
-@dataclass
-class PartPlan:
-    name: str
-    design: Design
-    dimensions: list[list[Point]]
-    seeds: list[int]
-    cells: list[Cell] = field(default_factory=list)
-
-    @property
-    def runs(self) -> int:
-        entries = (self.design.agents or {"": None}).values()
-        counts = (entry.get("seeds", 3) if is_learner(entry) else 1 for entry in entries)
-        policies = sum(
-            n if isinstance(n, int) else len(n) if isinstance(n, list) else 1 for n in counts
-        )
-        return math.prod(map(len, self.dimensions)) * policies * len(self.seeds)
 
 
 class Plan:
@@ -139,7 +94,7 @@ class Plan:
             raise InputError("\n".join(lines)) from None
 
     def _part(self, name: str, design: Design, seeds: list[int] | None) -> PartPlan:
-        dimensions = list(_dimensions(design))
+        dimensions = list(dimensions_of(design))
         own = design.seeds or list(range(1, DEFAULT_SEEDS + 1))
         if self.quick:
             dimensions = [points[:1] + points[1:][-1:] for points in dimensions]
@@ -147,10 +102,8 @@ class Plan:
 
     def _place(self, part: PartPlan, *key: str | int) -> str:
         """Return the line of a key, in the part if it is written there."""
-        own = self.spec.parts.get(part.name)
-        value = getattr(own, str(key[0]), None)
-        inside = value and (len(key) == 1 or not isinstance(value, dict) or key[0] != "set")
-        inside = inside or (isinstance(value, dict) and key[-1] in value)
+        own = getattr(self.spec.parts.get(part.name), str(key[0]), None)
+        inside = own and (key[0] != "set" or key[-1] in own)
         return self._where(("parts", part.name, *key) if inside else key)
 
     def _fill(self, part: PartPlan) -> Iterator[str]:
@@ -245,26 +198,3 @@ class Plan:
 def _line(place: str) -> int:
     number = place.rpartition(":")[2]
     return int(number) if number.isdecimal() else 0
-
-
-def _dimensions(design: Design) -> Iterator[list[Point]]:
-    for key, values in design.vary.items():
-        yield [
-            Point({key: shown(value)}, {key: value}, {key: ("vary", key, index)})
-            for index, value in enumerate(values)
-        ]
-    if design.in_step:
-        steps = zip(*design.in_step.values(), strict=True)
-        yield [
-            Point(
-                dict(zip(design.in_step, map(shown, step), strict=True)),
-                dict(zip(design.in_step, step, strict=True)),
-                {key: ("in_step", key, index) for key in design.in_step},
-            )
-            for index, step in enumerate(steps)
-        ]
-    if design.cases:
-        yield [
-            Point({"case": label}, changes or {}, {k: ("cases", label, k) for k in changes or ()})
-            for label, changes in design.cases.items()
-        ]

@@ -17,9 +17,10 @@ from edgelark.simcore.inputs.document import dump_yaml
 from edgelark.simcore.record.folder import claimed, file_name, replaced
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Watcher
+from edgelark.studies.cells import Cell, PartPlan
 from edgelark.studies.jobs import Job, TrainingJob
 from edgelark.studies.parcel import Parcel
-from edgelark.studies.plan import Cell, PartPlan, Plan
+from edgelark.studies.plan import Plan
 from edgelark.studies.pools import DaskPool, LocalPool, Pool
 
 
