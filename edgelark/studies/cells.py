@@ -1,0 +1,78 @@
+"""What a study is made of: parts, their dimensions, and a cell for each variant and agent."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from edgelark.simcore.errors import Key
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.studies.spec import Changes, Design, LearnerEntry, is_learner, shown
+
+
+class Point(NamedTuple):
+    """One value of a dimension: its table cells, and the changes that it makes."""
+
+    labels: dict[str, str | float]
+    changes: Changes
+    places: dict[str, Key]
+
+
+class Lesson(NamedTuple):
+    """How a cell's agent is trained."""
+
+    entry: LearnerEntry
+    options: Changes
+    scenario: Scenario
+    seeds: list[int]
+
+
+@dataclass
+class Cell:
+    variant: dict[str, str | float]
+    agent: str
+    scenario: Scenario
+    lesson: Lesson | None = None
+
+
+@dataclass
+class PartPlan:
+    name: str
+    design: Design
+    dimensions: list[list[Point]]
+    seeds: list[int]
+    cells: list[Cell] = field(default_factory=list)
+
+    @property
+    def runs(self) -> int:
+        entries = (self.design.agents or {"": None}).values()
+        counts = (entry.get("seeds", 3) if is_learner(entry) else 1 for entry in entries)
+        policies = sum(
+            n if isinstance(n, int) else len(n) if isinstance(n, list) else 1 for n in counts
+        )
+        return math.prod(map(len, self.dimensions)) * policies * len(self.seeds)
+
+
+def dimensions_of(design: Design) -> Iterator[list[Point]]:
+    for key, values in design.vary.items():
+        yield [
+            Point({key: shown(value)}, {key: value}, {key: ("vary", key, index)})
+            for index, value in enumerate(values)
+        ]
+    if design.in_step:
+        steps = zip(*design.in_step.values(), strict=True)
+        yield [
+            Point(
+                dict(zip(design.in_step, map(shown, step), strict=True)),
+                dict(zip(design.in_step, step, strict=True)),
+                {key: ("in_step", key, index) for key in design.in_step},
+            )
+            for index, step in enumerate(steps)
+        ]
+    if design.cases:
+        yield [
+            Point({"case": label}, changes or {}, {k: ("cases", label, k) for k in changes or ()})
+            for label, changes in design.cases.items()
+        ]
