@@ -1,0 +1,79 @@
+"""The paper's three kinds of device: what each sees, chooses and pays (sections 2 and 3.1)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgelark.simcore.errors import InputError
+from edgelark.simcore.kernel.device_view import DeviceView
+from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.schema import Objective, Scenario
+
+Array = NDArray[np.float64]
+
+# Actions by features. A domain has the first so many of (power, battery, grid) and of
+# (age, backlog, charge), so its weights are the top left corner of a 3 by 3 matrix.
+SHAPES = {"grid": (1, 2), "green": (1, 3), "mixed": (3, 3)}
+SIZES = {domain: rows * columns for domain, (rows, columns) in SHAPES.items()}
+_AGE_SLOTS = 10
+_PACKET_BITS = 20e3  # what a mean packet leaves to send
+_MOST_PACKETS = 3.0
+
+
+def domain_of(has_battery: bool, has_grid: bool) -> str:
+    return "grid" if not has_battery else "mixed" if has_grid else "green"
+
+
+def domains_in(scenario: Scenario) -> set[str]:
+    return {domain_of(bool(g.battery), g.has_grid) for g in scenario.devices.values() if g.size}
+
+
+def check_scenario(scenario: Scenario) -> None:
+    if not isinstance(scenario.radio, OfdmaRadio):
+        raise InputError("a linear policy chooses a power, so it needs an ofdma radio.")
+    for name, group in scenario.devices.items():
+        if not (group.cpu and group.transmitter.power and len(group.tasks) == 1):
+            raise InputError(
+                f"a linear policy needs a cpu, a transmitter power and one flow on {name}."
+            )
+
+
+def backlog_bits(device: DeviceView) -> float:
+    """Return what is left to send, with the results that the processor still works on."""
+    bits = device.uplink.backlog
+    if (cpu := device.cpu) and cpu.length:
+        bits += sum(work.task.result_bits for work in cpu.running + cpu.waiting)
+    return bits
+
+
+def features(devices: Sequence[DeviceView], slot_s: float) -> Array:
+    """Return a row of age, backlog and charge for each device, each near 1 in size."""
+    state = np.array([(each.age_s(), backlog_bits(each), each.charge) for each in devices])
+    state /= (_AGE_SLOTS * slot_s, _PACKET_BITS, 1.0)
+    state[:, 1] = np.minimum(state[:, 1], _MOST_PACKETS)
+    return state
+
+
+def battery_share(battery: float, grid: float) -> float:
+    """Split a slot's energy as it is asked of the two sources, so that eq. 7a always holds.
+
+    >>> battery_share(0.75, 0.25), battery_share(0.0, 0.0)
+    (0.75, 0.0)
+    """
+    return battery / (battery + grid) if battery else 0.0
+
+
+def paid_j(device: DeviceView) -> float:
+    """Return the energy that has counted as cost so far: with the grid, only the grid's (7c)."""
+    return device.grid_j if device.has_grid else device.consumed_j
+
+
+def cost(objective: Objective, slot_s: float, ages_s: Array, energy_j: Array) -> Array:
+    """Return the sum of w = η Δ + (1 - η) e / E_ref over some slots, from sums of ages and joules.
+
+    The objective's `age` is η / τ², and its `energy` (1 - η) / E_ref.
+    """
+    return objective.age * slot_s * ages_s + objective.energy * energy_j
