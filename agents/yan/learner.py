@@ -1,0 +1,141 @@
+"""REINFORCE for the selector. An episode is one run on a fresh population, and a step one round."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgelark.agents.learning.learner import Learner
+from edgelark.agents.learning.network import Array
+from edgelark.agents.learning.policy import Policy, Tensors
+from edgelark.agents.options import option
+from edgelark.agents.yan.checks import check_federation
+from edgelark.agents.yan.classifiers import softmax
+from edgelark.agents.yan.selection import FEATURES, Selector, policy_network, sample
+from edgelark.agents.yan.settings import POSITIVE, Job
+from edgelark.simcore.errors import InputError
+from edgelark.simcore.kernel.kernel import Kernel
+from edgelark.simcore.kernel.world_view import View
+from edgelark.simcore.randomness import stream
+from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.plugins import construct
+from edgelark.simcore.scenario.schema import Scenario
+
+KERNELS = 8
+
+
+def log_probability_gradient(tensors: Tensors, features: Array, chosen: Array) -> Tensors:
+    """Return the gradient of the log-probability of drawing `chosen`, in that order."""
+    hidden = np.maximum(features @ tensors["weight.0"] + tensors["bias.0"], 0)
+    # Each draw is a softmax over the devices that are left (Plackett and Luce's model).
+    logits = np.tile((hidden @ tensors["weight.1"])[:, 0], (len(chosen), 1))
+    for draw, device in enumerate(chosen):
+        logits[draw + 1 :, device] = -np.inf
+    slopes = -softmax(logits).sum(0)[:, None]
+    slopes[chosen] += 1
+    back = slopes @ tensors["weight.1"].T * (hidden > 0)
+    return {"weight.0": features.T @ back, "bias.0": back.sum(0), "weight.1": hidden.T @ slopes}
+
+
+def latest_advantages(log_losses: Array, gamma: float) -> Array:
+    """Return the last episode's returns less a baseline, given a row of losses for each episode.
+
+    Early rounds gain most, and so does a round that follows a bad one, whoever is chosen. So a
+    round is judged against that round of the other episodes, by a line in the loss before it.
+    """
+    centred = log_losses - log_losses.mean(0)
+    before, returns = centred[:, :-1], -np.diff(centred)
+    for index in reversed(range(returns.shape[1] - 1)):
+        returns[:, index] += gamma * returns[:, index + 1]
+    slopes = (before * returns).sum(0) / ((before**2).sum(0) + 1e-12)
+    rest = returns - slopes * before
+    advantages: Array = (rest[-1] / (rest.std(0) + 1e-6)).clip(-3, 3)
+    return advantages
+
+
+class Explorer(Selector):
+    """Keeps each round's gradient, and the validation loss before and after."""
+
+    def __init__(self, tensors: Tensors, **options: Any) -> None:
+        super().__init__(**options)
+        self.tensors, self.network = tensors, policy_network(tensors)
+
+    def on_start(self, view: View) -> None:
+        super().on_start(view)
+        self.gradients: list[Tensors] = []
+        self.losses = [self.server.validation_loss()]
+
+    def select(self, rng: np.random.Generator) -> Array:
+        features = self.features()
+        chosen = sample(self.network(features)[:, 0], self.job.per_round, rng)
+        self.gradients.append(log_probability_gradient(self.tensors, features, chosen))
+        return chosen
+
+    def report(self, view: View) -> None:
+        self.losses.append(self.server.validation_loss())
+
+
+class Reinforce(Learner):
+    """A round's reward is ln(validation loss before / after)."""
+
+    steps = 9_000
+    trials = 6
+    trial_worlds = 8
+    judged_by = "-custom.accuracy"
+
+    def __init__(self, learning_rate: float = 0.02, gamma: float = 0.8, **options: Any) -> None:
+        self.learning_rate = option("learning_rate", learning_rate, POSITIVE)
+        self.gamma = option("gamma", gamma, replace(rules.FIXED_NUMBER, high=1))
+        self.job: Job = construct(Job, options)
+        if self.job.folder:  # so that the policy finds it from anywhere
+            options["folder"] = str(Path.absolute(self.job.folder))
+        self.options = options
+        names = ("fedprox", "fastest-first", "credible-first")
+        self.rivals = {name: {"model": name} | options for name in names}
+
+    def check(self, scenario: Scenario) -> None:
+        check_federation(scenario, self.job)
+
+    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
+        self.scenario, self.worlds, rng = scenario, worlds, stream(seed, "yan")
+        self.tensors = {
+            "weight.0": rng.normal(0, 0.5, (len(FEATURES), KERNELS)),
+            "bias.0": np.zeros(KERNELS),
+            "weight.1": rng.normal(0, 0.1, (KERNELS, 1)),
+            "bias.1": np.zeros(1),  # a softmax ignores it
+        }
+        self._moments = {name: np.zeros((2, *each.shape)) for name, each in self.tensors.items()}
+        self._log_losses: list[Array] = []
+
+    def learn(self, until_steps: int) -> int:
+        while len(self._log_losses) * self.job.rounds < until_steps:
+            agent = Explorer(self.tensors, **self.options)
+            Kernel(self.scenario.model_copy(update={"seed": next(self.worlds)}), agent).close()
+            if agent.round < self.job.rounds:
+                raise InputError(
+                    f"a run ended after {agent.round} of {self.job.rounds} rounds. "
+                    "Give a longer duration."
+                )
+            self._log_losses.append(np.log(np.maximum(agent.losses, 1e-12)))
+            advantages = latest_advantages(np.array(self._log_losses[-50:]), self.gamma)
+            for name in agent.gradients[0]:
+                each_round = np.array([gradient[name] for gradient in agent.gradients])
+                self._ascend(name, np.tensordot(advantages, each_round, 1))
+        return len(self._log_losses) * self.job.rounds
+
+    def _ascend(self, name: str, gradient: Array) -> None:
+        """Take a step of Adam (Kingma and Ba, 2015)."""
+        (mean, square), episodes = self._moments[name], len(self._log_losses)
+        mean += 0.1 * (gradient - mean)
+        square += 0.001 * (gradient**2 - square)
+        rate = self.learning_rate * math.sqrt(1 - 0.999**episodes) / (1 - 0.9**episodes)
+        self.tensors[name] += rate * mean / (np.sqrt(square) + 1e-8)
+
+    def policy(self) -> Policy:
+        tensors = {name: values.copy() for name, values in self.tensors.items()}
+        return Policy("yan", {"features": list(FEATURES), "options": self.options}, tensors)

@@ -1,0 +1,92 @@
+"""What a federation is told: an agent's options, and the attributes of the scenario's devices."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from edgelark.agents.learning.learner import COUNT
+from edgelark.agents.options import option
+from edgelark.agents.yan import datasets
+from edgelark.agents.yan.classifiers import CLASSIFIERS
+from edgelark.simcore.errors import InputError, nearest
+from edgelark.simcore.scenario import rules
+
+POSITIVE = replace(rules.FIXED_NUMBER, positive=True)
+FAULTS = ("none", "stale", "noisy", "sign-flipped", "label-flipped")
+SPLITS = ("iid", "shards", "dirichlet")
+COMMON = ("deadline", "split", "concentration")  # attributes that all devices must agree on
+
+
+def one_of(name: str, value: object, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f'{name} is "{value}". {nearest(str(value), allowed)}')
+    return value
+
+
+class Job:
+    """The options that all selectors share: what is trained, and how."""
+
+    def __init__(
+        self,
+        dataset: str = "digits",
+        folder: str | Path | None = None,
+        pool: int | None = None,
+        network: str = "softmax",
+        rounds: int = 30,
+        per_round: int = 10,
+        local_steps: int = 9,
+        batch_size: int = 12,
+        local_rate: float = 0.3,
+        mu: float = 0.01,
+        filter: bool = False,
+    ) -> None:
+        self.dataset = one_of("dataset", dataset, ("digits", *datasets.SOURCES))
+        if dataset == "digits" and folder is not None:
+            raise InputError(f"folder needs a dataset: one of {', '.join(datasets.SOURCES)}.")
+        self.folder = None if folder is None else Path(str(folder)).expanduser()
+        usual_pool = 1 if dataset == "digits" else 2
+        self.pool = usual_pool if pool is None else int(option("pool", pool, COUNT))
+        self.network = one_of("network", network, CLASSIFIERS)
+        self.rounds = int(option("rounds", rounds, COUNT))
+        self.per_round = int(option("per_round", per_round, COUNT))
+        self.local_steps = int(option("local_steps", local_steps, replace(COUNT, high=10_000)))
+        self.batch_size = int(option("batch_size", batch_size, replace(COUNT, high=10_000)))
+        self.local_rate = option("local_rate", local_rate, replace(POSITIVE, high=100))
+        self.mu = option("mu", mu, rules.FIXED_NUMBER)
+        if self.mu * self.local_rate >= 2:
+            raise InputError("mu times local_rate is 2 or more, so training diverges. Lower one.")
+        if not isinstance(filter, bool):
+            raise InputError(f'filter is "{filter}". Give true or false.')
+        self.filter = filter
+
+    def images(self) -> datasets.Dataset:
+        return datasets.load(self.dataset, self.folder, self.pool)
+
+
+class Traits:
+    """A device's attributes, checked. Any others are left for other readers."""
+
+    def __init__(self, attributes: Mapping[str, Any]) -> None:
+        def number(name: str, default: float, rule: Any = rules.SHARE) -> float:
+            return option(f"the attribute {name}", attributes.get(name, default), rule)
+
+        self.split = one_of("the attribute split", attributes.get("split", "iid"), SPLITS)
+        self.concentration = number("concentration", 0.5, POSITIVE)
+        self.fault = one_of("the attribute fault", attributes.get("fault", "none"), FAULTS)
+        self.faulty_share = number("faulty_share", 1)
+        self.completeness = number("completeness", 1)
+        self.label_accuracy = number("label_accuracy", 1)
+        self.flops_per_cycle = number("flops_per_cycle", 2, POSITIVE)
+        # A round's deadline is a time, or is set so that a share of the devices cannot meet it.
+        deadline, name = str(attributes.get("deadline", "0% late")), "the attribute deadline"
+        self.late_share, self.deadline_s = 0.0, None
+        try:
+            if deadline.endswith(" late"):
+                self.late_share = option(name, deadline.removesuffix(" late"), rules.SHARE)
+            else:
+                self.deadline_s = option(name, deadline, rules.FIXED_INTERVAL)
+        except InputError:
+            raise InputError(f'{name} is "{deadline}". Write it as "2 s" or "50% late".') from None
