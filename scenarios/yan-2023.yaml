@@ -41,11 +41,22 @@ parts:
         devices.node.attributes.deadline: 0% late
   # Figure 5. A lower concentration makes the devices' data less alike.
   data:
-    vary:
-      devices.node.attributes.concentration: [0.03, 0.3, 3]
-      devices.node.attributes.split: [dirichlet]
-      devices.node.attributes.faulty_share: [0]
-      devices.node.attributes.deadline: [0% late]
+    set:
+      devices.node.attributes.split: dirichlet
+      devices.node.attributes.faulty_share: 0
+      devices.node.attributes.deadline: 0% late
+    vary: {devices.node.attributes.concentration: [0.03, 0.3, 3]}
+    agents:
+      FedProx: fedprox
+      FedAvg: fedavg
+      fastest first: fastest-first
+      rule and filter: credible-first
+      learned:
+        train: yan-reinforce
+        set:  # back to the scenario's own values
+          devices.node.attributes.split: shards
+          devices.node.attributes.faulty_share: 0.3
+          devices.node.attributes.deadline: 50% late
   # Figures 6 and 7. With sigma 0, every device finishes all its work by the deadline.
   devices:
     cases:

@@ -58,7 +58,7 @@ class TrainedSelector(Selector):
         self, policy: Policy, rule: str = "sample", threshold: float | None = None, **options: Any
     ) -> None:
         trained = dict(policy.settings["options"])
-        if "dataset" in options:  # the rest described the other dataset's files
+        if "dataset" in options:  # the folder held the other dataset
             trained = {key: value for key, value in trained.items() if key != "folder"}
         super().__init__(**trained | options)
         self.network = policy_network(policy.tensors)

@@ -31,7 +31,9 @@ THREE = {
 
 
 def run(agent, changes=None, **options):
-    return edgelark.run(edgelark.load("federated-learning", changes, agent=agent), agent=agent, **options)
+    return edgelark.run(
+        edgelark.load("federated-learning", changes, agent=agent), agent=agent, **options
+    )
 
 
 def test_a_round_by_hand(tmp_path):
