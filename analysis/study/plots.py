@@ -31,16 +31,22 @@ Curve = tuple[Floats, Floats]  # x for each step; y as (step, training seed, wor
 
 
 class Plots:
-    def __init__(self, part: Part, agents: Sequence[str]) -> None:
-        self.part = part
+    def __init__(self, part: Part, agents: Sequence[str], drawn: set[object]) -> None:
+        """`drawn` is shared among a study's parts, so that none repeats another's trainings."""
+        self.part, self.drawn = part, drawn
+        self.dimensions = [
+            keys
+            for keys in part.dimensions
+            if len({tuple(cell.variant[key] for key in keys) for cell in part.cells}) > 1
+        ]
         self.agents = agents if len(agents) <= len(style.PALETTE) else part.agents
 
     def all(self) -> Iterator[Plot]:
         part = self.part
         for metric in part.metrics:
-            for keys in part.dimensions:
+            for keys in self.dimensions:
                 yield self._against(metric, keys)
-            if not part.dimensions:
+            if not self.dimensions:
                 yield self._by_agent(metric)
         for name, metric in _TRADE_OFFS.items():
             wanted = part.asked is None or {metric, "energy.device_j"} <= set(part.metrics)
@@ -166,7 +172,7 @@ class Plots:
 
     def _trade_off(self, name: str, metric: str) -> Plot:
         part, energy = self.part, "energy.device_j"
-        along = part.dimensions[0] if part.dimensions else []
+        along = self.dimensions[0] if self.dimensions else []
 
         def draw(axes: Axes, cells: list[Cell]) -> None:
             for agent in part.agents:
@@ -242,6 +248,9 @@ class Plots:
         for cell in self.part.cells:
             if cell.trainings:
                 trained.setdefault((cell.agent, cell.trainings[0]["key"]), cell)
+        if (keys := frozenset(key for _, key in trained)) in self.drawn:
+            return
+        self.drawn.add(keys)
         tables = {cell: [each["curve"] for each in cell.trainings] for cell in trained.values()}
         for column in dict.fromkeys(
             n for found in tables.values() for n in found[0] if n != "steps"
@@ -252,7 +261,7 @@ class Plots:
                     values = np.array([each[column][:steps] for each in found], dtype=float)
                     xs = np.mean([each["steps"][:steps] for each in found], axis=0)
                     curves[cell] = xs, values.T[:, None, :]
-            metric = column if column in metrics.FIGURES else f"custom.{column}"
+            metric = column if "." in column or column in metrics.FIGURES else f"custom.{column}"
             title = f"{metrics.title(metric)} during training"
             yield from self._curves(f"learning-{column}", title, curves, "Training steps", metric)
 

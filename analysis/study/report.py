@@ -25,8 +25,9 @@ _METHOD = (
 
 def plots(parts: Sequence[Part]) -> dict[Part, list[Plot]]:
     agents = list(dict.fromkeys(agent for part in parts for agent in part.agents))
+    drawn: set[object] = set()
     with style.styled():
-        return {part: list(Plots(part, agents).all()) for part in parts}
+        return {part: list(Plots(part, agents, drawn).all()) for part in parts}
 
 
 def write_report(
@@ -102,7 +103,7 @@ def write_training_report(folder: Path, title: str, method: str, part: Part) -> 
         change, high = (-float(found[name][0]) for name in ("saving_percent", "saving_percent_low"))
         row.append("" if cell is policy else tables.with_margin(change, high))
     with style.styled():
-        curves = list(Plots(part, part.agents).learning())
+        curves = list(Plots(part, part.agents, set()).learning())
     with replaced(folder / "learning-curve.png") as draft:
         style.save(curves[0].figure, draft)
     caption = "The last column is the paired change in the first figure, from that agent's."
