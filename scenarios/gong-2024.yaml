@@ -29,6 +29,16 @@ agents:
 parts:
   ample: {}
   tight: {scenario: solar-sensors-tight}
+  # Paired against the best of the constant powers above.
+  against-constant:
+    scenario: solar-sensors-tight
+    baseline: 20% power
+    metrics: [custom.paper_cost, custom.grid_cost, custom.green_cost, custom.mixed_cost]
+    agents:
+      20% power: {model: constant-power, power: 20%, placement: local}
+      three layers: {train: gong-transfer}
+      three layers, small steps: {train: gong-transfer, noise: 0.1, step: 0.04}
+      PPO: {train: ppo, env: control, tick: 20 ms, placement: local, steps: 360000, batch_size: 480}
   groups:
     cases:
       one group: {devices.green.count: 0, devices.mixed.count: 0}

@@ -141,5 +141,5 @@ def test_the_study_runs_at_its_smallest(tmp_path):
     pytest.importorskip("stable_baselines3")
     study = edgelark.study("gong-2024", tmp_path, quick=True, jobs=1, report=False)
     costs = study.summary.query("metric == 'custom.paper_cost'")
-    assert set(costs.part) == {"ample", "tight", "groups", "learning"}
+    assert set(costs.part) == {"ample", "tight", "against-constant", "groups", "learning"}
     assert (costs["mean"] > 0).all()
