@@ -79,6 +79,11 @@ class Result:
         return self.table("batteries").to_pandas()
 
     @cached_property
+    def tracks(self) -> pd.DataFrame:
+        """The positions of moving devices, sampled over time."""
+        return self.table("tracks").to_pandas()
+
+    @cached_property
     def series(self) -> pd.DataFrame:
         """The values that agents recorded with `view.record`."""
         return self.table("series").to_pandas()

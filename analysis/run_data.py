@@ -31,13 +31,15 @@ STAGES = {
 }
 PLACEMENTS = ("Own device", "Edge server", "Cloud", "Several targets", "Never placed")
 _NEEDED = {
-    "tasks": "device flow arrival_s due_s end_s status reason target latency_s " + " ".join(STAGES),
+    "tasks": "device flow arrival_s due_s end_s status reason target latency_s "
+    + " ".join([*STAGES, "cut_off_s", "lost_attempts"]),
     "devices": "device group x_m y_m station aoi_mean_s consumed_j grid_j harvested_j spilled_j "
     "battery_initial_j battery_final_j off_s battery_capacity_j compute_j transmit_j idle_j",
-    "stations": "station group x_m y_m has_server",
+    "stations": "station group x_m y_m has_server down_s",
     "flows": "device flow track_age max_age_s age_at aoi_mean_s",
     "resources": "node resource capacity mean_busy utilisation",
     "batteries": "time_s device level_j",
+    "tracks": "device x_m y_m",
     "series": "name time_s value",
 }
 

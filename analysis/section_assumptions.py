@@ -27,6 +27,8 @@ _INERT = {
     "factor": "100%",
     "priority": 1,
     "track_age": True,
+    "interference": "none",
+    "shadowing_distance": "50 m",
     "cores_per_part": 1,
     "min_power": "0 W",
     "min_subcarriers": 1,

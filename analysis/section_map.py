@@ -11,11 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from edgelark.analysis import style
+from edgelark.analysis.formatting import counted
 from edgelark.analysis.page import Plot, Section
 from edgelark.analysis.run_data import Floats, RunData
 
 MOST_DEVICES = 20_000
 MOST_LINKS = 1_000
+MOST_TRACKS = 25
 MOST_NAMES = 9
 _AS_PIXELS = 1_000  # more marks than this are smaller as a picture than as shapes
 _HEAT = ListedColormap(colormaps["magma_r"](np.linspace(0.1, 0.9, 256)))
@@ -33,12 +35,16 @@ def map_section(run: RunData) -> Section | None:
     devices = devices.sample(min(len(devices), MOST_DEVICES), random_state=0)
     measure = "miss_rate" if missed.any() else "aoi_mean_s"
     coloured = bool(devices[measure].notna().any())
-    (x_m, y_m), aspect = _extent_m(run)
+    tracks = run.frame("tracks")
+    (x_m, y_m), aspect = _extent_m(run, tracks)
     figure, axes = style.new_figure(1, 1 + coloured, 1.2 + 3.7 * aspect)
     caption = "Positions at time 0."
     if len(devices) < len(run.devices):
         caption += f" A random {len(devices):,} of the devices are shown."
-    if len(devices) <= MOST_LINKS and len(run.stations):
+    if len(tracks):
+        caption += _draw_tracks(axes[0], tracks, devices)
+        caption += f" There were {counted(run.summary['handovers'], 'handover')}."
+    elif len(devices) <= MOST_LINKS and len(run.stations):
         _draw_links(axes[0], devices, run.stations)
         caption += " A line joins each device to its serving station."
     entries = _draw_groups(axes[0], devices, run.group_names[: run.device_group.max() + 1])
@@ -55,10 +61,10 @@ def map_section(run: RunData) -> Section | None:
     return Section("Map", [Plot("map", figure, "Stations and devices", caption)])
 
 
-def _extent_m(run: RunData) -> tuple[Floats, float]:
+def _extent_m(run: RunData, tracks: pd.DataFrame) -> tuple[Floats, float]:
     """Return the limits of x and y, widened to a shape that suits a page, and height over width."""
     places = np.vstack(
-        [nodes[["x_m", "y_m"]].to_numpy(float) for nodes in (run.devices, run.stations)]
+        [nodes[["x_m", "y_m"]].to_numpy(float) for nodes in (run.devices, run.stations, tracks)]
     )
     low_m, high_m = places.min(axis=0), places.max(axis=0)
     width_m = 1.1 * max(*(high_m - low_m), 1.0)
@@ -76,6 +82,24 @@ def _draw_links(axes: Axes, devices: pd.DataFrame, stations: pd.DataFrame) -> No
     ends = devices.dropna(subset="station").merge(stations, on="station", suffixes=("", "_to"))
     lines = ends[["x_m", "y_m", "x_m_to", "y_m_to"]].to_numpy(float).reshape(-1, 2, 2)
     axes.add_collection(LineCollection(list(lines), colors="#ccd2d9", linewidths=0.5, zorder=1))
+
+
+def _draw_tracks(axes: Axes, tracks: pd.DataFrame, devices: pd.DataFrame) -> str:
+    shades = devices.set_index("device")["shade"]
+    ways = [
+        (name, way) for name, way in tracks.groupby("device", sort=False) if name in shades.index
+    ]
+    ways = ways[:: -(-len(ways) // MOST_TRACKS) or 1]
+    for name, way in ways:
+        axes.plot(
+            way["x_m"],
+            way["y_m"],
+            color=style.colour(shades[name]),
+            linewidth=0.6,
+            alpha=0.5,
+            zorder=1,
+        )
+    return f" Lines show the ways of {counted(len(ways), 'moving device')}."
 
 
 def _draw_groups(axes: Axes, devices: pd.DataFrame, names: list[str]) -> list[tuple[Artist, str]]:
@@ -136,6 +160,14 @@ def _draw_stations(axes: Axes, stations: pd.DataFrame, ink: str) -> list[tuple[A
             dots.set(edgecolor=edge, linewidth=0.5, rasterized=len(own) > _AS_PIXELS)
             key = Line2D([], [], linestyle="", marker="^", ms=7, mfc=fill, mec=ink)
             entries.append((key, name))
+    if len(failed := stations[stations["down_s"] > 0]):
+        axes.scatter(failed["x_m"], failed["y_m"], 3 * area, "none", edgecolors=style.RED, zorder=3)
+        entries.append(
+            (
+                Line2D([], [], linestyle="", marker="o", ms=9, mfc="none", mec=style.RED),
+                "Had an outage",
+            )
+        )
     return entries
 
 

@@ -90,3 +90,18 @@ def unit_battery_age_s(threshold_s: float) -> float:
 def unit_battery_best_threshold_s() -> float:
     """Return the root of x² = 2·exp(−x), which is 2·W₀(1/√2). It is also the least mean age."""
     return 2 * float(lambertw(1 / math.sqrt(2)).real)
+
+
+def interfered_outage(mean_snr: float, mean_inr: float, bps_per_hz: float) -> float:
+    """Return P(log₂(1 + SINR) < R) when the signal and one interferer both fade by Rayleigh.
+
+    With θ = 2^R − 1, it is 1 − e^(−θ/SNR) / (1 + θ INR / SNR): the Laplace transform of the
+    interferer's exponential power.
+    """
+    threshold = 2**bps_per_hz - 1
+    return 1 - math.exp(-threshold / mean_snr) / (1 + threshold * mean_inr / mean_snr)
+
+
+def availability(mean_up_s: float, mean_down_s: float) -> float:
+    """Return the long-run share of time that an alternating renewal process is up."""
+    return mean_up_s / (mean_up_s + mean_down_s)

@@ -25,11 +25,11 @@ from edgelark.simcore.kernel.kernel import Kernel
 from edgelark.simcore.kernel.tracer import BATCH, LAYOUT, Tracer
 from edgelark.simcore.kernel.world_view import View
 from edgelark.simcore.record import columns, tables
-from edgelark.simcore.record.batteries import BatterySampler
 from edgelark.simcore.record.events import Event, State
 from edgelark.simcore.record.folder import staged
 from edgelark.simcore.record.live import live_state
 from edgelark.simcore.record.record import Record
+from edgelark.simcore.record.sampler import Sampler
 from edgelark.simcore.record.trace_table import TraceSink, trace_table
 from edgelark.simcore.scenario.rules import FIXED_TIME
 from edgelark.simcore.scenario.schema import Scenario
@@ -75,7 +75,7 @@ class Simulation:
         self.kernel = make_kernel(
             self.scenario, agent if isinstance(agent, Agent) else None, tracer
         )
-        self._sampler = BatterySampler(self.kernel.world)
+        self._sampler = Sampler(self.kernel.world)
         self.warnings = list(Demand(self.kernel).warnings())
         self._result: Result | None = None
 

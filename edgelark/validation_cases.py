@@ -32,6 +32,7 @@ LOGNORMAL = {"lognormal": [MEAN_CYCLES * math.exp(-1 / 2), 1]}  # mean = median 
 
 ARRIVAL_PER_SLOT, SERVICE_PER_SLOT = 0.25, 0.5
 MEAN_SNR, NEEDED_BPS_PER_HZ, BANDWIDTH_HZ = 10.0, 2.0, 1e6
+MEAN_UP_S, MEAN_DOWN_S = 8.0, 2.0
 THRESHOLD_S = exact.unit_battery_best_threshold_s()
 
 
@@ -96,6 +97,28 @@ def task_per_block(scale: float) -> Data:
         "late": "drop",
     }
     return _faded_link("outage", tasks, 3_000 * scale)
+
+
+def task_per_block_beside_a_sender(scale: float) -> Data:
+    """Add a cell whose device, three times as far from ours as our own, never stops sending."""
+    scenario = task_per_block(scale)
+    endless = {"arrivals": {"model": "list", "times": ["0 s"]}, "size": "1e6 Tbit"}
+    other = {"position": ["-30 m", "0 m"], "transmitter": {"power": "1 W"}, "tasks": endless}
+    scenario["radio"]["interference"] = "co_channel"
+    scenario["stations"]["other"] = {"position": ["-40 m", "0 m"]}
+    scenario["devices"]["interferer"] = other
+    return scenario
+
+
+def probed_station(scale: float) -> Data:
+    """Return instant tasks that are on time if, and only if, the one station is up."""
+    probes = {"arrivals": POISSON, "size": "1 bit", "deadline": "1 ns", "late": "drop"}
+    outages = {"mean_up": f"{MEAN_UP_S} s", "mean_down": f"{MEAN_DOWN_S} s"}
+    return _steady(4_000 * scale, "probe", {"tasks": probes}) | {
+        "agent": "offload",
+        "radio": {"model": "fixed", "rate": "unlimited"},
+        "stations": {"edge": {"outages": outages}},
+    }
 
 
 def long_transfer(scale: float) -> Data:
@@ -222,6 +245,22 @@ CASES = [
         "Rayleigh capacity",
         long_transfer,
         [Figure("bit/s/Hz", exact.rayleigh_capacity_bps_per_hz(MEAN_SNR), _bps_per_hz)],
+    ),
+    Case(
+        "Rayleigh interferer",
+        task_per_block_beside_a_sender,
+        [_misses(exact.interfered_outage(MEAN_SNR, MEAN_SNR / 3**2, NEEDED_BPS_PER_HZ))],
+    ),
+    Case(
+        "Availability",
+        probed_station,
+        [
+            Figure(
+                "completion",
+                exact.availability(MEAN_UP_S, MEAN_DOWN_S),
+                lambda s: _read(s, "completion_rate"),
+            )
+        ],
     ),
     Case("Unit battery", unit_battery, [_age(exact.unit_battery_age_s(THRESHOLD_S))]),
 ]

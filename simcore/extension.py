@@ -38,6 +38,16 @@ class Harvester(Protocol):
         """Yield one device's (duration_s, power_w) from time 0. After the last, there is none."""
 
 
+Waypoint = tuple[float, ...]  # time_s, x_m, y_m
+
+
+class Mobility(Protocol):
+    def waypoints(
+        self, start_m: tuple[float, float], rng: np.random.Generator
+    ) -> Iterable[Waypoint]:
+        """Yield one device's (time_s, x_m, y_m) in order. It stays at the last."""
+
+
 class QueueOrder(Protocol):
     def rank(self, work: WorkView) -> float:
         """Return a rank. The lowest goes first, and ties go to the earlier entry."""
@@ -57,6 +67,22 @@ def checked_steps(model: Harvester, rng: np.random.Generator) -> Iterator[tuple[
             step = f"gave the step ({duration_s} s, {power_w} W)."
             raise _broken(model, f"{step} A step lasts 1 ns or more, at a power of 0 or more.")
         yield float(duration_s), float(power_w)
+
+
+def checked_waypoints(
+    model: Mobility, start_m: tuple[float, float], rng: np.random.Generator
+) -> Iterator[Waypoint]:
+    last_s, repeats = 0.0, 0
+    for time_s, x_m, y_m in model.waypoints(start_m, rng):
+        repeats = repeats + 1 if time_s == last_s else 0
+        if not (time_s >= last_s and math.isfinite(x_m + y_m)) or repeats > 1000:
+            found = f"gave the waypoint ({time_s}, {x_m}, {y_m}) after {last_s} s."
+            raise _broken(model, f"{found} Times go forward, and positions are finite.")
+        yield (last_s := float(time_s)), float(x_m), float(y_m)
+
+
+def _check_mobility(model: Mobility) -> None:
+    list(islice(checked_waypoints(model, (0.0, 0.0), np.random.default_rng(0)), 50))
 
 
 def checked_number(model: object, value: float) -> float:
@@ -81,6 +107,7 @@ _CHECKS: dict[type, tuple[str, Any]] = {
     Fading: ("gains", _check_fading),
     Arrivals: ("times_s", lambda m: list(islice(checked_times_s(m, np.random.default_rng(0)), 50))),
     Harvester: ("steps", lambda m: list(islice(checked_steps(m, np.random.default_rng(0)), 50))),
+    Mobility: ("waypoints", _check_mobility),
     QueueOrder: ("rank", lambda model: None),
 }
 

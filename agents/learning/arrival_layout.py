@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log10
 from operator import itemgetter
 from typing import Any
@@ -10,7 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelark.agents.learning.scales import checked_action, checked_choice, power_w, ratio, snr
+from edgelark.agents.learning.scales import (
+    NETWORK,
+    checked_action,
+    checked_choice,
+    has_dynamics,
+    network,
+    power_w,
+    ratio,
+    snr,
+)
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.hooks import Part, Plan
 from edgelark.simcore.kernel.bounds import subcarrier_range
@@ -48,6 +57,7 @@ class ArrivalLayout:
     discrete: bool
     controls: tuple[str, ...]
     order: str  # of the servers: by "gain" from the serving one, or by estimated "delay"
+    dynamic: bool
 
     @classmethod
     def of(cls, scenario: Scenario, discrete: bool, order: str = "gain") -> ArrivalLayout:
@@ -64,10 +74,11 @@ class ArrivalLayout:
             discrete,
             controls,
             order,
+            has_dynamics(scenario),
         )
 
     def refit(self, scenario: Scenario) -> ArrivalLayout:
-        return self.of(scenario, self.discrete, self.order)
+        return replace(self.of(scenario, self.discrete, self.order), dynamic=self.dynamic)
 
     @property
     def targets(self) -> list[str]:
@@ -76,7 +87,8 @@ class ArrivalLayout:
 
     @property
     def features(self) -> list[str]:
-        return [*TASK, *(f"{target}.{name}" for target in self.targets for name in TARGET)]
+        own = [*TASK, *NETWORK * self.dynamic]
+        return [*own, *(f"{target}.{name}" for target in self.targets for name in TARGET)]
 
     @property
     def actions(self) -> list[str]:
@@ -118,6 +130,8 @@ class ArrivalLayout:
             device.charge(),
             ratio(supply.harvest_w / per_s / total_j) if supply else 0.0,
         ]
+        if self.dynamic:
+            values += network(device)
         for each in options:
             if each is None:
                 values += _ABSENT

@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from edgelark.agents.learning.arrival_layout import ArrivalLayout
 from edgelark.agents.learning.episodes import TRAINING_WORLDS, ArrivalEpisode, Episode, TickEpisode
-from edgelark.agents.learning.scales import LIMIT
+from edgelark.agents.learning.scales import LIMIT, has_dynamics
 from edgelark.agents.learning.tick_layout import TickLayout
 from edgelark.agents.options import option
 from edgelark.agents.registry import make_agent
@@ -189,7 +189,7 @@ class ControlEnv(ScenarioEnv):
             option("tick", tick, rules.FIXED_INTERVAL) if tick else agent.tick_s or block_s or 0.1
         )
         if own.get("act"):
-            self.layout = layout = TickLayout(tick_s, False, ())
+            self.layout = layout = TickLayout(tick_s, False, (), has_dynamics(scenario))
         else:
             self.layout = layout = TickLayout.of(scenario, _is_discrete(actions), tick_s)
         count, size = sum(group.size for group in scenario.devices.values()), len(layout.actions)

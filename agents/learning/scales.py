@@ -9,6 +9,7 @@ import numpy as np
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.nodes import Device
+from edgelark.simcore.scenario.schema import Scenario
 
 LIMIT = 5.0  # no feature lies outside ±LIMIT
 _LEAST_POWER = 1e-3  # of the highest
@@ -48,3 +49,15 @@ def checked_choice(action: Any, count: int) -> int:
             f"the action is {action}. Give a whole number from 0 to {count - 1}."
         )
     return index
+
+
+NETWORK = ("connected", "speed", "interference")  # seen only where the world moves or fails
+
+
+def has_dynamics(scenario: Scenario) -> bool:
+    return scenario.unreliable or getattr(scenario.radio, "interference", "none") != "none"
+
+
+def network(device: Device) -> tuple[float, float, float]:
+    interference = device.station.medium.interference() if device.station else 0.0
+    return device.connected(), ratio(device.speed_m_s / 10), min(log10(1 + interference) / 2, LIMIT)

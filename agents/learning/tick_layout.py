@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from math import log10
@@ -11,7 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from edgelark.agents.learning.scales import checked_action, checked_choice, power_w, ratio, snr
+from edgelark.agents.learning.scales import (
+    NETWORK,
+    checked_action,
+    checked_choice,
+    has_dynamics,
+    network,
+    power_w,
+    ratio,
+    snr,
+)
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.hooks import Command, Set, Submit
 from edgelark.simcore.kernel.nodes import Device
@@ -32,6 +41,7 @@ class TickLayout:
     tick_s: float
     discrete: bool
     controls: tuple[str, ...]
+    dynamic: bool
 
     @classmethod
     def of(cls, scenario: Scenario, discrete: bool, tick_s: float) -> TickLayout:
@@ -47,14 +57,19 @@ class TickLayout:
                 "There is nothing to control: no transmitter power, no on_demand flow, and no "
                 "battery beside the grid."
             )
-        return cls(tick_s, discrete, tuple(name for name in possible if possible[name]))
+        return cls(
+            tick_s,
+            discrete,
+            tuple(name for name in possible if possible[name]),
+            has_dynamics(scenario),
+        )
 
     def refit(self, scenario: Scenario) -> TickLayout:
-        return self.of(scenario, self.discrete, self.tick_s)
+        return replace(self.of(scenario, self.discrete, self.tick_s), dynamic=self.dynamic)
 
     @property
     def features(self) -> list[str]:
-        return list(FEATURES)
+        return [*FEATURES, *NETWORK * self.dynamic]
 
     @cached_property
     def grid(self) -> list[tuple[float, ...]]:
@@ -94,6 +109,7 @@ class TickLayout:
             ratio(len(cpu.running) + len(cpu.waiting.members)) if cpu else 0.0,
             ratio(len(uplink.running) + len(uplink.waiting.members)),
             backlog,
+            *(network(device) if self.dynamic else ()),
         ]
 
     def commands(self, actions: Any, devices: Sequence[Device]) -> list[Command]:

@@ -25,6 +25,9 @@ _TITLES = {
     "energy.server_j": "Server energy",
     "energy.per_on_time_task_j": "Energy per on-time task",
     "off_share": "Time off",
+    "down_share": "Stations' time down",
+    "handovers": "Handovers",
+    "lost_attempts": "Lost attempts",
 }
 FIGURES = tuple(_TITLES)
 USUAL = ("energy.device_j", "deadline_miss_rate", "aoi.mean_s", "latency.mean_s", "cost")

@@ -124,6 +124,8 @@ class Part:
     def metrics(self) -> list[str]:
         """The figures that the report shows."""
         custom = [name for name in self.figures if name.startswith("custom.")][:8]
+        faults = ("handovers", "lost_attempts", "down_share")
+        custom += [name for name in faults if any(self.get(c, name)[0] > 0 for c in self.cells)]
         return [name for name in self.asked or [*USUAL, *custom] if self.defined(name)]
 
     def warnings(self) -> Iterator[str]:

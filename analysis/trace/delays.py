@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from edgelark.analysis.formatting import counted, quantity
 from edgelark.analysis.trace.columns import Ints
-from edgelark.analysis.trace.rebuild import RUNNING, SERVED, Whereabouts
+from edgelark.analysis.trace.rebuild import RUNNING, SERVED, Whereabouts, left_by
 from edgelark.analysis.trace.text import listed, moment
 from edgelark.simcore.record.events import Event
 
@@ -74,6 +74,7 @@ def delay_lines(trace: Trace, events: Ints) -> Iterator[str]:
         yield from _waits(step)
         yield from _slowdowns(step)
     yield from _empty_battery(trace, events)
+    yield from _faults(trace, events)
 
 
 def _steps(trace: Trace, events: Ints) -> Iterator[Step]:
@@ -123,7 +124,11 @@ def _slowdowns(step: Step) -> Iterator[str]:
             at = "" if unit == "Hz" else f", and got {mean} on average"
             yield f"It shared {what} with {counted(len(others), 'task')} ({listed(others)}){at}."
     elif rates.min() < _DEEP_FADE * rates.max():
-        causes = [word for word in dict.fromkeys(step.reasons[1:]) if word and word != "off"]
+        causes = [
+            word
+            for word in dict.fromkeys(step.reasons[1:])
+            if word not in ("", "off", "handover", "outage", "retry")
+        ]
         cause = f" ({', '.join(causes)})" if causes else ""
         yield f"Its rate on {step.where} went between {low} and {high}{cause}, {mean} on average."
     elif step.last.resource == "uplink":
@@ -151,3 +156,33 @@ def _empty_battery(trace: Trace, events: Ints) -> Iterator[str]:
         offs = switches[int(np.searchsorted(switches, events[0])) // 2 * 2 :: 2]
         times_s = trace.time_s[offs[offs < trace.ends[row["id"]]]].tolist()
         yield f"The battery of {row['device']} ran empty at {listed([*map(moment, times_s)], 3)}."
+
+
+def _faults(trace: Trace, events: Ints) -> Iterator[str]:
+    """Tell of the handovers, outages and losses while a task was open."""
+    row = trace.tasks.row(int(trace.task[events[0]]))
+    first, last = int(events[0]), int(trace.ends[row["id"]])
+    moves = trace.handovers[(trace.handovers > first) & (trace.handovers < last)]
+    if own := trace.events(moves[trace.node[moves] == trace.node[first]][:4]):
+        steps = [f"from {each.detail} to {each.target} at {moment(each.time_s)}" for each in own]
+        yield f"{row['device']} was handed over {listed(steps, 3)}."
+    if row["cut_off_s"]:
+        yield f"It had no station for {quantity(row['cut_off_s'], 's')}."
+    if row["cut_off_s"] or row["reason"] == "outage":
+        involved = {
+            *trace.file.texts("target", events[:200]),
+            trace.tasks.stations[trace.node[first]]
+            if row["device"] in trace.tasks.devices
+            else row["device"],
+        }
+        before = left_by(trace, trace.outages, "down", first)
+        falls = trace.outages[(trace.outages > first) & (trace.outages <= last)]
+        downs = [f"{name} was down" for name in sorted(before) if name in involved]
+        downs += [
+            f"{each.node} went down at {moment(each.time_s)}"
+            for each in trace.events(falls[:200])
+            if each.kind == "down" and each.node in involved
+        ]
+        yield from [f"The station {listed(downs, 3)}."] * bool(downs)
+    if row["lost_attempts"]:
+        yield f"It lost {counted(row['lost_attempts'], 'attempt')} on the air."

@@ -10,7 +10,7 @@ import numpy as np
 from edgelark.analysis.formatting import counted, percent, quantity
 from edgelark.analysis.trace.delays import delay_lines
 from edgelark.analysis.trace.outcomes import TaskTable
-from edgelark.analysis.trace.rebuild import RUNNING, Whereabouts
+from edgelark.analysis.trace.rebuild import RUNNING, Whereabouts, serving
 from edgelark.analysis.trace.text import estimate, listed, moment, placement
 from edgelark.simcore.errors import InputError, nearest
 from edgelark.simcore.record.events import Event
@@ -78,8 +78,8 @@ def _decision(
     device = row["device"]
     queues = {(device, "cpu"): "its cpu", (device, "uplink"): "its uplink"}
     code = trace.tasks.devices.get(device)  # None for a station's own task
-    serving = None if code is None else trace.tasks.stations[code]
-    servers = [serving, *(event.target for event in places)]
+    first = None if code is None else trace.tasks.stations[code]
+    servers = [serving(trace, arrival).get(device, first), *(event.target for event in places)]
     queues |= {(name, "cpu"): name for name in servers if name and name != "local"}
     parts = Whereabouts(trace, arrival)
     present = parts.of_kind(*RUNNING, "wait")

@@ -141,18 +141,32 @@ def state(trace: Trace, event: int) -> State:
         held=tuple(parts.held.tolist()),
         travelling=tuple(parts.ids(parts.of_kind("travel"))),
         sending=parts.sending(),
-        off=_switched_off(trace, event),
+        off=left_by(trace, trace.switches, "off", event),
+        down=left_by(trace, trace.outages, "down", event),
+        serving=serving(trace, event),
         battery_j=trace.batteries.at(event, time_s),
         age_s=_ages_s(trace, event, time_s),
     )
 
 
-def _switched_off(trace: Trace, event: int) -> frozenset[str]:
-    switches = trace.switches[trace.switches <= event]
-    last = latest(trace.node[switches], switches, len(trace.nodes))
-    last = last[last >= 0]
-    names = list(trace.nodes)
-    return frozenset(names[code] for code in trace.node[last[trace.is_kind(("off",), last)]])
+def _last_of_each_node(trace: Trace, events: Ints, until: int) -> Ints:
+    events = events[events <= until]
+    last = latest(trace.node[events], events, len(trace.nodes))
+    return np.sort(last[last >= 0])
+
+
+def left_by(trace: Trace, switches: Ints, kind: str, event: int) -> frozenset[str]:
+    """Return the nodes whose latest switch is of one kind."""
+    last, names = _last_of_each_node(trace, switches, event), list(trace.nodes)
+    return frozenset(names[code] for code in trace.node[last[trace.is_kind((kind,), last)]])
+
+
+def serving(trace: Trace, event: int) -> dict[str, str]:
+    last, names = _last_of_each_node(trace, trace.handovers, event), list(trace.nodes)
+    stations = trace.file.texts("target", last)
+    return {
+        names[code]: station or "" for code, station in zip(trace.node[last], stations, strict=True)
+    }
 
 
 def _ages_s(trace: Trace, event: int, time_s: float) -> dict[tuple[str, str], float]:

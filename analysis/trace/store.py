@@ -147,6 +147,15 @@ class Trace:
         return found
 
     @cached_property
+    def handovers(self) -> Ints:
+        return self.of_kind("handover")
+
+    @cached_property
+    def outages(self) -> Ints:
+        """The events at which stations go down and come up."""
+        return self.of_kind("down", "up")
+
+    @cached_property
     def switches(self) -> Ints:
         return self.of_kind("off", "on")
 

@@ -15,6 +15,8 @@ _PAUSES = {
     "scheduler": "for a grant",
     "off": "while the device is off",
     "zero power": "at zero power",
+    "handover": "for a handover",
+    "outage": "for its station to come up",
 }
 _NAMED = 8
 _LINES = 30
@@ -97,6 +99,12 @@ def _details(event: Event) -> str:
             return _served(event)
         case "pause":
             return f"{event.resource} waits {_PAUSES.get(event.detail or '', 'at rate 0')}"
+        case "handover":
+            return f"from {event.detail} to {event.target}"
+        case "lost":
+            return f"attempt {found['value']:g} to {event.target}"
+        case "travel" if "delay_s" not in found:
+            return "downlink waits for a station"
         case "travel":
             return f"{event.resource} for {quantity(found['delay_s'], 's')}"
         case "done" | "drop":
@@ -167,6 +175,9 @@ def _radio_lines(state: State, node: str | None) -> Iterator[str]:
 
 def _device_lines(state: State, node: str | None) -> Iterator[str]:
     facts: dict[str, list[str]] = {name: ["off"] for name in sorted(state.off)}
+    facts |= {name: ["down"] for name in sorted(state.down)}
+    for name, station in state.serving.items():
+        facts.setdefault(name, []).append(f"served by {station}")
     for name, level_j in state.battery_j.items():
         if node in (None, name):
             facts.setdefault(name, []).append(f"battery {quantity(level_j, 'J')}")

@@ -24,6 +24,13 @@ def summary_text(summary: dict[str, Any]) -> str:
         sources = {name: f"{name}_j" for name in ("grid", "harvested", "spilled")}
         off = f"devices off {percent(summary['off_share'])} of the time"
         rows.append(("Supply", f"{_listed(energy, 'J', **sources)}; {off}"))
+    faults = {
+        f"{summary['handovers']:,} handovers": summary["handovers"],
+        f"{summary['lost_attempts']:,} lost attempts": summary["lost_attempts"],
+        f"stations down {percent(summary['down_share'])} of the time": summary["down_share"],
+    }
+    if any(faults.values()):
+        rows.append(("Network", ", ".join(filter(faults.get, faults))))
     rows += [(name, number(value)) for name, value in summary["custom"].items()]
     rows += [("Cost", number(summary["cost"])), ("Fingerprint", summary["fingerprint"])]
     title = f"{summary['name']}: {summary['agent']}, seed {summary['seed']}"

@@ -7,6 +7,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -82,6 +83,8 @@ class LocalPool(Pool):
 
     def __init__(self, size: int) -> None:
         super().__init__()
+        # loky renews a worker that has grown, as one does by importing torch, and says so.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
         self.size = size
         self.idle: list[Any] = []
         self.busy: dict[Any, Any] = {}

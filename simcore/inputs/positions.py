@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.files import cached
 from edgelark.simcore.inputs.table import Floats, Table, read_table
-
-EARTH_RADIUS_M = 6_371_008.8  # the mean radius
+from edgelark.simcore.inputs.topology import EARTH_RADIUS_M, read_topology
 
 _DEGREES = ("", " deg", " degrees")
 _LATITUDE = [name + unit for name in ("latitude", "lat") for unit in _DEGREES]
 _LONGITUDE = [name + unit for name in ("longitude", "lon", "lng", "long") for unit in _DEGREES]
 _X, _Y = ["x", "x m"], ["y", "y m"]
+COLUMNS = [*_LATITUDE, *_LONGITUDE, *_X, *_Y]
 
 
 class Positions(NamedTuple):
@@ -24,7 +25,15 @@ class Positions(NamedTuple):
 
 @cached(entries=32)
 def read_positions(path: Path) -> Positions:
-    table = read_table(path, [*_LATITUDE, *_LONGITUDE, *_X, *_Y])
+    if Path(path).suffix.lower() not in (".graphml", ".gml"):
+        return positions_of(read_table(path, COLUMNS))
+    places = read_topology(path).places
+    if not places:
+        raise InputError(f"{path}:1: no node has a position. Give them Latitude and Longitude.")
+    return Positions(np.array(list(places.values())), True)
+
+
+def positions_of(table: Table) -> Positions:
     geographic = table.has(_LATITUDE) and table.has(_LONGITUDE)
     if geographic:
         axes = [_degrees(table, _LATITUDE, 90), _degrees(table, _LONGITUDE, 360)]

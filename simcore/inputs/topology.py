@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from edgelark.simcore.inputs.files import MB, cached, quoted, read_text
 from edgelark.simcore.inputs.units import DATA_RATE, NUMBER, TIME, Dimension, parse_quantity
 
 MAX_BYTES = 10 * MB
+EARTH_RADIUS_M = 6_371_008.8  # the mean radius
+FIBRE_M_S = 2e8
 
 # Each attribute in order of preference. The Internet Topology Zoo writes LinkSpeedRaw in bit/s.
 _RATES = {"rate": DATA_RATE, "rate_bps": NUMBER, "linkspeedraw": NUMBER}
@@ -32,24 +35,63 @@ class Link(NamedTuple):
 
 class Topology(NamedTuple):
     links: list[Link]
+    places: dict[str, tuple[float, float]]  # latitude and longitude, of the nodes that have them
 
-
-def read_topology(path: Path) -> Topology:
-    return Topology(list(_links(path)))
+    def fibre_s(self, link: Link) -> float | None:
+        """Return the time that light takes in a fibre along the great circle between two nodes."""
+        if link.a not in self.places or link.b not in self.places:
+            return None
+        (north_a, east_a), (north_b, east_b) = (map(math.radians, self.places[n]) for n in link[:2])
+        across = math.cos(north_a) * math.cos(north_b) * math.sin((east_b - east_a) / 2) ** 2
+        haversine = min(math.sin((north_b - north_a) / 2) ** 2 + across, 1.0)
+        return 2 * EARTH_RADIUS_M * math.asin(math.sqrt(haversine)) / FIBRE_M_S
 
 
 @cached(entries=8)
-def _links(path: Path) -> tuple[Link, ...]:
-    graph = _parse(path, read_text(path, MAX_BYTES))
-    names = _names(path, graph)
-    defaults = graph.graph.get("edge_default")
-    links = tuple(
-        _link(path, names[a], names[b], own, defaults if isinstance(defaults, dict) else {})
-        for a, b, own in graph.edges(data=True)
-    )
+def read_topology(path: Path) -> Topology:
+    text = read_text(path, MAX_BYTES)
+    graph = _parse(path, text)
+    names, defaults = _names(graph), graph.graph.get("edge_default")
+    links, places = list[Link](), dict[str, tuple[float, float]]()
+    for a, b, own in graph.edges(data=True):
+        try:
+            links.append(
+                _link(names[a], names[b], own, defaults if isinstance(defaults, dict) else {})
+            )
+        except ValueError as cause:
+            ends = f"between {quoted(names[a])} and {quoted(names[b])}"
+            raise InputError(f"{path}:{_line(text, 'edge', own, a, b)}: {ends}, {cause}") from None
+    for node, attributes in graph.nodes(data=True):
+        try:
+            places |= _place(names[node], _caseless(attributes))
+        except ValueError as cause:
+            line = _line(text, "node", attributes, node)
+            raise InputError(f"{path}:{line}: at {quoted(names[node])}, {cause}") from None
     if not links:
         raise InputError(f"{path}:1: the graph has no edges. Add one for each backhaul link.")
-    return links
+    return Topology(links, places)
+
+
+def _line(text: str, kind: str, attributes: Mapping[str, object], *ids: object) -> int:
+    """Find a node or an edge in the text, since networkx keeps no lines."""
+    starts = [found.start() for found in re.finditer(rf"<{kind}\s|\b{kind}\s*\[", text)]
+    key = "id" if kind == "node" else "(?:source|target)"
+    wanted = [re.compile(rf"\b{key}[\s=\"']+{re.escape(str(each))}(?![\w.-])") for each in ids]
+    blocks = {start: text[start:stop] for start, stop in pairwise([*starts, len(text)])}
+    found = [start for start, block in blocks.items() if all(w.search(block) for w in wanted)]
+    start = max(
+        found, key=lambda at: sum(str(v) in blocks[at] for v in attributes.values()), default=0
+    )
+    return text.count("\n", 0, start) + 1
+
+
+def _place(name: str, attributes: Mapping[str, object]) -> dict[str, tuple[float, float]]:
+    if not {"latitude", "longitude"} <= attributes.keys():
+        return {}
+    north, east = (parse_quantity(attributes[key], NUMBER) for key in ("latitude", "longitude"))
+    if abs(north) > 90 or abs(east) > 360:
+        raise ValueError(f"the position {north:g}, {east:g} is no latitude and longitude.")
+    return {name: (north, east)}
 
 
 def _parse(path: Path, text: str) -> Any:
@@ -79,30 +121,24 @@ def _for_networkx(gml: str) -> str:
     return _GML_TEXT_OR_EXPONENT.sub(lambda found: found[0] + (".0" if found[1] else ""), gml)
 
 
-def _names(path: Path, graph: Any) -> dict[object, str]:
-    names = {
+def _names(graph: Any) -> dict[object, str]:
+    """A node's name is its label. Where labels repeat, as in the Zoo, its id is added."""
+    labels = {
         node: str(_caseless(attributes).get("label", node)).strip()
         for node, attributes in graph.nodes(data=True)
     }
-    for name, count in Counter(names.values()).items():
-        if count > 1:
-            raise InputError(
-                f"{path}:1: {count} nodes are named {quoted(name)}. Give each its own label."
-            )
-    return names
+    counts = Counter(labels.values())
+    return {node: f"{name} ({node})" if counts[name] > 1 else name for node, name in labels.items()}
 
 
 def _caseless(attributes: Mapping[str, object]) -> dict[str, object]:
     return {str(name).lower(): value for name, value in attributes.items() if value != ""}
 
 
-def _link(path: Path, a: str, b: str, *layers: Mapping[str, object]) -> Link:
-    try:
-        link = Link(a, b, _quantity(_RATES, *layers), _quantity(_LATENCIES, *layers))
-        if link.rate_bps == 0:
-            raise ValueError("rate is 0. Give a rate above 0, or remove the link.")
-    except ValueError as cause:
-        raise InputError(f"{path}:1: between {quoted(a)} and {quoted(b)}, {cause}") from None
+def _link(a: str, b: str, *layers: Mapping[str, object]) -> Link:
+    link = Link(a, b, _quantity(_RATES, *layers), _quantity(_LATENCIES, *layers))
+    if link.rate_bps == 0:
+        raise ValueError("rate is 0. Give a rate above 0, or remove the link.")
     return link
 
 

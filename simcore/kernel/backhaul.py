@@ -8,8 +8,7 @@ from itertools import pairwise
 from edgelark.simcore.kernel.clock import BACKHAUL_ENDS, Clock, to_ns
 from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.work import BACKHAUL, Work
-
-Edge = tuple[str, str, float, float]  # ends, rate in bit/s, latency in seconds
+from edgelark.simcore.scenario.backhaul import Edge
 
 
 class Wire(Queue):

@@ -21,9 +21,11 @@ from edgelark.simcore.kernel.ofdma import Ofdma
 from edgelark.simcore.kernel.plans import device_plan
 from edgelark.simcore.kernel.work import Route
 from edgelark.simcore.scenario import limits, workload
+from edgelark.simcore.scenario.dynamics import RandomOutages
 from edgelark.simcore.scenario.values import Column, mean
 
 _EVENTS_PER_TASK = 3
+_MOVES_PER_EVENT = 3  # that take about as long
 _SAMPLED = 2000  # arrivals of a user's model, to learn its rate
 AS_PLANNED, ALL_LOCAL, ALL_OFFLOADED = "", "if all tasks run locally", "if all are offloaded"
 
@@ -50,6 +52,7 @@ class Demand:
     def __init__(self, kernel: Kernel) -> None:
         self.world = world = kernel.world
         self.desk = kernel.desk
+        self.mean_attempts: float = getattr(kernel.router, "mean_attempts", 1.0)
         self.totals: dict[tuple[str, str, str], float] = defaultdict(float)
         self.events_per_s = 0.0
         self.cases: set[str] = set()  # those that the devices can carry out
@@ -85,6 +88,11 @@ class Demand:
         for group in scenario.devices.values():
             if slot := getattr(group.harvester, "slot", None):
                 per_s += group.size / mean(slot)
+            if group.mobility:
+                per_s += max(group.size / _MOVES_PER_EVENT, 1) / group.mobility.update
+        for stations in scenario.stations.values():
+            if isinstance(spells := stations.outages, RandomOutages):
+                per_s += 2 * stations.size / (mean(spells.mean_up) + mean(spells.mean_down))
         band = next(iter(self.world.devices.values())).band
         if band and band.fading:
             per_s += max(self._air_s.values(), default=0.0) * 1e9 / band.fading.block_ns
@@ -95,6 +103,8 @@ class Demand:
         so unless `every_case` is set, that is told only if both of its extremes have one.
         """
         yield from self.desk.warnings
+        if backhaul := self.world.scenario.backhaul:
+            yield from backhaul.guesses()
         over = defaultdict(list)
         for load in self.loads():
             if load.load > 1 + 1e-9:
@@ -140,7 +150,7 @@ class Demand:
         rate_bps = uplink.rate_bps or medium.rate_bps
         if isinstance(medium, Ofdma):
             rate_bps = medium.mean_rate_bps(device, route.power_w or uplink.power_w, width)
-        air_s = bits / rate_bps if rate_bps else math.inf
+        air_s = bits / rate_bps * self.mean_attempts if rate_bps else math.inf
         self.totals[device.name, "uplink", case] += air_s / uplink.servers
         self._air_s[case] += min(air_s, uplink.servers)
         if medium.divided:

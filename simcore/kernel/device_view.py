@@ -43,7 +43,17 @@ class DeviceView:
 
     @property
     def position_m(self) -> tuple[float, float]:
-        return self._device.position_m
+        x_m, y_m = self._device.position_m
+        return x_m, y_m
+
+    @property
+    def speed_m_s(self) -> float:
+        return self._device.speed_m_s
+
+    @property
+    def connected(self) -> bool:
+        """Whether its station is up, and no handover is interrupting it."""
+        return self._device.connected()
 
     @property
     def attributes(self) -> Mapping[str, Any]:

@@ -126,6 +126,8 @@ def _upload(job: Job, route: Route, bits: float) -> tuple[float, float, float]:
     if uplink.free <= 0 or not uplink.on:
         wait_s += uplink.backlog() / rate_bps / uplink.servers
     air_s = bits / rate_bps
+    if not uplink.reliable:
+        wait_s, air_s = uplink.allow_for_faults(job, route, wait_s, air_s)
     return wait_s, air_s, power_w * air_s
 
 

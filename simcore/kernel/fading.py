@@ -47,6 +47,7 @@ class FadingField:
         self.model = model
         self.block_ns = to_ns(model.coherence_time_s)
         self.streams = Streams(seed, "fading")
+        self.strays = Streams(seed, "fading/interference")
         self.tiles: dict[tuple[int, int, int], Sequence[float]] = {}
         self._typical: list[float] = []
 
@@ -75,6 +76,19 @@ class FadingField:
         era, block = divmod(now_ns // self.block_ns, _BLOCKS)
         places = (divmod(subcarrier, _SUBCARRIERS) for subcarrier in subcarriers)
         return [self._tile(link, era, band)[block * _SUBCARRIERS + at] for band, at in places]
+
+    def across(self, device: int, now_ns: int, subcarriers: Sequence[int], stations: int) -> Floats:
+        """Return a device's present gains as an interferer, by subcarrier and station."""
+        block, bands, rows = now_ns // self.block_ns, dict[int, Floats](), []
+        for subcarrier in subcarriers:
+            band, column = divmod(subcarrier, _SUBCARRIERS)
+            if band not in bands:
+                drawn = self.model.gains(
+                    self.strays.at(device, block, band), stations * _SUBCARRIERS
+                )
+                bands[band] = np.asarray(drawn, dtype=float)
+            rows.append(bands[band][column::_SUBCARRIERS])
+        return np.array(rows)
 
     def _tile(self, link: int, era: int, band: int) -> Sequence[float]:
         if (tile := self.tiles.get((link, era, band))) is not None:

@@ -10,8 +10,10 @@ from edgelark.simcore.hooks import Agent
 from edgelark.simcore.kernel.clock import WORLD, Clock, to_ns
 from edgelark.simcore.kernel.desk import Desk
 from edgelark.simcore.kernel.ledger import Ledger
+from edgelark.simcore.kernel.roaming import Roaming
 from edgelark.simcore.kernel.router import Router
 from edgelark.simcore.kernel.tracer import Tracer
+from edgelark.simcore.kernel.unreliable import UnreliableRouter
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.scenario.plugins import blame, users_frames
 from edgelark.simcore.scenario.schema import Scenario
@@ -33,8 +35,10 @@ class Kernel:
         self.scenario = scenario
         self.clock = clock = Clock(to_ns(scenario.duration))
         clock.trace = tracer(clock) if tracer else None
-        self.router = router = Router(clock)
-        self.world = router.world = world = World(scenario, clock, router.overflow)
+        self.router = router = (
+            UnreliableRouter(clock, scenario) if scenario.unreliable else Router(clock)
+        )
+        self.world = router.world = world = World(scenario, clock, router)
         self.desk = desk = Desk(world, router, agent, group_agents or {})
         router.decide, router.notify = desk.on_task, desk.notify
         self.ledger = Ledger(world)
@@ -46,6 +50,8 @@ class Kernel:
         for device in world.devices.values():
             if device.supply:
                 device.supply.start()
+        if isinstance(router, UnreliableRouter):
+            Roaming(world, router)
         for flow in world.flows:
             flow.start(router)
         desk.start()

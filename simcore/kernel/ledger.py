@@ -10,7 +10,17 @@ from edgelark.simcore.kernel.nodes import Device
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.randomness import Floats
 
-METERS = ("compute_j", "transmit_j", "idle_j", "grid_j", "harvested_j", "spilled_j", "off_s")
+METERS = (
+    "compute_j",
+    "transmit_j",
+    "idle_j",
+    "grid_j",
+    "harvested_j",
+    "spilled_j",
+    "off_s",
+    "handovers",
+    "lost_attempts",
+)
 
 
 class Ledger:
@@ -19,6 +29,7 @@ class Ledger:
         self.start_ns = 0
         self.start: Floats | float = 0.0
         self.initial_j = self.levels_j()
+        self.early_down_s: dict[str, float] = {}
         self.initial_overdraft_j: Floats | float = 0.0
 
     def settle(self) -> None:
@@ -37,6 +48,7 @@ class Ledger:
         self.start_ns = world.clock.now_ns
         self.start, self.initial_j = self._totals(), self.levels_j()
         self.initial_overdraft_j = self._overdrafts_j()
+        self.early_down_s = self.down_s()
         for queue in world.queues():
             queue.busy_ns = 0.0
         for server in world.servers():
@@ -53,6 +65,11 @@ class Ledger:
         largest = meters[:, :3].argmax(axis=1)
         meters[np.arange(len(meters)), largest] -= self._overdrafts_j() - self.initial_overdraft_j
         return meters
+
+    def down_s(self) -> dict[str, float]:
+        """Return how long each station has been down, since the warm-up."""
+        now_ns, stations = self.world.clock.now_ns, self.world.stations.items()
+        return {n: s.down_ns(now_ns) / 1e9 - self.early_down_s.get(n, 0.0) for n, s in stations}
 
     def levels_j(self) -> Floats:
         """Return each battery's level; NaN where there is none."""
@@ -71,6 +88,14 @@ class Ledger:
 
 def _meters(device: Device) -> tuple[float, ...]:
     used_j, supply = device.used_j(), device.supply
+    counts = device.handovers, device.lost_attempts
     if supply is None:
-        return *used_j, sum(used_j), 0.0, 0.0, 0.0
-    return *used_j, supply.grid_j, supply.harvested_j, supply.spilled_j, supply.off_ns() / 1e9
+        return *used_j, sum(used_j), 0.0, 0.0, 0.0, *counts
+    return (
+        *used_j,
+        supply.grid_j,
+        supply.harvested_j,
+        supply.spilled_j,
+        supply.off_ns() / 1e9,
+        *counts,
+    )

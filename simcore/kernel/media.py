@@ -42,6 +42,12 @@ class Medium:
         """Estimate the wait in seconds, and then the rate, of a transfer that joins now."""
         return 0.0, device.uplink.rate_bps or self.rate_bps
 
+    def interference(self) -> float:
+        return 0.0
+
+    def follow(self, group: str) -> None:
+        """The devices of a group have moved."""
+
     def use(self, used: float) -> None:
         """Note how much of the capacity is in use from now on."""
         now_ns = self.clock.now_ns

@@ -36,9 +36,23 @@ class Station:
         self.key = key
         self.position_m = position_m
         self.server: Processor | None = None
+        self.up = True
+        self._switched_ns = self._past_down_ns = 0
+
+    def switch(self, now_ns: int) -> None:
+        self._past_down_ns, self._switched_ns = self.down_ns(now_ns), now_ns
+        self.up = not self.up
+        if self.server:
+            self.server.on = self.up
+
+    def down_ns(self, now_ns: int) -> int:
+        return self._past_down_ns + (0 if self.up else now_ns - self._switched_ns)
 
 
 class Device:
+    # These change only in a world that moves and fails.
+    travelled_m = speed_m_s = 0.0
+    handovers = lost_attempts = attached_ns = 0
     uplink: Uplink
     agent: Agent
     view: View
@@ -51,7 +65,9 @@ class Device:
         self.group = group
         self.index = index  # within its group
         self.key = key
-        self.position_m = position_m
+        self.position_m: tuple[float, ...] = position_m
+        self.first_position_m = position_m
+        self.first_station: Station | None = None
         self.cpu: Processor | None = None
         self.supply: Supply | None = None  # None on the grid alone, which needs no events
         self.band: Band | None = None
@@ -74,9 +90,15 @@ class Device:
         except KeyError:
             keys = np.array([self.key], dtype=np.uint64)
             stations = np.array([[station.index]])
-            loss_db = self.propagation.scores(np.array([self.position_m]), keys, stations)
+            loss_db = self.propagation.scores(
+                np.array([self.position_m]), keys, stations, np.array([self.travelled_m])
+            )
             gain = self.gains[station] = 10 ** (-float(loss_db[0, 0]) / 10)
             return gain
+
+    def connected(self) -> bool:
+        attached = self.uplink.clock.now_ns >= self.attached_ns
+        return self.station is not None and self.station.up and attached
 
     def charge(self) -> float:
         """Return the battery's level as a share of its capacity; 1 without a battery."""

@@ -88,7 +88,7 @@ class Ofdma(Medium):
             work.sent_ns = now_ns = self.clock.now_ns
             work.fades = fades = fading.along(device.key ^ self.station.key, now_ns, channels)
             rate_bps = shannon_rate_bps(band.bandwidth_hz, snr, next(fades))
-            uplink.horizon_ns = self._block_end_ns(fading)
+            uplink.horizon_ns = self.block_end_ns(fading)
         uplink.pace(work, rate_bps, power_w, why)
 
     def mean_rate_bps(self, device: Device, power_w: float, subcarriers: int) -> float:
@@ -110,6 +110,11 @@ class Ofdma(Medium):
             if work.rate and work.job.device is not device:  # its own are in its own backlog
                 busy_s += len(work.channels) * uplink.remaining(work) / work.rate
         return busy_s / self.capacity, rate_bps
+
+    def follow(self, group: str) -> None:
+        for work, uplink in self.sending.items():
+            if work.job.device.group == group:
+                self.send(uplink, work, work.asked_w, "movement")
 
     def _hold(self, uplink: Uplink, work: Work) -> None:
         uplink.pace(work, 0.0, 0.0, "subcarriers")
@@ -148,7 +153,7 @@ class Ofdma(Medium):
             busy_s = self.waiting.pop(work)
             self.waiting_s = self.waiting_s - busy_s if self.waiting else 0.0
 
-    def _block_end_ns(self, fading: FadingField) -> int:
+    def block_end_ns(self, fading: FadingField) -> int:
         """Return the end of the present block, and see that rates are set anew then."""
         timer, now_ns = self.next_block, self.clock.now_ns
         if timer.due_ns == NEVER:
@@ -164,7 +169,7 @@ class Ofdma(Medium):
             return
         if clock.trace is not None:
             clock.trace.faded(self.station.name, next(iter(self.sending)))
-        bandwidth_hz, end_ns = self.band.bandwidth_hz, self._block_end_ns(fading)
+        bandwidth_hz, end_ns = self.band.bandwidth_hz, self.block_end_ns(fading)
         for work, uplink in self.sending.items():
             if work.sent_ns != now_ns:  # else it has this block's gains already
                 uplink.horizon_ns = end_ns

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,9 @@ class Outcomes:
         self.buffer = bytearray()
         self.room = 0
         self.targets = Index()
+        # By task, for the few that have any:
+        self.lost_attempts: Counter[int] = Counter()
+        self.cut_off_ns: Counter[int] = Counter()
 
     def record(self, job: Job, last: Work | None) -> None:
         """Keep a job that has ended, with the stage times of the part that decided its fate."""

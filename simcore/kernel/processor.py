@@ -66,6 +66,8 @@ class Processor(Queue):
             run_s = cycles / frequency_hz
             if self.free > self.inbound and self.on:
                 return run_s
+            if not self.on and self.supply is None:  # its station is down
+                return math.inf
             busy_s = (self.waiting_amount + self.inbound_cycles) / self.frequency_hz
             for work in self.running:
                 if work.rate:
@@ -169,7 +171,11 @@ class SharedProcessor(Processor):
 
     def delay_s(self, cycles: float, frequency_hz: float, ahead_s: float) -> float:
         crowd = (len(self.running) + self.inbound + 1) / self.servers
-        return cycles / frequency_hz * max(crowd, 1.0) if frequency_hz else math.inf
+        return (
+            cycles / frequency_hz * max(crowd, 1.0)
+            if frequency_hz and (self.on or self.supply)
+            else math.inf
+        )
 
     def _virtual_now_s(self) -> float:
         return self.virtual_s + self.share * (self.clock.now_ns - self.settled_ns) / 1e9

@@ -18,6 +18,7 @@ _PAIRS_AT_ONCE = 1 << 16  # small enough to stay in the processor's cache
 # times as far away as the fourth.
 _CANDIDATES_WITH_SHADOWING = 1024
 _CANDIDATES_WITHOUT = 64
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's own
 
 
 def log_distance_loss_db(
@@ -44,13 +45,17 @@ class Propagation:
         station_keys: Keys,
         loss_db: Callable[[Floats], Floats] | None,
         shadowing_db: float,
+        shadowing_m: float,
     ) -> None:
         self.stations_m = stations_m
         self.station_keys = station_keys
         self.loss_db = loss_db
         self.shadowing_db = shadowing_db
+        self.shadowing_m = shadowing_m
 
-    def scores(self, points_m: Floats, keys: Keys, stations: Indices) -> Floats:
+    def scores(
+        self, points_m: Floats, keys: Keys, stations: Indices, travelled_m: Floats
+    ) -> Floats:
         """Return a score for each device (a row) and its stations (columns); lower is better."""
         east_m = points_m[:, :1] - self.stations_m[:, 0][stations]
         north_m = points_m[:, 1:] - self.stations_m[:, 1][stations]
@@ -59,17 +64,38 @@ class Propagation:
             return distance_m
         loss_db = self.loss_db(distance_m)
         if self.shadowing_db:
-            normals = pair_normals(keys[:, None], self.station_keys[stations])
-            loss_db = loss_db + self.shadowing_db * normals
+            loss_db = loss_db + self.shadowing_db * self._normals(keys, stations, travelled_m)
         return loss_db
 
-    def best(self, points_m: Floats, keys: Keys) -> tuple[Indices, Floats]:
+    def _normals(self, keys: Keys, stations: Indices, travelled_m: Floats) -> Floats:
+        """Blend independent draws that lie `shadowing_m` apart along a device's way.
+
+        The blend cos θ z₀ + sin θ z₁ is a standard normal everywhere. Its correlation is 1/π on
+        average after that distance, near the 1/e of Gudmundson's model, and 0 after twice it.
+        """
+        theirs = self.station_keys[stations]
+        if not travelled_m.any():
+            return pair_normals(keys[:, None], theirs)
+        passed, share = np.divmod(travelled_m[:, None] / self.shadowing_m, 1)
+        ours = keys[:, None] + passed.astype(np.uint64) * _STRIDE
+        blend: Floats = np.cos(np.pi / 2 * share) * pair_normals(ours, theirs)
+        return blend + np.sin(np.pi / 2 * share) * pair_normals(ours + _STRIDE, theirs)
+
+    def best(
+        self,
+        points_m: Floats,
+        keys: Keys,
+        travelled_m: Floats,
+        down: NDArray[np.bool_] | None = None,
+    ) -> tuple[Indices, Floats]:
         """Return each device's best stations and their scores, the first station on a tie."""
         kept = min(BEST, len(self.stations_m))
         stations = np.empty((len(points_m), kept), dtype=np.intp)
         scores = np.empty((len(points_m), kept))
         for rows, candidates in self._candidates(points_m):
-            found = self.scores(points_m[rows], keys[rows], candidates)
+            found = self.scores(points_m[rows], keys[rows], candidates, travelled_m[rows])
+            if down is not None:
+                found[np.broadcast_to(down[candidates], found.shape)] = np.inf
             names = np.broadcast_to(candidates, found.shape)
             every = np.arange(len(found))
             for place in range(kept):

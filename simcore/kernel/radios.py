@@ -10,6 +10,7 @@ import numpy as np
 from edgelark.simcore.extension import Fading, checked_number
 from edgelark.simcore.kernel.clock import Clock
 from edgelark.simcore.kernel.fading import FadingField, Rayleigh, Rician
+from edgelark.simcore.kernel.interference import Interfering, ScheduledInterfering, Spectrum
 from edgelark.simcore.kernel.media import EqualSharing, Medium, SerialSharing, SquareRootSharing
 from edgelark.simcore.kernel.nodes import Device, Station
 from edgelark.simcore.kernel.ofdma import Band, Ofdma
@@ -25,29 +26,39 @@ _SHARING = {"equal": EqualSharing, "sqrt_battery": SquareRootSharing, "serial": 
 
 def connect(
     scenario: Scenario, clock: Clock, stations: list[Station], devices: list[Device]
-) -> None:
+) -> Spectrum | None:
+    """Return the band that the stations share, if they interfere."""
     if not stations:
-        return
+        return None
     radio = scenario.radio
     band = _band(radio, scenario.seed) if isinstance(radio, specs.OfdmaRadio) else None
+    spectrum = None
+    if band and isinstance(radio, specs.OfdmaRadio) and radio.interference == "co_channel":
+        spectrum = Spectrum(clock, band)
+        kind = ScheduledInterfering if radio.scheduler == "agent" else Interfering
     for station in stations:
-        station.medium = _medium(radio, band, clock, station)
+        station.medium = (
+            kind(clock, station, spectrum) if spectrum else _medium(radio, band, clock, station)
+        )
     propagation = Propagation(
         np.array([station.position_m for station in stations]),
         np.array([station.key for station in stations], dtype=np.uint64),
         _loss_law(radio.path_loss) if isinstance(radio, specs.OfdmaRadio) else None,
         radio.shadowing if isinstance(radio, specs.OfdmaRadio) else 0.0,
+        radio.shadowing_distance if isinstance(radio, specs.OfdmaRadio) else 1.0,
     )
     best, scores = propagation.best(
         np.array([device.position_m for device in devices]),
         np.array([device.key for device in devices], dtype=np.uint64),
+        np.zeros(len(devices)),
     )
     for device, indices, score in zip(devices, best.tolist(), scores[:, 0].tolist(), strict=True):
         device.propagation, device.band = propagation, band
         device.best = [stations[index] for index in indices]
-        device.station = device.best[0]
+        device.station = device.first_station = device.best[0]
         if band:
             device.gains[device.station] = 10 ** (-score / 10)
+    return spectrum
 
 
 def _medium(radio: specs.Radio | None, band: Band | None, clock: Clock, station: Station) -> Medium:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from edgelark.simcore.kernel.backhaul import Wire
 from edgelark.simcore.kernel.clock import BACKHAUL_ENDS, Clock, to_ns
 from edgelark.simcore.kernel.deadlines import Deadlines
 from edgelark.simcore.kernel.outcomes import Outcomes
 from edgelark.simcore.kernel.plans import CheckedPlan
+from edgelark.simcore.kernel.uplink import Uplink
 from edgelark.simcore.kernel.work import (
     BACKHAUL,
     DOWNLINK,
@@ -40,6 +41,10 @@ class Router:
         self.held: dict[int, Job] = {}
         self.arrived = 0
         self.deadlines = Deadlines(clock, self._expire)
+
+    def uplink(self, *settings: Any) -> Uplink:
+        """Return a transmitter of the kind that this router's world needs."""
+        return Uplink(self.clock, *settings)
 
     def admit(self, job: Job) -> None:
         job.id = number = self.arrived
@@ -208,7 +213,7 @@ class Router:
         for job, last in zip(jobs, lasts, strict=True):
             self._close(job, last)
 
-    def _recall(self, jobs: Iterable[Job]) -> None:
+    def _recall(self, jobs: list[Job]) -> None:
         """Take the open parts of jobs out of wherever they are."""
         parts = [work for job in jobs for work in job.parts if not work.gone]
         queues = [work.queue for work in parts if work.queue]

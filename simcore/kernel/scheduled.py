@@ -101,7 +101,7 @@ class ScheduledOfdma(Scheduled, Ofdma):
                 uplink.pace(work, 0.0, 0.0, "scheduler")
         self.use(sum(len(work.channels) for work in self.sending))
         if self.band.fading:
-            self._block_end_ns(self.band.fading)
+            self.block_end_ns(self.band.fading)
 
     def _channels(self, grants: Mapping[Work, Grant]) -> dict[Work, list[int]]:
         """Honour the subcarriers that are named, then give each count the lowest free ones."""
@@ -134,6 +134,10 @@ class ScheduledOfdma(Scheduled, Ofdma):
         if named:
             checked_subcarriers(work.job.device, len(named))
         return sorted(map(int, named))
+
+    def follow(self, group: str) -> None:
+        if any(work.job.device.group == group for work in self.members):
+            self.reschedule()
 
     def _fade(self) -> None:
         if self.members and self.clock.now_ns < self.clock.end_ns:

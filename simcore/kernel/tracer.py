@@ -21,6 +21,7 @@ from edgelark.simcore.kernel.work import DOWNLINK, DROPPED, REASONS, STATUSES, J
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.estimates import Outlook
+    from edgelark.simcore.kernel.nodes import Device, Station
     from edgelark.simcore.kernel.queue import Queue
     from edgelark.simcore.kernel.supply import Supply
 
@@ -49,11 +50,17 @@ KINDS: dict[str, tuple[str, ...]] = {
     "schedule": (),
     "set": ("share", "power_w", "subcarriers", "frequency_hz"),
     "record": ("value",),
+    "move": (),
+    "handover": (),
+    "lost": ("value",),
+    "down": (),
+    "up": (),
 }
 # fmt: off
 (
     BEGIN, ARRIVE, ESTIMATE, HOLD, PLACE, RECALL, WAIT, START, RATE, PAUSE, FINISH, TRAVEL, DONE,
-    DROP, BATTERY, HARVEST, OFF, ON, FADE, TICK, SCHEDULE, SET, RECORD,
+    DROP, BATTERY, HARVEST, OFF, ON, FADE, TICK, SCHEDULE, SET, RECORD, MOVE, HANDOVER, LOST,
+    DOWN, UP,
 ) = range(len(KINDS))
 # fmt: on
 
@@ -197,7 +204,7 @@ class Tracer:
         self.cause = event = self.count
         self.count = event + 1
 
-    def travelling(self, work: Work, node: str, duration_ns: int) -> None:
+    def travelling(self, work: Work, node: str, duration_ns: float) -> None:
         way = "downlink" if work.stage == DOWNLINK else "backhaul"
         work.event = self.emit(TRAVEL, node, work.job.id, work.index, way, a=duration_ns / 1e9)
 
@@ -254,3 +261,24 @@ class Tracer:
 
     def recorded(self, name: str, value: float) -> None:
         self.emit(RECORD, detail=name, a=value)
+
+    def moved(self, cause: int, group: str) -> int:
+        self.cause = cause
+        self.cause = self.emit(MOVE, detail=group)
+        return self.cause
+
+    def handed_over(self, cause: int, device: Device, station: str) -> int:
+        self.cause = cause
+        old = device.station.name if device.station else ""
+        return self.emit(HANDOVER, device.name, target=station, detail=old)
+
+    def lost(self, work: Work, attempt: int) -> None:
+        self.cause = work.event
+        self.cause = self.emit(
+            LOST, work.job.device.name, work.job.id, target=work.station.name, a=attempt
+        )
+
+    def station_switched(self, cause: int, station: Station) -> int:
+        self.cause = cause
+        self.cause = self.emit(UP if station.up else DOWN, station.name)
+        return self.cause

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from edgelark.simcore.kernel.clock import UPLINK_ENDS, Clock
 from edgelark.simcore.kernel.own_methods import give_own_methods
 from edgelark.simcore.kernel.queue import Discipline, Queue
-from edgelark.simcore.kernel.work import UPLINK, UPLINK_WAIT, Work
+from edgelark.simcore.kernel.work import UPLINK, UPLINK_WAIT, Job, Route, Work
 
 
 class Limits(NamedTuple):
@@ -28,6 +28,7 @@ class Limits(NamedTuple):
 
 class Uplink(Queue):
     __slots__ = ("limits", "max_power_w", "paused", "power_w", "rate_bps", "subcarriers")
+    reliable = True
 
     def __init__(
         self,
@@ -52,6 +53,12 @@ class Uplink(Queue):
         limits = self.limits
         least_w = max(limits.min_w, subcarriers * limits.min_subcarrier_w)
         return least_w, min(self.max_power_w, subcarriers * limits.max_subcarrier_w)
+
+    def allow_for_faults(
+        self, job: Job, route: Route, wait_s: float, air_s: float
+    ) -> tuple[float, float]:
+        """Return an estimate's wait and time on air, with what handovers, outages and loss add."""
+        return wait_s, air_s
 
     def serve(self, work: Work) -> None:
         route = work.route

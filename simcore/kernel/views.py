@@ -299,6 +299,11 @@ class LinkView:
         return None if isinstance(self._medium, Ofdma) else self._medium.rate_bps
 
     @property
+    def interference(self) -> float:
+        """The mean power of other stations' devices on the next free subcarrier, over its noise."""
+        return self._medium.interference()
+
+    @property
     def in_use(self) -> float:
         """The subcarriers that are granted, or the share of a shared rate."""
         return self._medium.used
@@ -320,6 +325,10 @@ class StationView:
     @property
     def position_m(self) -> tuple[float, float]:
         return self._station.position_m
+
+    @property
+    def up(self) -> bool:
+        return self._station.up
 
     @property
     def server(self) -> ProcessorView | None:

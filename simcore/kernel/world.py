@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from types import MappingProxyType
 
@@ -22,28 +22,31 @@ from edgelark.simcore.kernel.nodes import Device, Station
 from edgelark.simcore.kernel.processor import Chip, Processor, SharedProcessor
 from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.radios import connect
+from edgelark.simcore.kernel.router import Router
 from edgelark.simcore.kernel.supply import NO_BATTERY, Cell, Supply
 from edgelark.simcore.kernel.uplink import Limits, Uplink, Wired
 from edgelark.simcore.kernel.views import WorkView
-from edgelark.simcore.kernel.work import Job, Work
+from edgelark.simcore.kernel.work import Work
 from edgelark.simcore.randomness import key
 from edgelark.simcore.scenario import nodes as specs
 from edgelark.simcore.scenario import workload
+from edgelark.simcore.scenario.dynamics import FileMobility
 from edgelark.simcore.scenario.placement import FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
 
 
 class World:
-    def __init__(self, scenario: Scenario, clock: Clock, overflow: Callable[[Job], None]) -> None:
+    def __init__(self, scenario: Scenario, clock: Clock, router: Router) -> None:
         self.scenario = scenario
         self.clock = clock
-        self._overflow = overflow
+        self._router = router
         groups = [*scenario.stations.values(), *scenario.devices.values()]
-        files = [g.position.file for g in groups if isinstance(g.position, FilePositions)]
-        self._file_points = dict(
-            zip(files, project([read_positions(f) for f in files]), strict=True)
-        )
+        placed = (group.position for group in groups)
+        files = {p.file: read_positions(p.file) for p in placed if isinstance(p, FilePositions)}
+        moving = (group.mobility for group in scenario.devices.values())
+        files |= {m.file: m.movement().positions for m in moving if isinstance(m, FileMobility)}
+        self.file_points = dict(zip(files, project(list(files.values())), strict=True))
         self.stations: dict[str, Station] = {}
         self.devices: dict[str, Device] = {}
         self.hosts: dict[str, Device] = {}  # stations with tasks, as the owners of those
@@ -59,8 +62,10 @@ class World:
         self.cloud = next(clouds, None)
         self.backhaul = None
         if scenario.backhaul:
-            self.backhaul = Backhaul(clock, scenario.backhaul.edges(list(self.stations)))
-        connect(scenario, clock, list(self.stations.values()), list(self.devices.values()))
+            self.backhaul = Backhaul(clock, scenario.backhaul_edges())
+        self.spectrum = connect(
+            scenario, clock, list(self.stations.values()), list(self.devices.values())
+        )
         objective = scenario.objective
         self.weights = objective.energy, objective.miss, objective.latency, objective.age
         self.has_radio = scenario.radio is not None
@@ -83,8 +88,10 @@ class World:
         self, name: str, group: specs.StationGroup | specs.DeviceGroup, members: Members
     ) -> Iterator[tuple[str, int, tuple[float, float]]]:
         """Yield each member's name, random key and position."""
-        if isinstance(group.position, FilePositions):
-            points_m = self._file_points[group.position.file][: members.count]
+        if isinstance(trace := getattr(group, "mobility", None), FileMobility):
+            points_m = self.file_points[trace.file][trace.movement().starts[: members.count]]
+        elif isinstance(group.position, FilePositions):
+            points_m = self.file_points[group.position.file][: members.count]
         else:
             path = f"{members.name}/position"
             points_m = group.position.points_m(
@@ -209,7 +216,7 @@ class World:
         for name, (links, power_w, subcarriers), discipline in zip(
             names, draws, self._disciplines(spec.queue, members), strict=True
         ):
-            yield Uplink(self.clock, name, links, discipline, power_w, int(subcarriers), limits)
+            yield self._router.uplink(name, links, discipline, power_w, int(subcarriers), limits)
 
     def _disciplines(self, spec: specs.Queue, members: Members) -> Iterator[Discipline]:
         drop_oldest = spec.overflow == "drop_oldest"
@@ -218,7 +225,7 @@ class World:
                 rank: line.Rank = partial(_users_rank, spec.order.make())
             else:
                 rank = line.RANKS.get(spec.order, line.RANKS["fcfs"])
-            yield Discipline(rank, spec.preemptive, places, drop_oldest, self._overflow)
+            yield Discipline(rank, spec.preemptive, places, drop_oldest, self._router.overflow)
 
 
 def _users_rank(order: QueueOrder, work: Work) -> float:

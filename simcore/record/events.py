@@ -46,5 +46,7 @@ class State:
     travelling: tuple[PartId, ...]  # in a link's latency, or on the downlink
     sending: dict[str, dict[PartId, tuple[int, ...]]]  # by station, each with its subcarriers
     off: frozenset[str]
+    down: frozenset[str]  # stations
+    serving: dict[str, str]  # the stations of the devices that have had a handover
     battery_j: dict[str, float] = field(compare=False)  # equal but for rounding
     age_s: dict[tuple[str, str], float] = field(compare=False)  # by (device, flow)

@@ -44,6 +44,7 @@ class Record:
         self.end_ns = kernel.clock.end_ns
         self.measured_s = (self.end_ns - kernel.ledger.start_ns) / 1e9
         self.tasks = kernel.router.outcomes.rows(kernel.router.arrived)
+        self.down_s = kernel.ledger.down_s()
         self.targets = list(kernel.router.outcomes.targets)
 
     @cached_property
@@ -68,7 +69,10 @@ class Record:
 
     def server_j(self) -> dict[str, float]:
         servers = self.world.servers()
-        return {s.node: s.used_j + s.chip.idle_w * self.measured_s for s in servers}
+        on_s = {name: self.measured_s - down_s for name, down_s in self.down_s.items()}
+        return {
+            s.node: s.used_j + s.chip.idle_w * on_s.get(s.node, self.measured_s) for s in servers
+        }
 
     def summary(self, agent: str = "", warnings: Sequence[str] = ()) -> dict[str, Any]:
         scenario, flows = self.kernel.scenario, self.world.flows
@@ -82,6 +86,8 @@ class Record:
         }
         overall = self._figures(tasks, self.flows, self.devices)
         overall["energy"]["server_j"] = float(sum(self.server_j().values()))
+        station_s = len(self.down_s) * self.measured_s
+        overall["down_share"] = sum(self.down_s.values()) / station_s if station_s else None
         labels = [f"{flow.device.name}/{flow.kind.name}" for flow in flows]
         return {
             "format": FORMAT,
@@ -111,6 +117,7 @@ class Record:
             "aoi": figures.age_figures(flows),
             "energy": energy,
             "off_share": float(off_s.mean()) / self.measured_s if len(off_s) else None,
+            **{name: int(devices[name].sum()) for name in ("handovers", "lost_attempts")},
         }
 
     def _by_group(self, tasks: Columns, flow_of_task: NDArray[Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,22 @@ from edgelark.simcore.kernel.clock import NEVER, SERVER_ENDS
 from edgelark.simcore.kernel.ledger import METERS
 from edgelark.simcore.kernel.nodes import Device
 from edgelark.simcore.kernel.work import LATE, ON_TIME, REASONS, STAGES, STATUSES, UNFINISHED
-from edgelark.simcore.record.batteries import BatterySampler
 from edgelark.simcore.record.columns import coded, flags, joined, numbers, table, texts
 from edgelark.simcore.record.record import Record
+from edgelark.simcore.record.sampler import Sampler
 
-NAMES = ("tasks", "devices", "stations", "flows", "resources", "batteries", "series")
+NAMES = ("tasks", "devices", "stations", "flows", "resources", "batteries", "tracks", "series")
 _ROWS_AT_ONCE = 1 << 17
 
 
 def _floats(values: Any) -> Any:
     return numbers(np.array(values, dtype=float))
+
+
+def _dense(values: Mapping[int, int], count: int) -> Any:
+    column = np.zeros(count, dtype=np.int64)
+    column[list(values)] = list(values.values())
+    return column
 
 
 def _attribute(name: str, devices: Iterable[Device]) -> Any:
@@ -32,7 +38,7 @@ def _attribute(name: str, devices: Iterable[Device]) -> Any:
 
 
 class Tables:
-    def __init__(self, record: Record, sampler: BatterySampler) -> None:
+    def __init__(self, record: Record, sampler: Sampler) -> None:
         self.record = record
         self.world = record.world
         self.sampler = sampler
@@ -53,6 +59,11 @@ class Tables:
         number = {name: index for index, name in enumerate(dict.fromkeys(flows))}
         name_of_flow = np.array([number[name] for name in flows], dtype=np.int32)
         devices, device_of_flow = texts(self.world.owners), self._device_of_flow()
+        outcomes, count = self.record.kernel.router.outcomes, len(self.record.tasks)
+        cut_off_s, lost = (
+            _dense(outcomes.cut_off_ns, count) / 1e9,
+            _dense(outcomes.lost_attempts, count),
+        )
         for start in range(0, max(len(self.record.tasks), 1), _ROWS_AT_ONCE):
             rows = self.record.tasks[start : start + _ROWS_AT_ONCE]
             status = rows["status"]
@@ -73,6 +84,8 @@ class Tables:
                 energy_j=numbers(rows["energy_j"]),
                 latency_s=numbers((rows["end_ns"] - rows["arrival_ns"]) / 1e9, finished),
                 **{stage: numbers(rows[stage] / 1e9) for stage in STAGES},
+                cut_off_s=numbers(cut_off_s[start : start + len(rows)]),
+                lost_attempts=numbers(lost[start : start + len(rows)]),
             )
 
     def _devices(self) -> Any:
@@ -86,9 +99,9 @@ class Tables:
         return table(
             device=texts(device.name for device in devices),
             group=texts(device.group for device in devices),
-            x_m=_floats([device.position_m[0] for device in devices]),
-            y_m=_floats([device.position_m[1] for device in devices]),
-            station=texts(d.station.name if d.station else None for d in devices),
+            x_m=_floats([device.first_position_m[0] for device in devices]),
+            y_m=_floats([device.first_position_m[1] for device in devices]),
+            station=texts(d.first_station.name if d.first_station else None for d in devices),
             aoi_mean_s=numbers(total_s / np.maximum(counts, 1), counts > 0),
             consumed_j=numbers(meters["compute_j"] + meters["transmit_j"] + meters["idle_j"]),
             **{name: numbers(meters[name]) for name in METERS},
@@ -112,6 +125,7 @@ class Tables:
             y_m=_floats([station.position_m[1] for station in stations]),
             has_server=flags([station.server is not None for station in stations]),
             consumed_j=_floats([used_j.get(station.name, 0.0) for station in stations]),
+            down_s=_floats(list(self.record.down_s.values())),
         )
 
     def _flows(self) -> Any:
@@ -153,6 +167,17 @@ class Tables:
             time_s=_floats(np.repeat(sampler.times_s, len(sampler.supplies))),
             device=coded(members, texts(supply.node for supply in sampler.supplies)),
             level_j=_floats(sampler.levels_j),
+        )
+
+    def _tracks(self) -> Any:
+        sampler = self.sampler
+        members = np.tile(np.arange(len(sampler.movers)), len(sampler.times_s))
+        x_m, y_m = np.reshape(sampler.positions_m, (-1, 2)).T
+        return table(
+            time_s=_floats(np.repeat(sampler.times_s, len(sampler.movers))),
+            device=coded(members, texts(device.name for device in sampler.movers)),
+            x_m=_floats(x_m),
+            y_m=_floats(y_m),
         )
 
     def _series(self) -> Any:

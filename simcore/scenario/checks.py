@@ -111,7 +111,7 @@ def _backhaul_faults(scenario: Scenario) -> Iterator[Fault]:
         return
     stations = scenario.station_names()
     known = {*stations, "cloud"}
-    edges = backhaul.edges(stations)
+    edges = scenario.backhaul_edges()
     degree = Counter(end for edge in edges for end in edge[:2])
     seen = set()
     for index, link in enumerate(backhaul.links or []):
@@ -123,6 +123,9 @@ def _backhaul_faults(scenario: Scenario) -> Iterator[Fault]:
         if (ends := frozenset(link.between)) in seen or len(ends) == 1:
             yield Fault(key, "repeats a link, or joins a node to itself. Remove it.")
         seen.add(ends)
+    for name in backhaul.attach or ():
+        if name not in known:
+            yield Fault(("backhaul", "attach", name), f"is no station. {nearest(name, known)}")
     yield from _path_faults(scenario, [edge[:2] for edge in edges])
 
 
@@ -133,11 +136,15 @@ def _path_faults(scenario: Scenario, links: list[tuple[str, str]]) -> Iterator[F
     stations = scenario.station_names()
     graph.add_nodes_from([*stations, "cloud"])
     flows = (flow for group in scenario.devices.values() for flow in group.tasks)
-    if scenario.cloud or any(flow.download and flow.download.source == "cloud" for flow in flows):
-        reached = nx.node_connected_component(graph, "cloud")
+    from_cloud = any(flow.download and flow.download.source == "cloud" for flow in flows)
+    targets = (
+        ["cloud"] if scenario.cloud or from_cloud else scenario.station_names(with_server=True)
+    )
+    for target in (targets or stations)[:1]:
+        reached = nx.node_connected_component(graph, target)
         if cut_off := [name for name in stations if name not in reached]:
-            yield fault("backhaul", f"has no path from {cut_off[0]} to cloud. Add a link.")
-    elif servers := scenario.station_names(with_server=True):
-        reached = nx.node_connected_component(graph, servers[0])
-        if cut_off := [name for name in stations if name not in reached]:
-            yield fault("backhaul", f"has no path from {cut_off[0]} to {servers[0]}. Add a link.")
+            remedy = "Add a link."
+            if scenario.backhaul and scenario.backhaul.file:
+                loose = target if len(reached) == 1 else cut_off[0]
+                remedy = f'Add a link, or join it to a node: "attach: {{{loose}: NODE}}".'
+            yield fault("backhaul", f"has no path from {cut_off[0]} to {target}. {remedy}")

@@ -15,6 +15,14 @@ from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.positions import read_positions
 from edgelark.simcore.scenario import limits, rules
 from edgelark.simcore.scenario.attributes import Attribute
+from edgelark.simcore.scenario.dynamics import (
+    MOBILITY,
+    OUTAGES,
+    FileMobility,
+    Mobility,
+    Outage,
+    RandomOutages,
+)
 from edgelark.simcore.scenario.energy import HARVESTER, Battery, Harvester
 from edgelark.simcore.scenario.placement import POSITION, FilePositions, Position, UniformPositions
 from edgelark.simcore.scenario.plugins import Plugin
@@ -140,6 +148,7 @@ def _count(most: int) -> Rule:
 class StationGroup(_Group):
     count: Annotated[int | None, _count(limits.STATIONS)] = None
     server: Processor | None = None
+    outages: Annotated[list[Outage] | RandomOutages | None, OUTAGES] = None
     tasks: Annotated[list[Flow] | None, FLOWS] = None
 
     def faults(self) -> Iterator[Fault]:
@@ -152,6 +161,7 @@ class StationGroup(_Group):
 class DeviceGroup(_Group):
     count: Annotated[int | None, _count(limits.DEVICES)] = None
     agent: Annotated[Plugin | None, AGENT] = None
+    mobility: Annotated[Mobility | None, MOBILITY] = None
     cpu: Processor | None = None
     transmitter: Transmitter = Transmitter.model_construct()
     battery: Battery | None = None
@@ -159,6 +169,11 @@ class DeviceGroup(_Group):
     harvester: Annotated[Harvester | None, HARVESTER] = None
     attributes: dict[str, Annotated[Any, PlainValidator(Attribute.parse)]] | None = None
     tasks: Annotated[list[Flow], FLOWS] = []  # noqa: RUF012 (pydantic copies it)
+
+    @property
+    def size(self) -> int:
+        traced = self.count is None and isinstance(self.mobility, FileMobility)
+        return self.mobility.movement().nodes if traced else super().size  # type: ignore[union-attr]
 
     @property
     def has_grid(self) -> bool:
@@ -169,6 +184,14 @@ class DeviceGroup(_Group):
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
+        if isinstance(self.mobility, FileMobility):
+            if self.size > (nodes := self.mobility.movement().nodes):
+                yield fault(
+                    "count",
+                    f"is {self.size}, but {self.mobility.file} has {nodes} nodes. Lower it.",
+                )
+            if not isinstance(self.position, UniformPositions):
+                yield fault("position", "has no effect: the mobility file gives it. Remove it.")
         if self.battery is None and not self.has_grid:
             yield fault("grid_power", "is false and there is no battery. Give the device one.")
         if self.battery and self.has_grid:

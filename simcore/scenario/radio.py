@@ -1,21 +1,20 @@
-"""Schema: the radio and the backhaul."""
+"""Schema: the radio."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import field_validator
 
 from edgelark.simcore import extension
-from edgelark.simcore.errors import Fault, InputError
+from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
-from edgelark.simcore.inputs.topology import read_topology
 from edgelark.simcore.scenario import limits, rules
+from edgelark.simcore.scenario.dynamics import Handover, Loss
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.spec import EXISTING_FILE, Spec, fault, models, one_of, unreadable
+from edgelark.simcore.scenario.spec import Spec, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
 
 _DISTANCE = Rule(units.LENGTH, positive=True, varies=False)
@@ -51,6 +50,12 @@ class _Radio(Spec):
     model: str
     downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
     scheduler: Annotated[str, one_of("fcfs", "agent")] = "fcfs"
+    handover: Handover | None = None
+    loss: Loss | None = None
+
+    def faults(self) -> Iterator[Fault]:
+        if self.model != "ofdma" and self.handover and self.handover.margin:
+            yield fault("handover.margin", "is in decibels, which only ofdma has. Remove it.")
 
 
 class FixedRadio(_Radio):
@@ -58,6 +63,7 @@ class FixedRadio(_Radio):
     rate: Annotated[float, rules.LINK_RATE]
 
     def faults(self) -> Iterator[Fault]:
+        yield from super().faults()
         if self.scheduler == "agent":
             yield fault("scheduler", "has nothing to divide under fixed. Use shared or ofdma.")
 
@@ -68,6 +74,7 @@ class SharedRadio(_Radio):
     sharing: Annotated[str, one_of("equal", "sqrt_battery", "serial")] = "equal"
 
     def faults(self) -> Iterator[Fault]:
+        yield from super().faults()
         if self.scheduler == "agent" and self.changed("sharing"):
             yield fault("sharing", "has no effect when an agent schedules. Remove one of them.")
 
@@ -89,6 +96,8 @@ class OfdmaRadio(_Radio):
         models({"log_distance": LogDistance}, extension.PathLoss, lambda raw: "log_distance"),
     ]
     shadowing: Annotated[float, Rule(units.DECIBEL, high=30.0, varies=False)] = 0.0
+    shadowing_distance: Annotated[float, _DISTANCE] = 50.0
+    interference: Annotated[str, one_of("none", "co_channel")] = "none"
     fading: Annotated[
         RayleighFading | RicianFading | Plugin | None,
         models(
@@ -112,39 +121,3 @@ class OfdmaRadio(_Radio):
 
 Radio = FixedRadio | SharedRadio | OfdmaRadio
 RADIO = models({"ofdma": OfdmaRadio, "fixed": FixedRadio, "shared": SharedRadio})
-
-
-class BackhaulLink(Spec):
-    between: tuple[str, str]
-    rate: Annotated[float | None, rules.LINK_RATE] = None
-    latency: Annotated[float | None, rules.FIXED_TIME] = None
-
-
-class Backhaul(Spec):
-    """A star through the cloud, or a graph whose links default to `rate` and `latency`."""
-
-    rate: Annotated[float | None, rules.LINK_RATE] = None
-    latency: Annotated[float | None, rules.FIXED_TIME] = None
-    links: list[BackhaulLink] | None = None
-    file: Annotated[Path | None, EXISTING_FILE] = None
-
-    def faults(self) -> Iterator[Fault]:
-        if self.links is not None and self.file:
-            yield fault("file", "cannot stand beside links. Keep one of them.")
-        elif self.file:
-            try:
-                read_topology(self.file)
-            except InputError as error:
-                yield unreadable("file", error)
-
-    def edges(self, stations: list[str]) -> list[tuple[str, str, float, float]]:
-        """Return each link's ends, rate in bit/s and latency in seconds."""
-        given: list[tuple[str, str, float | None, float | None]]
-        if self.file:
-            given = [(k.a, k.b, k.rate_bps, k.latency_s) for k in read_topology(self.file).links]
-        elif self.links is not None:
-            given = [(*link.between, link.rate, link.latency) for link in self.links]
-        else:
-            given = [(station, "cloud", None, None) for station in stations]
-        rate_bps, latency_s = self.rate or math.inf, self.latency or 0.0
-        return [(a, b, r or rate_bps, latency_s if t is None else t) for a, b, r, t in given]

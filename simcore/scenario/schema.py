@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,10 +11,13 @@ from pydantic import PlainValidator
 
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
+from edgelark.simcore.inputs.topology import read_topology
 from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.backhaul import Backhaul, Edge
 from edgelark.simcore.scenario.nodes import AGENT, DeviceGroup, Processor, StationGroup
+from edgelark.simcore.scenario.placement import FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.radio import RADIO, Backhaul, Radio
+from edgelark.simcore.scenario.radio import RADIO, Radio
 from edgelark.simcore.scenario.spec import Pair, Spec, fault
 from edgelark.simcore.scenario.values import Rule
 
@@ -65,6 +69,30 @@ class Scenario(Spec):
             if group.server or not with_server
             for member in group.members(name)
         ]
+
+    def backhaul_edges(self) -> list[Edge]:
+        """Stations that take their positions from the backhaul's own file stand on its nodes."""
+        if self.backhaul is None:
+            return []
+        on_nodes: dict[str, str] = {}
+        joints: list[Edge] = []
+        for name, group in self.stations.items():
+            if (
+                isinstance(group.position, FilePositions)
+                and group.position.file == self.backhaul.file
+            ):
+                nodes = read_topology(group.position.file).places
+                for node, member in zip(nodes, group.members(name), strict=False):
+                    if (first := on_nodes.setdefault(node, member)) != member:
+                        joints.append((member, first, math.inf, 0.0))
+        return self.backhaul.edges(self.station_names(), on_nodes) + joints
+
+    @property
+    def unreliable(self) -> bool:
+        """Whether devices move, stations fail or transfers get lost."""
+        moves = any(group.mobility for group in self.devices.values())
+        fails = any(group.outages for group in self.stations.values())
+        return moves or fails or bool(self.radio and self.radio.loss)
 
     def agent_of(self, group: str) -> Plugin:
         return self.devices[group].agent or self.agent

@@ -226,6 +226,31 @@ def models(
     return PlainValidator(parse)
 
 
+class Wrapped(Spec):
+    """A user's model, beside the keys that every model of its kind takes."""
+
+    plugin: Plugin
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        data = super().plain(resolved)
+        del data["model"]
+        return dict(data.pop("plugin")) | data
+
+
+def wrapping(by_model: PlainValidator, wrapper: type[Wrapped], shared_key: str) -> PlainValidator:
+    """Like `by_model`, but a user's model comes in `wrapper`, which takes `shared_key`."""
+    choose: Any = by_model.func
+
+    def parse(raw: Any) -> Any:
+        if not is_users(raw.get("model") if isinstance(raw, Mapping) else raw):
+            return choose(raw)
+        options = dict(raw) if isinstance(raw, Mapping) else {"model": raw}
+        shared = {shared_key: options.pop(shared_key, None)}
+        return wrapper.model_validate(shared | {"plugin": choose(options)})
+
+    return PlainValidator(parse)
+
+
 def _existing_file(raw: object) -> Path:
     path = Path(str(raw)).expanduser().resolve()
     if not path.is_file():

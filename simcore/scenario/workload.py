@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,18 +14,18 @@ from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.inputs import task_file, units
 from edgelark.simcore.randomness import Floats
 from edgelark.simcore.scenario import limits, rules
-from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.spec import (
     EXISTING_FILE,
     Many,
     Spec,
+    Wrapped,
     fault,
     faults_of,
-    is_users,
     models,
     one_of,
     refuse,
     unreadable,
+    wrapping,
 )
 from edgelark.simcore.scenario.values import Column, Rule, TaskValue, Value
 
@@ -139,13 +139,8 @@ class FileArrivals(_Arrivals):
             yield unreadable("time", error)
 
 
-class UsersArrivals(_Arrivals):
+class UsersArrivals(_Arrivals, Wrapped):
     model: str = "user"
-    plugin: Plugin
-
-    def plain(self, resolved: bool = True) -> dict[str, Any]:
-        data = super().plain(resolved)
-        return dict(data["plugin"]) | ({"limit": data["limit"]} if "limit" in data else {})
 
 
 Arrivals = (
@@ -158,7 +153,7 @@ Arrivals = (
     | Chain
     | UsersArrivals
 )
-_BY_MODEL: Any = models(
+_BY_MODEL = models(
     {
         "poisson": PoissonArrivals,
         "periodic": PeriodicArrivals,
@@ -169,16 +164,7 @@ _BY_MODEL: Any = models(
         "chain": Chain,
     },
     extension.Arrivals,
-).func
-
-
-def _parse_arrivals(raw: Any) -> Any:
-    model = raw.get("model") if isinstance(raw, Mapping) else raw
-    if not is_users(model):
-        return _BY_MODEL(raw)
-    options = dict(raw) if isinstance(raw, Mapping) else {"model": raw}
-    limit = options.pop("limit", None)
-    return UsersArrivals(plugin=_BY_MODEL(options), limit=limit)
+)
 
 
 class TaskResult(Spec):
@@ -199,7 +185,7 @@ class Download(Spec):
 
 class Flow(Spec):
     name: str = "default"
-    arrivals: Annotated[Arrivals, PlainValidator(_parse_arrivals)]
+    arrivals: Annotated[Arrivals, wrapping(_BY_MODEL, UsersArrivals, "limit")]
     size: Annotated[TaskValue, SIZE] = 0.0
     cycles: Annotated[TaskValue | None, CYCLES] = None
     cycles_per_bit: Annotated[TaskValue | None, CYCLES] = None

@@ -163,7 +163,7 @@ def test_the_debugger_goes_forwards_and_back(trace):
     assert "finish" in debugger.execute("back")
     assert debugger.execute("why").startswith("Task 1 ")
     assert debugger.execute("cause").splitlines()[0].startswith("#0 ")
-    assert debugger.completions("break kind do") == ["done"]
+    assert debugger.completions("break kind do") == ["done", "down"]
     assert debugger.completions("st") == ["state"]
 
 

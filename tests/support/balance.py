@@ -23,6 +23,8 @@ def check_balances(result):
     check_subcarriers(events, (result.scenario.get("radio") or {}).get("subcarriers"))
     check_off_devices_rest(events)
     check_ended_tasks_rest(events)
+    check_each_task_ends_once(result, events)
+    check_down_stations_rest(events)
 
 
 def arrays(result, table):
@@ -153,3 +155,27 @@ def check_ended_tasks_rest(events):
         assert task not in ended, f"task {task} has a {kind} event after its end"
         if kind in ("done", "drop"):
             ended.add(task)
+
+
+def check_each_task_ends_once(result, events):
+    """None is lost or delivered twice, and none waits for a station longer than it was open."""
+    tasks = arrays(result, "tasks")
+    ended = [task for kind, task in _rows(events, "kind", "task") if kind in ("done", "drop")]
+    assert sorted(ended) == tasks["id"][tasks["status"] != "unfinished"].tolist()
+    assert (tasks["cut_off_s"] <= sum(tasks[stage] for stage in STAGES) + 1e-8).all()
+
+
+def check_down_stations_rest(events):
+    """Whenever time moves on, nothing is sent to or computed on a station that is down."""
+    down, at, now_s = set(), {}, 0.0
+    names = "time_s", "kind", "node", "task", "part", "target"
+    for time_s, kind, node, task, part, station in _rows(events, *names):
+        if time_s > now_s:
+            assert not down & set(at.values()), f"at {now_s} s"
+            now_s = time_s
+        if kind in ("down", "up"):
+            down ^= {node}
+        elif kind in ("drop", "recall"):
+            at = {key: place for key, place in at.items() if key[0] != task}
+        elif kind in ("start", "rate", "pause", "wait", "finish"):
+            at[task, part] = (station or node) if kind in ("start", "rate") else None

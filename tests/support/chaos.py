@@ -127,3 +127,11 @@ class Gusts:
 class LongestFirst:
     def rank(self, work):
         return -work.total
+
+
+class Dash:
+    """Back and forth across the area for two seconds."""
+
+    def waypoints(self, start_m, rng):
+        for step in range(1, 6):
+            yield 0.4 * step, *rng.uniform(0, 100, 2)

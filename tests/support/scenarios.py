@@ -84,13 +84,29 @@ OFDMA = keys(
         "scheduler": among("fcfs", "fcfs", "agent"),
     },
     shadowing="6 dB",
+    interference="co_channel",
 )
 SHARED = merged(
     keys({"model": "shared", "rate": "1 Mbit/s"}),
     among(*({"sharing": s} for s in ("equal", "sqrt_battery", "serial")), {"scheduler": "agent"}),
 )
 FIXED = keys({"model": "fixed", "rate": among("1 Mbit/s", "unlimited")})
-RADIOS = merged(OFDMA | SHARED | FIXED, keys(downlink_rate="500 kbit/s"))
+RADIOS = merged(
+    OFDMA | SHARED | FIXED,
+    keys(
+        downlink_rate="500 kbit/s",
+        handover={"interruption": "150 ms"},
+        loss=among({"probability": "30%", "retries": 2}, {"probability": "20%"}),
+    ),
+)
+MOBILITIES = among(
+    {"model": "linear", "velocity": ["-40 m/s", {"uniform": ["-30 m/s", "30 m/s"]}]},
+    {"model": "random_waypoint", "speed": "150 m/s", "pause": "100 ms", "update": "50 ms"},
+)
+OUTAGES = among(
+    [{"start": {"choice": ["0 s", "0.5 s", "1 s"]}, "duration": "500 ms"}],
+    {"mean_up": "500 ms", "mean_down": "200 ms"},
+)
 ARRIVALS = merged(
     st.one_of(
         keys(
@@ -145,7 +161,9 @@ SUPPLIES = merged(
     | keys(),
     keys({"harvester": HARVESTERS}) | keys(),
 )
-STATIONS = keys({"count": st.integers(1, 3), "position": POSITIONS}, server=PROCESSORS)
+STATIONS = keys(
+    {"count": st.integers(1, 3), "position": POSITIONS}, server=PROCESSORS, outages=OUTAGES
+)
 
 
 @st.composite
@@ -160,7 +178,9 @@ def device_groups(draw, radio):
         {"power": among("500 mW", "1 W"), "links": among(1, 2, 3, "unlimited"), "queue": QUEUES},
         **({"subcarriers": 2} if radio["model"] == "ofdma" else {}),
     )
-    group = keys({"count": st.integers(1, 3), "position": POSITIONS, "cpu": PROCESSORS})
+    group = keys(
+        {"count": st.integers(1, 3), "position": POSITIONS, "cpu": PROCESSORS}, mobility=MOBILITIES
+    )
     return draw(merged(group, keys({"transmitter": transmitter, "tasks": flows}), SUPPLIES))
 
 

@@ -8,6 +8,7 @@ import sys
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import chaos
 from support.build import run
 from support.chaos import Chaos
 from support.scenarios import BUILT_IN, CHAOS, device_groups, scenarios
@@ -78,6 +79,25 @@ def test_the_world_is_the_same_under_any_agent(scenario, agent):
     plain = copy.deepcopy(scenario)
     plain["radio"].pop("scheduler", None)
     assert world_seen(scenario, ChaosWithoutSubmit) == world_seen(plain, agent)
+
+
+@FEWER
+@given(scenarios(BUILT_IN))
+def test_no_task_is_stranded_by_handovers_and_outages(scenario):
+    """On the grid, with few tasks and all stations back by 1.5 s, every task ends."""
+    scenario = copy.deepcopy(scenario) | {"duration": "60 s", "agent": "offload"}
+    scenario["radio"].pop("scheduler", None)
+    scenario["stations"]["s"]["outages"] = [
+        {"start": {"uniform": ["0 s", "1 s"]}, "duration": "0.5 s"}
+    ]
+    for group in scenario["devices"].values():
+        group.pop("agent", None)
+        group |= {"grid_power": True, "battery": None, "harvester": None, "position": "uniform"}
+        group["mobility"] = {"model": chaos.Dash, "update": "200 ms"}
+        for flow in group["tasks"]:
+            flow["arrivals"]["limit"] = 5
+    scenario["stations"]["s"]["position"] = "grid"
+    assert edgelark.run(scenario).summary["tasks"]["unfinished"] == 0
 
 
 @FEWER

@@ -1,0 +1,98 @@
+"""Schema: the backhaul."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from statistics import median
+from typing import Annotated
+
+from edgelark.simcore.errors import Fault, InputError, nearest
+from edgelark.simcore.inputs import units
+from edgelark.simcore.inputs.topology import Link, read_topology
+from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.spec import EXISTING_FILE, Spec, fault, unreadable
+
+Edge = tuple[str, str, float, float]  # ends, rate in bit/s, latency in seconds
+
+
+class BackhaulLink(Spec):
+    between: tuple[str, str]
+    rate: Annotated[float | None, rules.LINK_RATE] = None
+    latency: Annotated[float | None, rules.FIXED_TIME] = None
+
+
+class Backhaul(Spec):
+    """A star through the cloud, or a graph whose links default to `rate` and `latency`."""
+
+    rate: Annotated[float | None, rules.LINK_RATE] = None
+    latency: Annotated[float | None, rules.FIXED_TIME] = None
+    links: list[BackhaulLink] | None = None
+    file: Annotated[Path | None, EXISTING_FILE] = None
+    attach: dict[str, str] | None = None
+
+    def faults(self) -> Iterator[Fault]:
+        if self.links is not None and self.file:
+            yield fault("file", "cannot stand beside links. Keep one of them.")
+        elif self.file:
+            try:
+                nodes = {end: None for link in read_topology(self.file).links for end in link[:2]}
+            except InputError as error:
+                yield unreadable("file", error)
+                return
+            for name, node in (self.attach or {}).items():
+                if node not in nodes:
+                    yield Fault(
+                        ("attach", name), f'is "{node}", which is no node. {nearest(node, nodes)}'
+                    )
+        elif self.attach:
+            yield fault("attach", "joins stations to the nodes of a file. Add the file.")
+
+    def edges(self, stations: list[str], on_nodes: Mapping[str, str]) -> list[Edge]:
+        """Return the links. `on_nodes` names the station that stands on each of a file's nodes."""
+        if self.file:
+            joints = [(name, node, math.inf, 0.0) for name, node in (self.attach or {}).items()]
+            found = [*self._file_edges(self.file), *joints]
+            return [(on_nodes.get(a, a), on_nodes.get(b, b), *rest) for a, b, *rest in found]  # type: ignore[misc]
+        links = [Link(station, "cloud", None, None) for station in stations]
+        if self.links is not None:
+            links = [Link(*link.between, link.rate, link.latency) for link in self.links]
+        rate_bps, latency_s = self.rate or math.inf, self.latency or 0.0
+        return [(a, b, r or rate_bps, latency_s if t is None else t) for a, b, r, t in links]
+
+    def _file_edges(self, file: Path) -> Iterator[Edge]:
+        topology = read_topology(file)
+        rate_bps, typical_s = self._defaults(file)
+        for link in topology.links:
+            choices = link.latency_s, self.latency, topology.fibre_s(link), typical_s
+            yield (
+                link.a,
+                link.b,
+                link.rate_bps or rate_bps,
+                next(t for t in choices if t is not None),
+            )
+
+    def _defaults(self, file: Path) -> tuple[float, float]:
+        """Return the slowest rate that a file states, and the median latency from its distances."""
+        topology = read_topology(file)
+        slowest_bps = min(
+            (link.rate_bps for link in topology.links if link.rate_bps), default=math.inf
+        )
+        known_s = [t for t in map(topology.fibre_s, topology.links) if t is not None]
+        return self.rate or slowest_bps, median(known_s or [0.0])
+
+    def guesses(self) -> Iterator[str]:
+        """Say what stands in for the figures that neither the file nor the scenario gives."""
+        if self.file is None:
+            return
+        topology = read_topology(self.file)
+        rate_bps, typical_s = self._defaults(self.file)
+        whose = f"of the {len(topology.links)} links in {self.file.name}"
+        if self.rate is None and (count := sum(link.rate_bps is None for link in topology.links)):
+            rate = rules.LINK_RATE.show(rate_bps)
+            yield f"{count} {whose} have no speed, and get {rate}. Set backhaul.rate to choose."
+        bare = [k for k in topology.links if k.latency_s is None and topology.fibre_s(k) is None]
+        if self.latency is None and bare:
+            latency = units.format_quantity(float(f"{typical_s:.3g}"), units.TIME)
+            yield f"{len(bare)} {whose} have no latency and no distance, and get {latency}."

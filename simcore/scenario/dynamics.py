@@ -1,0 +1,100 @@
+"""Schema: movement, handover, loss and outages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import PlainValidator, TypeAdapter
+
+from edgelark.simcore import extension
+from edgelark.simcore.errors import Fault, InputError
+from edgelark.simcore.inputs import units
+from edgelark.simcore.inputs.movement import Movement, read_movement
+from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.spec import (
+    EXISTING_FILE,
+    Pair,
+    Spec,
+    Wrapped,
+    models,
+    one_of,
+    unreadable,
+    wrapping,
+)
+from edgelark.simcore.scenario.values import Rule, Value
+
+_FASTEST_M_S = 1e5
+
+
+class Handover(Spec):
+    margin: Annotated[float, Rule(units.DECIBEL, high=100.0, varies=False)] = 0.0
+    interruption: Annotated[float, rules.FIXED_TIME] = 0.0
+
+
+class Loss(Spec):
+    shorthand = "probability"
+    probability: Annotated[float, Rule(units.RATIO, high=1.0, varies=False)]
+    retries: Annotated[int, Rule(units.NUMBER, high=10_000, integer=True, varies=False)] = 0
+
+
+class Outage(Spec):
+    start: Annotated[Value, rules.TIME]
+    duration: Annotated[Value, rules.INTERVAL]
+
+
+class RandomOutages(Spec):
+    mean_up: Annotated[Value, rules.INTERVAL]
+    mean_down: Annotated[Value, rules.INTERVAL]
+
+
+def _parse_outages(raw: Any) -> list[Outage] | RandomOutages:
+    if isinstance(raw, Mapping) and any(str(key).strip().lower().startswith("mean") for key in raw):
+        return RandomOutages.model_validate(raw)
+    if not isinstance(raw, list | tuple):
+        return [Outage.model_validate(raw)]
+    return TypeAdapter(list[Outage]).validate_python(raw)
+
+
+OUTAGES = PlainValidator(_parse_outages)
+
+
+class _Mobility(Spec):
+    model: str
+    update: Annotated[float, rules.FIXED_INTERVAL] = 0.1
+
+
+class Linear(_Mobility):
+    model: str = "linear"
+    velocity: Annotated[tuple[Value, Value], Pair(units.SPEED, -_FASTEST_M_S, _FASTEST_M_S)]
+
+
+class RandomWaypoint(_Mobility):
+    model: str = "random_waypoint"
+    speed: Annotated[Value, Rule(units.SPEED, high=_FASTEST_M_S)]
+    pause: Annotated[Value, rules.TIME] = 0.0
+
+
+class FileMobility(_Mobility):
+    model: str = "file"
+    file: Annotated[Path, EXISTING_FILE]
+    format: Annotated[str, one_of("bonnmotion", "ns2", "csv")]
+
+    def movement(self) -> Movement:
+        return read_movement(self.file, self.format)
+
+    def faults(self) -> Iterator[Fault]:
+        try:
+            self.movement()
+        except InputError as error:
+            yield unreadable("file", error)
+
+
+class UsersMobility(_Mobility, Wrapped):
+    model: str = "user"
+
+
+Mobility = Linear | RandomWaypoint | FileMobility | UsersMobility
+_MODELS = {"linear": Linear, "random_waypoint": RandomWaypoint, "file": FileMobility, "none": None}
+MOBILITY = wrapping(models(_MODELS, extension.Mobility), UsersMobility, "update")
