@@ -183,3 +183,13 @@ def test_pettingzoo_versions_pass_its_checks_and_share_out_the_cost():
         _, rewards, _, _, infos = env.step({agent: [1.0] for agent in env.agents})
         total += sum(rewards.values())
     assert total == pytest.approx(-infos["camera_0"]["summary"]["cost"])
+
+
+@pytest.mark.parametrize("name", ["Offload", "Control"])
+def test_observations_show_movement_and_interference(name):
+    env = make(name, "road", {"duration": "1 s"})
+    features = env.unwrapped.layout.features
+    seen = np.concatenate([step[0] for step in play(env, lambda _: env.action_space.sample())])
+    columns = dict(zip(features, seen.reshape(-1, len(features)).T, strict=True))
+    assert 2 * 20 / 30 <= columns["speed"].min() <= columns["speed"].max() <= 2 * 30 / 40
+    assert columns["interference"].max() > 0

@@ -4,7 +4,7 @@ import edgelark
 from edgelark.bundled import bundled
 from edgelark.cli.library import new
 
-EXAMPLES = ["minimal", "own-agent", "status-updates", "street", "own-models", "simpy-process"]
+EXAMPLES = ["minimal", "own-agent", "status-updates", "street", "own-models", "simpy-process", "road", "station-failure"]
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -56,3 +56,17 @@ def test_the_patrol_sets_off_a_camera_every_two_seconds():
     assert result.summary["custom"] == {"rounds": 5}
     # 2 Mbit at 10 Mbit/s, then 6e8 cycles at 3 GHz.
     assert result.tasks.latency_s.to_numpy() == pytest.approx(0.2 + 0.2)
+
+
+def test_a_margin_spares_the_road_some_handovers():
+    eager, patient = (
+        edgelark.run(edgelark.load("road", {"duration": "10 s", "radio.handover.margin": margin}))
+        for margin in ("0 dB", "6 dB")
+    )
+    assert eager.summary["handovers"] > patient.summary["handovers"] > 0
+
+
+def test_the_misses_of_a_station_failure_fall_in_its_outage(tmp_path):
+    tasks = edgelark.run("station-failure", out=tmp_path).tasks
+    assert tasks.query("status == 'dropped'").arrival_s.between(14.7, 25.5).mean() > 0.9
+    assert "It had no station for" in (tmp_path / "report.html").read_text()
