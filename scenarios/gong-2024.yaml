@@ -25,6 +25,7 @@ agents:
   40% power: {model: constant-power, power: 40%, placement: local}
   30% power: {model: constant-power, power: 30%, placement: local}
   20% power: {model: constant-power, power: 20%, placement: local}
+  15% power: {model: constant-power, power: 15%, placement: local}
   10% power: {model: constant-power, power: 10%, placement: local}
 parts:
   ample: {}
@@ -37,7 +38,8 @@ parts:
     agents:
       20% power: {model: constant-power, power: 20%, placement: local}
       three layers: {train: gong-transfer}
-      three layers, small steps: {train: gong-transfer, noise: 0.1, step: 0.04}
+      PG-ELLA: {train: pg-ella}
+      group mean: {train: gong-transfer, use: {start: mean}}
       PPO: {train: ppo, env: control, tick: 20 ms, placement: local, steps: 360000, batch_size: 480}
   groups:
     cases:

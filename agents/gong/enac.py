@@ -8,20 +8,27 @@ from edgelark.agents.gong.domains import Array
 
 EPISODE_SLOTS = 10
 _RIDGE = 0.1  # of the mean curvature; without it, the weight of a nearly empty battery runs away
+_VALUE_RIDGE = 1e-3  # for each episode; a feature may never vary, like the charge without a battery
+_DISCOUNT = 0.98  # for each episode: a horizon of 500 slots, far beyond the time to drain a battery
 _HALVING_UPDATES = 10
 
 
-def natural_gradient(scores: Array, baselines: Array, returns: Array) -> Array:
-    """Return w of the least-squares fit: return = score · w + baseline · v + a constant.
+def natural_gradient(scores: Array, luck: Array, states: Array, costs: Array) -> Array:
+    """Return w in: cost + γ V(next state) = score · w + luck · u + V(state) + a constant.
 
-    A row is an episode, and its score the sum of ∇ log π. Baselines must not depend on its actions.
+    A row is an episode, and its score the sum of ∇ log π; `luck` must not depend on its actions.
+    `states` has one more row, and V is linear in it. The next state does depend on the actions, so
+    the fit is by least-squares temporal differences, with the first state as the instrument.
     """
-    design = np.column_stack((scores, baselines))
-    design = design - design.mean(axis=0)
-    gram, size = design.T @ design, scores.shape[1]
-    gram[range(size), range(size)] += _RIDGE * np.trace(gram[:size, :size]) / size
-    fit: Array = np.linalg.lstsq(gram, design.T @ returns, rcond=None)[0]
-    return fit[:size]
+    known = np.column_stack((scores, luck, states[:-1]))
+    design = np.column_stack((scores, luck, states[:-1] - _DISCOUNT * states[1:]))
+    known -= known.mean(axis=0)
+    gram, size = known.T @ design, scores.shape[1]
+    ridges = np.zeros(len(gram))
+    ridges[:size] = _RIDGE * np.trace(gram[:size, :size]) / size
+    ridges[-states.shape[1] :] = _VALUE_RIDGE * len(costs)
+    fit = np.linalg.lstsq(gram + np.diag(ridges), known.T @ costs, rcond=None)[0]
+    return fit[:size].astype(np.float64)
 
 
 def curvature(moments: Array, actions: int) -> Array:
@@ -34,18 +41,23 @@ def curvature(moments: Array, actions: int) -> Array:
 
 
 class Enac:
-    """Explores, collects a batch of episodes from each device, and improves `weights` in place."""
+    """Explores, collects a batch of episodes from each device, and improves `weights` in place.
+
+    A `careful` device takes a short step where little is to be gained. Whole steps would take it
+    past the power that its harvest can pay for, where age sticks at its cap and has no gradient.
+    """
 
     def __init__(
         self,
         weights: Array,
         shapes: list[tuple[int, int]],
+        careful: list[bool],
         rng: np.random.Generator,
         noise: float,
         step: float,
         episodes: int,
     ) -> None:
-        self.weights, self.shapes, self.rng = weights, shapes, rng
+        self.weights, self.shapes, self.careful, self.rng = weights, shapes, careful, rng
         self.noise, self.step = noise, step
         self.updates = self.episode = 0
         self.curvatures = [np.eye(rows * columns) for rows, columns in shapes]
@@ -78,13 +90,14 @@ class Enac:
 
     def _improve(self, device: int) -> None:
         actions, inputs = self.shapes[device]
-        # An episode's last actions pay off in the next one, so its return runs on through that.
-        returns = self.costs[:-1, device] + self.costs[1:, device]
-        luck = self.luck[:, device]
-        baselines = np.column_stack((self.starts[:-1, device], luck[:-1], luck[1:]))
-        scores = self.scores[:-1, device, :actions, :inputs].reshape(len(returns), -1)
-        gradient = natural_gradient(scores, baselines, returns).reshape(actions, inputs)
-        lengths = np.linalg.norm(gradient, axis=1).clip(1e-12)  # so each action gets a whole step
+        starts, costs = self.starts[:, device], self.costs[:-1, device]
+        states = np.column_stack((starts, np.sqrt(starts[:, 2])))  # the last joules are worth most
+        scores = self.scores[:-1, device, :actions, :inputs].reshape(len(costs), -1)
+        gradient = natural_gradient(scores, self.luck[:-1, device], states, costs)
+        gradient = gradient.reshape(actions, inputs)
+        # Over σ² and the mean cost, w is the relative change of cost for a unit of weight.
+        least = self.noise**2 * costs.mean() if self.careful[device] else 0.0
+        lengths = np.linalg.norm(gradient, axis=1).clip(max(least, 1e-12))  # one for each action
         step = self.step / (1 + self.updates / _HALVING_UPDATES)
         self.weights[device, :actions, :inputs] -= step * gradient / lengths[:, None]
         moments = self.moments[device, :inputs, :inputs] / self.decisions[device]

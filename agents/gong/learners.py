@@ -25,6 +25,9 @@ _VISITS = 10  # to a device on average, after each eNAC update
 
 class _Pupils(Linear):
     def first_weights(self, domain: str, rng: np.random.Generator) -> Array:
+        if domain == "green":
+            # Weight on age or backlog raises the power as the battery fails, which keeps it empty.
+            return np.array([0.0, 0.0, _FIRST_WEIGHT])
         return np.full(SIZES[domain], _FIRST_WEIGHT)
 
 

@@ -62,7 +62,11 @@ class Linear(Agent):
             theta = self.first_weights(self.domains[row], view.rng)
             self.weights[row, :actions, :inputs] = theta.reshape(actions, inputs)
         if self.learn:
-            self.enac = Enac(self.weights, shapes, view.rng, self.noise, self.step, self.episodes)
+            batch_s = self.episodes * EPISODE_SLOTS * self.slot_s
+            careful = [domains.can_run_dry(device, batch_s) for device in devices]
+            self.enac = Enac(
+                self.weights, shapes, careful, view.rng, self.noise, self.step, self.episodes
+            )
             self.slots = 0
             self.arrivals: list[tuple[int, float, float]] = []  # since the last tick
             self.newest_s, self.paid_j = np.zeros((2, len(devices)))

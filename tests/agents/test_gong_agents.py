@@ -107,6 +107,16 @@ def test_a_saved_base_warm_starts_unseen_devices(name, tmp_path):
     assert warm["paper_cost"] < 0.7 * cold["paper_cost"]
 
 
+@pytest.mark.parametrize(
+    ("name", "green"), [("solar-sensors", False), ("solar-sensors-tight", True)]
+)
+def test_only_a_device_that_can_run_dry_learns_carefully(name, green):
+    # A batch of 20 s at 10 mW takes 0.2 J. The batteries hold 10 J and 1 mJ.
+    agent = RandomStart(learn=True)
+    edgelark.run(sensors(1, "0.1 s", name=name), agent)
+    assert agent.enac.careful == [False, green, False]
+
+
 def test_training_depends_on_its_seeds_alone():
     first, second = (trained("gong-transfer", sensors(1, "1 s"), 1000).tensors for _ in range(2))
     assert all(np.array_equal(first[name], second[name]) for name in first)

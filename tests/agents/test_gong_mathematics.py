@@ -69,7 +69,29 @@ def test_natural_gradient_sees_through_what_the_baseline_explains():
     scores, luck = rng.normal(size=(2000, 2)), rng.normal(size=(2000, 1))
     returns = scores @ [2.0, -1.0] + 500 * luck[:, 0] + 7
     # A ridge of a tenth of the curvature shrinks both by 1.1.
-    assert natural_gradient(scores, luck, returns) == pytest.approx([2 / 1.1, -1 / 1.1], rel=0.02)
+    found = natural_gradient(scores, luck, np.zeros((2001, 1)), returns)
+    assert found == pytest.approx([2 / 1.1, -1 / 1.1], rel=0.02)
+
+
+def test_natural_gradient_counts_harm_that_comes_long_after():
+    # An action saves 1 now and leaves a debt of 1, which costs 0.3 and shrinks by a tenth in each
+    # later episode. Discounted by 0.98, that is 0.98 * 0.3 / (1 - 0.98 * 0.9) = 2.49.
+    scores, debts = np.random.default_rng(5).normal(size=(4000, 1)), np.zeros((4001, 1))
+    for episode, score in enumerate(scores):
+        debts[episode + 1] = 0.9 * debts[episode] + score
+    costs = (0.3 * debts[:-1] - scores).ravel()
+    found = natural_gradient(scores, np.zeros((4000, 1)), debts, costs)
+    assert found == pytest.approx([1.49 / 1.1], rel=0.05)
+
+
+def test_a_careful_device_steps_in_proportion_to_its_gain():
+    # Cost falls by 1 in 10 for a unit of action, so a careful step is a tenth, less the ridge.
+    weights, state = np.zeros((2, 3, 3)), np.ones((2, 3))
+    enac = Enac(weights, [(1, 1)] * 2, [False, True], np.random.default_rng(6), 0.2, 0.1, 500)
+    for _ in range(500):
+        costs = 10 - enac.explore([0, 1], state)[:, 0]
+        enac.end_episode(np.zeros((2, 3)), np.zeros((2, 2)), costs)
+    assert weights[:, 0, 0] == pytest.approx([0.1, 0.01 / 1.1], rel=0.02)
 
 
 def test_curvature_has_a_block_for_each_action_and_a_mean_eigenvalue_of_one():
@@ -79,7 +101,7 @@ def test_curvature_has_a_block_for_each_action_and_a_mean_eigenvalue_of_one():
 
 def test_enac_finds_the_minimum_of_a_quadratic_cost():
     rng, weights = np.random.default_rng(4), np.zeros((1, 3, 3))
-    enac = Enac(weights, [(1, 2)], rng, noise=0.2, step=0.1, episodes=40)
+    enac = Enac(weights, [(1, 2)], [False], rng, noise=0.2, step=0.1, episodes=40)
     for _ in range(40 * 25):
         cost = 0.0
         for state in rng.random((EPISODE_SLOTS, 1, 3)):
