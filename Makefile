@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# As pip does for an ordinary install. It saves a quarter of a second at each start.
+COMPILE := $(BIN)/python -m compileall -q edgelark simcore agents analysis
 
 .PHONY: demo test lint
 
@@ -24,9 +26,11 @@ $(BIN)/pip:
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Edgelark into .venv"
 	$(INSTALL) .
+	$(COMPILE)
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Edgelark and all its extras, torch among them, into .venv"
 	$(INSTALL) ".[dev,weather,rl,cluster]"
+	$(COMPILE)
 	@touch .venv/.installed $@

@@ -6,6 +6,7 @@ import pdb
 import sys
 from bdb import BdbQuit
 from functools import partial
+from typing import Any
 
 from edgelark.simcore.errors import AgentError, InputError
 from edgelark.simcore.kernel.clock import NEVER, Clock
@@ -14,12 +15,12 @@ from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Simulation
 
 
-class _WatchedRows(list[bytes]):
+class _WatchedRows(bytearray):
     tracer: Tripwire
 
-    def append(self, row: bytes) -> None:
+    def extend(self, row: Any) -> None:
         self.tracer.before_event()
-        super().append(row)
+        super().extend(row)
 
 
 class Tripwire(Tracer):

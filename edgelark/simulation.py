@@ -22,7 +22,7 @@ from edgelark.simcore.inputs.document import dump_yaml
 from edgelark.simcore.kernel.clock import Clock, to_ns
 from edgelark.simcore.kernel.demand import Demand
 from edgelark.simcore.kernel.kernel import Kernel
-from edgelark.simcore.kernel.tracer import BATCH, LAYOUT, Tracer
+from edgelark.simcore.kernel.tracer import BATCH_BYTES, LAYOUT, Tracer
 from edgelark.simcore.kernel.world_view import View
 from edgelark.simcore.record import columns, tables
 from edgelark.simcore.record.events import Event, State
@@ -103,14 +103,14 @@ class Simulation:
         clock = self.kernel.clock
         if (tracer := clock.trace) is None:
             raise RunError("Stepping by event needs the trace. Leave trace=True.")
-        if len(tracer.rows) > BATCH:
+        if len(tracer.rows) > BATCH_BYTES:
             tracer.flush()
         known, first = len(tracer.rows), tracer.count
-        tracer.batch = math.inf  # keeps the new events at hand
+        tracer.batch_bytes = math.inf  # keeps the new events at hand
         while tracer.count == first and not self.finished:
             clock.step()
-        tracer.batch = BATCH
-        rows = np.frombuffer(b"".join(tracer.rows[known:]), dtype=LAYOUT)
+        tracer.batch_bytes = BATCH_BYTES
+        rows = np.frombuffer(tracer.rows[known:], dtype=LAYOUT)
         table = trace_table(rows, list(tracer.texts), first)
         return [Event.from_row(row) for row in table.to_pylist()]
 

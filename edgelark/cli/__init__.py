@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it is called."""
 
+import atexit
 import gc
 import os
 import sys
@@ -50,6 +51,8 @@ def main() -> None:
     """Exit 2 for bad input, 1 for a run that had to stop, and 130 after Ctrl-C."""
     # A run's arrays are small: idle BLAS threads would only spin, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # spares a search of all packages
+    atexit.register(gc.freeze)  # and this a last collection
     gc.set_threshold(100_000)  # imports and set-up make many objects, and little garbage
     try:
         app(prog_name="edgelark")

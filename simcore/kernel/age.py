@@ -19,7 +19,7 @@ class Age:
     def refresh(self, arrival_ns: int, now_ns: int) -> None:
         fresh_ns = self.fresh_ns
         if arrival_ns > fresh_ns:
-            peak_ns, span_ns = float(now_ns - fresh_ns), float(now_ns - self.settled_ns)
+            peak_ns, span_ns = now_ns - fresh_ns + 0.0, now_ns - self.settled_ns + 0.0
             self.area_ns2 += (peak_ns - 0.5 * span_ns) * span_ns
             self.peaks += 1
             self.peaks_ns += peak_ns

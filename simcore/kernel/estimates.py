@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
+from math import inf, nan
 from typing import TYPE_CHECKING, NamedTuple
 
 from edgelark.simcore.hooks import Plan
@@ -31,10 +31,13 @@ class Estimate(NamedTuple):
 Outlook = tuple[float, float, int, float, bool, CheckedPlan]
 
 
-def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[Outlook]:
+def estimate_all(
+    world: World, job: Job, plans: Iterable[CheckedPlan], prune: bool = False
+) -> list[Outlook]:
     """Estimate each plan behind the work that is queued or on its way, at the mean channel.
 
-    Queues are taken to drain in order of entry, and nothing else to arrive.
+    Queues are taken to drain in order of entry, and nothing else to arrive. `prune` leaves out
+    a server that is no quicker than an earlier one, and so cannot be the cheapest.
     """
     slack_s = (job.due_ns - world.clock.now_ns + 0.5) / 1e9  # finite, so that never is late
     per_joule, per_miss, per_second, per_age = world.weights
@@ -42,8 +45,8 @@ def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[O
         # Each second's delay keeps the age higher by as much as this task is newer.
         per_second += per_age * max(job.arrival_ns - job.flow.age.fresh_ns, 0) / 1e9
     supply = job.device.supply
-    off_s, stored_j, spare_w = 0.0, math.inf, 0.0
-    if supply and not supply.has_grid:
+    off_s, stored_j, spare_w = 0.0, inf, 0.0
+    if supply is not None and not supply.has_grid:
         off_s, stored_j, spare_w = supply.outlook()
     if job.download_bits:
         off_s += job.download_bits / job.device.downlink_bps
@@ -52,21 +55,35 @@ def estimate_all(world: World, job: Job, plans: Iterable[CheckedPlan]) -> list[O
     # The usual plan is the whole task on one server, after one and the same upload.
     direct = world.backhaul is None and not job.result_bits and job.size_bits and job.cycles
     upload_s = upload_j = -1.0
+    quickest_s = nan
     cycles = job.cycles
     estimates: list[Outlook] = []
     for plan in plans:
         if direct and (server := plan.whole_on) is not None:
+            if cycles / server.frequency_hz >= quickest_s:
+                continue
             if upload_s < 0.0:
                 wait_s, air_s, upload_j = _upload(job, plan.routes[0], job.size_bits)
                 upload_s = wait_s + air_s
             active_s = upload_s
             energy_j = upload_j
-            delay_s = off_s + upload_s + server.delay_s(cycles, server.frequency_hz, upload_s)
+            server_s = server.delay_s(cycles, server.frequency_hz, upload_s)
+            if server_s >= quickest_s:
+                continue
+            if prune:
+                quickest_s = server_s
+            delay_s = off_s + upload_s + server_s
+        elif direct and (cpu := plan.whole_here) is not None:
+            frequency_hz = cpu.frequency_hz
+            active_s = cpu.delay_s(cycles, frequency_hz, 0.0)
+            capacitance = cpu.chip.capacitance
+            energy_j = capacitance and capacitance * frequency_hz * frequency_hz * cycles
+            delay_s = active_s + off_s
         else:
             delay_s, active_s, energy_j = _outlook(world, job, plan)
             delay_s += off_s
         if energy_j > stored_j and (short_j := energy_j - stored_j - spare_w * active_s) > 0:
-            delay_s += short_j / supply.harvest_w if supply and supply.harvest_w else math.inf
+            delay_s += short_j / supply.harvest_w if supply and supply.harvest_w else inf
         on_time = delay_s <= slack_s
         cost = per_joule * energy_j if on_time else per_joule * energy_j + per_miss
         if per_second:
@@ -118,11 +135,11 @@ def _upload(job: Job, route: Route, bits: float) -> tuple[float, float, float]:
     if type(uplink) is Wired:
         return 0.0, 0.0, 0.0
     if station is None or (uplink.paused and not power_w):
-        return math.inf, 0.0, 0.0
+        return inf, 0.0, 0.0
     subcarriers = route.subcarriers or uplink.subcarriers
     wait_s, rate_bps = station.medium.outlook(device, power_w, subcarriers)
     if not rate_bps:
-        return math.inf, 0.0, 0.0
+        return inf, 0.0, 0.0
     if uplink.free <= 0 or not uplink.on:
         wait_s += uplink.backlog() / rate_bps / uplink.servers
     air_s = bits / rate_bps

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from edgelark.simcore.extension import Fading
 from edgelark.simcore.kernel.clock import to_ns
 from edgelark.simcore.randomness import Floats, Streams
 
-_BLOCKS, _SUBCARRIERS = 8, 8  # drawn together, since one NumPy call for each gain is slow
-_TILE = _BLOCKS * _SUBCARRIERS
+BLOCKS, ROW = 8, 8  # blocks and subcarriers drawn together, as a NumPy call is slow
+_TILE = BLOCKS * ROW
 _TILES_KEPT = 1024
 
 
@@ -40,6 +40,10 @@ class Rician:
         return gains
 
 
+def _columns(subcarriers: Sequence[int]) -> list[int]:
+    return [subcarrier % ROW for subcarrier in subcarriers]
+
+
 class FadingField:
     """Gains as a function of (seed, link, block, subcarrier), whoever looks and whenever."""
 
@@ -51,43 +55,41 @@ class FadingField:
         self.tiles: dict[tuple[int, int, int], Sequence[float]] = {}
         self._typical: list[float] = []
 
-    def along(
-        self, link: int, now_ns: int, subcarriers: Sequence[int]
-    ) -> Iterator[Sequence[float]]:
-        """Yield the gains of subcarriers in rising order, for this block and each after it."""
-        era, block = divmod(now_ns // self.block_ns, _BLOCKS)
-        first, count = subcarriers[0], len(subcarriers)
-        band, column = divmod(first, _SUBCARRIERS)
-        side_by_side = column + count <= _SUBCARRIERS and subcarriers[-1] - first == count - 1
-        while True:
-            if side_by_side:
-                tile = self._tile(link, era, band)
-                for start in range(block * _SUBCARRIERS + column, _TILE, _SUBCARRIERS):
-                    yield tile[start : start + count]
-            else:
-                places = (divmod(subcarrier, _SUBCARRIERS) for subcarrier in subcarriers)
-                cells = [(self._tile(link, era, band), column) for band, column in places]
-                for row in range(block * _SUBCARRIERS, _TILE, _SUBCARRIERS):
-                    yield [tile[row + column] for tile, column in cells]
-            era, block = era + 1, 0
+    def window(
+        self, link: int, era: int, subcarriers: Sequence[int]
+    ) -> tuple[Sequence[float], Sequence[int]]:
+        """Return an era's gains, and where in them some rising subcarriers start.
+
+        An era is BLOCKS blocks, and each block's gains lie ROW further on than the last's.
+        """
+        band = subcarriers[0] // ROW
+        if subcarriers[-1] // ROW != band:
+            return self._wide_window(link, era, subcarriers)
+        return self._tile(link, era, band), _columns(subcarriers) if band else subcarriers
+
+    def _wide_window(
+        self, link: int, era: int, subcarriers: Sequence[int]
+    ) -> tuple[Sequence[float], Sequence[int]]:
+        bands = list(dict.fromkeys(subcarrier // ROW for subcarrier in subcarriers))
+        starts = {band: place * _TILE for place, band in enumerate(bands)}
+        gains = np.concatenate([self._tile(link, era, band) for band in bands]).data
+        return gains, [starts[subcarrier // ROW] + subcarrier % ROW for subcarrier in subcarriers]
 
     def gains(self, link: int, now_ns: int, subcarriers: Sequence[int]) -> list[float]:
         """Return the present gains of subcarriers that may come in any order."""
-        era, block = divmod(now_ns // self.block_ns, _BLOCKS)
-        places = (divmod(subcarrier, _SUBCARRIERS) for subcarrier in subcarriers)
-        return [self._tile(link, era, band)[block * _SUBCARRIERS + at] for band, at in places]
+        era, block = divmod(now_ns // self.block_ns, BLOCKS)
+        places = (divmod(subcarrier, ROW) for subcarrier in subcarriers)
+        return [self._tile(link, era, band)[block * ROW + at] for band, at in places]
 
     def across(self, device: int, now_ns: int, subcarriers: Sequence[int], stations: int) -> Floats:
         """Return a device's present gains as an interferer, by subcarrier and station."""
         block, bands, rows = now_ns // self.block_ns, dict[int, Floats](), []
         for subcarrier in subcarriers:
-            band, column = divmod(subcarrier, _SUBCARRIERS)
+            band, column = divmod(subcarrier, ROW)
             if band not in bands:
-                drawn = self.model.gains(
-                    self.strays.at(device, block, band), stations * _SUBCARRIERS
-                )
+                drawn = self.model.gains(self.strays.at(device, block, band), stations * ROW)
                 bands[band] = np.asarray(drawn, dtype=float)
-            rows.append(bands[band][column::_SUBCARRIERS])
+            rows.append(bands[band][column::ROW])
         return np.array(rows)
 
     def _tile(self, link: int, era: int, band: int) -> Sequence[float]:

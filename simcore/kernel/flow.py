@@ -70,6 +70,7 @@ class FlowKind:
 class Flow:
     __slots__ = (
         "age",
+        "arrives",
         "attributes",
         "awaited",
         "clock",
@@ -98,6 +99,7 @@ class Flow:
         self.times = times
         self.attributes = attributes
         self.age = CappedAge(to_ns(cap_s)) if (cap_s := kind.spec.max_age) else Age()
+        self.arrives = self._arrive  # bound once, not for each event
         self.event = 0
         self.awaited: Job | None = None  # a job whose end the flow must hear of
 
@@ -111,7 +113,7 @@ class Flow:
         clock = self.clock
         at_ns = next(self.times, NEVER)
         if at_ns < clock.end_ns:
-            heappush(clock.events, (at_ns, ARRIVAL, self.index, self._arrive))
+            heappush(clock.events, (at_ns, ARRIVAL, self.index, self.arrives))
         if (trace := clock.trace) is not None:
             trace.cause, self.event = self.event, trace.count
         self.router.admit(Job(self, clock.now_ns, next(self.attributes)))

@@ -50,9 +50,15 @@ class Station:
 
 
 class Device:
-    # These change only in a world that moves and fails.
-    travelled_m = speed_m_s = 0.0
-    handovers = lost_attempts = attached_ns = 0
+    # fmt: off
+    __slots__ = (
+        "agent", "attached_ns", "attributes", "band", "best", "candidates", "constant_plan", "cpu",
+        "downlink_bps", "first_position_m", "first_station", "flows", "gains", "group", "handovers",
+        "hears_done", "index", "key", "known_rate_bps", "known_snr", "lost_attempts", "name",
+        "plans", "position_m", "propagation", "speed_m_s", "station", "supply", "travelled_m",
+        "uplink", "view",
+    )
+    # fmt: on
     uplink: Uplink
     agent: Agent
     view: View
@@ -80,6 +86,8 @@ class Device:
         self.candidates: list[CheckedPlan] | None = None
         self.constant_plan: CheckedPlan | None = None  # spares asking an agent that never varies
         self.hears_done = False
+        self.travelled_m = self.speed_m_s = 0.0
+        self.handovers = self.lost_attempts = self.attached_ns = 0
         self.downlink_bps = math.inf
         self.attributes: Mapping[str, Any] = _NO_ATTRIBUTES
 

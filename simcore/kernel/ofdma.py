@@ -9,7 +9,7 @@ from math import log2
 from typing import TYPE_CHECKING
 
 from edgelark.simcore.kernel.clock import NEVER, WORLD, Clock, Timer
-from edgelark.simcore.kernel.fading import FadingField
+from edgelark.simcore.kernel.fading import BLOCKS, ROW, FadingField
 from edgelark.simcore.kernel.media import Medium
 from edgelark.simcore.kernel.work import Work
 
@@ -86,10 +86,23 @@ class Ofdma(Medium):
             rate_bps = band.bandwidth_hz * len(channels) * log2(1.0 + snr)
         else:
             work.sent_ns = now_ns = self.clock.now_ns
-            work.fades = fades = fading.along(device.key ^ self.station.key, now_ns, channels)
-            rate_bps = shannon_rate_bps(band.bandwidth_hz, snr, next(fades))
+            work.era = -1
+            rate_bps = band.bandwidth_hz * self._bits_per_hz(
+                work, fading, now_ns // fading.block_ns
+            )
             uplink.horizon_ns = self.block_end_ns(fading)
         uplink.pace(work, rate_bps, power_w, why)
+
+    def _bits_per_hz(self, work: Work, fading: FadingField, block: int) -> float:
+        """Return `shannon_rate_bps`'s sum for a transfer in one fading block."""
+        if (era := block // BLOCKS) != work.era:
+            work.era = era
+            link = work.job.device.key ^ self.station.key
+            work.fades, work.cells = fading.window(link, era, work.channels)
+        fades, row, snr, total = work.fades, block % BLOCKS * ROW, work.snr, 0.0
+        for cell in work.cells:
+            total += log2(1.0 + snr * fades[row + cell])
+        return total
 
     def mean_rate_bps(self, device: Device, power_w: float, subcarriers: int) -> float:
         """Return the rate averaged over fading, remembering the last answer for each device."""
@@ -170,8 +183,9 @@ class Ofdma(Medium):
         if clock.trace is not None:
             clock.trace.faded(self.station.name, next(iter(self.sending)))
         bandwidth_hz, end_ns = self.band.bandwidth_hz, self.block_end_ns(fading)
+        block = now_ns // fading.block_ns
         for work, uplink in self.sending.items():
             if work.sent_ns != now_ns:  # else it has this block's gains already
                 uplink.horizon_ns = end_ns
-                rate_bps = shannon_rate_bps(bandwidth_hz, work.snr, next(work.fades))
+                rate_bps = bandwidth_hz * self._bits_per_hz(work, fading, block)
                 uplink.pace(work, rate_bps, work.asked_w, "fading")

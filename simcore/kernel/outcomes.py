@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from edgelark.simcore.kernel.work import STAGES, Job, Work
 
 _ROW = struct.Struct("=iiBB3q4d8q")
+_ROW_BYTES = _ROW.size
 LAYOUT = np.dtype(
     [
         *[("flow", "i4"), ("target", "i4"), ("status", "u1"), ("reason", "u1")],
@@ -46,13 +47,13 @@ class Outcomes:
         """Keep a job that has ended, with the stage times of the part that decided its fate."""
         if job.id >= self.room:
             more = job.id - self.room + 1024
-            self.buffer.extend(bytes(more * _ROW.size))
+            self.buffer.extend(bytes(more * _ROW_BYTES))
             self.room += more
         times_ns = last.times_ns if last else (job.end_ns - job.arrival_ns, 0, 0, 0, 0, 0, 0, 0)
         held, uplink_wait, uplink, backhaul, cpu_wait, cpu, downlink, off = times_ns
         # fmt: off
         _ROW.pack_into(
-            self.buffer, job.id * _ROW.size,
+            self.buffer, job.id * _ROW_BYTES,
             job.flow.index, self.targets[job.target], job.status, job.reason,
             job.arrival_ns, job.due_ns, job.end_ns,
             job.size_bits, job.cycles, job.priority, job.energy_j,

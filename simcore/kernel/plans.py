@@ -30,6 +30,7 @@ class CheckedPlan:
     no_processor: str | None  # why it cannot take a task with cycles
     no_radio: str | None  # why the device cannot send
     whole_on: Processor | None  # the server, if it gets the whole task with default settings
+    whole_here: Processor | None  # the same for the device's own processor
 
     def problem(self, job: Job) -> str | None:
         if self.no_processor and job.cycles:
@@ -76,11 +77,10 @@ def device_plan(world: World, device: Device, answer: Any) -> CheckedPlan:
     elif device.band and not device.uplink.max_power_w:
         no_radio = f"there are bits to send, and {device.name} has no transmitter power."
     target = "+".join(dict.fromkeys(route.target for route in routes))
-    plain = (
-        len(parts) == len(routes) == 1 and parts[0] == Part(parts[0].target) and not routes[0].local
-    )
-    whole_on = routes[0].processor if plain else None
-    return CheckedPlan(answer, routes, target, no_processor, no_radio, whole_on)
+    plain = len(parts) == len(routes) == 1 and parts[0] == Part(parts[0].target)
+    whole_on = routes[0].processor if plain and not routes[0].local else None
+    whole_here = device.cpu if plain and routes[0].local and device.name in world.devices else None
+    return CheckedPlan(answer, routes, target, no_processor, no_radio, whole_on, whole_here)
 
 
 def _routes(world: World, device: Device, part: Part, share: float) -> list[Route]:
@@ -130,17 +130,23 @@ def _station(world: World, name: Any, key: str, others: Sequence[str] = ()) -> S
 
 def candidates(world: World, job: Job) -> list[CheckedPlan]:
     """Return the whole-task plans that can work: local, the best stations' servers, the cloud."""
-    device = job.device
-    if device.candidates is None:
-        targets = ["local", *(station.name for station in device.best if station.server)]
-        if world.cloud:
-            targets.append("cloud")
-        if device.station and len(targets) == 1:
-            targets.append(device.station.name)  # a task without cycles needs no server
-        device.candidates = [device_plan(world, device, Part(target)) for target in targets]
-    found = device.candidates
+    found = job.device.candidates or _list_candidates(world, job.device)
     if found[0].no_processor or found[0].no_radio or found[-1].no_processor:
-        found = [plan for plan in found if not plan.problem(job)]
-        if not found:
-            raise ImpossibleAction(f"{device.name} has no cpu, and reaches no server.")
+        return _possible(found, job)
     return found
+
+
+def _list_candidates(world: World, device: Device) -> list[CheckedPlan]:
+    targets = ["local", *(station.name for station in device.best if station.server)]
+    if world.cloud:
+        targets.append("cloud")
+    if device.station and len(targets) == 1:
+        targets.append(device.station.name)  # a task without cycles needs no server
+    device.candidates = [device_plan(world, device, Part(target)) for target in targets]
+    return device.candidates
+
+
+def _possible(plans: list[CheckedPlan], job: Job) -> list[CheckedPlan]:
+    if found := [plan for plan in plans if not plan.problem(job)]:
+        return found
+    raise ImpossibleAction(f"{job.device.name} has no cpu, and reaches no server.")

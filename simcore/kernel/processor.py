@@ -120,7 +120,7 @@ class SharedProcessor(Processor):
         self.full_power_w += work.power_w
         self.ends.push(work)
         if self.clock.trace:
-            self.clock.trace.paced(self, work, was, "shared")
+            self.clock.trace.paced(self, work, was, work.power_w, "shared")
 
     def release(self, work: Work) -> None:
         self.settle(work)

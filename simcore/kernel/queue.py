@@ -31,13 +31,14 @@ class Discipline:
 class Server:
     """One core or link. It is a `Timer` for the end of its work, written out for speed."""
 
-    __slots__ = ("clock", "due_ns", "pending_ns", "queue", "work")
+    __slots__ = ("clock", "due_ns", "pending_ns", "queue", "rings", "work")
     work: Work
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
         self.clock = queue.clock
         self.due_ns = self.pending_ns = NEVER
+        self.rings = self.ring  # bound once, not for each event
 
     def ring(self) -> None:
         clock = self.clock
@@ -45,10 +46,11 @@ class Server:
         if now_ns == self.pending_ns:
             self.pending_ns = NEVER
             if now_ns == self.due_ns:
+                self.due_ns = NEVER
                 self.queue.finish(self.work)
             elif self.due_ns <= clock.end_ns:
                 self.pending_ns = self.due_ns
-                heappush(clock.events, (self.due_ns, self.queue.rank, clock.serial(), self.ring))
+                heappush(clock.events, (self.due_ns, self.queue.rank, clock.serial(), self.rings))
 
 
 class Queue:
@@ -101,8 +103,12 @@ class Queue:
         work.total = work.left = amount
         work.queue = self
         work.entry = self.entries = self.entries + 1
-        if self.free > 0 and self.on:
-            self._start(work)
+        if self.free > 0 and self.on:  # `_start`, written out
+            self.free -= 1
+            server = work.server = self.idle.pop() if self.idle else Server(self)
+            server.work = work
+            self.running[work] = None
+            self.serve(work)
         elif self.discipline.preemptive and self.on and (loser := self._outranked_by(work)):
             self._stop(loser)
             self._start(work)
@@ -125,17 +131,17 @@ class Queue:
             server.due_ns = due_ns = now_ns + floor(left_ns + 0.5) if left_ns < 9e18 else NEVER
             if due_ns < server.pending_ns and due_ns <= self.horizon_ns:
                 server.pending_ns = due_ns
-                heappush(clock.events, (due_ns, self.rank, clock.serial(), server.ring))
+                heappush(clock.events, (due_ns, self.rank, clock.serial(), server.rings))
         else:
             work.stage = self.wait_stage if self.on else OFF
             server.due_ns = NEVER
             power_w = 0.0
-        was_w = work.power_w
-        work.power_w = power_w
         if clock.trace is not None:
-            clock.trace.paced(self, work, was, why)
-        if power_w != was_w and self.supply is not None:
-            self.supply.change_load(was_w, power_w)
+            clock.trace.paced(self, work, was, power_w, why)
+        if power_w != work.power_w:
+            was_w, work.power_w = work.power_w, power_w
+            if self.supply is not None:
+                self.supply.change_load(was_w, power_w)
 
     def settle(self, work: Work) -> None:
         """Bring running work's progress, time and energy up to the present."""
@@ -156,9 +162,27 @@ class Queue:
                         work.job.energy_j += energy_j
 
     def finish(self, work: Work) -> None:
-        if self.clock.trace is not None:
-            self.clock.trace.finished(self, work)
-        self._stop(work)
+        """Let work go on that has ended its step. It is `_stop`, less what an end makes moot."""
+        clock = self.clock
+        if clock.trace is not None:
+            clock.trace.finished(self, work)
+        elapsed_ns = clock.now_ns - work.since_ns
+        work.since_ns = clock.now_ns
+        work.times_ns[work.stage] += elapsed_ns
+        self.busy_ns += elapsed_ns
+        work.rate = 0.0
+        if power_w := work.power_w:
+            energy_j = power_w * (elapsed_ns / 1e9)
+            self.used_j += energy_j
+            if self.bills_task:
+                work.job.energy_j += energy_j
+            if self.supply is not None:
+                self.supply.change_load(power_w, 0.0)
+            work.power_w = 0.0
+        self.idle.append(work.server)
+        self.free += 1
+        del self.running[work]
+        self.release(work)
         work.queue = None
         if self.waiting.members:
             self.dispatch()

@@ -20,6 +20,7 @@ from edgelark.simcore.kernel.work import (
     ON_TIME,
     REASONS,
     Job,
+    Route,
     Work,
 )
 
@@ -27,6 +28,11 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.world import World
 
 Step = Callable[[Work], None]
+
+
+def _parts(job: Job, routes: Sequence[Route], now_ns: int) -> list[Work]:
+    # Apart from `place`, whose variables a comprehension would turn into slower cells.
+    return [Work(job, index, route, now_ns) for index, route in enumerate(routes)]
 
 
 class Router:
@@ -62,13 +68,17 @@ class Router:
     def place(self, job: Job, plan: CheckedPlan) -> None:
         clock, routes = self.clock, plan.routes
         job.target = plan.target
-        if len(routes) == 1:
-            job.open_parts = 1
-            job.parts = parts = [Work(job, 0, routes[0], clock.now_ns)]
-        else:
-            job.open_parts = len(routes)
-            job.parts = parts = [Work(job, *item, clock.now_ns) for item in enumerate(routes)]
+        job.open_parts = len(routes)
         trace = clock.trace
+        if job.open_parts == 1 and not job.download_bits:  # the usual case
+            work = Work(job, 0, routes[0], clock.now_ns)
+            job.parts = (work,)
+            if trace is not None:
+                trace.placed(job)
+                trace.cause = work.event
+            self._start(work)
+            return
+        job.parts = parts = _parts(job, routes, clock.now_ns)
         if trace is not None:
             trace.placed(job)
         for work in parts:
@@ -99,21 +109,22 @@ class Router:
         self._cross(work, work.station.name, work.route.target, bits, self._compute)
 
     def _compute(self, work: Work) -> None:
-        if work.inbound:
-            self._arrive_at_server(work)
         job, route = work.job, work.route
+        processor, cycles = route.processor, job.cycles * route.share
         work.then = self._return if job.result_bits else self._end
-        if job.cycles and route.processor:
-            route.processor.enter(work, job.cycles * route.share)
+        if processor is None:
+            work.then(work)
+            return
+        if work.inbound:
+            work.inbound = False
+            processor.inbound -= 1
+            processor.inbound_cycles = (
+                processor.inbound_cycles - cycles if processor.inbound else 0.0
+            )
+        if cycles:
+            processor.enter(work, cycles)
         else:
             work.then(work)
-
-    def _arrive_at_server(self, work: Work) -> None:
-        work.inbound = False
-        if processor := work.route.processor:
-            processor.inbound -= 1
-            left = processor.inbound_cycles - work.job.cycles * work.route.share
-            processor.inbound_cycles = left if processor.inbound else 0.0
 
     def _return(self, work: Work) -> None:
         job, route = work.job, work.route
@@ -175,11 +186,12 @@ class Router:
         work.gone = True
         job.open_parts -= 1
         if not job.open_parts:
-            now_ns = self.clock.now_ns
+            clock = self.clock
+            now_ns = clock.now_ns
             job.status = ON_TIME if now_ns <= job.due_ns else LATE
             job.flow.age.refresh(job.arrival_ns, now_ns)
-            if self.clock.trace:
-                self.clock.trace.ended(job)
+            if clock.trace is not None:
+                clock.trace.ended(job)
             self._close(job, work)
 
     def _close(self, job: Job, last: Work | None) -> None:
@@ -221,8 +233,10 @@ class Router:
         for work in parts:
             work.gone = True
         for work in sorted(parts, key=lambda work: work.rate > 0):
-            if work.inbound:
-                self._arrive_at_server(work)
+            if work.inbound and (processor := work.route.processor):
+                processor.inbound -= 1
+                left = processor.inbound_cycles - work.job.cycles * work.route.share
+                processor.inbound_cycles = left if processor.inbound else 0.0
             if work.queue:
                 work.queue.withdraw(work)
             else:

@@ -34,6 +34,15 @@ class Supply:
     would unbalance the ledger.
     """
 
+    # fmt: off
+    __slots__ = (
+        "battery_share", "cell", "clock", "event", "grid_j", "harvest_w", "harvested_j", "has_grid",
+        "idle_w", "level_j", "load_w", "loads", "net_w", "node", "off_since_ns", "on",
+        "past_off_ns", "queues", "recharged", "settled_ns", "slope_w", "spilled_j", "step_end_ns",
+        "steps", "switch", "traced_slope_w",
+    )
+    # fmt: on
+
     def __init__(
         self, clock: Clock, node: str, cell: Cell, has_grid: bool, idle_w: float, steps: Steps
     ) -> None:

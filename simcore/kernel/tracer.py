@@ -76,9 +76,10 @@ LAYOUT = np.dtype(
 _pack = struct.Struct("=qqBiqiBii4d").pack
 # The same row for the commonest events, which leave out what they do not need.
 _pack_finish = struct.Struct("=qqBiqiB40x").pack
+_pack_wait = struct.Struct("=qqBiqiB8x2d16x").pack
 _pack_pace = struct.Struct("=qqBiqiBii3d8x").pack
 _pack_task = struct.Struct("=qqBiqi5xi3d8x").pack
-BATCH = 1 << 15
+BATCH_BYTES = LAYOUT.itemsize << 15
 _ESTIMATES_KEPT = 12  # of one hook's call: a search may ask for thousands
 
 Sink = Callable[[NDArray[Any], list[str]], None]
@@ -92,8 +93,8 @@ class Tracer:
         self.cause = -1
         self.asked_at = 0
         self.estimates_left = 0
-        self.batch: float = BATCH
-        self.rows: list[bytes] = []
+        self.batch_bytes: float = BATCH_BYTES
+        self.rows = bytearray()
         self.texts = Index()
         self.cause = self.emit(BEGIN)
 
@@ -112,11 +113,11 @@ class Tracer:
         d: float = nan,
     ) -> int:
         """Add an event, and return its number."""
-        if len(self.rows) >= self.batch:
+        if len(self.rows) >= self.batch_bytes:
             self.flush()
         event, texts = self.count, self.texts
         # fmt: off
-        self.rows.append(_pack(
+        self.rows.extend(_pack(
             self.clock.now_ns, self.cause, kind, texts[node], task, part, _RESOURCE[resource],
             texts[target], texts[detail], a, b, c, d,
         ))
@@ -126,8 +127,8 @@ class Tracer:
 
     def flush(self) -> None:
         if self.sink and self.rows:
-            self.sink(np.frombuffer(b"".join(self.rows), dtype=LAYOUT), list(self.texts))
-        self.rows, self.texts = [], Index()
+            self.sink(np.frombuffer(self.rows, dtype=LAYOUT), list(self.texts))
+        self.rows, self.texts = bytearray(), Index()
 
     def asking(self) -> None:
         """An agent's hook is about to be called."""
@@ -138,7 +139,7 @@ class Tracer:
         due_s = job.due_ns / 1e9 if job.due_ns < NEVER else nan
         texts = self.texts
         # fmt: off
-        self.rows.append(_pack_task(
+        self.rows.extend(_pack_task(
             self.clock.now_ns, self.cause, ARRIVE, texts[job.device.name], job.id, -1,
             texts[job.flow.kind.name], job.size_bits, job.cycles, due_s,
         ))
@@ -159,36 +160,46 @@ class Tracer:
 
     def placed(self, job: Job) -> None:
         self.estimates_left = 0
+        if len(self.rows) >= self.batch_bytes:
+            self.flush()
+        texts = self.texts
         for work in job.parts:
             route = work.route
             # fmt: off
-            work.event = self.emit(
-                PLACE, job.device.name, job.id, work.index, "", route.target,
-                route.via.name if route.via else "", route.share,
+            self.rows.extend(_pack(
+                self.clock.now_ns, self.cause, PLACE, texts[job.device.name], job.id, work.index, 0,
+                texts[route.target], texts[route.via.name] if route.via else 0, route.share,
                 route.power_w or nan, route.subcarriers or nan, route.frequency_hz or nan,
-            )
+            ))
             # fmt: on
+            work.event = event = self.count
+            self.count = event + 1
 
     def recalled(self, job: Job) -> None:
         self.emit(RECALL, job.device.name, job.id)
 
     def queued(self, queue: Queue, work: Work) -> None:
         rank = queue.waiting.members[work][0]
-        work.event = self.emit(
-            WAIT, queue.node, work.job.id, work.index, queue.resource, "", "", work.left, rank
-        )
+        # fmt: off
+        self.rows.extend(_pack_wait(
+            self.clock.now_ns, self.cause, WAIT, self.texts[queue.node], work.job.id, work.index,
+            _RESOURCE[queue.resource], work.left, rank,
+        ))
+        # fmt: on
+        work.event = event = self.count
+        self.count = event + 1
 
-    def paced(self, queue: Queue, work: Work, was: float, why: str) -> None:
+    def paced(self, queue: Queue, work: Work, was: float, power_w: float, why: str) -> None:
         texts, station, rate = self.texts, 0, work.rate
         if queue.resource == "uplink":
             station = texts[work.station.name]
             if work.channels and rate:
                 why = f"{why}:{' '.join(map(str, work.channels))}"
         # fmt: off
-        self.rows.append(_pack_pace(
+        self.rows.extend(_pack_pace(
             self.clock.now_ns, self.cause, (RATE if was else START) if rate else PAUSE,
             texts[queue.node], work.job.id, work.index, _RESOURCE[queue.resource], station,
-            texts[why], work.left, rate, work.power_w,
+            texts[why] if why else 0, work.left, rate, power_w,
         ))
         # fmt: on
         work.event = event = self.count
@@ -196,7 +207,7 @@ class Tracer:
 
     def finished(self, queue: Queue, work: Work) -> None:
         # fmt: off
-        self.rows.append(_pack_finish(
+        self.rows.extend(_pack_finish(
             self.clock.now_ns, work.event, FINISH, self.texts[queue.node], work.job.id, work.index,
             _RESOURCE[queue.resource],
         ))
@@ -220,7 +231,7 @@ class Tracer:
             self.cause = job.event = self.emit(DROP, name, job.id, -1, "", "", reason, after_s)
         else:
             # fmt: off
-            self.rows.append(_pack_task(
+            self.rows.extend(_pack_task(
                 self.clock.now_ns, self.cause, DONE, self.texts[name], job.id, -1,
                 self.texts[STATUSES[job.status]], after_s, job.energy_j, nan,
             ))

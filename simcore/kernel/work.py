@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import floor
 from typing import TYPE_CHECKING
@@ -108,9 +108,11 @@ class Work:
     __slots__ = (
         "asked_subcarriers",
         "asked_w",
+        "cells",
         "channels",
         "computed",
         "entry",
+        "era",
         "event",
         "fades",
         "gone",
@@ -147,7 +149,9 @@ class Work:
     asked_subcarriers: int
     channels: Sequence[int]
     snr: float  # on one of them, at the mean gain
-    fades: Iterator[Sequence[float]]  # their gains, block after block from `sent_ns`
+    fades: Sequence[float]  # the gains of an era of fading blocks
+    cells: Sequence[int]  # where its subcarriers are in those
+    era: int
     sent_ns: int
 
     def __init__(self, job: Job, index: int, route: Route, now_ns: int) -> None:

@@ -109,8 +109,10 @@ class View:
 
     def cheapest(self, task: Task) -> Plan:
         """Return the plan of the least cost among `estimates`; the sooner on a tie."""
-        job = task._job
-        return min(self._estimate(job, candidates(self._world, job)))[-1].parts
+        job, world = task._job, self._world
+        if world.clock.trace is None:  # which would show every estimate
+            return min(estimate_all(world, job, candidates(world, job), True))[5].parts
+        return min(self._estimate(job, candidates(world, job)))[5].parts
 
     def estimate(self, task: Task, plan: Plan) -> Estimate:
         """Return the delay, energy and cost of a plan, given the queues of this moment."""

@@ -17,7 +17,7 @@ from edgelark.simcore.record.record import Record
 from edgelark.simcore.record.sampler import Sampler
 
 NAMES = ("tasks", "devices", "stations", "flows", "resources", "batteries", "tracks", "series")
-_ROWS_AT_ONCE = 1 << 17
+_ROWS_AT_ONCE = 1 << 15  # small enough for each piece to reuse the memory of the last
 
 
 def _floats(values: Any) -> Any:

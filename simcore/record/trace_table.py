@@ -13,6 +13,7 @@ from edgelark.simcore.kernel.tracer import KINDS, RESOURCES
 from edgelark.simcore.record import columns
 
 DETAILS = tuple(dict.fromkeys(name for names in KINDS.values() for name in names))
+_NUMBERS = list(KINDS.values())
 
 
 def trace_table(rows: NDArray[Any], texts: list[str], first: int) -> Any:
@@ -20,11 +21,12 @@ def trace_table(rows: NDArray[Any], texts: list[str], first: int) -> Any:
     ids = {name: np.ascontiguousarray(rows[name]) for name in ("task", "cause", "part")}
     optional = {name: columns.numbers(values, values >= 0) for name, values in ids.items()}
     details = {detail: np.full(len(rows), np.nan) for detail in DETAILS}
-    for kind, names in enumerate(KINDS.values()):
-        if names and len(where := np.flatnonzero(kinds == kind)):
-            numbers = rows["numbers"][where]
-            for slot, name in enumerate(names):
-                details[name][where] = numbers[:, slot]
+    slots = np.ascontiguousarray(rows["numbers"].T)
+    for kind in np.flatnonzero(np.bincount(kinds)).tolist():
+        if names := _NUMBERS[kind]:
+            where = np.flatnonzero(kinds == kind)
+            for name, values in zip(names, slots, strict=False):
+                details[name][where] = values[where]
     return columns.table(
         event=columns.numbers(np.arange(first, first + len(rows))),
         time_s=columns.numbers(rows["time_ns"] / 1e9),
