@@ -1,5 +1,6 @@
 """From an agent's name, as a scenario or the command line gives it, to a fresh agent."""
 
+from os.path import exists, isdir
 from pathlib import Path
 
 from edgelark.agents.catalogue import AGENTS
@@ -14,7 +15,7 @@ def built_in(name: str) -> type[Agent] | None:
 
 
 def make_agent(plugin: Plugin) -> Agent:
-    if plugin.value is None and Path(plugin.model).is_absolute() and Path(plugin.model).is_dir():
+    if plugin.value is None and Path(plugin.model).is_absolute() and isdir(plugin.model):
         from edgelark.agents.learning.policy import Policy
 
         return Policy.load(plugin.model).agent(**plugin.options)
@@ -24,7 +25,7 @@ def make_agent(plugin: Plugin) -> Agent:
         agent = construct(kind, plugin.options)
     elif plugin.model.endswith(".py"):
         raise InputError(f'"{plugin.label}" names no class. Write "{plugin.label}:Class".')
-    elif Path(plugin.model).name != plugin.model or Path(plugin.model).exists():
+    elif Path(plugin.model).name != plugin.model or exists(plugin.model):
         raise InputError(f"{plugin.model} is no policy folder: it has no policy.json.")
     else:
         raise InputError(f'"{plugin.model}" is no agent. {nearest(plugin.model, AGENTS)}')

@@ -6,6 +6,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from os.path import expanduser, isdir, isfile
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,10 @@ from edgelark.simcore.hooks import Agent
 from edgelark.simcore.hooks import overrides as has_hook
 from edgelark.simcore.inputs.document import read_document
 from edgelark.simcore.scenario.checks import scenario_faults
-from edgelark.simcore.scenario.overrides import anchored, override
-from edgelark.simcore.scenario.plugins import Plugin, resolve
+from edgelark.simcore.scenario.overrides import anchored, bare_path, override
+from edgelark.simcore.scenario.plugins import Plugin, bare, resolve
 from edgelark.simcore.scenario.schema import Scenario
-from edgelark.simcore.scenario.spec import faults_of, is_users
+from edgelark.simcore.scenario.spec import faults_of, is_users, spelling
 from edgelark.simcore.scenario.workload import Flow
 
 Source = str | Path | Mapping[str, Any] | Scenario
@@ -54,10 +55,10 @@ class Draft:
     def with_agent(self, agent: Any, origin: str) -> Draft:
         """Return a draft in which one agent replaces every agent."""
         draft = self.changed({"agent": agent}, lambda key: origin)
-        groups = next((v for k, v in draft.data.items() if k.strip().lower() == "devices"), None)
+        groups = draft.data.get(spelling("devices", draft.data))
         for group in groups.values() if isinstance(groups, dict) else ():
             for key in list(group) if isinstance(group, dict) else ():
-                if key.strip().lower() == "agent":
+                if bare(key) == "agent":
                     del group[key]
         return draft
 
@@ -109,15 +110,14 @@ def prepare(
 
 def locate(name: str | Path, what: str = "scenario") -> Path:
     """Return the file that a path or a bundled name means."""
-    path = Path(name).expanduser()
-    if path.is_file():
+    path = Path(expanduser(name))
+    if isfile(path):
         return path
     known = bundled()
     if found := known.get(str(name).lower().replace("_", "-")):
         return found
-    beside = [
-        str(p) for p in path.parent.glob("*") if p.suffix in (".yaml", ".yml", ".json", ".py")
-    ]
+    files = path.parent.glob("*") if isdir(path.parent) else ()
+    beside = [str(p) for p in files if p.suffix in (".yaml", ".yml", ".json", ".py")]
     raise InputError(
         f"{name} is neither a file nor a bundled {what}. {nearest(str(name), [*known, *beside])}"
     )
@@ -128,14 +128,14 @@ def draft(source: Source) -> Draft:
         return Draft(anchored(source, Path()), lambda key: "scenario")
     path = locate(source)
     found = _script_draft(path) if path.suffix.lower() == ".py" else _file_draft(path)
-    if not any(key.strip().lower() == "name" for key in found.data):
+    if "name" not in map(bare, found.data):
         found.data["name"] = path.stem
     return found
 
 
 def _file_draft(path: Path) -> Draft:
     document = read_document(path)
-    keys = {key.strip().lower() for key in document.data}
+    keys = set(map(bare, document.data))
     if "scenario" in keys and "devices" not in keys:
         raise InputError(f"{document.where(('scenario',))}: this is a study. Use `edgelark study`.")
     data = anchored(document.data, path.parent)
@@ -157,8 +157,8 @@ def _in_file(data: Any, key: Key) -> Key:
 def _script_draft(path: Path) -> Draft:
     reference = f"{path.resolve()}:scenario"
     found = resolve(reference)
-    lines = path.read_text(encoding="utf-8").splitlines()
-    line = next((n for n, text in enumerate(lines, 1) if re.match(r"scenario\b", text)), 1)
+    lines = path.read_bytes().splitlines()
+    line = next((n for n, text in enumerate(lines, 1) if re.match(rb"scenario\b", text)), 1)
     if not isinstance(found, Mapping | Scenario):
         raise InputError(f"{path}:{line}: scenario must be a dict or an edgelark.Scenario.")
     data = _with_origins(anchored(found, path.parent), reference)
@@ -233,8 +233,8 @@ def _agent_faults(scenario: Scenario, to_run: bool) -> Iterator[Fault]:
 
 def _concerns(changed: str, key: Key) -> bool:
     """Say whether a fault lies on the path of a changed key, whatever a flow is called."""
-    ours = [step for step in changed.lower().split(".") if not step.isdecimal()]
-    theirs = [step.lower() for step in key if isinstance(step, str)]
+    ours = [step for step in bare_path(changed).split(".") if not step.isdecimal()]
+    theirs = [bare(step) for step in key if isinstance(step, str)]
     if len(ours) > 4 and ours[2] == "tasks" and ours[3] not in Flow.model_fields:
         del ours[3]
     return theirs[: len(ours)] == ours or (len(theirs) > 2 and ours[: len(theirs)] == theirs)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edgelark.simcore.errors import Key
 from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.spec import spelling
 from edgelark.studies.spec import Changes, Design, LearnerEntry, is_learner, shown
 
 
@@ -26,7 +27,7 @@ class Lesson(NamedTuple):
     entry: LearnerEntry
     options: Changes
     scenario: Scenario
-    seeds: list[int]
+    seeds: Sequence[int]
 
 
 @dataclass
@@ -42,13 +43,15 @@ class PartPlan:
     name: str
     design: Design
     dimensions: list[list[Point]]
-    seeds: list[int]
+    seeds: Sequence[int]
     cells: list[Cell] = field(default_factory=list)
 
     @property
     def runs(self) -> int:
         entries = (self.design.agents or {"": None}).values()
-        counts = (entry.get("seeds", 3) if is_learner(entry) else 1 for entry in entries)
+        counts = (
+            entry.get(spelling("seeds", entry), 3) if is_learner(entry) else 1 for entry in entries
+        )
         policies = sum(
             n if isinstance(n, int) else len(n) if isinstance(n, list) else 1 for n in counts
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
+from os.path import expanduser, isfile
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from edgelark.analysis.study.metrics import FIGURES
 from edgelark.loading import Draft, draft, locate
 from edgelark.simcore.errors import InputError, Key, dotted, nearest
 from edgelark.simcore.inputs.document import read_document
-from edgelark.simcore.scenario.overrides import anchored
+from edgelark.simcore.scenario.overrides import anchored, bare_path
+from edgelark.simcore.scenario.plugins import bare
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import Spec, faults_of
 from edgelark.studies.cells import Cell, Lesson, PartPlan, dimensions_of
@@ -44,6 +46,8 @@ class Plan:
         quick: bool = False,
     ) -> None:
         self.overrides = overrides or {}
+        if "seed" in map(bare_path, self.overrides):
+            raise InputError("--set seed has no effect in a study. Use --seeds.")
         self.quick = quick
         self.spec = self._read(source)
         self.name = self.spec.name or self._stem
@@ -78,7 +82,7 @@ class Plan:
             document = read_document(path)
             if document.faults:
                 raise InputError("\n".join(document.faults))
-            if "devices" in (key.strip().lower() for key in document.data):
+            if "devices" in map(bare, document.data):
                 raise InputError(f"{path}:1: this is a scenario. Use `edgelark run`.")
             self._where, self._base, self._stem = document.where, path.parent, path.stem
             source = document.data
@@ -93,9 +97,9 @@ class Plan:
             lines = (f"{where(key)}: {dotted(key)} {text}" for key, text in faults_of(error))
             raise InputError("\n".join(lines)) from None
 
-    def _part(self, name: str, design: Design, seeds: list[int] | None) -> PartPlan:
+    def _part(self, name: str, design: Design, seeds: Sequence[int] | None) -> PartPlan:
         dimensions = list(dimensions_of(design))
-        own = design.seeds or list(range(1, DEFAULT_SEEDS + 1))
+        own = design.seeds or range(1, DEFAULT_SEEDS + 1)
         if self.quick:
             dimensions = [points[:1] + points[1:][-1:] for points in dimensions]
         return PartPlan(name, design, dimensions, seeds or (own[:2] if self.quick else own))
@@ -109,6 +113,8 @@ class Plan:
     def _fill(self, part: PartPlan) -> Iterator[str]:
         """Add the part's cells, and yield all that is wrong with them."""
         design, place = part.design, partial(self._place, part)
+        for key, problem in design.idle_keys():
+            yield f"{place(*key)}: {dotted(key)} {problem}"
         for index, name in enumerate(design.metrics or ()):
             if name not in FIGURES and not name.startswith(("custom.", "groups.", "flows.")):
                 yield f'{place("metrics", index)}: "{name}" is no figure. {nearest(name, FIGURES)}'
@@ -127,7 +133,7 @@ class Plan:
         for points in product(*part.dimensions):
             variant = {key: label for point in points for key, label in point.labels.items()}
             varied = {key: value for point in points for key, value in point.changes.items()}
-            if clash := varied.keys() & self.overrides.keys():
+            if clash := [k for k in self.overrides if bare_path(k) in map(bare_path, varied)]:
                 yield f"--set {min(clash)}: the study varies this key. Change the study's file."
             at = places | {k: place(*key) for point in points for k, key in point.places.items()}
             yield from self._add_variant(part, start, variant, changes, self._anchored(varied), at)
@@ -148,13 +154,13 @@ class Plan:
             return start.changed({k: v for k, v in changes.items() if k not in options}, origin)
 
         # An agent's options are set once it has taken its seat.
-        options = {k: v for k, v in (fixed | varied).items() if k.lower().startswith("agent.")}
+        options = {k: v for k, v in (fixed | varied).items() if bare_path(k).startswith("agent.")}
         for index, (label, entry) in enumerate((part.design.agents or {"": None}).items()):
             where = max((self._place(part, "agents", step) for step in (index, label)), key=_line)
             seated, lesson = world(fixed | varied), None
             try:
                 if is_learner(entry):
-                    own = {key.partition(".")[2]: value for key, value in options.items()}
+                    own = {key.partition(".")[2].strip(): value for key, value in options.items()}
                     lesson = self._lesson(entry | own, where, world(fixed), seated)
                     scenario = seated.checked(to_run=False)
                 else:
@@ -169,8 +175,8 @@ class Plan:
     def _lesson(self, given: Changes, where: str, base: Draft, variant: Draft) -> Lesson:
         from edgelark.agents.learning.learner import make_learner
 
-        ours = {k: v for k, v in given.items() if k.strip().lower() in LearnerEntry.model_fields}
-        options = anchored({k: v for k, v in given.items() if k not in ours}, self._base)
+        ours = {k: v for k, v in given.items() if bare(k) in LearnerEntry.model_fields}
+        options = anchored({bare(k): v for k, v in given.items() if k not in ours}, self._base)
         entry: LearnerEntry = self._checked(LearnerEntry, ours, lambda key: where)
         school = variant if entry.each_variant else base
         scenario = school.changed(self._anchored(entry.set), lambda key: where).checked(False)
@@ -185,8 +191,8 @@ class Plan:
 
     def _scenario(self, source: Any) -> Draft:
         if isinstance(source, str | Path):
-            beside = self._base / Path(source).expanduser()
-            return draft(beside if beside.is_file() or Path(source).suffix else source)
+            beside = self._base / expanduser(source)
+            return draft(beside if isfile(beside) or Path(source).suffix else source)
         if not isinstance(source, Mapping | Scenario):
             raise InputError("scenario must be a file, a bundled name or a scenario's keys.")
         return Draft(anchored(source, self._base), lambda key: self._where(("scenario", *key)))

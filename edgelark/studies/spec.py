@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
-from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.overrides import bare_path
+from edgelark.simcore.scenario.plugins import Plugin, bare
 from edgelark.simcore.scenario.schema import parse_seed
 from edgelark.simcore.scenario.spec import Spec, fault, refuse
 from edgelark.simcore.scenario.values import Rule
@@ -31,13 +32,13 @@ def _as_list(raw: Any) -> list[Any]:
     return values
 
 
-def _seeds(raw: Any) -> list[int]:
+def _seeds(raw: Any) -> Sequence[int]:
     if isinstance(raw, str) or not isinstance(raw, Iterable):
         if not str(raw).isdecimal() or int(raw) < 1:
             raise ValueError(f'is "{raw}". Give a count, such as 10 for seeds 1 to 10, or a list.')
         if int(raw) > MOST_RUNS:
             raise ValueError(f"is {int(raw):,}. A study is limited to {MOST_RUNS:,} runs.")
-        return list(range(1, int(raw) + 1))
+        return range(1, int(raw) + 1)  # takes no memory before the runs are counted
     seeds = [parse_seed(seed) for seed in _as_list(raw)]
     if len(set(seeds)) < len(seeds):
         raise ValueError("repeats a seed, which would make the intervals too narrow. Remove it.")
@@ -58,7 +59,7 @@ def _name(value: Any) -> str:
 def _label(entry: Any) -> str:
     if not isinstance(entry, Mapping):
         return Plugin.parse(entry).label
-    options = {str(key).lower(): value for key, value in entry.items()}
+    options = {bare(key): value for key, value in entry.items()}
     name = Plugin.parse(options.pop("train", None) or options.pop("model", None)).label
     listed = ", ".join(f"{key}: {shown(value)}" for key, value in options.items())
     if is_learner(entry):
@@ -68,7 +69,7 @@ def _label(entry: Any) -> str:
 
 def _agents(raw: Any) -> dict[str, Any]:
     if isinstance(raw, Mapping):
-        if "model" in raw or "train" in raw:
+        if {"model", "train"} & set(map(bare, raw)):
             raise ValueError("must be a list, or a mapping from label to agent. Put it in [ ].")
         return dict(zip(map(str, _as_list(list(raw))), raw.values(), strict=True))
     entries = [raw] if isinstance(raw, str) else _as_list(raw)
@@ -96,14 +97,14 @@ class LearnerEntry(Spec):
     """An entry under `agents` that is trained first. Its other keys are the learner's options."""
 
     train: str
-    seeds: Annotated[list[int], PlainValidator(_seeds)] = [1, 2, 3]  # noqa: RUF012
+    seeds: Annotated[Sequence[int], PlainValidator(_seeds)] = (1, 2, 3)
     each_variant: bool = False
     set: Changes = {}  # noqa: RUF012
     use: Changes = {}  # noqa: RUF012
 
 
 def is_learner(entry: Any) -> bool:
-    return isinstance(entry, Mapping) and "train" in (str(key).strip().lower() for key in entry)
+    return isinstance(entry, Mapping) and "train" in map(bare, entry)
 
 
 class Design(Spec):
@@ -117,7 +118,7 @@ class Design(Spec):
     cases: dict[str, Changes | None] = {}  # noqa: RUF012
     agents: Annotated[dict[str, Any] | None, PlainValidator(_agents)] = None
     baseline: str | None = None
-    seeds: Annotated[list[int] | None, PlainValidator(_seeds)] = None
+    seeds: Annotated[Sequence[int] | None, PlainValidator(_seeds)] = None
     metrics: list[str] | None = None
     series: list[Series] | None = None
     quick: Changes = {}  # noqa: RUF012
@@ -125,21 +126,33 @@ class Design(Spec):
     def faults(self) -> Iterator[Fault]:
         if len({len(values) for values in self.in_step.values()}) > 1:
             yield fault("in_step", "has lists of different lengths. Give each key as many values.")
-        for section in ("vary", "in_step"):
-            for key in getattr(self, section):
-                if (name := key.strip().lower()) in ("seed", "agent"):
-                    yield Fault((section, key), f"cannot be varied here. List them under {name}s.")
-                elif section == "in_step" and key in self.vary:
-                    yield Fault((section, key), "is under vary too. Keep one.")
-        for key in self.set:
-            if key.strip().lower() == "seed":
-                yield Fault(("set", key), "has no effect in a study. Use seeds.")
         for key, values in self.vary.items():
             if len(set(map(shown, values))) < len(values):
                 yield Fault(("vary", key), "repeats a value. Remove it.")
         steps = list(zip(*(map(shown, each) for each in self.in_step.values()), strict=False))
         if len(set(steps)) < len(steps):
             yield fault("in_step", "repeats a step. Remove it.")
+
+    def idle_keys(self) -> Iterator[Fault]:
+        """Yield the changes that another would undo, while the tables still showed them."""
+        varied: dict[str, str] = {}
+        for section in ("vary", "in_step"):
+            for key in getattr(self, section):
+                if (name := bare_path(key)) in ("seed", "agent"):
+                    yield Fault((section, key), f"cannot be varied here. List them under {name}s.")
+                elif name in varied:
+                    yield Fault((section, key), f"is under {varied[name]} too. Keep one.")
+                varied[name] = section
+        cases = {("cases", label): changes or {} for label, changes in self.cases.items()}
+        for place, changes in ({("set",): self.set, ("quick",): self.quick} | cases).items():
+            names = list(map(bare_path, changes))
+            for index, (key, name) in enumerate(zip(changes, names, strict=True)):
+                if name == "seed" or (name == "agent" and self.agents and place in cases):
+                    yield Fault((*place, key), f"has no effect in a study. Use {name}s.")
+                elif name in names[:index]:
+                    yield Fault((*place, key), "is given twice. Keep one.")
+                elif name in varied and place in cases:
+                    yield Fault((*place, key), f"is under {varied[name]} too. Keep one.")
 
 
 class StudySpec(Design):

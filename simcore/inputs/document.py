@@ -62,7 +62,9 @@ class _Node:
             inside = name.isdecimal() and int(name) < len(self.value)
             return self.value[int(name)] if inside else None
         if isinstance(self.value, dict):
-            caseless = (node for key, node in self.value.items() if key.lower() == name.lower())
+            caseless = (
+                node for key, node in self.value.items() if key.strip().lower() == name.lower()
+            )
             return self.value.get(name) or next(caseless, None)
         return None
 

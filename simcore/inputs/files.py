@@ -1,6 +1,7 @@
 """What every reader of a user's file needs: its text within a limit, and a cache."""
 
 import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
@@ -13,16 +14,23 @@ T = TypeVar("T")
 MB = 1_000_000
 
 
+def absolute(name: str | Path, base: Path = Path()) -> Path:
+    """Return the path that a user's text names. If none is possible, its reader will say so."""
+    path = base / os.path.expanduser(name)
+    return path if "\0" in str(path) else Path(os.path.realpath(path))
+
+
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
     try:
         with open(path, "rb") as file:
-            content = file.read(limit_bytes + 1)
+            size_bytes = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            content = b"" if size_bytes > limit_bytes else file.read(limit_bytes + 1)
     except FileNotFoundError:
         raise InputError(f"{path}:1: there is no such file. Check the path.") from None
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise InputError(f"{path}:1: cannot be read ({cause}). Name a readable file.") from None
-    if len(content) > limit_bytes:
+    if max(size_bytes, len(content)) > limit_bytes:
         raise InputError(
             f"{path}:1: the file is larger than the limit of {limit_bytes // MB} MB. "
             "Cut it down to what the run needs."
@@ -31,8 +39,12 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
+    return decoded(path, read_bytes(path, limit_bytes))
+
+
+def decoded(path: Path, content: bytes) -> str:
     try:
-        return read_bytes(path, limit_bytes).decode("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: the file is not UTF-8 text. Save it as UTF-8.") from None

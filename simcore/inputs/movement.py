@@ -148,13 +148,13 @@ def _csv(path: Path) -> Movement:
         times.require((times_s >= 0) & (times_s < 1e9), "out of range. Count seconds from 0.")
     else:
         times_s = seconds_from_earliest(times, None)
-    nodes.require(np.array(list(map(bool, nodes.cells))), "")
+    labels = nodes.labels()
     # In natural order, so that the order of the rows plays no part.
     names = sorted(
-        set(nodes.cells), key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name), name)
+        set(labels), key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name), name)
     )
     number = {name: index for index, name in enumerate(names)}
-    owners = np.array([number[name] for name in nodes.cells])
+    owners = np.array([number[name] for name in labels])
     order = np.lexsort((times_s, owners))
     starts = np.cumsum([0, *np.bincount(owners)]).tolist()
     return Movement(times_s[order], positions._replace(points=positions.points[order]), starts)

@@ -11,6 +11,8 @@ from edgelark.simcore.inputs.files import cached
 from edgelark.simcore.inputs.table import Floats, Table, read_table
 from edgelark.simcore.inputs.topology import EARTH_RADIUS_M, read_topology
 
+MAX_ROWS = 1_000_000
+
 _DEGREES = ("", " deg", " degrees")
 _LATITUDE = [name + unit for name in ("latitude", "lat") for unit in _DEGREES]
 _LONGITUDE = [name + unit for name in ("longitude", "lon", "lng", "long") for unit in _DEGREES]
@@ -26,7 +28,9 @@ class Positions(NamedTuple):
 @cached(entries=32)
 def read_positions(path: Path) -> Positions:
     if Path(path).suffix.lower() not in (".graphml", ".gml"):
-        return positions_of(read_table(path, COLUMNS))
+        table = read_table(path, COLUMNS)
+        table.require_at_most(MAX_ROWS)
+        return positions_of(table)
     places = read_topology(path).places
     if not places:
         raise InputError(f"{path}:1: no node has a position. Give them Latitude and Longitude.")

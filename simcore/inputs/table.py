@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgelark.simcore.errors import InputError, nearest
-from edgelark.simcore.inputs.files import MB, quoted, read_text
+from edgelark.simcore.inputs.files import MB, decoded, quoted, read_bytes
 from edgelark.simcore.inputs.numerals import read_with_mark, reads_either_way
 
 MAX_BYTES = 100 * MB
@@ -25,13 +26,19 @@ Floats = NDArray[np.float64]
 # The comma is last, so that it is a decimal comma in a table of one column.
 _DELIMITERS = ";\t|,"
 _DECORATION = re.compile(r"[\s_()\[\]°#-]")
+_WITH_DIGIT = re.compile(rb"[0-9][^\r\n]*")
 _ROWS_OF_EVIDENCE = 1000
 _SUMMARIES = {"total", "totals", "grand total", "subtotal"}
 
 
+def tidied(name: str) -> str:
+    """Return one spelling for names that look alike: é as one character or two, any space."""
+    return " ".join(unicodedata.normalize("NFKC", name).split())
+
+
 def folded(name: str) -> str:
     """Return a column's name without its letter case, spacing and brackets."""
-    return _DECORATION.sub("", name).casefold() or name.strip()
+    return _DECORATION.sub("", tidied(name)).casefold() or name.strip()
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,13 @@ class Table:
                 )
             yield line, row
 
+    def require_at_most(self, rows: int) -> None:
+        """Count the rows that hold a digit, which is far quicker than splitting them."""
+        above = re.match(rb"(?:[^\r\n]*+(?:\r\n?|\n)){0,%d}" % self.header_line, self.content)
+        found = _WITH_DIGIT.finditer(self.content, above.end() if above else 0)
+        if next(islice(found, rows, None), None):
+            self.refuse(1, f"the file has more than {rows:,} rows. Keep those that the run needs.")
+
     def decimal_marks(self) -> set[str]:
         """Return the decimal marks that the table's unambiguous numbers use."""
         cells = {cell for _, row in islice(self.rows(), _ROWS_OF_EVIDENCE) for cell in row}
@@ -116,6 +130,20 @@ class Column:
     def require(self, good: NDArray[np.bool_], cause_and_remedy: str) -> None:
         if not good.all():
             self.refuse(int(good.argmin()), cause_and_remedy)
+
+    def labels(self) -> list[str]:
+        """Return the cells as names, so that no slip of spelling makes two things of one."""
+        names = {cell: tidied(cell) for cell in dict.fromkeys(self.cells)}
+        first: dict[str, str] = {}
+        for cell, name in names.items():
+            if not name or first.setdefault(name.casefold(), name) != name:
+                other = quoted(first.get(name.casefold(), ""))
+                self.refuse(
+                    self.cells.index(cell),
+                    f"which differs from {other} only in letter case. "
+                    "Spell them alike, or rename one.",
+                )
+        return [names[cell] for cell in self.cells]
 
     def numbers(self, mark_is_decimal: bool = False) -> Floats:
         """Return the cells as a read-only array. One decimal mark serves the whole column.
@@ -175,8 +203,9 @@ def read_table(path: Path, names: Sequence[str]) -> Table:
 
     If no row has, the widest of the first rows stands as the header, for messages to quote.
     """
-    content = read_text(path, MAX_BYTES).encode()
+    content = read_bytes(path, MAX_BYTES)
     _require_short_lines(path, content)
+    content = decoded(path, content).encode()
     tables = [
         Table(path, content, delimiter, [cell.strip() for cell in row], line)
         for delimiter in _DELIMITERS

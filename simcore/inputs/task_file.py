@@ -53,11 +53,7 @@ def _in_seconds(times: Column, unit: str | None) -> Floats:
 
 @cached(entries=16)
 def _labels(path: Path, name: str) -> tuple[str, ...]:
-    column = _column(path, name)
-    if "" in column.cells:
-        column.refuse(column.cells.index(""), "")
-    shared: dict[str, str] = {}  # a million rows name few devices
-    return tuple(shared.setdefault(cell, cell) for cell in column.cells)
+    return tuple(_column(path, name).labels())
 
 
 @cached(entries=4)

@@ -1,34 +1,40 @@
 """Changing a scenario's plain data by dotted key, and anchoring its paths."""
 
 from collections.abc import Mapping
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
 from edgelark.simcore.errors import InputError, nearest
-from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.inputs.files import absolute
+from edgelark.simcore.scenario.plugins import Plugin, bare
 from edgelark.simcore.scenario.spec import Spec
 from edgelark.simcore.scenario.values import ARITY
 
 
 def anchored(value: Any, base: Path, key: str = "") -> Any:
     """Return a copy in which every path is absolute, counted from `base`."""
-    key = key.strip().lower()
+    key = bare(key)
     if isinstance(value, Spec):
         value = value.plain(resolved=False)
     if isinstance(value, Mapping):
         inner = {"model": "agent"} if key == "agent" else {}
-        return {k: anchored(v, base, inner.get(k, str(k))) for k, v in value.items()}
+        return {k: anchored(v, base, inner.get(bare(k), str(k))) for k, v in value.items()}
     if isinstance(value, list | tuple):
         return [anchored(item, base) for item in value]
     if not isinstance(value, str | Path):
         return value
     source, _, name = str(value).rpartition(":")
     if source.endswith(".py") and name.replace(".", "_").isidentifier():
-        return f"{(base / Path(source).expanduser()).resolve()}:{name}"
-    path = base / Path(value).expanduser() if key in ("file", "agent") else None
-    if path and (key == "file" or (path / "policy.json").is_file()):
-        return str(path.resolve())
+        return f"{absolute(source, base)}:{name}"
+    if key == "file" or (key == "agent" and isfile(absolute(value, base) / "policy.json")):
+        return str(absolute(value, base))
     return value
+
+
+def bare_path(dotted_key: str) -> str:
+    """Return one spelling for all dotted keys that differ only in letter case and spaces."""
+    return ".".join(map(bare, dotted_key.split(".")))
 
 
 def override(data: dict[str, Any], dotted_key: str, value: Any) -> None:
@@ -61,7 +67,7 @@ def _find(node: Any, step: str, parent: str, path: str) -> tuple[Any, Any]:
     if isinstance(node, dict):
         if parent == "tasks" and step not in node and step in ("0", node.get("name", "default")):
             return None, node
-        same = [key for key in node if str(key).strip().lower() == step.lower()]
+        same = [key for key in node if bare(key) == step.lower()]
         return node, step if step in node or not same else same[0]
     names = [item.get("name", "default") if isinstance(item, dict) else None for item in node]
     if step.isdecimal() and int(step) < len(node):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +15,7 @@ from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.positions import read_positions
 from edgelark.simcore.randomness import Floats, stream
 from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.plugins import bare
 from edgelark.simcore.scenario.spec import EXISTING_FILE, Pair, Spec, fault, models, unreadable
 from edgelark.simcore.scenario.values import Rule, Value, per_member
 
@@ -98,13 +99,19 @@ _BY_MODEL: Any = models(
         "disc": DiscPositions,
         "file": FilePositions,
     },
-    implied=lambda raw: "file" if "file" in map(str.lower, raw) else None,
+    implied=lambda raw: "file" if "file" in map(bare, raw) else None,
 ).func
 
 
+def _listed(points: Any) -> list[Any]:
+    if isinstance(points, str | Mapping) or not isinstance(points, Iterable):
+        raise ValueError("needs a list of points, such as {sequence: [[0 m, 0 m], [5 m, 0 m]]}.")
+    return list(points)
+
+
 def _parse(raw: Any) -> Any:
-    if isinstance(raw, Mapping) and list(raw) == ["sequence"]:
-        points = [POINT.parse(point) for point in raw["sequence"]]
+    if isinstance(raw, Mapping) and list(map(bare, raw)) == ["sequence"]:
+        points = [POINT.parse(point) for point in _listed(*raw.values())]
         raw = [{"sequence": [POINT.show(point[axis]) for point in points]} for axis in (0, 1)]
     if isinstance(raw, list | tuple):
         return PointPositions.model_construct(at=POINT.parse(raw))

@@ -20,6 +20,11 @@ from edgelark.simcore.errors import InputError, nearest
 IN_MEMORY = "made_in_python"
 
 
+def bare(key: object) -> str:
+    """Return a key as the schema spells it: letter case and spaces around it play no part."""
+    return str(key).strip().lower()
+
+
 @dataclass(frozen=True)
 class Plugin:
     """A model or agent: a name with options, or a Python object."""
@@ -36,7 +41,9 @@ class Plugin:
         if isinstance(raw, str | Path):
             return cls(str(raw).strip())
         if isinstance(raw, dict):
-            options = {"model" if key.lower() == "model" else key: v for key, v in raw.items()}
+            options = {
+                "model" if bare(key) == "model" else str(key).strip(): v for key, v in raw.items()
+            }
             if "model" not in options:
                 raise ValueError('needs a "model".')
             if options.pop(IN_MEMORY, False):
@@ -90,6 +97,8 @@ def construct(factory: Any, options: dict[str, Any]) -> Any:
     """Call a class with a scenario's options, and explain the ones that it does not take."""
     parameters = inspect.signature(factory).parameters
     if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        spelt = {bare(name): name for name in parameters if name not in options}
+        options = {k if k in parameters else spelt.pop(bare(k), k): v for k, v in options.items()}
         for name in sorted(options.keys() - parameters.keys()):
             problem = f'{factory.__name__} has no option "{name}".'
             raise InputError(f"{problem} {nearest(name, parameters)}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from os.path import isdir, isfile
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,8 +12,9 @@ from pydantic_core import InitErrorDetails
 
 from edgelark.simcore.errors import EdgelarkError, Fault, nearest
 from edgelark.simcore.extension import check_model
+from edgelark.simcore.inputs.files import absolute
 from edgelark.simcore.scenario.attributes import Attribute
-from edgelark.simcore.scenario.plugins import Plugin, blame
+from edgelark.simcore.scenario.plugins import Plugin, bare, blame
 from edgelark.simcore.scenario.values import Rule
 
 _WORDING = {
@@ -92,7 +94,7 @@ class Spec(BaseModel):
         known: dict[str, Any] = {}
         found = []
         for written, value in raw.items():
-            name = str(written).strip().lower()
+            name = bare(written)
             if name not in cls.model_fields:
                 whose = f" of {raw['model']}" if isinstance(raw.get("model"), str) else ""
                 remedy = nearest(name, cls.model_fields)
@@ -168,6 +170,11 @@ class Pair(Many):
         return values
 
 
+def spelling(name: str, keys: Iterable[Any]) -> Any:
+    """Return the key that stands for `name`, or else `name`."""
+    return next((key for key in keys if bare(key) == name), name)
+
+
 def pick(raw: object, words: Iterable[str]) -> str:
     if (word := str(raw).strip().lower()) not in words:
         raise ValueError(f'is "{raw}", which is unknown. {nearest(word, words)}')
@@ -208,8 +215,7 @@ def models(
 
     def parse(raw: Any) -> Any:
         data = dict(raw) if isinstance(raw, Mapping) else {"model": raw}
-        spelt = next((key for key in data if str(key).strip().lower() == "model"), "model")
-        name = data.pop(spelt, None) or implied(data)
+        name = data.pop(spelling("model", data), None) or implied(data)
         if name is None:
             raise ValueError(f'needs a "model": {", ".join(table)}.')
         if interface and is_users(name):
@@ -242,19 +248,19 @@ def wrapping(by_model: PlainValidator, wrapper: type[Wrapped], shared_key: str) 
     choose: Any = by_model.func
 
     def parse(raw: Any) -> Any:
-        if not is_users(raw.get("model") if isinstance(raw, Mapping) else raw):
-            return choose(raw)
         options = dict(raw) if isinstance(raw, Mapping) else {"model": raw}
-        shared = {shared_key: options.pop(shared_key, None)}
+        if not is_users(options.get(spelling("model", options))):
+            return choose(raw)
+        shared = {shared_key: options.pop(spelling(shared_key, options), None)}
         return wrapper.model_validate(shared | {"plugin": choose(options)})
 
     return PlainValidator(parse)
 
 
 def _existing_file(raw: object) -> Path:
-    path = Path(str(raw)).expanduser().resolve()
-    if not path.is_file():
-        beside = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
+    path = absolute(str(raw))
+    if not isfile(path):
+        beside = [p.name for p in path.parent.glob("*")] if isdir(path.parent) else []
         remedy = nearest(path.name, beside) if beside else "Paths are relative to the scenario."
         raise ValueError(f"names {path}, which is not a file. {remedy}")
     return path

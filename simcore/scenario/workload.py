@@ -12,6 +12,7 @@ from pydantic import PlainValidator, ValidationError
 from edgelark.simcore import extension
 from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.inputs import task_file, units
+from edgelark.simcore.inputs.table import tidied
 from edgelark.simcore.randomness import Floats
 from edgelark.simcore.scenario import limits, rules
 from edgelark.simcore.scenario.spec import (
@@ -118,10 +119,13 @@ class FileArrivals(_Arrivals):
             return np.argsort(order) % max(count, 1)
         labels = task_file.read_labels(self.file, self.device.column)
         distinct = list(dict.fromkeys(labels[row] for row in order))
-        numbers = [label.removeprefix(f"{group}-") for label in distinct]
+        prefix = f"{tidied(group).casefold()}-"
+        numbers = [label.casefold().removeprefix(prefix) for label in distinct]
         if all(n.isdecimal() and n == str(int(n)) and int(n) < count for n in numbers):
             member = dict(zip(distinct, map(int, numbers), strict=True))
-        elif len(distinct) > count or any(label.startswith(f"{group}-") for label in distinct):
+        elif len(distinct) > count or any(
+            label.casefold().startswith(prefix) for label in distinct
+        ):
             raise InputError(
                 f"{self.file} names {len(distinct)} devices in {self.device.column}, such as "
                 f'"{distinct[-1]}", and the group has {count}. Raise its count.'

@@ -50,3 +50,10 @@ def test_geographic_files_share_one_corner_and_metric_files_stay():
 def test_a_map_may_straddle_the_date_line():
     (points,) = project([Positions(np.array([[0, -179.99], [0, 179.99]]), True)])
     assert points[:, 0] == pytest.approx([0.02 * DEGREE_M, 0])
+
+
+def test_rows_past_the_limit_are_refused(save, refused, monkeypatch):
+    monkeypatch.setattr("edgelark.simcore.inputs.positions.MAX_ROWS", 2)
+    text = "Survey 2025\r\nx,y\r\n1,2\r\n\r\n3,4\r\n"
+    assert len(read_positions(save(text)).points) == 2
+    refused(1, "more than 2 rows", read_positions, save(text + "5,6"))

@@ -110,3 +110,13 @@ def test_date_times_count_from_the_earliest(save, later, earlier, date_format):
 )
 def test_doubtful_times_are_refused(save, refused, cells, unit, date_format, line, words):
     refused(line, words, read_times_s, save(f"t\n{cells}\n"), "t", unit, date_format)
+
+
+def test_names_that_look_alike_are_one_device(save):
+    path = save("came\u0301ra\nZo\u00eb A\nZoe\u0308\u00a0A\nZo\u00eb  A\n")
+    assert read_labels(path, "cam\u00e9ra") == ["Zoë A"] * 3
+
+
+def test_names_that_differ_only_in_letter_case_are_refused(save, refused):
+    path = save("device\ncamera\ndoor\nCamera\n")
+    refused(4, 'differs from "camera" only in letter case', read_labels, path, "device")
