@@ -22,6 +22,7 @@ from edgelark.studies.jobs import simulate
 
 TEST_SEEDS = list(range(1, 11))
 _OWN = (SETTINGS, WEIGHTS, CURVE, CHECKPOINT, "report.html", "learning-curve.png")
+_KEPT = "Any policy there is whole, as it was last saved. --resume goes on from its checkpoint."
 
 
 @dataclass
@@ -59,7 +60,7 @@ def train(
     learner.check(loaded)
     folder = Path(out or Path("policies", file_name(f"{loaded.name}-{algo}")))
     training, start_s = Training(learner, loaded, seed), time.process_time()
-    with claimed(folder):
+    with claimed(folder, _KEPT):
         if resume:
             training.resume(folder)
         elif any((folder / name).exists() for name in ("summary.json", "results.jsonl")):

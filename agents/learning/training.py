@@ -14,10 +14,18 @@ from typing import Any
 import numpy as np
 
 from edgelark.agents.learning.learner import Learner, worlds
-from edgelark.agents.learning.policy import Policy, Tensors, read_json, read_tensors, write_tensors
+from edgelark.agents.learning.policy import (
+    SETTINGS,
+    WEIGHTS,
+    Policy,
+    Tensors,
+    read_json,
+    read_tensors,
+    write_tensors,
+)
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.kernel.kernel import Kernel
-from edgelark.simcore.record.folder import replaced
+from edgelark.simcore.record.folder import replaced_together
 from edgelark.simcore.record.record import Record
 from edgelark.simcore.scenario.schema import Scenario
 
@@ -40,8 +48,18 @@ class Training:
         if not (folder / CHECKPOINT).is_file():
             raise InputError(f"{folder} holds no checkpoint to go on from.")
         self._state = read_tensors(folder / CHECKPOINT)
-        self.steps = int(self._state.pop("steps")[0])
-        self.curve, self.best = read_json(folder / CURVE), Policy.load(folder)
+        steps = self._state.pop("steps", np.empty(0))
+        if steps.shape != (1,) or not self._state:
+            raise InputError(f"{folder / CHECKPOINT} is damaged. Train again, with --force.")
+        self.steps, self.best = int(steps[0]), Policy.load(folder)
+        self.best.agent()  # refuses weights that do not fit their settings
+        self.curve = read_json(folder / CURVE)
+        try:
+            table = np.array(list(self.curve.values()), dtype=float)
+        except (TypeError, ValueError):
+            table = np.empty(0)
+        if table.ndim != 2 or not table.size or not {"steps", *_FOLLOWED} <= self.curve.keys():
+            raise InputError(f"{folder / CURVE} is damaged. Train again, with --force.")
 
     def run(
         self, folder: Path | None = None, progress: Callable[[float], None] = lambda share: None
@@ -99,8 +117,8 @@ class Training:
 
     def _save(self, folder: Path) -> None:
         assert self.best is not None
-        with replaced(folder / CURVE) as draft:
-            draft.write_text(json.dumps(self.curve) + "\n", encoding="utf-8")
-        if state := self.learner.state():
-            write_tensors(folder / CHECKPOINT, state | {"steps": np.array([self.steps])})
-        self.best.save(folder)
+        with replaced_together(folder, (CURVE, CHECKPOINT, WEIGHTS, SETTINGS)) as staging:
+            (staging / CURVE).write_text(json.dumps(self.curve) + "\n", encoding="utf-8")
+            if state := self.learner.state():
+                write_tensors(staging / CHECKPOINT, state | {"steps": np.array([self.steps])})
+            self.best.save(staging)

@@ -70,13 +70,16 @@ class Study:
             tables.write_csv(folder / f"{name}.csv", getattr(self._tables, name)())
         with replaced(folder / "table.tex") as draft:
             draft.write_text(tables.latex(self.parts), encoding="utf-8")
-        outdated = [*store.drawn_files(folder), *[folder / "failures.csv"] * (not self.failed)]
-        for path in outdated:
-            path.unlink(missing_ok=True)
+        if not self.failed:
+            (folder / "failures.csv").unlink(missing_ok=True)
+        outdated = set(store.drawn_files(folder))
         if report:
             from edgelark.analysis.study.report import write_report
 
             write_report(folder, self._manifest, self.parts, self.warnings())
+            outdated -= set(store.drawn_files(folder))
+        for path in outdated:  # last, so that a failure to write costs no figure
+            path.unlink(missing_ok=True)
 
     def describe_failures(self) -> str:
         lines = [f"{len(self.failed):,} of {counted(self.size, 'run')} failed."]

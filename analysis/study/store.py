@@ -8,7 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from edgelark.simcore.errors import InputError
+from pydantic import ValidationError
+
+from edgelark.analysis.study.layout import Manifest, RunResult, TrainingResult
+from edgelark.simcore.errors import InputError, dotted
 from edgelark.simcore.record.folder import replaced
 
 FORMAT = 1
@@ -19,16 +22,16 @@ _OWN = (MANIFEST, *TABLES, "report.html", SCENARIOS, FIGURES, POLICIES)
 
 
 def read_results(folder: Path) -> Iterator[dict[str, Any]]:
-    """Yield each stored result. A line that a crash has cut short is a run that never ended."""
+    """Yield each stored result. A line that is cut short or damaged is a run yet to be made."""
     try:
         with (folder / RESULTS).open("rb") as file:
             for line in file:
                 try:
                     result = json.loads(line)
-                except (ValueError, RecursionError):
+                    (TrainingResult if "curve" in result else RunResult).model_validate(result)
+                except (ValueError, TypeError, RecursionError):
                     continue
-                if isinstance(result, dict) and isinstance(result.get("key"), str):
-                    yield result
+                yield result
     except OSError as error:
         raise InputError(f"Cannot read {folder / RESULTS}: {error.strerror}.") from None
 
@@ -45,7 +48,7 @@ class Results:
         elif (folder / MANIFEST).exists():
             read_manifest(folder)  # refuses a later format
         self._file = path.open("ab")
-        self.inputs = {result["key"]: result.get("inputs") for result in read_results(folder)}
+        self.inputs = {result["key"]: result["inputs"] for result in read_results(folder)}
         self._opening = b"\n" if self._file.tell() else b""  # ends any line that was cut short
 
     def add(self, key: str, result: dict[str, Any]) -> None:
@@ -71,7 +74,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         )
     try:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
-        later = manifest["format"] > FORMAT
+        if not (later := manifest["format"] > FORMAT):
+            Manifest.model_validate(manifest)
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(folder, error) from None
     if later:
@@ -80,8 +84,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def damaged(folder: Path, error: Exception) -> InputError:
+    cause = f"{type(error).__name__}: {error}"
+    if isinstance(error, ValidationError):
+        cause = f"{dotted(error.errors()[0]['loc'])}: {error.errors()[0]['msg']}"
     return InputError(
-        f"{folder / MANIFEST} is damaged ({type(error).__name__}: {error}). "
+        f"{folder / MANIFEST} is damaged ({cause}). "
         "Delete it and run the study again, which keeps the finished runs."
     )
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -75,6 +78,20 @@ def _become_worker(parent: int) -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A worker inherits this, so Ctrl-C while it starts up prints no traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # loky would start it, which lets Ctrl-C through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 class LocalPool(Pool):
     """An executor for each worker, so that one that dies takes no other's job with it.
 
@@ -104,7 +121,8 @@ class LocalPool(Pool):
         fresh = ProcessPoolExecutor(
             1, initializer=_become_worker, initargs=(os.getpid(),), env=_ONE_THREAD
         )
-        return self._give(fresh, job)
+        with _ctrl_c_held():
+            return self._give(fresh, job)
 
     def _give(self, executor: Any, job: Job) -> Any:
         future = executor.submit(work, job)

@@ -23,6 +23,8 @@ from edgelark.studies.parcel import Parcel
 from edgelark.studies.plan import Plan
 from edgelark.studies.pools import DaskPool, LocalPool, Pool
 
+_KEPT = "The finished runs are stored. The same command goes on, and brings the tables up to date."
+
 
 def study(
     source: str | Path | Mapping[str, Any],
@@ -47,7 +49,7 @@ def study(
         raise InputError("--jobs counts local processes. Give 1 or more, and no --scheduler.")
     plan = Plan(source, dict(overrides or {}), seeds, parts, quick)
     folder = Path(out or Path("studies", file_name(plan.name) + "-quick" * quick))
-    with claimed(folder):
+    with claimed(folder, _KEPT):
         with closing(store.Results(folder)) as results, closing(_pool(jobs, scheduler)) as pool:
             runner = _Runner(plan, folder, results, pool, watcher)
             manifest = runner.run()
@@ -64,6 +66,16 @@ def _pool(jobs: int | None, scheduler: str | None) -> Pool:
     from loky import cpu_count
 
     return DaskPool(scheduler) if scheduler else LocalPool(jobs or cpu_count())
+
+
+def _is_whole(policy: Path) -> bool:
+    from edgelark.agents.learning.policy import Policy
+
+    try:
+        Policy.load(policy).agent()
+    except InputError:
+        return False
+    return True
 
 
 class _Runner:
@@ -117,7 +129,7 @@ class _Runner:
                 self.watcher.progress(count / len(missing))
 
     def _is_done(self, job: Job) -> bool:
-        if isinstance(job, TrainingJob) and not (self._policy(job) / "policy.json").exists():
+        if isinstance(job, TrainingJob) and not _is_whole(self._policy(job)):
             return False
         inputs = self.results.inputs.get(job.key)
         return inputs is not None and set(inputs) <= set(job.parcel.mentioned.values())
@@ -141,7 +153,7 @@ class _Runner:
             "description": design.description if part.name else None,
             "dimensions": [list(points[0].labels) for points in part.dimensions],
             "baseline": design.baseline or part.cells[0].agent,
-            "seeds": part.seeds,
+            "seeds": list(part.seeds),
             "metrics": design.metrics,
             "series": [[each.name, each.against] for each in series],
             "cells": cells,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import shutil
@@ -15,32 +16,49 @@ from edgelark.simcore.errors import InputError, RunError
 
 _STAGING = ".edgelark-unfinished"
 _LOCK = ".edgelark-lock"
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_INTACT = "Nothing that it held is lost."
 
 
 def file_name(name: str) -> str:
     return re.sub(r"[^\w-]+", "-", name).strip("-")[:100] or "run"
 
 
+class WriteError(RunError):
+    """The system refused to write a file. Its cause is the system's error."""
+
+
+def _cannot_write(path: Path, error: BaseException | None) -> str:
+    number = getattr(error, "errno", None)
+    remedy = "Make room" if number in _FULL else "Choose a place that can be written to"
+    meant = Path(*(part for part in path.parts if part != _STAGING))
+    return f"Cannot write to {meant}: {os.strerror(number) if number else error}. {remedy}."
+
+
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
+def claimed(folder: Path, kept: str = _INTACT) -> Iterator[None]:
     """Make a folder, keep other commands out of it, and explain a failure to write there.
 
-    The lock is the operating system's, so a killed command leaves none behind.
+    `kept` says what the folder holds after a failure within the block. The lock is the operating
+    system's, so a killed command leaves none behind.
     """
-    made = not folder.exists()
+    made, state = not os.path.exists(folder), _INTACT  # unlike Path.exists, it never raises
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / _LOCK, timeout=0):
+            state = kept
             try:
                 yield
             finally:
                 with suppress(OSError):
                     (folder / _LOCK).unlink()
     except Timeout:
-        raise InputError(f"Another command is writing to {folder}. Choose another --out.") from None
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else str(error)
-        raise RunError(f"Cannot write to {folder}: {cause}. What it held is unchanged.") from error
+        raise InputError(
+            f"Another command is writing to {folder}. Wait for it, or choose another --out."
+        ) from None
+    except (OSError, WriteError) as error:
+        cause = error.__cause__ if isinstance(error, WriteError) else error
+        raise RunError(f"{_cannot_write(folder, cause)} {state}") from error
     finally:
         if made:
             with suppress(OSError):
@@ -49,10 +67,7 @@ def claimed(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def staged(folder: Path, own: Sequence[str], force: bool) -> Iterator[Path]:
-    """Yield a place to write files, which then replace `own` in the folder.
-
-    The last of `own` marks a finished folder: it is removed first and put in place last.
-    """
+    """Claim a folder, and replace `own` in it: if it has any of them, only by `force`."""
     with claimed(folder):
         present = [name for name in own if (folder / name).exists()]
         if present and not force:
@@ -60,18 +75,39 @@ def staged(folder: Path, own: Sequence[str], force: bool) -> Iterator[Path]:
                 f"{folder} already holds {present[-1]}. Choose another --out, "
                 "or add --force to replace Edgelark's files there."
             )
-        staging = folder / _STAGING
-        shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir()
-        try:
+        with replaced_together(folder, own) as staging:
             yield staging
-            for name in reversed(present):
-                (folder / name).unlink()
-            for name in own:
-                if (staging / name).exists():
-                    (staging / name).replace(folder / name)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def replaced_together(folder: Path, own: Sequence[str]) -> Iterator[Path]:
+    """Yield a place to write files, which then replace `own` in the folder.
+
+    The last of `own` marks a finished folder: it is removed first and put in place last.
+    """
+    staging = folder / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir(parents=True)
+    try:
+        yield staging
+        new = {path.name for path in staging.iterdir()}
+        try:
+            _move(staging, folder, own, new)
+        except KeyboardInterrupt:  # half-way, neither the old files nor the new are whole
+            _move(staging, folder, own, new)
+            raise
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _move(staging: Path, folder: Path, own: Sequence[str], new: set[str]) -> None:
+    if (staging / own[-1]).exists():
+        (folder / own[-1]).unlink(missing_ok=True)
+    for name in own:
+        if name not in new:
+            (folder / name).unlink(missing_ok=True)
+        elif (staging / name).exists():
+            (staging / name).replace(folder / name)
 
 
 @contextmanager
@@ -86,6 +122,4 @@ def replaced(path: Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise RunError(
-            f"Cannot write {path}: {error.strerror}. Choose a file name in a writable folder."
-        ) from None
+        raise WriteError(_cannot_write(path, error)) from error

@@ -1,8 +1,11 @@
+import errno
 import json
+import shutil
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import gymnasium
 import numpy as np
@@ -223,6 +226,31 @@ def test_a_study_trains_its_learners_once_or_for_each_variant(tmp_path):
     assert len(list((tmp_path / "policies").iterdir())) == 2 + 2
     assert (tmp_path / "figures/learning-cost.pdf").exists()
     assert edgelark.study(keys, tmp_path, jobs=1, report=False).new_runs == 0
+    weights = min(tmp_path.glob("policies/*/weights.safetensors"))
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:100])
+    assert edgelark.study(keys, tmp_path, jobs=1, report=False).runs.equals(study.runs)
+    assert weights.read_bytes() == whole  # trained again
     last = study.runs.iloc[-1]
     again = edgelark.run(tmp_path / last["repeat"].split()[2], seed=2)
     assert again.summary["fingerprint"] == last.fingerprint
+
+
+def test_a_full_disk_leaves_a_whole_policy_and_damage_is_named(cli, monkeypatch, sampling_less):
+    def full(policy, folder):
+        raise OSError(errno.ENOSPC, "full")
+
+    def train(steps, *more):
+        return cli("train", "minimal", "--algo", "a2c", "--steps", steps, "--out", "p", *more)
+
+    monkeypatch.setattr(sb3.Sb3, "learn", Mock(side_effect=KeyboardInterrupt))  # saves, and stops
+    train(64, *TINY)
+    before = {path: path.read_bytes() for path in Path("p").iterdir()}
+    monkeypatch.setattr(Policy, "save", full)
+    done = train(64, *TINY, "--resume")
+    assert (done.code, "No space left" in done.err, "--resume" in done.err) == (1, True, True)
+    assert {path: path.read_bytes() for path in Path("p").iterdir()} == before
+    Path("p/curve.json").write_text("{}")
+    assert "curve.json is damaged" in train(64, *TINY, "--resume").err
+    shutil.copy("p/weights.safetensors", "p/checkpoint.safetensors")
+    assert "checkpoint.safetensors is damaged" in train(64, *TINY, "--resume").err

@@ -1,0 +1,67 @@
+"""What a study's stored files must hold, so that damage is found on opening them."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(strict=True, defer_build=True)
+
+
+class _Result(_Stored):
+    key: str
+    cpu_s: float
+    inputs: list[str]
+
+
+class RunResult(_Result):
+    fingerprint: str
+    figures: dict[str, float | bool | None]
+    series: dict[str, list[list[float]]]
+    warnings: list[str]
+
+
+class TrainingResult(_Result):
+    curve: dict[str, list[float | None]]
+
+
+class _Replica(_Stored):
+    key: str | None
+    scenario: str = ""
+    training: str = ""
+    training_seed: int = 0
+    error: str | None = None
+
+
+class _Cell(_Stored):
+    variant: dict[str, str | float]
+    agent: str
+    replicas: list[_Replica] = Field(min_length=1)
+
+
+class _Part(_Stored):
+    name: str
+    description: str | None
+    dimensions: list[list[str]]
+    baseline: str
+    seeds: list[int] = Field(min_length=1)
+    metrics: list[str] | None
+    series: list[list[str]]
+    cells: list[_Cell] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _cells_fit(self) -> Self:
+        keys = {key for keys in self.dimensions for key in keys}
+        if any(cell.variant.keys() != keys for cell in self.cells):
+            raise ValueError("a cell's keys are not those that the study varies")
+        return self
+
+
+class Manifest(_Stored):
+    version: str
+    name: str
+    description: str | None
+    quick: bool
+    parts: list[_Part] = Field(min_length=1)
+    errors: dict[str, str]
