@@ -47,13 +47,18 @@ def _options(
     pass
 
 
-def main() -> None:
-    """Exit 2 for bad input, 1 for a run that had to stop, and 130 after Ctrl-C."""
+def tune_process() -> None:
+    """Settings for a process that only simulates, which a library must not make for its caller."""
     # A run's arrays are small: idle BLAS threads would only spin, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # spares a search of all packages
     atexit.register(gc.freeze)  # and this a last collection
-    gc.set_threshold(100_000)  # imports and set-up make many objects, and little garbage
+    gc.set_threshold(100_000, 50, 50)  # imports and set-up make many objects, and little garbage
+
+
+def main() -> None:
+    """Exit 2 for bad input, 1 for a run that had to stop, and 130 after Ctrl-C."""
+    tune_process()
     try:
         app(prog_name="edgelark")
     except EdgelarkError as error:

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.world import World
 
 _PLANS_KEPT = 16
+_LOCAL = Part("local")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CheckedPlan:
     """Routes for any task of one device, unless the task needs what the plan lacks."""
 
@@ -59,6 +60,10 @@ def check_plan(world: World, job: Job, answer: Any) -> CheckedPlan:
 
 
 def device_plan(world: World, device: Device, answer: Any) -> CheckedPlan:
+    cpu = device.cpu
+    if answer is _LOCAL and cpu and cpu.chip.cores_per_part == 1 and cpu.bills_task:
+        route = Route("local", 1.0, True, cpu, None, None, None, None)  # nothing needs checking
+        return CheckedPlan(answer, (route,), "local", None, _no_radio(world, device), None, cpu)
     parts = [answer] if isinstance(answer, Part) else answer
     if not (isinstance(parts, list | tuple) and parts and all(isinstance(p, Part) for p in parts)):
         raise ImpossibleAction(f"the plan is {answer!r}. Give a Part, or a list of them.")
@@ -71,16 +76,21 @@ def device_plan(world: World, device: Device, answer: Any) -> CheckedPlan:
     if lacking := next((route for route in routes if route.processor is None), None):
         has_no = f"{device.name} has no cpu" if lacking.local else f"{lacking.target} has no server"
         no_processor = f"the task has cycles, and {has_no}."
-    no_radio = None
-    if not (world.has_radio or device.name in world.hosts):
-        no_radio = "there are bits to send, and the scenario has no radio."
-    elif device.band and not device.uplink.max_power_w:
-        no_radio = f"there are bits to send, and {device.name} has no transmitter power."
     target = "+".join(dict.fromkeys(route.target for route in routes))
     plain = len(parts) == len(routes) == 1 and parts[0] == Part(parts[0].target)
     whole_on = routes[0].processor if plain and not routes[0].local else None
     whole_here = device.cpu if plain and routes[0].local and device.name in world.devices else None
-    return CheckedPlan(answer, routes, target, no_processor, no_radio, whole_on, whole_here)
+    return CheckedPlan(
+        answer, routes, target, no_processor, _no_radio(world, device), whole_on, whole_here
+    )
+
+
+def _no_radio(world: World, device: Device) -> str | None:
+    if not (world.has_radio or device.name in world.hosts):
+        return "there are bits to send, and the scenario has no radio."
+    if device.band and not device.uplink.max_power_w:
+        return f"there are bits to send, and {device.name} has no transmitter power."
+    return None
 
 
 def _routes(world: World, device: Device, part: Part, share: float) -> list[Route]:
@@ -142,8 +152,18 @@ def _list_candidates(world: World, device: Device) -> list[CheckedPlan]:
         targets.append("cloud")
     if device.station and len(targets) == 1:
         targets.append(device.station.name)  # a task without cycles needs no server
-    device.candidates = [device_plan(world, device, Part(target)) for target in targets]
+    device.candidates = [_whole_plan(world, device, target) for target in targets]
     return device.candidates
+
+
+def _whole_plan(world: World, device: Device, target: str) -> CheckedPlan:
+    """A plan for a server is the same for all devices that can send, so they share one."""
+    if (plan := world.whole_plans.get(target)) is None or _no_radio(world, device):
+        plan = device_plan(world, device, _LOCAL if target == "local" else Part(target))
+        if target != "local" and not plan.no_radio:
+            world.whole_plans[target] = plan
+    device.plans[plan.parts] = plan  # type: ignore[index]
+    return plan
 
 
 def _possible(plans: list[CheckedPlan], job: Job) -> list[CheckedPlan]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from types import MappingProxyType
 
 import numpy as np
@@ -19,6 +19,7 @@ from edgelark.simcore.kernel.flow import Chain, Flow, FlowKind
 from edgelark.simcore.kernel.harvest import harvests
 from edgelark.simcore.kernel.members import Members
 from edgelark.simcore.kernel.nodes import Device, Station
+from edgelark.simcore.kernel.plans import CheckedPlan
 from edgelark.simcore.kernel.processor import Chip, Processor, SharedProcessor
 from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.radios import connect
@@ -51,6 +52,7 @@ class World:
         self.devices: dict[str, Device] = {}
         self.hosts: dict[str, Device] = {}  # stations with tasks, as the owners of those
         self.flows: list[Flow] = []
+        self.whole_plans: dict[str, CheckedPlan] = {}
         for name, station_group in scenario.stations.items():
             self._add_stations(name, station_group)
         for name, device_group in scenario.devices.items():
@@ -200,8 +202,9 @@ class World:
             spec, members, "cores frequency min_frequency capacitance idle_power cores_per_part"
         )
         disciplines = self._disciplines(spec.queue, members)
+        chip = lru_cache(1)(Chip)  # equal members share one, which keeps a city in the cache
         for name, values, discipline in zip(names, draws, disciplines, strict=True):
-            yield kind(self.clock, name, rank, Chip(*values), discipline)
+            yield kind(self.clock, name, rank, chip(*values), discipline)
 
     def _uplinks(
         self, spec: specs.Transmitter, members: Members, names: list[str]
@@ -219,13 +222,13 @@ class World:
             yield self._router.uplink(name, links, discipline, power_w, int(subcarriers), limits)
 
     def _disciplines(self, spec: specs.Queue, members: Members) -> Iterator[Discipline]:
-        drop_oldest = spec.overflow == "drop_oldest"
+        drop_oldest, discipline = spec.overflow == "drop_oldest", lru_cache(1)(Discipline)
         for places in members.draw("waiting_places", spec.waiting_places):
             if isinstance(spec.order, Plugin):
                 rank: line.Rank = partial(_users_rank, spec.order.make())
             else:
                 rank = line.RANKS.get(spec.order, line.RANKS["fcfs"])
-            yield Discipline(rank, spec.preemptive, places, drop_oldest, self._router.overflow)
+            yield discipline(rank, spec.preemptive, places, drop_oldest, self._router.overflow)
 
 
 def _users_rank(order: QueueOrder, work: Work) -> float:
