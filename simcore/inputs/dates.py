@@ -31,6 +31,9 @@ _UNAMBIGUOUS = (
     "%Y %b %d",
 )
 _ORDERS = (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"))
+_YEAR_FIRST = ("%y %m %d",)
+_THREE_PAIRS = re.compile(r"[0-9]{2}([-/])[0-9]{2}\1[0-9]{2}\b")  # with points, the day is first
+_COMPACT = re.compile(r"^([0-9]{8}T[0-9]{2})([0-9]{2})([0-9]{2})")  # ISO 8601's basic format
 _EXAMPLE = '"%d/%m/%Y %H:%M:%S"'
 
 
@@ -50,13 +53,15 @@ def seconds_from_earliest(column: Column, date_format: str | None) -> Floats:
         np.array([stamp.zoned == stamps[0].zoned for stamp in stamps]),
         "but only some rows have a time zone. Give one in every row, or in none.",
     )
-    readings = [[_day_number(stamp.day, order) for stamp in stamps] for order in _ORDERS]
+    orders = (*_ORDERS, _YEAR_FIRST) if _THREE_PAIRS.match(stamps[0].day) else _ORDERS
+    readings = [[_day_number(stamp.day, order) for stamp in stamps] for order in orders]
     possible = [_elapsed_s(days, stamps) for days in readings if all(days)]
     if not possible:
         _refuse_date(column, max(days.index(0) for days in readings))
+    either = "the day, the month or the year" if _YEAR_FIRST in orders else "the day or the month"
     column.require(
-        possible[0] == possible[-1],
-        "in which the day or the month could come first. "
+        np.ptp(np.array(possible), axis=0) == 0,
+        f"in which {either} could come first. "
         f'Say which with the key "format" under "time", such as {_EXAMPLE}.',
     )
     return possible[0]
@@ -83,7 +88,7 @@ def _day_number(text: str, order: tuple[str, ...]) -> int:
 
 
 def _stamp(column: Column, row: int) -> _Stamp:
-    cell = column.cells[row]
+    cell = _COMPACT.sub(r"\1:\2:\3", column.cells[row])
     if len(cell) > 100:
         _refuse_date(column, row)
     if not (clock := _CLOCK.search(cell)):

@@ -142,6 +142,8 @@ def _followed(home: tuple[float, float], orders: list[tuple[float, str, list[flo
 
 def _csv(path: Path) -> Movement:
     table = read_table(path, COLUMNS)
+    if not table.has(_TIME):
+        table.refuse(table.header_line, 'there is no column "time". Give one, in seconds or dates.')
     positions, times, nodes = positions_of(table), table.column(*_TIME), table.column(*_NODE)
     if any(read_with_mark(times.cells[0], mark) for mark in ".,"):
         times_s = times.numbers()

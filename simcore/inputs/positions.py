@@ -13,6 +13,7 @@ from edgelark.simcore.inputs.topology import EARTH_RADIUS_M, read_topology
 
 MAX_ROWS = 1_000_000
 
+_FARTHEST_M = 1e10
 _DEGREES = ("", " deg", " degrees")
 _LATITUDE = [name + unit for name in ("latitude", "lat") for unit in _DEGREES]
 _LONGITUDE = [name + unit for name in ("longitude", "lon", "lng", "long") for unit in _DEGREES]
@@ -42,7 +43,7 @@ def positions_of(table: Table) -> Positions:
     if geographic:
         axes = [_degrees(table, _LATITUDE, 90), _degrees(table, _LONGITUDE, 360)]
     elif table.has(_X) and table.has(_Y):
-        axes = [table.column(*names).numbers() for names in (_X, _Y)]
+        axes = [_metres(table, names) for names in (_X, _Y)]
     else:
         table.refuse(
             table.header_line,
@@ -52,6 +53,13 @@ def positions_of(table: Table) -> Positions:
     points = np.column_stack(axes)
     points.flags.writeable = False
     return Positions(points, geographic)
+
+
+def _metres(table: Table, names: Sequence[str]) -> Floats:
+    column = table.column(*names)
+    metres = column.numbers()
+    column.require(abs(metres) <= _FARTHEST_M, "out of range. Give metres.")
+    return metres
 
 
 def _degrees(table: Table, names: Sequence[str], limit: int) -> Floats:

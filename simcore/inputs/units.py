@@ -65,7 +65,11 @@ _BARE = {"": Fraction(1)}
 _SECONDS = {"s sec second": 1, "min minute": 60, "h hr hour": 3600, "d day": 86400}
 _PERIODS = {name: length_s for names, length_s in _SECONDS.items() for name in names.split()}
 _DATA = _prefixed("bit bits b", "kMGT") | _prefixed("B byte bytes", "kMGT", 8)
-_DATA |= {f"{prefix}iB": Fraction(8 * 1024**power) for power, prefix in enumerate("KMG", 1)}
+_DATA |= {
+    f"{prefix}i{unit}": Fraction(bits * 1024**power)
+    for power, prefix in enumerate("KMG", 1)
+    for unit, bits in (("B", 8), ("b", 1), ("bit", 1))
+}
 
 TIME = _dimension(
     "a time",

@@ -65,7 +65,9 @@ def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
     if isinstance(radio, OfdmaRadio):
         if not sender.power:
             reports = any(flow.has_result and flow.result.to == "station" for flow in group.tasks)
-            local = (group.agent or scenario.agent).model == "local" or sender.power is not None
+            local = (
+                group.agent or scenario.agent
+            ).model.lower() == "local" or sender.power is not None
             if group.tasks and (reports or not local):
                 yield fault("transmitter.power", 'is needed under ofdma, such as "23 dBm".')
             return

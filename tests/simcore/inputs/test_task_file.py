@@ -120,3 +120,14 @@ def test_names_that_look_alike_are_one_device(save):
 def test_names_that_differ_only_in_letter_case_are_refused(save, refused):
     path = save("device\ncamera\ndoor\nCamera\n")
     refused(4, 'differs from "camera" only in letter case', read_labels, path, "device")
+
+
+def test_a_year_of_two_digits_is_not_guessed(save, refused):
+    path = save("time\n25-01-31 10:00\n25-02-01 10:00\n")  # a day apart, or thirty years
+    refused(2, "or the year could come first", read_times_s, path, "time", None, None)
+    assert read_times_s(path, "time", None, "%y-%m-%d %H:%M").tolist() == [0, 86_400]
+
+
+def test_iso_8601_needs_no_separators(save):
+    path = save("time\n20250131T235959Z\n20250201T010001.5+0100\n")
+    assert read_times_s(path, "time", None, None).tolist() == [0, 2.5]

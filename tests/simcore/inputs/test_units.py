@@ -47,6 +47,7 @@ def test_every_spelling_gives_the_exact_si_value(dimension, si, spellings):
         ("8", u.DECIBEL, "no unit"),
         ("1,500 s", u.TIME, "Write 1500 or 1.5"),
         ("2 mb", u.DATA, "bits or bytes"),
+        ("2 mib", u.DATA, "bits or bytes"),
         ("2 MBPS", u.DATA_RATE, "bits or bytes"),
         ("200 MW", u.POWER, "milli"),
         ("5 mHz", u.FREQUENCY, "milli"),
