@@ -1,0 +1,60 @@
+"""What users stored must open in every later version. The folders here are never remade."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import edgelark
+
+POWER = "devices.phone.transmitter.power"
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "1", tmp_path / "1"))
+
+
+def check_pair(result):
+    """Four uploads of 0.1 s at 0.2 W, each then served in 0.05 s."""
+    assert result.summary["energy"]["device_j"] == approx(0.08)
+    assert list(result.tasks["latency_s"]) == approx([0.15] * 4)
+
+
+def check_sweep(study):
+    """A local task takes 1e-27 × (1 GHz)² × 5e8 = 0.5 J, and an upload 0.1 s of the power."""
+    energy_j = study.runs.groupby([POWER, "agent"])["energy.device_j"].mean()
+    assert len(study.runs) == 8
+    assert dict(energy_j) == approx(
+        {
+            ("200 mW", "local"): 2.0,
+            ("400 mW", "local"): 2.0,
+            ("200 mW", "offload"): 0.08,
+            ("400 mW", "offload"): 0.16,
+        }
+    )
+
+
+@pytest.mark.parametrize("file", ["pair.yaml", "run/scenario.yaml"])
+def test_scenario_file_runs(file):
+    check_pair(edgelark.run(file))
+
+
+def test_run_folder_opens_with_its_trace_and_report():
+    result = edgelark.open_run("run")
+    check_pair(result)
+    assert "100 ms sending" in str(result.trace.why(0))
+    assert "phone" in result.report("report.html").read_text(encoding="utf-8")
+
+
+def test_study_file_runs():
+    check_sweep(edgelark.study("sweep.yaml", out="again", jobs=1, report=False))
+
+
+def test_study_folder_opens():
+    check_sweep(edgelark.open_study("study"))
+
+
+def test_policy_folder_offloads_as_it_learned_to():
+    check_pair(edgelark.run("pair.yaml", agent="policy"))
