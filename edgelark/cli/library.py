@@ -29,7 +29,7 @@ def _described(path: Path) -> tuple[str, str]:
     text = path.read_text(encoding="utf-8")
     if path.suffix == ".py":
         return "script", (ast.get_docstring(ast.parse(text)) or "").partition("\n")[0]
-    kind = "study" if re.search(r"^scenario:", text, re.MULTILINE) else "scenario"
+    kind = "study" if re.search(r"^(scenario|parts):", text, re.MULTILINE) else "scenario"
     return kind, text.partition("\n")[0].removeprefix("# ")
 
 

@@ -119,7 +119,8 @@ def test_report_is_written_again(cli):
 
 
 def test_new_copies_a_bundled_scenario_once(cli):
-    assert "campus" in cli("list").out
+    kinds = dict(line.split()[:2] for line in cli("list").out.splitlines() if line)
+    assert (kinds["campus"], kinds["scaling"], kinds["wei-2022"]) == ("scenario", "study", "study")
     assert cli("new", "campus", "mine.yaml").code == 0
     assert edgelark.load("mine.yaml").devices.keys() == edgelark.load("campus").devices.keys()
     assert cli("new", "campus", "mine.yaml").code == 2
