@@ -21,7 +21,8 @@ from edgelark.simulation import Watcher
 from edgelark.studies.jobs import simulate
 
 TEST_SEEDS = list(range(1, 11))
-_OWN = (SETTINGS, WEIGHTS, CURVE, CHECKPOINT, "report.html", "learning-curve.png")
+_REPORT = ("report.html", "learning-curve.png")
+_OWN = (SETTINGS, WEIGHTS, CURVE, CHECKPOINT, *_REPORT)
 _KEPT = "Any policy there is whole, as it was last saved. --resume goes on from its checkpoint."
 
 
@@ -73,6 +74,8 @@ def train(
         try:
             training.run(folder, watcher.progress if watcher else lambda share: None)
         except KeyboardInterrupt:
+            for name in _REPORT if training.best else ():
+                (folder / name).unlink(missing_ok=True)  # it is about the policy before
             if watcher and training.best:
                 watcher.warn(f"{folder} has the best policy so far. Add --resume to go on.")
             raise

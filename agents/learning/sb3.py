@@ -169,12 +169,16 @@ class Sb3(Learner):
 class Ppo(Sb3):
     steps = 200_000
     envs = 32
-    defaults = {"n_steps": 64, "batch_size": 512, "n_epochs": 6, "gae_lambda": 0.9}  # noqa: RUF012
+    defaults = {"n_steps": 64, "n_epochs": 6, "gae_lambda": 0.9}  # noqa: RUF012
     # Less noise than SB3's own, under which the mean action is not the one that was learned.
     network = {"log_std_init": -1.0}  # noqa: RUF012
 
+    def _extras(self) -> dict[str, Any]:
+        return {"batch_size": 16 * self.envs}  # a quarter of a rollout
 
-class A2c(Ppo):
+
+class A2c(Sb3):
+    steps, network = Ppo.steps, Ppo.network
     envs = 16
     defaults = {"n_steps": 32, "gae_lambda": 0.9, "normalize_advantage": True}  # noqa: RUF012
 

@@ -132,13 +132,19 @@ class Part:
         for name in self.asked or ():
             if not self.defined(name):
                 yield f"{name} is undefined in every run, so it is not shown."
-        said: dict[str, None] = {}
+        said: dict[str, list[Cell]] = {}
         for cell in self.cells:
             if found := [warning for result in cell.results for warning in result["warnings"]]:
-                said[f"{describe(cell)}: {found[0]}"] = None
-        yield from list(said)[:5]
-        if len(said) > 5:
-            yield f"Runs of {len(said) - 5:,} more combinations have warnings too."
+                said.setdefault(found[0], []).append(cell)
+        for warning, (first, *others) in list(said.items())[:5]:
+            more = f" and {len(others):,} more" if others else ""
+            yield (
+                warning
+                if len(others) + 1 == len(self.cells)
+                else f"{describe(first)}{more}: {warning}"
+            )
+        if rest := sum(map(len, list(said.values())[5:])):
+            yield f"Runs of {rest:,} more combinations have warnings too."
         if len(self.seeds) == 1:
             yield "One seed says nothing of the spread, so there are no intervals."
 

@@ -189,3 +189,10 @@ def test_intervals_cover_the_mean_delay_of_mm1_about_95_times_in_100(study):
     assert 135 <= (abs(mean - 1 / 0.7) <= margin).sum() <= 149
     first = study(scenario=scenario, set={}, seeds=5).summary.set_index("metric")
     assert first.high["latency.mean_s"] == pytest.approx(mean[0] + margin[0])
+
+
+def test_a_warning_of_several_combinations_is_given_once(study):
+    """At 2 tasks a second, 1e9 cycles load a 1 GHz phone twice over, and 1.5e8 do not."""
+    cases = {"light": {}, "a": (heavy := {"devices.phone.tasks.cycles": 1e9}), "b": heavy}
+    (warning,) = study(agents=["local"], cases=cases).warnings()
+    assert "and 1 more: The offered load on the cpu of phone-0 is 2" in warning

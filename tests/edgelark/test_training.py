@@ -187,8 +187,13 @@ def test_ctrl_c_saves(cli, monkeypatch, sampling_less):
         return learn(self, until_steps)
 
     monkeypatch.setattr(sb3.Sb3, "learn", learn)
-    done = cli("train", "minimal", "--algo", "a2c", "--steps", 6400, "--out", "policy", *TINY)
+    Path("policy").mkdir()
+    Path("policy/report.html").write_text("of an earlier policy")
+    done = cli(
+        "train", "minimal", "--algo", "a2c", "--steps", 6400, "--out", "policy", "--force", *TINY
+    )
     assert (done.code, "--resume" in done.err) == (130, True)
+    assert not Path("policy/report.html").exists()
     assert json.loads(Path("policy/curve.json").read_text())["steps"] == [0, 64]
 
 
