@@ -71,14 +71,16 @@ LAYOUT = np.dtype(
         *[("time_ns", "i8"), ("cause", "i8"), ("kind", "u1"), ("node", "i4"), ("task", "i8")],
         *[("part", "i4"), ("resource", "u1"), ("target", "i4"), ("detail", "i4")],
         ("numbers", "f8", 4),
-    ]
+    ],
+    align=True,
 )
-_pack = struct.Struct("=qqBiqiBii4d").pack
+# Native types pack quicker than standard ones. "n" has 64 bits wherever Arrow runs.
+_pack = struct.Struct("nnBiniBii4d").pack
 # The same row for the commonest events, which leave out what they do not need.
-_pack_finish = struct.Struct("=qqBiqiB40x").pack
-_pack_wait = struct.Struct("=qqBiqiB8x2d16x").pack
-_pack_pace = struct.Struct("=qqBiqiBii3d8x").pack
-_pack_task = struct.Struct("=qqBiqi5xi3d8x").pack
+_pack_finish = struct.Struct("nnBiniB43x").pack
+_pack_wait = struct.Struct("nnBiniB11x2d16x").pack
+_pack_pace = struct.Struct("nnBiniBii3d8x").pack
+_pack_task = struct.Struct("nnBini8xi3d8x").pack
 BATCH_BYTES = LAYOUT.itemsize << 15
 _ESTIMATES_KEPT = 12  # of one hook's call: a search may ask for thousands
 

@@ -67,7 +67,12 @@ def joined(pieces: Iterable[Any]) -> Any:
 def writer(path: Path, schema: Any) -> Any:
     coded_names = [field.name for field in schema if pa.types.is_dictionary(field.type)]
     return pq.ParquetWriter(
-        path, schema, use_dictionary=coded_names, write_statistics=False, store_schema=False
+        path,
+        schema,
+        use_dictionary=coded_names,
+        write_statistics=False,
+        store_schema=False,
+        write_batch_size=1 << 15,
     )
 
 
