@@ -101,7 +101,7 @@ class LocalPool(Pool):
     def __init__(self, size: int) -> None:
         super().__init__()
         # loky renews a worker that has grown, as one does by importing torch, and says so.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
+        warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", module="loky")
         self.size = size
         self.idle: list[Any] = []
         self.busy: dict[Any, Any] = {}

@@ -4,7 +4,16 @@ import edgelark
 from edgelark.bundled import bundled
 from edgelark.cli.library import new
 
-EXAMPLES = ["minimal", "own-agent", "status-updates", "street", "own-models", "simpy-process", "road", "station-failure"]
+EXAMPLES = [
+    "minimal",
+    "own-agent",
+    "status-updates",
+    "street",
+    "own-models",
+    "simpy-process",
+    "road",
+    "station-failure",
+]
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
