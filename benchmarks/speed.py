@@ -48,20 +48,20 @@ def simpy_rate() -> float:
 
 
 def ciw_rate() -> float:
-    onward = [ciw.routing.Direct(to=DEVICES + 1 + device % SERVERS) for device in range(DEVICES)]
+    """One server's devices alone: the quarters are independent, and Ciw slows with each node."""
+    links = DEVICES // SERVERS
+    onward = [ciw.routing.Direct(to=links + 1) for _ in range(links)]
     network = ciw.create_network(
-        arrival_distributions=[ciw.dists.Exponential(1.0)] * DEVICES + [None] * SERVERS,
-        service_distributions=[ciw.dists.Deterministic(UPLOAD_S)] * DEVICES
-        + [ciw.dists.Deterministic(COMPUTE_S)] * SERVERS,
-        routing=ciw.routing.NetworkRouting(
-            [*onward, *(ciw.routing.Leave() for _ in range(SERVERS))]
-        ),
-        number_of_servers=[1] * (DEVICES + SERVERS),
+        arrival_distributions=[ciw.dists.Exponential(1.0)] * links + [None],
+        service_distributions=[ciw.dists.Deterministic(UPLOAD_S)] * links
+        + [ciw.dists.Deterministic(COMPUTE_S)],
+        routing=ciw.routing.NetworkRouting([*onward, ciw.routing.Leave()]),
+        number_of_servers=[1] * (links + 1),
     )
     ciw.seed(1)
     simulation = ciw.Simulation(network)
     start_s = time.process_time()
-    simulation.simulate_until_max_time(200)
+    simulation.simulate_until_max_time(800)
     return simulation.nodes[-1].number_of_individuals / (time.process_time() - start_s)
 
 

@@ -78,7 +78,8 @@ class Ledger:
         return np.array(levels_j)
 
     def _totals(self) -> Floats:
-        return np.array([_meters(device) for device in self.world.devices.values()])
+        row = np.dtype((float, len(METERS)))
+        return np.fromiter(map(_meters, self.world.devices.values()), row)
 
     def _overdrafts_j(self) -> Floats:
         """Return how far below zero the rounding of its empty time has taken each battery."""

@@ -239,6 +239,8 @@ class Queue:
         return max(work.left - work.rate * elapsed_ns / 1e9, 0.0) if elapsed_ns else work.left
 
     def unsettled_j(self) -> float:
+        if not self.running:
+            return 0.0
         now_ns = self.clock.now_ns
         return sum(work.power_w * (now_ns - work.since_ns) for work in self.running) / 1e9
 
