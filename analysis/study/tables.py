@@ -134,7 +134,8 @@ def overview(part: Part) -> list[list[str]]:
     first = part.metrics[:1] if len(part.agents) > 1 else []
     rows = [[*part.keys, "Agent", *(heading for _, heading in scales.values())]]
     more_is_better = bool(first) and first[0].endswith(("accuracy", "completion_rate", "on_time"))
-    rows[0] += [f"{'Gain' if more_is_better else 'Saving'} on {part.baseline} (%)"] * len(first)
+    change = "gain" if more_is_better else "saving"
+    rows[0] += [f"{metrics.title(metric)}: {change} on {part.baseline} (%)" for metric in first]
     for cell in part.cells:
         row = [*map(str, cell.variant.values()), cell.agent]
         row += [
@@ -153,8 +154,7 @@ def overview(part: Part) -> list[list[str]]:
 
 def latex(parts: Sequence[Part]) -> str:
     """Return a tabular for each part. It needs no package."""
-    blocks = ["% Means and the half-widths of their 95% intervals. The last column, if it is a"]
-    blocks[0] += "\n% saving or a gain, is on the first figure."
+    blocks = ["% Means and the half-widths of their 95% intervals."]
     for part in parts:
         header, *rows = (" & ".join(c.translate(_LATEX) for c in row) for row in overview(part))
         labels = len(part.keys) + 1
