@@ -41,8 +41,8 @@ class KnowledgeBase:
 
     bases: dict[str, Array]  # one for each domain
 
-    def __init__(self, domains: list[str], sparsity: float) -> None:
-        self.sparsity = sparsity
+    def __init__(self, domains: list[str], sparsity: float, ridge: float) -> None:
+        self.sparsity, self.ridge = sparsity, ridge
         self.seen: dict[str, dict[int, tuple[Array, Array, Array]]] = {d: {} for d in domains}
 
     def columns(self, domain: str) -> Array:
@@ -83,8 +83,8 @@ class ThreeLayers(KnowledgeBase):
         width: int,
         rate: float,
     ) -> None:
-        super().__init__(domains, sparsity)
-        self.ridge, self.rate = ridge, rate
+        super().__init__(domains, sparsity, ridge)
+        self.rate = rate
         # From the paper's zeros, both gradients would stay zero for ever.
         self.shared: Array = np.linalg.qr(rng.standard_normal((width, codes)))[0]
         self.bases = {d: rng.standard_normal((SIZES[d], width)) / width**0.5 for d in domains}
@@ -122,8 +122,8 @@ class SeparateBases(KnowledgeBase):
         sparsity: float,
         ridge: float,
     ) -> None:
-        super().__init__(domains, sparsity)
-        self.ridge, self.rng = ridge, rng
+        super().__init__(domains, sparsity, ridge)
+        self.rng = rng
         self.bases = {d: self._fresh(SIZES[d], codes) for d in domains}
 
     def _fresh(self, size: int, count: int) -> Array:
