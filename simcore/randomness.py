@@ -49,7 +49,8 @@ class Streams:
         self, member: int, draw: Callable[[np.random.Generator, int], NDArray[Any]]
     ) -> Iterator[Any]:
         """Yield a member's values for ever, drawn in blocks that grow from 8 to 256."""
-        blocks = (draw(self.at(member, n), 8 << min(n, 5)).tolist() for n in count())
+        # A view of each block, not a list: 8 bytes a value keeps a city's draws in the cache.
+        blocks = (draw(self.at(member, n), 8 << min(n, 5)).data for n in count())
         return chain.from_iterable(blocks)
 
 

@@ -61,15 +61,19 @@ class Clock(simpy.Environment):
         """Process events up to and including a time, or until an action clears `running`."""
         events, now_ns = self.events, self.now_ns
         self.running = True
-        while self.running and events[0][0] <= until_ns:
-            at_ns, _, _, action = heappop(events)
+        while True:  # CPython 3.11 optimises no loop that has a condition here
+            at_ns, rank, serial, action = heappop(events)
+            if at_ns > until_ns:
+                heappush(events, (at_ns, rank, serial, action))
+                self.now_ns = max(now_ns, until_ns)
+                return
             if at_ns != now_ns:
                 self.now_ns = now_ns = at_ns
             else:
                 self._count_repeat()
             action()
-        if self.running:
-            self.now_ns = max(now_ns, until_ns)
+            if not self.running:
+                return
 
     def _count_repeat(self) -> None:
         if self._repeating_ns != self.now_ns:

@@ -25,8 +25,6 @@ from edgelark.simcore.kernel.world import World
 from edgelark.simcore.kernel.world_view import Notebook, View
 from edgelark.simcore.scenario.plugins import Plugin, users_frames
 
-_NO_PLAN = (Hold, Ask)
-
 
 class ProcessView(View):
     """What a scenario's SimPy process sees: every device, and a way to give commands."""
@@ -119,19 +117,20 @@ class Desk:
         self._take_plan(job, answer)
 
     def _take_plan(self, job: Job, answer: Any) -> None:
-        if isinstance(answer, _NO_PLAN):
-            if isinstance(answer, Ask):
-                self._pause(job.device.agent, job)
-                return
+        if (plan := job.checked) is not None and plan.parts is answer:
+            self.router.place(job, plan)
+        elif isinstance(answer, Ask):
+            self._pause(job.device.agent, job)
+        elif isinstance(answer, Hold):
             self.router.held[job.id] = job
             if self.clock.trace:
                 self.clock.trace.held(job)
-            return
-        try:
-            plan = check_plan(self.world, job, answer)
-        except ImpossibleAction as error:
-            raise self._failure(error, _name(job.device.agent), "on_task", job) from None
-        self.router.place(job, plan)
+        else:
+            try:
+                plan = check_plan(self.world, job, answer)
+            except ImpossibleAction as error:
+                raise self._failure(error, _name(job.device.agent), "on_task", job) from None
+            self.router.place(job, plan)
 
     def notify(self, job: Job) -> None:
         """Tell the agent of an end in an event of its own, when the queues are in order again."""

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from struct import Struct
 
 import numpy as np
 
 from edgelark.simcore.extension import Fading
-from edgelark.simcore.kernel.clock import to_ns
+from edgelark.simcore.kernel.blocks import Blocks
+from edgelark.simcore.kernel.clock import Clock, to_ns
 from edgelark.simcore.randomness import Floats, Streams
 
-BLOCKS, ROW = 8, 8  # blocks and subcarriers drawn together, as a NumPy call is slow
+BLOCKS, ROW = 8, 8  # a tile: blocks and subcarriers drawn together, as a NumPy call is slow
 _TILE = BLOCKS * ROW
 _TILES_KEPT = 1024
+
+Window = Iterator[tuple[float, ...]]
 
 
 class Rayleigh:
@@ -40,40 +45,47 @@ class Rician:
         return gains
 
 
-def _columns(subcarriers: Sequence[int]) -> list[int]:
-    return [subcarrier % ROW for subcarrier in subcarriers]
+class UsersFading:
+    """A user's model, whose gains may be a list or of any type of number."""
+
+    def __init__(self, model: Fading) -> None:
+        self.coherence_time_s = model.coherence_time_s
+        self.model = model
+
+    def gains(self, rng: np.random.Generator, count: int) -> Floats:
+        return np.ascontiguousarray(self.model.gains(rng, count), dtype=float)
+
+
+@lru_cache(256)
+def _layout(subcarriers: tuple[int, ...]) -> tuple[list[int], Struct]:
+    """Return the tiles that rising subcarriers lie in, and their places in a row of those."""
+    bands = list(dict.fromkeys(subcarrier // ROW for subcarrier in subcarriers))
+    chosen = set(subcarriers)
+    cells = (band * ROW + column for band in bands for column in range(ROW))
+    return bands, Struct("".join("d" if cell in chosen else "8x" for cell in cells))
 
 
 class FadingField:
     """Gains as a function of (seed, link, block, subcarrier), whoever looks and whenever."""
 
-    def __init__(self, model: Fading, seed: int) -> None:
+    def __init__(self, model: Rayleigh | Rician | UsersFading, seed: int, clock: Clock) -> None:
         self.model = model
         self.block_ns = to_ns(model.coherence_time_s)
+        self.blocks = Blocks(clock, self.block_ns)
         self.streams = Streams(seed, "fading")
         self.strays = Streams(seed, "fading/interference")
         self.tiles: dict[tuple[int, int, int], Sequence[float]] = {}
         self._typical: list[float] = []
 
-    def window(
-        self, link: int, era: int, subcarriers: Sequence[int]
-    ) -> tuple[Sequence[float], Sequence[int]]:
-        """Return an era's gains, and where in them some rising subcarriers start.
-
-        An era is BLOCKS blocks, and each block's gains lie ROW further on than the last's.
-        """
-        band = subcarriers[0] // ROW
-        if subcarriers[-1] // ROW != band:
-            return self._wide_window(link, era, subcarriers)
-        return self._tile(link, era, band), _columns(subcarriers) if band else subcarriers
-
-    def _wide_window(
-        self, link: int, era: int, subcarriers: Sequence[int]
-    ) -> tuple[Sequence[float], Sequence[int]]:
-        bands = list(dict.fromkeys(subcarrier // ROW for subcarrier in subcarriers))
-        starts = {band: place * _TILE for place, band in enumerate(bands)}
-        gains = np.concatenate([self._tile(link, era, band) for band in bands]).data
-        return gains, [starts[subcarrier // ROW] + subcarrier % ROW for subcarrier in subcarriers]
+    def window(self, link: int, block: int, subcarriers: tuple[int, ...]) -> Window:
+        """Yield the gains of rising subcarriers block by block, as far as their tiles reach."""
+        bands, row = _layout(subcarriers)
+        era = block // BLOCKS
+        if len(bands) == 1:
+            gains = self.model.gains(self.streams.at(link, era, bands[0]), _TILE)
+        else:
+            gains = np.hstack([np.reshape(self._tile(link, era, b), (BLOCKS, ROW)) for b in bands])
+        return row.iter_unpack(gains.tobytes()[block % BLOCKS * row.size :])
 
     def gains(self, link: int, now_ns: int, subcarriers: Sequence[int]) -> list[float]:
         """Return the present gains of subcarriers that may come in any order."""
@@ -87,8 +99,7 @@ class FadingField:
         for subcarrier in subcarriers:
             band, column = divmod(subcarrier, ROW)
             if band not in bands:
-                drawn = self.model.gains(self.strays.at(device, block, band), stations * ROW)
-                bands[band] = np.asarray(drawn, dtype=float)
+                bands[band] = self.model.gains(self.strays.at(device, block, band), stations * ROW)
             rows.append(bands[band][column::ROW])
         return np.array(rows)
 
@@ -97,8 +108,7 @@ class FadingField:
             return tile
         if len(self.tiles) >= _TILES_KEPT:
             self.tiles.clear()
-        gains = self.model.gains(self.streams.at(link, era, band), _TILE)
-        tile = np.ascontiguousarray(gains, dtype=float).data
+        tile = self.model.gains(self.streams.at(link, era, band), _TILE).data
         self.tiles[link, era, band] = tile
         return tile
 

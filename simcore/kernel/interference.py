@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgelark.simcore.hooks import Grant
-from edgelark.simcore.kernel.clock import WORLD, Clock, Timer
+from edgelark.simcore.kernel.clock import Clock
 from edgelark.simcore.kernel.ofdma import Band, Ofdma
 from edgelark.simcore.kernel.scheduled import Scheduled, ScheduledOfdma
 from edgelark.simcore.kernel.work import Work
@@ -56,10 +56,8 @@ class Spectrum:
         self.clock, self.band = clock, band
         self.media: list[Interfering] = []
         self.emissions: dict[Work, Emission] = {}
-        self.users: dict[int, dict[Emission, int]] = defaultdict(
-            dict
-        )  # with its place in `channels`
-        self.next_block = Timer(clock, WORLD, self._fade)
+        # For each subcarrier, its emissions and its place in their `channels`.
+        self.users: dict[int, dict[Emission, int]] = defaultdict(dict)
 
     def emit(self, uplink: Uplink, work: Work, power_w: float, why: str) -> None:
         affected = self._remove(work)
@@ -152,19 +150,18 @@ class Spectrum:
 
     def _pace(self, emissions: Iterable[Emission], why: str, new_block: bool) -> None:
         bandwidth_hz, fading = self.band.bandwidth_hz, self.band.fading
+        horizon_ns = fading.blocks.watch(self) if new_block and fading else None
         for emission in emissions:
             if emission.work.gone:
                 continue
-            if new_block and fading:
-                emission.uplink.horizon_ns = self.media[0].block_end_ns(fading)
+            if horizon_ns:
+                emission.uplink.horizon_ns = horizon_ns
             bits_per_hz = 0.0
             for signal, noise in zip(emission.signal, emission.noise):  # noqa: B905 (speed)
                 bits_per_hz += log2(1.0 + signal / noise)
             emission.uplink.pace(emission.work, bandwidth_hz * bits_per_hz, emission.power_w, why)
 
-    def _fade(self) -> None:
-        if self.clock.now_ns == self.clock.end_ns:
-            return
+    def fade(self, end_ns: int) -> bool:
         if self.emissions:
             if self.clock.trace:
                 self.clock.trace.faded("", next(iter(self.emissions)))
@@ -172,13 +169,13 @@ class Spectrum:
         for medium in self.media if isinstance(self.media[0], Scheduled) else ():
             if medium.members and isinstance(medium, Scheduled):
                 medium.reschedule()
+        return bool(self.emissions)
 
 
 class Interfering(Ofdma):
     def __init__(self, clock: Clock, station: Station, spectrum: Spectrum) -> None:
         Ofdma.__init__(self, clock, station, spectrum.band)
-        self.spectrum = spectrum
-        self.next_block = spectrum.next_block
+        self.spectrum = self.listener = spectrum
         spectrum.media.append(self)
 
     def send(self, uplink: Uplink, work: Work, power_w: float, why: str) -> None:

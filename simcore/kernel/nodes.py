@@ -53,7 +53,7 @@ class Device:
     # fmt: off
     __slots__ = (
         "agent", "attached_ns", "attributes", "band", "best", "candidates", "constant_plan", "cpu",
-        "downlink_bps", "first_position_m", "first_station", "flows", "gains", "group", "handovers",
+        "downlink_bps", "first_position_m", "first_station", "flows", "gain_station", "other_gains", "serving_gain", "group", "handovers",
         "hears_done", "index", "key", "known_rate_bps", "known_snr", "lost_attempts", "name",
         "plans", "position_m", "propagation", "speed_m_s", "station", "supply", "travelled_m",
         "uplink", "view",
@@ -80,8 +80,9 @@ class Device:
         self.flows: dict[str, Flow] = {}
         self.station: Station | None = None
         self.best: list[Station] = []
-        self.gains: dict[Station, float] = {}
-        self.known_snr = self.known_rate_bps = 0.0
+        self.gain_station: Station | None = None
+        self.other_gains: dict[Station, float] | None = None
+        self.serving_gain = self.known_snr = self.known_rate_bps = 0.0
         self.plans: dict[Part, CheckedPlan] = {}
         self.candidates: list[CheckedPlan] | None = None
         self.constant_plan: CheckedPlan | None = None  # spares asking an agent that never varies
@@ -91,18 +92,24 @@ class Device:
         self.downlink_bps = math.inf
         self.attributes: Mapping[str, Any] = _NO_ATTRIBUTES
 
+    def set_gain(self, station: Station, gain: float) -> None:
+        """Note the gain to the serving station from a new position, and forget the others."""
+        self.gain_station, self.serving_gain = station, gain
+        self.other_gains = None
+
     def gain(self, station: Station) -> float:
         """Return the mean power gain to a station, under ofdma."""
-        try:
-            return self.gains[station]
-        except KeyError:
+        if station is self.gain_station:
+            return self.serving_gain
+        gains = self.other_gains = self.other_gains or {}
+        if station not in gains:
             keys = np.array([self.key], dtype=np.uint64)
             stations = np.array([[station.index]])
             loss_db = self.propagation.scores(
                 np.array([self.position_m]), keys, stations, np.array([self.travelled_m])
             )
-            gain = self.gains[station] = 10 ** (-float(loss_db[0, 0]) / 10)
-            return gain
+            gains[station] = 10 ** (-float(loss_db[0, 0]) / 10)
+        return gains[station]
 
     def connected(self) -> bool:
         attached = self.uplink.clock.now_ns >= self.attached_ns

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from math import log2
 from typing import TYPE_CHECKING
 
-from edgelark.simcore.kernel.clock import NEVER, WORLD, Clock, Timer
-from edgelark.simcore.kernel.fading import BLOCKS, ROW, FadingField
+from edgelark.simcore.kernel.blocks import Listener
+from edgelark.simcore.kernel.clock import Clock
+from edgelark.simcore.kernel.fading import FadingField
 from edgelark.simcore.kernel.media import Medium
 from edgelark.simcore.kernel.work import Work
 
@@ -51,7 +52,7 @@ class Ofdma(Medium):
         self.waiting_s = 0.0
         self.returned: list[int] = []  # the free subcarriers below `unused`, in order
         self.unused = 0
-        self.next_block = Timer(clock, WORLD, self._fade)
+        self.listener: Listener = self  # who hears that a fading block begins
 
     def join(self, uplink: Uplink, work: Work) -> None:
         self.members[work] = uplink
@@ -85,24 +86,16 @@ class Ofdma(Medium):
         if (fading := band.fading) is None:
             rate_bps = band.bandwidth_hz * len(channels) * log2(1.0 + snr)
         else:
-            work.sent_ns = now_ns = self.clock.now_ns
-            work.era = -1
-            rate_bps = band.bandwidth_hz * self._bits_per_hz(
-                work, fading, now_ns // fading.block_ns
-            )
-            uplink.horizon_ns = self.block_end_ns(fading)
+            work.sent_ns = self.clock.now_ns
+            rate_bps = shannon_rate_bps(band.bandwidth_hz, snr, self._draw(work, fading))
+            uplink.horizon_ns = fading.blocks.watch(self)
         uplink.pace(work, rate_bps, power_w, why)
 
-    def _bits_per_hz(self, work: Work, fading: FadingField, block: int) -> float:
-        """Return `shannon_rate_bps`'s sum for a transfer in one fading block."""
-        if (era := block // BLOCKS) != work.era:
-            work.era = era
-            link = work.job.device.key ^ self.station.key
-            work.fades, work.cells = fading.window(link, era, work.channels)
-        fades, row, snr, total = work.fades, block % BLOCKS * ROW, work.snr, 0.0
-        for cell in work.cells:
-            total += log2(1.0 + snr * fades[row + cell])
-        return total
+    def _draw(self, work: Work, fading: FadingField) -> Sequence[float]:
+        """Return a transfer's gains in the present block, and keep those of the next few."""
+        link, block = work.job.device.key ^ self.station.key, self.clock.now_ns // fading.block_ns
+        work.fades = fading.window(link, block, work.channels)
+        return next(work.fades)
 
     def mean_rate_bps(self, device: Device, power_w: float, subcarriers: int) -> float:
         """Return the rate averaged over fading, remembering the last answer for each device."""
@@ -150,7 +143,7 @@ class Ofdma(Medium):
         if (missing := width - len(returned)) > 0:
             returned += range(self.unused, self.unused + missing)
             self.unused += missing
-        work.channels = returned[:width]
+        work.channels = tuple(returned[:width])
         del returned[:width]
         self.use(self.used + width)
         self.sending[work] = uplink
@@ -166,26 +159,16 @@ class Ofdma(Medium):
             busy_s = self.waiting.pop(work)
             self.waiting_s = self.waiting_s - busy_s if self.waiting else 0.0
 
-    def block_end_ns(self, fading: FadingField) -> int:
-        """Return the end of the present block, and see that rates are set anew then."""
-        timer, now_ns = self.next_block, self.clock.now_ns
-        if timer.due_ns == NEVER:
-            timer.set(min(now_ns - now_ns % fading.block_ns + fading.block_ns, self.clock.end_ns))
-        if timer.due_ns == now_ns:  # the others are about to be told of this block
-            return min(now_ns + fading.block_ns, self.clock.end_ns)
-        return timer.due_ns
-
-    def _fade(self) -> None:
-        clock, fading = self.clock, self.band.fading
-        now_ns = clock.now_ns
-        if not self.sending or fading is None or now_ns == clock.end_ns:
-            return
+    def fade(self, end_ns: int) -> bool:
+        clock, band = self.clock, self.band
+        if not self.sending or band.fading is None:
+            return False
         if clock.trace is not None:
             clock.trace.faded(self.station.name, next(iter(self.sending)))
-        bandwidth_hz, end_ns = self.band.bandwidth_hz, self.block_end_ns(fading)
-        block = now_ns // fading.block_ns
         for work, uplink in self.sending.items():
-            if work.sent_ns != now_ns:  # else it has this block's gains already
+            if work.sent_ns != clock.now_ns:  # else it has this block's gains already
                 uplink.horizon_ns = end_ns
-                rate_bps = bandwidth_hz * self._bits_per_hz(work, fading, block)
+                gains = next(work.fades, None) or self._draw(work, band.fading)
+                rate_bps = shannon_rate_bps(band.bandwidth_hz, work.snr, gains)
                 uplink.pace(work, rate_bps, work.asked_w, "fading")
+        return True

@@ -1,9 +1,10 @@
-"""Task outcomes, packed in order of arrival: 130 bytes a task."""
+"""Task outcomes, packed in order of arrival: 136 bytes a task."""
 
 from __future__ import annotations
 
 import struct
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 
 from edgelark.simcore.kernel.work import STAGES, Job, Work
 
-_ROW = struct.Struct("=iiBB3q4d8q")
+# Native types pack quicker than standard ones. "n" has 64 bits wherever Arrow runs.
+_ROW = struct.Struct("iiBB3n4d8n")
 _ROW_BYTES = _ROW.size
 LAYOUT = np.dtype(
     [
@@ -19,26 +21,21 @@ LAYOUT = np.dtype(
         *[(name, "i8") for name in ("arrival_ns", "due_ns", "end_ns")],
         *[(name, "f8") for name in ("size_bits", "cycles", "priority", "energy_j")],
         *[(name, "i8") for name in STAGES],
-    ]
+    ],
+    align=True,
 )
 
 
-class Index(dict[str, int]):
-    """Numbers each text as it is first seen. The empty text is 0."""
-
-    def __init__(self) -> None:
-        super().__init__({"": 0})
-
-    def __missing__(self, text: str) -> int:
-        self[text] = number = len(self)
-        return number
+def new_index() -> defaultdict[str, int]:
+    """Return a mapping that numbers each text as it is first seen. The empty text is 0."""
+    return defaultdict(count(1).__next__, {"": 0})
 
 
 class Outcomes:
     def __init__(self) -> None:
         self.buffer = bytearray()
         self.room = 0
-        self.targets = Index()
+        self.targets = new_index()
         # By task, for the few that have any:
         self.lost_attempts: Counter[int] = Counter()
         self.cut_off_ns: Counter[int] = Counter()
@@ -61,5 +58,5 @@ class Outcomes:
         )
         # fmt: on
 
-    def rows(self, count: int) -> NDArray[Any]:
-        return np.frombuffer(self.buffer, dtype=LAYOUT, count=count)
+    def rows(self, tasks: int) -> NDArray[Any]:
+        return np.frombuffer(self.buffer, dtype=LAYOUT, count=tasks)

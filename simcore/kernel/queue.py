@@ -31,26 +31,27 @@ class Discipline:
 class Server:
     """One core or link. It is a `Timer` for the end of its work, written out for speed."""
 
-    __slots__ = ("clock", "due_ns", "pending_ns", "queue", "rings", "work")
-    work: Work
+    __slots__ = ("clock", "due_ns", "next_idle", "pending_ns", "queue", "rings", "work")
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
         self.clock = queue.clock
         self.due_ns = self.pending_ns = NEVER
+        self.work: Work | None = None
+        self.next_idle: Server | None = None
         self.rings = self.ring  # bound once, not for each event
 
     def ring(self) -> None:
-        clock = self.clock
-        now_ns = clock.now_ns
+        now_ns = self.clock.now_ns
         if now_ns == self.pending_ns:
             self.pending_ns = NEVER
+            if self.work is None:
+                return
             if now_ns == self.due_ns:
-                self.due_ns = NEVER
                 self.queue.finish(self.work)
-            elif self.due_ns <= clock.end_ns:
+            elif self.due_ns <= self.clock.end_ns:
                 self.pending_ns = self.due_ns
-                heappush(clock.events, (self.due_ns, self.queue.rank, clock.serial(), self.rings))
+                self.clock.call(self.due_ns, self.queue.rank, self.rings)
 
 
 class Queue:
@@ -87,10 +88,10 @@ class Queue:
         self.waiting = Line(discipline.rank)
         self.waiting_amount = 0.0
         self.by_age = Line(RANKS["fcfs"]) if discipline.drop_oldest else None
-        self.idle: list[Server] = []
+        self.idle: Server | None = None  # the first of a chain
         self.entries = 0
         self.used_j = 0.0
-        self.busy_ns = 0.0
+        self.busy_ns: float = 0
 
     def serve(self, work: Work) -> None:
         """Give work that holds a server its rate."""
@@ -105,7 +106,8 @@ class Queue:
         work.entry = self.entries = self.entries + 1
         if self.free > 0 and self.on:  # `_start`, written out
             self.free -= 1
-            server = work.server = self.idle.pop() if self.idle else Server(self)
+            server = work.server = self.idle or Server(self)
+            self.idle = server.next_idle
             server.work = work
             self.running[work] = None
             self.serve(work)
@@ -179,7 +181,9 @@ class Queue:
             if self.supply is not None:
                 self.supply.change_load(power_w, 0.0)
             work.power_w = 0.0
-        self.idle.append(work.server)
+        server = work.server
+        server.work, server.next_idle = None, self.idle
+        self.idle = server
         self.free += 1
         del self.running[work]
         self.release(work)
@@ -253,7 +257,8 @@ class Queue:
 
     def _start(self, work: Work) -> None:
         self.free -= 1
-        server = work.server = self.idle.pop() if self.idle else Server(self)
+        server = work.server = self.idle or Server(self)
+        self.idle = server.next_idle
         server.work = work
         self.running[work] = None
         self.serve(work)
@@ -266,8 +271,8 @@ class Queue:
                 self.supply.change_load(work.power_w, 0.0)
             work.power_w = 0.0
         server = work.server
-        server.due_ns = NEVER
-        self.idle.append(server)
+        server.work, server.next_idle = None, self.idle
+        self.idle = server
         self.free += 1
         del self.running[work]
         self.release(work)

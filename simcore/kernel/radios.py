@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from edgelark.simcore.extension import Fading, checked_number
+from edgelark.simcore.extension import checked_number
 from edgelark.simcore.kernel.clock import Clock
-from edgelark.simcore.kernel.fading import FadingField, Rayleigh, Rician
+from edgelark.simcore.kernel.fading import FadingField, Rayleigh, Rician, UsersFading
 from edgelark.simcore.kernel.interference import Interfering, ScheduledInterfering, Spectrum
 from edgelark.simcore.kernel.media import EqualSharing, Medium, SerialSharing, SquareRootSharing
 from edgelark.simcore.kernel.nodes import Device, Station
@@ -31,7 +31,7 @@ def connect(
     if not stations:
         return None
     radio = scenario.radio
-    band = _band(radio, scenario.seed) if isinstance(radio, specs.OfdmaRadio) else None
+    band = _band(radio, scenario.seed, clock) if isinstance(radio, specs.OfdmaRadio) else None
     spectrum = None
     if band and isinstance(radio, specs.OfdmaRadio) and radio.interference == "co_channel":
         spectrum = Spectrum(clock, band)
@@ -57,7 +57,7 @@ def connect(
         device.best = [stations[index] for index in indices]
         device.station = device.first_station = device.best[0]
         if band:
-            device.gains[device.station] = 10 ** (-score / 10)
+            device.set_gain(device.station, 10 ** (-score / 10))
     return spectrum
 
 
@@ -72,16 +72,16 @@ def _medium(radio: specs.Radio | None, band: Band | None, clock: Clock, station:
     return Medium(clock, station, radio.rate if isinstance(radio, specs.FixedRadio) else 0.0)
 
 
-def _band(radio: specs.OfdmaRadio, seed: int) -> Band:
-    model: Fading | None = None
+def _band(radio: specs.OfdmaRadio, seed: int, clock: Clock) -> Band:
+    model: Rayleigh | Rician | UsersFading | None = None
     match radio.fading:
         case specs.RayleighFading(coherence_time=time_s):
             model = Rayleigh(time_s)
         case specs.RicianFading(coherence_time=time_s, k_factor=k_factor):
             model = Rician(time_s, k_factor)
         case Plugin() as plugin:
-            model = plugin.make()
-    fading = None if model is None else FadingField(model, seed)
+            model = UsersFading(plugin.make())
+    fading = None if model is None else FadingField(model, seed, clock)
     return Band(radio.subcarriers, radio.subcarrier_bandwidth, radio.noise_w, fading)
 
 

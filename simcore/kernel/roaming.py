@@ -113,7 +113,7 @@ class Roaming:
             for row, index, gain in zip(
                 rows.tolist(), serving.tolist(), gains.tolist(), strict=True
             ):
-                devices[row].gains = {stations[index]: gain}
+                devices[row].set_gain(stations[index], gain)
         for row, first, others in zip(
             *(a[changed].tolist() for a in (rows, serving, best)), strict=True
         ):

@@ -86,7 +86,7 @@ class ScheduledOfdma(Scheduled, Ofdma):
         }
         # Pauses first, so that no subcarrier is ever seen in two hands.
         for work, uplink in self.members.items():
-            if work.channels and list(work.channels) != channels.get(work):
+            if work.channels and work.channels != channels.get(work):
                 work.channels = ()
                 uplink.pace(work, 0.0, 0.0, "scheduler")
         self.sending = {}
@@ -101,11 +101,11 @@ class ScheduledOfdma(Scheduled, Ofdma):
                 uplink.pace(work, 0.0, 0.0, "scheduler")
         self.use(sum(len(work.channels) for work in self.sending))
         if self.band.fading:
-            self.block_end_ns(self.band.fading)
+            self.band.fading.blocks.watch(self.listener)
 
-    def _channels(self, grants: Mapping[Work, Grant]) -> dict[Work, list[int]]:
+    def _channels(self, grants: Mapping[Work, Grant]) -> dict[Work, tuple[int, ...]]:
         """Honour the subcarriers that are named, then give each count the lowest free ones."""
-        channels: dict[Work, list[int]] = {}
+        channels: dict[Work, tuple[int, ...]] = {}
         counts: dict[Work, int] = {}
         taken: set[int] = set()
         for work, grant in grants.items():
@@ -119,9 +119,9 @@ class ScheduledOfdma(Scheduled, Ofdma):
         if (total := len(taken) + sum(counts.values())) > self.capacity:
             raise ImpossibleAction(f"{total} subcarriers are granted, of {self.capacity:g}.")
         free = (subcarrier for subcarrier in count() if subcarrier not in taken)
-        return channels | {work: list(islice(free, int(n))) for work, n in counts.items()}
+        return channels | {work: tuple(islice(free, int(n))) for work, n in counts.items()}
 
-    def _named(self, work: Work, asked: Sequence[int], taken: set[int]) -> list[int]:
+    def _named(self, work: Work, asked: Sequence[int], taken: set[int]) -> tuple[int, ...]:
         if not hasattr(asked, "__iter__"):
             raise ImpossibleAction(f"subcarriers is {asked!r}. Give a count or a list of indices.")
         named = list(asked)
@@ -133,17 +133,18 @@ class ScheduledOfdma(Scheduled, Ofdma):
             taken.add(subcarrier)
         if named:
             checked_subcarriers(work.job.device, len(named))
-        return sorted(map(int, named))
+        return tuple(sorted(map(int, named)))
 
     def follow(self, group: str) -> None:
         if any(work.job.device.group == group for work in self.members):
             self.reschedule()
 
-    def _fade(self) -> None:
-        if self.members and self.clock.now_ns < self.clock.end_ns:
+    def fade(self, end_ns: int) -> bool:
+        if self.members:
             if self.clock.trace:
                 self.clock.trace.faded(self.station.name, next(iter(self.members)))
             self.reschedule()
+        return False  # the next grant asks again
 
 
 def _granted_w(work: Work, grant: Grant, width: int) -> float:

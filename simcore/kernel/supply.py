@@ -38,7 +38,7 @@ class Supply:
     __slots__ = (
         "battery_share", "cell", "clock", "event", "grid_j", "harvest_w", "harvested_j", "has_grid",
         "idle_w", "level_j", "load_w", "loads", "net_w", "node", "off_since_ns", "on",
-        "past_off_ns", "queues", "recharged", "settled_ns", "slope_w", "spilled_j", "step_end_ns",
+        "past_off_ns", "queues", "recharged", "settled_ns", "spilled_j", "step_end_ns",
         "steps", "switch", "traced_slope_w",
     )
     # fmt: on
@@ -60,7 +60,6 @@ class Supply:
         self.loads = 0
         self.step_end_ns, self.harvest_w = next(steps, (NEVER, 0.0))
         self.net_w = 0.0
-        self.slope_w = 0.0  # how fast the level changes, until it is full or empty
         self.settled_ns = 0
         self.off_since_ns = 0
         self.past_off_ns = 0
@@ -75,11 +74,30 @@ class Supply:
         self._predict()
 
     def change_load(self, was_w: float, power_w: float) -> None:
+        """Let one load draw another power, and predict the next switch anew."""
         self.settle()
-        self.loads += (power_w > 0.0) - (was_w > 0.0)
+        if not was_w:
+            self.loads += 1
+        if not power_w:
+            self.loads -= 1
         # With nothing running the load is exactly zero, whatever the rounding of the sum.
         self.load_w = self.load_w + power_w - was_w if self.loads else 0.0
-        self._predict()
+        if self.on:
+            net_w = self.net_w = self.harvest_w - (self.idle_w + self.load_w)
+            if net_w < 0.0 and not self.has_grid:
+                left_ns = to_ns(self.level_j / -net_w) if self.level_j > 0.0 else 0
+                self.switch.set(self.settled_ns + left_ns)
+            else:
+                self.switch.due_ns = NEVER
+        else:
+            was_w, self.net_w = self.net_w, self.harvest_w
+            self._predict_restart(was_w)
+        if self.clock.trace is not None:
+            self.clock.trace.charged(self)
+
+    def slope_w(self) -> float:
+        """Return how fast the level changes, until it is full or empty."""
+        return self.net_w * self.battery_share if self.net_w < 0.0 else self.net_w
 
     def set_battery_share(self, share: float) -> None:
         self.settle()
@@ -93,10 +111,11 @@ class Supply:
         self.harvested_j += self.harvest_w * elapsed_s
         net_j = self.net_w * elapsed_s
         if net_j >= 0.0:
-            self.level_j += net_j
-            if self.level_j > self.cell.capacity_j:
-                self.spilled_j += self.level_j - self.cell.capacity_j
-                self.level_j = self.cell.capacity_j
+            level_j, capacity_j = self.level_j + net_j, self.cell.capacity_j
+            if level_j > capacity_j:
+                self.spilled_j += level_j - capacity_j
+                level_j = capacity_j
+            self.level_j = level_j
         elif self.has_grid:
             from_battery_j = min(-net_j * self.battery_share, self.level_j)
             self.level_j -= from_battery_j
@@ -105,7 +124,7 @@ class Supply:
             self.level_j += net_j
 
     def level_now_j(self) -> float:
-        level_j = self.level_j + self.slope_w * (self.clock.now_ns - self.settled_ns) / 1e9
+        level_j = self.level_j + self.slope_w() * (self.clock.now_ns - self.settled_ns) / 1e9
         capacity_j = self.cell.capacity_j
         return capacity_j if level_j > capacity_j else level_j if level_j > 0.0 else 0.0
 
@@ -131,23 +150,15 @@ class Supply:
         return wait_s, max(self.level_now_j(), self.cell.restart_j), spare_w
 
     def _predict(self) -> None:
-        was_w = self.net_w
-        net_w = self.net_w = self.harvest_w - (self.idle_w + self.load_w if self.on else 0.0)
-        self.slope_w = net_w * self.battery_share if net_w < 0.0 else net_w
-        now_ns = self.settled_ns
-        if not self.on:
-            missing_j = self.cell.restart_j - self.level_j
-            # Within half a nanosecond counts, or a harvest that ends just then would strand it.
-            self.recharged = self.recharged or missing_j <= max(was_w, 0.0) * 5e-10
-            charge_s = 0.0 if self.recharged else missing_j / net_w if net_w else math.inf
-            earliest_ns = self.off_since_ns + self.cell.min_off_ns
-            self.switch.set(min(max(now_ns + to_ns(charge_s), earliest_ns), NEVER))
-        elif net_w < 0.0 and not self.has_grid:
-            self.switch.set(now_ns + to_ns(self.level_j / -net_w) if self.level_j > 0 else now_ns)
-        else:
-            self.switch.due_ns = NEVER
-        if self.clock.trace:
-            self.clock.trace.charged(self)
+        self.change_load(0.0, 0.0)
+
+    def _predict_restart(self, was_w: float) -> None:
+        missing_j, net_w = self.cell.restart_j - self.level_j, self.net_w
+        # Within half a nanosecond counts, or a harvest that ends just then would strand it.
+        self.recharged = self.recharged or missing_j <= max(was_w, 0.0) * 5e-10
+        charge_s = 0.0 if self.recharged else missing_j / net_w if net_w else math.inf
+        earliest_ns = self.off_since_ns + self.cell.min_off_ns
+        self.switch.set(min(max(self.settled_ns + to_ns(charge_s), earliest_ns), NEVER))
 
     def _next_step(self) -> None:
         self.settle()

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from edgelark.simcore.hooks import Set
 from edgelark.simcore.kernel.clock import NEVER, Clock
-from edgelark.simcore.kernel.outcomes import Index
+from edgelark.simcore.kernel.outcomes import new_index
 from edgelark.simcore.kernel.work import DOWNLINK, DROPPED, REASONS, STATUSES, Job, Work
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Tracer:
         self.estimates_left = 0
         self.batch_bytes: float = BATCH_BYTES
         self.rows = bytearray()
-        self.texts = Index()
+        self.texts = new_index()
         self.cause = self.emit(BEGIN)
 
     def emit(
@@ -130,7 +130,7 @@ class Tracer:
     def flush(self) -> None:
         if self.sink and self.rows:
             self.sink(np.frombuffer(self.rows, dtype=LAYOUT), list(self.texts))
-        self.rows, self.texts = bytearray(), Index()
+        self.rows, self.texts = bytearray(), new_index()
 
     def asking(self) -> None:
         """An agent's hook is about to be called."""
@@ -242,8 +242,8 @@ class Tracer:
             self.count = event + 1
 
     def charged(self, supply: Supply) -> None:
-        if supply.cell.capacity_j and supply.slope_w != supply.traced_slope_w:
-            supply.traced_slope_w = slope_w = supply.slope_w
+        if supply.cell.capacity_j and (slope_w := supply.slope_w()) != supply.traced_slope_w:
+            supply.traced_slope_w = slope_w
             supply.event = self.emit(BATTERY, supply.node, a=max(supply.level_j, 0.0), b=slope_w)
 
     def harvested(self, supply: Supply) -> None:

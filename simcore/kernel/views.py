@@ -177,7 +177,7 @@ class Transfer(WorkView):
     @property
     def granted(self) -> tuple[int, ...]:
         """The subcarriers that it holds."""
-        return tuple(self._work.channels)
+        return self._work.channels
 
     def gains(self, subcarriers: Iterable[int]) -> list[float]:
         """Return its power gain on each of some subcarriers, in the present fading block."""

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 from edgelark.simcore.kernel.clock import NEVER
 
 if TYPE_CHECKING:
+    from edgelark.simcore.kernel.fading import Window
     from edgelark.simcore.kernel.flow import Flow
     from edgelark.simcore.kernel.nodes import Device, Station
+    from edgelark.simcore.kernel.plans import CheckedPlan
     from edgelark.simcore.kernel.processor import Processor
     from edgelark.simcore.kernel.queue import Queue, Server
 
@@ -48,6 +50,7 @@ class Route:
 class Job:
     __slots__ = (
         "arrival_ns",
+        "checked",
         "cycles",
         "device",
         "download_bits",
@@ -89,6 +92,7 @@ class Job:
         self.status = UNFINISHED
         self.reason = 0
         self.target = ""
+        self.checked: CheckedPlan | None = None  # the plan that its agent looked at last
         self.parts: Sequence[Work] = ()
 
     def computed_share(self) -> float:
@@ -108,11 +112,9 @@ class Work:
     __slots__ = (
         "asked_subcarriers",
         "asked_w",
-        "cells",
         "channels",
         "computed",
         "entry",
-        "era",
         "event",
         "fades",
         "gone",
@@ -147,11 +149,9 @@ class Work:
     station: Station  # where it is being sent
     asked_w: float
     asked_subcarriers: int
-    channels: Sequence[int]
+    channels: tuple[int, ...]
     snr: float  # on one of them, at the mean gain
-    fades: Sequence[float]  # the gains of an era of fading blocks
-    cells: Sequence[int]  # where its subcarriers are in those
-    era: int
+    fades: Window  # their gains in the coming blocks
     sent_ns: int
 
     def __init__(self, job: Job, index: int, route: Route, now_ns: int) -> None:

@@ -111,12 +111,19 @@ class View:
         """Return the plan of the least cost among `estimates`; the sooner on a tie."""
         job, world = task._job, self._world
         if world.clock.trace is None:  # which would show every estimate
-            return min(estimate_all(world, job, candidates(world, job), True))[5].parts
-        return min(self._estimate(job, candidates(world, job)))[5].parts
+            plan = min(estimate_all(world, job, candidates(world, job), True))[5]
+        else:
+            plan = min(self._estimate(job, candidates(world, job)))[5]
+        job.checked = plan
+        return plan.parts
 
     def estimate(self, task: Task, plan: Plan) -> Estimate:
         """Return the delay, energy and cost of a plan, given the queues of this moment."""
-        return as_estimate(self._estimate(task._job, [check_plan(self._world, task._job, plan)])[0])
+        job = task._job
+        checked = check_plan(self._world, job, plan)
+        if isinstance(plan, tuple):  # a list may be changed before it is given as the answer
+            job.checked = checked
+        return as_estimate(self._estimate(job, [checked])[0])
 
     def _estimate(self, job: Job, plans: list[CheckedPlan]) -> list[Outlook]:
         outlooks = estimate_all(self._world, job, plans)

@@ -18,7 +18,7 @@ def live_state(kernel: Kernel) -> State:
     sending: dict[str, dict[PartId, tuple[int, ...]]] = defaultdict(dict)
     for work in parts:
         if work.stage == UPLINK:
-            sending[work.station.name][work.job.id, work.index] = tuple(work.channels)
+            sending[work.station.name][work.job.id, work.index] = work.channels
     supplies = [device.supply for device in world.devices.values() if device.supply]
     return State(
         event=clock.trace.count - 1 if clock.trace else -1,
