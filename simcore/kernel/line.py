@@ -39,6 +39,13 @@ class Line:
             heappop(heap)
         return heap[0][2]
 
+    def pop(self) -> Work:
+        while True:
+            item = heappop(self.heap)
+            if self.members.get(work := item[2]) is item:
+                del self.members[work]
+                return work
+
     def remove(self, work: Work) -> None:
         if self.members.pop(work) is self.heap[0]:
             heappop(self.heap)

@@ -114,13 +114,14 @@ class SharedProcessor(Processor):
         self._predict()
 
     def serve(self, work: Work) -> None:
-        was, work.rate = work.rate, work.route.frequency_hz or self.frequency_hz
-        work.power_w = core_power_w(self.chip.capacitance, work.rate)
+        rate = work.route.frequency_hz or self.frequency_hz
+        work.power_w = core_power_w(self.chip.capacitance, rate)
+        if self.clock.trace:
+            self.clock.trace.paced(self, work, rate, work.power_w, "shared")
+        work.rate = rate
         work.mark = self.virtual_s
         self.full_power_w += work.power_w
         self.ends.push(work)
-        if self.clock.trace:
-            self.clock.trace.paced(self, work, was, work.power_w, "shared")
 
     def release(self, work: Work) -> None:
         self.settle(work)

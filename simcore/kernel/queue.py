@@ -123,15 +123,20 @@ class Queue:
         clock = self.clock
         now_ns = clock.now_ns
         if now_ns != work.since_ns:
-            self.settle(work)
-        was = work.rate
-        work.rate = rate
+            if work.rate and rate and power_w == work.power_w:  # time and energy just run on
+                left = work.left - work.rate * ((now_ns - work.paced_ns) / 1e9)
+                work.left = left if left > 0.0 else 0.0
+            else:
+                self.settle(work)
+        work.paced_ns = now_ns
         server = work.server
         if rate:
             work.stage = self.busy_stage
-            left_ns = work.left / rate * 1e9
-            server.due_ns = due_ns = now_ns + floor(left_ns + 0.5) if left_ns < 9e18 else NEVER
-            if due_ns < server.pending_ns and due_ns <= self.horizon_ns:
+            try:
+                server.due_ns = due_ns = now_ns + floor(work.left / rate * 1e9 + 0.5)
+            except OverflowError:
+                server.due_ns = due_ns = NEVER
+            if due_ns <= self.horizon_ns and due_ns < server.pending_ns:
                 server.pending_ns = due_ns
                 heappush(clock.events, (due_ns, self.rank, clock.serial(), server.rings))
         else:
@@ -139,29 +144,27 @@ class Queue:
             server.due_ns = NEVER
             power_w = 0.0
         if clock.trace is not None:
-            clock.trace.paced(self, work, was, power_w, why)
+            clock.trace.paced(self, work, rate, power_w, why)
+        work.rate = rate
         if power_w != work.power_w:
-            was_w, work.power_w = work.power_w, power_w
             if self.supply is not None:
-                self.supply.change_load(was_w, power_w)
+                self.supply.change_load(work.power_w, power_w)
+            work.power_w = power_w
 
     def settle(self, work: Work) -> None:
         """Bring running work's progress, time and energy up to the present."""
         now_ns = self.clock.now_ns
         elapsed_ns = now_ns - work.since_ns
-        if elapsed_ns:
-            work.since_ns = now_ns
-            work.times_ns[work.stage] += elapsed_ns
-            if work.rate:
-                elapsed_s = elapsed_ns / 1e9
-                left = work.left - work.rate * elapsed_s
-                work.left = left if left > 0.0 else 0.0
-                self.busy_ns += elapsed_ns
-                if work.power_w:
-                    energy_j = work.power_w * elapsed_s
-                    self.used_j += energy_j
-                    if self.bills_task:
-                        work.job.energy_j += energy_j
+        work.since_ns = now_ns
+        work.times_ns[work.stage] += elapsed_ns
+        if work.rate and elapsed_ns:
+            work.left = max(work.left - work.rate * ((now_ns - work.paced_ns) / 1e9), 0.0)
+            work.paced_ns = now_ns
+            self.busy_ns += elapsed_ns
+            energy_j = work.power_w * (elapsed_ns / 1e9)
+            self.used_j += energy_j
+            if self.bills_task:
+                work.job.energy_j += energy_j
 
     def finish(self, work: Work) -> None:
         """Let work go on that has ended its step. It is `_stop`, less what an end makes moot."""
@@ -197,13 +200,13 @@ class Queue:
         if work in self.running:
             self._stop(work)
         else:
+            self.waiting.remove(work)
             self._stop_waiting(work)
-            work.spend(self.clock.now_ns)
         work.queue = None
 
     def dispatch(self) -> None:
         while self.free > 0 and self.on and self.waiting.members:
-            work = self.waiting.first()
+            work = self.waiting.pop()
             self._stop_waiting(work)
             self._start(work)
 
@@ -239,8 +242,9 @@ class Queue:
 
     def remaining(self, work: Work) -> float:
         """Return what is left of work now. Looking changes nothing, not even rounding."""
-        elapsed_ns = self.clock.now_ns - work.since_ns
-        return max(work.left - work.rate * elapsed_ns / 1e9, 0.0) if elapsed_ns else work.left
+        if work.rate and (elapsed_ns := self.clock.now_ns - work.paced_ns):
+            return max(work.left - work.rate * elapsed_ns / 1e9, 0.0)
+        return work.left
 
     def unsettled_j(self) -> float:
         if not self.running:
@@ -300,12 +304,12 @@ class Queue:
             discipline.overflow((self.by_age.first() if self.by_age else work).job)
 
     def _stop_waiting(self, work: Work) -> None:
-        self.waiting.remove(work)
         self.waiting_amount = self.waiting_amount - work.left if self.waiting.members else 0.0
         if self.by_age:
             self.by_age.remove(work)
         if self.supply:
             self._book_off_time(work)
+        work.spend(self.clock.now_ns)
 
     def _book_off_time(self, work: Work) -> None:
         # Counted from the supply's own total, so that going off need not visit a long queue.

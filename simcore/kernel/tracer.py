@@ -191,15 +191,15 @@ class Tracer:
         work.event = event = self.count
         self.count = event + 1
 
-    def paced(self, queue: Queue, work: Work, was: float, power_w: float, why: str) -> None:
-        texts, station, rate = self.texts, 0, work.rate
+    def paced(self, queue: Queue, work: Work, rate: float, power_w: float, why: str) -> None:
+        texts, station = self.texts, 0
         if queue.resource == "uplink":
             station = texts[work.station.name]
             if work.channels and rate:
                 why = f"{why}:{' '.join(map(str, work.channels))}"
         # fmt: off
         self.rows.extend(_pack_pace(
-            self.clock.now_ns, self.cause, (RATE if was else START) if rate else PAUSE,
+            self.clock.now_ns, self.cause, (RATE if work.rate else START) if rate else PAUSE,
             texts[queue.node], work.job.id, work.index, _RESOURCE[queue.resource], station,
             texts[why] if why else 0, work.left, rate, power_w,
         ))

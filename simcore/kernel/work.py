@@ -107,7 +107,7 @@ class Job:
 
 
 class Work:
-    """One part of a job. `left` is what remains of its present step, as of `since_ns`."""
+    """One part of a job. `left` is what remains of its present step, as of `paced_ns`."""
 
     __slots__ = (
         "asked_subcarriers",
@@ -124,6 +124,7 @@ class Work:
         "left",
         "mark",
         "off_mark_ns",
+        "paced_ns",
         "power_w",
         "queue",
         "rate",
@@ -140,6 +141,7 @@ class Work:
     )
     total: float  # the size of its present step, in bits or cycles
     left: float
+    paced_ns: int
     entry: int  # its place in the order of entry to its queue
     event: int  # its latest event in the trace
     mark: float  # virtual time, under processor sharing
