@@ -1,14 +1,16 @@
 """Named sources of chance: a draw depends on the seed and a name, never on earlier use."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from itertools import chain, count
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, count, repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Draw = Callable[[np.random.Generator, int], NDArray[Any]]
 
 
 def key(seed: int, name: str) -> int:
@@ -45,13 +47,16 @@ class Streams:
         self._bits.state = self._state
         return self._rng
 
-    def draws(
-        self, member: int, draw: Callable[[np.random.Generator, int], NDArray[Any]]
-    ) -> Iterator[Any]:
+    def draws(self, member: int, draw: Draw) -> Iterator[Any]:
         """Yield a member's values for ever, drawn in blocks that grow from 8 to 256."""
-        # A view of each block, not a list: 8 bytes a value keeps a city's draws in the cache.
-        blocks = (draw(self.at(member, n), 8 << min(n, 5)).data for n in count())
-        return chain.from_iterable(blocks)
+        later = map(self._block, repeat(member), repeat(draw), count(1))
+        # The first is drawn now, beside the other members': among events it takes twice as long.
+        return chain.from_iterable(chain([self._block(member, draw, 0)], later))
+
+    def _block(self, member: int, draw: Draw, number: int) -> Sequence[Any]:
+        """Return an array, not a list: 8 bytes a value keeps many members' draws in the cache."""
+        values = draw(self.at(member, number), 8 << min(number, 5))
+        return array(values.dtype.char, values.tobytes())
 
 
 def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -23,9 +23,9 @@ from edgelark.agents.learning.scales import (
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.hooks import Part, Plan
 from edgelark.simcore.kernel.bounds import subcarrier_range
+from edgelark.simcore.kernel.candidates import candidates
 from edgelark.simcore.kernel.clock import NEVER
 from edgelark.simcore.kernel.estimates import Outlook
-from edgelark.simcore.kernel.plans import candidates
 from edgelark.simcore.kernel.propagation import BEST
 from edgelark.simcore.kernel.work import Job
 from edgelark.simcore.kernel.world_view import View

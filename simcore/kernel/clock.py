@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from heapq import heappop, heappush
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 import simpy
@@ -21,12 +22,13 @@ NEVER = 2**63 - 1
 
 # What happens first at one instant. Work ends downstream first, so that it frees its place
 # before other work comes to take it.
-SERVER_ENDS, BACKHAUL_ENDS, UPLINK_ENDS, CPU_ENDS = 0, 1, 2, 3
+_UNPARKING, SERVER_ENDS, BACKHAUL_ENDS, UPLINK_ENDS, CPU_ENDS = -1, 0, 1, 2, 3
 NOTICE, DEADLINE, WORLD, ARRIVAL, SUBMISSION, TICK = 4, 5, 6, 7, 8, 9
 PROCESS = 10  # and 11: SimPy's own urgent and normal events
 SCHEDULER, OBSERVER = 12, 13
 
 Action = Callable[[], None]
+Event = tuple[int, int, int, Action]  # its time, its rank, its turn within that, and what happens
 
 
 def to_ns(seconds: float) -> int:
@@ -44,6 +46,8 @@ class Clock(simpy.Environment):
         self.events: list[Any] = [(NEVER, 0, 0, None)]
         self._queue = self.events
         self.serial = self._eid.__next__
+        self.push: Callable[[Event], None] = MethodType(heappush, self.events)
+        self._parked: dict[int, list[Event]] = {}
         self.running = False
         self.trace: Tracer | None = None
         self.busiest: Callable[[], str] = str
@@ -55,7 +59,26 @@ class Clock(simpy.Environment):
     def call(self, at_ns: int, rank: int, action: Action) -> None:
         """Do something at a time, if that is within the run."""
         if at_ns <= self.end_ns:
-            heappush(self.events, (at_ns, rank, self.serial(), action))
+            self.push((at_ns, rank, self.serial(), action))
+
+    def park(self, event: Event) -> None:
+        """A `push` for cities, whose heap would outgrow the cache.
+
+        The event waits in a list with its neighbours until 1% of its wait is left.
+        """
+        grain = (event[0] - self.now_ns >> 8).bit_length()
+        start_ns = event[0] >> grain << grain
+        if not grain:
+            heappush(self.events, event)
+        elif start_ns in self._parked:
+            self._parked[start_ns].append(event)
+        else:
+            self._parked[start_ns] = [event]
+            heappush(self.events, (start_ns, _UNPARKING, 0, self._unpark))
+
+    def _unpark(self) -> None:
+        for event in self._parked.pop(self.now_ns):
+            heappush(self.events, event)
 
     def advance(self, until_ns: int) -> None:
         """Process events up to and including a time, or until an action clears `running`."""
@@ -142,7 +165,7 @@ class Timer:
             clock = self.clock
             if due_ns <= clock.end_ns:
                 self.pending_ns = due_ns
-                heappush(clock.events, (due_ns, self.rank, clock.serial(), self._ring))
+                clock.push((due_ns, self.rank, clock.serial(), self._ring))
 
     def _ring(self) -> None:
         now_ns = self.clock.now_ns

@@ -14,6 +14,7 @@ import simpy
 from edgelark.simcore.errors import AgentError, ImpossibleAction, InputError
 from edgelark.simcore.hooks import Agent, Ask, Commands, Grant, Hold, overrides
 from edgelark.simcore.kernel import bounds
+from edgelark.simcore.kernel.candidates import list_candidates
 from edgelark.simcore.kernel.clock import NOTICE, TICK, to_ns
 from edgelark.simcore.kernel.commands import Orders
 from edgelark.simcore.kernel.plans import check_plan, device_plan
@@ -77,7 +78,7 @@ class Desk:
         for agent, view in self.seats:
             try:
                 agent.on_start(view)
-                self._note_constant_plan(agent, view)
+                self._prepare_plans(agent, view)
                 if agent.tick_s is not None:
                     period_ns = to_ns(bounds.within("tick_s", agent.tick_s, 1e-9, math.inf))
                     self.clock.call(0, TICK, partial(self._on_tick, agent, view, period_ns, 0))
@@ -91,10 +92,14 @@ class Desk:
             view.desk = self
             self.clock.process(self._process(plugin, view))
 
-    def _note_constant_plan(self, agent: Agent, view: View) -> None:
+    def _prepare_plans(self, agent: Agent, view: View) -> None:
+        """Done in the order of memory, this takes half as long as at each device's first task."""
         answer = agent.constant_plan()
-        for device in view._own if answer else ():
+        for device in view._own:
             with suppress(ImpossibleAction):  # its first task will say why
+                if not answer:
+                    list_candidates(self.world, device)
+                    continue
                 plan = device_plan(self.world, device, answer)
                 if not plan.no_processor and (plan.target == "local" or not plan.no_radio):
                     to_station = any(flow.kind.to_station for flow in device.flows.values())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from heapq import heappush
 from typing import TYPE_CHECKING, Any
 
 from edgelark.simcore.errors import ImpossibleAction, nearest
@@ -107,13 +106,13 @@ class Flow:
         self.router = router
         at_ns = next(self.times, NEVER)
         if at_ns < self.clock.end_ns:
-            heappush(self.clock.events, (at_ns, ARRIVAL, self.index, self._arrive))
+            self.clock.push((at_ns, ARRIVAL, self.index, self.arrives))
 
     def _arrive(self) -> None:
         clock = self.clock
         at_ns = next(self.times, NEVER)
         if at_ns < clock.end_ns:
-            heappush(clock.events, (at_ns, ARRIVAL, self.index, self.arrives))
+            clock.push((at_ns, ARRIVAL, self.index, self.arrives))
         if (trace := clock.trace) is not None:
             trace.cause, self.event = self.event, trace.count
         self.router.admit(Job(self, clock.now_ns, next(self.attributes)))
@@ -178,4 +177,4 @@ class Chain(Flow):
         at_ns = clock.now_ns + next(self.times, NEVER)
         if self.left_bits > 1e-6 and at_ns < clock.end_ns:
             self.event = job.event if clock.trace else 0
-            heappush(clock.events, (at_ns, ARRIVAL, self.index, self._arrive))
+            clock.push((at_ns, ARRIVAL, self.index, self.arrives))

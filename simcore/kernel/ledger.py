@@ -50,7 +50,7 @@ class Ledger:
         self.initial_overdraft_j = self._overdrafts_j()
         self.early_down_s = self.down_s()
         for queue in world.queues():
-            queue.busy_ns = 0
+            queue.busy_ns = 0.0
         for server in world.servers():
             server.used_j = 0.0
         for station in world.stations.values():

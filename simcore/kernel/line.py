@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
+from typing import Any
 
 from edgelark.simcore.kernel.work import Work
 
@@ -19,6 +20,10 @@ RANKS: dict[str, Rank] = {
 }
 
 
+# Rank, entry and work. An item is known by its identity, which mypyc keeps only for open tuples.
+Item = tuple[Any, ...]
+
+
 class Line:
     """Work in order of rank, then of entry. Any member can leave in constant time."""
 
@@ -26,23 +31,26 @@ class Line:
 
     def __init__(self, rank: Rank) -> None:
         self.rank = rank
-        self.heap: list[tuple[float, int, Work]] = []
-        self.members: dict[Work, tuple[float, int, Work]] = {}
+        self.heap: list[Item] = []
+        self.members: dict[Work, Item] = {}
 
     def push(self, work: Work) -> None:
-        self.members[work] = item = (self.rank(work), work.entry, work)
+        item: Item = (self.rank(work), work.entry, work)
+        self.members[work] = item
         heappush(self.heap, item)
 
     def first(self) -> Work:
         heap = self.heap
         while self.members.get(heap[0][2]) is not heap[0]:
             heappop(heap)
-        return heap[0][2]
+        work: Work = heap[0][2]
+        return work
 
     def pop(self) -> Work:
         while True:
             item = heappop(self.heap)
-            if self.members.get(work := item[2]) is item:
+            work: Work = item[2]
+            if self.members.get(work) is item:
                 del self.members[work]
                 return work
 

@@ -59,7 +59,7 @@ class Medium:
 class EqualSharing(Medium):
     """The station's rate, divided anew whenever a transfer starts or ends."""
 
-    capacity = 1
+    capacity = 1.0
     divided = True
 
     def join(self, uplink: Uplink, work: Work) -> None:
@@ -101,7 +101,7 @@ class SquareRootSharing(EqualSharing):
 class SerialSharing(Medium):
     """One transfer at a time, in order of entry."""
 
-    capacity = 1
+    capacity = 1.0
     divided = True
 
     def join(self, uplink: Uplink, work: Work) -> None:

@@ -51,11 +51,24 @@ def check_plan(world: World, job: Job, answer: Any) -> CheckedPlan:
     except KeyError:
         if len(device.plans) >= _PLANS_KEPT:
             device.plans.clear()
-        plan = device.plans[answer] = device_plan(world, device, answer)
+        plan = device.plans[answer] = _listed(device, answer) or device_plan(world, device, answer)
     except TypeError:  # a list has no hash
         plan = device_plan(world, device, answer)
     if (plan.no_processor or plan.no_radio) and (problem := plan.problem(job)):
         raise ImpossibleAction(problem)
+    return plan
+
+
+def _listed(device: Device, answer: Any) -> CheckedPlan | None:
+    return next((plan for plan in device.candidates or () if plan.parts is answer), None)
+
+
+def whole_plan(world: World, device: Device, target: str) -> CheckedPlan:
+    """A plan for a server is the same for all devices that can send, so they share one."""
+    if (plan := world.whole_plans.get(target)) is None or _no_radio(world, device):
+        plan = device_plan(world, device, _LOCAL if target == "local" else Part(target))
+        if target != "local" and not plan.no_radio:
+            world.whole_plans[target] = plan
     return plan
 
 
@@ -136,37 +149,3 @@ def _station(world: World, name: Any, key: str, others: Sequence[str] = ()) -> S
         remedy = nearest(str(name), [*others, *world.stations])
         raise ImpossibleAction(f"the {key} {name!r} is unknown. {remedy}")
     return world.stations[name]
-
-
-def candidates(world: World, job: Job) -> list[CheckedPlan]:
-    """Return the whole-task plans that can work: local, the best stations' servers, the cloud."""
-    found = job.device.candidates or _list_candidates(world, job.device)
-    if found[0].no_processor or found[0].no_radio or found[-1].no_processor:
-        return _possible(found, job)
-    return found
-
-
-def _list_candidates(world: World, device: Device) -> list[CheckedPlan]:
-    targets = ["local"] + [station.name for station in device.best if station.server]
-    if world.cloud:
-        targets.append("cloud")
-    if device.station and len(targets) == 1:
-        targets.append(device.station.name)  # a task without cycles needs no server
-    device.candidates = [_whole_plan(world, device, target) for target in targets]
-    return device.candidates
-
-
-def _whole_plan(world: World, device: Device, target: str) -> CheckedPlan:
-    """A plan for a server is the same for all devices that can send, so they share one."""
-    if (plan := world.whole_plans.get(target)) is None or _no_radio(world, device):
-        plan = device_plan(world, device, _LOCAL if target == "local" else Part(target))
-        if target != "local" and not plan.no_radio:
-            world.whole_plans[target] = plan
-    device.plans[plan.parts] = plan  # type: ignore[index]
-    return plan
-
-
-def _possible(plans: list[CheckedPlan], job: Job) -> list[CheckedPlan]:
-    if found := [plan for plan in plans if not plan.problem(job)]:
-        return found
-    raise ImpossibleAction(f"{job.device.name} has no cpu, and reaches no server.")

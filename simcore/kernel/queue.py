@@ -91,7 +91,7 @@ class Queue:
         self.idle: Server | None = None  # the first of a chain
         self.entries = 0
         self.used_j = 0.0
-        self.busy_ns: float = 0
+        self.busy_ns = 0.0
 
     def serve(self, work: Work) -> None:
         """Give work that holds a server its rate."""

@@ -11,9 +11,10 @@ import numpy as np
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Plan
 from edgelark.simcore.kernel.bounds import within
+from edgelark.simcore.kernel.candidates import candidates
 from edgelark.simcore.kernel.device_view import DeviceView, find
 from edgelark.simcore.kernel.estimates import Estimate, Outlook, as_estimate, estimate_all
-from edgelark.simcore.kernel.plans import CheckedPlan, candidates, check_plan
+from edgelark.simcore.kernel.plans import CheckedPlan, check_plan
 from edgelark.simcore.kernel.views import ProcessorView, StationView, Task
 from edgelark.simcore.kernel.work import Job
 from edgelark.simcore.randomness import stream
