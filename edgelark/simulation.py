@@ -19,6 +19,7 @@ from edgelark.loading import Source, prepare
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.inputs.document import dump_yaml
+from edgelark.simcore.kernel.agenda import WORTHWHILE_EVENTS, Agenda
 from edgelark.simcore.kernel.clock import Clock, to_ns
 from edgelark.simcore.kernel.demand import Demand
 from edgelark.simcore.kernel.kernel import Kernel
@@ -76,7 +77,10 @@ class Simulation:
             self.scenario, agent if isinstance(agent, Agent) else None, tracer
         )
         self._sampler = Sampler(self.kernel.world)
-        self.warnings = list(Demand(self.kernel).warnings())
+        demand = Demand(self.kernel)
+        self.warnings = list(demand.warnings())
+        if len(self.kernel.clock.events) > WORTHWHILE_EVENTS:
+            Agenda(self.kernel.clock, demand.events())
         self._result: Result | None = None
 
     @property

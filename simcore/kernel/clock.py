@@ -22,7 +22,7 @@ NEVER = 2**63 - 1
 
 # What happens first at one instant. Work ends downstream first, so that it frees its place
 # before other work comes to take it.
-_UNPARKING, SERVER_ENDS, BACKHAUL_ENDS, UPLINK_ENDS, CPU_ENDS = -1, 0, 1, 2, 3
+SERVER_ENDS, BACKHAUL_ENDS, UPLINK_ENDS, CPU_ENDS = 0, 1, 2, 3
 NOTICE, DEADLINE, WORLD, ARRIVAL, SUBMISSION, TICK = 4, 5, 6, 7, 8, 9
 PROCESS = 10  # and 11: SimPy's own urgent and normal events
 SCHEDULER, OBSERVER = 12, 13
@@ -47,7 +47,6 @@ class Clock(simpy.Environment):
         self._queue = self.events
         self.serial = self._eid.__next__
         self.push: Callable[[Event], None] = MethodType(heappush, self.events)
-        self._parked: dict[int, list[Event]] = {}
         self.running = False
         self.trace: Tracer | None = None
         self.busiest: Callable[[], str] = str
@@ -60,25 +59,6 @@ class Clock(simpy.Environment):
         """Do something at a time, if that is within the run."""
         if at_ns <= self.end_ns:
             self.push((at_ns, rank, self.serial(), action))
-
-    def park(self, event: Event) -> None:
-        """A `push` for cities, whose heap would outgrow the cache.
-
-        The event waits in a list with its neighbours until 1% of its wait is left.
-        """
-        grain = (event[0] - self.now_ns >> 8).bit_length()
-        start_ns = event[0] >> grain << grain
-        if not grain:
-            heappush(self.events, event)
-        elif start_ns in self._parked:
-            self._parked[start_ns].append(event)
-        else:
-            self._parked[start_ns] = [event]
-            heappush(self.events, (start_ns, _UNPARKING, 0, self._unpark))
-
-    def _unpark(self) -> None:
-        for event in self._parked.pop(self.now_ns):
-            heappush(self.events, event)
 
     def advance(self, until_ns: int) -> None:
         """Process events up to and including a time, or until an action clears `running`."""

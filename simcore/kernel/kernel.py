@@ -20,7 +20,6 @@ from edgelark.simcore.scenario.schema import Scenario
 
 # Tasks that arrive together on every device are no endless loop, however many devices there are.
 _EVENTS_PER_FLOW = 4
-_DEVICES_IN_A_SMALL_HEAP = 4000
 
 
 class Kernel:
@@ -46,8 +45,6 @@ class Kernel:
         self.closed = False
         clock.patience += _EVENTS_PER_FLOW * len(world.flows)
         clock.busiest = self._latest_node
-        if len(world.devices) > _DEVICES_IN_A_SMALL_HEAP:
-            clock.push = clock.park
         if scenario.warmup:
             clock.call(to_ns(scenario.warmup), WORLD, self.ledger.restart)
         for device in world.devices.values():

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from heapq import heappush
 from math import floor
 from typing import TYPE_CHECKING
 
@@ -138,7 +137,7 @@ class Queue:
                 server.due_ns = due_ns = NEVER
             if due_ns <= self.horizon_ns and due_ns < server.pending_ns:
                 server.pending_ns = due_ns
-                heappush(clock.events, (due_ns, self.rank, clock.serial(), server.rings))
+                clock.push((due_ns, self.rank, clock.serial(), server.rings))
         else:
             work.stage = self.wait_stage if self.on else OFF
             server.due_ns = NEVER
