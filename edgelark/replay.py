@@ -6,7 +6,7 @@ import pdb
 import sys
 from bdb import BdbQuit
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from edgelark.simcore.errors import AgentError, InputError
 from edgelark.simcore.kernel.clock import NEVER, Clock
@@ -18,9 +18,9 @@ from edgelark.simulation import Simulation
 class _WatchedRows(bytearray):
     tracer: Tripwire
 
-    def extend(self, row: Any) -> None:
+    def __iadd__(self, row: Any) -> Self:  # type: ignore[misc]
         self.tracer.before_event()
-        super().extend(row)
+        return super().__iadd__(row)
 
 
 class Tripwire(Tracer):

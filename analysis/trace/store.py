@@ -16,7 +16,8 @@ from edgelark.analysis.trace import conditions, explain, rebuild
 from edgelark.analysis.trace.columns import Ints, TraceFile
 from edgelark.analysis.trace.outcomes import TaskTable
 from edgelark.simcore.errors import InputError, nearest
-from edgelark.simcore.kernel.tracer import KINDS, RESOURCES
+from edgelark.simcore.kernel.tracer import KINDS
+from edgelark.simcore.kernel.work import RESOURCES
 from edgelark.simcore.record import columns
 from edgelark.simcore.record.events import Event, State
 

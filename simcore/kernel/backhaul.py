@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from edgelark.simcore.kernel.clock import BACKHAUL_ENDS, Clock, to_ns
 from edgelark.simcore.kernel.queue import Discipline, Queue
-from edgelark.simcore.kernel.work import BACKHAUL, Work
+from edgelark.simcore.kernel.work import Work
 from edgelark.simcore.scenario.backhaul import Edge
 
 
@@ -18,7 +18,6 @@ class Wire(Queue):
 
     def __init__(self, clock: Clock, name: str, rate_bps: float, latency_ns: int) -> None:
         super().__init__(clock, name, BACKHAUL_ENDS, 1, Discipline())
-        self.resource, self.wait_stage, self.busy_stage = "backhaul", BACKHAUL, BACKHAUL
         self.rate_bps = rate_bps
         self.latency_ns = latency_ns
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from edgelark.simcore.hooks import Plan
 from edgelark.simcore.kernel.plans import CheckedPlan
-from edgelark.simcore.kernel.uplink import Wired
 from edgelark.simcore.kernel.work import Job, Route
 
 if TYPE_CHECKING:
@@ -63,7 +62,9 @@ def estimate_all(
             if cycles / server.frequency_hz >= quickest_s:
                 continue
             if upload_s < 0.0:
-                wait_s, air_s, upload_j = _upload(job, plan.routes[0], job.size_bits)
+                wait_s, air_s, upload_j = job.device.uplink.outlook(
+                    job, plan.routes[0], job.size_bits
+                )
                 upload_s = wait_s + air_s
             active_s = upload_s
             energy_j = upload_j
@@ -104,7 +105,7 @@ def _outlook(world: World, job: Job, plan: CheckedPlan) -> tuple[float, float, f
         processor, time_s = route.processor, 0.0
         if not route.local and (bits := job.size_bits * route.share):
             device = job.device
-            wait_s, air_s, sending_j = _upload(job, route, bits)
+            wait_s, air_s, sending_j = job.device.uplink.outlook(job, route, bits)
             active_s = time_s = wait_s + sent_s + air_s
             if device.uplink.servers < len(plan.routes):
                 sent_s += air_s / device.uplink.servers
@@ -127,34 +128,13 @@ def _outlook(world: World, job: Job, plan: CheckedPlan) -> tuple[float, float, f
     return delay_s, active_s, energy_j
 
 
-def _upload(job: Job, route: Route, bits: float) -> tuple[float, float, float]:
-    """Return the wait, the time on air and the energy of sending."""
-    device = job.device
-    uplink, station = device.uplink, route.via or device.station
-    power_w = route.power_w or uplink.power_w
-    if type(uplink) is Wired:
-        return 0.0, 0.0, 0.0
-    if station is None or (uplink.paused and not power_w):
-        return inf, 0.0, 0.0
-    subcarriers = route.subcarriers or uplink.subcarriers
-    wait_s, rate_bps = station.medium.outlook(device, power_w, subcarriers)
-    if not rate_bps:
-        return inf, 0.0, 0.0
-    if uplink.free <= 0 or not uplink.on:
-        wait_s += uplink.backlog() / rate_bps / uplink.servers
-    air_s = bits / rate_bps
-    if not uplink.reliable:
-        wait_s, air_s = uplink.allow_for_faults(job, route, wait_s, air_s)
-    return wait_s, air_s, power_w * air_s
-
-
 def _result(world: World, job: Job, route: Route) -> tuple[float, float]:
     """Return the time and the device's energy for a part's result to get where it goes."""
     bits = job.result_bits * route.share
     if route.local != job.flow.kind.to_station:
         return 0.0, 0.0
     if route.local:
-        wait_s, air_s, energy_j = _upload(job, route, bits)
+        wait_s, air_s, energy_j = job.device.uplink.outlook(job, route, bits)
         return wait_s + air_s, energy_j
     time_s = bits / job.device.downlink_bps
     if world.backhaul and (station := route.via or job.device.station):

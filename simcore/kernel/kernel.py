@@ -36,7 +36,9 @@ class Kernel:
         self.clock = clock = Clock(to_ns(scenario.duration))
         clock.trace = tracer(clock) if tracer else None
         self.router = router = (
-            UnreliableRouter(clock, scenario) if scenario.unreliable else Router(clock)
+            UnreliableRouter(clock, scenario)
+            if scenario.unreliable
+            else Router(clock, bool(scenario.backhaul))
         )
         self.world = router.world = world = World(scenario, clock, router)
         self.desk = desk = Desk(world, router, agent, group_agents or {})

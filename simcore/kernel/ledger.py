@@ -95,7 +95,7 @@ def _meters(device: Device) -> tuple[float, ...]:
     return (
         *used_j,
         supply.grid_j,
-        supply.harvested_j,
+        supply.harvested_j(),
         supply.spilled_j,
         supply.off_ns() / 1e9,
         *counts,

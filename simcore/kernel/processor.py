@@ -9,7 +9,7 @@ from edgelark.simcore.kernel.clock import NEVER, Clock, Timer, to_ns
 from edgelark.simcore.kernel.line import Line
 from edgelark.simcore.kernel.own_methods import give_own_methods
 from edgelark.simcore.kernel.queue import Discipline, Queue
-from edgelark.simcore.kernel.work import CPU, CPU_WAIT, Work
+from edgelark.simcore.kernel.work import CPU, Work
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,6 @@ class Processor(Queue):
         self, clock: Clock, node: str, rank: int, chip: Chip, discipline: Discipline
     ) -> None:
         super().__init__(clock, node, rank, chip.cores, discipline)
-        self.resource, self.wait_stage, self.busy_stage = "cpu", CPU_WAIT, CPU
         self.chip = chip
         self.frequency_hz = chip.max_hz
         self.power_w = core_power_w(chip.capacitance, chip.max_hz)

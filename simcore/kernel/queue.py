@@ -8,12 +8,37 @@ from dataclasses import dataclass
 from math import floor
 from typing import TYPE_CHECKING
 
-from edgelark.simcore.kernel.clock import NEVER, SERVER_ENDS, Clock
+from edgelark.simcore.kernel.clock import (
+    BACKHAUL_ENDS,
+    CPU_ENDS,
+    NEVER,
+    SERVER_ENDS,
+    UPLINK_ENDS,
+    Clock,
+)
 from edgelark.simcore.kernel.line import RANKS, Line, Rank
-from edgelark.simcore.kernel.work import OFF, Job, Work
+from edgelark.simcore.kernel.work import (
+    BACKHAUL,
+    CPU,
+    CPU_WAIT,
+    OFF,
+    RESOURCES,
+    UPLINK,
+    UPLINK_WAIT,
+    Job,
+    Work,
+)
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.supply import Supply
+
+# By rank: the resource, and the stages of waiting for it and of being served.
+_KINDS = {
+    SERVER_ENDS: ("cpu", CPU_WAIT, CPU),
+    CPU_ENDS: ("cpu", CPU_WAIT, CPU),
+    UPLINK_ENDS: ("uplink", UPLINK_WAIT, UPLINK),
+    BACKHAUL_ENDS: ("backhaul", BACKHAUL, BACKHAUL),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,20 +86,19 @@ class Queue:
 
     # fmt: off
     __slots__ = (
-        "bills_task", "busy_ns", "busy_stage", "by_age", "clock", "discipline", "entries", "free",
-        "horizon_ns", "idle", "node", "on", "rank", "resource", "running", "servers",
+        "bills_task", "busy_ns", "busy_stage", "by_age", "clock", "code", "discipline", "entries",
+        "free", "horizon_ns", "idle", "node", "on", "rank", "resource", "running", "servers",
         "supply", "used_j", "wait_stage", "waiting", "waiting_amount",
     )
     # fmt: on
-    resource: str
-    wait_stage: int
-    busy_stage: int
 
     def __init__(
         self, clock: Clock, node: str, rank: int, servers: float, discipline: Discipline
     ) -> None:
         self.clock = clock
         self.node = node
+        self.resource, self.wait_stage, self.busy_stage = _KINDS[rank]
+        self.code = RESOURCES.index(self.resource)
         self.rank = rank
         self.bills_task = rank != SERVER_ENDS  # a task's energy is its device's alone
         self.servers = servers

@@ -30,23 +30,19 @@ if TYPE_CHECKING:
 Step = Callable[[Work], None]
 
 
-def _parts(job: Job, routes: Sequence[Route], now_ns: int) -> list[Work]:
-    # Apart from `place`, whose variables a comprehension would turn into slower cells.
-    return [Work(job, index, route, now_ns) for index, route in enumerate(routes)]
-
-
 class Router:
     world: World
     decide: Callable[[Job], None]  # asks the job's agent
     notify: Callable[[Job], None]  # tells it of the end
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, has_backhaul: bool) -> None:
         self.clock = clock
         self.outcomes = Outcomes()
         self.live: dict[int, Job] = {}
         self.held: dict[int, Job] = {}
         self.arrived = 0
         self.deadlines = Deadlines(clock, self._expire)
+        self.after_upload = self._uploaded if has_backhaul else self._compute
 
     def uplink(self, *settings: Any) -> Uplink:
         """Return a transmitter of the kind that this router's world needs."""
@@ -66,21 +62,23 @@ class Router:
             self.place(job, plan)
 
     def place(self, job: Job, plan: CheckedPlan) -> None:
-        clock, routes = self.clock, plan.routes
         job.target = plan.target
-        job.open_parts = len(routes)
-        trace = clock.trace
-        if job.open_parts == 1 and not job.download_bits:  # the usual case
-            work = Work(job, 0, routes[0], clock.now_ns)
-            job.parts = (work,)
-            if trace is not None:
-                trace.placed(job)
-                trace.cause = work.event
-            self._start(work)
+        if len(plan.routes) > 1 or job.download_bits:
+            self._place_parts(job, plan.routes)
             return
-        job.parts = parts = _parts(job, routes, clock.now_ns)
+        work = Work(job, 0, plan.routes[0], self.clock.now_ns)
+        job.parts, job.open_parts = (work,), 1
+        if (trace := self.clock.trace) is not None:
+            trace.cause = trace.placed(work)
+        self._start(work)
+
+    def _place_parts(self, job: Job, routes: Sequence[Route]) -> None:
+        now_ns, trace = self.clock.now_ns, self.clock.trace
+        job.parts = parts = [Work(job, index, route, now_ns) for index, route in enumerate(routes)]
+        job.open_parts = len(parts)
         if trace is not None:
-            trace.placed(job)
+            for work in parts:
+                trace.placed(work)
         for work in parts:
             if work.gone:  # a full queue has dropped the job already
                 break
@@ -101,7 +99,7 @@ class Router:
             processor.inbound += 1
             processor.inbound_cycles += job.cycles * route.share
             work.inbound = True
-        work.then = self._compute if self.world.backhaul is None else self._uploaded
+        work.then = self.after_upload
         job.device.uplink.enter(work, job.size_bits * route.share)
 
     def _uploaded(self, work: Work) -> None:
@@ -117,10 +115,8 @@ class Router:
             return
         if work.inbound:
             work.inbound = False
-            processor.inbound -= 1
-            processor.inbound_cycles = (
-                processor.inbound_cycles - cycles if processor.inbound else 0.0
-            )
+            processor.inbound = others = processor.inbound - 1
+            processor.inbound_cycles = processor.inbound_cycles - cycles if others else 0.0
         if cycles:
             processor.enter(work, cycles)
         else:

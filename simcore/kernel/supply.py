@@ -36,9 +36,9 @@ class Supply:
 
     # fmt: off
     __slots__ = (
-        "battery_share", "cell", "clock", "event", "grid_j", "harvest_w", "harvested_j", "has_grid",
-        "idle_w", "level_j", "load_w", "loads", "net_w", "node", "off_since_ns", "on",
-        "past_off_ns", "queues", "recharged", "settled_ns", "spilled_j", "step_end_ns",
+        "battery_share", "cell", "clock", "event", "grid_j", "harvest_w", "has_grid", "idle_w",
+        "level_j", "load_w", "loads", "net_w", "node", "off_since_ns", "on", "past_harvest_j",
+        "past_off_ns", "queues", "recharged", "settled_ns", "spilled_j", "step_end_ns", "step_ns",
         "steps", "switch", "traced_slope_w",
     )
     # fmt: on
@@ -64,7 +64,8 @@ class Supply:
         self.off_since_ns = 0
         self.past_off_ns = 0
         self.recharged = False  # to the restart level, since it went off
-        self.harvested_j = self.spilled_j = self.grid_j = 0.0
+        self.step_ns = 0
+        self.past_harvest_j = self.spilled_j = self.grid_j = 0.0
         self.switch = Timer(clock, WORLD, self._switch)
         self.event = 0
         self.traced_slope_w = math.nan
@@ -108,7 +109,6 @@ class Supply:
         now_ns = self.clock.now_ns
         elapsed_s = (now_ns - self.settled_ns) / 1e9
         self.settled_ns = now_ns
-        self.harvested_j += self.harvest_w * elapsed_s
         net_j = self.net_w * elapsed_s
         if net_j >= 0.0:
             level_j, capacity_j = self.level_j + net_j, self.cell.capacity_j
@@ -123,8 +123,12 @@ class Supply:
         else:
             self.level_j += net_j
 
+    def harvested_j(self) -> float:
+        return self.past_harvest_j + self.harvest_w * (self.clock.now_ns - self.step_ns) / 1e9
+
     def level_now_j(self) -> float:
-        level_j = self.level_j + self.slope_w() * (self.clock.now_ns - self.settled_ns) / 1e9
+        slope_w = self.slope_w() if self.has_grid else self.net_w
+        level_j = self.level_j + slope_w * (self.clock.now_ns - self.settled_ns) / 1e9
         capacity_j = self.cell.capacity_j
         return capacity_j if level_j > capacity_j else level_j if level_j > 0.0 else 0.0
 
@@ -162,6 +166,7 @@ class Supply:
 
     def _next_step(self) -> None:
         self.settle()
+        self.past_harvest_j, self.step_ns = self.harvested_j(), self.clock.now_ns
         self.step_end_ns, self.harvest_w = next(self.steps, (NEVER, 0.0))
         self.clock.call(self.step_end_ns, WORLD, self._next_step)
         if self.clock.trace:

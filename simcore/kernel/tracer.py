@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from edgelark.simcore.hooks import Set
 from edgelark.simcore.kernel.clock import NEVER, Clock
 from edgelark.simcore.kernel.outcomes import new_index
-from edgelark.simcore.kernel.work import DOWNLINK, DROPPED, REASONS, STATUSES, Job, Work
+from edgelark.simcore.kernel.work import DOWNLINK, DROPPED, REASONS, RESOURCES, STATUSES, Job, Work
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.estimates import Outlook
@@ -64,7 +64,6 @@ KINDS: dict[str, tuple[str, ...]] = {
 ) = range(len(KINDS))
 # fmt: on
 
-RESOURCES = ("", "cpu", "uplink", "backhaul", "downlink")
 _RESOURCE = {name: number for number, name in enumerate(RESOURCES)}
 LAYOUT = np.dtype(
     [
@@ -119,10 +118,10 @@ class Tracer:
             self.flush()
         event, texts = self.count, self.texts
         # fmt: off
-        self.rows.extend(_pack(
+        self.rows += _pack(
             self.clock.now_ns, self.cause, kind, texts[node], task, part, _RESOURCE[resource],
             texts[target], texts[detail], a, b, c, d,
-        ))
+        )
         # fmt: on
         self.count = event + 1
         return event
@@ -141,10 +140,10 @@ class Tracer:
         due_s = job.due_ns / 1e9 if job.due_ns < NEVER else nan
         texts = self.texts
         # fmt: off
-        self.rows.extend(_pack_task(
+        self.rows += _pack_task(
             self.clock.now_ns, self.cause, ARRIVE, texts[job.device.name], job.id, -1,
             texts[job.flow.kind.name], job.size_bits, job.cycles, due_s,
-        ))
+        )
         # fmt: on
         self.cause = job.event = event = self.count
         self.count = event + 1
@@ -160,22 +159,21 @@ class Tracer:
         self.estimates_left = 0
         self.emit(HOLD, job.device.name, job.id)
 
-    def placed(self, job: Job) -> None:
+    def placed(self, work: Work) -> int:
         self.estimates_left = 0
         if len(self.rows) >= self.batch_bytes:
             self.flush()
-        texts = self.texts
-        for work in job.parts:
-            route = work.route
-            # fmt: off
-            self.rows.extend(_pack(
-                self.clock.now_ns, self.cause, PLACE, texts[job.device.name], job.id, work.index, 0,
-                texts[route.target], texts[route.via.name] if route.via else 0, route.share,
-                route.power_w or nan, route.subcarriers or nan, route.frequency_hz or nan,
-            ))
-            # fmt: on
-            work.event = event = self.count
-            self.count = event + 1
+        texts, job, route = self.texts, work.job, work.route
+        # fmt: off
+        self.rows += _pack(
+            self.clock.now_ns, self.cause, PLACE, texts[job.device.name], job.id, work.index, 0,
+            texts[route.target], texts[route.via.name] if route.via else 0, route.share,
+            route.power_w or nan, route.subcarriers or nan, route.frequency_hz or nan,
+        )
+        # fmt: on
+        work.event = event = self.count
+        self.count = event + 1
+        return event
 
     def recalled(self, job: Job) -> None:
         self.emit(RECALL, job.device.name, job.id)
@@ -183,10 +181,10 @@ class Tracer:
     def queued(self, queue: Queue, work: Work) -> None:
         rank = queue.waiting.members[work][0]
         # fmt: off
-        self.rows.extend(_pack_wait(
+        self.rows += _pack_wait(
             self.clock.now_ns, self.cause, WAIT, self.texts[queue.node], work.job.id, work.index,
-            _RESOURCE[queue.resource], work.left, rank,
-        ))
+            queue.code, work.left, rank,
+        )
         # fmt: on
         work.event = event = self.count
         self.count = event + 1
@@ -198,21 +196,21 @@ class Tracer:
             if work.channels and rate:
                 why = f"{why}:{' '.join(map(str, work.channels))}"
         # fmt: off
-        self.rows.extend(_pack_pace(
+        self.rows += _pack_pace(
             self.clock.now_ns, self.cause, (RATE if work.rate else START) if rate else PAUSE,
-            texts[queue.node], work.job.id, work.index, _RESOURCE[queue.resource], station,
+            texts[queue.node], work.job.id, work.index, queue.code, station,
             texts[why] if why else 0, work.left, rate, power_w,
-        ))
+        )
         # fmt: on
         work.event = event = self.count
         self.count = event + 1
 
     def finished(self, queue: Queue, work: Work) -> None:
         # fmt: off
-        self.rows.extend(_pack_finish(
+        self.rows += _pack_finish(
             self.clock.now_ns, work.event, FINISH, self.texts[queue.node], work.job.id, work.index,
-            _RESOURCE[queue.resource],
-        ))
+            queue.code,
+        )
         # fmt: on
         self.cause = event = self.count
         self.count = event + 1
@@ -233,10 +231,10 @@ class Tracer:
             self.cause = job.event = self.emit(DROP, name, job.id, -1, "", "", reason, after_s)
         else:
             # fmt: off
-            self.rows.extend(_pack_task(
+            self.rows += _pack_task(
                 self.clock.now_ns, self.cause, DONE, self.texts[name], job.id, -1,
                 self.texts[STATUSES[job.status]], after_s, job.energy_j, nan,
-            ))
+            )
             # fmt: on
             job.event = event = self.count
             self.count = event + 1

@@ -32,7 +32,6 @@ def hindrance(device: Device, station: Station, chosen: bool, now_ns: int) -> st
 class UnreliableUplink(Uplink):
     __slots__ = ("router",)
     router: UnreliableRouter
-    reliable = False
 
     def serve(self, work: Work) -> None:
         device, route = work.job.device, work.route
@@ -75,16 +74,16 @@ class UnreliableUplink(Uplink):
             work.left = work.total
             self.pace(work, work.rate, work.power_w, "retry")
 
-    def allow_for_faults(
-        self, job: Job, route: Route, wait_s: float, air_s: float
-    ) -> tuple[float, float]:
-        device, router = job.device, self.router
-        station = route.via or device.station
+    def outlook(self, job: Job, route: Route, bits: float) -> tuple[float, float, float]:
+        """Add what handovers, outages and loss cost."""
+        station = route.via or job.device.station
         if station is None or not station.up:
-            return math.inf, 0.0
+            return math.inf, 0.0, 0.0
+        wait_s, air_s, _ = super().outlook(job, route, bits)
         if route.via is None:
-            wait_s += max(device.attached_ns - self.clock.now_ns, 0) / 1e9
-        return wait_s, air_s * router.mean_attempts
+            wait_s += max(job.device.attached_ns - self.clock.now_ns, 0) / 1e9
+        air_s *= self.router.mean_attempts
+        return wait_s, air_s, (route.power_w or self.power_w) * air_s
 
 
 @dataclass(slots=True, eq=False)
@@ -97,7 +96,7 @@ class _Downlink:
 
 class UnreliableRouter(Router):
     def __init__(self, clock: Clock, scenario: Scenario) -> None:
-        super().__init__(clock)
+        super().__init__(clock, bool(scenario.backhaul))
         loss = scenario.radio.loss if scenario.radio else None
         self.loss_probability, self.retries = (loss.probability, loss.retries) if loss else (0.0, 0)
         self.mean_attempts = sum(self.loss_probability**n for n in range(self.retries + 1))

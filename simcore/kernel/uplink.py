@@ -9,7 +9,7 @@ from typing import NamedTuple
 from edgelark.simcore.kernel.clock import UPLINK_ENDS, Clock
 from edgelark.simcore.kernel.own_methods import give_own_methods
 from edgelark.simcore.kernel.queue import Discipline, Queue
-from edgelark.simcore.kernel.work import UPLINK, UPLINK_WAIT, Job, Route, Work
+from edgelark.simcore.kernel.work import Job, Route, Work
 
 
 class Limits(NamedTuple):
@@ -28,7 +28,6 @@ class Limits(NamedTuple):
 
 class Uplink(Queue):
     __slots__ = ("limits", "max_power_w", "paused", "power_w", "rate_bps", "subcarriers")
-    reliable = True
 
     def __init__(
         self,
@@ -41,7 +40,6 @@ class Uplink(Queue):
         limits: Limits,
     ) -> None:
         super().__init__(clock, node, UPLINK_ENDS, links, discipline)
-        self.resource, self.wait_stage, self.busy_stage = "uplink", UPLINK_WAIT, UPLINK
         self.limits = limits
         self.rate_bps = 0.0  # its own, in place of the fixed radio's
         self.max_power_w = power_w
@@ -54,11 +52,19 @@ class Uplink(Queue):
         least_w = max(limits.min_w, subcarriers * limits.min_subcarrier_w)
         return least_w, min(self.max_power_w, subcarriers * limits.max_subcarrier_w)
 
-    def allow_for_faults(
-        self, job: Job, route: Route, wait_s: float, air_s: float
-    ) -> tuple[float, float]:
-        """Return an estimate's wait and time on air, with what handovers, outages and loss add."""
-        return wait_s, air_s
+    def outlook(self, job: Job, route: Route, bits: float) -> tuple[float, float, float]:
+        """Estimate the wait, the time on air and the energy of sending."""
+        station, power_w = route.via or job.device.station, route.power_w or self.power_w
+        if station is None or (self.paused and not power_w):
+            return math.inf, 0.0, 0.0
+        subcarriers = route.subcarriers or self.subcarriers
+        wait_s, rate_bps = station.medium.outlook(job.device, power_w, subcarriers)
+        if not rate_bps:
+            return math.inf, 0.0, 0.0
+        if self.free <= 0 or not self.on:
+            wait_s += self.backlog() / rate_bps / self.servers
+        air_s = bits / rate_bps
+        return wait_s, air_s, power_w * air_s
 
     def serve(self, work: Work) -> None:
         route = work.route
@@ -110,6 +116,9 @@ give_own_methods(Uplink)
 
 class Wired(Uplink):
     """The way from a station to itself, which takes no time, for the station's own work."""
+
+    def outlook(self, job: Job, route: Route, bits: float) -> tuple[float, float, float]:
+        return 0.0, 0.0, 0.0
 
     def enter(self, work: Work, amount: float) -> None:
         assert work.job.device.station is not None

@@ -31,6 +31,7 @@ HELD, UPLINK_WAIT, UPLINK, BACKHAUL, CPU_WAIT, CPU, DOWNLINK, OFF = range(8)
 STATUSES = ("unfinished", "on_time", "late", "dropped")
 UNFINISHED, ON_TIME, LATE, DROPPED = range(4)
 REASONS = (None, "deadline", "queue_full", "agent", "lost", "outage")
+RESOURCES = ("", "cpu", "uplink", "backhaul", "downlink")
 
 
 @dataclass(slots=True)

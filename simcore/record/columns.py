@@ -15,6 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike, NDArray
 
+_IDENTIFIERS = ("id", "event", "task", "cause")
+
 
 def _validity(valid: NDArray[np.bool_] | None) -> Any:
     return None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
@@ -66,10 +68,13 @@ def joined(pieces: Iterable[Any]) -> Any:
 
 def writer(path: Path, schema: Any) -> Any:
     coded_names = [field.name for field in schema if pa.types.is_dictionary(field.type)]
+    # Identifiers climb in small steps, which take less room and time than the values.
+    climbing = {name: "DELTA_BINARY_PACKED" for name in schema.names if name in _IDENTIFIERS}
     return pq.ParquetWriter(
         path,
         schema,
         use_dictionary=coded_names,
+        column_encoding=climbing,
         write_statistics=False,
         store_schema=False,
         write_batch_size=1 << 15,

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from edgelark.simcore.kernel.tracer import KINDS, RESOURCES
+from edgelark.simcore.kernel.tracer import KINDS
+from edgelark.simcore.kernel.work import RESOURCES
 from edgelark.simcore.record import columns
 
 DETAILS = tuple(dict.fromkeys(name for names in KINDS.values() for name in names))
