@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 # As pip does for an ordinary install. It saves a quarter of a second at each start.
 COMPILE := $(BIN)/python -m compileall -q edgelark simcore agents analysis
+# Installing compiles the kernel, so it is done again when that has changed.
+SOURCES := pyproject.toml constraints.txt setup.py $(wildcard simcore/*.py simcore/*/*.py)
 
 .PHONY: demo test lint
 
@@ -23,13 +25,13 @@ lint: .venv/.installed-dev
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing Edgelark into .venv"
+.venv/.installed: $(SOURCES) | $(BIN)/pip
+	@echo "Installing Edgelark into .venv. Compiling its kernel takes a minute."
 	$(INSTALL) .
 	$(COMPILE)
 	@touch $@
 
-.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.installed-dev: $(SOURCES) | $(BIN)/pip
 	@echo "Installing Edgelark and all its extras, torch among them, into .venv"
 	$(INSTALL) ".[dev,weather,rl,cluster]"
 	$(COMPILE)

@@ -15,6 +15,7 @@ import numpy as np
 from edgelark.agents.options import option
 from edgelark.agents.registry import make_agent
 from edgelark.analysis.result import Result
+from edgelark.garbage import rare_collections, settle_in
 from edgelark.loading import Source, prepare
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.hooks import Agent
@@ -73,14 +74,16 @@ class Simulation:
     ) -> None:
         self.scenario = prepare(scenario, None, agent, seed).checked()
         tracer = partial(Tracer, sink=TraceSink()) if trace is True else trace or None
-        self.kernel = make_kernel(
-            self.scenario, agent if isinstance(agent, Agent) else None, tracer
-        )
-        self._sampler = Sampler(self.kernel.world)
-        demand = Demand(self.kernel)
-        self.warnings = list(demand.warnings())
-        if len(self.kernel.clock.events) > WORTHWHILE_EVENTS:
-            Agenda(self.kernel.clock, demand.events())
+        self._devices = sum(group.size for group in self.scenario.devices.values())
+        with rare_collections(self._devices):
+            own = agent if isinstance(agent, Agent) else None
+            self.kernel = make_kernel(self.scenario, own, tracer)
+            self._sampler = Sampler(self.kernel.world)
+            demand = Demand(self.kernel)
+            self.warnings = list(demand.warnings())
+            if len(self.kernel.clock.events) > WORTHWHILE_EVENTS:
+                Agenda(self.kernel.clock, demand.events())
+            settle_in(self._devices)
         self._result: Result | None = None
 
     @property
@@ -123,24 +126,29 @@ class Simulation:
         time_s = option("The time", time, FIXED_TIME) if isinstance(time, str) else time
         if not time_s >= self.now_s:
             raise InputError(f"The run is at {self.now_s:g} s, and cannot go back to {time}.")
-        self.kernel.advance(to_ns(time_s))
+        with rare_collections(self._devices):
+            self.kernel.advance(to_ns(time_s))
 
     def run(self, watcher: Watcher | None = None) -> Result:
         """Run to the end, and return the result."""
         if self._result is None:
-            if watcher:
-                for warning in self.warnings:
-                    watcher.warn(warning)
-                for done in range(1, _SLICES + 1):
-                    self.kernel.advance(self.kernel.clock.end_ns * done // _SLICES)
-                    watcher.progress(done / _SLICES)
-            record = Record(self.kernel)
-            self._tables = tables.Tables(record, self._sampler)
-            summary = record.summary(self.scenario.agent_label(), self.warnings)
-            sink = self.kernel.clock.trace.sink if self.kernel.clock.trace else None
-            source = sink.close() if isinstance(sink, TraceSink) else None
-            self._result = Result(summary, self.scenario.plain(), self._tables.whole, None, source)
+            with rare_collections(self._devices):
+                self._result = self._finish(watcher)
         return self._result
+
+    def _finish(self, watcher: Watcher | None) -> Result:
+        if watcher:
+            for warning in self.warnings:
+                watcher.warn(warning)
+            for done in range(1, _SLICES + 1):
+                self.kernel.advance(self.kernel.clock.end_ns * done // _SLICES)
+                watcher.progress(done / _SLICES)
+        record = Record(self.kernel)
+        self._tables = tables.Tables(record, self._sampler)
+        summary = record.summary(self.scenario.agent_label(), self.warnings)
+        sink = self.kernel.clock.trace.sink if self.kernel.clock.trace else None
+        source = sink.close() if isinstance(sink, TraceSink) else None
+        return Result(summary, self.scenario.plain(), self._tables.whole, None, source)
 
     def store(self, folder: Path) -> None:
         """Write the scenario, tables and summary of the finished run."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgelark.simcore.errors import RunError
+from edgelark.simcore.randomness import Floats
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.views import WorkView
@@ -51,6 +52,17 @@ class Mobility(Protocol):
 class QueueOrder(Protocol):
     def rank(self, work: WorkView) -> float:
         """Return a rank. The lowest goes first, and ties go to the earlier entry."""
+
+
+class CheckedFading:
+    """A user's model, whose gains may be a list or of any type of number."""
+
+    def __init__(self, model: Fading) -> None:
+        self.coherence_time_s = float(model.coherence_time_s)
+        self.model = model
+
+    def gains(self, rng: np.random.Generator, count: int) -> Floats:
+        return np.ascontiguousarray(self.model.gains(rng, count), dtype=float)
 
 
 def checked_times_s(model: Arrivals, rng: np.random.Generator) -> Iterator[float]:

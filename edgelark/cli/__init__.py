@@ -34,14 +34,19 @@ app.command()(library.new)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"edgelark {VERSION}")
+        from edgelark.simcore.kernel import is_compiled
+
+        print(f"edgelark {VERSION}, with the {'compiled' if is_compiled() else 'plain'} kernel")
         raise typer.Exit
 
 
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        bool,
+        typer.Option(
+            "--version", callback=_show_version, help="Print the version, and the kind of kernel."
+        ),
     ] = False,
 ) -> None:
     pass
@@ -53,7 +58,7 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # spares a search of all packages
     atexit.register(gc.freeze)  # and this a last collection
-    gc.set_threshold(100_000, 50, 50)  # imports and set-up make many objects, and little garbage
+    gc.set_threshold(100_000, 3, 3)  # imports make many objects, and little garbage
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 """Age of information: the exact sawtooth of one flow of one device."""
 
+import math
+
 
 class Age:
     """The time since the arrival of the newest finished task."""
@@ -30,6 +32,12 @@ class Age:
 
     def now_s(self, now_ns: int) -> float:
         return (now_ns - self.fresh_ns) / 1e9
+
+    def figures(self, now_ns: int, measured_s: float) -> tuple[float, float, float, int]:
+        """Return the mean, the mean peak and the greatest age in seconds, and the refreshes."""
+        peak_s = self.peaks_ns / self.peaks / 1e9 if self.peaks else math.nan
+        max_s = max(self.max_ns / 1e9, self.now_s(now_ns))
+        return self.area_s2(now_ns) / measured_s, peak_s, max_s, self.peaks
 
     def area_s2(self, now_ns: int) -> float:
         """Return the age integrated over time, up to now."""

@@ -6,7 +6,7 @@ from heapq import heapify, heappush
 from edgelark.simcore.kernel.clock import NEVER, Clock, Event
 
 WORTHWHILE_EVENTS = 5000  # in the heap
-_EVENTS_PER_PAGE = 100
+_EVENTS_PER_PAGE = 300
 _BEFORE_ALL = -1
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.nodes import Device
-from edgelark.simcore.kernel.plans import CheckedPlan, whole_plan
+from edgelark.simcore.kernel.plans import whole_plan
+from edgelark.simcore.kernel.routes import CheckedPlan
 from edgelark.simcore.kernel.work import Job
 
 if TYPE_CHECKING:

@@ -13,8 +13,9 @@ from edgelark.simcore.kernel.clock import SUBMISSION
 from edgelark.simcore.kernel.device_view import DeviceView, find
 from edgelark.simcore.kernel.flow import Flow
 from edgelark.simcore.kernel.nodes import Device
-from edgelark.simcore.kernel.plans import CheckedPlan, check_plan
+from edgelark.simcore.kernel.plans import check_plan
 from edgelark.simcore.kernel.router import Router
+from edgelark.simcore.kernel.routes import CheckedPlan
 from edgelark.simcore.kernel.views import StationView, Task
 from edgelark.simcore.kernel.work import UNFINISHED, Job
 from edgelark.simcore.kernel.world import World
@@ -39,7 +40,8 @@ class Orders:
             self.settings.append((device, _checked_setting(device, command)))
         elif isinstance(command, Submit):
             flow = find(self._device(command.device, self.world.owners).flows, command.flow, "flow")
-            self.submissions.append((flow, flow.submission(command.attributes)))
+            attributes = flow.kind.submissions.attributes(flow.device.index, command.attributes)
+            self.submissions.append((flow, attributes))
         elif isinstance(command, Place):
             job = self._job(command.task)
             self.fates[job] = check_plan(self.world, job, command.parts)
@@ -94,9 +96,10 @@ class Orders:
 
 
 def _submit(flow: Flow, attributes: Sequence[float], cause: int) -> None:
-    if not flow.takes_submissions():
+    left = flow.kind.submissions.left
+    if left[flow.device.index] < 1:
         return
-    flow.kind.submissions_left[flow.device.index] -= 1
+    left[flow.device.index] -= 1
     if flow.clock.trace:
         flow.clock.trace.cause = cause
     flow.router.admit(Job(flow, flow.clock.now_ns, attributes))

@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from heapq import heappop, heappush
 
-from edgelark.simcore.kernel.clock import DEADLINE, Clock, Timer
+from edgelark.simcore.kernel.clock import DEADLINE, Clock
+from edgelark.simcore.kernel.timer import Timer
 from edgelark.simcore.kernel.work import UNFINISHED, Job
 
 

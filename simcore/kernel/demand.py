@@ -19,7 +19,7 @@ from edgelark.simcore.kernel.kernel import Kernel
 from edgelark.simcore.kernel.nodes import Device
 from edgelark.simcore.kernel.ofdma import Ofdma
 from edgelark.simcore.kernel.plans import device_plan
-from edgelark.simcore.kernel.work import Route
+from edgelark.simcore.kernel.routes import Route
 from edgelark.simcore.scenario import limits, workload
 from edgelark.simcore.scenario.dynamics import RandomOutages
 from edgelark.simcore.scenario.values import Column, mean

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from edgelark.simcore.errors import ImpossibleAction, nearest
-from edgelark.simcore.kernel.bounds import subcarrier_range
+from edgelark.simcore.kernel.bounds import subcarrier_range, whole, within
 from edgelark.simcore.kernel.views import ProcessorView, QueueView, gains_now, mean_gain
+from edgelark.simcore.scenario import limits
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.nodes import Device, Station
@@ -76,7 +78,7 @@ class DeviceView:
 
     def can_submit(self, flow: str = "default") -> bool:
         """Say whether a `Submit` would make a task: past on_demand's `limit`, it does nothing."""
-        return find(self._device.flows, flow, "flow").takes_submissions()
+        return find(self._device.flows, flow, "flow").kind.submissions.left[self._device.index] >= 1
 
     @property
     def cpu(self) -> ProcessorView | None:
@@ -107,7 +109,7 @@ class DeviceView:
 
     def power_range_w(self, subcarriers: int | None = None) -> tuple[float, float]:
         """Return the least and the greatest power of a transfer with so many subcarriers."""
-        return self._device.uplink.power_range_w(subcarriers or self.subcarriers)
+        return self._device.uplink.power_range_w(self._width(subcarriers))
 
     @property
     def station(self) -> str | None:
@@ -134,10 +136,12 @@ class DeviceView:
         subcarriers: int | None = None,
     ) -> float:
         """Return the rate that a new transfer can expect once it sends, averaged over fading."""
-        uplink, medium = self._device.uplink, self._station(station).medium
-        return medium.outlook(
-            self._device, power_w or uplink.power_w, subcarriers or uplink.subcarriers
-        )[1]
+        medium = self._station(station).medium
+        power_w = within("power_w", power_w or self.power_w, 0.0, math.inf)
+        return medium.outlook(self._device, power_w, self._width(subcarriers))[1]
+
+    def _width(self, subcarriers: int | None) -> int:
+        return whole("subcarriers", subcarriers or self.subcarriers, 1, limits.SUBCARRIERS)
 
     def _station(self, name: str | None) -> Station:
         return find(self._world.stations, name or self.station, "station")

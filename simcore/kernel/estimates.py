@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from math import inf, nan
 from typing import TYPE_CHECKING, NamedTuple
 
 from edgelark.simcore.hooks import Plan
-from edgelark.simcore.kernel.plans import CheckedPlan
-from edgelark.simcore.kernel.work import Job, Route
+from edgelark.simcore.kernel.routes import CheckedPlan, Route
+from edgelark.simcore.kernel.work import Job
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.world import World
@@ -31,7 +30,7 @@ Outlook = tuple[float, float, int, float, bool, CheckedPlan]
 
 
 def estimate_all(
-    world: World, job: Job, plans: Iterable[CheckedPlan], prune: bool = False
+    world: World, job: Job, plans: list[CheckedPlan], prune: bool = False
 ) -> list[Outlook]:
     """Estimate each plan behind the work that is queued or on its way, at the mean channel.
 

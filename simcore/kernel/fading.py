@@ -9,7 +9,7 @@ from struct import Struct
 
 import numpy as np
 
-from edgelark.simcore.extension import Fading
+from edgelark.simcore.extension import CheckedFading
 from edgelark.simcore.kernel.blocks import Blocks
 from edgelark.simcore.kernel.clock import Clock, to_ns
 from edgelark.simcore.randomness import Floats, Streams
@@ -45,17 +45,6 @@ class Rician:
         return gains
 
 
-class UsersFading:
-    """A user's model, whose gains may be a list or of any type of number."""
-
-    def __init__(self, model: Fading) -> None:
-        self.coherence_time_s = model.coherence_time_s
-        self.model = model
-
-    def gains(self, rng: np.random.Generator, count: int) -> Floats:
-        return np.ascontiguousarray(self.model.gains(rng, count), dtype=float)
-
-
 @lru_cache(256)
 def _layout(subcarriers: tuple[int, ...]) -> tuple[list[int], Struct]:
     """Return the tiles that rising subcarriers lie in, and their places in a row of those."""
@@ -68,7 +57,7 @@ def _layout(subcarriers: tuple[int, ...]) -> tuple[list[int], Struct]:
 class FadingField:
     """Gains as a function of (seed, link, block, subcarrier), whoever looks and whenever."""
 
-    def __init__(self, model: Rayleigh | Rician | UsersFading, seed: int, clock: Clock) -> None:
+    def __init__(self, model: Rayleigh | Rician | CheckedFading, seed: int, clock: Clock) -> None:
         self.model = model
         self.block_ns = to_ns(model.coherence_time_s)
         self.blocks = Blocks(clock, self.block_ns)

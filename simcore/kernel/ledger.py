@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import chain
 
 import numpy as np
 
@@ -78,8 +79,8 @@ class Ledger:
         return np.array(levels_j)
 
     def _totals(self) -> Floats:
-        row = np.dtype((float, len(METERS)))
-        return np.fromiter(map(_meters, self.world.devices.values()), row)
+        values = chain.from_iterable(map(_meters, self.world.devices.values()))
+        return np.fromiter(values, float).reshape(-1, len(METERS))
 
     def _overdrafts_j(self) -> Floats:
         """Return how far below zero the rounding of its empty time has taken each battery."""
@@ -87,16 +88,10 @@ class Ledger:
         return np.array([max(-s.level_j, 0.0) if s else 0.0 for s in supplies])
 
 
-def _meters(device: Device) -> tuple[float, ...]:
-    used_j, supply = device.used_j(), device.supply
-    counts = device.handovers, device.lost_attempts
-    if supply is None:
-        return *used_j, sum(used_j), 0.0, 0.0, 0.0, *counts
-    return (
-        *used_j,
-        supply.grid_j,
-        supply.harvested_j(),
-        supply.spilled_j,
-        supply.off_ns() / 1e9,
-        *counts,
-    )
+def _meters(device: Device) -> list[float]:
+    compute_j, transmit_j, idle_j = device.used_j()
+    grid_j, harvested_j, spilled_j = compute_j + transmit_j + idle_j, 0.0, 0.0
+    if supply := device.supply:
+        grid_j, harvested_j, spilled_j = supply.grid_j, supply.harvested_j(), supply.spilled_j
+    off_s, handovers, lost = device.off_ns() / 1e9, device.handovers, device.lost_attempts
+    return [compute_j, transmit_j, idle_j, grid_j, harvested_j, spilled_j, off_s, handovers, lost]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from mypy_extensions import mypyc_attr
+
 from edgelark.simcore.kernel.clock import Clock
 from edgelark.simcore.kernel.work import Work
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.uplink import Uplink
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Medium:
     """The fixed model, in which each link has the rate to itself, and the base of the others."""
 
@@ -56,6 +59,7 @@ class Medium:
         self.used = used
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class EqualSharing(Medium):
     """The station's rate, divided anew whenever a transfer starts or ends."""
 

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.flow import Flow
     from edgelark.simcore.kernel.media import Medium
     from edgelark.simcore.kernel.ofdma import Band
-    from edgelark.simcore.kernel.plans import CheckedPlan
     from edgelark.simcore.kernel.processor import Processor
     from edgelark.simcore.kernel.propagation import Propagation
+    from edgelark.simcore.kernel.routes import CheckedPlan
     from edgelark.simcore.kernel.supply import Supply
     from edgelark.simcore.kernel.uplink import Uplink
     from edgelark.simcore.kernel.world_view import View

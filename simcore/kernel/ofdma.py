@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from math import log2
 from typing import TYPE_CHECKING
 
+from mypy_extensions import mypyc_attr
+
 from edgelark.simcore.kernel.blocks import Listener
 from edgelark.simcore.kernel.clock import Clock
 from edgelark.simcore.kernel.fading import FadingField
@@ -38,6 +40,7 @@ def shannon_rate_bps(bandwidth_hz: float, snr: float, gains: Sequence[float]) ->
     return bandwidth_hz * bits_per_hz
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Ofdma(Medium):
     """Strictly first come, first served: a transfer takes the lowest free subcarriers."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from edgelark.simcore.errors import ImpossibleAction, nearest
@@ -11,7 +10,8 @@ from edgelark.simcore.hooks import Part
 from edgelark.simcore.kernel import bounds
 from edgelark.simcore.kernel.nodes import Device, Station
 from edgelark.simcore.kernel.processor import Processor
-from edgelark.simcore.kernel.work import Job, Route
+from edgelark.simcore.kernel.routes import CheckedPlan, Route
+from edgelark.simcore.kernel.work import Job
 from edgelark.simcore.scenario import limits
 
 if TYPE_CHECKING:
@@ -19,28 +19,6 @@ if TYPE_CHECKING:
 
 _PLANS_KEPT = 16
 _LOCAL = Part("local")
-
-
-@dataclass(slots=True)
-class CheckedPlan:
-    """Routes for any task of one device, unless the task needs what the plan lacks."""
-
-    parts: Part | Sequence[Part]
-    routes: tuple[Route, ...]
-    target: str
-    no_processor: str | None  # why it cannot take a task with cycles
-    no_radio: str | None  # why the device cannot send
-    whole_on: Processor | None  # the server, if it gets the whole task with default settings
-    whole_here: Processor | None  # the same for the device's own processor
-
-    def problem(self, job: Job) -> str | None:
-        if self.no_processor and job.cycles:
-            return self.no_processor
-        if self.no_radio:
-            result_up = job.result_bits and job.flow.kind.to_station
-            if any(result_up if route.local else job.size_bits for route in self.routes):
-                return self.no_radio
-        return None
 
 
 def check_plan(world: World, job: Job, answer: Any) -> CheckedPlan:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-from edgelark.simcore.kernel.clock import NEVER, Clock, Timer, to_ns
+from edgelark.simcore.kernel.clock import NEVER, Clock, to_ns
 from edgelark.simcore.kernel.line import Line
 from edgelark.simcore.kernel.own_methods import give_own_methods
 from edgelark.simcore.kernel.queue import Discipline, Queue
+from edgelark.simcore.kernel.timer import Timer
 from edgelark.simcore.kernel.work import CPU, Work
 
 
@@ -31,7 +32,11 @@ def core_power_w(capacitance: float, frequency_hz: float) -> float:
 
 
 class Processor(Queue):
-    __slots__ = ("chip", "frequency_hz", "inbound", "inbound_cycles", "power_w")
+    # fmt: off
+    __slots__ = (
+        "chip", "ending", "ends_ns", "frequency_hz", "inbound", "inbound_cycles", "power_w",
+    )
+    # fmt: on
 
     def __init__(
         self, clock: Clock, node: str, rank: int, chip: Chip, discipline: Discipline
@@ -43,12 +48,27 @@ class Processor(Queue):
         # Parts that are placed here and still on their way: a decision should see them too.
         self.inbound = 0
         self.inbound_cycles = 0.0
+        # The parts that make progress, and their ends added up: an estimate need visit no core.
+        self.ending = 0
+        self.ends_ns = 0
 
     def serve(self, work: Work) -> None:
+        if work.counted_ns:
+            self.release(work)
         if (chosen_hz := work.route.frequency_hz) is None:
             self.pace(work, self.frequency_hz, self.power_w, "")
         else:
             self.pace(work, chosen_hz, core_power_w(self.chip.capacitance, chosen_hz), "")
+        if work.rate and (due_ns := work.server.due_ns):
+            work.counted_ns = due_ns
+            self.ending += 1
+            self.ends_ns += due_ns
+
+    def release(self, work: Work) -> None:
+        if work.counted_ns:
+            self.ending -= 1
+            self.ends_ns -= work.counted_ns
+            work.counted_ns = 0
 
     def set_frequency(self, frequency_hz: float) -> None:
         self.frequency_hz = frequency_hz
@@ -68,15 +88,16 @@ class Processor(Queue):
             if not self.on and self.supply is None:  # its station is down
                 return math.inf
             busy_s = (self.waiting_amount + self.inbound_cycles) / self.frequency_hz
-            for work in self.running:
-                if work.rate:
-                    busy_s += (work.server.due_ns - self.clock.now_ns) * 1e-9
-                else:
-                    busy_s += work.left / self.frequency_hz
+            busy_s += (self.ends_ns - self.ending * self.clock.now_ns) * 1e-9
+            if self.ending < len(self.running):
+                busy_s += self._stalled_cycles() / self.frequency_hz
         except ZeroDivisionError:  # an agent has stopped the clock
             return math.inf
         wait_s = busy_s / self.servers - ahead_s
         return run_s + wait_s if wait_s > 0.0 else run_s
+
+    def _stalled_cycles(self) -> float:
+        return sum(work.left for work in self.running if not work.rate)
 
 
 give_own_methods(Processor)

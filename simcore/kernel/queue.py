@@ -88,7 +88,7 @@ class Queue:
     __slots__ = (
         "bills_task", "busy_ns", "busy_stage", "by_age", "clock", "code", "discipline", "entries",
         "free", "horizon_ns", "idle", "node", "on", "rank", "resource", "running", "servers",
-        "supply", "used_j", "wait_stage", "waiting", "waiting_amount",
+        "supply", "used_j", "wait_stage", "waiting", "waiting_amount", "waiting_parts",
     )
     # fmt: on
 
@@ -109,9 +109,10 @@ class Queue:
         self.free = servers
         self.running: dict[Work, None] = {}
         self.waiting = Line(discipline.rank)
+        self.waiting_parts = 0
         self.waiting_amount = 0.0
         self.by_age = Line(RANKS["fcfs"]) if discipline.drop_oldest else None
-        self.idle: Server | None = None  # the first of a chain
+        self.idle: Server | None = Server(self)  # the first of a chain, which grows at need
         self.entries = 0
         self.used_j = 0.0
         self.busy_ns = 0.0
@@ -214,7 +215,7 @@ class Queue:
         del self.running[work]
         self.release(work)
         work.queue = None
-        if self.waiting.members:
+        if self.waiting_parts:
             self.dispatch()
         work.then(work)
 
@@ -228,7 +229,7 @@ class Queue:
         work.queue = None
 
     def dispatch(self) -> None:
-        while self.free > 0 and self.on and self.waiting.members:
+        while self.free > 0 and self.on and self.waiting_parts:
             work = self.waiting.pop()
             self._stop_waiting(work)
             self._start(work)
@@ -245,7 +246,7 @@ class Queue:
         for work in list(self.running):
             self.serve(work)
         self.dispatch()
-        while self.discipline.preemptive and self.waiting.members:
+        while self.discipline.preemptive and self.waiting_parts:
             work = self.waiting.first()
             if not (loser := self._outranked_by(work)):
                 break
@@ -314,8 +315,8 @@ class Queue:
         work.stage = self.wait_stage
         if self.supply:
             work.off_mark_ns = self.supply.off_ns()
-        waiting = self.waiting
-        waiting.push(work)
+        self.waiting.push(work)
+        self.waiting_parts += 1
         self.waiting_amount += work.left
         if self.by_age:
             self.by_age.push(work)
@@ -323,11 +324,12 @@ class Queue:
             self.clock.trace.queued(self, work)
         # While the device is off, work that would have had a free server takes no place.
         discipline = self.discipline
-        if len(waiting.members) > discipline.waiting_places + self.free and discipline.overflow:
+        if self.waiting_parts > discipline.waiting_places + self.free and discipline.overflow:
             discipline.overflow((self.by_age.first() if self.by_age else work).job)
 
     def _stop_waiting(self, work: Work) -> None:
-        self.waiting_amount = self.waiting_amount - work.left if self.waiting.members else 0.0
+        self.waiting_parts -= 1
+        self.waiting_amount = self.waiting_amount - work.left if self.waiting_parts else 0.0
         if self.by_age:
             self.by_age.remove(work)
         if self.supply:

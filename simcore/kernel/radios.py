@@ -7,15 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from edgelark.simcore.extension import checked_number
+from edgelark.simcore.extension import CheckedFading, checked_number
 from edgelark.simcore.kernel.clock import Clock
-from edgelark.simcore.kernel.fading import FadingField, Rayleigh, Rician, UsersFading
-from edgelark.simcore.kernel.interference import Interfering, ScheduledInterfering, Spectrum
+from edgelark.simcore.kernel.fading import FadingField, Rayleigh, Rician
+from edgelark.simcore.kernel.interference import Interfering, ScheduledInterfering
 from edgelark.simcore.kernel.media import EqualSharing, Medium, SerialSharing, SquareRootSharing
 from edgelark.simcore.kernel.nodes import Device, Station
 from edgelark.simcore.kernel.ofdma import Band, Ofdma
 from edgelark.simcore.kernel.propagation import Propagation, log_distance_loss_db
 from edgelark.simcore.kernel.scheduled import ScheduledOfdma, ScheduledSharing
+from edgelark.simcore.kernel.spectrum import Spectrum
 from edgelark.simcore.randomness import Floats
 from edgelark.simcore.scenario import radio as specs
 from edgelark.simcore.scenario.plugins import Plugin
@@ -73,14 +74,14 @@ def _medium(radio: specs.Radio | None, band: Band | None, clock: Clock, station:
 
 
 def _band(radio: specs.OfdmaRadio, seed: int, clock: Clock) -> Band:
-    model: Rayleigh | Rician | UsersFading | None = None
+    model: Rayleigh | Rician | CheckedFading | None = None
     match radio.fading:
         case specs.RayleighFading(coherence_time=time_s):
             model = Rayleigh(time_s)
         case specs.RicianFading(coherence_time=time_s, k_factor=k_factor):
             model = Rician(time_s, k_factor)
         case Plugin() as plugin:
-            model = UsersFading(plugin.make())
+            model = CheckedFading(plugin.make())
     fading = None if model is None else FadingField(model, seed, clock)
     return Band(radio.subcarriers, radio.subcarrier_bandwidth, radio.noise_w, fading)
 

@@ -10,7 +10,7 @@ from edgelark.simcore.kernel.backhaul import Wire
 from edgelark.simcore.kernel.clock import BACKHAUL_ENDS, Clock, to_ns
 from edgelark.simcore.kernel.deadlines import Deadlines
 from edgelark.simcore.kernel.outcomes import Outcomes
-from edgelark.simcore.kernel.plans import CheckedPlan
+from edgelark.simcore.kernel.routes import CheckedPlan, Route
 from edgelark.simcore.kernel.uplink import Uplink
 from edgelark.simcore.kernel.work import (
     BACKHAUL,
@@ -20,7 +20,6 @@ from edgelark.simcore.kernel.work import (
     ON_TIME,
     REASONS,
     Job,
-    Route,
     Work,
 )
 
@@ -42,6 +41,7 @@ class Router:
         self.held: dict[int, Job] = {}
         self.arrived = 0
         self.deadlines = Deadlines(clock, self._expire)
+        self.ends: Step = self._end  # bound once, not for each part
         self.after_upload = self._uploaded if has_backhaul else self._compute
 
     def uplink(self, *settings: Any) -> Uplink:
@@ -109,7 +109,7 @@ class Router:
     def _compute(self, work: Work) -> None:
         job, route = work.job, work.route
         processor, cycles = route.processor, job.cycles * route.share
-        work.then = self._return if job.result_bits else self._end
+        work.then = self._return if job.result_bits else self.ends
         if processor is None:
             work.then(work)
             return

@@ -10,17 +10,22 @@ from typing import TYPE_CHECKING
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Grant
 from edgelark.simcore.kernel.bounds import checked_power_w, checked_subcarriers, within
-from edgelark.simcore.kernel.clock import SCHEDULER, Clock, Timer
+from edgelark.simcore.kernel.clock import SCHEDULER, Clock
 from edgelark.simcore.kernel.media import EqualSharing, Medium
 from edgelark.simcore.kernel.ofdma import Band, Ofdma
+from edgelark.simcore.kernel.timer import Timer
 from edgelark.simcore.kernel.work import Work
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.nodes import Station
     from edgelark.simcore.kernel.uplink import Uplink
 
+    _Medium = Medium
+else:
+    _Medium = object  # with two compiled bases, an instance gets the wrong one's defaults
 
-class Scheduled(Medium):
+
+class Scheduled(_Medium):
     """Asks the agent once an instant, after all else that happens in it."""
 
     ask_agent: Callable[[Scheduled], None]

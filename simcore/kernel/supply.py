@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from edgelark.simcore.kernel.clock import NEVER, WORLD, Clock, Timer, to_ns
+from edgelark.simcore.kernel.clock import NEVER, WORLD, Clock, to_ns
+from edgelark.simcore.kernel.timer import Timer
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.queue import Queue

@@ -12,6 +12,7 @@ from math import nan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from mypy_extensions import mypyc_attr
 from numpy.typing import NDArray
 
 from edgelark.simcore.hooks import Set
@@ -86,6 +87,7 @@ _ESTIMATES_KEPT = 12  # of one hook's call: a search may ask for thousands
 Sink = Callable[[NDArray[Any], list[str]], None]
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Tracer:
     def __init__(self, clock: Clock, sink: Sink | None) -> None:
         self.clock = clock

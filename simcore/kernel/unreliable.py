@@ -16,8 +16,9 @@ from edgelark.simcore.kernel.flow import Flow
 from edgelark.simcore.kernel.nodes import Device, Station
 from edgelark.simcore.kernel.processor import Processor
 from edgelark.simcore.kernel.router import Router, Step
+from edgelark.simcore.kernel.routes import Route
 from edgelark.simcore.kernel.uplink import Uplink
-from edgelark.simcore.kernel.work import DOWNLINK, Job, Route, Work
+from edgelark.simcore.kernel.work import DOWNLINK, Job, Work
 from edgelark.simcore.randomness import Streams, key
 from edgelark.simcore.scenario.schema import Scenario
 

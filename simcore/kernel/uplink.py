@@ -9,7 +9,8 @@ from typing import NamedTuple
 from edgelark.simcore.kernel.clock import UPLINK_ENDS, Clock
 from edgelark.simcore.kernel.own_methods import give_own_methods
 from edgelark.simcore.kernel.queue import Discipline, Queue
-from edgelark.simcore.kernel.work import Job, Route, Work
+from edgelark.simcore.kernel.routes import Route
+from edgelark.simcore.kernel.work import Job, Work
 
 
 class Limits(NamedTuple):

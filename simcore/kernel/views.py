@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,11 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.nodes import Device, Station
     from edgelark.simcore.kernel.processor import Processor
     from edgelark.simcore.kernel.queue import Queue
+
+
+def _count(number: float) -> float:
+    """Return an int, which `range` takes, unless there is no limit."""
+    return number if number == math.inf else int(number)
 
 
 class Task:
@@ -185,7 +192,7 @@ class Transfer(WorkView):
 
 
 def gains_now(device: Device, station: Station, subcarriers: Iterable[int]) -> list[float]:
-    indices, mean = list(subcarriers), mean_gain(device, station)
+    indices, mean = list(map(operator.index, subcarriers)), mean_gain(device, station)
     if device.band and (fading := device.band.fading):
         fades = fading.gains(device.key ^ station.key, device.uplink.clock.now_ns, indices)
         return [mean * fade for fade in fades]
@@ -213,7 +220,7 @@ class QueueView:
     @property
     def servers(self) -> float:
         """Its cores or links."""
-        return self._queue.servers
+        return _count(self._queue.servers)
 
     @property
     def running(self) -> list[WorkView]:
@@ -241,7 +248,7 @@ class ProcessorView(QueueView):
 
     @property
     def cores(self) -> float:
-        return self._queue.servers
+        return self.servers
 
     @property
     def cores_per_part(self) -> int:
@@ -291,7 +298,7 @@ class LinkView:
     @property
     def subcarriers(self) -> float | None:
         """The size of the pool; None unless the radio is ofdma."""
-        return self._medium.capacity if isinstance(self._medium, Ofdma) else None
+        return _count(self._medium.capacity) if isinstance(self._medium, Ofdma) else None
 
     @property
     def rate_bps(self) -> float | None:
@@ -306,7 +313,7 @@ class LinkView:
     @property
     def in_use(self) -> float:
         """The subcarriers that are granted, or the share of a shared rate."""
-        return self._medium.used
+        return float(self._medium.used)
 
 
 class StationView:

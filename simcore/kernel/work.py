@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from math import floor
 from typing import TYPE_CHECKING
 
@@ -13,9 +12,8 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.fading import Window
     from edgelark.simcore.kernel.flow import Flow
     from edgelark.simcore.kernel.nodes import Device, Station
-    from edgelark.simcore.kernel.plans import CheckedPlan
-    from edgelark.simcore.kernel.processor import Processor
     from edgelark.simcore.kernel.queue import Queue, Server
+    from edgelark.simcore.kernel.routes import CheckedPlan, Route
 
 STAGES = (
     "held_s",
@@ -32,20 +30,6 @@ STATUSES = ("unfinished", "on_time", "late", "dropped")
 UNFINISHED, ON_TIME, LATE, DROPPED = range(4)
 REASONS = (None, "deadline", "queue_full", "agent", "lost", "outage")
 RESOURCES = ("", "cpu", "uplink", "backhaul", "downlink")
-
-
-@dataclass(slots=True)
-class Route:
-    """A checked `Part`, with its names looked up. None leaves a setting to the node."""
-
-    target: str
-    share: float
-    local: bool
-    processor: Processor | None
-    via: Station | None
-    power_w: float | None
-    subcarriers: int | None
-    frequency_hz: float | None
 
 
 class Job:
@@ -115,6 +99,7 @@ class Work:
         "asked_w",
         "channels",
         "computed",
+        "counted_ns",
         "entry",
         "event",
         "fades",
@@ -168,6 +153,7 @@ class Work:
         self.power_w = 0.0
         self.queue: Queue | None = None
         self.computed = False
+        self.counted_ns = 0  # its end, while a processor has that in its sum
         self.gone = False  # ended or withdrawn
         self.inbound = False  # counted by the server that it is heading for
 

@@ -19,11 +19,11 @@ from edgelark.simcore.kernel.flow import Chain, Flow, FlowKind
 from edgelark.simcore.kernel.harvest import harvests
 from edgelark.simcore.kernel.members import Members
 from edgelark.simcore.kernel.nodes import Device, Station
-from edgelark.simcore.kernel.plans import CheckedPlan
 from edgelark.simcore.kernel.processor import Chip, Processor, SharedProcessor
 from edgelark.simcore.kernel.queue import Discipline, Queue
 from edgelark.simcore.kernel.radios import connect
 from edgelark.simcore.kernel.router import Router
+from edgelark.simcore.kernel.routes import CheckedPlan
 from edgelark.simcore.kernel.supply import NO_BATTERY, Cell, Supply
 from edgelark.simcore.kernel.uplink import Limits, Uplink, Wired
 from edgelark.simcore.kernel.views import WorkView
@@ -159,8 +159,9 @@ class World:
         cells = [NO_BATTERY] * members.count
         if battery := group.battery:
             draws = _draws(battery, members.part("battery"), "capacity initial restart min_off")
+            made = lru_cache(1)(Cell)
             cells = [
-                Cell(c, c * start, c * restart, to_ns(off)) for c, start, restart, off in draws
+                made(c, c * start, c * restart, to_ns(off)) for c, start, restart, off in draws
             ]
         steps = harvests(group.harvester, members.part("harvester"))
         for device, cell, mine in zip(devices, cells, steps, strict=True):

@@ -14,7 +14,8 @@ from edgelark.simcore.kernel.bounds import within
 from edgelark.simcore.kernel.candidates import candidates
 from edgelark.simcore.kernel.device_view import DeviceView, find
 from edgelark.simcore.kernel.estimates import Estimate, Outlook, as_estimate, estimate_all
-from edgelark.simcore.kernel.plans import CheckedPlan, check_plan
+from edgelark.simcore.kernel.plans import check_plan
+from edgelark.simcore.kernel.routes import CheckedPlan
 from edgelark.simcore.kernel.views import ProcessorView, StationView, Task
 from edgelark.simcore.kernel.work import Job
 from edgelark.simcore.randomness import stream

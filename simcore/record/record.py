@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -55,16 +56,13 @@ class Record:
     def flows(self) -> Columns:
         end_ns, flows = self.end_ns, self.world.flows
         tracked = np.array([flow.kind.tracks_age for flow in flows], dtype=bool)
-        ages = [flow.age for flow in flows]
-        seconds = {
-            "aoi_mean_s": [age.area_s2(end_ns) / self.measured_s for age in ages],
-            "aoi_peak_mean_s": [a.peaks_ns / a.peaks / 1e9 if a.peaks else math.nan for a in ages],
-            "aoi_max_s": [max(age.max_ns / 1e9, age.now_s(end_ns)) for age in ages],
-        }
+        rows = (flow.age.figures(end_ns, self.measured_s) for flow in flows)
+        *seconds, refreshes = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4).T
+        named = zip(("aoi_mean_s", "aoi_peak_mean_s", "aoi_max_s"), seconds, strict=True)
         return {
             "track_age": tracked,
-            **{name: np.where(tracked, values, math.nan) for name, values in seconds.items()},
-            "refreshes": np.array([age.peaks for age in ages], dtype=np.int64),
+            **{name: np.where(tracked, values, math.nan) for name, values in named},
+            "refreshes": refreshes.astype(np.int64),
         }
 
     def server_j(self) -> dict[str, float]:

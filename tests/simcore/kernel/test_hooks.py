@@ -1,7 +1,9 @@
 """The four hooks and their commands."""
 
+import numpy as np
 import pytest
 from support.build import (
+    CPU,
     OFDMA,
     ONE_WATT_CPU,
     SHARED,
@@ -196,3 +198,56 @@ def test_on_link_is_asked_at_ticks_and_busy_fading_blocks():
     radio = OFDMA | {"scheduler": "agent", "fading": Flat}
     run(cell(radio, d=sender(tasks(3, mbit=[4]))), agent := Newest(Grant(), tick_s=5))
     assert agent.asked_s == [3, 4, 5, 6]
+
+
+def test_views_take_numpy_numbers_and_give_counts_as_ints():
+    seen = []
+
+    def look(view):
+        sensor, station = view.device("d-0"), view.station("s-0")
+        seen.append(sensor.rate_bps(power_w=np.float32(6), subcarriers=np.int64(2)))
+        seen.append(sensor.power_range_w(np.int64(2)))
+        seen.append(len(sensor.gains(np.arange(3))))
+        seen.append([*range(station.server.cores), *range(station.link.subcarriers)])
+
+    radio = OFDMA | {"fading": {"model": "rician", "k_factor": 1e12, "coherence_time": "1 s"}}
+    run(cell(radio, d=sender(tasks(), watts=6)), Script(at={0: look}))
+    assert seen == [pytest.approx(4e6, rel=1e-4), (0, 6), 3, [0, 1, 0, 1, 2, 3]]  # 2 log2(1 + 3)
+
+
+def test_the_answer_is_placed_and_not_the_plan_that_was_estimated():
+    class Fickle(Agent):
+        def on_task(self, task, view):
+            parts = [Part("local")]
+            view.cheapest(task)
+            view.estimate(task, parts)
+            parts[0] = Part("serving")
+            return parts
+
+    scenario = cell(d=device(tasks(0, work_s=[1], mbit=[5])))
+    assert column(run(scenario, Fickle), "target") == ["s-0"]
+
+
+def test_an_estimate_sees_what_is_left_on_every_core_after_a_change_of_clock():
+    delays_s = []
+
+    class Asking(Script):
+        def on_task(self, task, view):
+            delays_s.append(view.estimate(task, Part("local")).delay_s)
+            return Part("local")
+
+    flow = tasks(0, 0, 0.5, 2, work_s=[3, 5, 1, 1])
+    halve = {1: lambda view: Set("d-0", frequency_hz=0.5e9)}
+    run(alone(flow, CPU | {"cores": 2}), Asking(at=halve))
+    # At 0.5 s: (2.5 + 4.5) / 2 + 1. At 2 s, at half the clock: (3 + 7 + 2) / 2 + 2.
+    assert delays_s == near([3, 5, 4.5, 8])
+
+
+def test_a_rate_that_the_agent_shares_out_is_among_the_resources():
+    class Halves(Script):
+        def on_link(self, link, view):
+            return {transfer: Grant(share=0.5) for transfer in link.transfers}
+
+    scenario = cell(SHARED | {"scheduler": "agent"}, d=sender(tasks(0, mbit=[4])))
+    resources = run(scenario, Halves(Part("serving"))).resources.set_index("resource")
+    assert resources.loc["radio", "utilisation"] == near(0.5 * 8 / 20)

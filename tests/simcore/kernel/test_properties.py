@@ -5,15 +5,19 @@ import os
 import pickle
 import subprocess
 import sys
+from unittest.mock import patch
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import chaos
 from support.build import run
 from support.chaos import Chaos
+from support.contents import contents
 from support.scenarios import BUILT_IN, CHAOS, device_groups, scenarios
 
 import edgelark
+from edgelark.simcore.kernel.demand import Demand
 
 FEWER = settings(max_examples=settings().max_examples // 4)
 
@@ -34,20 +38,29 @@ def test_tracing_changes_nothing(scenario):
     assert edgelark.run(scenario, trace=True).summary == edgelark.run(scenario, trace=False).summary
 
 
-def test_fingerprints_are_equal_across_processes():
+@pytest.mark.parametrize("agents", [CHAOS, BUILT_IN], ids=["chaotic", "built-in"])
+def test_the_plain_kernel_in_another_process_stores_the_same(agents):
     drawn = []
-    FEWER(given(scenarios())(lambda scenario: drawn.append(scenario)))()
-    program = (
-        "import edgelark, pickle, sys\n"
-        "for s in pickle.load(sys.stdin.buffer): print(edgelark.run(s).summary['fingerprint'])"
-    )
-    environment = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": os.pathsep.join(sys.path)}
+    given(scenarios(agents))(lambda scenario: drawn.append(scenario))()
+    environment = {"EDGELARK_PLAIN": "1", "PYTHONHASHSEED": "7"}
     output = subprocess.check_output(
-        [sys.executable, "-c", program], input=pickle.dumps(drawn), env=environment
+        [sys.executable, "-m", "support.contents"],
+        input=pickle.dumps(drawn),
+        env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
     )
-    here = [edgelark.run(scenario, trace=True).summary["fingerprint"] for scenario in drawn]
-    assert output.decode().split() == here
-    assert len(set(here)) > 1
+    stored = pickle.loads(output)
+    for scenario, plain in zip(drawn, stored, strict=True):
+        assert contents(scenario) == plain, scenario
+    assert len({each["summary"] for each in stored}) > 1
+
+
+@FEWER
+@given(scenarios())
+def test_a_citys_agenda_keeps_the_order_of_events(scenario):
+    with patch("edgelark.simulation.WORTHWHILE_EVENTS", 0), patch.object(Demand, "events") as many:
+        many.return_value = 50_000  # so that there are many pages
+        paged = contents(scenario)
+    assert paged == contents(scenario)
 
 
 class ChaosWithoutSubmit(Chaos):

@@ -115,3 +115,8 @@ def test_the_horizon_counts_ends_and_deadlines_but_not_arrivals():
 def test_durations_are_rounded_to_the_nearest_nanosecond():
     flow = tasks(0, 1, cycles=each([1, 2]))
     assert column(run(alone(flow, {"frequency": "3 Hz"})), "cpu_s") == [0.333333333, 0.666666667]
+
+
+def test_deadlines_fall_in_their_own_order_and_not_in_that_of_arrival():
+    flow = tasks(0, 1, 2, 3, 4, work_s=[50], deadline=each([9, 2, 7, 1, 8], "s"), late="drop")
+    assert ends(alone(flow)) == near([9, 3, 9, 4, 12])
