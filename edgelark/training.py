@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from edgelark.agents.learning.learner import make_learner
-from edgelark.agents.learning.policy import SETTINGS, WEIGHTS
-from edgelark.agents.learning.training import CHECKPOINT, CURVE, Training
+from edgelark.agents.learning.training import POLICY_FILES, Training
 from edgelark.analysis.study.part import Part
 from edgelark.loading import Source, load, prepare
 from edgelark.simcore.errors import InputError, RunError
@@ -21,8 +20,6 @@ from edgelark.simulation import Watcher
 from edgelark.studies.jobs import simulate
 
 TEST_SEEDS = list(range(1, 11))
-_REPORT = ("report.html", "learning-curve.png")
-_OWN = (SETTINGS, WEIGHTS, CURVE, CHECKPOINT, *_REPORT)
 _KEPT = "Any policy there is whole, as it was last saved. --resume goes on from its checkpoint."
 
 
@@ -66,7 +63,7 @@ def train(
             training.resume(folder)
         elif any((folder / name).exists() for name in ("summary.json", "results.jsonl")):
             raise InputError(f"{folder} holds a run or a study. Choose another --out.")
-        elif not force and any((folder / name).exists() for name in _OWN):
+        elif not force and any((folder / name).exists() for name in POLICY_FILES):
             raise InputError(
                 f"{folder} already holds results. Choose another --out, add --resume to go on "
                 "with its training, or add --force to replace Edgelark's files there."
@@ -74,8 +71,6 @@ def train(
         try:
             training.run(folder, watcher.progress if watcher else lambda share: None)
         except KeyboardInterrupt:
-            for name in _REPORT if training.best else ():
-                (folder / name).unlink(missing_ok=True)  # it is about the policy before
             if watcher and training.best:
                 watcher.warn(f"{folder} has the best policy so far. Add --resume to go on.")
             raise

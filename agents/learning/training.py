@@ -30,6 +30,8 @@ from edgelark.simcore.record.record import Record
 from edgelark.simcore.scenario.schema import Scenario
 
 CURVE, CHECKPOINT = "curve.json", "checkpoint.safetensors"
+# Each save removes the report, which is about the policy before. The settings come last.
+POLICY_FILES = ("report.html", "learning-curve.png", CURVE, CHECKPOINT, WEIGHTS, SETTINGS)
 _FOLLOWED = ("cost", "energy.device_j", "deadline_miss_rate")
 _PAUSES = 100  # for the progress bar
 
@@ -71,7 +73,7 @@ class Training:
         if self._state:
             learner.restore(self._state, self.steps)
         else:
-            self._try(folder)
+            self._try(None)  # an untrained policy replaces no earlier one
         try:
             while self.steps < learner.steps:
                 before = self.steps
@@ -117,7 +119,7 @@ class Training:
 
     def _save(self, folder: Path) -> None:
         assert self.best is not None
-        with replaced_together(folder, (CURVE, CHECKPOINT, WEIGHTS, SETTINGS)) as staging:
+        with replaced_together(folder, POLICY_FILES) as staging:
             (staging / CURVE).write_text(json.dumps(self.curve) + "\n", encoding="utf-8")
             if state := self.learner.state():
                 write_tensors(staging / CHECKPOINT, state | {"steps": np.array([self.steps])})

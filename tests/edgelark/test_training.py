@@ -197,6 +197,17 @@ def test_ctrl_c_saves(cli, monkeypatch, sampling_less):
     assert json.loads(Path("policy/curve.json").read_text())["steps"] == [0, 64]
 
 
+def test_a_training_that_fails_before_its_first_trial_replaces_nothing(
+    cli, monkeypatch, sampling_less
+):
+    monkeypatch.setattr(sb3.Sb3, "learn", Mock(side_effect=edgelark.RunError("It has diverged.")))
+    Path("policy").mkdir()
+    Path("policy/policy.json").write_text("an earlier policy")
+    done = cli("train", "minimal", "--algo", "a2c", "--out", "policy", "--force", *TINY)
+    assert (done.code, "diverged" in done.err) == (1, True)
+    assert Path("policy/policy.json").read_text() == "an earlier policy"
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
