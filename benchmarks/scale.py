@@ -5,18 +5,30 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from common import HERE, edgelark, measure
 
-TASKS = 200_000
+TASKS, ROUNDS = 600_000, 3
+# The city with no more to a task than in two-stage.yaml.
+LIGHT = {
+    "agent": "offload",
+    "radio": {"model": "fixed", "rate": "10 Mbit/s"},
+    "stations.edge.server": {"cores": 4, "frequency": "10 GHz"},
+    "devices.sensor": {
+        "tasks": {
+            "arrivals": {"model": "poisson", "rate": "1 /s"},
+            "size": "1 Mbit",
+            "cycles": 2.4e8,
+        }
+    },
+}
 
 
 def timed_run(name: str, changes: dict[str, object], out: str) -> None:
     """In a process of its own: write the seconds of set-up, and of each task."""
     from edgelark import Simulation, load
-    from edgelark.cli import tune_process
 
-    tune_process()
     start_s = time.process_time()
     simulation = Simulation(load(HERE / f"{name}.yaml", changes), trace=False)
     ready_s = time.process_time()
@@ -24,28 +36,32 @@ def timed_run(name: str, changes: dict[str, object], out: str) -> None:
     Path(out).write_text(json.dumps([ready_s - start_s, (time.process_time() - ready_s) / tasks]))
 
 
-def row(label: str, name: str, changes: dict[str, object]) -> None:
+def row(label: str, name: str, changes: dict[str, object]) -> float:
     with tempfile.NamedTemporaryFile("r") as out:
         cost = measure(__file__, json.dumps([name, changes, out.name]))
         set_up_s, task_s = json.load(out)
-    print(
-        f"{label:<26} {set_up_s:5.1f} s set-up {task_s * 1e6:5.0f} µs a task {cost.peak_mb:6.0f} MB"
-    )
+    figures = f"{set_up_s:5.1f} s set-up {task_s * 1e6:5.1f} µs a task {cost.peak_mb:6.0f} MB"
+    print(f"{label:<26} {figures}", flush=True)
+    return task_s
+
+
+def city(devices: int, job: dict[str, object]) -> float:
+    side = f"{250 * (devices / 100) ** 0.5} m"
+    size = {
+        "devices.sensor.count": devices,
+        "stations.edge.count": devices // 100,
+        "area": [side, side],
+        "duration": f"{TASKS / devices} s",
+    }
+    return row(f"{devices:,} devices", "full-physics", job | size)
 
 
 def main() -> None:
-    for devices in (1_000, 100_000):
-        side = f"{250 * (devices / 100) ** 0.5} m"
-        changes = {
-            "devices.sensor.count": devices,
-            "stations.edge.count": devices // 100,
-            # A station has 100 devices here, four times the file's, and so four times the means.
-            "stations.edge.server.cores": 4,
-            "radio.subcarriers": 400,
-            "area": [side, side],
-            "duration": f"{TASKS / devices} s",
-        }
-        row(f"{devices:,} devices", "full-physics", changes)
+    # A station has 100 devices here, four times the file's, and so four times the means.
+    full = {"stations.edge.server.cores": 4, "radio.subcarriers": 400}
+    for label, job in (("full physics", full), ("light", LIGHT)):
+        growths = [city(100_000, job) / city(1_000, job) for _ in range(ROUNDS)]
+        print(f"{label}: a task takes {median(growths):.2f} times as long")
     for order in ("fcfs", "edf", "processor_sharing"):
         slow = {
             f"stations.{name}.server": {"frequency": "3 GHz", "queue": order} for name in "abcd"

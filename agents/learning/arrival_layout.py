@@ -170,7 +170,8 @@ class ArrivalLayout:
         floor = max(wishes.values()) - 0.5
         weights = {target: wish - floor for target, wish in wishes.items() if wish > floor + 1e-3}
         total = sum(weights.values())
-        return [_part(job, target, weight / total, levels) for target, weight in weights.items()]
+        # A tuple is checked once, for its estimate and its placing.
+        return tuple(_part(job, name, weight / total, levels) for name, weight in weights.items())
 
 
 def _part(job: Job, target: str, share: float, levels: dict[str, float]) -> Part:
