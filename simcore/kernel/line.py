@@ -8,7 +8,7 @@ from typing import Any
 
 from edgelark.simcore.kernel.work import Work
 
-Rank = Callable[[Work], float]
+Rank = Callable[[Work], Any]  # a number; as a float, a late deadline would lose nanoseconds
 
 # The lowest rank goes first. `left` is settled before running work is ranked.
 RANKS: dict[str, Rank] = {

@@ -122,5 +122,6 @@ class SerialSharing(Medium):
             break
 
     def outlook(self, device: Device, power_w: float, subcarriers: int) -> tuple[float, float]:
-        others = (item for item in self.members.items() if item[0].job.device is not device)
-        return sum(uplink.remaining(work) for work, uplink in others) / self.rate_bps, self.rate_bps
+        members = self.members.items()
+        left = [uplink.remaining(work) for work, uplink in members if work.job.device is not device]
+        return sum(left) / self.rate_bps, self.rate_bps

@@ -32,11 +32,7 @@ def core_power_w(capacitance: float, frequency_hz: float) -> float:
 
 
 class Processor(Queue):
-    # fmt: off
-    __slots__ = (
-        "chip", "ending", "ends_ns", "frequency_hz", "inbound", "inbound_cycles", "power_w",
-    )
-    # fmt: on
+    __slots__ = ("chip", "ends_ns", "frequency_hz", "inbound", "inbound_cycles", "power_w")
 
     def __init__(
         self, clock: Clock, node: str, rank: int, chip: Chip, discipline: Discipline
@@ -48,27 +44,17 @@ class Processor(Queue):
         # Parts that are placed here and still on their way: a decision should see them too.
         self.inbound = 0
         self.inbound_cycles = 0.0
-        # The parts that make progress, and their ends added up: an estimate need visit no core.
-        self.ending = 0
-        self.ends_ns = 0
+        self.ends_ns: list[int] | None = None  # of the running parts, kept between estimates
 
     def serve(self, work: Work) -> None:
-        if work.counted_ns:
-            self.release(work)
+        self.ends_ns = None
         if (chosen_hz := work.route.frequency_hz) is None:
             self.pace(work, self.frequency_hz, self.power_w, "")
         else:
             self.pace(work, chosen_hz, core_power_w(self.chip.capacitance, chosen_hz), "")
-        if work.rate and (due_ns := work.server.due_ns):
-            work.counted_ns = due_ns
-            self.ending += 1
-            self.ends_ns += due_ns
 
     def release(self, work: Work) -> None:
-        if work.counted_ns:
-            self.ending -= 1
-            self.ends_ns -= work.counted_ns
-            work.counted_ns = 0
+        self.ends_ns = None
 
     def set_frequency(self, frequency_hz: float) -> None:
         self.frequency_hz = frequency_hz
@@ -88,16 +74,19 @@ class Processor(Queue):
             if not self.on and self.supply is None:  # its station is down
                 return math.inf
             busy_s = (self.waiting_amount + self.inbound_cycles) / self.frequency_hz
-            busy_s += (self.ends_ns - self.ending * self.clock.now_ns) * 1e-9
-            if self.ending < len(self.running):
-                busy_s += self._stalled_cycles() / self.frequency_hz
+            if self.on:
+                if self.ends_ns is None:
+                    self.ends_ns = [work.server.due_ns for work in self.running]
+                now_ns = self.clock.now_ns
+                for end_ns in self.ends_ns:
+                    busy_s += (end_ns - now_ns) * 1e-9
+            else:
+                for work in self.running:
+                    busy_s += work.left / self.frequency_hz
         except ZeroDivisionError:  # an agent has stopped the clock
             return math.inf
         wait_s = busy_s / self.servers - ahead_s
         return run_s + wait_s if wait_s > 0.0 else run_s
-
-    def _stalled_cycles(self) -> float:
-        return sum(work.left for work in self.running if not work.rate)
 
 
 give_own_methods(Processor)

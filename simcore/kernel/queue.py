@@ -274,7 +274,7 @@ class Queue:
         if not self.running:
             return 0.0
         now_ns = self.clock.now_ns
-        return sum(work.power_w * (now_ns - work.since_ns) for work in self.running) / 1e9
+        return sum([work.power_w * (now_ns - work.since_ns) for work in self.running]) / 1e9
 
     def backlog(self) -> float:
         """Return the bits or cycles that are here, running or waiting."""

@@ -81,7 +81,7 @@ class Spectrum:
 
     def interference(self, station: int, channel: int) -> float:
         others = (other for other in self.users.get(channel, ()) if other.station != station)
-        return float(sum(other.mean[station] for other in others))
+        return float(sum([other.mean[station] for other in others]))
 
     def follow(self, group: str) -> None:
         """The devices of a group have moved."""

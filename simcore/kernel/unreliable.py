@@ -100,7 +100,7 @@ class UnreliableRouter(Router):
         super().__init__(clock, bool(scenario.backhaul))
         loss = scenario.radio.loss if scenario.radio else None
         self.loss_probability, self.retries = (loss.probability, loss.retries) if loss else (0.0, 0)
-        self.mean_attempts = sum(self.loss_probability**n for n in range(self.retries + 1))
+        self.mean_attempts = sum([self.loss_probability**n for n in range(self.retries + 1)])
         self.seed, self.losses = scenario.seed, Streams(scenario.seed, "loss")
         self.latest: dict[Flow, tuple[int, int]] = {}  # an instant, and the arrivals in it so far
         self.tries: dict[

@@ -99,7 +99,6 @@ class Work:
         "asked_w",
         "channels",
         "computed",
-        "counted_ns",
         "entry",
         "event",
         "fades",
@@ -153,7 +152,6 @@ class Work:
         self.power_w = 0.0
         self.queue: Queue | None = None
         self.computed = False
-        self.counted_ns = 0  # its end, while a processor has that in its sum
         self.gone = False  # ended or withdrawn
         self.inbound = False  # counted by the server that it is heading for
 

@@ -55,12 +55,14 @@ def test_the_plain_kernel_in_another_process_stores_the_same(agents):
 
 
 @FEWER
-@given(scenarios())
-def test_a_citys_agenda_keeps_the_order_of_events(scenario):
+@given(scenarios(), st.sampled_from([0, 5e4, 1e14]))
+def test_a_citys_agenda_keeps_the_order_of_events_however_many_it_expects(scenario, expected):
     with patch("edgelark.simulation.WORTHWHILE_EVENTS", 0), patch.object(Demand, "events") as many:
-        many.return_value = 50_000  # so that there are many pages
+        many.return_value = expected
         paged = contents(scenario)
-    assert paged == contents(scenario)
+    plain = contents(scenario)
+    del paged["summary"], plain["summary"]  # which warns of so many events
+    assert paged == plain
 
 
 class ChaosWithoutSubmit(Chaos):

@@ -120,3 +120,10 @@ def test_durations_are_rounded_to_the_nearest_nanosecond():
 def test_deadlines_fall_in_their_own_order_and_not_in_that_of_arrival():
     flow = tasks(0, 1, 2, 3, 4, work_s=[50], deadline=each([9, 2, 7, 1, 8], "s"), late="drop")
     assert ends(alone(flow)) == near([9, 3, 9, 4, 12])
+
+
+def test_edf_tells_nanoseconds_apart_after_a_year():
+    year_s = 365 * 86_400
+    flow = tasks(*[year_s] * 3, work_s=[1], deadline=each([1, 10.000000001, 10], "s"))
+    scenario = alone(flow, CPU | {"queue": "edf"}) | {"duration": "400 d"}
+    assert [end_s - year_s for end_s in ends(scenario)] == [1, 3, 2]
