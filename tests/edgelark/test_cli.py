@@ -129,7 +129,12 @@ def test_new_copies_a_bundled_scenario_once(cli):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_never_looks_finished(cli, stop):
     command = [sys.executable, "-m", "edgelark", *QUICK, "--set", "duration=300 d"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # off in a background job
+    ) as process:
         while not list(Path().glob("out/*/trace.parquet")) and process.poll() is None:
             time.sleep(0.02)
         process.send_signal(stop)
