@@ -140,7 +140,7 @@ class ArrivalLayout:
             run = parts = 0.0
             if cpu := plan.routes[0].processor:
                 run = job.cycles * per_s / (cpu.frequency_hz or 1e-9)
-                parts = (len(cpu.running) + len(cpu.waiting.members) + cpu.inbound) / cpu.servers
+                parts = (cpu.running_parts + cpu.waiting_parts + cpu.inbound) / cpu.servers
             delay, energy = delay_s * per_s, log10(energy_j + 1e-9) / 2 + 1
             values += (
                 1.0,

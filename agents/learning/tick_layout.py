@@ -106,8 +106,8 @@ class TickLayout:
             in_use,
             min(log10(1 + age_s / self.tick_s), 4),
             min(log10(1 + (now_ns - first.job.arrival_ns) / 1e9 / self.tick_s), 4) if first else 0,
-            ratio(len(cpu.running) + len(cpu.waiting.members)) if cpu else 0.0,
-            ratio(len(uplink.running) + len(uplink.waiting.members)),
+            ratio(cpu.running_parts + cpu.waiting_parts) if cpu else 0.0,
+            ratio(uplink.running_parts + uplink.waiting_parts),
             backlog,
             *(network(device) if self.dynamic else ()),
         ]

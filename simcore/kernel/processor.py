@@ -32,7 +32,7 @@ def core_power_w(capacitance: float, frequency_hz: float) -> float:
 
 
 class Processor(Queue):
-    __slots__ = ("chip", "ends_ns", "frequency_hz", "inbound", "inbound_cycles", "power_w")
+    __slots__ = ("chip", "frequency_hz", "inbound", "inbound_cycles", "power_w")
 
     def __init__(
         self, clock: Clock, node: str, rank: int, chip: Chip, discipline: Discipline
@@ -44,17 +44,12 @@ class Processor(Queue):
         # Parts that are placed here and still on their way: a decision should see them too.
         self.inbound = 0
         self.inbound_cycles = 0.0
-        self.ends_ns: list[int] | None = None  # of the running parts, kept between estimates
 
     def serve(self, work: Work) -> None:
-        self.ends_ns = None
         if (chosen_hz := work.route.frequency_hz) is None:
             self.pace(work, self.frequency_hz, self.power_w, "")
         else:
             self.pace(work, chosen_hz, core_power_w(self.chip.capacitance, chosen_hz), "")
-
-    def release(self, work: Work) -> None:
-        self.ends_ns = None
 
     def set_frequency(self, frequency_hz: float) -> None:
         self.frequency_hz = frequency_hz
@@ -75,11 +70,10 @@ class Processor(Queue):
                 return math.inf
             busy_s = (self.waiting_amount + self.inbound_cycles) / self.frequency_hz
             if self.on:
-                if self.ends_ns is None:
-                    self.ends_ns = [work.server.due_ns for work in self.running]
-                now_ns = self.clock.now_ns
-                for end_ns in self.ends_ns:
-                    busy_s += (end_ns - now_ns) * 1e-9
+                now_ns, server = self.clock.now_ns, self.first
+                while server is not None:
+                    busy_s += (server.due_ns - now_ns) * 1e-9
+                    server = server.after
             else:
                 for work in self.running:
                     busy_s += work.left / self.frequency_hz
@@ -111,6 +105,10 @@ class SharedProcessor(Processor):
         self.full_power_w = 0.0  # what all parts would draw with a core each
         self.draw_w = 0.0
 
+    @property
+    def running(self) -> list[Work]:
+        return list(self.ends.members)
+
     def enter(self, work: Work, amount: float) -> None:
         self._advance()
         work.total = work.left = amount
@@ -118,7 +116,7 @@ class SharedProcessor(Processor):
         work.stage = CPU
         work.entry = self.entries = self.entries + 1
         work.off_mark_ns = self.supply.off_ns() if self.supply else 0
-        self.running[work] = None
+        self.running_parts += 1
         self.serve(work)
         self._predict()
 
@@ -149,7 +147,7 @@ class SharedProcessor(Processor):
 
     def withdraw(self, work: Work) -> None:
         self.release(work)
-        del self.running[work]
+        self.running_parts -= 1
         work.rate = work.power_w = 0.0
         work.queue = None
         self._predict()
@@ -180,7 +178,7 @@ class SharedProcessor(Processor):
         return self.draw_w * (self.clock.now_ns - self.settled_ns) / 1e9
 
     def delay_s(self, cycles: float, frequency_hz: float, ahead_s: float) -> float:
-        crowd = (len(self.running) + self.inbound + 1) / self.servers
+        crowd = (self.running_parts + self.inbound + 1) / self.servers
         return (
             cycles / frequency_hz * max(crowd, 1.0)
             if frequency_hz and (self.on or self.supply)
@@ -192,13 +190,13 @@ class SharedProcessor(Processor):
 
     def _advance(self) -> None:
         self.used_j += self.unsettled_j()
-        self.busy_ns += self.share * len(self.running) * (self.clock.now_ns - self.settled_ns)
-        self.virtual_s = self._virtual_now_s() if self.running else 0.0
+        self.busy_ns += self.share * self.running_parts * (self.clock.now_ns - self.settled_ns)
+        self.virtual_s = self._virtual_now_s() if self.running_parts else 0.0
         self.settled_ns = self.clock.now_ns
 
     def _predict(self) -> None:
-        busy = self.on and self.running
-        self.share = min(1.0, self.servers / len(self.running)) if busy else 0.0
+        busy = self.on and self.running_parts > 0
+        self.share = min(1.0, self.servers / self.running_parts) if busy else 0.0
         was_w, self.draw_w = self.draw_w, self.share * self.full_power_w
         if self.supply and was_w != self.draw_w:
             self.supply.change_load(was_w, self.draw_w)

@@ -55,14 +55,16 @@ class Discipline:
 class Server:
     """One core or link. It is a `Timer` for the end of its work, written out for speed."""
 
-    __slots__ = ("clock", "due_ns", "next_idle", "pending_ns", "queue", "rings", "work")
+    __slots__ = ("after", "before", "clock", "due_ns", "pending_ns", "queue", "rings", "work")
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
         self.clock = queue.clock
         self.due_ns = self.pending_ns = NEVER
         self.work: Work | None = None
-        self.next_idle: Server | None = None
+        # Its neighbours among the busy, or the next idle one. In a city, a dict costs cache misses.
+        self.before: Server | None = None
+        self.after: Server | None = None
         self.rings = self.ring  # bound once, not for each event
 
     def ring(self) -> None:
@@ -87,8 +89,9 @@ class Queue:
     # fmt: off
     __slots__ = (
         "bills_task", "busy_ns", "busy_stage", "by_age", "clock", "code", "discipline", "entries",
-        "free", "horizon_ns", "idle", "node", "on", "rank", "resource", "running", "servers",
-        "supply", "used_j", "wait_stage", "waiting", "waiting_amount", "waiting_parts",
+        "first", "free", "horizon_ns", "idle", "last", "node", "on", "rank", "resource",
+        "running_parts", "servers", "supply", "used_j", "wait_stage", "waiting", "waiting_amount",
+        "waiting_parts",
     )
     # fmt: on
 
@@ -107,7 +110,9 @@ class Queue:
         self.horizon_ns = clock.end_ns  # rates are set anew by then, so later ends can wait
         self.on = True
         self.free = servers
-        self.running: dict[Work, None] = {}
+        self.running_parts = 0
+        self.first: Server | None = None  # of the busy, in the order that they started
+        self.last: Server | None = None
         self.waiting = Line(discipline.rank)
         self.waiting_parts = 0
         self.waiting_amount = 0.0
@@ -116,6 +121,14 @@ class Queue:
         self.entries = 0
         self.used_j = 0.0
         self.busy_ns = 0.0
+
+    @property
+    def running(self) -> list[Work]:
+        found, server = [], self.first
+        while server is not None and server.work is not None:
+            found.append(server.work)
+            server = server.after
+        return found
 
     def serve(self, work: Work) -> None:
         """Give work that holds a server its rate."""
@@ -128,13 +141,8 @@ class Queue:
         work.total = work.left = amount
         work.queue = self
         work.entry = self.entries = self.entries + 1
-        if self.free > 0 and self.on:  # `_start`, written out
-            self.free -= 1
-            server = work.server = self.idle or Server(self)
-            self.idle = server.next_idle
-            server.work = work
-            self.running[work] = None
-            self.serve(work)
+        if self.free > 0 and self.on:
+            self._start(work)
         elif self.discipline.preemptive and self.on and (loser := self._outranked_by(work)):
             self._stop(loser)
             self._start(work)
@@ -208,12 +216,7 @@ class Queue:
             if self.supply is not None:
                 self.supply.change_load(power_w, 0.0)
             work.power_w = 0.0
-        server = work.server
-        server.work, server.next_idle = None, self.idle
-        self.idle = server
-        self.free += 1
-        del self.running[work]
-        self.release(work)
+        self._vacate(work)
         work.queue = None
         if self.waiting_parts:
             self.dispatch()
@@ -221,11 +224,11 @@ class Queue:
 
     def withdraw(self, work: Work) -> None:
         """Take work away unfinished. The caller calls `dispatch` once all of it is out."""
-        if work in self.running:
-            self._stop(work)
-        else:
+        if work in self.waiting.members:
             self.waiting.remove(work)
             self._stop_waiting(work)
+        else:
+            self._stop(work)
         work.queue = None
 
     def dispatch(self) -> None:
@@ -243,7 +246,7 @@ class Queue:
 
     def thaw(self) -> None:
         self.on = True
-        for work in list(self.running):
+        for work in self.running:
             self.serve(work)
         self.dispatch()
         while self.discipline.preemptive and self.waiting_parts:
@@ -260,7 +263,7 @@ class Queue:
 
     def close(self, work: Work) -> None:
         """Book the time of work that is still here when the run ends."""
-        if work not in self.running:
+        if work in self.waiting.members:
             self._book_off_time(work)
         work.spend(self.clock.now_ns)
 
@@ -271,7 +274,7 @@ class Queue:
         return work.left
 
     def unsettled_j(self) -> float:
-        if not self.running:
+        if not self.running_parts:
             return 0.0
         now_ns = self.clock.now_ns
         return sum([work.power_w * (now_ns - work.since_ns) for work in self.running]) / 1e9
@@ -285,10 +288,15 @@ class Queue:
 
     def _start(self, work: Work) -> None:
         self.free -= 1
+        self.running_parts += 1
         server = work.server = self.idle or Server(self)
-        self.idle = server.next_idle
-        server.work = work
-        self.running[work] = None
+        self.idle = server.after
+        server.work, server.before, server.after = work, self.last, None
+        if self.last is None:
+            self.first = server
+        else:
+            self.last.after = server
+        self.last = server
         self.serve(work)
 
     def _stop(self, work: Work) -> None:
@@ -298,11 +306,23 @@ class Queue:
             if self.supply:
                 self.supply.change_load(work.power_w, 0.0)
             work.power_w = 0.0
+        self._vacate(work)
+
+    def _vacate(self, work: Work) -> None:
         server = work.server
-        server.work, server.next_idle = None, self.idle
+        before, after = server.before, server.after
+        if before is None:
+            self.first = after
+        else:
+            before.after = after
+        if after is None:
+            self.last = before
+        else:
+            after.before = before
+        server.work, server.after = None, self.idle
         self.idle = server
         self.free += 1
-        del self.running[work]
+        self.running_parts -= 1
         self.release(work)
 
     def _outranked_by(self, work: Work) -> Work | None:

@@ -51,7 +51,7 @@ class UnreliableUplink(Uplink):
 
     def reconsider(self) -> None:
         """Move, pause or resume each transfer, which keeps its progress."""
-        for work in list(self.running) if self.on else ():
+        for work in self.running if self.on else ():
             device, via = work.job.device, work.route.via
             station = via or device.station
             assert station is not None

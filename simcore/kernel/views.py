@@ -234,7 +234,7 @@ class QueueView:
     @property
     def length(self) -> int:
         """The number of parts, running or waiting."""
-        return len(self._queue.running) + len(self._queue.waiting.members)
+        return self._queue.running_parts + self._queue.waiting_parts
 
     @property
     def backlog(self) -> float:
