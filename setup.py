@@ -12,17 +12,9 @@ from setuptools import Distribution, setup
 from setuptools.command.build_ext import build_ext
 
 KERNEL = Path("edgelark/simcore/kernel")
-# CONTRIBUTING.md says what these modules must keep to.
-# fmt: off
-HOT = (
-    "age", "agenda", "backhaul", "blocks", "candidates", "deadlines", "estimates", "fading", "flow",
-    "ledger", "line", "media", "nodes", "ofdma", "outcomes", "processor", "queue", "router",
-    "routes", "spectrum", "supply", "timer", "tracer", "unreliable", "uplink", "work",
-)
-# fmt: on
 
 
-def compile_kernel(source: Path, target: Path) -> None:
+def compile_kernel(source: Path, modules: tuple[str, ...], target: Path) -> None:
     from mypyc.build import mypycify
 
     with TemporaryDirectory() as scratch, chdir(scratch):
@@ -31,7 +23,7 @@ def compile_kernel(source: Path, target: Path) -> None:
         # Blind to other packages, the result cannot depend on which of them are installed.
         options = ["--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
         extensions = mypycify(
-            [*options, "--config-file=", *(str(KERNEL / f"{name}.py") for name in HOT)],
+            [*options, "--config-file=", *(str(KERNEL / f"{name}.py") for name in modules)],
             group_name=".".join([*KERNEL.parts, "hot"]),
             opt_level=os.environ.get("MYPYC_OPT_LEVEL", "2"),
             debug_level="0",
@@ -49,12 +41,13 @@ def compile_kernel(source: Path, target: Path) -> None:
 class BuildKernel(build_ext):
     def run(self) -> None:
         source = Path("simcore/kernel" if self.inplace else self.build_lib / KERNEL).resolve()
-        target = runpy.run_path(str(source / "__init__.py"), {"__path__": []})["BUILT"]
+        package = runpy.run_path(str(source / "__init__.py"), {"__path__": []})
+        target = package["BUILT"]
         for stale in set(source.glob("_built_*")) - {target}:
             shutil.rmtree(stale)
         if not (target / f"hot__mypyc{sysconfig.get_config_var('EXT_SUFFIX')}").exists():
             try:
-                compile_kernel(source, target)
+                compile_kernel(source, package["HOT"], target)
             except (Exception, SystemExit) as error:
                 self.warn(f"The kernel is not compiled, and will run at half the speed: {error}")
 

@@ -6,6 +6,7 @@ from common import HERE
 
 import edgelark
 
+ROUNDS = 7
 STILL = {
     "duration": "20 s",
     "area": ["1250 m", "1250 m"],
@@ -20,12 +21,10 @@ INTERFERING = {"radio.interference": "co_channel"}
 
 
 def cost_us(changes: dict[str, object]) -> float:
-    scenario, costs_us = edgelark.load(HERE / "full-physics.yaml", STILL | changes), []
-    for _ in range(3):
-        start_s = time.process_time()
-        tasks = edgelark.run(scenario).summary["tasks"]["arrived"]
-        costs_us.append(1e6 * (time.process_time() - start_s) / tasks)
-    return min(costs_us)
+    scenario = edgelark.load(HERE / "full-physics.yaml", STILL | changes)
+    start_s = time.process_time()
+    tasks = edgelark.run(scenario).summary["tasks"]["arrived"]
+    return 1e6 * (time.process_time() - start_s) / tasks
 
 
 if __name__ == "__main__":
@@ -35,6 +34,8 @@ if __name__ == "__main__":
         "interfering": INTERFERING,
         "both": MOVING | INTERFERING,
     }
-    costs_us = {name: cost_us(changes) for name, changes in cases.items()}
+    # In turns, so that a change in the machine's pace falls on all cases alike.
+    rounds = [{name: cost_us(changes) for name, changes in cases.items()} for _ in range(ROUNDS)]
+    costs_us = {name: min(found[name] for found in rounds) for name in cases}
     for name, each_us in costs_us.items():
         print(f"{name:<12} {each_us:5.0f} µs a task, {each_us / costs_us['still']:.1f} times")

@@ -60,16 +60,19 @@ class Streams:
 
 
 def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """SplitMix64's finaliser (Steele, Lea and Flood, 2014)."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    """SplitMix64's finaliser (Steele, Lea and Flood, 2014), in place."""
+    bits ^= bits >> 30
+    bits *= 0xBF58476D1CE4E5B9
+    bits ^= bits >> 27
+    bits *= 0x94D049BB133111EB
+    bits ^= bits >> 31
+    return bits
 
 
 def pair_normals(left: NDArray[np.uint64], right: NDArray[np.uint64]) -> Floats:
     """Return a standard normal for each broadcast pair of keys, by Box and Muller's method."""
     bits = _mix(left + right)
-    radius = ((bits >> np.uint64(24)).astype(np.float64) + 0.5) * 2.0**-40
-    turn = (bits & np.uint64(0xFFFFFF)).astype(np.float64) * (2 * np.pi / 2**24)
+    radius = ((bits >> 24) + 0.5) * 2.0**-40
+    turn = (bits & 0xFFFFFF) * (2 * np.pi / 2**24)
     normals: Floats = np.sqrt(-2 * np.log(radius)) * np.cos(turn)
     return normals

@@ -9,6 +9,15 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
+# CONTRIBUTING.md says what these modules must keep to.
+# fmt: off
+HOT = (
+    "age", "agenda", "backhaul", "blocks", "candidates", "deadlines", "estimates", "fading", "flow",
+    "ledger", "line", "media", "nodes", "ofdma", "outcomes", "processor", "queue", "roaming",
+    "router", "routes", "spectrum", "supply", "timer", "tracer", "unreliable", "uplink", "work",
+)
+# fmt: on
+
 _HERE = Path(__file__).parent
 _SOURCES = b"".join(path.read_bytes() for path in sorted(_HERE.parent.rglob("[!.]*.py")))
 BUILT = _HERE / f"_built_{hashlib.sha256(_SOURCES).hexdigest()[:16]}"

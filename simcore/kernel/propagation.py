@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 from edgelark.simcore.randomness import Floats, pair_normals
 
 Keys = NDArray[np.uint64]
-Indices = NDArray[np.intp]
+Indices: TypeAlias = NDArray[np.intp]
 BEST = 4  # the stations that a device keeps in view
 _PAIRS_AT_ONCE = 1 << 16  # small enough to stay in the processor's cache
+_BATCHES_KEPT = 16  # of so many pairs, at 1 MB each
 # With more stations than this, only the nearest so many are candidates. The last is about 16
 # times as far away as the fourth.
 _CANDIDATES_WITH_SHADOWING = 1024
 _CANDIDATES_WITHOUT = 64
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's own
+_BEHIND_AND_AHEAD = np.array([0, _STRIDE], dtype=np.uint64).reshape(2, 1, 1)
 
 
 def log_distance_loss_db(
@@ -52,6 +54,8 @@ class Propagation:
         self.loss_db = loss_db
         self.shadowing_db = shadowing_db
         self.shadowing_m = shadowing_m
+        self._all = np.arange(len(stations_m))[None, :]
+        self._kept: dict[tuple[int, int], tuple[Keys, Floats]] = {}
 
     def scores(
         self, points_m: Floats, keys: Keys, stations: Indices, travelled_m: Floats
@@ -78,8 +82,26 @@ class Propagation:
             return pair_normals(keys[:, None], theirs)
         passed, share = np.divmod(travelled_m[:, None] / self.shadowing_m, 1)
         ours = keys[:, None] + passed.astype(np.uint64) * _STRIDE
-        blend: Floats = np.cos(np.pi / 2 * share) * pair_normals(ours, theirs)
-        return blend + np.sin(np.pi / 2 * share) * pair_normals(ours + _STRIDE, theirs)
+        if stations is self._all:
+            normals = self._kept_normals((int(keys[0]), len(keys)), ours)
+        else:
+            normals = pair_normals(ours + _BEHIND_AND_AHEAD, theirs)
+        angle = np.pi / 2 * share
+        blend: Floats = np.cos(angle) * normals[0] + np.sin(angle) * normals[1]
+        return blend
+
+    def _kept_normals(self, batch: tuple[int, int], ours: Keys) -> Floats:
+        """Draw anew only for the devices that have passed a point since the last update."""
+        if batch in self._kept:
+            before, normals = self._kept[batch]
+            new = np.flatnonzero(ours != before)
+            normals[:, new] = pair_normals(ours[new] + _BEHIND_AND_AHEAD, self.station_keys)
+        else:
+            if len(self._kept) >= _BATCHES_KEPT:
+                self._kept.clear()
+            normals = pair_normals(ours + _BEHIND_AND_AHEAD, self.station_keys)
+        self._kept[batch] = ours, normals
+        return normals
 
     def best(
         self,
@@ -119,4 +141,4 @@ class Propagation:
             if tree:
                 yield rows, np.sort(tree.query(points_m[rows], k=most)[1], axis=1)
             else:
-                yield rows, np.arange(count)[None, :]
+                yield rows, self._all

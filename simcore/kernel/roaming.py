@@ -76,17 +76,11 @@ class Roaming:
             )
         points_m, travelled_m = legs.at(clock.now)
         self.points_m[rows], self.travelled_m[rows] = points_m, travelled_m
-        facts = zip(
-            points_m.tolist(), travelled_m.tolist(), legs.speeds_m_s().tolist(), strict=True
-        )
-        for device, (point_m, distance_m, speed_m_s) in zip(
-            self.devices[rows[0] :], facts, strict=False
-        ):
-            device.position_m, device.travelled_m, device.speed_m_s = (
-                tuple(point_m),
-                distance_m,
-                speed_m_s,
-            )
+        east_m, north_m = points_m.T.tolist()
+        distances_m, speeds_m_s = travelled_m.tolist(), legs.speeds_m_s().tolist()
+        for index, device in enumerate(self.devices[rows[0] : rows[-1] + 1]):
+            device.position_m = east_m[index], north_m[index]
+            device.travelled_m, device.speed_m_s = distances_m[index], speeds_m_s[index]
         if self.stations:
             self._reassess(rows)
             if clock.trace:

@@ -25,18 +25,15 @@ if TYPE_CHECKING:
 class Emission:
     """A transfer on the air. Each list has an entry for each of its subcarriers."""
 
+    # fmt: off
     __slots__ = (
-        "channels",
-        "leaks",
-        "mean",
-        "noise",
-        "power_w",
-        "signal",
-        "station",
-        "uplink",
-        "work",
+        "block", "channels", "fades", "leaks", "mean", "noise", "power_w", "signal", "station",
+        "strays", "uplink", "work",
     )
+    # fmt: on
     mean: Floats  # what a subcarrier brings to each station, before fading
+    fades: list[float]  # in `block`, to its own station
+    strays: Floats  # the same to each station
     signal: list[float]
     leaks: list[list[float]]  # by station
     noise: list[float]
@@ -45,6 +42,7 @@ class Emission:
         self.uplink, self.work, self.power_w = uplink, work, power_w
         self.station = work.station.index
         self.channels = work.channels
+        self.block = -1
 
 
 class Spectrum:
@@ -130,10 +128,12 @@ class Spectrum:
             emission.signal, emission.leaks = [snr] * len(channels), [mean.tolist()] * len(channels)
             return
         now_ns = self.clock.now_ns
-        emission.signal = [
-            snr * h for h in fading.gains(device.key ^ work.station.key, now_ns, channels)
-        ]
-        emission.leaks = (fading.across(device.key, now_ns, channels, len(mean)) * mean).tolist()
+        if (block := now_ns // fading.block_ns) != emission.block:
+            emission.block = block
+            emission.fades = fading.gains(device.key ^ work.station.key, now_ns, channels)
+            emission.strays = fading.across(device.key, now_ns, channels, len(mean))
+        emission.signal = [snr * fade for fade in emission.fades]
+        emission.leaks = (emission.strays * mean).tolist()
 
     def _renew(self, changed: list[Emission], why: str) -> None:
         for emission in changed:

@@ -115,6 +115,20 @@ def test_shadowing_keeps_its_spread_and_fades_with_distance():
     )
 
 
+def test_without_a_margin_devices_follow_the_best_station_through_new_shadowing():
+    walk = {"model": "linear", "velocity": [{"uniform": ["1 m/s", "9 m/s"]}, 0], "update": "1 s"}
+    radio = {"shadowing": "8 dB", "shadowing_distance": "10 m", "handover": {"margin": "0 dB"}}
+    group = sender(tasks(), count=50) | {"mobility": walk}
+    scenario = cell(OFDMA | radio, d=group, e=group) | {"stations": {"s": {"count": 6}}}
+
+    def of_best(view):
+        names = [station.name for station in view.stations]
+        return [each.mean_gain() / max(map(each.mean_gain, names)) for each in view.devices]
+
+    seen = watched(scenario | {"duration": "9 s"}, of_best, [2, 5, 8])
+    assert np.array(seen) == pytest.approx(np.ones((3, 100)))
+
+
 def test_random_waypoints_keep_their_speed_and_the_area():
     walk = {"mobility": {"model": "random_waypoint", "speed": "30 m/s"}}
     scenario = cell(d=device(tasks(), count=5) | walk)
