@@ -62,7 +62,7 @@ class CheckedFading:
         self.model = model
 
     def gains(self, rng: np.random.Generator, count: int) -> Floats:
-        return np.ascontiguousarray(self.model.gains(rng, count), dtype=float)
+        return np.array(self.model.gains(rng, count), dtype=float)  # a copy, since it is kept
 
 
 def checked_times_s(model: Arrivals, rng: np.random.Generator) -> Iterator[float]:
