@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.processor import Processor
 
 _SLACK = 1e-6  # a learner's float32 may land just past a bound
+_NUMBERS: Any = (float, int, Real)  # the test for `Real` is slow
 
 
 def within(name: str, value: Any, low: float, high: float) -> float:
     if type(value) is not float:
-        if not isinstance(value, Real) or isinstance(value, bool):
+        if not isinstance(value, _NUMBERS) or isinstance(value, bool):
             raise ImpossibleAction(f"{name} is {value!r}. Give a number, in SI units.")
         value = float(value)
     number: float = value
@@ -38,7 +39,7 @@ def whole(name: str, value: Any, low: float, high: float) -> int:
 
 def checked_power_w(device: Device, power_w: Any, subcarriers: int | None = None) -> float:
     """Zero, which pauses, is always allowed."""
-    if isinstance(power_w, Real) and power_w == 0:
+    if isinstance(power_w, _NUMBERS) and power_w == 0:
         return 0.0
     least_w, most_w = device.uplink.power_range_w(subcarriers or device.uplink.subcarriers)
     return within(f"power_w on {device.name}", power_w, least_w, most_w)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from struct import Struct
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Rician:
         return gains
 
 
-@lru_cache(256)
+@lru_cache(4096)
 def _layout(subcarriers: tuple[int, ...]) -> tuple[list[int], Struct]:
     """Return the tiles that rising subcarriers lie in, and their places in a row of those."""
     bands = list(dict.fromkeys(subcarrier // ROW for subcarrier in subcarriers))
@@ -63,7 +64,7 @@ class FadingField:
         self.blocks = Blocks(clock, self.block_ns)
         self.streams = Streams(seed, "fading")
         self.strays = Streams(seed, "fading/interference")
-        self.tiles: dict[tuple[int, int, int], Sequence[float]] = {}
+        self.tiles: dict[tuple[int, int, int], memoryview[float]] = {}
         self._typical: list[float] = []
 
     def window(self, link: int, block: int, subcarriers: tuple[int, ...]) -> Window:
@@ -73,7 +74,8 @@ class FadingField:
         if len(bands) == 1:
             gains = self.model.gains(self.streams.at(link, era, bands[0]), _TILE)
         else:
-            gains = np.hstack([np.reshape(self._tile(link, era, b), (BLOCKS, ROW)) for b in bands])
+            tiles = np.frombuffer(b"".join([self._tile(link, era, band) for band in bands]))
+            gains = tiles.reshape(-1, BLOCKS, ROW).swapaxes(0, 1)
         return row.iter_unpack(gains.tobytes()[block % BLOCKS * row.size :])
 
     def gains(self, link: int, now_ns: int, subcarriers: Sequence[int]) -> list[float]:
@@ -92,14 +94,14 @@ class FadingField:
             rows.append(bands[band][column::ROW])
         return np.array(rows)
 
-    def _tile(self, link: int, era: int, band: int) -> Sequence[float]:
+    def _tile(self, link: int, era: int, band: int) -> memoryview[float]:
         if (tile := self.tiles.get((link, era, band))) is not None:
             return tile
         if len(self.tiles) >= _TILES_KEPT:
             self.tiles.clear()
-        tile = self.model.gains(self.streams.at(link, era, band), _TILE).data
-        self.tiles[link, era, band] = tile
-        return tile
+        gains: Any = self.model.gains(self.streams.at(link, era, band), _TILE)
+        self.tiles[link, era, band] = gains.data
+        return self.tiles[link, era, band]
 
     def typical_gains(self) -> list[float]:
         """Return 16 equally likely gains that stand for the law, to estimate mean rates."""

@@ -215,6 +215,15 @@ def test_views_take_numpy_numbers_and_give_counts_as_ints():
     assert seen == [pytest.approx(4e6, rel=1e-4), (0, 6), 3, [0, 1, 0, 1, 2, 3]]  # 2 log2(1 + 3)
 
 
+def test_a_part_takes_numpy_numbers():
+    class Numeric(Agent):
+        def on_task(self, task, view):
+            return Part("serving", np.float32(1), power_w=np.float32(6), subcarriers=np.int64(2))
+
+    result = run(cell(OFDMA, d=sender(tasks(0, mbit=[4]), watts=6)), Numeric())
+    assert column(result, "uplink_s") == near([1])  # 2 log2(1 + 3) Mbit/s
+
+
 def test_the_answer_is_placed_and_not_the_plan_that_was_estimated():
     class Fickle(Agent):
         def on_task(self, task, view):
