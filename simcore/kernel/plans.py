@@ -108,6 +108,8 @@ def _routes(world: World, device: Device, part: Part, share: float) -> list[Rout
 
 
 def _target(world: World, device: Device, name: Any) -> tuple[str, Processor | None]:
+    if not isinstance(name, str):
+        raise ImpossibleAction(f"the target {name!r} is no name. Give one of view.targets(task).")
     if name == "local":
         return "local", device.cpu
     if name == "serving":

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from support.build import OFDMA, SHARED, Script, alone, cell, device, run, sender, tasks
 
@@ -24,6 +25,7 @@ def failure(agent, radio=OFDMA):
         ([Part("local", 1.5), Part("serving", -0.5)], "1.5"),
         (Part("local", math.nan), "NaN"),
         (Part("srving"), 'Did you mean "serving"'),
+        (Part(np.array([0.2, 0.8])), "is no name"),
         (Part("cloud"), "no cloud"),
         (Part("serving", via="s-7"), "s-7"),
         (Part("serving", power_w=2), "from 0 to 1"),
