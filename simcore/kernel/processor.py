@@ -64,7 +64,7 @@ class Processor(Queue):
         """Estimate the wait and run time of work that gets here in `ahead_s`."""
         try:
             run_s = cycles / frequency_hz
-            if self.free > self.inbound and self.on:
+            if self.running_parts + self.inbound < self.servers and self.on:
                 return run_s
             if not self.on and self.supply is None:  # its station is down
                 return math.inf

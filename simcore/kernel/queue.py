@@ -89,9 +89,8 @@ class Queue:
     # fmt: off
     __slots__ = (
         "bills_task", "busy_ns", "busy_stage", "by_age", "clock", "code", "discipline", "entries",
-        "first", "free", "horizon_ns", "idle", "last", "node", "on", "rank", "resource",
-        "running_parts", "servers", "supply", "used_j", "wait_stage", "waiting", "waiting_amount",
-        "waiting_parts",
+        "first", "horizon_ns", "idle", "last", "node", "on", "rank", "resource", "running_parts",
+        "servers", "supply", "used_j", "wait_stage", "waiting", "waiting_amount", "waiting_parts",
     )
     # fmt: on
 
@@ -109,7 +108,6 @@ class Queue:
         self.supply: Supply | None = None
         self.horizon_ns = clock.end_ns  # rates are set anew by then, so later ends can wait
         self.on = True
-        self.free = servers
         self.running_parts = 0
         self.first: Server | None = None  # of the busy, in the order that they started
         self.last: Server | None = None
@@ -141,7 +139,7 @@ class Queue:
         work.total = work.left = amount
         work.queue = self
         work.entry = self.entries = self.entries + 1
-        if self.free > 0 and self.on:
+        if self.running_parts < self.servers and self.on:
             self._start(work)
         elif self.discipline.preemptive and self.on and (loser := self._outranked_by(work)):
             self._stop(loser)
@@ -232,7 +230,7 @@ class Queue:
         work.queue = None
 
     def dispatch(self) -> None:
-        while self.free > 0 and self.on and self.waiting_parts:
+        while self.running_parts < self.servers and self.on and self.waiting_parts:
             work = self.waiting.pop()
             self._stop_waiting(work)
             self._start(work)
@@ -287,7 +285,6 @@ class Queue:
         return total
 
     def _start(self, work: Work) -> None:
-        self.free -= 1
         self.running_parts += 1
         server = work.server = self.idle or Server(self)
         self.idle = server.after
@@ -321,7 +318,6 @@ class Queue:
             after.before = before
         server.work, server.after = None, self.idle
         self.idle = server
-        self.free += 1
         self.running_parts -= 1
         self.release(work)
 
@@ -343,8 +339,8 @@ class Queue:
         if self.clock.trace:
             self.clock.trace.queued(self, work)
         # While the device is off, work that would have had a free server takes no place.
-        discipline = self.discipline
-        if self.waiting_parts > discipline.waiting_places + self.free and discipline.overflow:
+        discipline, free = self.discipline, self.servers - self.running_parts
+        if self.waiting_parts > discipline.waiting_places + free and discipline.overflow:
             discipline.overflow((self.by_age.first() if self.by_age else work).job)
 
     def _stop_waiting(self, work: Work) -> None:

@@ -62,7 +62,7 @@ class Uplink(Queue):
         wait_s, rate_bps = station.medium.outlook(job.device, power_w, subcarriers)
         if not rate_bps:
             return math.inf, 0.0, 0.0
-        if self.free <= 0 or not self.on:
+        if self.running_parts >= self.servers or not self.on:
             wait_s += self.backlog() / rate_bps / self.servers
         air_s = bits / rate_bps
         return wait_s, air_s, power_w * air_s

@@ -28,7 +28,7 @@ def live_state(kernel: Kernel) -> State:
                 tuple(sorted(_ids(queue.running))), tuple(_ids(queue.waiting.in_order()))
             )
             for queue in world.queues()
-            if queue.running or queue.waiting.members
+            if queue.running_parts or queue.waiting_parts
         },
         held=tuple(sorted(kernel.router.held)),
         travelling=tuple(_ids(work for work in parts if work.queue is None)),
