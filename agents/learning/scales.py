@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import isnan, log10
+from math import log10
 from typing import Any
 
 import numpy as np
@@ -36,10 +36,11 @@ def power_w(device: Device, level: float, subcarriers: int) -> float:
 
 
 def checked_action(action: Any, size: int) -> list[float]:
-    values = np.asarray(action, dtype=float).ravel().tolist()
-    if len(values) != size or any(map(isnan, values)):
+    values = np.asarray(action, dtype=float).ravel()
+    if len(values) != size or np.isnan(values).any():
         raise ImpossibleAction(f"the action is {action}. Give {size} numbers from -1 to 1.")
-    return [1.0 if value > 1.0 else -1.0 if value < -1.0 else value for value in values]
+    clipped: list[float] = values.clip(-1, 1).tolist()
+    return clipped
 
 
 def checked_choice(action: Any, count: int) -> int:

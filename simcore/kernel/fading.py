@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from struct import Struct
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Rician:
         return gains
 
 
-@lru_cache(4096)
+@lru_cache(256)
 def _layout(subcarriers: tuple[int, ...]) -> tuple[list[int], Struct]:
     """Return the tiles that rising subcarriers lie in, and their places in a row of those."""
     bands = list(dict.fromkeys(subcarrier // ROW for subcarrier in subcarriers))
@@ -99,9 +99,9 @@ class FadingField:
             return tile
         if len(self.tiles) >= _TILES_KEPT:
             self.tiles.clear()
-        gains: Any = self.model.gains(self.streams.at(link, era, band), _TILE)
-        self.tiles[link, era, band] = gains.data
-        return self.tiles[link, era, band]
+        gains = self.model.gains(self.streams.at(link, era, band), _TILE)
+        tile = self.tiles[link, era, band] = cast("memoryview[float]", gains.data)
+        return tile
 
     def typical_gains(self) -> list[float]:
         """Return 16 equally likely gains that stand for the law, to estimate mean rates."""

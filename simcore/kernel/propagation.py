@@ -82,7 +82,7 @@ class Propagation:
             return pair_normals(keys[:, None], theirs)
         passed, share = np.divmod(travelled_m[:, None] / self.shadowing_m, 1)
         ours = keys[:, None] + passed.astype(np.uint64) * _STRIDE
-        if stations is self._all:
+        if stations is self._all:  # from `best`, which asks about the same devices at each update
             normals = self._kept_normals((int(keys[0]), len(keys)), ours)
         else:
             normals = pair_normals(ours + _BEHIND_AND_AHEAD, theirs)
