@@ -29,7 +29,7 @@ def bare_run_s() -> float:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        long = {"scenario": "campus", "set": {"duration": "120 s"}, "seeds": 24}
+        long = {"scenario": "campus", "set": {"duration": "300 s"}, "seeds": 24}
         one, two = (study_s(Path(name), jobs, "--no-report", **long) for jobs in (1, 2))
         print(
             f"24 long runs: {one:.1f} s with one job, {two:.1f} s with two, {one / two:.2f} times"
