@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from edgelark.agents.learning.learner import Learner, make_learner
+from edgelark.agents.learning.learner import Learner, make_learner, with_start
 from edgelark.agents.learning.training import POLICY_FILES, Training, refuse_others_files
 from edgelark.loading import Source, load, prepare
 from edgelark.simcore.errors import InputError, RunError
@@ -92,13 +92,15 @@ def train(
                 "its training, or add --force to replace Edgelark's files there."
             )
         try:
-            training.run(folder, watcher.progress if watcher else lambda share: None)
+            policy = training.run(folder, watcher.progress if watcher else lambda share: None)
         except KeyboardInterrupt:
             if watcher and training.best:
                 watcher.warn(f"{folder} has the best policy so far. Add --resume to continue.")
             raise
         result = {"key": "", "curve": training.curve, "cpu_s": time.process_time() - start_s}
-        agents = {algo: str(folder.resolve()), **learner.rivals}
+        start = learner.starts_from(loaded)
+        label = with_start(start, algo)
+        agents = {label: str(folder.resolve()), **learner.rivals}
         tried = training.trial_scenario
         seeds = list(range(1, 1 + (_SEEDS_IF_LONG if tried.duration < loaded.duration else _SEEDS)))
         runs = dict(_runs(tried, agents, seeds))
@@ -106,10 +108,10 @@ def train(
         method = f"{training.steps:,} steps. "
         method += training_report.method(runs, seeds[-1], tried.duration)
         verdict = training_report.verdict(part, learner.judged_by)
-        if training.best_steps == 0:
-            verdict += " Training did not improve on the rule that it began with, which is kept."
+        if not policy.settings.get("beat_start", True):
+            verdict += f" Training never beat its start, the {start or 'untrained policy'}."
         about = f"{method} {verdict}".strip()
-        table = training_report.write(folder, f"{algo} on {loaded.name}", about, part)
+        table = training_report.write(folder, f"{label} on {loaded.name}", about, part)
     return Trained(folder, training.steps, training.curve, table, method, verdict.strip())
 
 

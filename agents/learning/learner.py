@@ -44,6 +44,10 @@ class Learner:
     def check(self, scenario: Scenario) -> None:
         """Raise InputError if it cannot learn on this scenario."""
 
+    def starts_from(self, scenario: Scenario) -> str | None:
+        """Name the agent or rule that its untrained policy is, if any. That joins its label."""
+        return None
+
     def resumes(self, policy: Policy) -> None:
         """Take note of the stored policy that it is to resume from. `start` follows."""
 
@@ -80,6 +84,16 @@ def worlds(seed: int, purpose: str) -> Iterator[int]:
     """Yield seeds that no study's and no other purpose's will meet."""
     low, high = TRAINING_WORLDS
     return (low + key(seed, f"{purpose}/{index}") % (high - low) for index in count())
+
+
+def full_label(algo: Any, options: Mapping[str, Any], scenario: Scenario) -> str:
+    """Return a learner's name after what it starts from, such as "planner + ppo"."""
+    start = make_learner(algo, options).starts_from(scenario)
+    return with_start(start, Plugin.parse(algo).label)
+
+
+def with_start(start: str | None, name: str) -> str:
+    return f"{start} + {name}" if start else name
 
 
 def _class_of(plugin: Plugin) -> type[Learner]:

@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
@@ -86,7 +87,6 @@ class Training:
         self.learner, self.scenario, self.seed = learner, scenario, seed
         self.curve: dict[str, list[Any]] = {"steps": []}
         self.best: Policy | None = None
-        self.best_steps: int | None = None  # when it was found; None if before a resume
         self.steps = 0
         self._state: Tensors = {}
 
@@ -176,9 +176,15 @@ class Training:
         # An untrained policy is kept only until there is another, unless it starts from a rule.
         pairs = zip(self.curve["steps"], self.curve.get(judge, blank), strict=True)
         rivals = (earlier for steps, earlier in pairs if steps or learner.starts_well)
-        if all(loss(row[judge]) <= loss(earlier) for earlier in rivals):
-            self.best, self.best_steps = policy, self.steps
+        if self.best is None or all(loss(row[judge]) <= loss(earlier) for earlier in rivals):
+            self.best = policy
         self.curve = {n: [*self.curve.get(n, blank), row.get(n)] for n in self.curve | row}
+        untrained, *trained = map(loss, self.curve[judge])
+        facts = {
+            "start": learner.starts_from(self.scenario),
+            "beat_start": any(each < untrained for each in trained),
+        }
+        self.best = replace(self.best, settings=self.best.settings | facts)
         if folder:
             self._save(folder)
 

@@ -21,6 +21,7 @@ from edgelark.simcore.scenario.schema import Scenario
 _TRIAL_DECISIONS = 3000  # a longer scenario is cut to about this for each trial
 _LEAST_TRIAL_DECISIONS = 1000
 _KINDS = ("offload", "control", "sample")
+_BASES = {"planner": "offload", "rule": "sample"}  # each belongs to one environment
 _MISFIT = "The checkpoint is of another algorithm, network or layout."
 _STEPS_FROM_A_RULE = 100_000
 # A critic that does not yet know the worth of energy would lead a good starting rule astray.
@@ -64,6 +65,8 @@ class Sb3(Learner):
         self.name = type(self).__name__.upper()
         if env is not None:
             one_of("env", env, _KINDS)
+        if base is not None:
+            one_of("base", base, ("none", *_BASES))
         if actions not in (None, *self.takes):
             raise InputError(
                 f'actions is "{actions}", but {self.name} takes {" or ".join(self.takes)}.'
@@ -76,13 +79,19 @@ class Sb3(Learner):
             self.rate = option("learning_rate", learning_rate, POSITIVE)
         self.hyperparameters = hyperparameters
 
+    def starts_from(self, scenario: Scenario) -> str | None:
+        kind = self.kind or self._fitting_kind(scenario)
+        base = self.base or ("rule" if kind == "sample" else "none")
+        if _BASES.get(base, kind) != kind:
+            raise InputError(f"base {base} belongs to the {_BASES[base]} environment. Set env.")
+        return None if base == "none" else base
+
     def _make_env(self, scenario: Scenario) -> Any:
         from edgelark.agents.envs.environments import ControlEnv, OffloadEnv
         from edgelark.agents.envs.sampling import SampleEnv
 
         kind = self.kind or self._fitting_kind(scenario)
-        if self.base not in (None, "none") and kind != "offload":
-            raise InputError("base belongs to the offload environment. Set env.")
+        base = self.starts_from(scenario) or "none"
         if kind == "sample":
             if self.actions not in (None, "discrete") or "discrete" not in self.takes:
                 raise InputError("The sample environment has discrete actions. Set env to control.")
@@ -96,8 +105,6 @@ class Sb3(Learner):
         has_graphs = bool(graph_groups(scenario))
         is_plain = has_graphs and not isinstance(scenario.radio, OfdmaRadio)
         actions = self.actions or self.takes[0 if is_plain else -1]
-        # Whoever names the actions means the environment's own, as `gymnasium.make` gives them.
-        base = self.base or ("none" if has_graphs or self.actions else "planner")
         return OffloadEnv(scenario, actions, "delay", self.version, base, stepper=self.stepper)
 
     def _fitting_kind(self, scenario: Scenario) -> str:
@@ -129,10 +136,14 @@ class Sb3(Learner):
         if policy.kind not in _KINDS:
             return  # `restore` refuses it
         self.kind, stored = self.kind or policy.kind, policy.settings["layout"]
-        if self.kind != policy.kind or self.base not in (None, stored.get("base", "none")):
+        # A policy that names no start is from a release in which all sampling began as the rule.
+        implied = "rule" if policy.kind == "sample" else stored.get("base")
+        base = policy.settings.get("start", implied) or "none"
+        if self.kind != policy.kind or self.base not in (None, base):
             raise InputError(_MISFIT)
+        self.base = base
         if policy.kind == "offload":
-            self.base, self.version = stored.get("base", "none"), stored.get("version", 1)
+            self.version = stored.get("version", 1)
             actions = ArrivalLayout(**stored).kind_of_actions
             self.actions = self.actions or (actions if actions in self.takes else None)
         else:
@@ -159,15 +170,15 @@ class Sb3(Learner):
             self.env = self._make_env(scenario)
         # A graph's cost is known only at its end, which must fall within the same rollout.
         stretch = self.graph_stretch if getattr(self.env.layout, "graphs", False) else 1
-        corrects = getattr(self.env.layout, "base", "") == "planner"
+        start = self.starts_from(scenario)
         envs, special = self.envs // stretch, {}
-        if corrects:
+        if start == "planner":
             envs, special = self.correcting_envs, self.for_corrections
         elif pace_s is not None:
             envs, special = 16, self.for_samples
         self.batch = batch(lambda: self._make_env(scenario), self.given_envs or envs, worlds)
         self.callback = WriteBack()
-        self.starts_well = corrects or pace_s is not None
+        self.starts_well = start is not None
         if self.starts_well and "steps" not in vars(self):
             self.steps, self.trials = _STEPS_FROM_A_RULE, min(self.trials, 5)
         if self.trial_scenario(scenario) is not scenario:
@@ -192,10 +203,10 @@ class Sb3(Learner):
             raise InputError(f"{self.name} refuses its options: {blame(error)}") from error
         self.model.set_logger(Logger(None, []))
         self.scores = scoring.scores_of(self.model.policy)
-        if isinstance(self.batch, SampleBatch):
+        if isinstance(self.batch, SampleBatch) and start == "rule":
             for scores in self.scores:
                 scores.direct.data[:] = torch.tensor(self.batch.rule)
-        elif self.starts_well:
+        elif start == "planner":
             self._begin_as_the_planner()
 
     def _begin_as_the_planner(self) -> None:
@@ -217,7 +228,7 @@ class Sb3(Learner):
 
     def learn(self, until_steps: int) -> int:
         for scores in self.scores:
-            scores.requires_grad_(self._share_done() >= _CRITIC_FIRST)
+            scores.requires_grad_(not self.starts_well or self._share_done() >= _CRITIC_FIRST)
         more = until_steps - self.model.num_timesteps
         self.model.learn(more, self.callback, log_interval=None, reset_num_timesteps=False)
         return int(self.model.num_timesteps)
