@@ -52,8 +52,10 @@ from edgelark.simcore.kernel.views.world import View
 from edgelark.simcore.randomness import key, stream
 from edgelark.simcore.scenario.nodes import DeviceGroup
 from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.vocabulary import CHOICES
 
 __all__ = [
+    "CHOICES",
     "Agent",
     "AgentError",
     "Cache",

@@ -38,6 +38,12 @@ REASONS: Final[tuple[str | None, ...]] = (
     "outage",
     "left",
 )
+# What a scenario's `choices` can allow its agents to decide.
+CHOICES: Final[tuple[str, ...]] = (
+    *("target", "split", "drop", "hold"),
+    *("power", "subcarriers", "clock", "cores", "variant"),
+)
+
 RESOURCES: Final = ("", "cpu", "uplink", "backhaul", "downlink")
 
 TABLES: Final = (

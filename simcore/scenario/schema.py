@@ -23,10 +23,11 @@ from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.radio import RADIO, Radio
 from edgelark.simcore.scenario.services import Cache, Services
-from edgelark.simcore.scenario.spec import Pair, Spec, fault
+from edgelark.simcore.scenario.spec import Pair, Spec, fault, one_of
 from edgelark.simcore.scenario.timeline import parse_start
 from edgelark.simcore.scenario.values import Rule
 from edgelark.simcore.showing import Blocks, Grid, Shown
+from edgelark.simcore.vocabulary import CHOICES
 
 FORMAT = 2
 
@@ -68,6 +69,7 @@ class Scenario(Shown, Spec):
     )
     agent: Annotated[Plugin, AGENT] = Plugin("local")
     objective: Objective = Objective.model_construct()
+    choices: list[Annotated[str, one_of(*CHOICES)]] | None = None
     candidates: Annotated[
         float, Rule(units.NUMBER, low=1, integer=True, unlimited=True, varies=False)
     ] = 4
@@ -78,6 +80,10 @@ class Scenario(Shown, Spec):
     backhaul: Backhaul | None = None
     devices: dict[str, DeviceGroup]
     processes: list[Annotated[Plugin, AGENT]] | None = None
+
+    def allows(self, choice: str) -> bool:
+        """Say whether agents may make a choice, such as "split" or "power"."""
+        return self.choices is None or choice in self.choices
 
     def station_names(self, with_server: bool = False) -> list[str]:
         """Return the stations' names; under `with_server`, only of those that have one."""
@@ -193,6 +199,8 @@ class Scenario(Shown, Spec):
             yield fault("format", f"is {self.format}, from a later Edgelark. Upgrade to read it.")
         if self.slot and self.slot > self.duration:
             yield fault("slot", "is longer than duration, so no step could end. Shorten it.")
+        if not self.allows("target"):
+            yield fault("choices", "lacks target, which every plan names. Add it.")
         if self.warmup >= self.duration:
             yield fault("warmup", "leaves nothing to measure. Keep it below duration.")
 
