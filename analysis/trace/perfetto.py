@@ -47,19 +47,19 @@ def write_perfetto(
     require_own(Path(path), re.escape(_OPENING + '\n{"ph":'))
     window = choose_window(trace, start_s, end_s, MOST_EVENTS, task, _TASK_MARGIN)
     export = _Export(trace, window)
-    _write(Path(path), export.records())
+    _write(Path(path), export.records(), slices.run_name(trace))
     notes = export.picture.notes
     if window.excerpt and window.excerpt.listed != "all":
         notes = [*notes, "The agent's records are left out."]
     return window.written(path, *notes)
 
 
-def _write(path: Path, records: Iterable[Record]) -> None:
+def _write(path: Path, records: Iterable[Record], run_name: str) -> None:
     encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
     with replaced(path) as draft, draft.open("w", encoding="utf-8") as file:
         file.write(_OPENING)
         file.writelines(f"{',' if n else ''}\n{encode(r)}" for n, r in enumerate(records))
-        file.write("\n]}\n")
+        file.write(f'\n],"otherData":{encode({"run": run_name})}}}\n')
 
 
 def _us(time_s: float) -> float:

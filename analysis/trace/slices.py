@@ -225,3 +225,9 @@ def _outages(trace: TraceIndex, window: Window, goes: str, comes: str) -> dict[s
             spans[-1] = spans[-1][0], time_s
     lasting = {name: [(a, b) for a, b in spans if b > a] for name, spans in found.items()}
     return {name: spans for name, spans in lasting.items() if spans}
+
+
+def run_name(trace: TraceIndex) -> str:
+    """Name an export's run. A file that is passed on has no folder to tell."""
+    summary = trace.result.summary
+    return f"{summary['name']}, agent {summary['agent']}, seed {summary['seed']}"

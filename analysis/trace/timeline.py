@@ -35,7 +35,7 @@ def write_timeline(
     """
     window = choose_window(trace, start_s, end_s, MOST_EVENTS, task)
     picture = slices.picture(trace, window)
-    notes, title = _left_out(window, picture), trace.result.summary["name"]
+    notes, title = _left_out(window, picture), slices.run_name(trace)
     data = _data(trace, window, picture)
     write_page(Path(path), "timeline.html", title=title, window=window, notes=notes, data=data)
     return window.written(path, *notes)

@@ -164,7 +164,7 @@ def test_a_task_is_found_twice_through_a_filter_and_the_keys_work_again(visit, t
 @both_widths
 def test_names_stay_text_and_the_panels_fit_the_width(visit, width):
     page = visit()
-    assert page.read("h1") == NAME and NAME in page.read("#events")
+    assert page.read("h1").startswith(NAME) and NAME in page.read("#events")
     assert page.evaluate("document.images.length") == 0
     assert page.read("html", "scrollWidth") <= width
     chart, events, why = map(page.box, ["#chart", "#events", "#why"])

@@ -10,6 +10,8 @@ import pytest
 import edgelark
 from edgelark.analysis.trace.debugger import Debugger
 from edgelark.analysis.trace.files import open_trace
+from edgelark.analysis.trace.perfetto import write_perfetto
+from edgelark.analysis.trace.timeline import write_timeline
 from edgelark.simcore.vocabulary import KINDS, RESOURCES
 
 TEXTS = ["", "d-0", "tasks", "edge", "fading"]
@@ -86,3 +88,14 @@ def test_format_1_opens_whole():
     debugger = Debugger(trace)
     for command in "break kind done", "continue", "state", "why 0", "list":
         assert debugger.execute(command)
+
+
+def test_an_export_names_its_agent_and_seed(tmp_path):
+    trace = edgelark.run(
+        edgelark.load("minimal", {"duration": "1 s"}), "local", 7, trace=True
+    ).trace
+    write_timeline(trace, tmp_path / "t.html")
+    write_perfetto(trace, tmp_path / "t.json")
+    assert "<h1>minimal, agent local, seed 7</h1>" in (tmp_path / "t.html").read_text("utf-8")
+    about = json.loads((tmp_path / "t.json").read_text("utf-8"))["otherData"]
+    assert about == {"run": "minimal, agent local, seed 7"}
