@@ -6,17 +6,21 @@ import math
 from typing import Final, TypeVar, final
 
 from librt.vecs import append, vec
+from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.nodes import Node
 from edgelark.simcore.kernel.events.clock import OBSERVER, to_s
 from edgelark.simcore.kernel.events.heap import Event
+from edgelark.simcore.kernel.mobility.track import Track
 from edgelark.simcore.kernel.radio.path_loss import UNTOLD
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.state import Constant
 
 _INSTANTS: Final = 200
 _BATTERIES: Final = 500
-_MOVERS: Final = 100
+_MOVERS: Final = 500
+_TURNS: Final = 1_000_000  # of all tracks together, at 24 bytes each
+_TURNS_OF_ONE: Final = 50_000
 N = TypeVar("N", bound=Node)
 
 
@@ -61,6 +65,8 @@ class Sampler(Event):
         self.times_s: list[float] = []
         self.levels_j = vec[float]()
         self.positions_m = vec[float]()
+        most_turns = min(_TURNS // max(len(self.movers), 1), _TURNS_OF_ONE)
+        self.tracks = [Track(node, at, most_turns) for node in self.movers]
         if active and (self.charged or self.movers):
             world.clock.schedule(0, OBSERVER, self)
 
@@ -72,5 +78,8 @@ class Sampler(Event):
                 self.levels_j = append(self.levels_j, device.supply.level_now_j())
         for node in self.movers:
             self.positions_m = append(append(self.positions_m, at.x_m[node.row]), at.y_m[node.row])
-        if len(self.times_s) <= _INSTANTS:
-            clock.schedule(int(clock.end_ns) * len(self.times_s) // _INSTANTS, OBSERVER, self)
+        taken: i64 = len(self.times_s)
+        if taken <= _INSTANTS:
+            # In two terms, since the end times the count may not fit 64 bits.
+            step_ns, rest_ns = clock.end_ns // _INSTANTS, clock.end_ns % _INSTANTS
+            clock.schedule(step_ns * taken + rest_ns * taken // _INSTANTS, OBSERVER, self)

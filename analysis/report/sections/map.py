@@ -1,5 +1,7 @@
 """The report's map of stations and devices."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -12,8 +14,9 @@ from matplotlib.lines import Line2D
 
 from edgelark.analysis.drawing import style
 from edgelark.analysis.drawing.page import Plot, Section
-from edgelark.analysis.formatting import counted
-from edgelark.analysis.run.data import RunData
+from edgelark.analysis.formatting import counted, quantity
+from edgelark.analysis.run.data import Ints, RunData
+from edgelark.analysis.run.tracks import line_m, lone_points, places_m, with_joins
 from edgelark.simcore.arrays import Floats
 
 MOST_DEVICES = 20_000
@@ -21,6 +24,8 @@ MOST_LINKS = 1_000
 MOST_TRACKS = 25
 MOST_NAMES = 9
 _AS_PIXELS = 1_000  # more marks than this are smaller as a picture than as shapes
+_POINTS_AS_PIXELS = 10_000  # the same for the points of lines
+_SQUARES = 24  # across the map; moving devices' tasks are counted in each
 _HEAT = ListedColormap(colormaps["magma_r"](np.linspace(0.1, 0.9, 40)))
 
 
@@ -36,7 +41,7 @@ def map_section(run: RunData) -> Section | None:
     devices = devices.sample(min(len(devices), MOST_DEVICES), random_state=0)
     measure = "miss_rate" if missed.any() else "aoi_mean_s"
     coloured = bool(devices[measure].notna().any())
-    tracks = run.frame("tracks")
+    tracks = with_joins(run.frame("tracks"))
     (x_m, y_m), aspect = _extent_m(run, tracks)
     figure, axes = style.new_figure(1, 1 + coloured, 1.2 + 3.7 * aspect)
     caption = "Positions at time 0."
@@ -51,8 +56,12 @@ def map_section(run: RunData) -> Section | None:
     entries = _draw_groups(axes[0], devices, run.group_names[: run.device_group.max() + 1])
     if len(flights := tracks[tracks["device"].isin(run.stations["station"])]):
         entries += _draw_flights(axes[0], flights)
+    if len(tracks) and not tracks["joined"][tracks.duplicated("device")].all():
+        caption += " A path is left out where it is not known, and small dots are samples of it."
     if coloured:
-        _draw_measure(figure, axes[1], devices, measure)
+        marks, words = _measured_places(run, devices, tracks, measure, np.ptp(x_m) / _SQUARES)
+        _draw_measure(figure, axes[1], marks, measure)
+        caption += words
         _draw_stations(axes[1], run.stations, style.GREY)  # black would read as a high value
     entries += _draw_stations(axes[0], run.stations, style.INK)
     for panel in axes:
@@ -78,13 +87,19 @@ def _extent_m(run: RunData, tracks: pd.DataFrame) -> tuple[Floats, float]:
 
 
 def _area(marks: int) -> float:
-    return float(np.clip(6500 / marks, 2.5, 36))
+    return float(np.clip(6500 / max(marks, 1), 2.5, 36))
 
 
 def _draw_links(axes: Axes, devices: pd.DataFrame, stations: pd.DataFrame) -> None:
     ends = devices.dropna(subset="station").merge(stations, on="station", suffixes=("", "_to"))
     lines = ends[["x_m", "y_m", "x_m_to", "y_m_to"]].to_numpy(float).reshape(-1, 2, 2)
     axes.add_collection(LineCollection(list(lines), colors="#ccd2d9", linewidths=0.5, zorder=1))
+
+
+def _draw_path(axes: Axes, track: pd.DataFrame, **look: Any) -> Line2D:
+    if len(samples := lone_points(track)):
+        axes.plot(samples["x_m"], samples["y_m"], ".", markersize=2, **look)
+    return axes.plot(*line_m(track).T, **look)[0]
 
 
 def _draw_tracks(axes: Axes, tracks: pd.DataFrame, devices: pd.DataFrame) -> str:
@@ -94,14 +109,8 @@ def _draw_tracks(axes: Axes, tracks: pd.DataFrame, devices: pd.DataFrame) -> str
     ]
     ways = ways[:: -(-len(ways) // MOST_TRACKS) or 1]
     for name, way in ways:
-        axes.plot(
-            way["x_m"],
-            way["y_m"],
-            color=style.colour(shades[name]),
-            linewidth=0.6,
-            alpha=0.5,
-            zorder=1,
-        )
+        look = {"color": style.colour(shades[name]), "alpha": 0.5, "zorder": 1}
+        _draw_path(axes, way, linewidth=0.6, rasterized=len(tracks) > _POINTS_AS_PIXELS, **look)
     return f" Thin lines show the paths of {counted(len(ways), 'moving device')}." * bool(ways)
 
 
@@ -109,7 +118,8 @@ def _draw_flights(axes: Axes, tracks: pd.DataFrame) -> list[tuple[Artist, str]]:
     """Draw the paths of stations, with a cross where each ends."""
     ways = [way for _, way in tracks.groupby("device", sort=False, observed=True)]
     for way in ways[:: -(-len(ways) // MOST_TRACKS)]:
-        (line,) = axes.plot(way["x_m"], way["y_m"], color=style.INK, linewidth=0.9, alpha=0.6)
+        look = {"color": style.INK, "alpha": 0.6, "rasterized": len(tracks) > _POINTS_AS_PIXELS}
+        line = _draw_path(axes, way, linewidth=0.9, **look)
         line.set(marker="x", markevery=[-1], zorder=1.5)
     return [(Line2D([], [], color=style.INK, linewidth=0.9, marker="x"), "Station's path and end")]
 
@@ -138,6 +148,43 @@ def _draw_groups(axes: Axes, devices: pd.DataFrame, names: list[str]) -> list[tu
     ]
 
 
+def _measured_places(
+    run: RunData, devices: pd.DataFrame, tracks: pd.DataFrame, measure: str, square_m: float
+) -> tuple[pd.DataFrame, str]:
+    """Return the marks of a measure, and what the caption must say of them."""
+    # Only some members of a large group are tracked.
+    groups = run.devices["group"][run.devices["device"].isin(tracks["device"])]
+    moves = devices["group"].isin(groups)
+    if not moves.any():
+        return devices, ""
+    if measure != "miss_rate":
+        return devices, " A moving device's mean age is that of its whole path."
+    is_moving = np.isin(run.device, np.flatnonzero(run.devices["group"].isin(groups)))
+    tasks = _located_tasks(run, np.flatnonzero(run.judged & is_moving), tracks)
+    squares = tasks.groupby([tasks["x_m"] // square_m, tasks["y_m"] // square_m]).mean()
+    words = (
+        " On the right, the tasks of moving devices count where the device was when they ended or "
+        f"fell due, with a dot for each square of {quantity(square_m, 'm')}."
+    )
+    if unknown := int(tasks["miss_rate"][tasks["x_m"].isna()].sum()):
+        words += f" The stored tracks give no place for {unknown:,} of their"
+        words += f" {int(tasks['miss_rate'].sum()):,} misses, which are left out."
+    marks = pd.concat([devices[~moves], squares.assign(is_place=True)], ignore_index=True)
+    return marks, words
+
+
+def _located_tasks(run: RunData, rows: Ints, tracks: pd.DataFrame) -> pd.DataFrame:
+    """Return `x_m` and `y_m` of some tasks, and a `miss_rate` of 1 or 0."""
+    times_s = np.fmin(run.end_s[rows], run.due_s[rows])
+    found_m = np.full((len(rows), 2), np.nan)
+    by_code = pd.Series(times_s).groupby(run.device[rows]).indices
+    codes = {name: code for code, name in enumerate(run.devices["device"])}
+    for name, track in tracks.groupby("device", observed=True):
+        if (own := by_code.get(codes.get(name))) is not None:
+            found_m[own] = places_m(track, times_s[own])
+    return pd.DataFrame(found_m, columns=["x_m", "y_m"]).assign(miss_rate=1.0 * run.missed[rows])
+
+
 def _draw_measure(figure: Figure, axes: Axes, devices: pd.DataFrame, measure: str) -> None:
     devices = devices.dropna(subset=measure).sort_values(measure)  # the worst on top
     dots = axes.scatter(
@@ -147,7 +194,7 @@ def _draw_measure(figure: Figure, axes: Axes, devices: pd.DataFrame, measure: st
         devices[measure],
         cmap=_HEAT,
         vmin=0,
-        vmax=devices[measure].max() or 1,
+        vmax=devices[measure].to_numpy().max(initial=0) or 1,
         linewidths=0,
         rasterized=len(devices) > _AS_PIXELS,
     )
@@ -156,7 +203,8 @@ def _draw_measure(figure: Figure, axes: Axes, devices: pd.DataFrame, measure: st
         bar.solids.set(edgecolor="face", linewidth=0.4)  # or seams show between the colours
     bar.ax.spines[:].set_visible(False)
     if measure == "miss_rate":
-        axes.set_title("Deadline miss rate of each device")
+        mark = "place" if "is_place" in devices else "device"
+        axes.set_title(f"Deadline miss rate of each {mark}")
         style.percent_axis(bar.ax.yaxis, "")
     else:
         axes.set_title("Mean age of each device")

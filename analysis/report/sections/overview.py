@@ -99,7 +99,10 @@ def outcome_section(run: RunData) -> Section:
     if later := _later(run):
         caption = f"The counts are of all measured tasks. The headline rates leave out {later}, so "
         caption += "that the run's end favours neither outcome."
-    blocks: list[Block] = [_placement(run), Table(["Group", *header, "Energy"], groups, caption)]
+    about = _placement(run)
+    if choices := run.summary.get("choices"):  # a run of release 0.2 does not have them
+        about += f" The choices that agents used: {', '.join(choices)}."
+    blocks: list[Block] = [about, Table(["Group", *header, "Energy"], groups, caption)]
     if len(flows := run.summary["flows"]) > 1:
         blocks.append(Table(["Flow", *header], [_row(*flow) for flow in flows.items()]))
     return Section("Outcomes", blocks)
