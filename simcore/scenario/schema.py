@@ -25,6 +25,7 @@ from edgelark.simcore.scenario.radio import RADIO, Radio
 from edgelark.simcore.scenario.services import Cache, Services
 from edgelark.simcore.scenario.spec import Pair, Spec, fault, one_of
 from edgelark.simcore.scenario.timeline import parse_start
+from edgelark.simcore.scenario.unused import unused_warnings
 from edgelark.simcore.scenario.values import Rule
 from edgelark.simcore.showing import Blocks, Grid, Shown
 from edgelark.simcore.vocabulary import CHOICES
@@ -162,6 +163,7 @@ class Scenario(Shown, Spec):
             and not radio.uses_carrier
         ):
             yield "radio.carrier has no effect on this path loss and fading."
+        yield from unused_warnings(self)
         guesses = self.backhaul.guesses() if self.backhaul else ()
         yield from dict.fromkeys([*file_warnings(self.joined(), self.duration), *guesses])
         flows = (flow for group in self.devices.values() for flow in group.tasks)

@@ -143,8 +143,8 @@ class Chain(_Arrivals):
     gap: Annotated[Value, rules.TIME] = 0.0
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
-        each = members.draws(self, "start gap total")
-        return [Gaps(start_s, gap_s, total_bits or math.inf) for start_s, gap_s, total_bits in each]
+        each = zip(members.draws(self, "start total"), members.laws("gap", self.gap), strict=True)
+        return [Gaps(start_s, gap_s, bits or math.inf) for (start_s, bits), gap_s in each]
 
 
 class TimeColumn(TimeSpelling):

@@ -12,21 +12,24 @@ from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
 from edgelark.simcore.kernel.workload.flow import Flow
+from edgelark.simcore.laws import Law
 
 
 @final
 class Gaps(Arrivals):
     """It waits for its own tasks, and so offers no load that could overload anything."""
 
-    def __init__(self, start_s: float, gap_s: float, total_bits: float) -> None:
+    def __init__(self, start_s: float, gap_s: Law, total_bits: float) -> None:
         self.start_ns = to_ns(start_s)
-        self.gap_ns = to_ns(gap_s)
+        self.gap_s = gap_s
         self.left_bits = total_bits
 
     def next_ns(self, key: u64, count: i64, last_ns: i64) -> i64:
         if not count:
             return self.start_ns
-        return last_ns + self.gap_ns if self.left_bits > 1e-6 else NEVER
+        if self.left_bits <= 1e-6:
+            return NEVER
+        return last_ns + to_ns(self.gap_s.draw(key, count - 1))
 
 
 @final
