@@ -1,7 +1,7 @@
 """Says which modules are compiled, and sees to it that a stale build never runs.
 
-Installing puts an extension beside each of these modules, and one library that they all load. Its
-name holds a hash of their sources, so after an edit it is not found, and the plain sources run.
+Installing puts an extension beside each of these modules, and one library that they all load. A
+stamp holds a hash of their sources, so after an edit it does not match, and the plain sources run.
 This file imports nothing of Edgelark's, since setup.py runs it too.
 """
 
@@ -13,11 +13,12 @@ from importlib.machinery import EXTENSION_SUFFIXES, SOURCE_SUFFIXES, FileFinder,
 from pathlib import Path
 
 ROOT = Path(__file__).parent
+STAMP = ROOT / f"_kernel{EXTENSION_SUFFIXES[0]}.stamp"
 # CONTRIBUTING.md says what compiled modules must keep to.
 _COMPILED = {
     "simcore": (
         *("state.py", "randomness.py", "laws.py", "vocabulary.py", "limits.py", "cloning.py"),
-        *("kernel/*.py", "kernel/[!b]*/*.py", "kernel/build/users.py"),
+        "kernel/**/*.py",
         *("record/recorder.py", "record/ledger.py", "record/sampler.py"),
     ),
     "agents": ("planner/*.py",),
@@ -28,17 +29,21 @@ _PLAIN = ("__init__.py", "environment.py", "failures.py", "admission.py", "agent
 def sources() -> list[Path]:
     patterns = ((ROOT.parent / part, each) for part, own in _COMPILED.items() for each in own)
     found = (path for folder, pattern in patterns for path in sorted(folder.glob(pattern)))
-    return [path for path in found if path.name not in _PLAIN and path.name[0] != "."]
+    return [path for path in found if not _is_plain(path)]
 
 
-@cache
-def library_name() -> str:
-    content = b"".join(path.read_bytes() for path in sources())
-    return f"_kernel_{hashlib.sha256(content).hexdigest()[:16]}"
+def _is_plain(path: Path) -> bool:
+    """The builder runs once and speaks to the schema, so only its users' models are compiled."""
+    builds = path.parent.name == "build" and path.name != "users.py"
+    return builds or path.name in _PLAIN or path.name[0] == "."
+
+
+def sources_digest() -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources())).hexdigest()
 
 
 def is_built() -> bool:
-    return any((ROOT / f"{library_name()}__mypyc{end}").exists() for end in EXTENSION_SUFFIXES)
+    return STAMP.exists() and STAMP.read_text() == sources_digest()
 
 
 @cache
@@ -59,8 +64,9 @@ def choose_kernel() -> None:
 def warn_once() -> None:
     if is_compiled() or os.environ.get("EDGELARK_PLAIN"):
         return
-    is_stale = any(ROOT.glob("_kernel_*"))
-    cause = "is older than its sources" if is_stale else "was not built, which needs a C compiler"
+    cause = (
+        "is older than its sources" if STAMP.exists() else "was not built, which needs a C compiler"
+    )
     print(
         f"Edgelark's compiled kernel {cause}. The plain one gives the same results, but takes "
         "30 to 40 times as long. Install again, or set EDGELARK_PLAIN=1 to hear no more of it.",

@@ -20,8 +20,8 @@ VERSION = ("-m", "edgelark", "--version")
 def copied(tmp_path):
     """Copy the project, with only two tiny modules to compile: all of them would take minutes."""
     source = tmp_path / "source"
-    skip = shutil.ignore_patterns("__pycache__", "*.so", "*.pyd")
-    for name in FOLDERS:
+    skip = shutil.ignore_patterns("__pycache__", "*.so", "*.pyd", "*.stamp")
+    for name in (*FOLDERS, "tools"):
         shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=skip)
     for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
@@ -51,7 +51,7 @@ def installed(source, **environment):
     subprocess.run(build, check=True, capture_output=True, env=ENVIRONMENT | environment)
     with zipfile.ZipFile(next((source / "dist").iterdir())) as wheel:
         held = {name for name in wheel.namelist() if ".dist-info" not in name}
-        assert {name for name in held if not name.endswith((".so", ".pyd"))} == wanted
+        assert {name for name in held if not name.endswith((".so", ".pyd", ".stamp"))} == wanted
         wheel.extractall(site)
     return site
 
@@ -81,7 +81,6 @@ def test_the_compiled_kernel_runs_until_it_is_declined_or_its_source_is_edited(t
     where = ("-c", "from edgelark.simcore.kernel.core import probe; print(probe.__file__, end='')")
     extension = Path(python(site, *where).stdout)
     assert extension.parent == source.parent and extension.suffix in (".so", ".pyd")
-    assert len(list(site.glob("edgelark/simcore/_kernel_*"))) == 1
     assert "compiled kernel" in python(site, *VERSION).stdout
     assert python(site, *RUN).stderr == ""
     assert python(site, *where, EDGELARK_PLAIN="1").stdout == str(source)

@@ -1,0 +1,85 @@
+"""Makes the C that mypyc writes for each module stand alone, so that it is compiled on its own.
+
+mypyc gives a file for each module, and two headers that declare everything. As they are, any edit
+changes what every file compiles to, and no call between modules is inlined. A unit instead holds
+its module, copies of the short functions that it calls, and only the declarations that it uses.
+Its text then changes only when its machine code must.
+"""
+
+import re
+from collections.abc import Iterable
+
+SHORT_LINES = 110  # of C, which is about five lines of Python
+
+_WORD = re.compile(r"\w+")
+_FUNCTION = re.compile(r"(?m)^(?!static)\w[\w *]*?\b(CPy\w+)\([^;{]*\)\s\{\n(?:.*\n)*?\}\n")
+_STATIC = re.compile(r"(?m)^static\b[^;({=]*?(\w+)\s*[(\[=;]|^#\s*define (\w+)")
+_DECLARATION = re.compile(
+    r"(?m)^extern [\w *]*?\b(CPy\w+)[(;].*\n"
+    r"|^typedef struct \{\n(?: .*\n)*\} (\w+);\n\n"
+    r"|^#ifndef MYPYC_DECLARED_\w+\n.*\ntypedef struct tuple_\w+ \{\n(?: .*\n)*\} (\w+);\n#endif\n\n"
+)
+_INCLUDE = re.compile(r'(?m)^#include "__native.*\n')
+_LITERAL = re.compile(r"CPyStatics\[(\d+)\]")
+_RUNS_ONCE = re.compile(r"(?m)^(?=\w.*(?:_top_level__|\bCPyExec_\w+|\bCPyInit\w*_\w+)\([^;]*$)")
+
+
+def short_functions(files: Iterable[str]) -> dict[str, str]:
+    """Return by name the functions that another file could inline."""
+    found = {}
+    for text in files:
+        private = {name for names in _STATIC.findall(text) for name in names}
+        for match in _FUNCTION.finditer(text):
+            if match[0].count("\n") <= SHORT_LINES and private.isdisjoint(_WORD.findall(match[0])):
+                found[match[1]] = match[0]
+    return {name: text for name, text in found.items() if not name.startswith("CPyPy_")}
+
+
+class Header:
+    def __init__(self, text: str) -> None:
+        text = _LITERAL.sub("CPyStatics[]", _INCLUDE.sub("", text))
+        self.pieces: list[tuple[str | None, str]] = []  # a name and its declaration, in order
+        end = 0
+        for match in _DECLARATION.finditer(text):
+            name = match[1] or match[2] or match[3]
+            self.pieces += [(None, text[end : match.start()]), (name, match[0])]
+            end = match.end()
+        self.pieces.append((None, text[end:]))
+
+    def declaring(self, code: str) -> str:
+        """Return the header without the declarations that some code has no use for."""
+        used, kept = set(_WORD.findall(code)), []
+        for name, text in reversed(self.pieces):  # each uses only those above it
+            if name is None or name in used:
+                kept.append(text)
+                used.update(_WORD.findall(text))
+        return "".join(reversed(kept))
+
+
+def unit(name: str, module: str, header: Header, short: dict[str, str]) -> tuple[str, str]:
+    """Return a module's unit, and the table of its literals for the library's main file.
+
+    mypyc numbers the literals of all modules together, so that a new one would change every file.
+    """
+    code = _copies(module, short) + _INCLUDE.sub("", module)
+    if short:  # the same compilers know this attribute
+        code = _RUNS_ONCE.sub('__attribute__((optimize("O0"))) ', code)
+    table, places = f"{name}_literals", dict[str, int]()
+    code = _LITERAL.sub(
+        lambda match: f"CPyStatics[{table}[{places.setdefault(match[1], len(places))}]]", code
+    )
+    text = f"{header.declaring(code)}extern const int {table}[];\n{code}"
+    return text, f"const int {table}[] = {{{', '.join([*places, '0'])}}};\n"
+
+
+def _copies(module: str, short: dict[str, str]) -> str:
+    """Return the short functions of other files that a module calls, directly or through those."""
+    own = {match[1] for match in _FUNCTION.finditer(module)}
+    called: set[str] = set()
+    bodies = [module]
+    while bodies:
+        new = (short.keys() & _WORD.findall(bodies.pop())) - called - own
+        called |= new
+        bodies += [short[name] for name in new]
+    # Such a copy serves only for inlining. A call that stays goes to the original.
+    return "".join(f"extern inline __attribute__((gnu_inline)) {short[n]}" for n in sorted(called))
