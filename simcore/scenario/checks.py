@@ -93,6 +93,9 @@ def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
         if (most := span(sender.subcarriers)[1]) > radio.subcarriers:
             message = f"asks for {most:g}, but a station has {radio.subcarriers:g}. Ask for fewer."
             yield fault("transmitter.subcarriers", message)
+        elif sender.min_subcarriers > radio.subcarriers:
+            message = f"is above the {radio.subcarriers:g} that a station has. Lower it."
+            yield fault("transmitter.min_subcarriers", message)
     else:
         for key in filter(sender.changed, OFDMA_ONLY):
             yield fault(f"transmitter.{key}", f"has no effect under {radio.model}. Remove it.")

@@ -142,12 +142,28 @@ class Transmitter(Spec):
     links: Annotated[Value, Rule(units.NUMBER, 1, limits.CORES, integer=True, unlimited=True)] = 1
     queue: Queue = Queue.model_construct()
 
+    @property
+    def writes_subcarriers(self) -> bool:
+        """Whether `subcarriers` is given. If not, the radio's scheduler settles their number."""
+        return "subcarriers" in self.model_fields_set
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        data = super().plain(resolved)
+        if not self.writes_subcarriers:
+            data.pop("subcarriers", None)
+        return data
+
     def faults(self) -> Iterator[Fault]:
         if (order := self.queue.order) in _SHARING:
             yield fault("queue", f"cannot be {order}. Raise links to send side by side.")
         fewest, most = span(self.subcarriers)
         low_w, high_w = self.subcarrier_power or (0.0, math.inf)
-        if not self.min_subcarriers <= fewest <= most <= self.max_subcarriers and (
+        if not self.writes_subcarriers:
+            enough = math.ceil(self.min_power / high_w * (1 - 1e-9)) if high_w else 1
+            fewest = most = min(max(self.min_subcarriers, enough), self.max_subcarriers)
+        if self.min_subcarriers > self.max_subcarriers:
+            yield fault("min_subcarriers", "is above max_subcarriers. Keep it at or below.")
+        elif not self.min_subcarriers <= fewest <= most <= self.max_subcarriers and (
             self.changed("min_subcarriers") or self.changed("max_subcarriers")
         ):
             yield fault("subcarriers", "must lie between min_subcarriers and max_subcarriers.")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Annotated
+from collections.abc import Callable, Iterable, Iterator
+from typing import Annotated, Any, Self
 
 from pydantic import field_validator
 
@@ -16,6 +16,7 @@ from edgelark.simcore.kernel.radio import aloha, medium, shared
 from edgelark.simcore.scenario import links, rules
 from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.dynamics import Handover, Loss
+from edgelark.simcore.scenario.nodes import Transmitter
 from edgelark.simcore.scenario.spec import Spec, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
 
@@ -31,7 +32,7 @@ class _Radio(Spec):
     model: str
     downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
     downlink: links.SharedDownlink | None = None
-    scheduler: Annotated[str, one_of("fcfs", "agent")] = "fcfs"
+    scheduler: Annotated[str, one_of("fcfs", "even", "agent")] = "fcfs"
     handover: Handover | None = None
     loss: Loss | None = None
 
@@ -44,7 +45,13 @@ class _Radio(Spec):
         """Whether attempts get lost without any probability of loss."""
         return self.collides
 
+    def scheduled_for(self, transmitters: Iterable[Transmitter]) -> Self:
+        """Return it with the scheduler that is the default for a scenario's transmitters."""
+        return self
+
     def faults(self) -> Iterator[Fault]:
+        if self.model != "ofdma" and self.scheduler == "even":
+            yield fault("scheduler", "is even, which divides subcarriers. Use ofdma, or remove it.")
         if self.downlink and self.changed("downlink_rate"):
             yield fault("downlink", "takes the place of downlink_rate. Remove one of them.")
         if self.model != "ofdma" and self.handover and self.handover.margin:
@@ -95,12 +102,43 @@ class OfdmaRadio(ChannelKeys, _Radio):
     subcarrier_bandwidth: Annotated[float, Rule(units.FREQUENCY, positive=True, varies=False)]
     noise: str
     interference: Annotated[str, one_of("none", "co_channel")] = "none"
+    pick: Annotated[str, one_of("random", "lowest")] = "random"
     link: Annotated[links.Link, links.LINK] = None
     access: Annotated[links.NomaAccess | None, links.ACCESS] = None
 
     @property
     def loses_by_itself(self) -> bool:
         return isinstance(self.link, links.ShortPacketLink)
+
+    @property
+    def can_pick(self) -> bool:
+        """Whether it matters which subcarriers the station picks, and it has a band to draw from."""
+        is_finite = math.isfinite(self.subcarriers)
+        return self.interference == "co_channel" and is_finite and self.scheduler != "agent"
+
+    def scheduled_for(self, transmitters: Iterable[Transmitter]) -> Self:
+        written = self.model_fields_set
+        if "scheduler" in written or math.isinf(self.subcarriers):
+            return self
+        scheduler = "fcfs" if any(each.writes_subcarriers for each in transmitters) else "even"
+        # It still counts as unwritten, so that an override of a transmitter chooses anew.
+        return self.model_construct(set(written), **(vars(self) | {"scheduler": scheduler}))
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        data = super().plain(resolved)
+        if not (self.can_pick or "pick" in self.model_fields_set):
+            data.pop("pick", None)
+        return data
+
+    def faults(self) -> Iterator[Fault]:
+        yield from super().faults()
+        if self.scheduler == "even" and math.isinf(self.subcarriers):
+            yield fault("scheduler", "cannot divide unlimited subcarriers. Give their number.")
+        if "pick" in self.model_fields_set:
+            if self.interference != "co_channel":
+                yield fault("pick", 'has no effect without "interference: co_channel". Remove it.')
+            elif self.pick == "random" and not self.can_pick:
+                yield fault("pick", "needs a finite band and a built-in scheduler. Remove it.")
 
     @field_validator("noise")
     @classmethod

@@ -1,6 +1,7 @@
 """The ranges that an agent's numbers must lie in."""
 
 import math
+import operator
 from numbers import Real
 from typing import Any, Final
 
@@ -11,6 +12,7 @@ from edgelark.simcore.kernel.core.nodes import Device
 from edgelark.simcore.kernel.radio.band import Band
 
 _SLACK: Final = 1e-6  # a learner's float32 may land just past a bound
+_MOST_INDICES: Final = 1e7  # of an unlimited band
 
 
 def within(name: str, value: Any, low: float, high: float, node: str = "") -> float:
@@ -88,6 +90,15 @@ def checked_subcarriers(band: Band | None, device: Device, subcarriers: Any) -> 
         raise ImpossibleAction("subcarriers can be chosen only under ofdma.")
     fewest, most = subcarrier_range(band, device)
     return whole("subcarriers", subcarriers, fewest, most)
+
+
+def checked_indices(band: Band, subcarriers: Any) -> list[int]:
+    """Check the indices of some subcarriers."""
+    indices = [operator.index(each) for each in subcarriers]
+    for index in indices:
+        if not 0 <= index < min(band.subcarriers, _MOST_INDICES):
+            raise ImpossibleAction(f"the station has no subcarrier {index}. Indices count from 0.")
+    return indices
 
 
 def checked_frequency_hz(processor: Processor | None, node: str, frequency_hz: Any) -> float:

@@ -1,0 +1,107 @@
+"""Settings of the radio, a transmitter or a receiver that have no effect, or cannot work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup
+from edgelark.simcore.scenario.radio import OfdmaRadio, Radio
+from edgelark.simcore.scenario.values import span
+from edgelark.simcore.scenario.workload import Flow
+
+if TYPE_CHECKING:
+    from edgelark.simcore.scenario.schema import Scenario
+
+
+def radio_warnings(scenario: Scenario) -> Iterator[str]:
+    radio = scenario.radio
+    for name, group in scenario.devices.items():
+        yield from (f"devices.{name}.{text}" for text in _of_device(radio, group))
+    if radio is None:
+        return
+    yield from _of_losses(scenario, radio)
+    yield from _of_downlink(scenario, radio)
+    stations = scenario.stations.values()
+    is_one_cell = sum(group.size for group in stations) == 1
+    changes = any(group.mobility for group in (*stations, *scenario.devices.values()))
+    changes |= any(group.outages for group in stations)
+    if radio.handover and (is_one_cell or not changes):
+        cause = "there is one station" if is_one_cell else "nothing moves or goes down"
+        for key in filter(radio.handover.changed, ("margin", "interruption")):
+            yield f"radio.handover.{key} has no effect, since {cause}."
+    if isinstance(radio, OfdmaRadio):
+        if radio.interference == "co_channel" and is_one_cell:
+            yield "radio.interference has no effect, since there is one station."
+        yield from _of_band(radio)
+
+
+def _of_band(radio: OfdmaRadio) -> Iterator[str]:
+    if radio.access and radio.access.users == 1:
+        yield "radio.access has no effect with users: 1, since no subcarrier is shared."
+    if radio.shadowing_distance is not None:
+        has_own = hasattr(radio.path_loss, "sight")  # as the models of TR 38.901 have
+        if radio.shadowing == 0 or (radio.shadowing is None and not has_own):
+            yield "radio.shadowing_distance has no effect without shadowing."
+
+
+def _of_losses(scenario: Scenario, radio: Radio) -> Iterator[str]:
+    if (loss := radio.loss) is None:
+        return
+    own = [group.transmitter.loss for group in scenario.devices.values()]
+    chances = [span(loss.probability if each is None else each) for each in own]
+    if loss.probability and None not in own:
+        yield "radio.loss.probability has no effect, since every transmitter has a loss of its own."
+    if not radio.loses_by_itself and not any(most for _, most in chances):
+        for key in filter(loss.changed, ("retries", "backoff")):
+            yield f"radio.loss.{key} has no effect, since no attempt is lost."
+    elif loss.backoff and not loss.retries:
+        yield "radio.loss.backoff has no effect without retries."
+    shortest_s, longest_s = span(loss.backoff or 0.0)
+    if radio.collides and loss.retries and shortest_s == longest_s:
+        yield (
+            "radio.loss.backoff is not random, so under aloha, attempts of equal length that "
+            'collide do so on every retry. Give one such as "backoff: {uniform: [0 s, 1 s]}".'
+        )
+
+
+def _of_downlink(scenario: Scenario, radio: Radio) -> Iterator[str]:
+    receiving = [name for name, group in scenario.devices.items() if _receives(group)]
+    if radio.downlink is None and math.isinf(radio.downlink_rate):
+        if receiving and "downlink_rate" not in radio.model_fields_set:
+            yield (
+                f"What comes down to devices.{receiving[0]} takes no time and no energy, since the "
+                'radio has no downlink. Give radio.downlink_rate, or write "unlimited" there.'
+            )
+    elif not receiving:
+        key = "downlink" if radio.downlink else "downlink_rate"
+        yield f"radio.{key} has no effect, since no task has a download or a result with a size."
+
+
+def _of_device(radio: Radio | None, group: DeviceGroup) -> Iterator[str]:
+    sender = group.transmitter
+    if radio is None:
+        keys = ("power", "links", "queue", *OFDMA_ONLY)
+        for key in filter(sender.changed, keys):
+            if getattr(sender, key):
+                yield f"transmitter.{key} has no effect without a radio."
+    if group.receiver and span(group.receiver.power)[1]:
+        if radio is None or not _receives(group):
+            yield "receiver.power has no effect, since nothing comes down to these devices."
+        elif radio.downlink is None and math.isinf(radio.downlink_rate):
+            yield "receiver.power has no effect, since the downlink takes no time."
+    if span(sender.links)[0] == math.inf and sender.changed("queue"):
+        yield "transmitter.queue has no effect with unlimited links, since nothing waits."
+    if isinstance(radio, OfdmaRadio) and sender.power == 0 and any(f.reports for f in group.tasks):
+        yield "transmitter.power is 0, so under ofdma nothing reaches a station."
+
+
+def _receives(group: DeviceGroup) -> bool:
+    return any(_comes_down(flow) for flow in group.tasks)
+
+
+def _comes_down(flow: Flow) -> bool:
+    result = flow.result
+    has_size = bool(result.size or result.ratio)
+    return bool(flow.download) or flow.graph() is not None or (has_size and not flow.reports)
