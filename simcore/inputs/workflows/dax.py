@@ -1,11 +1,31 @@
 """Pegasus DAX 2.1 and 3.x."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
-from edgelark.simcore.inputs.workflows.jobs import Job, Jobs
+from edgelark.simcore.inputs.workflows.jobs import Jobs
 
 _JOBS = ("job", "dag", "dax")  # the last two stand for a workflow within
+
+
+@dataclass(slots=True)
+class _Element:
+    tag: str
+    attributes: dict[str, str]
+    line: int
+    children: list["_Element"] = field(default_factory=list)
+    text: str = ""
+
+    def within(self, *tags: str) -> Iterator["_Element"]:
+        return (child for child in self.children if child.tag in tags)
+
+    def stated(self, key: str) -> str | None:
+        """Return an attribute, or else the profile or metadata that 3.x has in its place."""
+        entries = self.within("profile", "metadata")
+        texts = (each.text for each in entries if each.attributes.get("key") == key)
+        return self.attributes[key] if key in self.attributes else next(texts, None)
 
 
 def read_dax(path: Path, text: str) -> Jobs:
@@ -13,17 +33,17 @@ def read_dax(path: Path, text: str) -> Jobs:
 
 
 class _Reader:
+    """Holds one element under the root at a time."""
+
     def __init__(self, path: Path) -> None:
         self.jobs = Jobs(path)
         self.parser = expat.ParserCreate()
-        self.open: list[str] = []
-        self.job: Job | None = None
-        self.child = ""
-        self.runtime: list[str] = []  # the text of a job's runtime profile
+        self.open: list[_Element] = []
 
     def read(self, text: str) -> Jobs:
         parser = self.parser
         parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
+        parser.CharacterDataHandler, parser.buffer_text = self.add_text, True
         # Entities can be declared only in a DOCTYPE, so none is ever expanded.
         parser.StartDoctypeDeclHandler = lambda *_: self.jobs.refuse(
             parser.CurrentLineNumber, "a DAX has no DOCTYPE, and no entity is expanded. Remove it."
@@ -35,39 +55,43 @@ class _Reader:
             self.jobs.refuse(parser.CurrentLineNumber, message)
         return self.jobs
 
-    def start(self, tag: str, given: dict[str, str]) -> None:
-        jobs, line, depth = self.jobs, self.parser.CurrentLineNumber, len(self.open)
-        self.open.append(tag := tag.rpartition(":")[2])
-        if depth == 0 and tag != "adag":
-            jobs.refuse(line, "the root is not <adag>. Name a Pegasus DAX or a WfFormat file.")
-        elif depth == 1 and tag in _JOBS:
-            self.job = job = jobs.add(self.needed(given, "id"), line)
-            if "runtime" in given:
-                job.runtime_s = jobs.amount(given["runtime"], "runtime", job.name, line)
-        elif depth == 1 and tag == "child":
-            self.child = self.needed(given, "ref")
-        elif depth == 2 and tag == "parent" and self.open[1] == "child":
-            jobs.link(self.needed(given, "ref"), self.child, line)
-        elif depth == 2 and self.job and tag == "uses":
-            file = self.needed(given, "file" if "file" in given else "name")
-            if given.get("type") != "executable" and given.get("executable") != "true":
-                jobs.use(self.job, file, given.get("link"), given.get("size"), line)
-        elif depth == 2 and self.job and tag == "profile" and given.get("key") == "runtime":
-            self.parser.CharacterDataHandler = self.runtime.append
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        element = _Element(tag.rpartition(":")[2], attributes, self.parser.CurrentLineNumber)
+        if not self.open and element.tag != "adag":
+            message = "the root is not <adag>. Name a Pegasus DAX or a WfFormat file."
+            self.jobs.refuse(element.line, message)
+        if len(self.open) > 1:
+            self.open[-1].children.append(element)
+        self.open.append(element)
+
+    def add_text(self, text: str) -> None:
+        if self.open[-1].tag in ("profile", "metadata"):
+            self.open[-1].text += text
 
     def end(self, _tag: str) -> None:
-        self.open.pop()
-        if self.job and self.parser.CharacterDataHandler:
-            self.parser.CharacterDataHandler = None
-            if self.job.runtime_s is None:
-                text, line = "".join(self.runtime), self.parser.CurrentLineNumber
-                self.job.runtime_s = self.jobs.amount(text, "runtime", self.job.name, line)
-            self.runtime.clear()
-        if len(self.open) == 1:
-            self.job = None
+        jobs, element = self.jobs, self.open.pop()
+        if len(self.open) != 1:
+            return
+        if element.tag in _JOBS:
+            self.add_job(element)
+        elif element.tag == "child":
+            for parent in element.within("parent"):
+                jobs.link(self.needed(parent, "ref"), self.needed(element, "ref"), parent.line)
+        elif element.tag == "file":
+            jobs.size_bits(self.needed(element, "name"), element.stated("size"), element.line)
 
-    def needed(self, given: dict[str, str], key: str) -> str:
-        if key not in given:
-            message = f'this <{self.open[-1]}> has no "{key}". Add it.'
-            self.jobs.refuse(self.parser.CurrentLineNumber, message)
-        return given[key].strip()
+    def add_job(self, element: _Element) -> None:
+        jobs = self.jobs
+        job = jobs.add(self.needed(element, "id"), element.line)
+        if (runtime := element.stated("runtime")) is not None:
+            job.runtime_s = jobs.amount(runtime, "runtime", job.name, element.line)
+        for use in element.within("uses"):
+            given = use.attributes
+            file = self.needed(use, "file" if "file" in given else "name")
+            if given.get("type") != "executable" and given.get("executable") != "true":
+                jobs.use(job, file, given.get("link"), use.stated("size"), use.line)
+
+    def needed(self, element: _Element, key: str) -> str:
+        if key not in element.attributes:
+            self.jobs.refuse(element.line, f'this <{element.tag}> has no "{key}". Add it.')
+        return element.attributes[key].strip()

@@ -5,8 +5,10 @@ reads, at the size that the parent states, since several jobs may write one name
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -42,7 +44,8 @@ class Jobs:
         self.find_line = find_line
         self.by_name: dict[str, Job] = {}
         self.edges: list[tuple[str, str, Place]] = []
-        self.unsized: set[str] = set()
+        self.sizes_bits: dict[str, float] = {}  # the first that is stated for each file
+        self.unsized: list[tuple[dict[str, float], str]] = []  # reads or writes, and the file
 
     def refuse(self, place: Place, message: str) -> NoReturn:
         line = place if isinstance(place, int) else self.find_line(*place)
@@ -75,6 +78,13 @@ class Jobs:
             self.refuse(place, f"{problem} Give a number from 0, such as 1.5.")
         return value
 
+    def size_bits(self, file: str, size_bytes: object, place: Place) -> float | None:
+        if size_bytes is None:
+            return None
+        bits = 8 * self.amount(size_bytes, "size", file, place)
+        self.sizes_bits.setdefault(file, bits)
+        return bits
+
     def use(self, job: Job, file: str, link: object, size_bytes: object, place: Place) -> None:
         way = str(link).strip().lower()
         if way in ("none", "checkpoint"):
@@ -82,24 +92,44 @@ class Jobs:
         if way not in ("input", "output", "inout"):
             problem = f"the link of the file {quoted(file)} is {quoted(str(link or ''))}."
             self.refuse(place, f'{problem} Write "input" or "output".')
-        if size_bytes is None:
-            self.unsized.add(file)
-        bits = 0.0 if size_bytes is None else 8 * self.amount(size_bytes, "size", file, place)
-        if way != "output":
-            job.reads[file] = bits
-        if way != "input":
-            job.writes[file] = bits
+        bits = self.size_bits(file, size_bytes, place)
+        for files in [job.reads] * (way != "output") + [job.writes] * (way != "input"):
+            files[file] = bits or 0.0
+            if bits is None:
+                self.unsized.append((files, file))
 
     def workflow(self, frequency_hz: float) -> Workflow:
         if not (jobs := list(self.by_name.values())):
             self.refuse(1, "the workflow has no task. Add one.")
+        for files, file in self.unsized:
+            files[file] = self.sizes_bits.get(file, 0.0)
         self._join()
+        graph, unfed = self._graph(frequency_hz)
+        doubts = {
+            "have no size, and count as 0 bits": {
+                file for _, file in self.unsized if file not in self.sizes_bits
+            }
+        }
+        if unfed:
+            shared = self._add_edges_from_files([jobs[index] for index in graph.order], unfed)
+            doubts["have several writers, and are taken from the first"] = shared
+            graph, _ = self._graph(frequency_hz)
+        return Workflow(
+            graph,
+            tuple(
+                f"Files of {self.path.name} {doubt}: "
+                f"{quoted(min(files))}{f' and {len(files) - 1:,} more' if len(files) > 1 else ''}."
+                for doubt, files in doubts.items()
+                if files
+            ),
+        )
+
+    def _graph(self, frequency_hz: float) -> tuple[TaskGraph, dict[str, list[str]]]:
+        """Also return each job's files that another job writes, but none of its parents."""
+        jobs = list(self.by_name.values())
         index_of = {name: index for index, name in enumerate(self.by_name)}
-        # A job that changes a file in place does not feed itself.
-        written = {file for job in jobs for file in job.writes if file not in job.reads}
-        read = {file for job in jobs for file in job.reads if file not in job.writes}
-        nodes, passed_on, unfed = [], set[tuple[str, str]](), set[str]()
-        afters = []
+        writers = Counter(file for job in jobs for file in job.writes)
+        edges, inputs_bits, passed_on, unfed = [], [], set[tuple[str, str]](), {}
         for job in jobs:
             after, fed = [], set[str]()
             for parent in job.parents:
@@ -108,33 +138,46 @@ class Jobs:
                 passed_on.update((parent, file) for file in files)
                 after.append((index_of[parent], math.fsum([sizes[file] for file in files])))
             others = [file for file in job.reads if file not in fed]
-            unfed.update(file for file in others if file in written)
-            afters.append((tuple(after), sum(job.reads[f] for f in others if f not in written)))
-        for job, (edges, input_bits) in zip(jobs, afters, strict=True):
+            if written := [file for file in others if writers[file] > (file in job.writes)]:
+                unfed[job.name] = written
+            edges.append(tuple(after))
+            inputs_bits.append(float(sum(job.reads[file] for file in others)))
+        read = {file for job in jobs for file in job.reads if file not in job.writes}
+        nodes = []
+        for job, parents, input_bits in zip(jobs, edges, inputs_bits, strict=True):
             if job.runtime_s is None:
                 self.refuse(job.place, f"the task {quoted(job.name)} has no runtime. Add one.")
             kept = (f for f in job.writes if f not in read and (job.name, f) not in passed_on)
             output_bits = float(sum(job.writes[file] for file in kept))
             cycles = job.runtime_s * frequency_hz
-            nodes.append(Node(job.name, cycles, edges, float(input_bits), output_bits))
+            nodes.append(Node(job.name, cycles, parents, input_bits, output_bits))
         try:
-            graph = ordered(nodes)
+            return ordered(nodes), unfed
         except Cycle as cycle:
             job = jobs[cycle.index]
             self.refuse(job.place, f"the task {quoted(job.name)} {cycle}")
-        doubts = {
-            "have no size": self.unsized,
-            "are read by a task that is no child of their writer": unfed,
-        }
-        return Workflow(
-            graph,
-            tuple(
-                f"Files of {self.path.name} {doubt}, and count as 0 bits there: "
-                f"{quoted(min(files))}{f' and {len(files) - 1:,} more' if len(files) > 1 else ''}."
-                for doubt, files in doubts.items()
-                if files
-            ),
-        )
+
+    def _add_edges_from_files(self, in_order: list[Job], unfed: dict[str, list[str]]) -> set[str]:
+        """Make a file's writer a parent of its readers. Return the files with a choice of writer.
+
+        Where edges are listed, a job that comes later by them only overwrites the file.
+        """
+        rank = {job.name: rank for rank, job in enumerate(in_order)}
+        first: dict[str, str] = {}  # by file, the job that makes it
+        latest: dict[str, str] = {}  # so far: that job, or one that changes the file in place
+        shared = set()
+        for job in in_order:
+            for file in job.writes.keys() - job.reads.keys():
+                if first.setdefault(file, job.name) != job.name:
+                    shared.add(file)
+        for job in in_order:
+            for file in unfed.get(job.name, ()):
+                writer = latest.get(file, first.get(file))
+                if writer is not None and (not self.edges or rank[writer] < rank[job.name]):
+                    job.parents[writer] = None
+            latest |= {file: job.name for file in job.writes if file in job.reads}
+        self._require_few_edges(1)
+        return shared.intersection(chain.from_iterable(unfed.values()))
 
     def _join(self) -> None:
         for parent, child, place in self.edges:
@@ -143,5 +186,8 @@ class Jobs:
                     remedy = nearest(name, self.by_name)
                     self.refuse(place, f"the {role} {quoted(name)} is no task. {remedy}")
             self.by_name[child].parents[parent] = None
+        self._require_few_edges(self.edges[-1][2] if self.edges else 1)
+
+    def _require_few_edges(self, place: Place) -> None:
         if sum(len(job.parents) for job in self.by_name.values()) > limits.EDGES:
-            self._refuse_edges(self.edges[-1][2])
+            self._refuse_edges(place)

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,14 +32,31 @@ def read_wfformat(path: Path, text: str) -> Jobs:
 
 
 def _with_tasks(jobs: Jobs, workflow: dict[str, Any]) -> None:
-    """Read 1.4, whose edges hold names, although its tasks have ids too."""
-    for task in _part(jobs, workflow, "tasks", list):
-        job = _job(jobs, task, "tasks", "name")
+    """Read 1.4. Pegasus' edges hold names, and Nextflow gives one name to all tasks of a step."""
+    tasks = _part(jobs, workflow, "tasks", list)
+    counts = Counter(names := [_name(jobs, task, "name", ("tasks",)) for task in tasks])
+    by_id = {}
+    for name, task in zip(names, tasks, strict=True):
+        if counts[name] > 1 and "id" in task:
+            job = jobs.add(f"{name}_{task['id']}", ("tasks", "id", str(task["id"])))
+        else:
+            job = jobs.add(name, ("tasks", "name", name))
+        if "id" in task:
+            by_id[str(task["id"])] = job.name
         _runtime(jobs, job, task, job.place)
         for file in _list(jobs, task, "files", job.place):
-            name = _name(jobs, file, "name", job.place)
-            whole = f"{str(file['path']).rstrip('/')}/{name}" if file.get("path") else name
+            own = _name(jobs, file, "name", job.place)
+            whole = f"{str(file['path']).rstrip('/')}/{own}" if file.get("path") else own
             jobs.use(job, whole, file.get("link"), file.get("sizeInBytes"), job.place)
+    for job, task in zip(jobs.by_name.values(), tasks, strict=True):
+        for edge in _edges(jobs, job, task):
+            parent, child = (end if end in jobs.by_name else by_id.get(end, end) for end in edge)
+            if shared := next((end for end in (parent, child) if counts[end] > 1), None):
+                problem = (
+                    f"an edge names {quoted(shared)}, and {counts[shared]} tasks have that name."
+                )
+                jobs.refuse(job.place, f"{problem} Write the id of each one that it means.")
+            jobs.link(parent, child, job.place)
 
 
 def _with_specification(jobs: Jobs, workflow: dict[str, Any]) -> None:
@@ -47,7 +66,10 @@ def _with_specification(jobs: Jobs, workflow: dict[str, Any]) -> None:
         if (size := file.get("sizeInBytes")) is not None:
             sizes[name] = jobs.amount(size, "size", name, ("files", "id", name))
     for task in _part(jobs, specification, "tasks", list):
-        job = _job(jobs, task, "specification", "id")
+        name = _name(jobs, task, "id", ("specification",))
+        job = jobs.add(name, ("specification", "id", name))
+        for parent, child in _edges(jobs, job, task):
+            jobs.link(parent, child, job.place)
         for link in ("input", "output"):
             for name in map(str, _list(jobs, task, f"{link}Files", job.place)):
                 jobs.use(job, name, link, sizes.get(name), job.place)
@@ -63,14 +85,10 @@ def _with_specification(jobs: Jobs, workflow: dict[str, Any]) -> None:
         _runtime(jobs, jobs.by_name[name], task, place)
 
 
-def _job(jobs: Jobs, task: Any, section: str, key: str) -> Job:
-    name = _name(jobs, task, key, (section,))
-    job = jobs.add(name, (section, key, name))
-    for parent in _list(jobs, task, "parents", job.place):
-        jobs.link(str(parent), name, job.place)
-    for child in _list(jobs, task, "children", job.place):
-        jobs.link(name, str(child), job.place)
-    return job
+def _edges(jobs: Jobs, job: Job, task: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield the parent and child of each edge that a task lists."""
+    yield from ((str(parent), job.name) for parent in _list(jobs, task, "parents", job.place))
+    yield from ((job.name, str(child)) for child in _list(jobs, task, "children", job.place))
 
 
 def _runtime(jobs: Jobs, job: Job, task: dict[str, Any], place: Place) -> None:

@@ -89,6 +89,76 @@ def test_too_many_subtasks_are_refused(tmp_path, monkeypatch):
         read(tmp_path, DAX)
 
 
+def nextflow(*tasks):
+    """Each task is its name, the file that it reads and the file that it writes."""
+    listed = [
+        {
+            "name": name,
+            "id": str(number),
+            "parents": [],
+            "runtimeInSeconds": 1,
+            "files": [
+                {"path": file[:-1], "name": file[-1], "link": link, "sizeInBytes": 10}
+                for file, link in zip(files, ("input", "output"), strict=True)
+            ],
+        }
+        for number, (name, *files) in enumerate(tasks, 1)
+    ]
+    return json.dumps({"schemaVersion": "1.4", "workflow": {"tasks": listed}})
+
+
+def test_tasks_of_one_name_are_told_apart_and_take_their_edges_from_files(tmp_path):
+    text = nextflow(("sum", "/2/b", "c"), ("cut", "a", "/1/b"), ("cut", "a", "/2/b"))
+    graph, warnings = read(tmp_path, text)
+    assert [subtask[:5] for subtask in graph.subtasks] == [
+        ("sum", 2e9, ((2, 80),), 0, 80),
+        ("cut_2", 2e9, (), 80, 80),
+        ("cut_3", 2e9, (), 80, 0),
+    ]
+    assert not warnings
+
+
+def test_a_parent_may_be_an_id_but_no_name_that_repeats(tmp_path):
+    text = nextflow(("sum", "b", "c"), ("cut", "a", "x"), ("cut", "a", "b"))
+    assert read(tmp_path, text.replace("[]", '["3"]', 1)).graph.subtasks[0].after == ((2, 80),)
+    with pytest.raises(InputError, match='"cut", and 2 tasks have that name'):
+        read(tmp_path, text.replace("[]", '["cut"]', 1))
+
+
+def test_a_file_that_is_changed_in_place_comes_from_the_task_that_changed_it(tmp_path):
+    graph, _ = read(tmp_path, nextflow(("p", "a", "b"), ("q", "b", "b"), ("r", "b", "c")))
+    assert [subtask.after for subtask in graph.subtasks] == [(), ((0, 80),), ((1, 80),)]
+
+
+def test_of_several_writers_the_first_counts(tmp_path):
+    text = nextflow(("p", "a", "b"), ("q", "a", "b"), ("r", "b", "c"))
+    graph, (warning,) = read(tmp_path, text)
+    assert graph.subtasks[2].after == ((0, 80),)
+    assert "several writers" in warning
+
+
+def test_a_file_travels_from_a_task_that_is_no_listed_parent(tmp_path):
+    third = '<job id="c" runtime="1"><uses file="flat" link="input"/>'
+    third += '<uses file="raw" link="output" size="1"/></job>'
+    third += '<child ref="c"><parent ref="b"/></child></adag>'
+    graph, warnings = read(tmp_path, DAX.replace("</adag>", third))
+    assert graph.subtasks[2].after == ((1, 0), (0, 8000))
+    assert graph.subtasks[0].input == 32_000  # which the last task overwrites
+    assert not warnings
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (' size="4000"/>', '><metadata key="size"> 4000 </metadata></uses>'),
+        ("<adag>", '<adag><file name="raw"><metadata key="size">4000</metadata></file>'),
+    ],
+)
+def test_a_size_may_be_metadata(tmp_path, old, new):
+    graph, warnings = read(tmp_path, DAX.replace(old, new).replace(' size="4000"', ""))
+    assert (graph.subtasks[0].input, warnings) == (32_000, ())
+
+
 def test_a_file_without_a_size_warns(tmp_path):
     graph, (warning,) = read(tmp_path, DAX.replace(' size="4000"', ""))
     assert graph.subtasks[0].input == 0
