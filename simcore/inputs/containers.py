@@ -3,15 +3,29 @@
 import csv
 import gzip
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.files import MB, quoted, read_bytes
 
 _XML_PER_TEXT = 5  # a sheet's XML is several times the size of its cells
+# A number, a time or a name is one short line, so no cell that can be used loses anything.
+_LONGEST_CELL = 1000
+_LINE_BREAK = re.compile(r"[\r\n]+")
+
+DAY_OF_CLOCKS = datetime(1900, 1, 1)  # the date that strptime gives to a time of day
+
+
+def has_cells(path: Path) -> bool:
+    """Say whether a file keeps its cells apart and typed, so that their text is ours."""
+    return path.suffix.lower() in (".parquet", ".xlsx")
 
 
 def read_unpacked(path: Path, limit_bytes: int) -> bytes:
@@ -40,24 +54,35 @@ def _gzip(file: io.BytesIO, limit_bytes: int) -> bytes:
 
 def _parquet(file: io.BytesIO, limit_bytes: int) -> bytes | None:
     import pyarrow as pa
-    from pyarrow import compute, parquet
+    from pyarrow import parquet
     from pyarrow.csv import WriteOptions, write_csv
 
     source, text = parquet.ParquetFile(file), io.BytesIO()
     for batch in source.iter_batches(8192):
-        columns = []
-        for column in batch.columns:
-            if pa.types.is_duration(column.type):
-                per_s = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]
-                column = compute.divide(column.cast("int64").cast("double", safe=False), per_s)
-            elif pa.types.is_nested(column.type) or "binary" in str(column.type):
-                column = pa.nulls(len(column), pa.string())  # such as a geometry
-            columns.append(column)
-        options = WriteOptions(include_header=not text.tell())
-        write_csv(pa.table(columns, names=batch.schema.names), text, options)
+        columns = pa.table(list(map(_writable, batch.columns)), names=batch.schema.names)
+        write_csv(columns, text, WriteOptions(include_header=not text.tell()))
         if text.tell() > limit_bytes:
             return None
     return text.getvalue()
+
+
+def _writable(column: Any) -> Any:
+    """Return a Parquet column as numbers or text. One that has none, such as a list, is empty."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    if pa.types.is_integer(kind := column.type) or kind in (pa.float32(), pa.float64()):
+        return column
+    if pa.types.is_duration(kind):
+        per_s = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return compute.divide(column.cast("int64").cast("double", safe=False), per_s)
+    if str(kind) == "extension<arrow.uuid>":
+        return pa.array([each and str(each) for each in column.to_pylist()], pa.string())
+    if not (isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind)):
+        with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            texts = compute.utf8_slice_codeunits(column.cast(pa.string()), 0, _LONGEST_CELL)
+            return compute.replace_substring_regex(texts, _LINE_BREAK.pattern, " ")
+    return pa.nulls(len(column), pa.string())
 
 
 def _xlsx(file: io.BytesIO, limit_bytes: int) -> bytes | None:
@@ -66,19 +91,25 @@ def _xlsx(file: io.BytesIO, limit_bytes: int) -> bytes | None:
     if sum(part.file_size for part in zipfile.ZipFile(file).filelist) > _XML_PER_TEXT * limit_bytes:
         return None
     text = io.StringIO()
-    writer, width = csv.writer(text), 0
+    writer = csv.writer(text)
     with warnings.catch_warnings(action="ignore"):  # about styles
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         sheet = next(sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
         sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
-        rows, cells = [], 0
         for row in sheet.values:
-            rows.append(row)
-            width, cells = max(width, len(row)), cells + sum(len(str(cell)) for cell in row)
-            if max(cells, width * len(rows)) > limit_bytes:
+            # Empty cells that only have a format can reach to the edge of the sheet.
+            width = max((place for place, cell in enumerate(row, 1) if cell is not None), default=0)
+            writer.writerow(map(_cell_text, row[:width]))
+            if text.tell() > limit_bytes:
                 return None
-    writer.writerows([*row, *[None] * (width - len(row))] for row in rows)
     return text.getvalue().encode()
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, timedelta):  # a clock that goes on past 24 h
+        moment = DAY_OF_CLOCKS + cell
+        cell = moment if cell.days else moment.time()
+    return "" if cell is None else _LINE_BREAK.sub(" ", str(cell)[:_LONGEST_CELL])
 
 
 _READERS: dict[str, Callable[[io.BytesIO, int], bytes | None]] = {

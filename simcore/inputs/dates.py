@@ -2,13 +2,14 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgelark.simcore.inputs.containers import DAY_OF_CLOCKS, has_cells
 from edgelark.simcore.inputs.table import Column, Floats, Labels
 
 _NS = 10**9
@@ -44,6 +45,7 @@ _MINUTES = (
 )
 _HOUR_AT_END = re.compile(r"(.{0,60}[^0-9])?[0-9]{1,2}")
 _FORMAT_WITH_MINUTES = re.compile(r"[^:]*%[HI]:%M(:%S([.,]%f)?)?( ?(%[zpZ]|Z))*")
+_OF_CELL = re.compile(r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d{4})?")
 _EXAMPLE = '"%d/%m/%Y %H:%M:%S"'
 
 
@@ -92,6 +94,11 @@ def since_1970_ns(moment: datetime) -> int:
 
 
 def dated_times(column: Column, date_format: str | None) -> Times:
+    if date_format and has_cells(column.table.path) and all(map(_OF_CELL.fullmatch, column.cells)):
+        # A cell that holds a time has no spelling, however the workbook shows it.
+        day = f"{DAY_OF_CLOCKS:%Y-%m-%d} "
+        cells = [cell if cell[4] == "-" else day + cell for cell in column.cells]
+        column, date_format = replace(column, cells=cells), None
     if not date_format and (times := _iso_times(column)):
         return times
     (texts, codes), within_ns = _hours(column, date_format) or (column.distinct(), 0)

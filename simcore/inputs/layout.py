@@ -6,6 +6,7 @@ from typing import NamedTuple
 from edgelark.simcore.inputs.table import Column, Table
 
 _DEGREES = ("", " deg", " degrees")
+_IRRADIANCES = ("W/m", "kW/m", "mW/cm", "uW/cm", "µW/cm")
 USUAL_NAMES: Mapping[str, Sequence[str]] = {
     "time": ["time", "t", "time s", "t s", "timestamp"],
     "node": ["node", "id", "device", "node id", "device id", "vehicle", "vehicle id"],
@@ -14,7 +15,7 @@ USUAL_NAMES: Mapping[str, Sequence[str]] = {
     "latitude": [name + unit for name in ("latitude", "lat") for unit in _DEGREES],
     "longitude": [name + unit for name in ("longitude", "lon", "lng", "long") for unit in _DEGREES],
     "name": ["name", "label"],
-    "ghi": ["ghi", "ghi W/m2", "ghi W/m^2"],
+    "ghi": ["ghi", *(f"ghi {unit}{power}" for unit in _IRRADIANCES for power in ("2", "^2"))],
 }
 
 

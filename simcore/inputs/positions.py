@@ -8,9 +8,11 @@ import numpy as np
 
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.files import cached, quoted
+from edgelark.simcore.inputs.header_units import require_unit
 from edgelark.simcore.inputs.layout import Layout
 from edgelark.simcore.inputs.table import Column, Floats, Table, folded, read_table, tidied
 from edgelark.simcore.inputs.topology import read_topology
+from edgelark.simcore.inputs.units import LENGTH
 
 MAX_ROWS = 1_000_000
 METRES, DEGREES = ("x", "y"), ("latitude", "longitude")
@@ -115,6 +117,7 @@ def _look_like_degrees(points: Floats) -> bool:
 
 
 def _metres(column: Column) -> Floats:
+    require_unit(column, "m", LENGTH, "Convert them to metres, and rename the column.")
     metres = column.numbers()
     column.require(abs(metres) <= _FARTHEST_M, "out of range. Give metres.")
     return metres

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgelark.simcore.errors import InputError, nearest
-from edgelark.simcore.inputs.containers import read_unpacked
+from edgelark.simcore.inputs.containers import has_cells, read_unpacked
 from edgelark.simcore.inputs.files import MB, decoded, quoted
 from edgelark.simcore.inputs.numerals import read_with_mark, reads_either_way
 
@@ -96,13 +96,22 @@ class Table:
     def _cells(self, places: Sequence[int]) -> "_Cells":
         lines = array("i")
         cells: list[list[str]] = [[] for _ in places]
+        block = self._block(places)
         for line, row in self.rows():
+            if not "".join(row[block]).strip():  # a note beside the table
+                continue
             if row[0].strip(" :").lower() in _SUMMARIES:
                 self.refuse(line, f"the row {quoted(row[0])} sums up the others. Remove it.")
             lines.append(line)
             for place, column in zip(places, cells, strict=True):
                 column.append(row[place].strip())
         return lines, cells
+
+    def _block(self, places: Sequence[int]) -> slice:
+        """Return the columns around `places`, up to the next without a header on each side."""
+        unnamed = [place for place, name in enumerate(self.header) if not name]
+        first = max((place + 1 for place in unnamed if place < min(places)), default=0)
+        return slice(first, min((place for place in unnamed if place > max(places)), default=None))
 
     def _regular_cells(self, places: Sequence[int]) -> "_Cells | None":
         """Read a large table quickly, if each line is a whole row. `_cells` judges all others."""
@@ -132,8 +141,11 @@ class Table:
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Yield each row under the header that holds anything, with its line."""
-        named, width = _named_width(self), 0
+        named, width, ragged = _named_width(self), 0, has_cells(self.path)
         for line, row in _split(self.path, self.content, self.delimiter, self.header_line):
+            if ragged:  # a workbook's row ends at its last value, and cannot be shifted
+                yield line, row + [""] * (named - len(row))
+                continue
             # Rows may end in empty cells, but all alike: one stray separator shifts a row.
             width = width or (len(row) if len(row) >= named else named)
             if len(row) != width or "".join(row[len(self.header) :]).strip():
@@ -144,6 +156,14 @@ class Table:
                     f"missing, or put quotes around a cell that holds {self.delimiter!r}.",
                 )
             yield line, row
+
+    def heading(self, name: str) -> str:
+        """Return the text above a column, even if it is known by its number."""
+        if not (_is_number(name) and self.header[0] == "1"):
+            return name
+        above = self.content[: self._body_start()]
+        rows = [row for _, row in _split(self.path, above, self.delimiter, strict=False)]
+        return "".join(rows[-1][int(name) - 1 : int(name)]) if rows else ""
 
     def require_at_most(self, rows: int) -> None:
         """Count the rows that hold a digit, which is far quicker than splitting them."""
@@ -294,7 +314,7 @@ def read_table(path: Path, names: Sequence[str]) -> Table:
         content = decoded(path, content).encode()
     tables = [
         Table(path, content, delimiter, [cell.strip() for cell in row], line)
-        for delimiter in _DELIMITERS
+        for delimiter in ("," if has_cells(path) else _DELIMITERS)
         for line, row in islice(_split(path, content, delimiter, strict=False), MAX_TITLE_ROWS + 1)
     ]
     if not tables:
@@ -359,7 +379,7 @@ def _split(
 
 def _require_closed_quotes(row: list[str], delimiter: str) -> None:
     """Refuse a cell of several lines that has swallowed whole rows."""
-    for cell in row:
-        inner = cell.splitlines()[1:]
-        if any(text.count(delimiter) >= len(row) - 1 for text in inner):
+    numeric = [at for at, cell in enumerate(row) if "\n" not in cell and _LIKE_DATA.match(cell)]
+    for inner in (text.split(delimiter) for cell in row for text in cell.splitlines()[1:]):
+        if len(inner) >= len(row) and all(_LIKE_DATA.match(inner[at].strip('"')) for at in numeric):
             raise csv.Error("a quote is not closed")

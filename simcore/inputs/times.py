@@ -1,6 +1,7 @@
 """Columns of times: numbers from the start of the run, Unix times or date-times."""
 
 from edgelark.simcore.inputs.dates import Times, dated_times
+from edgelark.simcore.inputs.header_units import require_unit
 from edgelark.simcore.inputs.numerals import read_with_mark
 from edgelark.simcore.inputs.table import Column, Floats
 from edgelark.simcore.inputs.units import TIME, to_si
@@ -26,6 +27,7 @@ def times_of(
         times_s = to_si(numbers, unit, TIME)
     except ValueError as cause:
         column.table.refuse(column.table.header_line, f"the unit of the times {cause}")
+    require_unit(column, unit, TIME, 'Write "unit: {}" under "time", or rename the column.')
     column.require(numbers >= 0, "a negative time, which is out of range. Count times from 0.")
     if to_si(1.0, unit, TIME) == 86_400 or not (stated or _could_be_seconds(numbers)):
         column.require(

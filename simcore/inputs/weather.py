@@ -15,9 +15,11 @@ from edgelark.simcore.errors import InputError, how_to_install, nearest
 from edgelark.simcore.inputs.containers import read_unpacked
 from edgelark.simcore.inputs.dates import zone_of
 from edgelark.simcore.inputs.files import MB, cached, quoted
+from edgelark.simcore.inputs.header_units import require_unit
 from edgelark.simcore.inputs.layout import Layout
 from edgelark.simcore.inputs.table import Floats, read_table
 from edgelark.simcore.inputs.times import Times, times_of
+from edgelark.simcore.inputs.units import IRRADIANCE, to_si
 
 MAX_BYTES = 50 * MB
 MAX_IRRADIANCE_W_M2 = 2000  # above any sunlight on the ground, and below the marker 9999
@@ -95,9 +97,9 @@ FORMATS = (*_FORMATS, "csv")
 
 
 @cached(entries=16)
-def read_weather(path: Path, format: str, layout: Layout = Layout()) -> Weather:  # noqa: B008
+def read_weather(path: Path, format: str, layout: Layout = Layout(), unit: str = "W/m2") -> Weather:  # noqa: B008
     if format == "csv":
-        return _logged(path, layout)
+        return _logged(path, layout, unit)
     if format not in _FORMATS:
         remedy = nearest(format, FORMATS)
         raise InputError(f"{path}:1: {quoted(format)} is not a weather format. {remedy}")
@@ -134,24 +136,27 @@ def read_weather(path: Path, format: str, layout: Layout = Layout()) -> Weather:
     return Weather(irradiance_w_m2, edges_s, stamps, zone_of(index[0]) or 0)
 
 
-def _logged(path: Path, layout: Layout) -> Weather:
+def _logged(path: Path, layout: Layout, unit: str) -> Weather:
     table = read_table(path, layout.names("ghi" if layout.given("ghi") else "time"))
     clock, ghi = layout.read(table, "time", "ghi")
-    times, values = times_of(clock, layout.time_unit, layout.date_format, "s"), ghi.numbers()
+    times = times_of(clock, layout.time_unit, layout.date_format, "s")
+    starts_s, rows, steps = np.unique(times.seconds, return_index=True, return_inverse=True)
+    if len(rows) < 2:
+        clock.refuse(0, "the only time. A value holds until the next, so give two or more.")
+    step_s = np.median(np.diff(starts_s))
+    require_unit(ghi, unit, IRRADIANCE, 'Write "unit: {}" beside "file".', hourly=step_s == 3600)
+    values = to_si(ghi.numbers(), unit, IRRADIANCE)
     ghi.require(
         (values >= MIN_IRRADIANCE_W_M2) & (values <= MAX_IRRADIANCE_W_M2),
         f"outside {MIN_IRRADIANCE_W_M2} to {MAX_IRRADIANCE_W_M2} W/m2. If it marks a missing "
-        "value, remove the row.",
+        'value, remove the row. For another unit, write "unit" beside "file".',
     )
-    starts_s, rows, steps = np.unique(times.seconds, return_index=True, return_inverse=True)
     clock.require(values == values[rows][steps], "as in a row with another value. Keep one.")
-    if len(rows) < 2:
-        clock.refuse(0, "the only time. A value holds until the next, so give two or more.")
     stamps = None
     if len(times.origins_ns) == 1:
         first = np.datetime64(times.origin_ns // 1000 + (times.zone_s or 0) * 10**6, "us")
         stamps = first + np.rint(starts_s * 1e6).astype("m8[us]")
-    edges_s = np.append(starts_s, starts_s[-1] + np.median(np.diff(starts_s)))
+    edges_s = np.append(starts_s, starts_s[-1] + step_s)
     return Weather(np.maximum(values[rows], 0.0), edges_s, stamps, times.zone_s, times)
 
 

@@ -107,13 +107,19 @@ class Sunlight(NamedTuple):
     offset_s: Value  # the run's time 0 on that scale
 
 
+def _parse_irradiance_unit(raw: Any) -> str:
+    units.to_si(1.0, str(raw), units.IRRADIANCE)
+    return str(raw)
+
+
 class WeatherFile(DataFile):
     format: Annotated[str, one_of(*FORMATS)]
     time: TimeSpelling | None = None
+    unit: Annotated[str | None, PlainValidator(_parse_irradiance_unit)] = None
     offset: Annotated[Value | str | None, _Offset(units.TIME, high=limits.DURATION_S)] = None
 
     def weather(self) -> Weather:
-        return read_weather(self.file, self.format, self.layout(self.time))
+        return read_weather(self.file, self.format, self.layout(self.time), self.unit or "W/m2")
 
     def dated_rows(self) -> Times | None:
         """Return the times of a log that shares time 0 with the other dated files."""
@@ -154,7 +160,7 @@ class WeatherFile(DataFile):
         return time_s
 
     def faults(self) -> Iterator[Fault]:
-        keys = "" if self.format == "csv" else "columns skip_empty time"
+        keys = "" if self.format == "csv" else "columns skip_empty time unit"
         yield from self.unused(keys, ("time", "ghi"), f"weather in the {self.format} format")
         try:
             self.weather()

@@ -120,7 +120,7 @@ def test_a_doubtful_date_is_refused_where_it_matters(moves, jobs):
 
 
 def test_rows_after_the_end(jobs):
-    (warning,) = load({"tasks": jobs("time\n5\n100\n300\n")}).warnings()
+    (warning,) = load({"tasks": jobs("time\n5\n100\n300\n") | {"cycles": 1}}).warnings()
     assert "jobs.csv has 2 of its 3 rows after the end" in warning
     with pytest.raises(InputError, match=r"no row of .*jobs\.csv falls within"):
         load({"tasks": jobs("time\n200\n")})
@@ -251,13 +251,65 @@ def test_sumo_gives_vehicles_and_when_they_are_there(moves):
         load(moves(f'<!DOCTYPE a [<!ENTITY b "c">]>{FCD}', format="sumo"))
 
 
+def test_sumo_writes_persons_into_the_columns_of_vehicles(moves):
+    header = "timestep_time;vehicle_id;vehicle_x;vehicle_y;vehicle_type;vehicle_lane;vehicle_edge\n"
+    rows = "0;v;500;7;bus;e_0;\n0;p;900;1;child;;e\n1;v;510;7;bus;e_0;\n"
+    without_lanes = rows.replace("e_0;", ";e").replace("child", "DEFAULT_PEDTYPE")
+    for text in rows, without_lanes:
+        assert ways(moves(header + text, format="sumo")) == [[[0, 500, 7], [1, 510, 7]]]
+
+
+@pytest.mark.parametrize(("north", "metres"), [("50", 10), ("40.00009", 0.00009 * DEGREE_M)])
+def test_sumos_speeds_tell_metres_from_degrees(moves, north, metres):
+    steps = "".join(
+        f'<timestep time="{n}"><vehicle id="v" x="8" y="{y}" speed="10"/></timestep>'
+        for n, y in enumerate(["40", north])
+    )
+    text = f'<!-- <configuration><fcd-output.geo value="true"/> --><fcd-export>{steps}</fcd-export>'
+    ((first, last),) = ways(moves(text, format="sumo"))
+    assert last[2] - first[2] == pytest.approx(metres)
+
+
+@pytest.mark.parametrize("header", ["light", "irr,microW/cm^2", "E [µW cm⁻²]", "e_uw_cm2"])
+@pytest.mark.parametrize("numbered", [False, True])
+def test_irradiance_may_have_another_unit(solar, header, numbered):
+    text = f"time;{header}\n0;300\n10;100\n"
+    columns = {"time": 1, "ghi": 2} if numbered else {"ghi": header}
+    indoors = solar(text, columns=columns, unit="uW/cm2")
+    assert harvested_j(load(indoors, "20 s")) == pytest.approx(10 * 3 + 10 * 1)
+    if header != "light":
+        with pytest.raises(InputError, match=r'another unit than W/m2.* "unit: uW/cm2"'):
+            load(solar(text, columns=columns), "20 s")
+
+
+@pytest.mark.parametrize("header", ["lux", "sun (Wh/m2)", "MJ/m²"])
+def test_a_header_of_what_is_no_irradiance_is_refused(solar, header):
+    with pytest.raises(InputError, match="Convert them to W/m2"):
+        load(solar(f"time,{header}\n0,3\n60,1\n", columns={"ghi": header}))
+
+
+def test_watt_hours_in_each_hour_are_watts(solar):
+    hourly = solar("time,Wh/m2\n0,3\n3600,1\n", columns={"ghi": "Wh/m2"})
+    assert harvested_j(load(hourly)) == pytest.approx(300)
+
+
+def test_times_and_metres_are_not_read_against_their_headers(moves):
+    text, columns = "time (ms),time of day,x,x_km,y\n0,0,500,1,9\n2000,2,600,2,9\n", {"node": False}
+    with pytest.raises(InputError, match='Write "unit: ms" under "time"'):
+        load(moves(text, columns=columns | {"time": "time (ms)"}))
+    with pytest.raises(InputError, match="Convert them to metres"):
+        load(moves(text, columns=columns | {"time": "time of day", "x": "x_km"}))
+    stated = moves(text, columns=columns | {"time": "time (ms)"}, time={"unit": "ms"})
+    assert ways(stated) == [[[0, 500, 9], [2, 600, 9]]]
+
+
 LOG = "time,ghi\n2030-01-01 00:00:00,-4\n2030-01-01 00:00:20,100\n2030-01-01 00:00:50,10\n"
 
 
 def test_a_logged_value_holds_until_the_next(solar):
     assert harvested_j(load(solar(LOG), "60 s")) == pytest.approx(30 * 100 + 10 * 10)
     assert harvested_j(load(solar(LOG), "10 s", start="2030-01-01 00:00:45")) == pytest.approx(550)
-    assert "no sun in sun.csv" in next(load(solar(LOG), "20 s").warnings())
+    assert "no sun in sun.csv" in " ".join(load(solar(LOG), "20 s").warnings())
     with pytest.raises(InputError, match="begins 60 s after time 0"):
         load(solar(LOG), "9 s", start="2029-12-31 23:59")
 

@@ -1,0 +1,44 @@
+"""The unit that a column's header states, which must be the one that its numbers are read in."""
+
+import re
+
+from edgelark.simcore.inputs.files import quoted
+from edgelark.simcore.inputs.table import Column, tidied
+from edgelark.simcore.inputs.units import IRRADIANCE, LENGTH, TIME, Dimension, to_si
+
+_SHORT = {"micro": "u", "μ": "u", "milli": "m", "kilo": "k", "watts": "w", "watt": "w"}
+_LAST_WORD = r"(?<![a-z])(?<!of.)(?P<unit>{})[)\]]?$"  # "time of day" states no unit
+_STATED = {
+    TIME: re.compile(_LAST_WORD.format("[num]s|(?<=.)[sh]|[num]?sec(ond)?s?|min(ute)?s?|hours?")),
+    LENGTH: re.compile(_LAST_WORD.format("[mck]m|ft|feet")),
+    IRRADIANCE: re.compile(
+        r"(?<![a-z])(?:(?P<unit>[umk]?(?:wh?|j))(?:[ _/.·*]|per)*(?P<area>c?m)[-−^(]*2"
+        r"|(?P<light>k?lu?x)(?![a-z]))"
+    ),
+}
+
+
+def require_unit(
+    column: Column, unit: str, dimension: Dimension, remedy: str, hourly: bool = False
+) -> None:
+    """Refuse a header that states another unit. In `hourly` rows, a watt-hour is a watt."""
+    heading = column.table.heading(column.name)
+    words = re.sub("|".join(_SHORT), lambda word: _SHORT[word[0]], tidied(heading).casefold())
+    if not (found := _STATED[dimension].search(words)):
+        return
+    stated = found["unit"] or found["light"]
+    if dimension is TIME:
+        stated = re.sub("sec.*", "s", stated)
+    elif dimension is IRRADIANCE and found["area"]:
+        stated = f"{stated.removesuffix('h') if hourly else stated}/{found['area']}2".replace(
+            "w", "W"
+        )
+    if stated not in dimension.units:
+        remedy = f"Convert them to {unit}, and rename the column."
+    elif to_si(1.0, stated, dimension) == to_si(1.0, unit, dimension):
+        return
+    column.table.refuse(
+        column.table.header_line,
+        f"the header {quoted(heading)} states another unit than {unit}, in which its numbers "
+        f"would be read. {remedy.format(stated)}",
+    )
