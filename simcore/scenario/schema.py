@@ -163,11 +163,11 @@ class Scenario(Shown, Spec):
             and not radio.uses_carrier
         ):
             yield "radio.carrier has no effect on this path loss and fading."
-        yield from unused_warnings(self)
         guesses = self.backhaul.guesses() if self.backhaul else ()
         yield from dict.fromkeys([*file_warnings(self.joined(), self.duration), *guesses])
         flows = (flow for group in self.devices.values() for flow in group.tasks)
         yield from dict.fromkeys(w for f in flows if f.workflow for w in f.workflow.read().warnings)
+        yield from unused_warnings(self)
 
     def notes(self) -> list[str]:
         """Return what the data files settle, such as time 0."""
