@@ -18,12 +18,12 @@ from edgelark.run_folder import staged, write_scenario, write_summary
 from edgelark.simcore.copying import Copyable, clone
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.hooks import Agent
+from edgelark.simcore.interrupts import promptly
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.views.process import ProcessView
 from edgelark.simcore.randomness import key
 from edgelark.simcore.record.live import live_state
-from edgelark.simcore.record.tables import Tables
 from edgelark.simcore.run import Keep, Run
 from edgelark.simcore.scenario.rules import FIXED_TIME
 from edgelark.simcore.scenario.schema import Scenario, parse_seed
@@ -91,7 +91,7 @@ class Simulation(Copyable):
             self.code.check()
             own = agent if isinstance(agent, Agent) else None
             self._run = make_run(scenario, own, trace=trace, keep=_keep, folder=_folder)
-            self.warnings = list(self._run.demand().warnings())
+            self.warnings = promptly(list, self._run.demand().warnings())
         self._forks: list[dict[str, float]] = []
 
     def __getstate__(self) -> dict[str, Any]:
@@ -125,7 +125,7 @@ class Simulation(Copyable):
 
     def state(self) -> State:
         """Return the queues, radios, batteries and ages of this moment."""
-        return live_state(self._run.world)
+        return promptly(live_state, self._run.world)
 
     def fork(self, seed: int | None = None) -> Self:
         """Return an independent copy, agents included.
@@ -179,7 +179,7 @@ class Simulation(Copyable):
                 for done in range(1, _SLICES + 1):
                     run.advance(run.world.clock.end_ns * done // _SLICES)
                     watcher.progress(done / _SLICES)
-            summary = run.record.summary(self.warnings)
+            summary = run.summary(self.warnings)
         if self._forks:
             summary["forks"] = self._forks
         if watcher:
@@ -196,9 +196,8 @@ class Simulation(Copyable):
             self.code.reads.presume(name)
         needs.add(self.code.reads.files)
         write_scenario(folder, needs)
-        tables = Tables(self._run.record, self._run.sampler)  # coded, which is quicker to write
         for name in TABLES[1:] if self._run.keep == "tables" else ():  # the tasks are there already
-            columns.write(folder / f"{name}.parquet", getattr(tables, name)())
+            columns.write(folder / f"{name}.parquet", self._run.coded_table(name))
         write_summary(folder, self.run().summary)
 
 

@@ -17,6 +17,9 @@ import numpy as np
 
 from edgelark.simcore import cloning
 from edgelark.simcore.errors import RunError
+from edgelark.simcore.generators import is_spawned
+from edgelark.simcore.interrupts import promptly
+from edgelark.simcore.randomness import restart
 from edgelark.simcore.record.garbage import rare_collections
 from edgelark.simcore.scenario.workspace import FILE_MODULE
 from edgelark.simcore.state import State
@@ -95,9 +98,13 @@ class _Cloner(_Pickler):
         self.number = next(self.numbers)
         self.kept = self.ready[self.number] = []
         self.twins = cloning.Twins()
+        self.spawned: list[Any] = []  # generators that users' code spawned from the run's
 
     def next_round(self) -> list[Any]:
-        return self.twins.take_foreign()
+        if foreign := self.twins.take_foreign():
+            return foreign
+        last, self.spawned = self.spawned, []  # written again, so that their copies are known
+        return last
 
     def reducer_override(self, each: Any) -> Any:
         if each is _ready:
@@ -105,6 +112,8 @@ class _Cloner(_Pickler):
         if isinstance(each, State) or type(each) in cloning.VEC_TYPES:
             each = self.twins.of(each)
         elif not _never_changes(each):
+            if is_spawned(each):
+                self.spawned.append(each)
             return super().reducer_override(each)
         self.kept.append(each)
         return _ready, (self.number, len(self.kept) - 1)
@@ -141,15 +150,22 @@ def _loads(content: bytes) -> Any:
 
 def clone(value: T, salt: int | None = None) -> T:
     """Return an independent copy. With a `salt`, all that it has still to draw is drawn anew."""
-    cloner = _Cloner()
     with rare_collections(_MANY_DEVICES):  # all that is made here stays
-        try:
-            copy: T
-            copy, foreign = _read(cloner.dumps(value))
-        finally:
-            del cloner.ready[cloner.number]
-        for each in cloner.twins.finish(foreign):
-            each.copied()
-            if salt is not None:
-                each.reseed(salt)
+        return promptly(_clone, value, salt)
+
+
+def _clone(value: T, salt: int | None) -> T:
+    cloner = _Cloner()
+    try:
+        copy: T
+        copy, foreign = _read(cloner.dumps(value))
+    finally:
+        del cloner.ready[cloner.number]
+    for each in cloner.twins.finish(foreign):
+        each.copied()
+        if salt is not None:
+            each.reseed(salt)
+    if salt is not None:
+        for rng in foreign[len(cloner.twins.gaps) :]:
+            restart(rng, salt)
     return copy

@@ -11,6 +11,8 @@ from typing import Final
 import numpy as np
 from mypy_extensions import i64, u64
 
+from edgelark.simcore.generators import become, keyed
+
 # Compiled, a u64 wraps by itself. The mask makes plain Python do the same.
 _MASK: Final[u64] = 0xFFFFFFFFFFFFFFFF
 _GAMMA: Final[u64] = 0x9E3779B97F4A7C15
@@ -77,9 +79,9 @@ def _normal_tail(p: float) -> float:
 def stream(seed: int, name: str) -> np.random.Generator:
     """Return a NumPy generator for `name` under `seed`, for agents and users' models."""
     digest = hashlib.sha256(f"{seed}/{name}".encode()).digest()
-    return np.random.Generator(np.random.Philox(key=int.from_bytes(digest[:16], "big")))
+    return keyed(int.from_bytes(digest[:16], "big"))
 
 
 def restart(rng: np.random.Generator, salt: u64) -> None:
     """Send one of those generators down another stream, for all who hold it."""
-    rng.bit_generator.state = stream(salt, str(rng.integers(2**62))).bit_generator.state
+    become(rng, stream(salt, str(rng.integers(2**62))))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from edgelark.simcore import compilation
 from edgelark.simcore.hooks import Agent
+from edgelark.simcore.interrupts import between_events, promptly
 from edgelark.simcore.kernel.build.builder import Builder
 from edgelark.simcore.kernel.build.demand import Demand
 from edgelark.simcore.kernel.build.kernel import Kernel
@@ -32,6 +33,27 @@ from edgelark.simcore.storage.events import Event
 Keep = Literal["tables", "series", "summary"]
 
 
+class _Writes:
+    """A file is written within whichever hook or model fills a piece. Its failure is not theirs."""
+
+    failure: OSError | None = None
+
+    def write(self, sink: Callable[[Any], None], piece: Any) -> None:
+        try:
+            sink(piece)
+        except OSError as error:
+            self.failure = self.failure or error
+            raise
+
+    def watch(self, work: Callable[..., object], *args: Any) -> None:
+        """Do some work, and raise a failure to write as it was, whoever has caught it since."""
+        try:
+            work(*args)
+        finally:
+            if self.failure:
+                raise self.failure
+
+
 class Run:
     """`agent` decides for every group that has no entry in `group_agents`.
 
@@ -50,29 +72,44 @@ class Run:
         folder: Path | None = None,
     ) -> None:
         compilation.warn_once()
-        self.keep, tables = keep, keep == "tables"
+        self.keep = keep
         self.size = sum(group.size for group in scenario.devices.values())
         self.tasks = TaskTable(folder and folder / "tasks.parquet")
         self.trace = TraceSink(
             folder and folder / "trace.parquet", isinstance(scenario.radio, OfdmaRadio)
         )
+        self.trace_source: Any = None
+        self._writes = _Writes()
+        self._record: Record | None = None
+        self._stepped: list[Event] = []  # what `step` has yet to return
+        with rare_collections(self.size):
+            promptly(self._writes.watch, self._build, scenario, agent, group_agents, trace, folder)
+
+    def _build(
+        self,
+        scenario: Scenario,
+        agent: Agent,
+        group_agents: Mapping[str, Agent],
+        trace: bool,
+        folder: Path | None,
+    ) -> None:
         # Files gain by large pieces. A fork must copy the open ones, so in memory they are small.
         tasks, events = (1 << 15, 1 << 16) if folder else (1 << 12, 1 << 14)
-        tracer = partial(Recorder, sink=self.trace, most_rows=events) if trace else None
-        log = TaskLog(self.tasks if tables else None, tasks)
-        with rare_collections(self.size):
-            built = Builder(scenario, agent, group_agents, tracer, log)
-            self.world = self.tasks.world = built.world
-            for tally in self.world.tallies:
-                tally.most_kept = max(KEPT_LATENCIES // len(self.world.tallies), 1 << 15)
-            if graphs := self.world.router.graphs:
-                graphs.rows.is_kept = tables
-            self.ledger = Ledger(self.world)
-            self.keeper = CourseKeeper(self.ledger)
-            self.sampler = Sampler(self.world, tables)
-            self.kernel = Kernel(built, keeps_series=keep != "summary")
-            settle_in(self.size)
-        self.trace_source: Any = None
+        tables, write = self.keep == "tables", self._writes.write
+        sink = partial(write, self.trace)
+        tracer = partial(Recorder, sink=sink, most_rows=events) if trace else None
+        log = TaskLog(partial(write, self.tasks) if tables else None, tasks)
+        built = Builder(scenario, agent, group_agents, tracer, log)
+        self.world = self.tasks.world = built.world
+        for tally in self.world.tallies:
+            tally.most_kept = max(KEPT_LATENCIES // len(self.world.tallies), 1 << 15)
+        if graphs := self.world.router.graphs:
+            graphs.rows.is_kept = tables
+        self.ledger = Ledger(self.world)
+        self.keeper = CourseKeeper(self.ledger)
+        self.sampler = Sampler(self.world, tables)
+        self.kernel = Kernel(built, keeps_series=self.keep != "summary")
+        settle_in(self.size)
 
     @property
     def recorder(self) -> Recorder | None:
@@ -81,39 +118,63 @@ class Run:
     def demand(self) -> Demand:
         """Return the offered load. It is that of the idle world, so ask before the run begins."""
         with rare_collections(self.size):
-            return Demand(self.kernel)
+            return promptly(Demand, self.kernel)
+
+    def change(self, work: Callable[..., object], *args: Any) -> None:
+        """Do work that moves the run on. Ctrl-C waits for the end of an event."""
+        with rare_collections(self.size):
+            between_events(self.world.clock, self._writes.watch, work, *args)
 
     def advance(self, until_ns: int) -> None:
-        with rare_collections(self.size):
-            self.kernel.advance(until_ns)
+        self._stepped = []
+        self.change(self.kernel.advance, until_ns)
 
     def step(self) -> list[Event]:
         """Take events until the trace has grown, and return what it has grown by."""
+        if not self._stepped:  # else Ctrl-C came before the last call could return them
+            self.change(self._step)
+        events, self._stepped = self._stepped, []
+        return events
+
+    def _step(self) -> None:
         recorder, clock = self.recorder, self.world.clock
         assert recorder is not None
         first, recorder.kept = recorder.count, [recorder.batch]
         try:
             while recorder.count == first and clock.next_ns() < NEVER:
                 self.kernel.advance(clock.end_ns, events=1)
-            return self.trace.events(recorder.kept, first, recorder.names)
+            self._stepped = self.trace.events(recorder.kept, first, recorder.names)
         finally:
             recorder.kept = None
 
-    @cached_property
+    @property
     def record(self) -> Record:
         """Run to the end, settle the accounts and finish the files."""
-        self.advance(self.world.clock.end_ns)
+        if self._record is None:
+            self.advance(self.world.clock.end_ns)
+            self.change(self._finish)
+        assert self._record is not None
+        return self._record
+
+    def _finish(self) -> None:
         record = Record(self.world, self.ledger, self.keeper.course())
         self.tasks.close()
         if recorder := self.recorder:
             recorder.flush()
             self.trace_source = self.trace.close(recorder.names)
-        return record
+        self._record = record
+
+    def summary(self, warnings: Sequence[str] = ()) -> dict[str, Any]:
+        return promptly(self.record.summary, warnings)
 
     def table(self, name: str) -> Any:
         if name == "tasks":
-            return columns.joined(self.tasks.pieces())
-        return columns.joined([getattr(Tables(self.record, self.sampler), name)()])
+            return promptly(columns.joined, self.tasks.pieces())
+        return columns.joined([self.coded_table(name)])
+
+    def coded_table(self, name: str) -> Any:
+        """Return any table but the tasks, with its texts as codes, which is quicker to write."""
+        return promptly(getattr(Tables(self.record, self.sampler), name))
 
     def close(self) -> None:
         """Let go of its files, finished or not."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from edgelark.simcore.copying import Copyable
+from edgelark.simcore.errors import RunError
 from edgelark.simcore.hooks import Agent, Ask
+from edgelark.simcore.interrupts import patiently
 from edgelark.simcore.kernel.core.tally import charged_s
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
 from edgelark.simcore.kernel.views.subtask import Subtask
@@ -14,6 +16,7 @@ from edgelark.simcore.kernel.views.task import Task, subtask_of, task_of
 from edgelark.simcore.run import Run
 from edgelark.simcore.scenario.schema import Scenario
 
+T = TypeVar("T")
 ASK: Any = Ask()  # what a hook returns to leave its answer to the stepper
 
 
@@ -32,6 +35,8 @@ class Stepper(Copyable):
         self._caller = self._run.kernel.callers[0]
         self._end_ns = self._run.world.clock.end_ns
         self._weights = self._run.world.weights
+        self._is_answered = False  # by a call that Ctrl-C kept from returning
+        self._outcome: list[Any] = []  # of a `whole_step` that Ctrl-C kept from returning
         self.view = self._caller.view
         self.end_s = to_s(self._end_ns)
         self.warmup_s = to_s(to_ns(scenario.warmup))  # on the clock's grid, as `view.now_s` is
@@ -57,15 +62,44 @@ class Stepper(Copyable):
         """Run to the next question, but not past a time, by default the end."""
         if not self._caller.asking:
             self._advance(until_s)
+        self._is_answered = False
 
     def answer(self, reply: Any, until_s: float | None = None) -> None:
-        """Give what the hook would have returned, and advance."""
-        self._advance(until_s, reply)
+        """Give what the hook would have returned, and advance.
+
+        After Ctrl-C it finishes the interrupted call, whose reply stands.
+        """
+        if self._is_answered:
+            self.advance(until_s)
+        else:
+            self._advance(until_s, reply)
+            self._is_answered = False
+
+    def whole_step(self, step: Callable[..., T], *args: Any) -> T:
+        """Take an environment's step, for whose end Ctrl-C waits a moment.
+
+        The next call then takes no step, and returns the outcome of the interrupted one.
+        """
+        if not self._outcome:
+            if self._is_answered:
+                raise RunError(
+                    "The last step was stopped half-way. Call reset() for a new episode."
+                )
+            patiently(self._keep_outcome, step, args)
+        outcome: T = self._outcome.pop()
+        return outcome
+
+    def _keep_outcome(self, step: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        self._outcome.append(step(*args))
 
     def _advance(self, until_s: float | None, *reply: Any) -> None:
+        self._run.change(self._go_on, self._end_ns if until_s is None else to_ns(until_s), reply)
+
+    def _go_on(self, until_ns: int, reply: tuple[Any, ...]) -> None:
         if reply:
             self._caller.answer(reply[0])
-        self._run.advance(self._end_ns if until_s is None else to_ns(until_s))
+            self._is_answered = True
+        self._run.kernel.advance(until_ns)
 
     def take_ended(self) -> list[Task]:
         """Return the tasks that have ended since the last call. The first call starts the list."""
@@ -75,7 +109,7 @@ class Stepper(Copyable):
     def summary(self) -> dict[str, Any]:
         """Run to the end, and return the summary. `view.tasks` then has the unfinished tasks."""
         self.advance()
-        return self._run.record.summary(())
+        return self._run.summary()
 
     def flows_with_age(self) -> list[tuple[str, str]]:
         """Return the device and the name of each flow whose age the objective counts."""

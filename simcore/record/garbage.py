@@ -1,23 +1,24 @@
 """Keeps the garbage collector from walking a large world's millions of objects again and again."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 _OBJECTS_PER_DEVICE = 100  # more than one has, so that garbage stays in proportion to the world
 _MANY_DEVICES = 2000
 
 
-@contextmanager
-def rare_collections(devices: int) -> Iterator[None]:
+class rare_collections:  # a generator would cost each step of an environment a microsecond
     """Collect less often within the block, and then give the caller's setting back."""
-    before = gc.get_threshold()
-    if before[0]:  # else the caller has turned collections off
-        gc.set_threshold(max(before[0], _OBJECTS_PER_DEVICE * devices), *before[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
+
+    def __init__(self, devices: int) -> None:
+        self.objects = _OBJECTS_PER_DEVICE * devices
+
+    def __enter__(self) -> None:
+        self.before = gc.get_threshold()[0]
+        if 0 < self.before < self.objects:  # at 0 the caller has turned collections off
+            gc.set_threshold(self.objects)
+
+    def __exit__(self, *_: object) -> None:
+        gc.set_threshold(self.before)
 
 
 def settle_in(devices: int) -> None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from edgelark.simcore.arrays import viewed
+from edgelark.simcore.interrupts import whole
 from edgelark.simcore.record.recorder import LONG, REAL, SHORT, Batch
 from edgelark.simcore.storage import columns
 from edgelark.simcore.storage.events import Event
@@ -47,7 +48,7 @@ class TraceSink:
         self._write(narrow_table(batch, 0, self.has_subcarriers))
 
     def __getstate__(self) -> dict[str, Any]:
-        self._set_aside()
+        whole(self._set_aside)
         return vars(self) | {"path": None}
 
     def events(self, batches: list[Batch], first: int, texts: list[str]) -> list[Event]:

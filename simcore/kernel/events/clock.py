@@ -5,6 +5,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from edgelark.simcore.errors import Standstill
+from edgelark.simcore.interrupts import check
 from edgelark.simcore.kernel.events.calendar import Calendar
 from edgelark.simcore.kernel.events.heap import NEVER, Event, EventHeap
 from edgelark.simcore.state import State
@@ -27,6 +28,8 @@ OBSERVER: Final = 61
 
 CROWDED: Final = 4096  # events in the heap
 EVENTS_AT_ONCE: Final = 1 << 15
+# Compiled code does not see Ctrl-C, and a check for it takes about as long as a quick event.
+_EVENTS_PER_CHECK: Final = 32
 
 
 def to_ns(seconds: float) -> i64:
@@ -48,6 +51,8 @@ class Clock(State):
         self.repeats: i64 = 0
         self.turns: i64 = 0
         self.running = False
+        self.events_to_check: i64 = 0
+        self.broken_by = ""  # what left an event half done, after which the run cannot go on
         self.heap = EventHeap()
         self.calendar: Calendar | None = None
         self.look_ns: i64 = NEVER
@@ -100,7 +105,7 @@ class Clock(State):
     def advance(self, until_ns: i64, events: i64) -> bool:
         """Run events up to and including a time, or until one clears `running`.
 
-        Return False after so many `events`, since compiled code does not see Ctrl-C.
+        Return False after so many `events`. Call it within `interrupts.between_events`.
         """
         if self.calendar is None and self.heap.size > CROWDED:
             self.use_calendar()
@@ -110,10 +115,17 @@ class Clock(State):
             at_ns = self.next_ns()
             if at_ns > until_ns:
                 return True
+            self.events_to_check -= 1
+            if self.events_to_check < 0:
+                self.events_to_check = _EVENTS_PER_CHECK
+                check()
             self._happen(at_ns)
             if not self.running:
                 return True
         return False
+
+    def check_soon(self) -> None:
+        self.events_to_check = 0
 
     def use_calendar(self) -> None:
         self.calendar = Calendar(self.heap, self.heap.size // 2 + 1)

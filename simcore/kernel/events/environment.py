@@ -11,6 +11,7 @@ import simpy
 from simpy.core import EmptySchedule, StopSimulation
 from simpy.events import NORMAL, URGENT, EventPriority
 
+from edgelark.simcore.interrupts import between_events
 from edgelark.simcore.kernel.events.call import Call
 from edgelark.simcore.kernel.events.clock import (
     EVENTS_AT_ONCE,
@@ -35,6 +36,8 @@ class Environment(simpy.Environment):
         self.clock = clock
         self.failure: BaseException | None = None  # of a process, that nothing caught
         self._before_event = before_event
+        self._until_ns: int | None = None  # where the `run` that is under way stops
+        self._unfinished_ns: int | None = None  # the same of the last `run`, unless it returned
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Environment, (self.clock, self._before_event)
@@ -59,7 +62,8 @@ class Environment(simpy.Environment):
     def step(self) -> None:
         if self.clock.next_ns() == NEVER:
             raise EmptySchedule
-        self.clock.step()
+        if stop := self._take_events(self.clock.step):
+            raise stop
 
     def run(self, until: float | simpy.Event | None = None) -> Any:
         """Run as SimPy does. A time past the duration runs to the end."""
@@ -71,22 +75,53 @@ class Environment(simpy.Environment):
         elif until is not None:
             self._stop_at(float(until))  # type: ignore[arg-type]
         try:
-            while clock.next_ns() < NEVER:
-                clock.advance(clock.end_ns, EVENTS_AT_ONCE)
-        except StopSimulation as stopped:
+            stopped = self._take_events(self._run_out)
+        finally:  # after Ctrl-C, this call's `until` must not stop a later one
+            self._until_ns = None
+            if stop is not None and StopSimulation.callback in (stop.callbacks or ()):
+                stop.callbacks.remove(StopSimulation.callback)
+        self._unfinished_ns = None
+        if stopped:
             return stopped.args[0]
         if stop is not None:
             raise RuntimeError(
                 f'No scheduled events left but "until" event was not triggered: {stop}'
             )
         if until is not None:
-            clock.skip_to(clock.end_ns)
+            between_events(clock, clock.skip_to, clock.end_ns)
         return None
 
+    def _run_out(self) -> None:
+        while self.clock.next_ns() < NEVER:
+            self.clock.advance(self.clock.end_ns, EVENTS_AT_ONCE)
+
+    def _take_events(self, take: Callable[[], None]) -> StopSimulation | None:
+        """SimPy's own exceptions end an event properly, so the run can go on after them."""
+
+        def caught() -> Exception | None:
+            try:
+                take()
+            except Exception as error:
+                if isinstance(error, StopSimulation) or error is self.failure:
+                    return error
+                raise
+            return None
+
+        error = between_events(self.clock, caught)
+        if error is None or isinstance(error, StopSimulation):
+            return error
+        raise error
+
     def _stop_at(self, time_s: float) -> None:
-        if time_s <= self.now:
+        is_resumed = self._unfinished_ns == self.clock.now_ns and time_s == self.now
+        if time_s <= self.now and not is_resumed:
             raise ValueError(f"until ({time_s:g}) must be greater than the current simulation time")
-        self.clock.schedule(to_ns(time_s), PROCESS + URGENT, Call(_stop))
+        at_ns = self._until_ns = self._unfinished_ns = to_ns(time_s)
+        self.clock.schedule(at_ns, PROCESS + URGENT, Call(self._stop_if_due))
+
+    def _stop_if_due(self) -> None:
+        if self.clock.now_ns == self._until_ns:
+            raise StopSimulation(None)
 
     def _fire(self, event: simpy.Event) -> None:
         self._before_event()
@@ -103,7 +138,3 @@ class Environment(simpy.Environment):
             error: Any = event.value
             self.failure = error
             raise error
-
-
-def _stop() -> None:
-    raise StopSimulation(None)
