@@ -136,8 +136,11 @@ class Result(StoredRun, Shown):
             age_threshold_s: Replaces the age that the figures take as too old.
         """
         from edgelark.analysis.report.run_report import write_report
+        from edgelark.simcore.storage.folder import note_derived
 
-        return write_report(self, Path(path), age_threshold_s)
+        page = write_report(self, Path(path), age_threshold_s)
+        note_derived(self.folder, page)
+        return page
 
     def _blocks(self) -> Blocks:
         warnings = (f"Warning: {text}" for text in self.summary["warnings"])

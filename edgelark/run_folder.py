@@ -12,7 +12,7 @@ from edgelark.copies import Copies, Needs
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.document import dump_yaml, read_document
 from edgelark.simcore.inputs.reads import digest
-from edgelark.simcore.storage.folder import claimed, files_under, replaced_together
+from edgelark.simcore.storage.folder import claimed, files_under, name_within, replaced_together
 from edgelark.simcore.storage.ownership import WRITTEN, Written, kind_of, refuse_foreign
 from edgelark.simcore.storage.references import INPUTS
 from edgelark.simcore.vocabulary import TABLES
@@ -30,7 +30,8 @@ RUN_FILES = (
 @contextmanager
 def staged(folder: Path, needs: Needs, force: bool) -> Iterator[Path]:
     """Claim a folder, and yield a place for a run's files. They replace a run only by `force`."""
-    with claimed(folder):
+    with claimed(folder) as was_unfinished:
+        force = force or was_unfinished  # a killed command left nothing that could be opened
         written = Written(folder, _of_format_1(folder))
         refuse_foreign(folder, RUN_FILES)
         written.check(name for name in RUN_FILES if name not in (WRITTEN, "report.html"))
@@ -44,7 +45,8 @@ def staged(folder: Path, needs: Needs, force: bool) -> Iterator[Path]:
         inputs = [name for name in files_under(folder, INPUTS) if "__pycache__" not in name]
         if needs.files or needs.sources.mentioned or needs.sources.has_code:
             written.check(inputs)
-        with replaced_together(folder, [*filter(written.holds, inputs), *RUN_FILES]) as staging:
+        old = [*filter(written.holds, inputs), *_derived(written)]
+        with replaced_together(folder, [*old, *RUN_FILES]) as staging:
             yield staging.absolute()  # a stored scenario may have a working folder of its own
             listed = Written(staging)
             for name in files_under(staging):
@@ -52,6 +54,14 @@ def staged(folder: Path, needs: Needs, force: bool) -> Iterator[Path]:
                 is_link = (staging / name).is_symlink()
                 listed.files[name] = digest(staging / name) if is_source and not is_link else None
             (staging / WRITTEN).write_text(listed.text(), encoding="utf-8")
+
+
+def _derived(written: Written) -> Iterator[str]:
+    """Yield the timelines and other files that were made from the run, unless they were edited."""
+    for name, listed in written.files.items():
+        is_inside = name_within(written.folder, written.folder / name) == name
+        if listed and is_inside and name not in RUN_FILES and written.holds(name):
+            yield name
 
 
 def _of_format_1(folder: Path) -> Iterator[str]:

@@ -123,3 +123,75 @@ def test_a_damaged_manifest_is_named(copy, change):
     (copy / "study.json").write_text(json.dumps(manifest | change))
     with pytest.raises(InputError, match=rf"study.json is damaged \({min(change)}"):
         edgelark.open_study(copy)
+
+
+class Estimating(edgelark.Agent):
+    """Its estimates fill the trace, so pieces are written within its hook."""
+
+    def on_task(self, task, view):
+        for _ in range(12):
+            view.estimate(task, edgelark.Part("local"))
+        return edgelark.Part("local")
+
+
+@pytest.mark.parametrize("agent", ["local", Estimating])
+def test_a_full_disk_is_not_blamed_on_a_model_or_an_agent(tmp_path, agent):
+    with room_for(1000), pytest.raises(edgelark.RunError, match=r"^Cannot write .* Make room"):
+        edgelark.run("minimal", agent, out=tmp_path, report=False)
+    assert contents(tmp_path) == {}
+
+
+def small_run(out, seed, force=False):
+    overrides = {"duration": "1 s"}
+    return edgelark.run("minimal", None, seed, out, overrides=overrides, report=False, force=force)
+
+
+def killed_copies(out, monkeypatch, work):
+    """Return a copy of a folder before each move into it, as a kill would leave it."""
+    copies = []
+
+    def replace(source, target, replace=Path.replace):
+        if target.parent == out:
+            copies.append(shutil.copytree(out, out.with_name(f"killed-{len(copies)}")))
+        return replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", replace)
+        work()
+    return copies
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_a_kill_between_two_files_does_not_block_the_folder(tmp_path, monkeypatch, force):
+    out = tmp_path / "out"
+    small_run(out, 1)
+    (out / "notes.txt").write_text("mine")
+    copies = killed_copies(out, monkeypatch, lambda: small_run(out, 2, force=True))
+    assert len(copies) > 10
+    small_run(out, 3, force=True)
+    for each in copies:
+        small_run(each, 3, force)
+        assert contents(each) == contents(out)
+
+
+def test_a_file_that_was_edited_after_a_kill_is_kept(tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    small_run(out, 1)
+    killed = killed_copies(out, monkeypatch, lambda: small_run(out, 2, force=True))[0]
+    (killed / "scenario.yaml").write_text("mine")
+    with pytest.raises(InputError, match=r"scenario\.yaml is not as Edgelark wrote it"):
+        small_run(killed, 3, force=True)
+    assert (killed / "scenario.yaml").read_text() == "mine"
+
+
+def test_force_removes_what_was_made_from_the_old_run_and_keeps_the_users_files(cli):
+    cli(*RUN)
+    cli("trace", "out", "--html", "out/a.html", "--perfetto", "out/more/b.json")
+    cli("trace", "out", "--html", "out/edited.html", "--perfetto", "outside.json")
+    edgelark.open_run("out").report("out/c.html")
+    shutil.copy("out/a.html", "out/copy.html")
+    with Path("out/edited.html").open("a") as file:
+        file.write("<p>Mine")
+    assert cli(*RUN, "--seed", 2).code == 0
+    names = {"a.html", "b.json", "c.html", "edited.html", "copy.html", "outside.json"}
+    assert set(contents(".", names)) == {"edited.html", "copy.html", "outside.json"}
