@@ -82,7 +82,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(each, GeneratorType | CoroutineType):
             raise RunError(
                 f"This run cannot be copied, since Python cannot copy {each.__qualname__}, a "
-                "running generator or SimPy process. Write it as an agent's hook, or return a list."
+                "running generator or SimPy process. Write it as an agent's hook, or as an "
+                "object with __next__."
             )
         return super().reducer_override(each)
 

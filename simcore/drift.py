@@ -25,12 +25,13 @@ FIGURES = {
     "energy_j": "the devices' power",
     "age_s2": "the mean age",
 }
+_PER_TASK = ("misses", "latency_s")
 _LEAST_ERRORS = 6.0  # high, since the cut is chosen by looking and batches are far from normal
 _LEAST_TREND = 0.8  # Kendall's τ
 _LEAST_MISSES = 30
 _LEAST_LATE = 3  # batches; fewer may be one burst that the end has cut short
 
-# For each batch: its `end_s`, the tasks that `ended`, and what it added to each of FIGURES.
+# For each batch: its `end_s`, the tasks that `arrived` and `ended`, and what it added to FIGURES.
 Course = Mapping[str, Sequence[float]]
 
 
@@ -48,13 +49,21 @@ class Drift(NamedTuple):
 def drift_warning(courses: Sequence[Course], figures: Iterable[str] = FIGURES) -> str | None:
     """Judge one run, or several seeds of one scenario by their sums (Welch, 1983)."""
     ended = np.array([each["ended"] for each in courses])
-    if not (courses and ended.sum(axis=0).all()):  # too few tasks, or work that comes to an end
+    if not courses:
         return None
+    if not ended.sum(axis=0).all():
+        # A study of 0.2 kept no arrivals.
+        if not np.sum([each.get("arrived", each["ended"]) for each in courses], axis=0).all():
+            return None  # too few tasks, or work that comes to an end
+        if ended.any() and not ended[:, -_LEAST_LATE:].any():
+            last_s = courses[0]["end_s"][np.flatnonzero(ended.sum(axis=0))[-1]]
+            return f"{OPENING}: no task ends {_after(last_s, 'the figures depend')}"
+        figures = [name for name in figures if name not in _PER_TASK]
     least = 0.05 if len(courses) > 1 else 0.1  # one run has no interval, and is noisier anyway
     found = {}
     for name in figures:
         amounts = np.array([each[name] for each in courses])
-        weights = ended if name in ("misses", "latency_s") else np.ones(ended.shape)
+        weights = ended if name in _PER_TASK else np.ones(ended.shape)
         is_enough = amounts.sum() > (_LEAST_MISSES if name == "misses" else 0)
         if is_enough and (
             drift := _drift(amounts, weights, least) or _late(amounts, weights, least)
@@ -66,14 +75,17 @@ def drift_warning(courses: Sequence[Course], figures: Iterable[str] = FIGURES) -
     return f"{OPENING}: {FIGURES[name]} {_words(found[name], courses[0]['end_s'])}"
 
 
+def _after(time_s: float, what_depends: str) -> str:
+    return (
+        f"after about {float(f'{time_s:.3g}'):g} s, so {what_depends} on the duration. "
+        "For a steady state, check the batteries and the load."
+    )
+
+
 def _words(drift: Drift, ends_s: Sequence[float]) -> str:
     whole, later, cut, is_late = drift
     if is_late:
-        from_s = float(f"{ends_s[-cut - 1]:.3g}")
-        return (
-            f"{'rises' if whole > later else 'falls'} after about {from_s:g} s, so it "
-            "depends on the duration. For a steady state, check the batteries and the load."
-        )
+        return f"{'rises' if whole > later else 'falls'} {_after(ends_s[-cut - 1], 'it depends')}"
     if not cut:
         return (
             f"is still {'falling' if whole > later else 'rising'} at the end, so it depends on the "

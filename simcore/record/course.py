@@ -19,8 +19,12 @@ class CourseKeeper:
 
     def __call__(self) -> None:
         ended, misses, latency_s, energy_j, age_s2 = self.ledger.running_totals()
-        cost = self.ledger.world.weights.cost(energy_j, misses, latency_s, age_s2)
-        self.totals.append([ended, cost, misses, latency_s, energy_j, age_s2])
+        world = self.ledger.world
+        cost = world.weights.cost(energy_j, misses, latency_s, age_s2)
+        if weight := world.scenario.objective.station_energy:
+            cost += weight * self.ledger.station_total_j()
+        arrived = float(world.router.log.count)
+        self.totals.append([arrived, ended, cost, misses, latency_s, energy_j, age_s2])
         self._schedule()
 
     def _schedule(self) -> None:
@@ -33,5 +37,7 @@ class CourseKeeper:
         """Call it at the end of the run, which closes the last batch."""
         while len(self.totals) <= BATCHES:
             self()
-        added = zip(("ended", *FIGURES), np.diff(self.totals, axis=0).T.tolist(), strict=True)
+        added = zip(
+            ("arrived", "ended", *FIGURES), np.diff(self.totals, axis=0).T.tolist(), strict=True
+        )
         return {"end_s": [to_s(self._edge_ns(n + 1)) for n in range(BATCHES)], **dict(added)}

@@ -60,6 +60,25 @@ def test_a_battery_that_runs_out_late_in_the_run_is_told_of():
     assert 3100 < float(re.search(r"after about (\d+) s", text)[1]) < 3900
 
 
+@pytest.mark.parametrize("duration_s", [1400, 4000])
+def test_work_that_stalls_for_good_does_not_hide_the_drift(duration_s):
+    # Half of the time at 1 W empties 500 J after about 1,000 s, and then no task ends.
+    flow = {"arrivals": {"model": "poisson", "rate": "5 /s"}, "cycles": 1e8}
+    cpu = {"frequency": "1 GHz", "capacitance": 1e-27}
+    device = {"cpu": cpu, "battery": {"capacity": "500 J"}, "tasks": flow}
+    scenario = {"duration": f"{duration_s} s", "devices": {"d": device}}
+    (text,) = drifts(edgelark.run(scenario).summary["warnings"])
+    assert 900 < float(re.search(r"no task ends after about (\d+) s", text)[1]) < 1200
+
+
+def test_the_cost_that_is_tested_has_the_stations_energy():
+    changes = {"duration": "2 s", "objective": {"energy": 0, "miss": 0, "station_energy": 2}}
+    changes["stations.edge.server.idle_power"] = "3 W"
+    simulation = edgelark.Simulation(edgelark.load("minimal", changes, agent="local"))
+    simulation.run()
+    assert sum(simulation._run.record.course["cost"]) == pytest.approx(2 * 3 * 2)
+
+
 def test_a_rise_that_keeps_quickening_never_settles():
     text = drift_warning([course(1.1 ** np.arange(BATCHES))], ["latency_s"])
     assert "still rising at the end" in text
