@@ -4,12 +4,14 @@ A scenario of format 1, such as an earlier run folder's, could not write these. 
 """
 
 from collections.abc import Container, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from edgelark.simcore.errors import Fault, Key, dotted
 from edgelark.simcore.scenario.plugins import SCALARS
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Distribution, unwritten_bound
+from edgelark.simcore.scenario.workload import PeriodicArrivals
 
 
 def omission_faults(scenario: Scenario) -> Iterator[Fault]:
@@ -20,6 +22,24 @@ def omission_faults(scenario: Scenario) -> Iterator[Fault]:
 def omission_warnings(scenario: Scenario) -> Iterator[str]:
     if scenario.format == 1:
         yield from (f"{dotted(key)} {message}" for key, message in _omissions(scenario))
+    for key in islice(_simultaneous(scenario), 1):
+        yield (
+            f"{dotted(key)} has no start, so all of the group's tasks arrive at the same instants. "
+            'Give "start: {uniform: [0 s, PERIOD]}", or write "start: 0 s" if you mean that.'
+        )
+
+
+def _simultaneous(scenario: Scenario) -> Iterator[Key]:
+    """Yield the periodic arrivals that bring several devices to the radio at once, unasked."""
+    for name, group in scenario.devices.items() if scenario.radio else ():
+        for index, flow in enumerate(group.tasks if group.size > 1 else ()):
+            arrivals = flow.arrivals
+            if (
+                isinstance(arrivals, PeriodicArrivals)
+                and "start" not in arrivals.model_fields_set
+                and not isinstance(arrivals.period, Distribution)
+            ):
+                yield "devices", name, "tasks", index, "arrivals"
 
 
 def _omissions(scenario: Scenario) -> Iterator[Fault]:

@@ -320,6 +320,11 @@ ROWS: dict[str, list[Row]] = {
     "Cache": [
         Row(
             "capacity",
+            "changes no latency, since a fetch takes no time without a backhaul. Add one.",
+            lambda _, at: at.scenario.backhaul is None,
+        ),
+        Row(
+            "capacity",
             "is less than any service's size, so the cache stays empty.",
             lambda cache, at: (
                 at.scenario.services

@@ -21,6 +21,7 @@ from edgelark.simcore.inputs.task_graph import TaskGraph
 from edgelark.simcore.kernel.workload import arrivals
 from edgelark.simcore.kernel.workload.bursts import Mmpp
 from edgelark.simcore.kernel.workload.closed_loop import Gaps
+from edgelark.simcore.laws import Weighted
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.attributes import Attribute
 from edgelark.simcore.scenario.columns import TimeSpelling
@@ -99,13 +100,25 @@ class MmppArrivals(_Arrivals):
     model: str = "mmpp"
     rates: Annotated[tuple[Value, ...], Many(units.EVENT_RATE, high=1e9)]
     mean_stays: Annotated[tuple[Value, ...], Many(units.TIME, 1e-6, limits.DURATION_S)]
+    first_state: Annotated[str, one_of("random", "listed")] = "random"
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
         rates, stays = (
             zip(*(members.draw(f"{key}{i}", v) for i, v in enumerate(values)), strict=True)
             for key, values in (("rate", self.rates), ("mean_stay", self.mean_stays))
         )
-        return [Mmpp(*own) for own in zip(rates, stays, strict=True)]
+        each = zip(rates, stays, members.keys("first_state"), strict=True)
+        return [self._member(*own) for own in each]
+
+    def _member(self, rates: tuple[float, ...], stays_s: tuple[float, ...], key: int) -> Mmpp:
+        """A state comes first with the chance of its share of the time, which is the steady state.
+
+        Stays are exponential, so what is left of one has the law of a whole one.
+        """
+        first = 0
+        if self.first_state == "random":
+            first = int(Weighted(map(float, range(len(stays_s))), stays_s).draw(key, 0))
+        return Mmpp(rates[first:] + rates[:first], stays_s[first:] + stays_s[:first])
 
     def faults(self) -> Iterator[Fault]:
         if len(self.rates) < 2:

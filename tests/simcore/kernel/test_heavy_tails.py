@@ -80,6 +80,16 @@ def test_gaps_of_an_interrupted_poisson_process_are_hyperexponential():
     assert model.rate_per_s(10**9) == pytest.approx(4 / 3)
 
 
+@pytest.mark.parametrize(("first_state", "expected"), [(None, 0.25), ("listed", 0.9635)])
+def test_bursts_begin_in_their_steady_state(first_state, expected):
+    # On for a quarter of the time. From `on`, the share of the first 0.1 s that is on is
+    # 1/4 + 3/4 (1 - exp(-0.1)) / 0.1, since the two rates of change add up to 1 /s.
+    arrivals = {"model": "mmpp", "rates": ["20 /s", "0 /s"], "mean_stays": [f"{4 / 3} s", "4 s"]}
+    flow = {"arrivals": arrivals | {"first_state": first_state}}
+    summary = edgelark.run(alone(flow, count=2000) | {"duration": "0.1 s"}, trace=False).summary
+    assert summary["tasks"]["arrived"] / (2000 * 20 * 0.1) == pytest.approx(expected, abs=0.05)
+
+
 def test_a_fork_redraws_bursts_only_with_a_seed():
     arrivals = {"model": "mmpp", "rates": ["5 /s", "0 /s"], "mean_stays": ["1 s", "1 s"]}
     simulation = edgelark.Simulation(alone({"arrivals": arrivals}))

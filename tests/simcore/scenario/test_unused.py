@@ -32,7 +32,7 @@ CLOUD = {"cloud.frequency": "1 GHz"}
 LINK = {"between": ["s-0", "cloud"], "rate": "1 Mbit/s", "latency": "1 ms", "lanes": 2}
 SERVICES = {"services": {"count": 2, "size": "1 Mbit"}}
 CACHED = CLOUD | SERVICES | {f"{FLOW}.service": {"sequence": [0, 1]}}
-CACHED[f"{SERVER}.cache"] = {"capacity": "2 Mbit"}
+CACHED |= {f"{SERVER}.cache.capacity": "2 Mbit", "backhaul.rate": "1 Mbit/s"}
 GRAPH = {f"{FLOW}.cycles": None, f"{FLOW}.size": None, f"{FLOW}.subtasks.a.cycles": 1e9}
 FREE = {f"{D}.cpu.capacitance": 0, f"{D}.transmitter.power": 0}
 MOVES = {"model": "linear", "velocity": ["9 m/s", "0 m/s"]}
@@ -95,6 +95,7 @@ FUTILE = [
     (f"{S}.outages.0.start", {f"{S}.outages": [{"start": "10 s", "duration": "1 s"}]}),
     (f"{D}.battery", {f"{D}.battery.capacity": "unlimited"}),
     (f"{SERVER}.cache.capacity", CACHED | {f"{SERVER}.cache.capacity": "1 kbit"}),
+    (f"{SERVER}.cache.capacity", CACHED | {"backhaul": None}),
     (f"{SERVER}.cache.policy", CACHED | {f"{SERVER}.cache.policy": "agent"}),
     (f"{FLOW}.service", SERVICES | {f"{FLOW}.service": 1}),
     (f"{FLOW}.deadline", {"slot": "1 s", f"{FLOW}.deadline": "0.9 s"}),
@@ -147,6 +148,13 @@ def test_many_groups_get_one_warning_and_an_empty_one_none():
     groups = {f"g{index}": group | {"count": min(index, 1)} for index in range(50)}
     (warning,) = unused.unused_warnings(edgelark.load(BASE | {"devices": groups}))
     assert warning.startswith("devices.g1.battery.min_off (and 48 more like it) has no effect")
+
+
+@pytest.mark.parametrize(("start", "warned"), [(None, True), ("0 s", False)])
+def test_periodic_tasks_that_all_arrive_together_must_say_so(start, warned):
+    arrivals = {"model": "periodic", "period": "5 s", "start": start}
+    scenario = loaded({f"{D}.count": 2, f"{FLOW}.arrivals": arrivals})
+    assert ("has no start" in str(run(scenario).summary["warnings"])) == warned
 
 
 def test_every_row_names_keys_of_the_schema():
