@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from kernel_units import Header, short_functions, unit
+from kernel_units import Header, short_functions, unit, without_number_checks
 from setuptools import Distribution, Extension
 from setuptools.command.build_ext import build_ext
 
@@ -71,7 +71,9 @@ def _translate(modules: list[Path]) -> list[Extension]:
 
 
 def _make_units(library: Extension) -> None:
-    texts = {Path(name): Path(name).read_text("utf-8") for name in library.sources}
+    texts = {
+        Path(name): without_number_checks(Path(name).read_text("utf-8")) for name in library.sources
+    }
     main = next(path for path in texts if path.name == _MAIN)
     header = Header("".join(main.with_name(name).read_text("utf-8") for name in _HEADERS))
     modules = [path for path in texts if path.name.startswith(_MODULE)]
@@ -92,6 +94,7 @@ def _flags() -> list[str]:
     if sys.platform == "win32":
         return ["/fp:precise"]  # which fuses nothing from Visual Studio 2022 on
     flags = ["-ffp-contract=off", "-w"]
+    flags += ["-fno-schedule-insns2", "-fno-tree-vectorize", "-fno-gcse"]  # slow, and no gain here
     return [*flags, "-fno-plt"] if sys.platform == "linux" else flags
 
 

@@ -17,11 +17,28 @@ _STATIC = re.compile(r"(?m)^static\b[^;({=]*?(\w+)\s*[(\[=;]|^#\s*define (\w+)")
 _DECLARATION = re.compile(
     r"(?m)^extern [\w *]*?\b(CPy\w+)[(;].*\n"
     r"|^typedef struct \{\n(?: .*\n)*\} (\w+);\n\n"
-    r"|^#ifndef MYPYC_DECLARED_\w+\n.*\ntypedef struct tuple_\w+ \{\n(?: .*\n)*\} (\w+);\n#endif\n\n"
+    r"|^#ifndef MYPYC_DECLARED_.*\n.*\ntypedef struct .*\n(?: .*\n)*\} (\w+);\n#endif\n\n"
 )
 _INCLUDE = re.compile(r'(?m)^#include "__native.*\n')
 _LITERAL = re.compile(r"CPyStatics\[(\d+)\]")
-_RUNS_ONCE = re.compile(r"(?m)^(?=\w.*(?:_top_level__|\bCPyExec_\w+|\bCPyInit\w*_\w+)\([^;]*$)")
+# A module's start, and the thin wrappers through which Python reaches it, are half of all the C.
+_NOT_WORTH_OPTIMISING = re.compile(
+    r"(?m)^(?=\w.*(?:_top_level__|\bCPyExec_\w+|\bCPyInit\w*_\w+|\bCPyPy_\w+)\(.*[){]$"
+    r"|static .*\n\w+_(?:set_\w+|vectorcall|new)\(.*\)$)"
+)
+_UNSET_NUMBER = re.compile(
+    r"if \(unlikely\((\w+) == (-113(?:\.0)?|239)\) && .*bitmap.*\n"
+    r" +PyErr_SetString\(PyExc_AttributeError.*\n +\}\n +(\w+) = \1 == \2;"
+)
+
+
+def without_number_checks(module: str) -> str:
+    """Leave out the test, at each read of an attribute that is a number, that it has been set.
+
+    mypyc makes it for every class that can be copied. The plain kernel's tests show that none
+    fails, and a number that is not set could not corrupt memory.
+    """
+    return _UNSET_NUMBER.sub(r"\3 = 0;", module)
 
 
 def short_functions(files: Iterable[str]) -> dict[str, str]:
@@ -63,7 +80,7 @@ def unit(name: str, module: str, header: Header, short: dict[str, str]) -> tuple
     """
     code = _copies(module, short) + _INCLUDE.sub("", module)
     if short:  # the same compilers know this attribute
-        code = _RUNS_ONCE.sub('__attribute__((optimize("O0"))) ', code)
+        code = _NOT_WORTH_OPTIMISING.sub('__attribute__((optimize("O0"))) ', code)
     table, places = f"{name}_literals", dict[str, int]()
     code = _LITERAL.sub(
         lambda match: f"CPyStatics[{table}[{places.setdefault(match[1], len(places))}]]", code
