@@ -93,7 +93,7 @@ def _flags() -> list[str]:
     # A fused multiply-add would round otherwise than Python does.
     if sys.platform == "win32":
         return ["/fp:precise"]  # which fuses nothing from Visual Studio 2022 on
-    flags = ["-ffp-contract=off", "-w"]
+    flags = ["-ffp-contract=off", "-Wno-error", "-Werror=implicit-function-declaration"]
     flags += ["-fno-schedule-insns2", "-fno-tree-vectorize", "-fno-gcse"]  # slow, and no gain here
     return [*flags, "-fno-plt"] if sys.platform == "linux" else flags
 

@@ -13,7 +13,10 @@ SHORT_LINES = 110  # of C, which is about five lines of Python
 
 _WORD = re.compile(r"\w+")
 _FUNCTION = re.compile(r"(?m)^(?!static)\w[\w *]*?\b(CPy\w+)\([^;{]*\)\s\{\n(?:.*\n)*?\}\n")
-_STATIC = re.compile(r"(?m)^static\b[^;({=]*?(\w+)\s*[(\[=;]|^#\s*define (\w+)")
+# What only its own file knows: statics, macros, and functions that it declares itself.
+_PRIVATE = re.compile(
+    r"(?m)^static\b[^;({=]*?(\w+)\s*[(\[=;]|^#\s*define (\w+)|^\w[\w *]*?(\w+)\([^;{]*\);"
+)
 _DECLARATION = re.compile(
     r"(?m)^extern [\w *]*?\b(CPy\w+)[(;].*\n"
     r"|^typedef struct \{\n(?: .*\n)*\} (\w+);\n\n"
@@ -45,7 +48,7 @@ def short_functions(files: Iterable[str]) -> dict[str, str]:
     """Return by name the functions that another file could inline."""
     found = {}
     for text in files:
-        private = {name for names in _STATIC.findall(text) for name in names}
+        private = {name for names in _PRIVATE.findall(text) for name in names}
         for match in _FUNCTION.finditer(text):
             if match[0].count("\n") <= SHORT_LINES and private.isdisjoint(_WORD.findall(match[0])):
                 found[match[1]] = match[0]
