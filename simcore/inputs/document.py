@@ -4,6 +4,7 @@ The data is built from libyaml's events, so no tag can run code, scalars mean wh
 and aliases are measured before they are copied.
 """
 
+import json
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -46,14 +47,9 @@ _NUMBER = re.compile(
     r"|(?P<other_base>0o[0-7]{1,200}|0x[0-9a-fA-F]{1,200})"
     r"|[-+]?(\.[0-9]++|[0-9]++(\.[0-9]*+)?)([eE][-+]?[0-9]+)?"
 )
-# JSON escapes a rare character as two halves, which libyaml refuses. They pass it as private ones.
-_HALF = re.compile(r"\\u(?=[dD][89a-fA-F][0-9a-fA-F]{2})")
-_HIDDEN_HALF = re.compile(r"\\U0010(?=[dD][89a-fA-F][0-9a-fA-F]{2})")
-_PRIVATE = 0x100000
-_HIDDEN = {_PRIVATE + code: code for code in (*range(0xD800, 0xE000), ord(":"), 0x2028, 0x2029)}
-_PLAIN_TEXT = re.compile(r"(?<=[^\s\"']):(?=[,\]}])|(?<=[\[{, ]):(?=\w)|[\u2028\u2029]")
-_BAD_ANCHOR = "alphabetic or numeric"
-_ANCHOR = re.compile(r"(?<![^\s,\[{])([&*])([^\s,\[\]{}]+)")
+_JSON_ESCAPE = re.compile(
+    r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})|\\."
+)
 
 
 @dataclass
@@ -91,7 +87,7 @@ def read_document(path: Path) -> Document:
     limit_bytes = MAX_WRITTEN_BYTES if _is_written(path) else MAX_BYTES
     text = read_text(path, limit_bytes)
     if Path(path).suffix.lower() == ".json":
-        text = text.replace("\t", " ")  # JSON has tabs only as spacing, where YAML may refuse them
+        text = _json_as_yaml(text)
     builder = _Builder(text, lambda line: f"{path}:{line}")
     data, root = builder.build()
     if data is None:
@@ -99,6 +95,12 @@ def read_document(path: Path) -> Document:
     if not isinstance(data, dict):
         builder.refuse(_line(root), 'the top level is not a mapping. Write "key: value" lines.')
     return Document(path, data, builder.faults, root)
+
+
+def _json_as_yaml(text: str) -> str:
+    """JSON may space with tabs, and escapes an emoji as two halves. libyaml takes neither."""
+    whole = _JSON_ESCAPE.sub(lambda at: json.loads(f'"{at[0]}"') if at["pair"] else at[0], text)
+    return whole.replace("\t", " ")
 
 
 def _is_written(path: Path) -> bool:
@@ -130,16 +132,6 @@ def _resolve(text: str) -> Scalar:
     return int(text, 0) if number["other_base"] else float(text)
 
 
-def _for_libyaml(text: str, error: yaml.MarkedYAMLError) -> str:
-    """Disguise what YAML 1.2 allows and libyaml does not, such as &cpu.fast and [note:]."""
-    if _BAD_ANCHOR not in str(error.problem):
-        return _PLAIN_TEXT.sub(lambda at: chr(_PRIVATE + ord(at[0])), text)
-    names = {name for sign, name in _ANCHOR.findall(text) if sign == "&"}
-    odd = {name for name in names if not re.fullmatch(r"[\w-]+", name, re.ASCII)}
-    simple = {name: f"_{name.encode(errors='replace').hex()}" for name in odd}
-    return _ANCHOR.sub(lambda at: at[1] + simple.get(at[2], at[2]), text)
-
-
 def _unshared(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _unshared(item) for name, item in value.items()}
@@ -154,8 +146,7 @@ class _Anchored(NamedTuple):
 
 class _Builder:
     def __init__(self, text: str, where: Callable[[int], str]) -> None:
-        self.source = text
-        self.text, self.has_hidden = _HALF.subn(r"\\U0010", text)
+        self.text = text
         self.where = where
         self.content = self.text.encode(errors="surrogatepass")
         self.next: Callable[[], Any] = yaml.CBaseLoader(self.content).get_event
@@ -182,11 +173,6 @@ class _Builder:
             if not isinstance(last := self.next(), yaml.StreamEndEvent):
                 self.refuse_at(last, 'a second document starts here. Remove the "---".')
         except yaml.MarkedYAMLError as error:
-            if (text := _for_libyaml(self.source, error)) != self.source:
-                again = _Builder(text, self.where)
-                self.faults.clear()
-                again.faults, again.has_hidden = self.faults, True
-                return again.build()
             self.refuse_syntax(error)
         except yaml.reader.ReaderError as error:
             line = self.content.count(b"\n", 0, error.position) + 1
@@ -212,8 +198,12 @@ class _Builder:
         remedy = "Check the indentation, brackets and quotes"
         if found == "\t":
             remedy = "Use spaces, not tabs"
-        elif _BAD_ANCHOR in cause:
-            remedy = 'Put quotes around a text that starts with "&" or "*"'
+        elif "alphabetic or numeric" in cause:
+            remedy = 'Quote a text that starts with "&" or "*". Name anchors with A-Z, 0-9, _ and -'
+        elif (found == ":" and "flow" in str(error.context)) or "unexpected ':'" in cause:
+            remedy = 'Check the commas and brackets, and quote a text that has a ":"'
+        elif re.search("[\u2028\u2029]", self.text):
+            remedy = "Remove the invisible separators of lines, U+2028 and U+2029"
         elif ":\N{NO-BREAK SPACE}" in self.text:
             remedy = 'Replace each no-break space after a ":" with an ordinary space'
         self.refuse(line, f"the syntax is wrong: {cause}. {remedy}.")
@@ -230,7 +220,7 @@ class _Builder:
         if kind is ScalarEvent:
             self.grow(event, len(event.value) + 1, len(key))
             is_text = event.tag == _TAG + "str" or (event.style and event.tag is None)
-            found = self.text_of(event) if is_text else _resolve(self.text_of(event)), line
+            found = event.value if is_text else _resolve(event.value), line
         else:
             self.grow(event, 2, len(key) + 1)
             found = (self.mapping if kind is MappingStartEvent else self.sequence)(key, line)
@@ -266,15 +256,6 @@ class _Builder:
             self.aliased[id(value)] = 1 + max(map(self.height, items), default=0), value
         return self.aliased[id(value)][0]
 
-    def text_of(self, event: Any) -> str:
-        if not self.has_hidden:
-            return str(event.value)
-        text = _HIDDEN_HALF.sub(r"\\u", event.value).translate(_HIDDEN)
-        try:
-            return text.encode("utf-16", "surrogatepass").decode("utf-16")
-        except UnicodeDecodeError:
-            self.refuse_at(event, "a \\u escape is only half a character. Remove it.")
-
     # These two loops take a bare scalar without a call of `node`, which halves their time.
 
     def sequence(self, key: Key, start_line: int) -> tuple[list[Any], _Place]:
@@ -282,7 +263,7 @@ class _Builder:
         places: list[_Place] = []
         while (kind := type(event := self.next())) is not SequenceEndEvent:
             place = event.start_mark.line + 1
-            if kind is ScalarEvent and not (event.anchor or event.tag or self.has_hidden):
+            if kind is ScalarEvent and not (event.anchor or event.tag):
                 self.size_bytes += len(event.value) + 1
                 item = event.value if event.style else _resolve(event.value)
             else:
@@ -299,13 +280,12 @@ class _Builder:
             if kind is not ScalarEvent:
                 self.refuse_at(named, "a key is a list, a mapping or an alias. Write it as a name.")
             name, place = named.value, named.start_mark.line + 1
-            if named.anchor or named.tag or self.has_hidden:
+            if named.anchor or named.tag:
                 self.node(named, key, place)
-                name = self.text_of(named)
             else:
                 self.size_bytes += len(name) + 1
             name, event = self.names.setdefault(name, name), self.next()
-            if type(event) is ScalarEvent and not (event.anchor or event.tag or self.has_hidden):
+            if type(event) is ScalarEvent and not (event.anchor or event.tag):
                 self.size_bytes += len(event.value) + 1
                 value = event.value if event.style else _resolve(event.value)
             else:

@@ -123,11 +123,9 @@ def test_a_merged_key_has_the_line_of_its_anchor(save):
     assert [read_document(path).where(("b", key)) for key in "xy"] == [f"{path}:2", f"{path}:6"]
 
 
-def test_halves_of_a_character_count_only_in_double_quotes():
-    text = r"""["\ud83d\udef0", '\ud83d', "\\ud83d"]"""
-    assert parse_value(text) == ["🛰", r"\ud83d", r"\ud83d"]
-    with pytest.raises(InputError, match="half a character"):
-        parse_value(r'"\ud83d"')
+def test_json_joins_the_halves_of_a_character_but_no_escaped_backslash(save):
+    data = {"a": "🛰", "b": r"\ud83d\udef0"}
+    assert read_document(save(json.dumps(data), "s.json")).data == data
 
 
 def test_what_is_written_may_pass_the_limit_but_its_aliases_may_not(save, refused):
@@ -138,12 +136,14 @@ def test_what_is_written_may_pass_the_limit_but_its_aliases_may_not(save, refuse
     refused(3, "aliases", read_document, save(text.replace(": x", ": &x x") + "b: *x", "s.yaml"))
 
 
-def test_an_anchor_may_have_any_name_that_yaml_allows(save):
-    document = read_document(save("a: &cpu.fast 1\nb: &caméra [*cpu.fast]\nc: {d: *caméra}\n"))
-    assert document.data == {"a": 1, "b": [1], "c": {"d": [1]}}
-    assert document.where(("c",)).endswith(":3")
-
-
-def test_unquoted_text_may_start_or_end_with_a_colon_and_hold_a_line_separator(save):
-    document = read_document(save("a: {b: note:, c: [:x, ':y']}\nd: one\u2028two\ne: &x.y 1\n"))
-    assert document.data == {"a": {"b": "note:", "c": [":x", ":y"]}, "d": "one\u2028two", "e": 1}
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("b: &cpu.fast 1", "Name anchors with"),
+        ("b: {c: note:, d: 1}", "quote a text"),
+        ("b: [:x]", "quote a text"),
+        (r'b: "\ud83d\udef0"', "escape"),
+    ],
+)
+def test_yaml_that_libyaml_cannot_read_is_refused_with_its_line(save, refused, text, words):
+    refused(2, words, read_document, save(f"a: see &c.f above\n{text}\n", "s.yaml"))
