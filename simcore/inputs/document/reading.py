@@ -5,13 +5,10 @@ and aliases are measured before they are copied.
 """
 
 import json
-import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -19,34 +16,22 @@ import yaml
 from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from edgelark.simcore.errors import InputError, Key, dotted
+from edgelark.simcore.inputs.document.rules import (
+    MAX_BYTES,
+    MAX_WRITTEN_BYTES,
+    WRITTEN,
+    resolve,
+)
 from edgelark.simcore.inputs.files import MB, quoted, read_text, uncollected
 
-MAX_BYTES = 10 * MB
 MAX_DEPTH = 50
 _TOO_DEEP = f"values nest more than {MAX_DEPTH} deep. Flatten them."
-# With its defaults written out, a scenario is many times the size of its source.
-MAX_WRITTEN_BYTES = 1000 * MB
-_WRITTEN = "# Written by Edgelark. This line lets the file be larger than others.\n"
 
-Scalar = str | int | float | bool | None
 # A scalar's line, or the line of a list or mapping and the places of what it holds.
 _Place = int | tuple[int, "list[_Place] | dict[str, _Place]"]
 
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_TAG + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
-_WORDS: dict[str, Scalar] = {
-    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
-    **dict.fromkeys(("true", "True", "TRUE"), True),
-    **dict.fromkeys(("false", "False", "FALSE"), False),
-    **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
-    **dict.fromkeys((".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF"), math.inf),
-    **dict.fromkeys(("-.inf", "-.Inf", "-.INF"), -math.inf),
-}
-_NUMBER = re.compile(
-    r"(?P<integer>[-+]?[0-9]{1,300}(_[0-9]{3}){0,9})"
-    r"|(?P<other_base>0o[0-7]{1,200}|0x[0-9a-fA-F]{1,200})"
-    r"|[-+]?(\.[0-9]++|[0-9]++(\.[0-9]*+)?)([eE][-+]?[0-9]+)?"
-)
 _JSON_ESCAPE = re.compile(
     r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})|\\."
 )
@@ -107,7 +92,7 @@ def _is_written(path: Path) -> bool:
     with suppress(OSError, ValueError):  # the reader says what is wrong
         if Path(path).stat().st_size > MAX_BYTES:
             with open(path, encoding="utf-8-sig") as file:
-                return file.read(len(_WRITTEN)) == _WRITTEN
+                return file.read(len(WRITTEN)) == WRITTEN
     return False
 
 
@@ -120,16 +105,6 @@ def parse_value(text: str) -> object:
     if builder.faults:
         raise InputError("\n".join(builder.faults))
     return data
-
-
-@lru_cache(1024)
-def _resolve(text: str) -> Scalar:
-    """Return what unquoted text means in YAML 1.2's core schema, which has no dates."""
-    if not (number := _NUMBER.fullmatch(text)):
-        return _WORDS.get(text, text)
-    if number["integer"]:
-        return int(text)
-    return int(text, 0) if number["other_base"] else float(text)
 
 
 def _unshared(value: Any) -> Any:
@@ -220,7 +195,7 @@ class _Builder:
         if kind is ScalarEvent:
             self.grow(event, len(event.value) + 1, len(key))
             is_text = event.tag == _TAG + "str" or (event.style and event.tag is None)
-            found = event.value if is_text else _resolve(event.value), line
+            found = event.value if is_text else resolve(event.value), line
         else:
             self.grow(event, 2, len(key) + 1)
             found = (self.mapping if kind is MappingStartEvent else self.sequence)(key, line)
@@ -265,7 +240,7 @@ class _Builder:
             place = event.start_mark.line + 1
             if kind is ScalarEvent and not (event.anchor or event.tag):
                 self.size_bytes += len(event.value) + 1
-                item = event.value if event.style else _resolve(event.value)
+                item = event.value if event.style else resolve(event.value)
             else:
                 item, place = self.node(event, (*key, len(items)), place)
             items.append(item)
@@ -287,7 +262,7 @@ class _Builder:
             name, event = self.names.setdefault(name, name), self.next()
             if type(event) is ScalarEvent and not (event.anchor or event.tag):
                 self.size_bytes += len(event.value) + 1
-                value = event.value if event.style else _resolve(event.value)
+                value = event.value if event.style else resolve(event.value)
             else:
                 value, place = self.node(event, (*key, name), place)
             if name == "<<" and not named.style:
@@ -314,69 +289,3 @@ class _Builder:
         if not all(isinstance(source, dict) for source, _ in sources):
             self.refuse(_line(place), '"<<" merges only mappings. Write "<<: *name".')
         return [(name, each[name], at[1][name]) for each, at in sources for name in each]
-
-
-def dump_yaml(data: object) -> str:
-    """Return readable YAML, in key order, that reads back equal to `data`."""
-    stream = StringIO()
-    emit = yaml.CBaseDumper(stream, width=MAX_WRITTEN_BYTES, allow_unicode=True).emit
-    emit(yaml.StreamStartEvent())
-    emit(yaml.DocumentStartEvent())
-    _emit(data, emit, top=True)
-    emit(yaml.DocumentEndEvent())
-    emit(yaml.StreamEndEvent())
-    text = stream.getvalue()
-    # Near the limit too, since a line's end takes two bytes on Windows.
-    return _WRITTEN + text if len(text.encode()) + text.count("\n") > MAX_BYTES else text
-
-
-_MAPPING_END, _SEQUENCE_END = MappingEndEvent(), SequenceEndEvent()
-
-
-def _emit(data: object, emit: Callable[[Any], None], top: bool = False) -> None:
-    if isinstance(data, str | float | int) or data is None:
-        emit(_scalar_event(data))
-    elif isinstance(data, list | tuple):
-        emit(_start_event(yaml.SequenceStartEvent, _is_short(data, data)))
-        for value in data:
-            _emit(value, emit)
-        emit(_SEQUENCE_END)
-    elif isinstance(data, dict | Mapping):
-        emit(_start_event(MappingStartEvent, not top and _is_short(data, data.values())))
-        for key, value in data.items():
-            emit(_scalar_event(str(key)))
-            _emit(value, emit)
-        emit(_MAPPING_END)
-    else:
-        raise TypeError(f"{type(data).__name__} is not plain data")
-
-
-def _is_short(data: Any, values: Any) -> bool:
-    if len(data) > 26 or any(isinstance(value, dict) for value in values):  # 3 characters each
-        return False
-    return len(str(data)) <= 80
-
-
-@cache
-def _start_event(kind: Any, on_one_line: bool) -> object:
-    return kind(None, None, True, flow_style=on_one_line)
-
-
-def _scalar_event(value: Scalar) -> object:
-    if isinstance(value, str):
-        return _text_event(value)
-    if value is None or isinstance(value, bool):
-        return _plain_event("null" if value is None else str(value).lower())
-    return _plain_event(str(value).replace("inf", ".inf").replace("nan", ".nan"))
-
-
-@lru_cache(1024)
-def _plain_event(text: str) -> object:
-    return ScalarEvent(None, None, (True, True), text)
-
-
-@lru_cache(1024)
-def _text_event(text: str) -> object:
-    misread = not isinstance(_resolve(text), str) or text == "<<" or text.startswith(("?", ":"))
-    style = '"' if misread or not text.isprintable() else None
-    return ScalarEvent(None, None, (True, True), str.__str__(text), style=style)
