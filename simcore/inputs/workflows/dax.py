@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
-from edgelark.simcore.inputs.workflows.jobs import Jobs
+from edgelark.simcore.inputs.workflows.subtasks import Subtasks
 
-_JOBS = ("job", "dag", "dax")  # the last two stand for a workflow within
+_SUBTASK_TAGS = ("job", "dag", "dax")  # the last two stand for a workflow within
 
 
 @dataclass(slots=True)
@@ -28,7 +28,7 @@ class _Element:
         return self.attributes[key] if key in self.attributes else next(texts, None)
 
 
-def read_dax(path: Path, text: str) -> Jobs:
+def read_dax(path: Path, text: str) -> Subtasks:
     return _Reader(path).read(text)
 
 
@@ -36,30 +36,30 @@ class _Reader:
     """Holds one element under the root at a time."""
 
     def __init__(self, path: Path) -> None:
-        self.jobs = Jobs(path)
+        self.subtasks = Subtasks(path)
         self.parser = expat.ParserCreate()
         self.open: list[_Element] = []
 
-    def read(self, text: str) -> Jobs:
+    def read(self, text: str) -> Subtasks:
         parser = self.parser
         parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
         parser.CharacterDataHandler, parser.buffer_text = self.add_text, True
         # Entities can be declared only in a DOCTYPE, so none is ever expanded.
-        parser.StartDoctypeDeclHandler = lambda *_: self.jobs.refuse(
+        parser.StartDoctypeDeclHandler = lambda *_: self.subtasks.refuse(
             parser.CurrentLineNumber, "a DAX has no DOCTYPE, and no entity is expanded. Remove it."
         )
         try:
             parser.Parse(text, True)
         except expat.ExpatError as error:
             message = f"the XML is broken or cut short ({error}). Save it again."
-            self.jobs.refuse(parser.CurrentLineNumber, message)
-        return self.jobs
+            self.subtasks.refuse(parser.CurrentLineNumber, message)
+        return self.subtasks
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         element = _Element(tag.rpartition(":")[2], attributes, self.parser.CurrentLineNumber)
         if not self.open and element.tag != "adag":
             message = "the root is not <adag>. Name a Pegasus DAX or a WfFormat file."
-            self.jobs.refuse(element.line, message)
+            self.subtasks.refuse(element.line, message)
         if len(self.open) > 1:
             self.open[-1].children.append(element)
         self.open.append(element)
@@ -69,29 +69,29 @@ class _Reader:
             self.open[-1].text += text
 
     def end(self, _tag: str) -> None:
-        jobs, element = self.jobs, self.open.pop()
+        subtasks, element = self.subtasks, self.open.pop()
         if len(self.open) != 1:
             return
-        if element.tag in _JOBS:
-            self.add_job(element)
+        if element.tag in _SUBTASK_TAGS:
+            self.add_subtask(element)
         elif element.tag == "child":
             for parent in element.within("parent"):
-                jobs.link(self.needed(parent, "ref"), self.needed(element, "ref"), parent.line)
+                subtasks.link(self.needed(parent, "ref"), self.needed(element, "ref"), parent.line)
         elif element.tag == "file":
-            jobs.size_bits(self.needed(element, "name"), element.stated("size"), element.line)
+            subtasks.size_bits(self.needed(element, "name"), element.stated("size"), element.line)
 
-    def add_job(self, element: _Element) -> None:
-        jobs = self.jobs
-        job = jobs.add(self.needed(element, "id"), element.line)
+    def add_subtask(self, element: _Element) -> None:
+        subtasks = self.subtasks
+        subtask = subtasks.add(self.needed(element, "id"), element.line)
         if (runtime := element.stated("runtime")) is not None:
-            job.runtime_s = jobs.amount(runtime, "runtime", job.name, element.line)
+            subtask.runtime_s = subtasks.amount(runtime, "runtime", subtask.name, element.line)
         for use in element.within("uses"):
             given = use.attributes
             file = self.needed(use, "file" if "file" in given else "name")
             if given.get("type") != "executable" and given.get("executable") != "true":
-                jobs.use(job, file, given.get("link"), use.stated("size"), use.line)
+                subtasks.use(subtask, file, given.get("link"), use.stated("size"), use.line)
 
     def needed(self, element: _Element, key: str) -> str:
         if key not in element.attributes:
-            self.jobs.refuse(element.line, f'this <{element.tag}> has no "{key}". Add it.')
+            self.subtasks.refuse(element.line, f'this <{element.tag}> has no "{key}". Add it.')
         return element.attributes[key].strip()

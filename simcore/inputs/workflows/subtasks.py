@@ -1,7 +1,7 @@
 """What all workflow formats state, and the graph that follows from it.
 
 Formats attach data to files. An edge carries the files that its parent writes and its child
-reads, at the size that the parent states, since several jobs may write one name.
+reads, at the size that the parent states, since several subtasks may write one name.
 """
 
 import math
@@ -27,7 +27,7 @@ class Workflow(NamedTuple):
 
 
 @dataclass(slots=True)
-class Job:
+class Subtask:
     name: str
     place: Place
     runtime_s: float | None = None
@@ -36,13 +36,13 @@ class Job:
     parents: dict[str, None] = field(default_factory=dict)
 
 
-class Jobs:
-    """Gathers a file's jobs and edges, and refuses what is wrong with its line."""
+class Subtasks:
+    """Gathers a file's subtasks and edges, and refuses what is wrong with its line."""
 
     def __init__(self, path: Path, find_line: Callable[..., int] = lambda *_: 1) -> None:
         self.path = path
         self.find_line = find_line
-        self.by_name: dict[str, Job] = {}
+        self.by_name: dict[str, Subtask] = {}
         self.edges: list[tuple[str, str, Place]] = []
         self.sizes_bits: dict[str, float] = {}  # the first that is stated for each file
         self.unsized: list[tuple[dict[str, float], str]] = []  # reads or writes, and the file
@@ -51,13 +51,13 @@ class Jobs:
         line = place if isinstance(place, int) else self.find_line(*place)
         raise InputError(f"{self.path}:{line}: {message}") from None
 
-    def add(self, name: str, place: Place) -> Job:
+    def add(self, name: str, place: Place) -> Subtask:
         if name in self.by_name:
             self.refuse(place, f"two tasks are called {quoted(name)}. Rename one.")
         if len(self.by_name) == limits.SUBTASKS:
             self.refuse(place, f"there are more than {limits.SUBTASKS:,} tasks, the limit.")
-        job = self.by_name[name] = Job(name, place)
-        return job
+        subtask = self.by_name[name] = Subtask(name, place)
+        return subtask
 
     def link(self, parent: str, child: str, place: Place) -> None:
         if len(self.edges) == 2 * limits.EDGES:  # both ends may state an edge
@@ -85,7 +85,9 @@ class Jobs:
         self.sizes_bits.setdefault(file, bits)
         return bits
 
-    def use(self, job: Job, file: str, link: object, size_bytes: object, place: Place) -> None:
+    def use(
+        self, subtask: Subtask, file: str, link: object, size_bytes: object, place: Place
+    ) -> None:
         way = str(link).strip().lower()
         if way in ("none", "checkpoint"):
             return
@@ -93,13 +95,13 @@ class Jobs:
             problem = f"the link of the file {quoted(file)} is {quoted(str(link or ''))}."
             self.refuse(place, f'{problem} Write "input" or "output".')
         bits = self.size_bits(file, size_bytes, place)
-        for files in [job.reads] * (way != "output") + [job.writes] * (way != "input"):
+        for files in [subtask.reads] * (way != "output") + [subtask.writes] * (way != "input"):
             files[file] = bits or 0.0
             if bits is None:
                 self.unsized.append((files, file))
 
     def workflow(self, frequency_hz: float) -> Workflow:
-        if not (jobs := list(self.by_name.values())):
+        if not (subtasks := list(self.by_name.values())):
             self.refuse(1, "the workflow has no task. Add one.")
         for files, file in self.unsized:
             files[file] = self.sizes_bits.get(file, 0.0)
@@ -111,7 +113,7 @@ class Jobs:
             }
         }
         if unfed:
-            shared = self._add_edges_from_files([jobs[index] for index in graph.order], unfed)
+            shared = self._add_edges_from_files([subtasks[index] for index in graph.order], unfed)
             doubts["have several writers, and are taken from the first"] = shared
             graph, _ = self._graph(frequency_hz)
         return Workflow(
@@ -125,57 +127,65 @@ class Jobs:
         )
 
     def _graph(self, frequency_hz: float) -> tuple[TaskGraph, dict[str, list[str]]]:
-        """Also return each job's files that another job writes, but none of its parents."""
-        jobs = list(self.by_name.values())
+        """Also return each subtask's files that another subtask writes, but none of its parents."""
+        subtasks = list(self.by_name.values())
         index_of = {name: index for index, name in enumerate(self.by_name)}
-        writers = Counter(file for job in jobs for file in job.writes)
+        writers = Counter(file for subtask in subtasks for file in subtask.writes)
         edges, inputs_bits, passed_on, unfed = [], [], set[tuple[str, str]](), {}
-        for job in jobs:
+        for subtask in subtasks:
             after, fed = [], set[str]()
-            for parent in job.parents:
+            for parent in subtask.parents:
                 sizes = self.by_name[parent].writes
-                fed |= (files := sizes.keys() & job.reads.keys())
+                fed |= (files := sizes.keys() & subtask.reads.keys())
                 passed_on.update((parent, file) for file in files)
                 after.append((index_of[parent], math.fsum([sizes[file] for file in files])))
-            others = [file for file in job.reads if file not in fed]
-            if written := [file for file in others if writers[file] > (file in job.writes)]:
-                unfed[job.name] = written
+            others = [file for file in subtask.reads if file not in fed]
+            if written := [file for file in others if writers[file] > (file in subtask.writes)]:
+                unfed[subtask.name] = written
             edges.append(tuple(after))
-            inputs_bits.append(float(sum(job.reads[file] for file in others)))
-        read = {file for job in jobs for file in job.reads if file not in job.writes}
+            inputs_bits.append(float(sum(subtask.reads[file] for file in others)))
+        read = {
+            file for subtask in subtasks for file in subtask.reads if file not in subtask.writes
+        }
         nodes = []
-        for job, parents, input_bits in zip(jobs, edges, inputs_bits, strict=True):
-            if job.runtime_s is None:
-                self.refuse(job.place, f"the task {quoted(job.name)} has no runtime. Add one.")
-            kept = (f for f in job.writes if f not in read and (job.name, f) not in passed_on)
-            output_bits = float(sum(job.writes[file] for file in kept))
-            cycles = job.runtime_s * frequency_hz
-            nodes.append(Node(job.name, cycles, parents, input_bits, output_bits))
+        for subtask, parents, input_bits in zip(subtasks, edges, inputs_bits, strict=True):
+            if subtask.runtime_s is None:
+                self.refuse(
+                    subtask.place, f"the task {quoted(subtask.name)} has no runtime. Add one."
+                )
+            kept = (
+                f for f in subtask.writes if f not in read and (subtask.name, f) not in passed_on
+            )
+            output_bits = float(sum(subtask.writes[file] for file in kept))
+            cycles = subtask.runtime_s * frequency_hz
+            nodes.append(Node(subtask.name, cycles, parents, input_bits, output_bits))
         try:
             return ordered(nodes), unfed
         except Cycle as cycle:
-            job = jobs[cycle.index]
-            self.refuse(job.place, f"the task {quoted(job.name)} {cycle}")
+            subtask = subtasks[cycle.index]
+            self.refuse(subtask.place, f"the task {quoted(subtask.name)} {cycle}")
 
-    def _add_edges_from_files(self, in_order: list[Job], unfed: dict[str, list[str]]) -> set[str]:
+    def _add_edges_from_files(
+        self, in_order: list[Subtask], unfed: dict[str, list[str]]
+    ) -> set[str]:
         """Make a file's writer a parent of its readers. Return the files with a choice of writer.
 
-        Where edges are listed, a job that comes later by them only overwrites the file.
+        Where edges are listed, a subtask that comes later by them only overwrites the file.
         """
-        rank = {job.name: rank for rank, job in enumerate(in_order)}
-        first: dict[str, str] = {}  # by file, the job that makes it
-        latest: dict[str, str] = {}  # so far: that job, or one that changes the file in place
+        rank = {subtask.name: rank for rank, subtask in enumerate(in_order)}
+        first: dict[str, str] = {}  # by file, the subtask that makes it
+        latest: dict[str, str] = {}  # so far: that subtask, or one that changes the file in place
         shared = set()
-        for job in in_order:
-            for file in job.writes.keys() - job.reads.keys():
-                if first.setdefault(file, job.name) != job.name:
+        for subtask in in_order:
+            for file in subtask.writes.keys() - subtask.reads.keys():
+                if first.setdefault(file, subtask.name) != subtask.name:
                     shared.add(file)
-        for job in in_order:
-            for file in unfed.get(job.name, ()):
+        for subtask in in_order:
+            for file in unfed.get(subtask.name, ()):
                 writer = latest.get(file, first.get(file))
-                if writer is not None and (not self.edges or rank[writer] < rank[job.name]):
-                    job.parents[writer] = None
-            latest |= {file: job.name for file in job.writes if file in job.reads}
+                if writer is not None and (not self.edges or rank[writer] < rank[subtask.name]):
+                    subtask.parents[writer] = None
+            latest |= {file: subtask.name for file in subtask.writes if file in subtask.reads}
         self._require_few_edges(1)
         return shared.intersection(chain.from_iterable(unfed.values()))
 
@@ -189,5 +199,5 @@ class Jobs:
         self._require_few_edges(self.edges[-1][2] if self.edges else 1)
 
     def _require_few_edges(self, place: Place) -> None:
-        if sum(len(job.parents) for job in self.by_name.values()) > limits.EDGES:
+        if sum(len(subtask.parents) for subtask in self.by_name.values()) > limits.EDGES:
             self._refuse_edges(place)
