@@ -73,10 +73,17 @@ class ArrowCells(Sequence[str]):
     def trimmed(self, characters: str) -> ArrowCells:
         return ArrowCells(compute.utf8_trim(self.array, characters))
 
-    def parts(self, pattern: str) -> list[ArrowCells] | None:
-        """Return the text of each of a pattern's named groups, if every cell fits it."""
-        found = compute.extract_regex(self.array, pattern)
-        return None if found.null_count else list(map(ArrowCells, found.flatten()))
+    def replaced(self, pattern: str, replacement: str) -> ArrowCells:
+        return ArrowCells(compute.replace_substring_regex(self.array, pattern, replacement))
+
+    def joined(self, other: ArrowCells) -> ArrowCells:
+        """Return each cell, a space and the other's cell."""
+        space = self.of([" "]).array[0]
+        return ArrowCells(compute.binary_join_element_wise(self.array, other.array, space))
+
+    def parts(self, pattern: str) -> list[ArrowCells]:
+        """Return the text of each named group of a pattern that fits every cell."""
+        return list(map(ArrowCells, compute.extract_regex(self.array, pattern).flatten()))
 
 
 def read_columns(

@@ -123,6 +123,7 @@ def test_date_times_count_from_the_earliest(save, later, earlier, date_format):
         ("1\n-2", "s", None, 3, "negative"),
         ("1\n2", "kbit", None, 1, "a data size"),
         ("01/01/2025\n02/01/2025", None, None, 3, '"format" under "time"'),
+        ("25-01-31\n25-01-30", None, None, 2, "or the year could come first"),
         ("13/01/2025\n01/13/2025", None, None, 3, "fits the other rows"),
         ("2025-01-01\n2025-02-30", None, None, 3, "nor a date"),
         ("2025-01-01 10:00Z\n2025-01-01 11:00", None, None, 3, "time zone"),
