@@ -12,11 +12,13 @@ from edgelark.simcore.kernel.mobility.movement import Movement
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.routing.backhaul import Backhaul
 from edgelark.simcore.kernel.routing.caches import ServiceCache
+from edgelark.simcore.kernel.routing.choices import Choices
 from edgelark.simcore.kernel.routing.estimates import Estimator, Weights
 from edgelark.simcore.kernel.routing.plans import Plans
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import State
+from edgelark.simcore.vocabulary import CHOICES
 
 
 @final
@@ -43,6 +45,7 @@ class World(State):
         self.band: Band | None = plans.band
         self.backhaul = backhaul
         self.weights = weights
+        self.choices = Choices(scenario.choices or CHOICES)
         self.estimator = Estimator(context, weights)
         self.devices: list[Device] = []
         self.owners: dict[str, Device] = {}  # those, and then the stations that have tasks

@@ -16,6 +16,7 @@ from edgelark.simcore import VERSION
 from edgelark.simcore.drift import Course, drift_warning
 from edgelark.simcore.kernel.core.tally import Tally
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
+from edgelark.simcore.kernel.routing.choices import names
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.record import figures
 from edgelark.simcore.record.figures import Columns
@@ -97,6 +98,7 @@ class Record:
             "version": VERSION,
             "name": scenario.name,
             "agent": scenario.agent_label(),
+            "choices": names(world.choices.made),
             "seed": scenario.seed,
             "generator": "splitmix64",
             "duration_s": scenario.duration,

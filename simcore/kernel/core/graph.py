@@ -134,6 +134,7 @@ class Site(State):
         self, compute: Route, up: Route, across: Route, down: Route, report: Route
     ) -> None:
         self.host: Station | None = compute.host
+        self.choices: i64 = 0  # that it makes, beside its target
         self.compute = compute
         self.up = up  # from the device to here
         self.across = across  # from another server to here

@@ -79,6 +79,7 @@ class Routes(State):
         self.target = target
         self.code = code  # of `target` in the task log
         self.plan = plan  # as an agent would give it
+        self.choices: i64 = 0  # that it makes, beside its targets
         self.layout: Layout | None = None  # of a graph, whose one route only stands in
 
 

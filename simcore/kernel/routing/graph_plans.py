@@ -7,12 +7,15 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any, cast, final
 
+from mypy_extensions import i64
+
 from edgelark.simcore.errors import ImpossibleAction, nearest
 from edgelark.simcore.hooks import Part, Schedule
 from edgelark.simcore.kernel.core.graph import Graph, GraphTask, Layout, Piece, Site, Vertex
 from edgelark.simcore.kernel.core.job import Job
 from edgelark.simcore.kernel.core.nodes import Device, Station
 from edgelark.simcore.kernel.core.route import Routes
+from edgelark.simcore.kernel.routing.choices import CORES
 from edgelark.simcore.kernel.routing.graph_steps import Ways, group_of
 from edgelark.simcore.state import State
 
@@ -94,9 +97,12 @@ class GraphPlans(State):
             raise ImpossibleAction(
                 "a subtask runs whole on one core, so its Part can have no share and no cores."
             )
-        route = self.plans.of(device, part).routes[0]
+        plan = self.plans.of(device, part)
+        route = plan.routes[0]
         if route.via is not None or route.power_w or route.subcarriers or route.frequency_hz:
-            return self.ways.site(route)
+            site = self.ways.site(route)
+            site.choices = plan.choices & ~CORES  # a subtask has one core in any case
+            return site
         return self._plain(device, route.host)
 
     def named(self, device: Device, target: Any) -> Site:
@@ -195,13 +201,15 @@ class GraphPlans(State):
     def _routes(self, layout: Layout, answer: object) -> Routes:
         names: dict[str, None] = {}
         previous: Site | None = None
+        chosen: i64 = 0
         for site in layout.sites:
             if site is not None and site is not previous:
                 names[site.compute.target()], previous = None, site
+                chosen |= site.choices
         target = "+".join(names)
         route = (previous or self.ways.home).compute
         plan = Routes([route], target, self.plans.log.code(target), answer)
-        plan.layout = layout
+        plan.layout, plan.choices = layout, chosen
         return plan
 
 

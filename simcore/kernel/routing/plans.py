@@ -13,7 +13,7 @@ from edgelark.simcore.kernel.core.nodes import Device, Station
 from edgelark.simcore.kernel.core.route import Route, Routes, Steps
 from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.routing import bounds
+from edgelark.simcore.kernel.routing import bounds, choices
 from edgelark.simcore.kernel.routing.graph_plans import GraphPlans
 from edgelark.simcore.kernel.routing.steps import report_bits
 from edgelark.simcore.state import State
@@ -75,9 +75,15 @@ class Plans(State):
         if abs(total - 1.0) > 1e-6:
             raise ImpossibleAction(f"the shares add up to {total:.7g}. They must add up to 1.")
         routes: list[Route] = []
+        chosen: i64 = 0
         for part in parts:
-            self._add_routes(routes, device, part, _share(part) / total)
-        return self._routes(routes, answer)
+            share = _share(part) / total
+            in_part = self._add_routes(routes, device, part, share)
+            if share > 0.0:
+                chosen |= in_part | (choices.SPLIT if share < 1.0 else i64(0))
+        plan = self._routes(routes, answer)
+        plan.choices = chosen
+        return plan
 
     def whole(self, device: Device, host: Station | None) -> Routes:
         cores = _cores(device.cpu if host is None else host.server)
@@ -163,18 +169,20 @@ class Plans(State):
 
     def _add_routes(
         self, routes: list[Route], device: Device, part: tuple[object, ...], share: float
-    ) -> None:
-        """Add a route for each core that a part is spread over."""
+    ) -> i64:
+        """Add a route for each core that a part is spread over, and return its choices."""
         host = self.host(device, part[0])
         processor = device.cpu if host is None else host.server
         via = None if part[2] is None else self._station(part[2], "via", [])
         if part[3] is not None and (self.band is None or device.wired):
             raise ImpossibleAction("a power can be chosen only under ofdma, where it buys rate.")
         power_w, width = bounds.checked_sending(self.band, device, part[3], part[4])
+        chosen = choices.in_sending(device, None if part[3] is None else power_w, width)
         frequency_hz = 0.0
         if part[5] is not None:
             node = device.name if host is None else host.name
             frequency_hz = bounds.checked_frequency_hz(processor, node, part[5])
+            chosen |= choices.in_clock(processor, frequency_hz)
         if share and (
             (power_w is not None and power_w == 0.0)
             or (part[5] is not None and frequency_hz == 0.0)
@@ -184,6 +192,7 @@ class Plans(State):
         if part[6] is not None:
             most = min(1.0 if processor is None else processor.units, limits.CORES_PER_PART)
             cores = bounds.whole("cores", part[6], 1, most)
+            chosen |= choices.CORES if cores != _cores(processor) else i64(0)
         share /= float(cores)
         route = Route(
             self._steps(host),
@@ -196,6 +205,7 @@ class Plans(State):
         )
         for _ in range(cores if share else i64(0)):
             routes.append(route)
+        return chosen
 
     def host(self, device: Device, name: object) -> Station | None:
         if not isinstance(name, str):

@@ -15,9 +15,10 @@ from edgelark.simcore.kernel.core.route import Decider
 from edgelark.simcore.kernel.events.clock import NOTICE, TICK, to_ns
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.routing.bounds import within
+from edgelark.simcore.kernel.routing.choices import HOLD
 from edgelark.simcore.kernel.routing.graph_plans import GraphPlans
 from edgelark.simcore.kernel.routing.graph_router import GraphRouter
-from edgelark.simcore.kernel.views.commands import obey
+from edgelark.simcore.kernel.views.commands import CheckedCommands
 from edgelark.simcore.kernel.views.failures import failure
 from edgelark.simcore.kernel.views.task import Task, subtask_of, task_of
 from edgelark.simcore.kernel.views.world import View
@@ -98,6 +99,7 @@ class HookCaller(Decider):
         else:
             try:
                 site = cast(GraphPlans, world.plans.graphs).check_subtask(job, piece, answer)
+                world.choices.make(site.choices)
             except ImpossibleAction as error:
                 raise self.failure(error, f'on_ready of "{piece.vertex.name}"', job) from error
             cast(GraphRouter, world.router.graphs).place_subtask(job, piece, site)
@@ -127,7 +129,9 @@ class HookCaller(Decider):
             self._pause(None)
             return
         try:
-            obey(self.world, commands)
+            checked = CheckedCommands(self.world, commands)
+            self.world.choices.make(checked.choices)
+            checked.carry_out()
         except Exception as error:
             raise self.failure(error, hook, job) from error
 
@@ -140,6 +144,7 @@ class HookCaller(Decider):
             return
         try:
             plan = world.plans.check(job, answer)
+            world.choices.make(plan.choices)
         except ImpossibleAction as error:
             raise self.failure(error, "on_task", job) from error
         world.router.place(job, plan)
@@ -148,6 +153,10 @@ class HookCaller(Decider):
         if isinstance(answer, Ask):
             self._pause(job)
         elif isinstance(answer, Hold):
+            try:
+                self.world.choices.make(HOLD)
+            except ImpossibleAction as error:
+                raise self.failure(error, "on_task", job) from error
             self.world.router.hold(job)
         elif isinstance(answer, Drop):
             self._drop(job, answer, "on_task")

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from math import nan
 from typing import Any, final
 
+from mypy_extensions import i64
+
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Cache, Drop, Move, Place, Set, Submit
 from edgelark.simcore.kernel.core.job import Job
 from edgelark.simcore.kernel.core.nodes import Device, Node
 from edgelark.simcore.kernel.core.route import Route, Routes
-from edgelark.simcore.kernel.routing import bounds
+from edgelark.simcore.kernel.routing import bounds, choices
 from edgelark.simcore.kernel.views.caches import cache_to_set, checked_services
 from edgelark.simcore.kernel.views.charging import charger_to_set
 from edgelark.simcore.kernel.views.device import (
@@ -45,6 +47,9 @@ class DeviceChange(Change):
             world.band, device, given.power_w, given.subcarriers
         )
         self.power_w = power_w
+        self.choices = choices.in_sending(
+            device, None if given.power_w is None else power_w, self.subcarriers
+        )
         self.frequency_hz: float | None = None
         self.share: float | None = None
         if power_w is not None:
@@ -62,6 +67,7 @@ class DeviceChange(Change):
             self.frequency_hz = bounds.checked_frequency_hz(
                 device.cpu, device.name, given.frequency_hz
             )
+            self.choices |= choices.in_clock(device.cpu, self.frequency_hz)
         if given.battery_share is not None:
             supply = device.supply
             if supply is None or not (supply.has_grid and supply.battery.capacity_j):
@@ -138,6 +144,7 @@ def _or_nan(value: float | None) -> float:
 class CheckedCommands:
     def __init__(self, world: World, commands: Any) -> None:
         self.world = world
+        self.choices: i64 = 0
         self.changes: list[Change] = []
         self.fates: dict[Job, Routes | None] = {}  # None for a drop
         self.kept_shares: dict[Job, float] = {}
@@ -168,7 +175,9 @@ class CheckedCommands:
             device = self._owner(given.device)
             if device.wired:
                 raise unknown("device", device.name, [each.name for each in world.devices])
-            self.changes.append(DeviceChange(world, device, command))
+            change = DeviceChange(world, device, command)
+            self.changes.append(change)
+            self.choices |= change.choices
         elif isinstance(command, Move):
             self.changes.append(CourseChange(world, command))
         elif isinstance(command, Cache):
@@ -181,6 +190,7 @@ class CheckedCommands:
             self._place(job, world.plans.check(job, given.parts), given.keep_progress)
         elif isinstance(command, Drop):
             self.fates[self._job(given.task)] = None
+            self.choices |= choices.DROP
         else:
             raise ImpossibleAction(
                 f"{command!r} is no command. Give Place, Submit, Drop, Set, Move or Cache."
@@ -191,6 +201,7 @@ class CheckedCommands:
             raise ImpossibleAction(f"keep_progress is {keep_progress!r}. Give True or False.")
         if keep_progress and job.graph is not None:
             raise ImpossibleAction("keep_progress cannot be combined with a task graph.")
+        self.choices |= plan.choices
         kept = self.kept_shares[job] = job.computed_share() if keep_progress and job.cycles else 0.0
         if kept < 1.0 - 1e-12:  # or nothing is left to place, and its result goes on its way
             self.fates[job] = _scaled(plan, 1.0 - kept) if kept else plan
@@ -237,8 +248,3 @@ def _scaled(plan: Routes, factor: float) -> Routes:
         for r in plan.routes
     ]
     return Routes(routes, plan.target, plan.code, plan.plan)
-
-
-def obey(world: World, commands: Any) -> None:
-    if commands is not None:
-        CheckedCommands(world, commands).carry_out()

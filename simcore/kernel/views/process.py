@@ -6,7 +6,7 @@ from typing import Any, final
 
 from edgelark.simcore.hooks import Submit
 from edgelark.simcore.kernel.core.job import Follower, Job
-from edgelark.simcore.kernel.views.commands import CheckedCommands, obey
+from edgelark.simcore.kernel.views.commands import CheckedCommands
 from edgelark.simcore.kernel.views.task import task_of
 from edgelark.simcore.kernel.views.world import View
 from edgelark.simcore.kernel.world import World
@@ -31,7 +31,8 @@ class ProcessView(View):
 
     def apply(self, commands: Any) -> None:
         """Carry out `commands`: one, or a list of them."""
-        obey(self._world, commands)
+        if commands is not None:
+            CheckedCommands(self._world, commands).carry_out()
 
     def submit(self, device: Any, flow: Any = "default", **attributes: Any) -> Any:
         """Make a task as `Submit` does, and return a SimPy event for its end.
