@@ -95,5 +95,6 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "fetch": ("value", "size_bits"),
     "fetched": ("value", "size_bits"),
     "evict": ("value", "size_bits"),
+    "bind": (),
 }
 ROUNDING_NS: Final = 50  # what a hundred steps can lose, at half a nanosecond each

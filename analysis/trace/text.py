@@ -111,6 +111,8 @@ def _details(event: Event) -> str:
             return _served(event)
         case "pause":
             return f"{event.resource} waits {_PAUSES.get(event.detail or '', 'at rate 0')}"
+        case "bind":
+            return f"serving is {event.target}"
         case "handover":
             return f"from {event.detail} to {event.target}"
         case "steer" | "position":

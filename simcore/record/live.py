@@ -8,7 +8,7 @@ from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.radio.medium import Transfer
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.storage.events import PartId, QueueState, State
-from edgelark.simcore.vocabulary import CPU_WAIT, DOWNLINK, HELD, UPLINK
+from edgelark.simcore.vocabulary import CPU_WAIT, DOWNLINK, HELD, UPLINK, UPLINK_WAIT
 
 
 def _ids(parts: Iterable[Work]) -> list[PartId]:
@@ -18,8 +18,8 @@ def _ids(parts: Iterable[Work]) -> list[PartId]:
 def live_state(world: World) -> State:
     now_ns, devices = world.clock.now_ns, world.devices
     parts = [work for job in world.router.live.members() for work in job.open_works()]
-    # A subtask that waits for data, or for its turn in a schedule, is nowhere yet.
-    parts = [w for w in parts if w.resource is not None or w.stage not in (HELD, CPU_WAIT)]
+    # A subtask that waits for data, a station or its turn in a schedule is nowhere yet.
+    parts = [w for w in parts if w.resource is not None or w.stage not in (HELD, UPLINK_WAIT, CPU_WAIT)]
     sending: dict[str, dict[PartId, tuple[int, ...]]] = defaultdict(dict)
     for work in parts:
         if work.stage == UPLINK and work.rate and isinstance(transfer := work.unit, Transfer):

@@ -153,6 +153,9 @@ class Recorder(Tracer):
             route.frequency_hz or nan,
         )
 
+    def bound(self, job: Job, host: i64) -> None:
+        self.cause = self._of_task(_CODES["bind"], job, host, 0, nan, nan, nan)
+
     def queued(self, work: Work) -> None:
         if work.stage == DOWNLINK:  # for a slot: nothing else makes a download wait
             work.event = self._at_resource(_TRAVEL, self.cause, work, 0, 0, nan, nan, nan)

@@ -16,7 +16,7 @@ from edgelark.simcore.kernel.build.channel import heights_m
 from edgelark.simcore.kernel.build.flows import add_flows
 from edgelark.simcore.kernel.build.radio import Radio
 from edgelark.simcore.kernel.compute.divided import AgentDivided
-from edgelark.simcore.kernel.compute.processor import DEVICE_CPU, SERVER
+from edgelark.simcore.kernel.compute.processor import DEVICE_CPU, SERVER, Processor
 from edgelark.simcore.kernel.core.nodes import Device, Member, Node, Positions, Station
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.roaming import Roaming
@@ -37,6 +37,7 @@ from edgelark.simcore.kernel.routing.estimates import Weights
 from edgelark.simcore.kernel.routing.handover import Handovers
 from edgelark.simcore.kernel.routing.plans import Plans
 from edgelark.simcore.kernel.routing.router import Router
+from edgelark.simcore.kernel.routing.serving import Serving
 from edgelark.simcore.kernel.routing.topology import Topology
 from edgelark.simcore.kernel.views.caller import HookCaller
 from edgelark.simcore.kernel.views.scheduling import AgentScheduler
@@ -138,8 +139,12 @@ class Builder:
         """It is there even without a processor, since a download can come from it."""
         context, members = self.context, Members(self.scenario.seed, "cloud", 1)
         (server,) = resources.processors(context, self.scenario.cloud, members, ["cloud"], SERVER)
-        member = Member("cloud", "cloud", 0, 0, context.trace.code("cloud"))
-        row, silent = self.positions.add(math.nan, math.nan, math.nan), fixed(context.clock, 0.0)
+        return self._off_air("cloud", server)
+
+    def _off_air(self, name: str, server: Processor | None) -> Station:
+        member = Member(name, name, 0, 0, self.context.trace.code(name))
+        row = self.positions.add(math.nan, math.nan, math.nan)
+        silent = fixed(self.context.clock, 0.0)
         return Station(member, row, server, silent, silent)
 
     def _world(self, router: Router) -> World:
@@ -148,10 +153,14 @@ class Builder:
         if scenario.backhaul:
             lanes = float(scenario.backhaul.lanes), scenario.backhaul.own_lanes()
             backhaul = Backhaul(context, Topology(scenario.backhaul_edges(), *lanes))
+        stations = [station for group in self.stations.values() for station in group]
+        unbound = self._off_air("serving", None)
+        unbound.is_unbound = True
+        router.serving = Serving(context, router.log, stations, cloud, unbound, backhaul)
         plans = Plans(
             router.log,
-            {station.name: station for group in self.stations.values() for station in group},
-            cloud,
+            {station.name: station for station in stations},
+            router.serving,
             self.radio.band,
             scenario.radio is not None,
             steps.local_steps(context, backhaul, cloud),
@@ -284,7 +293,9 @@ class Builder:
         for device in world.devices:
             device.station = association.reassess(device)
         pause_ns = to_ns(handover.interruption)
-        return Handovers(self.context, association, world.band, stations, world.devices, pause_ns)
+        return Handovers(
+            self.context, association, world.plans.serving, world.band, stations, world.devices, pause_ns
+        )
 
     def _dynamics(self, roaming: Roaming) -> Iterator[Any]:
         yield from power.wireless_power(

@@ -10,7 +10,7 @@ from edgelark.simcore import vocabulary as words
 from edgelark.simcore.kernel.core.graph import GraphTask
 from edgelark.simcore.kernel.core.nodes import Device, Station
 from edgelark.simcore.kernel.core.route import Route, Routes
-from edgelark.simcore.kernel.events.clock import to_ns
+from edgelark.simcore.kernel.events.clock import to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.state import State
 
@@ -177,6 +177,32 @@ class Work(Event):
     def processor(self) -> Processor | None:
         host = self.route.host
         return self.job.device.cpu if host is None else host.server
+
+    def is_unbound(self) -> bool:
+        """Say whether it is for `serving`, on a device that has no station yet."""
+        host = self.route.host
+        return host is not None and host.is_unbound
+
+    def await_station(self) -> bool:
+        """Wait outside any queue, if it is unbound. Return whether it does."""
+        if self.is_unbound():
+            self.stage = words.UPLINK_WAIT
+        return self.is_unbound()
+
+    def awaits_station(self) -> bool:
+        return self.stage == words.UPLINK_WAIT and self.resource is None and not self.gone
+
+    def stop_awaiting_station(self, now_ns: i64) -> None:
+        self.add_cut_off(self.spend(now_ns))
+        self.stage = words.HELD
+
+    def add_cut_off(self, elapsed_ns: i64) -> None:
+        """A task's time without a station is the mean of its parts', or that of a graph's chain."""
+        job = self.job
+        if job.graph is not None:
+            self.cut_off_s += to_s(elapsed_ns)
+        elif job.routes is not None:
+            job.cut_off_s += to_s(elapsed_ns) / float(len(job.routes.routes))
 
     def computed_share(self) -> float:
         resource = self.resource

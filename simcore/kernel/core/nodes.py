@@ -78,6 +78,7 @@ class Station(Node):
         self.uplink = uplink
         self.downlink = downlink
         self.charger: Draw | None = None
+        self.is_unbound = False  # it stands in for `serving`, while a device has no station
         self.up = True
         self.switched_ns: i64 = 0
         self.past_down_ns: i64 = 0

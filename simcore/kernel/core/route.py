@@ -64,6 +64,11 @@ class Route(State):
     def target(self) -> str:
         return "local" if self.host is None else self.host.name
 
+    def to(self, host: Station) -> Route:
+        return Route(
+            self.steps, host, self.share, self.via, self.power_w, self.subcarriers, self.frequency_hz
+        )
+
     def with_settings(self, power_w: float, subcarriers: i64, frequency_hz: float) -> Route:
         return Route(
             self.steps, self.host, self.share, self.via, power_w, subcarriers, frequency_hz
@@ -79,6 +84,7 @@ class Routes(State):
         self.target = target
         self.code = code  # of `target` in the task log
         self.plan = plan  # as an agent would give it
+        self.is_unbound = False  # a part is for `serving`, and its device has no station
         self.choices: i64 = 0  # that it makes, beside its targets
         self.layout: Layout | None = None  # of a graph, whose one route only stands in
 

@@ -54,6 +54,9 @@ class Tracer(State):
 
     def placed(self, work: Work) -> None: ...
 
+    def bound(self, job: Job, host: i64) -> None:
+        """A task's parts for `serving` have got their target."""
+
     def queued(self, work: Work) -> None: ...
 
     def paced(self, work: Work, rate: float, power_w: float, why: str) -> None:

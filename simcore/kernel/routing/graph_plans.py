@@ -59,6 +59,8 @@ class GraphPlans(State):
             if not lack:
                 found.append(self._routes(Layout(sites, {}), Part(site.compute.target())))
             problem = problem or lack
+        if not found and self._has_no_server(job.device):
+            return [self.check(job, Part("serving"))]
         if not found:
             raise ImpossibleAction(f"no one target can run all of its subtasks: {problem}")
         return found
@@ -82,6 +84,8 @@ class GraphPlans(State):
                     site = self._pinned(device, group)
                     if not self._subtask_problem(job, vertex, site):
                         found.append(site)
+        if not found and self._has_no_server(device):
+            found.append(self._plain(device, self.plans.serving.unbound))
         if not found:
             raise ImpossibleAction(f'{device.name} reaches nothing that can run "{vertex.name}".')
         return found
@@ -119,6 +123,10 @@ class GraphPlans(State):
     def _places(self, device: Device) -> list[Site]:
         hosts = [*device.attachment.best_servers, self.plans.last_resort(device)]
         return [self.ways.home, *[self._plain(device, host) for host in hosts if host is not None]]
+
+    def _has_no_server(self, device: Device) -> bool:
+        """Say whether the scenario has servers, but all are down."""
+        return bool(self.plans.serving.servers) and not device.attachment.best_servers
 
     def _pinned(self, device: Device, pin: str) -> Site:
         """A group stands for the device's own station, or else its best server, or its first."""
@@ -210,11 +218,14 @@ class GraphPlans(State):
         route = (previous or self.ways.home).compute
         plan = Routes([route], target, self.plans.log.code(target), answer)
         plan.layout, plan.choices = layout, chosen
+        plan.is_unbound = self.plans.serving.unbound.name in names
         return plan
 
 
 def _cannot_run(job: Job, task: GraphTask, vertex: Vertex, site: Site) -> str:
     device, host = job.device, site.host
+    if host is not None and host.is_unbound:
+        return ""
     cycles = task.cycles_on(vertex, group_of(device, site))
     if math.isnan(cycles):
         where = device.name if host is None else host.name

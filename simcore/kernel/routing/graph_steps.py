@@ -23,7 +23,7 @@ class Send(Step):
         device = work.job.device
         if not work.size_bits or device.wired:
             work.at = entry(work)
-            return False
+            return work.await_station()
         device.uplink.enter(work, work.size_bits)
         return True
 
@@ -42,14 +42,14 @@ class Carry(Step):
 
     def enter(self, work: Work) -> bool:
         work.bits = work.size_bits
-        return self.backhaul.cross(work, cast(Station, work.route.host))
+        return work.await_station() or self.backhaul.cross(work, cast(Station, work.route.host))
 
     def resume(self, work: Work) -> bool:
         return self.backhaul.go_on(work)
 
     def foresee(self, work: Work, forecast: Forecast) -> None:
         source, host = work.at or entry(work), cast(Station, work.route.host)
-        if source is not None:
+        if source is not None and not (host.is_unbound or source.is_unbound):
             self.backhaul.foresee(work, source, host, work.size_bits, forecast)
 
 
@@ -102,14 +102,14 @@ class Ways(State):
             return None
         if target.host is None:
             return _transfer(job, part, bits, source.down, None)
-        if source.host is None and (bits or self.has_backhaul):
+        if source.host is None and (bits or self.has_backhaul or target.host.is_unbound):
             return _transfer(job, part, bits, target.up, None)
         return _transfer(job, part, bits, target.across, source.host) if self.has_backhaul else None
 
     def input(self, job: Job, task: GraphTask, vertex: Vertex, site: Site) -> Work | None:
         """As with a plain task, the call to a first subtask travels even without bits."""
         bits = task.input_bits(vertex.index)
-        if vertex.ins and not bits:
+        if vertex.ins and not bits and not (site.host is not None and site.host.is_unbound):
             return None
         return self.edge(job, task.graph.size + vertex.index, bits, self.home, site)
 
@@ -131,6 +131,8 @@ def computing(job: Job, task: GraphTask, vertex: Vertex, site: Site) -> Work:
     work = Work(job, vertex.index, site.compute, job.flow.clock.now_ns)
     work.size_bits = 0.0
     work.cycles = task.cycles_on(vertex, group_of(job.device, site))
+    if work.is_unbound():
+        work.cycles = task.amounts.values[vertex.index]
     return work
 
 

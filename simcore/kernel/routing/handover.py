@@ -14,6 +14,7 @@ from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.radio.association import Association
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.medium import Transfer
+from edgelark.simcore.kernel.routing.serving import Serving
 from edgelark.simcore.kernel.routing.steps import ON_THE_WAY
 
 
@@ -49,6 +50,7 @@ class Handovers(Roaming):
         self,
         context: Context,
         association: Association,
+        serving: Serving,
         band: Band | None,
         stations: list[Station],
         devices: list[Device],
@@ -57,6 +59,7 @@ class Handovers(Roaming):
         super().__init__()
         self.context = context
         self.association = association
+        self.serving = serving
         self.band = band
         self.stations = stations
         self.devices = devices
@@ -86,6 +89,8 @@ class Handovers(Roaming):
                 context.trace.cause = causes[index]
                 context.router.drop(list({work.job: None for work in works}), "outage")
         self._reassess([d for d in self.devices if self.association.concerns(d, stations)], cause)
+        context.trace.cause = cause
+        self.serving.switched()
         for device in self.devices:
             if device.uplink.running.size or device.downlink is not None:
                 Reconnection(context, device, cause).happen()

@@ -15,6 +15,7 @@ from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.routing import bounds, choices
 from edgelark.simcore.kernel.routing.graph_plans import GraphPlans
+from edgelark.simcore.kernel.routing.serving import Serving
 from edgelark.simcore.kernel.routing.steps import report_bits
 from edgelark.simcore.state import State
 
@@ -27,7 +28,7 @@ class Plans(State):
         self,
         log: TaskLog,
         stations: dict[str, Station],
-        cloud: Station,
+        serving: Serving,
         band: Band | None,
         has_radio: bool,
         local: Steps,
@@ -35,14 +36,15 @@ class Plans(State):
     ) -> None:
         self.log = log
         self.stations = stations
-        self.cloud = cloud
+        self.serving = serving
+        self.cloud = serving.cloud
         self.band = band
         self.has_radio = has_radio
         self.local = local
         self.remote = remote
         self.graphs: GraphPlans | None = None  # if a flow has a graph
         # Whole tasks with the nodes' own settings, which are the same for all devices:
-        self.on_stations: list[Routes | None] = [None] * (len(stations) + 1)
+        self.on_stations: list[Routes | None] = [None] * (len(stations) + 2)
         self.on_devices: list[Routes | None] = [None] * (limits.CORES_PER_PART + 1)  # by cores
         # An agent's answer is mostly the plan that it had estimated last.
         self.latest: Routes | None = None
@@ -114,6 +116,8 @@ class Plans(State):
         last = self.last_resort(device)
         if last is not None:
             self._offer(found, job, last)
+        if not found and device.station is not None:
+            self._offer(found, job, self.serving.unbound)
         if not found:
             raise ImpossibleAction(f"{device.name} has no cpu, and reaches no server.")
         return found
@@ -122,18 +126,24 @@ class Plans(State):
         """Return the target after a device's best servers. Work without cycles needs no server."""
         if self.cloud.server is not None:
             return self.cloud
-        return None if device.attachment.best_servers else device.station
+        station = device.station
+        return station if station and station.up and not device.attachment.best_servers else None
 
     def problem(self, job: Job, plan: Routes) -> str:
         """Say what a task needs that a plan lacks, if anything."""
         device, sends = job.device, False
         for route in plan.routes:
             host = route.host
-            if job.cycles and (device.cpu if host is None else host.server) is None:
+            if job.cycles and not self.can_compute(device, host):
                 lack = f"{device.name} has no cpu" if host is None else f"{host.name} has no server"
                 return f"the task has cycles, and {lack}."
             sends = sends or (report_bits(job) if host is None else job.size_bits) > 0.0
         return self.why_mute(device) if sends else ""
+
+    def can_compute(self, device: Device, host: Station | None) -> bool:
+        if host is None:
+            return device.cpu is not None
+        return self.serving.can_compute() if host.is_unbound else host.server is not None
 
     def why_mute(self, device: Device) -> str:
         """Say why a device cannot send, if it cannot."""
@@ -165,7 +175,9 @@ class Plans(State):
             if route.target() not in names:
                 names.append(route.target())
         target = names[0] if len(names) == 1 else "+".join(names)
-        return Routes(routes, target, self.log.code(target), answer)
+        plan = Routes(routes, target, self.log.code(target), answer)
+        plan.is_unbound = self.serving.unbound.name in names
+        return plan
 
     def _add_routes(
         self, routes: list[Route], device: Device, part: tuple[object, ...], share: float
@@ -215,9 +227,8 @@ class Plans(State):
         if name == "local":
             return None
         if name == "serving":
-            station = device.station
-            if station is not None and (station.server is not None or self.cloud.server is None):
-                return station
+            if device.station is not None:
+                return self.serving.host(device)
         elif name != "cloud":
             return self.stations.get(name) or self._station(
                 name, "target", ["local", "serving", "cloud"]

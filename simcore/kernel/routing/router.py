@@ -11,6 +11,7 @@ from edgelark.simcore.kernel.events.chain import Chain
 from edgelark.simcore.kernel.events.clock import DEADLINE, Clock
 from edgelark.simcore.kernel.routing.backhaul import crossed_wire
 from edgelark.simcore.kernel.routing.graph_router import GraphRouter
+from edgelark.simcore.kernel.routing.serving import Serving
 from edgelark.simcore.vocabulary import DROPPED, LATE, ON_TIME, REASONS, UNFINISHED
 
 _REASONS: Final = {reason: code for code, reason in enumerate(REASONS)}
@@ -25,6 +26,7 @@ class Router(Dispatcher):
         self.live: Chain[Job] = Chain()
         self.held: dict[int, Job] = {}
         self.latest: Device | None = None  # the owner of the newest task
+        self.serving: Serving | None = None
         self.graphs: GraphRouter | None = None  # if a flow has a graph
 
     def admit(self, job: Job) -> None:
@@ -41,6 +43,8 @@ class Router(Dispatcher):
         self.trace.note_task("hold", job)
 
     def place(self, job: Job, plan: Routes) -> None:
+        if plan.is_unbound:
+            cast(Serving, self.serving).note(job)
         if plan.layout is not None:
             self._graphs().place(job, plan, plan.layout)
             return
@@ -101,7 +105,9 @@ class Router(Dispatcher):
         now_ns = self.clock.now_ns
         for job in self.live.members():
             for work in job.open_works():
-                if work.resource is None:
+                if work.awaits_station():
+                    work.stop_awaiting_station(now_ns)
+                elif work.resource is None:
                     work.spend(now_ns)
                 else:
                     work.resource.close(work)
@@ -147,6 +153,8 @@ class Router(Dispatcher):
         resources = [work.resource for work in works]
         # All are marked, and those that stand still go first, so that no radio serves them.
         for work in works:
+            if work.awaits_station():
+                work.stop_awaiting_station(self.clock.now_ns)
             work.gone = True
         for work in [w for w in works if w.rate == 0.0] + [w for w in works if w.rate]:
             processor = work.processor()

@@ -1,6 +1,7 @@
 """The steps of a route. Each can be entered, and can foresee what entering would take."""
 
 import math
+import math
 from typing import Final, cast, final
 
 from edgelark.simcore.kernel.core.forecast import Forecast
@@ -37,7 +38,7 @@ class Upload(Step):
             server.expect(work)
         if not work.size_bits or device.wired:
             work.at = entry(work)
-            return False
+            return work.await_station()
         device.uplink.enter(work, work.size_bits)
         return True
 
@@ -57,15 +58,15 @@ class Cross(Step):
     def enter(self, work: Work) -> bool:
         work.bits = work.size_bits
         if not (work.bits or work.cycles):
-            return False
-        return self.backhaul.cross(work, cast(Station, work.route.host))
+            return work.await_station()
+        return work.await_station() or self.backhaul.cross(work, cast(Station, work.route.host))
 
     def resume(self, work: Work) -> bool:
         return self.backhaul.go_on(work)
 
     def foresee(self, work: Work, forecast: Forecast) -> None:
         station = entry(work)
-        if station is not None and (work.size_bits or work.cycles):
+        if station is not None and not work.is_unbound() and (work.size_bits or work.cycles):
             host = cast(Station, work.route.host)
             self.backhaul.foresee(work, station, host, work.size_bits, forecast)
 
@@ -75,7 +76,7 @@ class Compute(Step):
     def enter(self, work: Work) -> bool:
         processor = work.processor()
         if processor is None:
-            return self.resume(work)
+            return work.await_station() or self.resume(work)
         if work.cycles and processor.is_down():
             processor.router.drop([work.job], "outage")
             return True
@@ -93,6 +94,8 @@ class Compute(Step):
         processor = work.processor()
         if processor is not None and work.cycles:
             processor.foresee(work, forecast)
+        elif work.is_unbound():
+            forecast.delay(work, math.inf)
 
 
 @final
@@ -156,7 +159,7 @@ class Deliver(Step):
 
     def foresee(self, work: Work, forecast: Forecast) -> None:
         job = work.job
-        if not self.is_needed(job):
+        if not self.is_needed(job) or work.is_unbound():
             return
         chosen, source = chosen_way_down(work), self.source(work)
         station, bits = chosen or job.device.station, self.bits(work) * work.route.share

@@ -54,13 +54,27 @@ class Topology(Constant):
             return
         onward[b] = latency_ns, rate_bps
 
+    def nearest(self, targets: list[str]) -> dict[str, tuple[int, str]]:
+        """Return for each node the least latency to any of some targets, and that target."""
+        import networkx as nx
+
+        backwards = self._graph().reverse(copy=False)
+        latencies_ns, paths = nx.multi_source_dijkstra(backwards, targets, weight="latency_ns")
+        return {node: (latencies_ns[node], path[0]) for node, path in paths.items()}
+
     def _search(self, source: str, target: str) -> list[str]:
+        import networkx as nx
+
+        found: list[str] = nx.bidirectional_dijkstra(self._graph(), source, target)[1]
+        return found
+
+    def _graph(self) -> Any:
         import networkx as nx
 
         if self.graph is None:
             self.graph = nx.DiGraph()
             for a, onward in self.links.items():
                 for b, link in onward.items():
-                    self.graph.add_edge(a, b, weight=link[0] * (self.size + 1) + 1)
-        found: list[str] = nx.bidirectional_dijkstra(self.graph, source, target)[1]
-        return found
+                    weight = link[0] * (self.size + 1) + 1
+                    self.graph.add_edge(a, b, weight=weight, latency_ns=link[0])
+        return self.graph

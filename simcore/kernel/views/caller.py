@@ -102,6 +102,8 @@ class HookCaller(Decider):
                 world.choices.make(site.choices)
             except ImpossibleAction as error:
                 raise self.failure(error, f'on_ready of "{piece.vertex.name}"', job) from error
+            if site.host is world.plans.serving.unbound:
+                world.plans.serving.note(job)
             cast(GraphRouter, world.router.graphs).place_subtask(job, piece, site)
 
     def notify(self, job: Job) -> None:

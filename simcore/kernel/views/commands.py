@@ -247,4 +247,6 @@ def _scaled(plan: Routes, factor: float) -> Routes:
         Route(r.steps, r.host, r.share * factor, r.via, r.power_w, r.subcarriers, r.frequency_hz)
         for r in plan.routes
     ]
-    return Routes(routes, plan.target, plan.code, plan.plan)
+    scaled = Routes(routes, plan.target, plan.code, plan.plan)
+    scaled.is_unbound = plan.is_unbound
+    return scaled
