@@ -97,4 +97,3 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "evict": ("value", "size_bits"),
     "bind": (),
 }
-ROUNDING_NS: Final = 50  # what a hundred steps can lose, at half a nanosecond each

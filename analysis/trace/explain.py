@@ -17,19 +17,15 @@ from edgelark.analysis.trace.outcomes import TaskTable
 from edgelark.analysis.trace.rebuild import RUNNING, OpenParts, serving
 from edgelark.analysis.trace.text import estimate, listed, moment, placement
 from edgelark.simcore.storage.events import Event
-from edgelark.simcore.vocabulary import ROUNDING_NS, STAGES
+from edgelark.simcore.vocabulary import STAGES
 
 _MOST_ESTIMATES = 6
-_ROUNDING_S = ROUNDING_NS / 1e9
-_ROUNDING = "each step takes whole nanoseconds, so a plan that fills its time needs a margin."
 
 
 def why(tasks: TaskTable, trace: TraceIndex | None, task: int) -> str:
     """Explain a task in a few lines. Without a trace, only its outcome and stages are known."""
     row = tasks.row(task)
     lines = [outcome(row, tasks.duration_s)]
-    if row["status"] == "late" and row["end_s"] - row["due_s"] <= _ROUNDING_S:
-        lines.append(f"That may be rounding: {_ROUNDING}")
     if shape := tasks.graphs.shape(task):
         end_s = tasks.duration_s if row["end_s"] is None else row["end_s"]
         chain = Chain(shape, tasks.graphs.rows(task), end_s)
@@ -48,11 +44,6 @@ def misses(tasks: TaskTable, most: int) -> str:
     lines = [f"{counted(len(missed), 'task')} missed."]
     if undated := int(np.isnan(tasks.due_s[missed]).sum()):
         lines.append(f"That counts {counted(undated, 'dropped task')} with no deadline.")
-    barely = tasks.has("late")[missed] & (tasks.overrun_s()[missed] <= _ROUNDING_S)
-    if count := int(barely.sum()):
-        lines.append(
-            f"Rounding may explain {count:,}, late by {seconds(_ROUNDING_S)} or less: {_ROUNDING}"
-        )
     lines += [outcome(tasks.row(task), tasks.duration_s) for task in missed[:most].tolist()]
     return "\n".join(lines)
 

@@ -19,7 +19,9 @@ def live_state(world: World) -> State:
     now_ns, devices = world.clock.now_ns, world.devices
     parts = [work for job in world.router.live.members() for work in job.open_works()]
     # A subtask that waits for data, a station or its turn in a schedule is nowhere yet.
-    parts = [w for w in parts if w.resource is not None or w.stage not in (HELD, UPLINK_WAIT, CPU_WAIT)]
+    parts = [
+        w for w in parts if w.resource is not None or w.stage not in (HELD, UPLINK_WAIT, CPU_WAIT)
+    ]
     sending: dict[str, dict[PartId, tuple[int, ...]]] = defaultdict(dict)
     for work in parts:
         if work.stage == UPLINK and work.rate and isinstance(transfer := work.unit, Transfer):

@@ -21,7 +21,6 @@ from edgelark.simcore.kernel.world import World
 from edgelark.simcore.record import figures
 from edgelark.simcore.record.figures import Columns
 from edgelark.simcore.record.ledger import METERS, Ledger
-from edgelark.simcore.vocabulary import ROUNDING_NS
 
 FORMAT = 2
 
@@ -124,10 +123,11 @@ class Record:
                 f"{count:,} of the tasks are unfinished after more than a tenth of the measured "
                 "time. The latency figures leave them out; the cost counts them."
             )
-        if (count := sum(tally.barely_late for tally in self.world.tallies)) > 2:
+        dropped = self._of_tasks(self.world.tallies)["tasks"]["dropped"]
+        if dropped and not self.world.weights.miss:
             yield (
-                f"{count:,} tasks are late by {ROUNDING_NS} ns or less. Each step takes whole "
-                "nanoseconds, so a plan that fills its time needs a margin."
+                f"objective.miss is 0, so dropped tasks were free ({dropped:,} of them), and "
+                "dropping more would lower the cost. Give a miss a weight."
             )
         if drift := drift_warning([self.course]):
             yield drift

@@ -33,7 +33,9 @@ def subtasks_table(world: World) -> Any:
         device=coded(of["flow"], texts(flow.device.name for flow in flows)),
         flow=coded(of["flow"], texts(flow.kind.name for flow in flows)),
         subtask=coded(first + of["index"], words),
-        target=coded(of["host"] - UNPLACED, texts(["", "local", *world.stations, "cloud", "serving"]), True),
+        target=coded(
+            of["host"] - UNPLACED, texts(["", "local", *world.stations, "cloud", "serving"]), True
+        ),
         status=coded(np.where(done, 2, of["task_status"] == DROPPED), texts(_STATUSES)),
         cycles=numbers(viewed(log.cycles)[order]),
         **{f"{name}_s": _times(of[f"{name}_ns"]) for name in ("placed", "ready", "queued")},

@@ -294,7 +294,13 @@ class Builder:
             device.station = association.reassess(device)
         pause_ns = to_ns(handover.interruption)
         return Handovers(
-            self.context, association, world.plans.serving, world.band, stations, world.devices, pause_ns
+            self.context,
+            association,
+            world.plans.serving,
+            world.band,
+            stations,
+            world.devices,
+            pause_ns,
         )
 
     def _dynamics(self, roaming: Roaming) -> Iterator[Any]:

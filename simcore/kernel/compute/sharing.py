@@ -16,7 +16,8 @@ from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.kernel.core.waiting import Order, Ranking
-from edgelark.simcore.kernel.events.clock import to_ns, to_s
+from edgelark.simcore.kernel.events.clock import to_s
+from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.vocabulary import CPU
@@ -154,6 +155,6 @@ class SharedProcessor(Sharing):
             self.supply.change_load(was_w, self.draw_w)
         if busy:
             left_s = max(self.ends.first().rank - self.virtual_s, 0.0)
-            self.timer.set(self.clock.now_ns + to_ns(left_s / self.share))
+            self.timer.set(self.clock.now_ns + duration_ns(left_s / self.share))
         else:
             self.timer.set(NEVER)

@@ -5,6 +5,7 @@ import math
 from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
+from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.state import State
 
@@ -64,7 +65,7 @@ def step_start_s(clock: Clock, ready_s: float) -> float:
 
 def step_end_s(clock: Clock, ready_s: float, length_s: float) -> float:
     """Return the boundary on which a step ends. Like `ready_s`, it counts from now."""
-    end_ns = clock.step_end_ns(clock.now_ns + to_ns(ready_s), to_ns(length_s))
+    end_ns = clock.step_end_ns(clock.now_ns + to_ns(ready_s), duration_ns(length_s))
     return math.inf if end_ns >= NEVER else to_s(end_ns - clock.now_ns)
 
 
@@ -80,4 +81,4 @@ def held_s(clock: Clock, length_s: float) -> float:
     """Return how long a step holds its core or link: with slots, a whole number of them."""
     if not clock.slot_ns or length_s == math.inf:
         return length_s
-    return to_s(clock.boundary_ns(to_ns(length_s)))
+    return to_s(clock.boundary_ns(duration_ns(length_s)))

@@ -15,7 +15,8 @@ from edgelark.simcore.kernel.core.slots import Slots
 from edgelark.simcore.kernel.core.tracer import Tracer
 from edgelark.simcore.kernel.core.waiting import Order, Ranking
 from edgelark.simcore.kernel.events.chain import Chain
-from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
+from edgelark.simcore.kernel.events.clock import Clock, to_s
+from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.state import Constant, State
@@ -172,7 +173,7 @@ class Resource(State):
         work.paced_ns = now_ns
         if rate:
             work.stage = self.kind.busy_stage
-            due_ns = now_ns + to_ns(work.left / rate)
+            due_ns = now_ns + duration_ns(work.left / rate)
             if due_ns <= unit.horizon_ns:
                 unit.set(due_ns)
             else:

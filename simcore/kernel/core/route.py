@@ -66,7 +66,13 @@ class Route(State):
 
     def to(self, host: Station) -> Route:
         return Route(
-            self.steps, host, self.share, self.via, self.power_w, self.subcarriers, self.frequency_hz
+            self.steps,
+            host,
+            self.share,
+            self.via,
+            self.power_w,
+            self.subcarriers,
+            self.frequency_hz,
         )
 
     def with_settings(self, power_w: float, subcarriers: i64, frequency_hz: float) -> Route:

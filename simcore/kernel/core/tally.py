@@ -15,7 +15,6 @@ from edgelark.simcore.vocabulary import (
     DROPPED,
     ON_TIME,
     OVERDUE_SHARE,
-    ROUNDING_NS,
     STATUSES,
     UNFINISHED,
 )
@@ -38,7 +37,6 @@ class Tally(State):
         self.misses = 0.0
         self.charged_s = 0.0
         self.stuck: i64 = 0
-        self.barely_late: i64 = 0
 
     def add(self, job: Job) -> None:
         """Count a task that has ended, or that the end of the run has cut off."""
@@ -51,7 +49,6 @@ class Tally(State):
         if job.status == UNFINISHED:
             self.stuck += i64(self._is_stuck(job))
         elif job.status != DROPPED:
-            self.barely_late += i64(0 < job.end_ns - job.due_ns <= ROUNDING_NS)
             self.latencies_s = append(self.latencies_s, to_s(job.end_ns - job.arrival_ns))
             if len(self.latencies_s) >= self.most_kept:
                 self.earlier = self.earlier or Histogram()

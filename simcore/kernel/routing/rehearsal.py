@@ -16,6 +16,7 @@ from edgelark.simcore.kernel.core.forecast import Forecast, slotted_ready_s
 from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.core.resource import Resource, outranked
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, NOTICE, to_ns, to_s
+from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.state import State
 
@@ -288,7 +289,7 @@ class Rehearsal(Forecast):
             if claim.speed != runner.speed:
                 self._settle(runner, crowd)
                 runner.speed, runner.power = claim.speed, claim.power
-                left_ns = to_ns(claim.left_s / claim.speed) if claim.speed else NEVER
+                left_ns = duration_ns(claim.left_s / claim.speed) if claim.speed else NEVER
                 self._time(runner, self.now_ns + left_ns, crowd.resource.kind.phase)
             elif claim.power != runner.power:  # as when downloads share a receiver's draw
                 self._settle(runner, crowd)

@@ -10,7 +10,7 @@ from typing import cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.graph import Site
-from edgelark.simcore.kernel.core.job import Job, Work
+from edgelark.simcore.kernel.core.job import Job
 from edgelark.simcore.kernel.core.nodes import Device, Station
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.route import Routes

@@ -1,7 +1,6 @@
 """The steps of a route. Each can be entered, and can foresee what entering would take."""
 
 import math
-import math
 from typing import Final, cast, final
 
 from edgelark.simcore.kernel.core.forecast import Forecast
