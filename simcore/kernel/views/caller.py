@@ -40,6 +40,8 @@ class HookCaller(Decider):
         self.hears_done = overrides(agent, "on_done")
         self.constant: object = None  # the plan of an agent that never varies, which spares asking
         self.at_ticks: list[Event] = []  # what else happens at each of its ticks
+        self.tick_event: i64 = -1  # the latest in the trace
+        self.awaits_tick_s = False
         # The hook that is being called, which a copy that is made meanwhile must call again:
         self.deciding: Job | None = None
         self.calling: Question | None = None
@@ -60,14 +62,26 @@ class HookCaller(Decider):
             agent.on_start(self.view)
             if not (self.skips_on_task and self.world.router.graphs is not None):
                 self.constant = agent.constant_plan() or None
-            if agent.tick_s is not None:
-                period_ns = to_ns(within("tick_s", agent.tick_s, 1e-9, math.inf))
-                self.world.clock.schedule(0, TICK, Tick(self, period_ns))
+            self.schedule_tick(is_first=True)
         except Exception as error:
             raise self.failure(error, "on_start") from error
 
+    def schedule_tick(self, is_first: bool = False) -> None:
+        """Read `tick_s` anew. Without one, a later hook may still set it."""
+        clock, tick_s = self.world.clock, self.agent.tick_s
+        self.awaits_tick_s = tick_s is None and overrides(self.agent, "on_tick")
+        if tick_s is not None:
+            period_ns = to_ns(within("tick_s", tick_s, 1e-9, math.inf))
+            at_ns = clock.now_ns + (i64(0) if is_first else period_ns)
+            if at_ns < clock.end_ns:
+                clock.schedule(at_ns, TICK, Tick(self))
+
+    def hook_returned(self) -> None:
+        if self.awaits_tick_s and self.agent.tick_s is not None:
+            self.schedule_tick()
+
     def warnings(self) -> list[str]:
-        if self.agent.tick_s is None and overrides(self.agent, "on_tick"):
+        if self.awaits_tick_s and self.tick_event < 0:
             return [f"{self.name} sets no tick_s, so on_tick never runs."]
         return []
 
@@ -81,6 +95,7 @@ class HookCaller(Decider):
             self.deciding = job
             try:
                 answer = self.agent.on_task(task_of(job), self.view)
+                self.hook_returned()
             except Exception as error:
                 raise self.failure(error, "on_task", job) from error
             self.deciding = None
@@ -191,6 +206,9 @@ class Question(Event):
         """Call the hook in a copy that was made during it, whose trace has the question already."""
         self.ask()
 
+    def returned(self) -> None:
+        self.caller.hook_returned()
+
     def call(self, hook: str, about: object, job: Job | None = None, place: str = "") -> Any:
         caller = self.caller
         method = getattr(caller.agent, hook)
@@ -198,6 +216,7 @@ class Question(Event):
         caller.calling = self
         try:
             answer = method(caller.view) if about is None else method(about, caller.view)
+            self.returned()
         except Exception as error:
             raise caller.failure(error, hook + place, job) from error
         caller.calling = None
@@ -255,17 +274,13 @@ class Ready(Question):
 
 @final
 class Tick(Question):
-    def __init__(self, caller: HookCaller, period_ns: i64) -> None:
-        super().__init__(caller)
-        self.period_ns = period_ns
-        self.event: i64 = 0
+    def returned(self) -> None:
+        self.caller.schedule_tick()
 
     def happen(self) -> None:
         caller = self.caller
-        clock = caller.world.clock
-        self.event = caller.world.trace.note("tick", self.event, detail=caller.name)
-        if clock.now_ns + self.period_ns < clock.end_ns:
-            clock.schedule(clock.now_ns + self.period_ns, TICK, self)
+        cause = max(caller.tick_event, 0)
+        caller.tick_event = caller.world.trace.note("tick", cause, detail=caller.name)
         for event in caller.at_ticks:
             event.happen()
         self.ask()
