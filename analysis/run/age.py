@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from edgelark.analysis.run.data import Ints, RunData
-from edgelark.analysis.run.stored import presence_s
+from edgelark.analysis.run.stored import stays
 from edgelark.simcore.arrays import Floats
 
 
@@ -165,24 +165,26 @@ def tasks_of(run: RunData, flow: str, devices: Ints) -> Ints:
 def ramps(run: RunData, flow: str, devices: Ints) -> Ramps:
     rows = tasks_of(run, flow, devices)
     rows = rows[run.finished[rows]]
-    own = run.flows.assign(
-        **dict(zip(("enters_s", "leaves_s"), presence_s(run.result), strict=True))
-    )
-    own = own[own["flow"] == flow].set_index("device").reindex(run.devices["device"])
-    enters_s, leaves_s = own["enters_s"].to_numpy(), own["leaves_s"].to_numpy()
-    # Each device starts as if a task had arrived and finished as it entered.
-    device = np.concatenate([devices, run.device[rows]])
+    present = stays(run.result)
+    owner = pd.Index(run.devices["device"]).get_indexer(run.flows["device"])[present.flow]
+    mine = (run.flows["flow"] == flow).to_numpy()[present.flow] & np.isin(owner, devices)
+    enters_s, leaves_s = present.enters_s[mine], present.leaves_s[mine]
+    # A device starts each stay as if a task had arrived and finished as it entered.
+    device = np.concatenate([owner[mine], run.device[rows]])
+    stamp_s = np.concatenate([enters_s, run.arrival_s[rows]])
     narrow = device.astype(np.min_scalar_type(len(run.devices)))  # 16 bits sort by radix
-    order = np.argsort(narrow, kind="stable")
-    device = device[order]
-    stamp_s = np.concatenate([enters_s[devices], run.arrival_s[rows]])[order]
-    end_s = np.concatenate([enters_s[devices], run.end_s[rows]])[order]
+    order = np.lexsort((stamp_s, narrow))
+    device, stamp_s = device[order], stamp_s[order]
+    end_s = np.concatenate([enters_s, run.end_s[rows]])[order]
+    entering = order < len(enters_s)
+    stay = order[entering][np.cumsum(entering) - 1]
     # A task that a newer one overtook takes that one's end, which leaves its ramp empty.
     start_s = pd.Series(end_s[::-1]).groupby(device[::-1], sort=False).cummin().to_numpy()[::-1]
     start_s = np.maximum(start_s, run.warmup_s)
     goes_on = np.append(device[1:] == device[:-1], False)
-    stop_s = np.where(goes_on, np.roll(start_s, -1), leaves_s[device])
+    stop_s = np.minimum(np.where(goes_on, np.roll(start_s, -1), np.inf), leaves_s[stay])
     keep = stop_s > start_s
+    own = run.flows[run.flows["flow"] == flow].set_index("device").reindex(run.devices["device"])
     caps_s = own["max_age_s"].astype(float).fillna(np.inf).to_numpy()
     return Ramps(device[keep], start_s[keep], stop_s[keep], stamp_s[keep], caps_s[device[keep]])
 

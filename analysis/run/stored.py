@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import UnionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.storage.references import located
@@ -117,14 +117,27 @@ def damaged(path: Path, cause: str) -> InputError:
     return InputError(f"{path} is damaged: {cause.strip().rstrip('.')}. {_REMEDY}")
 
 
-def presence_s(result: StoredRun) -> tuple[Any, Any]:
-    """Return when the device of each flow enters and leaves. Format 1 knew no absence."""
+class Stays(NamedTuple):
+    """When the device of each flow is present: arrays in order of flow, and then of time."""
+
+    flow: Any
+    enters_s: Any
+    leaves_s: Any
+
+
+def stays(result: StoredRun) -> Stays:
     import numpy as np
 
     flows = result.table("flows")
-    if "enters_s" not in flows.column_names:
-        return np.zeros(len(flows)), np.full(len(flows), float(result.summary["duration_s"]))
-    return np.array(flows["enters_s"].to_pylist()), np.array(flows["leaves_s"].to_pylist())
+    numbers = np.arange(len(flows))
+    if "enters_s" not in flows.column_names:  # format 1 knew no absence
+        return Stays(numbers, numbers * 0.0, np.full(len(flows), result.summary["duration_s"]))
+    enters_s, leaves_s = (flows[name].to_pylist() for name in ("enters_s", "leaves_s"))
+    gaps_s = flows["gaps_s"].to_pylist() if "gaps_s" in flows.column_names else [[]] * len(flows)
+    each = zip(enters_s, gaps_s, leaves_s, strict=True)
+    edges_s = np.array([edge for first, gaps, last in each for edge in (first, *gaps, last)])
+    counts = [len(gaps) // 2 + 1 for gaps in gaps_s]
+    return Stays(np.repeat(numbers, counts), edges_s[::2], edges_s[1::2])
 
 
 def flat(figures: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -20,7 +20,9 @@ def why_age(tasks: TaskTable, trace: TraceIndex | None, device: str) -> str:
     flows = [n for n, (name, _) in enumerate(tasks.flows) if name == device and tracked[n]]
     if not flows:
         raise InputError(f"{device} has no flow that tracks its age.")
-    peak_s, peak_at_s, fresh_s, task, flow = max(_worst_age(tasks, flow) for flow in flows)
+    stays = np.flatnonzero(np.isin(tasks.stays.flow, flows)).tolist()
+    peak_s, peak_at_s, fresh_s, task, stay = max(_worst_age(tasks, stay) for stay in stays)
+    flow = tasks.stays.flow[stay]
     name = tasks.flows[flow][1]
     whose = device if name == "default" else f"{device} ({name})"
     lines = [f"The age of {whose} peaked at {seconds(peak_s)}, at {moment(peak_at_s)}."]
@@ -31,7 +33,7 @@ def why_age(tasks: TaskTable, trace: TraceIndex | None, device: str) -> str:
     between = np.flatnonzero(since & (tasks.arrival_s < until_s)).tolist()
     first_s = float(tasks.arrival_s[between[0]]) if between else until_s
     origin = f"its newest finished task, at {moment(fresh_s)}"
-    if fresh_s == tasks.enters_s[flow]:
+    if fresh_s == tasks.stays.enters_s[stay]:
         origin = f"it entered, at {moment(fresh_s)}" if fresh_s else "the start"
     lines.append(f"After {origin}, no task arrived for {seconds(first_s - fresh_s)}.")
     if between:
@@ -52,19 +54,22 @@ def why_age(tasks: TaskTable, trace: TraceIndex | None, device: str) -> str:
     return "\n".join(lines + (["", why(tasks, trace, culprit)] if culprit >= 0 else []))
 
 
-def _worst_age(tasks: TaskTable, flow: int) -> tuple[float, float, float, int, int]:
-    """Return the peak, its time, the arrival that it counts from, the refreshing task, the flow."""
+def _worst_age(tasks: TaskTable, stay: int) -> tuple[float, float, float, int, int]:
+    """Return the peak, its time, the arrival that it counts from, the refreshing task, the stay."""
+    flow, enters_s, leaves_s = (column[stay] for column in tasks.stays)
     done = np.flatnonzero((tasks.flow == flow) & tasks.has("on_time", "late"))
+    done = done[(enters_s <= tasks.arrival_s[done]) & (tasks.arrival_s[done] <= leaves_s)]
     done = done[np.argsort(tasks.end_s[done], kind="stable")]
-    fresh_s = np.maximum.accumulate(np.append(tasks.enters_s[flow], tasks.arrival_s[done]))
-    at_s = np.append(tasks.end_s[done], tasks.leaves_s[flow])
+    fresh_s = np.maximum.accumulate(np.append(enters_s, tasks.arrival_s[done]))
+    at_s = np.append(tasks.end_s[done], leaves_s)
     counts = np.append(tasks.arrival_s[done] > fresh_s[:-1], True) & (at_s > tasks.warmup_s)
-    worst = int(np.where(counts, at_s - fresh_s, -1.0).argmax())
+    ages_s = np.where(counts, at_s - fresh_s, -1.0)
+    worst = int(ages_s.argmax())
     task = int(done[worst]) if worst < len(done) else -1
     return (
-        float(at_s[worst] - fresh_s[worst]),
+        float(ages_s[worst]),
         float(at_s[worst]),
         float(fresh_s[worst]),
         task,
-        flow,
+        stay,
     )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelark.analysis.run.stored import StoredRun, presence_s
+from edgelark.analysis.run.stored import StoredRun, stays
 from edgelark.analysis.trace.columns import Ints, to_codes, to_numpy
 from edgelark.analysis.trace.graphs import Graphs
 from edgelark.simcore.arrays import Floats
@@ -31,7 +31,7 @@ class TaskTable:
         self.status = to_codes(table["status"], {name: n for n, name in enumerate(STATUSES)})
         self.arrival_s, self.due_s, self.end_s = map(self.seconds, ("arrival_s", "due_s", "end_s"))
         self.duration_s = float(result.summary["duration_s"])
-        self.enters_s, self.leaves_s = presence_s(result)  # for each flow
+        self.stays = stays(result)
         self.warmup_s = float(result.summary["warmup_s"])
 
     def __len__(self) -> int:

@@ -137,7 +137,10 @@ def _ages_s(trace: TraceIndex, event: int, time_s: float) -> dict[tuple[str, str
     tasks = trace.tasks
     done = np.flatnonzero((trace.ends <= event) & tasks.has("on_time", "late"))
     newest = latest(tasks.flow[done], done, len(tasks.flows))
-    fresh_s = np.fmax(np.append(tasks.arrival_s, 0.0)[newest], tasks.enters_s)
-    gone = (tasks.leaves_s <= time_s) & (tasks.leaves_s < tasks.duration_s)
-    ages_s = np.where(gone, 0.0, np.clip(time_s - fresh_s, 0.0, tasks.max_age_s))
+    flow, enters_s, leaves_s = tasks.stays
+    now = (enters_s <= time_s) & ((time_s < leaves_s) | (leaves_s >= tasks.duration_s))
+    entered_s = np.full(len(tasks.flows), time_s)  # so that an absent device has no age
+    entered_s[flow[now]] = enters_s[now]
+    fresh_s = np.fmax(np.append(tasks.arrival_s, 0.0)[newest], entered_s)
+    ages_s = np.clip(time_s - fresh_s, 0.0, tasks.max_age_s)
     return dict(zip(tasks.flows, ages_s.tolist(), strict=True))

@@ -113,14 +113,25 @@ class Tables:
             flow=texts(flow.kind.name for flow in flows),
             track_age=flags(ages.pop("track_age").tolist()),
             age_at=texts("station" if flow.kind.to_station else "device" for flow in flows),
-            enters_s=_floats(to_s(flow.device.enters_ns) for flow in flows),
+            enters_s=_floats(to_s(flow.device.stays_ns[0][0]) for flow in flows),
             leaves_s=_floats(
                 to_s(min(flow.device.leaves_ns, self.record.end_ns)) for flow in flows
             ),
+            **self._gaps(),
             max_age_s=numbers(caps_s, np.isfinite(caps_s)),
             age_limit_s=numbers(limits_s, limits_s < to_s(NEVER)),
             **{name: numbers(values) for name, values in ages.items()},
         )
+
+    def _gaps(self) -> dict[str, Any]:
+        """Return when each flow's device left and came back, in turn, if any did."""
+        devices = [flow.device for flow in self.world.flows]
+        if not any(device.stay for device in devices):
+            return {}
+        import pyarrow as pa
+
+        edges_ns = (np.ravel(device.stays_ns[: device.stay + 1])[1:-1] for device in devices)
+        return {"gaps_s": pa.array([own_ns / 1e9 for own_ns in edges_ns])}
 
     def resources(self) -> Any:
         world = self.world

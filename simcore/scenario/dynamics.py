@@ -6,12 +6,14 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import PlainValidator, TypeAdapter
 
 from edgelark.simcore import extension, limits
 from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.movement import Movement, read_movement
+from edgelark.simcore.inputs.table import Floats
 from edgelark.simcore.kernel.core.nodes import Station
 from edgelark.simcore.kernel.mobility import outages, paths, steered
 from edgelark.simcore.scenario import rules
@@ -31,6 +33,7 @@ from edgelark.simcore.scenario.spec import (
 from edgelark.simcore.scenario.values import Rule, Value
 
 _FASTEST_M_S = 1e5
+_GAP_IN_STEPS = 10  # far more than a few lost samples
 
 
 class Handover(Spec):
@@ -134,11 +137,23 @@ class FileMobility(_Mobility, DataFile):
     format: Annotated[str, one_of("bonnmotion", "ns2", "csv", "sumo")]
     time: TimeSpelling | None = None
     present: Annotated[str | None, one_of("traced", "always")] = None
+    max_gap: Annotated[
+        float | None, Rule(units.TIME, positive=True, unlimited=True, varies=False)
+    ] = None
 
     @property
     def traced(self) -> bool:
-        """Whether a node exists only from its first sample to its last."""
+        """Whether a node exists only while the file has samples of it."""
         return self.present == "traced" if self.present else self.format == "sumo"
+
+    def stays_s(self, samples_s: Floats) -> Floats:
+        """Return a row of start and end for each run of a node's samples that has no gap."""
+        steps_s, longest_s = np.diff(samples_s), self.max_gap or math.inf
+        # The other formats have waypoints, between which a long time is only a long leg.
+        if self.max_gap is None and self.format in ("csv", "sumo") and steps_s.any():
+            longest_s = _GAP_IN_STEPS * float(np.median(steps_s[steps_s > 0]))
+        gaps = np.flatnonzero((steps_s - longest_s).round(6) > 0)  # Unix times are no finer
+        return np.column_stack([samples_s[np.append(0, gaps + 1)], samples_s[np.append(gaps, -1)]])
 
     def movement(self) -> Movement:
         return read_movement(self.file, self.format, self.layout(self.time))
@@ -147,6 +162,9 @@ class FileMobility(_Mobility, DataFile):
         keys = {"csv": "", "sumo": "skip_empty time"}.get(self.format, "columns skip_empty time")
         roles = (*POSITION_ROLES, "time", "node")
         yield from self.unused(keys, roles, f"movement in the {self.format} format")
+        if self.max_gap is not None and not self.traced:
+            remedy = 'Write "present: traced", or remove it.'
+            yield fault("max_gap", f"has no effect on a node that is always present. {remedy}")
         try:
             self.movement()
         except InputError as error:

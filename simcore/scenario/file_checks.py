@@ -27,6 +27,7 @@ from edgelark.simcore.scenario.placement import DiscPositions, GridPositions, Un
 from edgelark.simcore.scenario.spec import fault, unreadable
 from edgelark.simcore.scenario.timeline import zone_name
 from edgelark.simcore.scenario.values import span
+from edgelark.simcore.scenario.workload import DealtArrivals
 
 _TRUE_TO_SCALE_M = 1e6  # the map's error passes 0.4% here
 _LONG_GAP = 10  # times a log's usual step
@@ -126,15 +127,19 @@ def file_warnings(files: JoinedFiles, duration_s: float) -> Iterator[str]:
 
 
 def _absence_warnings(files: JoinedFiles, name: str) -> Iterator[str]:
-    if (presence_s := files.presence_s(name)) is None or not len(presence_s):
+    if not (stays_s := files.stays_s(name)):
         return
-    for index, owners in files.owners(name).items():
+    for index, flow in enumerate(files.flows(name)):
+        if not isinstance(dealt := flow.arrivals, DealtArrivals):
+            continue
         arrivals = task_files(files.groups[name])[index]
-        times_s, (first_s, last_s) = (
-            files.timeline.seconds(arrivals.tasks().times),
-            presence_s[owners].T,
+        times_s = files.timeline.seconds(arrivals.tasks().times)
+        # A device is absent when it has entered as often as it has left.
+        missed = sum(
+            int((np.searchsorted(own_s.ravel(), times_s[rows], "right") % 2 == 0).sum())
+            for own_s, rows in zip(stays_s, dealt.rows, strict=True)
         )
-        if missed := int(((times_s >= 0) & ((times_s < first_s) | (times_s >= last_s))).sum()):
+        if missed:
             yield f"{arrivals.file.name} has {missed:,} tasks for devices that are absent then."
 
 

@@ -108,15 +108,14 @@ class JoinedFiles:
         rows = np.column_stack([times_s, self.points_m[movement.positions]])
         return list(map(_from_time_0, np.split(rows, movement.starts[1:-1])[:count]))
 
-    def presence_s(self, name: str) -> Floats | None:
+    def stays_s(self, name: str) -> list[Floats] | None:
+        """Return each member's rows of when it enters and leaves, if the group is traced."""
         group = self.groups[name]
         if not (trace := trace_of(group)) or not trace.traced:
             return None
         movement = trace.movement()
-        starts = np.array(movement.starts[: group.size + 1])
-        ends = np.column_stack([starts[:-1], starts[1:] - 1])
-        presence_s: Floats = self.timeline.seconds(movement.times)[ends].clip(0.0)
-        return presence_s
+        samples_s = np.split(self.timeline.seconds(movement.times), movement.starts[1:-1])
+        return [trace.stays_s(own_s).clip(0.0) for own_s in samples_s[: group.size]]
 
     def sunlight(self, source: WeatherFile) -> Sunlight:
         return source.sunlight(self.timeline)

@@ -102,23 +102,25 @@ def check_age(result):
     weighted_s2, shares = 0.0, np.full(len(flows["flow"]), np.nan)
     for index in np.flatnonzero(~np.isnan(flows["aoi_mean_s"])):
         mine = (tasks["device"] == flows["device"][index]) & (tasks["flow"] == flows["flow"][index])
-        rows = zip(
-            tasks["end_s"][mine & finished], tasks["arrival_s"][mine & finished], strict=True
-        )
-        newest_s, end_s = flows["enters_s"][index], flows["leaves_s"][index]
-        last_s = start_s = max(result.summary["warmup_s"], newest_s)
-        area_s2 = violated_s = 0.0
-        for time_s, arrival_s in [*sorted(rows), (end_s, 0.0)]:
-            if time_s > last_s:
-                ages_s = np.array([last_s, time_s]) - newest_s
-                above_s = np.fmax(ages_s - flows["max_age_s"][index], 0)
-                area_s2 += (np.diff(ages_s**2) - np.diff(above_s**2)).item() / 2
-                violated_s += np.diff(np.maximum(ages_s, flows["age_limit_s"][index])).item()
-                last_s = time_s
-            newest_s = max(newest_s, arrival_s)
-        assert flows["aoi_mean_s"][index] == pytest.approx(area_s2 / (end_s - start_s))
+        ends_s, arrivals_s = tasks["end_s"][mine & finished], tasks["arrival_s"][mine & finished]
+        gaps_s = flows["gaps_s"][index] if "gaps_s" in flows else []
+        edges_s = [flows["enters_s"][index], *gaps_s, flows["leaves_s"][index]]
+        area_s2 = violated_s = measured_s = 0.0
+        for newest_s, end_s in zip(edges_s[::2], edges_s[1::2], strict=True):
+            last_s = max(result.summary["warmup_s"], newest_s)
+            measured_s += max(end_s - last_s, 0)
+            rows = zip(ends_s[ends_s <= end_s], arrivals_s[ends_s <= end_s], strict=True)
+            for time_s, arrival_s in [*sorted(rows), (end_s, 0.0)]:
+                if time_s > last_s:
+                    ages_s = np.array([last_s, time_s]) - newest_s
+                    above_s = np.fmax(ages_s - flows["max_age_s"][index], 0)
+                    area_s2 += (np.diff(ages_s**2) - np.diff(above_s**2)).item() / 2
+                    violated_s += np.diff(np.maximum(ages_s, flows["age_limit_s"][index])).item()
+                    last_s = time_s
+                newest_s = max(newest_s, arrival_s)
+        assert flows["aoi_mean_s"][index] == pytest.approx(area_s2 / measured_s)
         weighted_s2 += flows["age_weight"][index] * area_s2
-        shares[index] = violated_s / (end_s - start_s)  # NaN without a limit
+        shares[index] = violated_s / measured_s  # NaN without a limit
     np.testing.assert_allclose(flows["aoi_violation_share"], shares, atol=1e-9)
     limited = shares[~np.isnan(shares)]
     share = pytest.approx(limited.mean(), abs=1e-9) if len(limited) else None

@@ -17,7 +17,7 @@ from edgelark.simcore.kernel.build.flows import add_flows
 from edgelark.simcore.kernel.build.radio import Radio
 from edgelark.simcore.kernel.compute.divided import AgentDivided
 from edgelark.simcore.kernel.compute.processor import DEVICE_CPU, SERVER, Processor
-from edgelark.simcore.kernel.core.nodes import Device, Member, Node, Positions, Station
+from edgelark.simcore.kernel.core.nodes import Device, Member, Node, Positions, Station, Stays
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.roaming import Roaming
 from edgelark.simcore.kernel.core.task_log import TaskLog
@@ -51,7 +51,6 @@ from edgelark.simcore.scenario.schema import Scenario
 
 # Tasks that arrive together on every device are no endless loop, however many devices there are.
 _EVENTS_PER_FLOW = 4
-_ALWAYS = 0, NEVER
 
 
 class Builder:
@@ -179,22 +178,22 @@ class Builder:
             resources.uplinks(
                 context, group.transmitter, members.part("transmitter"), names, self.radio.losses
             ),
-            self._presence_ns(name),
+            self._stays(name),
             self._batteries(group, members),
             strict=False,
         )
         devices = []
-        for (member, row), attributes, cpu, uplink, presence_ns, battery in each:
+        for (member, row), attributes, cpu, uplink, stays_ns, battery in each:
             supply = None
             if battery:
                 fed: list[Resource] = [cpu, uplink] if cpu else [uplink]
                 idle_w, present = (
                     cpu.chip.idle_w if cpu else 0.0,
-                    presence_ns[0] == 0 < presence_ns[1],
+                    stays_ns[0][0] == 0 < stays_ns[0][1],
                 )
                 supply = Supply(context, member.code, battery, group.has_grid, idle_w, present, fed)
             devices.append(
-                Device(member, row, attributes, cpu, uplink, supply, caller, None, presence_ns)
+                Device(member, row, attributes, cpu, uplink, supply, caller, None, stays_ns)
             )
             self.world.add(devices[-1])
         if group.receiver:
@@ -218,12 +217,8 @@ class Builder:
         )
         return (dict(zip(given, values, strict=True)) for values in zip(*drawn, strict=True))
 
-    def _presence_ns(self, name: str) -> Iterator[tuple[int, int]]:
-        if (spans_s := self.files.presence_s(name)) is None:
-            return repeat(_ALWAYS)
-        end_ns = self.context.clock.end_ns
-        spans_ns = ((to_ns(first_s), to_ns(last_s)) for first_s, last_s in spans_s.tolist())
-        return ((first, NEVER if last >= end_ns > first else last) for first, last in spans_ns)
+    def _stays(self, name: str) -> Iterator[Stays]:
+        return dynamics.stays(self.files, name, self.context.clock.end_ns)
 
     def _batteries(self, group: specs.DeviceGroup, members: Members) -> Iterator[Battery | None]:
         if group.battery:
@@ -250,7 +245,7 @@ class Builder:
                 None,
                 caller,
                 each,
-                _ALWAYS,
+                dynamics.ALWAYS,
             )
             for each, uplink in zip(self.stations[name], uplinks, strict=True)
         ]
@@ -311,7 +306,7 @@ class Builder:
         for name, stations in self.stations.items():
             spec, members = self.scenario.stations[name].outages, self._members("stations", name)
             switches += dynamics.switches(
-                spec or [], members.part("outages"), stations, self._presence_ns(name)
+                spec or [], members.part("outages"), stations, self._stays(name)
             )
         outages = Outages(self.context, roaming, switches)
         # Stations first, so that devices of the same instant find them in place.
@@ -333,5 +328,5 @@ class Builder:
             yield movement
         if group.propulsion:
             yield from dynamics.drives(
-                group.propulsion, self.context.clock, nodes, movement, self._presence_ns(name)
+                group.propulsion, self.context.clock, nodes, movement, self._stays(name)
             )

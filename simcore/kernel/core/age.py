@@ -22,7 +22,7 @@ class Age(State):
         self.enters_ns = enters_ns
         self.leaves_ns = leaves_ns
         self.fresh_ns = enters_ns
-        self.start_ns = enters_ns
+        self.start_ns = enters_ns  # of the time measured; later by any time away
         self.settled_ns = enters_ns
         self.area_ns2 = 0.0
         self.early_ns2 = 0.0  # the area in the warm-up
@@ -37,6 +37,16 @@ class Age(State):
         self.start_ns = self.settled_ns = now_ns
         self.area_ns2 = self.peaks_ns = 0.0
         self.peaks = self.max_ns = self.above_ns = 0
+
+    def come_back(self, enters_ns: i64, leaves_ns: i64) -> None:
+        """Start from 0, as on first entering. The time away counts in no figure."""
+        left_ns = self.leaves_ns
+        if left_ns > self.start_ns:
+            self.max_ns = max(self.max_ns, self._at_ns(left_ns))
+        self.area_ns2, self.above_ns = self._area_ns2(left_ns), self._above_ns(left_ns)
+        self.start_ns += enters_ns - left_ns
+        self.enters_ns = self.fresh_ns = self.settled_ns = enters_ns
+        self.leaves_ns = leaves_ns
 
     def refresh(self, arrival_ns: i64, now_ns: i64) -> None:
         if arrival_ns > self.fresh_ns:

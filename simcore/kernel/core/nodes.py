@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.radio.uplink import Uplink
     from edgelark.simcore.kernel.workload.flow import Flow
 
+Stays = list[tuple[int, int]]  # when a node enters and leaves, in order; at least one pair
+
 
 @final
 class Positions(State):
@@ -126,7 +128,7 @@ class Device(Node):
         supply: Supply | None,
         decider: Decider,
         wired: Station | None,
-        presence_ns: tuple[i64, i64],
+        stays_ns: Stays,
     ) -> None:
         super().__init__(member, row, attributes)
         self.cpu = cpu
@@ -138,8 +140,21 @@ class Device(Node):
         self.wired = wired is not None
         self.station = wired
         self.attachment = Attachment()
-        self.enters_ns, self.leaves_ns = presence_ns
-        self.present = presence_ns[0] == 0 and presence_ns[1] > 0
+        self.stays_ns = stays_ns
+        self.stay: i64 = 0  # the latest that has begun, or else the first
+        self.enters_ns: i64 = stays_ns[0][0]  # of that stay
+        self.leaves_ns: i64 = stays_ns[0][1]
+        self.stayed_ns: i64 = 0  # in those before it
+        self.present = self.enters_ns == 0 and self.leaves_ns > 0
+
+    def come_back(self) -> None:
+        """Begin the next stay."""
+        self.stayed_ns += self.leaves_ns - self.enters_ns
+        self.stay += 1
+        self.enters_ns = self.stays_ns[self.stay][0]
+        self.leaves_ns = self.stays_ns[self.stay][1]
+        for flow in self.flows:
+            flow.come_back()
 
     def now_ns(self) -> i64:
         return self.uplink.clock.now_ns
@@ -156,7 +171,7 @@ class Device(Node):
         return 1.0 if self.supply is None else self.supply.charge()
 
     def present_ns(self) -> i64:
-        return max(min(self.now_ns(), self.leaves_ns) - self.enters_ns, 0)
+        return self.stayed_ns + max(min(self.now_ns(), self.leaves_ns) - self.enters_ns, 0)
 
     def off_ns(self) -> i64:
         return i64(0) if self.supply is None else self.supply.off_ns()

@@ -1,4 +1,4 @@
-"""A traced device exists only from its first sample to its last."""
+"""A traced device exists only while its file has samples of it."""
 
 from typing import final
 
@@ -16,10 +16,11 @@ class Presence(Event):
         self.device = device
 
     def start(self) -> None:
-        clock, device = self.context.clock, self.device
-        for at_ns in (device.enters_ns, device.leaves_ns):
-            if device.enters_ns < device.leaves_ns and 0 < at_ns < clock.end_ns:
-                clock.schedule(at_ns, WORLD, self)
+        clock = self.context.clock
+        for enters_ns, leaves_ns in self.device.stays_ns:
+            for at_ns in (enters_ns, leaves_ns):
+                if enters_ns < leaves_ns and 0 < at_ns < clock.end_ns:
+                    clock.schedule(at_ns, WORLD, self)
 
     def happen(self) -> None:
         device, router = self.device, self.context.router
@@ -27,5 +28,7 @@ class Presence(Event):
         self.context.trace.note("enter" if device.present else "leave", 0, device.member.code)
         if not device.present:
             router.drop(router.jobs_of(device), "left")
+        elif self.context.clock.now_ns > device.leaves_ns:
+            device.come_back()
         if device.supply is not None:
             device.supply.set_present(device.present)

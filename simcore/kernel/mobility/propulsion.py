@@ -7,6 +7,7 @@ from typing import final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.draw import Draw
+from edgelark.simcore.kernel.core.nodes import Stays
 from edgelark.simcore.kernel.events.clock import WORLD, Clock, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.timer import Timer
@@ -32,13 +33,14 @@ class Drive(Draw):
         airframe: Airframe,
         movement: Movement | None,
         index: i64,
-        presence_ns: tuple[i64, i64],
+        stays_ns: Stays,
     ) -> None:
         super().__init__(clock, 0.0)
         self.airframe = airframe
         self.movement = movement
         self.index = index  # in the group
-        self.enters_ns, self.leaves_ns = presence_ns
+        self.stays_ns = stays_ns
+        self.stay: i64 = 0  # the present one, or else the next or the last
         self.halted = False
         self.leg_end = LegEnd(self)
 
@@ -48,16 +50,20 @@ class Drive(Draw):
     def follow(self) -> None:
         """Take up the present speed, until it next changes."""
         now_ns, speed_m_s, due_ns = self.clock.now_ns, 0.0, NEVER
-        if not self.enters_ns <= now_ns < self.leaves_ns:
+        while self.stay + 1 < len(self.stays_ns) and self.stays_ns[self.stay][1] <= now_ns:
+            self.stay += 1
+        enters_ns: i64 = self.stays_ns[self.stay][0]
+        leaves_ns: i64 = self.stays_ns[self.stay][1]
+        if not enters_ns <= now_ns < leaves_ns:
             self.set_power(0.0)
-            self.leg_end.set(self.enters_ns if now_ns < self.enters_ns else NEVER)
+            self.leg_end.set(enters_ns if now_ns < enters_ns else NEVER)
             return
         if self.movement is not None:
             path = self.movement.paths[self.index]
             path.go(to_s(now_ns))
             speed_m_s, due_ns = path.speed_m_s, path.leg_end_ns()
         self.set_power(self.airframe.power_w(speed_m_s))
-        self.leg_end.set(min(due_ns, self.leaves_ns))
+        self.leg_end.set(min(due_ns, leaves_ns))
 
     def switched(self) -> None:
         supply, movement = self.supply, self.movement

@@ -23,6 +23,7 @@ class Gaps(Arrivals):
         self.start_ns = to_ns(start_s)
         self.gap_s = gap_s
         self.left_bits = total_bits
+        self.missed = False  # its next task was due while the device was absent
 
     def next_ns(self, key: u64, count: i64, last_ns: i64) -> i64:
         if not count:
@@ -54,8 +55,16 @@ class ClosedLoop(Flow):
     def start(self) -> None:
         self.expect(max(self.gaps().start_ns, self.device.enters_ns))
 
+    def come_back(self) -> None:
+        super().come_back()
+        if self.gaps().missed:
+            self.gaps().missed = False
+            self.count -= 1
+            self.expect(self.clock.now_ns)
+
     def arrive(self, values: vec[float]) -> None:
         self.next_ns = NEVER
+        self.gaps().missed = not self.device.present
         if self.device.present:
             values[0] = min(values[0], self.bits_left())
             self.gaps().left_bits -= values[0]

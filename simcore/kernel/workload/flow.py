@@ -160,6 +160,9 @@ class Flow(Event):
         self.arrivals.stop_at(self.clock.end_ns)
         self.expect(self.arrivals.next_ns(self.key, 0, 0))
 
+    def come_back(self) -> None:
+        self.age.come_back(self.device.enters_ns, self.device.leaves_ns)
+
     def expect(self, at_ns: i64) -> None:
         self.next_ns = at_ns if float(self.count) < self.limit else NEVER
         if self.next_ns < self.clock.end_ns:

@@ -243,8 +243,8 @@ def test_sumo_gives_vehicles_and_when_they_are_there(moves):
     table = "timestep_time;vehicle_id;vehicle_x;vehicle_y\n0;;;\n2;v;8;47\n5;v;8;48\n"
     for text in FCD, table:
         assert ways(moves(text, format="sumo")) == [[[2, 8, 47], [5, 8, 48]]]
-        assert load(moves(text, format="sumo")).joined().presence_s("d").tolist() == [[2, 5]]
-    assert load(moves(FCD, format="sumo", present="always")).joined().presence_s("d") is None
+        assert load(moves(text, format="sumo")).joined().stays_s("d")[0].tolist() == [[2, 5]]
+    assert load(moves(FCD, format="sumo", present="always")).joined().stays_s("d") is None
     geo = f'<!-- <configuration><fcd-output.geo value="true"/></configuration> -->{FCD}'
     assert ways(moves(geo, format="sumo"))[0][1] == pytest.approx([5, 0, DEGREE_M], abs=0.1)
     with pytest.raises(InputError, match="DOCTYPE"):
