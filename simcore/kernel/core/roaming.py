@@ -20,5 +20,8 @@ class Roaming(State):
     def moved(self, nodes: list[Node], cause: i64) -> None:
         """Some members of one group have new positions."""
 
+    def lay_out(self) -> None:
+        """Stations have new positions, for the sake of devices that are about to be reassessed."""
+
     def switched(self, stations: list[Station], causes: list[int]) -> None:
         """Stations have gone down or come up, all at this instant."""

@@ -36,6 +36,9 @@ class Movement(Timer):
         self.traced: dict[str, Node] = {}  # those whose position is in the trace
         self.under_way: dict[int, None] = {}  # of a steered group, by index
         self.event: i64 = 0
+        self.of_stations = isinstance(nodes[0], Station)
+        self.updated_ns: i64 = -1
+        (outages.moving_stations if self.of_stations else outages.moving_devices).append(self)
 
     def start(self) -> None:
         if not self.steered:
@@ -62,7 +65,20 @@ class Movement(Timer):
                 self.set(clock.now_ns + self.period_ns)
             for index, node in enumerate(nodes):
                 self._update(node, self.paths[index])
+        self.updated_ns = clock.now_ns
+        self._update_other_ends()
         outages.roaming.moved(nodes, self.event)
+
+    def _update_other_ends(self) -> None:
+        """A gain needs both ends of its link where they are now, whatever their own intervals."""
+        outages, now_ns, any_stale = self.outages, self.clock.now_ns, False
+        for other in outages.moving_devices if self.of_stations else outages.moving_stations:
+            if other.updated_ns != now_ns:
+                other.updated_ns, any_stale = now_ns, True
+                for index in other.under_way if other.steered else range(len(other.nodes)):
+                    other._update(other.nodes[index], other.paths[index])
+        if any_stale and not self.of_stations:
+            outages.roaming.lay_out()
 
     def _update_steered(self) -> list[Node]:
         indices, due_ns = sorted(self.under_way), NEVER

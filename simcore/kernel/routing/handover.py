@@ -80,6 +80,9 @@ class Handovers(Roaming):
         for follower in self.followers:
             follower.moved(nodes, cause)
 
+    def lay_out(self) -> None:
+        self.association.lay_out()
+
     def switched(self, stations: list[Station], causes: list[int]) -> None:
         context, cause = self.context, causes[-1]
         for index, station in enumerate(stations):
