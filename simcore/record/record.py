@@ -21,6 +21,7 @@ from edgelark.simcore.kernel.world import World
 from edgelark.simcore.record import figures
 from edgelark.simcore.record.figures import Columns
 from edgelark.simcore.record.ledger import METERS, Ledger
+from edgelark.simcore.record.reach import reach_warnings
 
 FORMAT = 2
 
@@ -129,6 +130,7 @@ class Record:
                 f"objective.miss is 0, so dropped tasks were free ({dropped:,} of them), and "
                 "dropping more would lower the cost. Give a miss a weight."
             )
+        yield from reach_warnings(self.world)
         if drift := drift_warning([self.course]):
             yield drift
 

@@ -20,6 +20,7 @@ from edgelark.simcore.record.record import Record
 from edgelark.simcore.record.sampler import Sampler
 from edgelark.simcore.record.subtasks import subtasks_table
 from edgelark.simcore.record.tasks import attribute_column
+from edgelark.simcore.record.tracks import track_table
 from edgelark.simcore.storage.columns import coded, flags, numbers, table, texts
 
 
@@ -157,8 +158,7 @@ class Tables:
         return self._sampled(self.sampler.charged, level_j=_floats(self.sampler.levels_j))
 
     def tracks(self) -> Any:
-        x_m, y_m = np.reshape(list(self.sampler.positions_m), (-1, 2)).T
-        return self._sampled(self.sampler.movers, x_m=_floats(x_m), y_m=_floats(y_m))
+        return track_table(self.sampler)
 
     def air_time(self) -> Any:
         return air_time_table(self.world.band)

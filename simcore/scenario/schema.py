@@ -83,6 +83,12 @@ class Scenario(Shown, Spec):
     devices: dict[str, DeviceGroup]
     processes: list[Annotated[Plugin, AGENT]] | None = None
 
+    def model_post_init(self, context: Any) -> None:
+        if self.radio:  # its default scheduler depends on the transmitters
+            vars(self)["radio"] = self.radio.scheduled_for(
+                group.transmitter for group in self.devices.values()
+            )
+
     def allows(self, choice: str) -> bool:
         """Say whether agents may make a choice, such as "split" or "power"."""
         return self.choices is None or choice in self.choices

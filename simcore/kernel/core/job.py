@@ -152,6 +152,7 @@ class Work(Event):
         self.place: i64 = -1  # in a `Ranking`
         self.mark = 0.0  # virtual time, under processor sharing
         self.off_mark_ns: i64 = 0
+        self.cut_off_mark_ns: i64 = 0
         # The time in each stage, up to `since_ns`:
         self.stage: i64 = words.HELD
         self.since_ns = now_ns
@@ -170,6 +171,7 @@ class Work(Event):
         self.route = route
         self.size_bits = job.size_bits * route.share
         self.cycles = job.cycles * route.share
+        self.handovers = job.device.attachment.handovers  # by the time that it was placed
 
     def happen(self) -> None:
         self.job.flow.router.land(self)

@@ -81,6 +81,7 @@ class Station(Node):
         self.downlink = downlink
         self.charger: Draw | None = None
         self.is_unbound = False  # it stands in for `serving`, while a device has no station
+        self.offered = False  # whether an agent has had it among a device's targets
         self.up = True
         self.switched_ns: i64 = 0
         self.past_down_ns: i64 = 0
@@ -112,6 +113,12 @@ class Attachment(State):
         self.resumes_ns: i64 = 0  # after a handover's interruption
         self.changed = False  # from its first station
         self.handovers: i64 = 0
+
+    def offer_servers(self) -> list[Station]:
+        """Return the best servers, for an agent to choose among."""
+        for station in self.best_servers:
+            station.offered = True
+        return self.best_servers
 
 
 @final

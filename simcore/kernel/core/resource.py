@@ -18,6 +18,7 @@ from edgelark.simcore.kernel.events.chain import Chain
 from edgelark.simcore.kernel.events.clock import Clock, to_s
 from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.events.stopwatch import Stopwatch
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.state import Constant, State
 
@@ -116,6 +117,7 @@ class Resource(State):
         self.entries: i64 = 0
         self.used_j = 0.0
         self.busy_ns = 0.0
+        self.cut_off: Stopwatch | None = None  # while work that holds a link has no station
         self.slots: Slots | None = None
         if context.clock.slot_ns:
             self.slots = Slots(context.clock, self)
@@ -294,6 +296,10 @@ class Resource(State):
             work.off_mark_ns += off_ns
             work.off_ns += off_ns
             work.since_ns += off_ns
+        if self.cut_off is not None:
+            total_ns = self.cut_off.total_ns(self.clock.now_ns)
+            work.add_cut_off(total_ns - work.cut_off_mark_ns)
+            work.cut_off_mark_ns = total_ns
 
     def _draw(self, work: Work, power_w: float) -> None:
         if power_w != work.power_w:
@@ -338,6 +344,8 @@ class Resource(State):
         work.stage = self.kind.wait_stage
         if self.supply is not None:
             work.off_mark_ns = self.supply.off_ns()
+        if self.cut_off is not None:
+            work.cut_off_mark_ns = self.cut_off.total_ns(self.clock.now_ns)
         if self.waiting is None:
             self.waiting = Ranking(discipline.order)
         work.rank = discipline.order.rank(work)

@@ -6,7 +6,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.nodes import Node, Positions, Station
 from edgelark.simcore.kernel.events.clock import WORLD, to_ns, to_s
-from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.mobility.outages import Outages
 from edgelark.simcore.kernel.mobility.paths import Path
@@ -36,6 +36,7 @@ class Movement(Timer):
         self.traced: dict[str, Node] = {}  # those whose position is in the trace
         self.under_way: dict[int, None] = {}  # of a steered group, by index
         self.event: i64 = 0
+        self.onlooker: Event | None = None  # is called after each update
         self.of_stations = isinstance(nodes[0], Station)
         self.updated_ns: i64 = -1
         (outages.moving_stations if self.of_stations else outages.moving_devices).append(self)
@@ -68,6 +69,8 @@ class Movement(Timer):
         self.updated_ns = clock.now_ns
         self._update_other_ends()
         outages.roaming.moved(nodes, self.event)
+        if self.onlooker is not None:
+            self.onlooker.happen()
 
     def _update_other_ends(self) -> None:
         """A gain needs both ends of its link where they are now, whatever their own intervals."""

@@ -23,9 +23,9 @@ _POWERED: Final = Kind("downlink", "downlink", BACKHAUL_ENDS, (DOWNLINK, DOWNLIN
 
 
 def chosen_way_down(work: Work) -> Station | None:
-    """Bits come down by a part's `via` for as long as that is up and the device has stayed."""
-    via = work.route.via
-    return via if via is not None and via.up and not work.job.device.attachment.handovers else None
+    """Bits come down by a part's `via` while that is up, if the device has stayed since."""
+    via, has_stayed = work.route.via, work.handovers == work.job.device.attachment.handovers
+    return via if via is not None and via.up and has_stayed else None
 
 
 @final

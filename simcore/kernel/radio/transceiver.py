@@ -7,6 +7,7 @@ from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.core.nodes import Station
 from edgelark.simcore.kernel.core.resource import Resource, Unit
 from edgelark.simcore.kernel.events.clock import to_s
+from edgelark.simcore.kernel.events.stopwatch import Stopwatch
 from edgelark.simcore.kernel.radio.medium import Medium, Transfer
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.own_interference import slow_down
@@ -48,6 +49,8 @@ class Transceiver(Resource):
         why = hindrance(work, station, chosen is not None)
         if why:
             transfer.cut_off_ns = self.clock.now_ns
+            self.cut_off = self.cut_off or Stopwatch()
+            self.cut_off.change(1, self.clock.now_ns)
             self.pace(work, 0.0, 0.0, why)
         else:
             self.connect(work, transfer, self.medium_at(station))
@@ -91,11 +94,6 @@ class Transceiver(Resource):
 
     def _book_cut_off(self, work: Work, transfer: Transfer) -> None:
         if transfer.cut_off_ns >= 0:
-            job = work.job
-            parts = 1.0 if job.routes is None else float(len(job.routes.routes))
-            cut_off_s = to_s(self.clock.now_ns - transfer.cut_off_ns)
-            if job.graph is None:
-                job.cut_off_s += cut_off_s / parts
-            else:
-                work.cut_off_s += cut_off_s
+            work.add_cut_off(self.clock.now_ns - transfer.cut_off_ns)
+            cast(Stopwatch, self.cut_off).change(-1, self.clock.now_ns)
             transfer.cut_off_ns = -1

@@ -121,7 +121,7 @@ class GraphPlans(State):
         return site
 
     def _places(self, device: Device) -> list[Site]:
-        hosts = [*device.attachment.best_servers, self.plans.last_resort(device)]
+        hosts = [*device.attachment.offer_servers(), self.plans.last_resort(device)]
         return [self.ways.home, *[self._plain(device, host) for host in hosts if host is not None]]
 
     def _has_no_server(self, device: Device) -> bool:

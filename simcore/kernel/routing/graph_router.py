@@ -186,6 +186,7 @@ class GraphRouter(State):
     def _launch(self, transfer: Work, producer: Work | None) -> None:
         if producer is not None:
             transfer.take_over(producer, self.clock.now_ns)
+            transfer.handovers = producer.handovers
         self._add(transfer)
         self.leaving.append(transfer)
 

@@ -71,7 +71,7 @@ class Loads(Forecast):
         busy = self.rate_per_s * hold_s
         if resource.kind.label != "downlink":
             self.resources[resource] = self.resources.get(resource, 0.0) + busy / resource.units
-        if resource.kind.of_device and energy_j:
+        if resource.kind.of_device and energy_j and alone_s:
             self.mean_w += energy_j / (hold_s or alone_s) * min(busy, resource.units)
             self.peak_w = max(self.peak_w, energy_j / alone_s)
         if isinstance(resource, Transceiver):

@@ -111,7 +111,7 @@ class Plans(State):
     def _offers(self, job: Job, device: Device) -> list[Routes]:
         found: list[Routes] = []
         self._offer(found, job, None)
-        for station in device.attachment.best_servers:
+        for station in device.attachment.offer_servers():
             self._offer(found, job, station)
         last = self.last_resort(device)
         if last is not None:

@@ -34,6 +34,7 @@ class Serving(State):
         self.context = context
         self.log = log
         self.servers = {station.name: station for station in stations if station.server}
+        self.stations = stations
         self.cloud = cloud
         self.unbound = unbound
         self.backhaul = backhaul
@@ -52,6 +53,12 @@ class Serving(State):
         if self.cloud.server is not None:
             return self.cloud
         return self._nearest_server(device, station) if self.servers else station
+
+    def stand_in(self) -> Station | None:
+        """Return a station for a view to show while `serving` is a target: all are then alike."""
+        if any(station.up for station in self.servers.values()):
+            return None
+        return next(iter(self.servers.values() or self.stations), None)
 
     def can_compute(self) -> bool:
         return bool(self.servers) or self.cloud.server is not None

@@ -31,6 +31,8 @@ def unknown(what: str, name: object, known: Iterable[str]) -> ImpossibleAction:
 
 def find_station(world: World, name: object) -> Station:
     station = world.stations.get(name) if isinstance(name, str) else None
+    if station is None and isinstance(name, str) and name == "serving":
+        station = world.plans.serving.stand_in()
     if station is None:
         raise unknown("station", name, world.stations)
     return station
@@ -194,7 +196,7 @@ class DeviceView(State):
     @property
     def best_servers(self) -> list[str]:
         """The best stations that have a server and are up: as many as `candidates` says."""
-        return [station.name for station in self._device.attachment.best_servers]
+        return [station.name for station in self._device.attachment.offer_servers()]
 
     def mean_gain(self, station: Any = None) -> float:
         """Return the linear power gain from path loss and shadowing, under `ofdma`.
@@ -333,4 +335,4 @@ class DeviceView(State):
 
     def _station(self, name: Any) -> Station:
         serving = self._device.station
-        return serving if serving is not None and not name else find_station(self._world, name)
+        return serving if serving is not None and (not name or name == "serving") else find_station(self._world, name)

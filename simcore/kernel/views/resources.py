@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, cast, final
@@ -20,6 +19,7 @@ from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.radio import medium
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
+from edgelark.simcore.kernel.routing.bounds import checked_indices
 from edgelark.simcore.kernel.views import steering
 from edgelark.simcore.kernel.views.caches import CacheView
 from edgelark.simcore.kernel.views.charging import charger_of
@@ -42,7 +42,8 @@ def channel_to(station: Station) -> Channel:
 
 
 def gains_now(device: Device, station: Station, subcarriers: Iterable[Any]) -> list[float]:
-    channel, indices = channel_to(station), vec[i64]([operator.index(k) for k in subcarriers])
+    channel = channel_to(station)
+    indices = vec[i64](checked_indices(cast(Ofdma, station.uplink).band, subcarriers))
     fades, mean = vec[float]([0.0] * len(indices)), channel.mean_gain(device, station)
     channel.fill(fades, device, station, indices)
     return [mean * fade for fade in fades]
