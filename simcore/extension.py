@@ -9,7 +9,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from edgelark.simcore.errors import RunError
 from edgelark.simcore.series import sample
@@ -122,7 +122,7 @@ class CheckedFading:
             # Setting a generator's key takes a tenth of the time of making one.
             self._state["state"]["key"][:] = self._tile = key, tile
             self._rng.bit_generator.state = self._state
-            self._gains = np.asarray(self.model.gains(self._rng, _TILE), dtype=float).tolist()
+            self._gains = _checked_gains(self.model, self._rng, _TILE).tolist()
         return self._gains[place]
 
 
@@ -187,6 +187,20 @@ def checked_efficiency(model: LinkModel, sinr: float) -> float:
     return float(efficiency)
 
 
+def checked_loss_db(model: PathLoss, distance_m: float) -> float:
+    loss_db = checked_number(model, model.loss_db(distance_m))
+    if loss_db == -math.inf:
+        raise _broken(model, f"gave a loss of -inf dB at {distance_m:g} m. No gain is infinite.")
+    return loss_db
+
+
+def _checked_gains(model: Fading, rng: np.random.Generator, count: int) -> NDArray[np.float64]:
+    gains = np.asarray(model.gains(rng, count), dtype=float)
+    if gains.shape != (count,) or not 0 <= gains.min() <= gains.max() < math.inf:
+        raise _broken(model, "must return `count` finite gains, none of them negative.")
+    return gains
+
+
 def _check_fading(model: Fading) -> None:
     if not 1e-9 <= getattr(model, "coherence_time_s", 0) < math.inf:
         raise _broken(model, "needs a coherence_time_s of 1 ns or more.")
@@ -202,9 +216,7 @@ def _check_fading(model: Fading) -> None:
             "keeps state between calls of gains(), or draws from more than rng, so the channel "
             "would depend on who looks. For fading with a memory, write series(rng) in its place.",
         )
-    gains = np.asarray(model.gains(np.random.default_rng(0), count), dtype=float)
-    if gains.shape != (count,) or not (np.isfinite(gains) & (gains >= 0)).all():
-        raise _broken(model, "must return `count` finite gains, none of them negative.")
+    gains = _checked_gains(model, np.random.default_rng(0), count)
     if abs(gains.mean() - 1) > 1e-9 + 6 * gains.std() / math.sqrt(count):
         raise _broken(model, f"has a mean gain of {gains.mean():.3g}. Scale it to 1.")
 

@@ -116,11 +116,12 @@ def _sending(device: DeviceView, usual_s: float, is_next: bool, view: View) -> C
     block_s = getattr(radio.fading, "coherence_time", None)
     is_plain = radio.link is None and radio.access is None and radio.interference == "none"
     known_s, snrs_per_w, bandwidth_hz = 0.0, [], radio.subcarrier_bandwidth
-    if is_next and is_plain and block_s:
+    transfers = view.station(device.station).link.transfers if is_next and block_s else []
+    taken = {index for transfer in transfers for index in transfer.granted}
+    # Its subcarriers are known only if they are free now.
+    if is_next and is_plain and block_s and len(taken) + device.subcarriers <= radio.subcarriers:
         block_ns = round(block_s * 1e9)
         known_s = (block_ns - round(view.now_s * 1e9) % block_ns) / 1e9
-        transfers = view.station(device.station).link.transfers
-        taken = {index for transfer in transfers for index in transfer.granted}
         free = islice((index for index in count() if index not in taken), device.subcarriers)
         noise_w = radio.noise_w * device.subcarriers
         snrs_per_w = [gain / noise_w for gain in device.gains(list(free))]

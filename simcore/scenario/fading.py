@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +13,9 @@ from edgelark.simcore.inputs.gains import read_gains
 from edgelark.simcore.inputs.table import Floats
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.radio import fading
-from edgelark.simcore.kernel.radio.gauss_markov import GaussMarkov
+from edgelark.simcore.kernel.radio.clarke import Clarke
+from edgelark.simcore.kernel.radio.correlated import Correlated
+from edgelark.simcore.kernel.radio.gauss_markov import Bridge
 from edgelark.simcore.kernel.radio.path_loss import LIGHT_M_S
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.plugins import Plugin, bare
@@ -31,21 +32,19 @@ class DrawnFading(Spec):
 
     def faults(self) -> Iterator[Fault]:
         if self.correlation is not None and self.speed is not None:
-            yield fault("speed", "only serves to set correlation. Keep one of them.")
+            yield fault("speed", "gives the correlation too. Keep one of them.")
 
     def independent(self, clock: Clock) -> fading.Fading:
         """Return the model with independent blocks."""
         raise NotImplementedError
 
     def make(self, clock: Clock, carrier_hz: float) -> fading.Fading:
-        model, correlation = self.independent(clock), self.correlation
+        model, k_factor = self.independent(clock), getattr(self, "k_factor", 0.0)
         if self.speed is not None:
-            from scipy.special import j0
-
             doppler_hz = self.speed * carrier_hz / LIGHT_M_S
-            correlation = float(j0(2 * math.pi * doppler_hz * self.coherence_time))
-        if correlation:
-            model = GaussMarkov(model, getattr(self, "k_factor", 0.0), correlation)
+            model = Correlated(model, k_factor, Clarke(doppler_hz * self.coherence_time))
+        elif self.correlation:
+            model = Correlated(model, k_factor, Bridge(self.correlation))
         model.flat = bool(self.flat)
         return model
 

@@ -49,6 +49,12 @@ class _Radio(Spec):
         """Return it with the scheduler that is the default for a scenario's transmitters."""
         return self
 
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        data = super().plain(resolved)
+        if "downlink_rate" not in self.model_fields_set:  # written, it says that this is meant
+            data.pop("downlink_rate", None)
+        return data
+
     def faults(self) -> Iterator[Fault]:
         if self.model != "ofdma" and self.scheduler == "even":
             yield fault("scheduler", "is even, which divides subcarriers. Use ofdma, or remove it.")
@@ -112,7 +118,7 @@ class OfdmaRadio(ChannelKeys, _Radio):
 
     @property
     def can_pick(self) -> bool:
-        """Whether it matters which subcarriers the station picks, and it has a band to draw from."""
+        """Whether it matters which subcarriers a station picks, and it can draw them."""
         is_finite = math.isfinite(self.subcarriers)
         return self.interference == "co_channel" and is_finite and self.scheduler != "agent"
 

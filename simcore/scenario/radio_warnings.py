@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup
+from edgelark.simcore.scenario.path_loss import Shadowing
 from edgelark.simcore.scenario.radio import OfdmaRadio, Radio
 from edgelark.simcore.scenario.values import span
 from edgelark.simcore.scenario.workload import Flow
@@ -17,8 +18,12 @@ if TYPE_CHECKING:
 
 def radio_warnings(scenario: Scenario) -> Iterator[str]:
     radio = scenario.radio
+    groups_by_text: dict[str, list[str]] = {}
     for name, group in scenario.devices.items():
-        yield from (f"devices.{name}.{text}" for text in _of_device(radio, group))
+        for text in _of_device(radio, group):
+            groups_by_text.setdefault(text, []).append(name)
+    for text, (first, *others) in groups_by_text.items():
+        yield f"devices.{first}.{text}" + f" (and {len(others):,} more like it)" * bool(others)
     if radio is None:
         return
     yield from _of_losses(scenario, radio)
@@ -40,7 +45,7 @@ def radio_warnings(scenario: Scenario) -> Iterator[str]:
 def _of_band(radio: OfdmaRadio) -> Iterator[str]:
     if radio.access and radio.access.users == 1:
         yield "radio.access has no effect with users: 1, since no subcarrier is shared."
-    if radio.shadowing_distance is not None:
+    if radio.shadowing_distance not in (None, Shadowing(None, None).or_none()[1]):
         has_own = hasattr(radio.path_loss, "sight")  # as the models of TR 38.901 have
         if radio.shadowing == 0 or (radio.shadowing is None and not has_own):
             yield "radio.shadowing_distance has no effect without shadowing."
@@ -56,8 +61,6 @@ def _of_losses(scenario: Scenario, radio: Radio) -> Iterator[str]:
     if not radio.loses_by_itself and not any(most for _, most in chances):
         for key in filter(loss.changed, ("retries", "backoff")):
             yield f"radio.loss.{key} has no effect, since no attempt is lost."
-    elif loss.backoff and not loss.retries:
-        yield "radio.loss.backoff has no effect without retries."
     shortest_s, longest_s = span(loss.backoff or 0.0)
     if radio.collides and loss.retries and shortest_s == longest_s:
         yield (
@@ -67,14 +70,15 @@ def _of_losses(scenario: Scenario, radio: Radio) -> Iterator[str]:
 
 
 def _of_downlink(scenario: Scenario, radio: Radio) -> Iterator[str]:
-    receiving = [name for name, group in scenario.devices.items() if _receives(group)]
+    groups = scenario.devices.items()
+    receiving = [name for name, group in groups if any(map(_comes_down, group.tasks))]
     if radio.downlink is None and math.isinf(radio.downlink_rate):
         if receiving and "downlink_rate" not in radio.model_fields_set:
             yield (
                 f"What comes down to devices.{receiving[0]} takes no time and no energy, since the "
                 'radio has no downlink. Give radio.downlink_rate, or write "unlimited" there.'
             )
-    elif not receiving:
+    elif not any(map(_may_receive, scenario.devices.values())):
         key = "downlink" if radio.downlink else "downlink_rate"
         yield f"radio.{key} has no effect, since no task has a download or a result with a size."
 
@@ -87,21 +91,18 @@ def _of_device(radio: Radio | None, group: DeviceGroup) -> Iterator[str]:
             if getattr(sender, key):
                 yield f"transmitter.{key} has no effect without a radio."
     if group.receiver and span(group.receiver.power)[1]:
-        if radio is None or not _receives(group):
+        if radio is None or not _may_receive(group):
             yield "receiver.power has no effect, since nothing comes down to these devices."
         elif radio.downlink is None and math.isinf(radio.downlink_rate):
             yield "receiver.power has no effect, since the downlink takes no time."
-    if span(sender.links)[0] == math.inf and sender.changed("queue"):
-        yield "transmitter.queue has no effect with unlimited links, since nothing waits."
     if isinstance(radio, OfdmaRadio) and sender.power == 0 and any(f.reports for f in group.tasks):
         yield "transmitter.power is 0, so under ofdma nothing reaches a station."
 
 
-def _receives(group: DeviceGroup) -> bool:
-    return any(_comes_down(flow) for flow in group.tasks)
+def _may_receive(group: DeviceGroup) -> bool:
+    """A subtask on the device may get its input from a server."""
+    return any(_comes_down(flow) or flow.graph() for flow in group.tasks)
 
 
 def _comes_down(flow: Flow) -> bool:
-    result = flow.result
-    has_size = bool(result.size or result.ratio)
-    return bool(flow.download) or flow.graph() is not None or (has_size and not flow.reports)
+    return bool(flow.download) or (flow.has_result and flow.result.to != "station")

@@ -14,13 +14,14 @@ ONE_WATT_CPU = CPU | {"capacitance": 1e-27}
 FIXED = {"model": "fixed", "rate": "1 Mbit/s"}
 SHARED = {"model": "shared", "rate": "1 Mbit/s"}
 # No loss and 1 W of noise: p watts on w subcarriers give w log2(1 + p/w) Mbit/s.
-OFDMA = {
+BAND = {
     "model": "ofdma",
     "subcarriers": 4,
     "subcarrier_bandwidth": "1 MHz",
     "noise": "1 W",
     "path_loss": {"reference_loss": "0 dB", "reference_distance": "1 m", "exponent": 0},
 }
+OFDMA = BAND | {"scheduler": "fcfs"}  # a transfer has one subcarrier unless it asks for more
 
 
 def near(expected):

@@ -50,7 +50,8 @@ def _fading(fading: object) -> str:
         return "Fading is read from a file, with one gain for each device and block."
     if fading["model"] not in ("rayleigh", "rician"):
         return "Fading comes from the user's own model."
-    remembers = fading.get("correlation") or "speed" in fading
-    blocks = "correlated (Gauss-Markov)" if remembers else "independent"
+    blocks = "correlated (Gauss-Markov)" if fading.get("correlation") else "independent"
+    if "speed" in fading:
+        blocks = "correlated (Clarke)"
     band = "equal on all subcarriers" if fading.get("flat") else "independent between subcarriers"
     return f"{fading['model'].capitalize()} fading is {blocks} from block to block, and {band}."

@@ -8,7 +8,12 @@ _LINKS = {
     "attenuated": "a share of the Shannon capacity of its subcarriers, between a least SINR and "
     "a highest efficiency",
     "cqi": "the efficiency of each subcarrier's CQI (TS 38.214), which follows the SINR at once",
-    "short_packet": "the finite-blocklength rate of its subcarriers",
+    "short_packet": "the finite-blocklength rate of its subcarriers, in whole codewords",
+}
+_SCHEDULERS = {
+    "even": "Each station divides its subcarriers evenly among its transfers.",
+    "fcfs": "Transfers get the subcarriers that they ask for, first come, first served.",
+    "agent": "The agent grants the subcarriers.",
 }
 
 
@@ -63,4 +68,7 @@ def _uplink(radio: Mapping[str, Any]) -> str:
     access = (
         "NOMA with perfect cancellation, the strongest first" if radio.get("access") else "OFDMA"
     )
-    return f"{access}. A transfer spreads its power evenly, and runs at {law}."
+    text = f"{access}. {_SCHEDULERS[radio.get('scheduler', 'fcfs')]}"
+    if radio.get("pick") == "random":
+        text += " They are drawn at random."
+    return f"{text} A transfer spreads its power evenly, and runs at {law}."

@@ -24,7 +24,9 @@ _PAIRS_TRIED = 10**7  # of device and station, under a user's law
 
 def make_channel(scenario: Scenario, clock: Clock, positions: Positions) -> Channel:
     if not isinstance(spec := scenario.radio, ChannelKeys):
-        return Channel(positions, PathLoss(0.0, 1.0), None)
+        channel = Channel(positions, PathLoss(0.0, 1.0), None)
+        channel.checks_gain = False  # its losses only rank the stations by distance
+        return channel
     return Channel(positions, _path_loss(scenario, spec), _fading(scenario, spec, clock))
 
 

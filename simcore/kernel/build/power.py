@@ -39,7 +39,7 @@ def wireless_power(
     if not chargers:
         return []
     block_ns = channel.fading.block_ns if channel.fading else 0
-    charging = Charging(context, RadioAir(channel), block_ns)
+    charging = Charging(context, RadioAir(channel), block_ns, channel.warnings)
     for name, spec in chargers.items():
         members = Members(scenario.seed, f"stations/{name}", len(stations[name])).part("charger")
         for station, max_w in zip(stations[name], members.draw("power", spec.power), strict=True):

@@ -10,10 +10,12 @@ from edgelark.simcore.kernel.core.nodes import Positions
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.even import Even
 from edgelark.simcore.kernel.radio.interference import CoChannel, Interference
 from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, fixed
 from edgelark.simcore.kernel.radio.noma import Noma
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
+from edgelark.simcore.kernel.radio.picking import RandomPick
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
 
@@ -24,7 +26,7 @@ class Radio:
         self.clock = context.clock
         self.scheduler = Scheduler()
         link = link_model(spec.link if isinstance(spec, OfdmaRadio) else None)
-        self.losses = Losses(spec, link.error())
+        self.losses = Losses(spec)
         self.channel = make_channel(scenario, self.clock, positions)
         self.band: Band | None = None
         if not isinstance(spec, OfdmaRadio):
@@ -43,13 +45,21 @@ class Radio:
             spec.noise_w,
             to_ns(scenario.warmup),
             spec.access is not None,
+            RandomPick() if spec.can_pick and spec.pick == "random" else None,
         )
+        self.band.is_even = spec.scheduler == "even"
+        downlink_bps = spec.downlink.rate if spec.downlink else spec.downlink_rate
+        if math.isfinite(downlink_bps):
+            self.channel.expect_downlink(downlink_bps, spec.noise_w / spec.subcarrier_bandwidth)
 
     def uplink(self) -> Medium:
         """Return one station's medium for uploads."""
-        if self.band is not None:
-            if isinstance(self.spec, OfdmaRadio) and self.spec.access:
-                return Noma(self.band, self.scheduler, self.spec.access.users)
+        if self.band is not None and isinstance(self.spec, OfdmaRadio):
+            users = self.spec.access.users if self.spec.access else 1
+            if self.band.is_even:
+                return Even(self.band, self.scheduler, users)
+            if self.spec.access:
+                return Noma(self.band, self.scheduler, users)
             return Ofdma(self.band, self.scheduler)
         if self.spec is None or isinstance(self.spec, OfdmaRadio):
             return fixed(self.clock, 0.0)

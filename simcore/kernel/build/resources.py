@@ -51,7 +51,7 @@ def uplinks(
         return Transmitter(
             links,
             max_w,
-            int(subcarriers),
+            int(subcarriers) if spec.writes_subcarriers else losses.unwritten_width,
             rate_bps,
             loss,
             spec.min_power,

@@ -7,7 +7,7 @@ from typing import Any, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.extension import checked_number
+from edgelark.simcore.extension import checked_loss_db, checked_number
 from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.core.nodes import Device, Station
 from edgelark.simcore.kernel.core.waiting import Order
@@ -33,7 +33,7 @@ class UsersPathLoss(PathLoss):
         self.rises = rises
 
     def mean_db(self, link: Link) -> float:
-        return checked_number(self.model, self.model.loss_db(link.distance_m))
+        return checked_loss_db(self.model, link.distance_m)
 
     def least_db(self, ground_m: float) -> float:
         return checked_number(self.model, self.model.loss_db(ground_m)) if self.rises else -math.inf

@@ -42,6 +42,8 @@ class Association(State):
             if best and self.stations.losses_db[0] < loss_db - self.margin_db:
                 serving, loss_db = best[0], self.stations.losses_db[0]
         self.channel.check_reach(device, serving)
+        if serving is not None:
+            self.channel.check_gain(device, serving, loss_db)
         attachment.gain = from_decibels(-loss_db)
         attachment.worst_db = max(self.stations.worst_db(), self.servers.worst_db())
         attachment.best = _led_by(serving, best)

@@ -1,7 +1,7 @@
 """The OFDMA band: it joins a channel, a link model and interference into each transfer's rate."""
 
 import math
-from typing import final
+from typing import cast, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -16,7 +16,8 @@ from edgelark.simcore.kernel.radio.cancellation import Cancellation
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.interference import Interference
 from edgelark.simcore.kernel.radio.link_model import LinkModel
-from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Transfer
+from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, Transfer
+from edgelark.simcore.kernel.radio.picking import RandomPick
 
 
 @final
@@ -37,6 +38,7 @@ class Band(Timer):
         noise_w: float,
         warmup_ns: i64 = 0,
         cancels: bool = False,
+        pick: RandomPick | None = None,
     ) -> None:
         super().__init__(context.clock, WORLD)
         self.trace = context.trace
@@ -47,7 +49,10 @@ class Band(Timer):
         self.bandwidth_hz = bandwidth_hz  # of one
         self.noise_w = noise_w  # on one
         self.on_air: list[Transfer] = []
-        self.cancellation = Cancellation(channel) if cancels else None
+        self.cancellation = Cancellation(channel, link_model) if cancels else None
+        self.is_even = False  # what a transfer asks for is only the most that it gets
+        self.pick = pick  # None takes the lowest free subcarriers
+        self.after_change: list[Timer] = []  # to ring once a transfer has left, or nodes have moved
         self.air_time = AirTime(warmup_ns)
         self.turns: i64 = 0
         self.least_bps = STALLED_BPS if link_model.has_floor() else 0.0
@@ -100,6 +105,7 @@ class Band(Timer):
 
     def follow(self) -> None:
         """Nodes have moved."""
+        self.changed()
         self.interference.renew(self.on_air, True)
         for transfer in self.on_air:
             self._find_snr(transfer)
@@ -107,6 +113,12 @@ class Band(Timer):
             rate_bps = self._rate_bps(transfer)
             if rate_bps != transfer.part().rate:
                 transfer.pace(rate_bps, "movement")
+
+    def changed(self) -> None:
+        if self.after_change:
+            for timer in self.after_change:
+                timer.set(self.clock.now_ns)
+            self.after_change = []
 
     def ring(self) -> None:
         if not self.on_air or self.clock.now_ns == self.clock.end_ns:
@@ -130,6 +142,27 @@ class Band(Timer):
             return True
         snr = self.snr(transfer.device(), transfer.peer(), power_w, subcarriers)
         return self.link_model.efficiency(snr) > 0.0
+
+    def is_promising(self, transfer: Transfer, subcarriers: i64) -> bool:
+        """Say whether a transfer has a rate in any but the rarest fades, alone on the air."""
+        if not self.link_model.has_floor():
+            return True
+        power_w = transfer.power_on_w(subcarriers)
+        snr = self.snr(transfer.device(), transfer.peer(), power_w, subcarriers)
+        return self.link_model.efficiency(snr * self.typical[len(self.typical) - 1]) > 0.0
+
+    def usual_interference(self, station: Station, users: vec[i64], only_free: bool) -> float:
+        """Return the one level that costs a strong link as much as those of the band do."""
+        if not self.interference.exists() or not self.on_air:
+            return 0.0
+        levels = self.interference.levels(station, i64(self.subcarriers), self.on_air)
+        nats, count = 0.0, 0.0
+        for subcarrier in range(len(levels)):
+            if not (only_free and users[subcarrier]):
+                count += 1.0
+                if levels[subcarrier] > 0.0:
+                    nats += math.log(1.0 + levels[subcarrier])
+        return math.exp(nats / count) - 1.0
 
     def book_air_time(self) -> None:
         for transfer in self.on_air:
@@ -171,6 +204,9 @@ class Band(Timer):
         # One subcarrier stands for all, in turn: a logarithm of each would cost too much.
         self.turns += 1
         self.air_time.note(transfer, sinrs[self.turns % len(noises)], rate_bps, self.clock.now_ns)
+        if rate_bps == 0.0:
+            medium = cast(Medium, transfer.medium)
+            medium.scheduler.stalled(medium)
         return max(rate_bps, self.least_bps)
 
     def _take_off(self, transfer: Transfer) -> None:

@@ -6,6 +6,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.radio.channel import Channel
+from edgelark.simcore.kernel.radio.link_model import LinkModel
 from edgelark.simcore.kernel.radio.medium import Medium, Transfer
 from edgelark.simcore.state import State
 
@@ -15,13 +16,16 @@ class Cancellation(State):
     """Successive cancellation: SINR = S / (1 + I + Σ weaker S) on each subcarrier.
 
     The strongest signal as received, fading included, is decoded first and taken away; of two equal
-    ones, the earlier. Nothing is left of a signal that is taken away, and no error carries on.
+    ones, the earlier. Nothing is left of a signal that is taken away. One that is too weak for any
+    rate cannot be decoded, so it stays, and all weaker ones have no rate either.
     """
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, link_model: LinkModel) -> None:
         self.channel = channel
+        self.link_model = link_model
         self.fades = vec[float]()
         self.weaker = vec[float]()
+        self.stronger = vec[float]()  # for each subcarrier, the signal of each sharer, or 0
 
     def add(self, transfer: Transfer) -> None:
         """Find the sharers of a transfer that is about to go on the air."""
@@ -45,7 +49,13 @@ class Cancellation(State):
         for index in range(len(ours)):
             sinrs[index] *= snr
             weaker[index] = 0.0
-        for other in transfer.sharers or []:
+        sharers = transfer.sharers or []
+        count: i64 = len(sharers)
+        if len(self.stronger) < count * len(ours):
+            self.stronger = vec[float]([0.0] * (count * len(ours)))
+        stronger = self.stronger
+        for number in range(count):
+            other = sharers[number]
             self.channel.fill(fades, other.device(), other.peer(), ours)
             theirs, is_later = other.subcarriers, other.entry > transfer.entry
             at: i64 = 0
@@ -53,10 +63,31 @@ class Cancellation(State):
                 while at < len(theirs) - 1 and theirs[at] < ours[index]:
                     at += 1
                 signal, own = fades[index] * other.snr, sinrs[index]
-                if theirs[at] == ours[index] and (signal < own or (signal == own and is_later)):
-                    weaker[index] += signal
+                stronger[index * count + number] = 0.0
+                if theirs[at] == ours[index]:
+                    if signal < own or (signal == own and is_later):
+                        weaker[index] += signal
+                    else:
+                        stronger[index * count + number] = signal
+        has_floor = self.link_model.has_floor()
         for index in range(len(ours)):
-            sinrs[index] /= transfer.noises[index] + weaker[index]
+            noise = transfer.noises[index] + weaker[index]
+            if has_floor:
+                noise += self._undecoded(index * count, count, noise + sinrs[index])
+            sinrs[index] /= noise
+
+    def _undecoded(self, start: i64, count: i64, beneath: float) -> float:
+        """Return what stays of one subcarrier's stronger signals, above the power `beneath`."""
+        stronger, staying = self.stronger, 0.0
+        for at in range(start, start + count):
+            signal, later = stronger[at], 0.0
+            if signal > 0.0:
+                for other in range(start, start + count):
+                    if stronger[other] < signal or (stronger[other] == signal and other > at):
+                        later += stronger[other]
+                if self.link_model.efficiency(signal / (beneath + later)) == 0.0:
+                    staying = max(staying, signal + later)
+        return staying
 
 
 def _overlap(ours: vec[i64], theirs: vec[i64]) -> bool:

@@ -13,6 +13,7 @@ from edgelark.simcore.randomness import mixed, normal, uniform
 from edgelark.simcore.state import Constant, State
 
 MOST_DEVIATIONS: Final = 6.0  # of shadowing. One link in 10⁹ would have more.
+_MOST_STATION_W: Final = 100.0  # more than a macro cell radiates
 _SIGHT: Final = 0x7369676874  # sets those draws apart from the shadowing
 
 
@@ -34,6 +35,9 @@ class Channel(State):
         self.link = Link()
         self.forks: list[Fork] = []
         self.warnings: list[str] = []
+        self.checks_reach = law.reach_m < math.inf
+        self.checks_gain = True
+        self.least_downlink_gain = 0.0  # below it, no station could deliver the downlink's rate
 
     def reseed(self, salt: u64) -> None:
         self.forks.insert(0, Fork(mixed(salt), self.positions.travelled_m))
@@ -76,13 +80,39 @@ class Channel(State):
 
     def check_reach(self, device: Device, station: Station | None) -> None:
         """Warn of the first serving link that is longer than the law holds for."""
-        if self.law.reach_m == math.inf or station is None or self.warnings:
+        if not self.checks_reach or station is None:
             return
         self.loss_db(device, station)
         if self.law.is_beyond(self.link):
+            self.checks_reach = False
             self.warnings.append(
                 f"{device.name} is served by {station.name} from {self.link.distance_m:,.0f} m, "
                 "beyond the range of the path loss model. The loss of such links is extrapolated."
+            )
+
+    def check_gain(self, device: Device, station: Station, loss_db: float) -> None:
+        """Warn of the first serving link that would deliver more than is sent."""
+        if loss_db < 0.0 and self.checks_gain:
+            self.checks_gain = False
+            self.warnings.append(
+                f"{device.name} reaches {station.name} with a loss of {loss_db:.3g} dB, so more "
+                "arrives than is sent. Check radio.path_loss, which may not hold so near."
+            )
+
+    def expect_downlink(self, rate_bps: float, noise_w_per_hz: float) -> None:
+        """On a band of any width, a bit needs a received energy of N₀ ln 2 (Shannon, 1948)."""
+        self.least_downlink_gain = rate_bps * noise_w_per_hz * math.log(2.0) / _MOST_STATION_W
+
+    def check_downlink(self, device: Device, station: Station) -> None:
+        """Warn of the first download through a loss that its rate could not overcome."""
+        least = self.least_downlink_gain
+        if least > 0.0 and self.mean_gain(device, station) < least:
+            self.least_downlink_gain = 0.0
+            self.warnings.append(
+                f"{device.name} receives from {station.name} through a loss of "
+                f"{self.loss_db(device, station):.0f} dB, at a downlink rate that even "
+                f"{_MOST_STATION_W:g} W could not carry. The downlink ignores the channel, so "
+                "lower radio.downlink_rate or radio.downlink, or check the path loss."
             )
 
     def mean_gain(self, device: Device, station: Station) -> float:

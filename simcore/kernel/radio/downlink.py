@@ -15,6 +15,7 @@ from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Uni
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS
 from edgelark.simcore.kernel.radio.medium import Medium, Transfer
+from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.vocabulary import DOWNLINK
 
@@ -44,6 +45,12 @@ class Downlink(Transceiver):
         else:
             cast(Transfer, work.unit).station = self.station_for(work)
             self.pace(work, 0.0, 0.0, "off")
+
+    def connect(self, work: Work, transfer: Transfer, medium: Medium) -> None:
+        uplink = transfer.peer().uplink
+        if isinstance(uplink, Ofdma):
+            uplink.band.channel.check_downlink(work.job.device, transfer.peer())
+        super().connect(work, transfer, medium)
 
     def is_misplaced(self, work: Work) -> bool:
         if self.on or is_drained(work):

@@ -1,4 +1,4 @@
-"""Fading that is correlated from block to block."""
+"""Scattering whose correlation falls by one factor with each block."""
 
 import math
 from typing import Final, final
@@ -6,17 +6,14 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
-from edgelark.simcore.kernel.radio.fading import Fading, Rician
-from edgelark.simcore.randomness import bits, mixed, normal
-from edgelark.simcore.state import State
+from edgelark.simcore.kernel.radio.correlated import NEGLIGIBLE, Scattering
+from edgelark.simcore.randomness import normal
 
-_NEGLIGIBLE: Final = 2.0**-53  # a correlation that a float cannot show
 _SLOTS: Final = 1024
 
 
 @final
-class Bridge(State):
+class Bridge(Scattering):
     """Gives zₜ₊₁ = ρ zₜ + √(1 − ρ²) wₜ at any t, for any number of processes, each named by a key.
 
     Both parts of z are standard normal. Blocks that lie 2^`depth` apart are independent to a
@@ -30,7 +27,7 @@ class Bridge(State):
         self.correlation = correlation
         self.pulls, self.spreads = vec[float](), vec[float]()
         r = correlation
-        while _NEGLIGIBLE < abs(r) < 1.0:
+        while NEGLIGIBLE < abs(r) < 1.0:
             self.pulls = append(self.pulls, r / (1.0 + r * r))
             self.spreads = append(self.spreads, math.sqrt((1.0 - r * r) / (1.0 + r * r)))
             r = math.pow(correlation, math.pow(2.0, float(len(self.pulls))))
@@ -77,71 +74,9 @@ class Bridge(State):
         looks[3 * slot], looks[3 * slot + 1], looks[3 * slot + 2] = owner, block, level
         return x, y
 
+    def correlation_after(self, blocks: i64) -> float:
+        return math.pow(self.correlation, float(blocks))
 
-@final
-class _Stretch(State):
-    """The blocks after `block`, whose innovations come from `salt`."""
-
-    def __init__(self, block: i64, salt: u64) -> None:
-        self.block = block
-        self.salt = salt
-
-
-@final
-class GaussMarkov(Fading):
-    """h = |√(K/(K+1)) + z/√(K+1)|², for a complex normal z with correlation ρᵏ after k blocks.
-
-    With ρ = J₀(2π f_d T), it matches Clarke's model (1968) at a lag of one block, and at no other.
-    Correlation between subcarriers, and any turning of the direct ray's phase, are left out.
-    """
-
-    def __init__(self, marginal: Fading, k_factor: float, correlation: float) -> None:
-        super().__init__(marginal.clock, 1.0)
-        self.block_ns = marginal.block_ns
-        self.marginal = marginal
-        self.rician = Rician(marginal.clock, 1.0, k_factor)
-        self.bridge = Bridge(correlation)
-        self.stretches = [_Stretch(-1, 1)]
-
-    def memory_s(self) -> float:
-        squared = self.bridge.correlation * self.bridge.correlation  # that of the power
-        return super().memory_s() * (1.0 + squared) / (1.0 - squared) if squared < 1.0 else math.inf
-
-    def reseed(self, salt: u64) -> None:
-        last = self.stretches[-1]
-        if last.block == self.block():
-            self.stretches.pop()
-        self.stretches.append(_Stretch(self.block(), mixed(last.salt ^ salt)))
-
-    def fill(
-        self, gains: vec[float], device: Device, station: Station, block: i64, subcarriers: vec[i64]
-    ) -> None:
-        link = device.key ^ station.key
-        for index in range(len(subcarriers)):
-            if self.flat and index:
-                gains[index] = gains[0]
-            else:
-                gains[index] = self._gain(link, i64(0) if self.flat else subcarriers[index], block)
-
-    def _gain(self, link: u64, subcarrier: i64, block: i64) -> float:
-        """After a fork at block f, z(t) = w(t) + ρ^(t − f) (z(f) − w(f)) for a fresh process w."""
-        bridge, weight, x, y = self.bridge, 1.0, 0.0, 0.0
-        number: i64 = len(self.stretches)
-        while abs(weight) > _NEGLIGIBLE:
-            number -= 1
-            stretch = self.stretches[number]
-            if block <= stretch.block:
-                continue
-            key = bits(link ^ stretch.salt, subcarrier)
-            fresh_x, fresh_y = bridge.at(key, block, 0)
-            x, y = x + weight * fresh_x, y + weight * fresh_y
-            if number == 0:
-                break
-            weight *= math.pow(bridge.correlation, float(block - stretch.block))
-            block = stretch.block
-            fresh_x, fresh_y = bridge.at(key, block, 1)
-            x, y = x - weight * fresh_x, y - weight * fresh_y
-        return self.rician.power(x, y)
-
-    def typical_gains(self) -> list[float]:
-        return self.marginal.typical_gains()
+    def memory_blocks(self) -> float:
+        squared = self.correlation * self.correlation  # that of the power
+        return (1.0 + squared) / (1.0 - squared) if squared < 1.0 else math.inf

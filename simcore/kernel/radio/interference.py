@@ -35,6 +35,10 @@ class Interference(State):
         """Return the mean interference on a subcarrier at a station."""
         return 0.0
 
+    def levels(self, station: Station, subcarriers: i64, on_air: list[Transfer]) -> vec[float]:
+        """Return it for each subcarrier of the band."""
+        return vec[float]([0.0] * subcarriers)
+
 
 @final
 class CoChannel(Interference):
@@ -85,6 +89,15 @@ class CoChannel(Interference):
             if other.station is not station and subcarrier in other.subcarriers:
                 total += self._mean_leak(other, station)
         return total
+
+    def levels(self, station: Station, subcarriers: i64, on_air: list[Transfer]) -> vec[float]:
+        levels = vec[float]([0.0] * subcarriers)
+        for other in on_air:
+            if other.station is not station:
+                leak = self._mean_leak(other, station)
+                for subcarrier in other.subcarriers:
+                    levels[subcarrier] += leak
+        return levels
 
     def _enter_block(self) -> None:
         if self.channel.fading is not None:

@@ -24,10 +24,6 @@ class LinkModel(State):
             total += self.efficiency(sinrs[index])
         return total
 
-    def error(self) -> float:
-        """Return the chance that it loses an attempt."""
-        return 0.0
-
     def has_floor(self) -> bool:
         """Say whether a SINR above 0 may carry nothing."""
         return True

@@ -1,11 +1,13 @@
 """Uploads that get lost. That is found at an attempt's end, and it is sent again whole."""
 
+import math
 from typing import Final, final
 
 from mypy_extensions import i64, u64
 
 from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.events.clock import to_ns
+from edgelark.simcore.kernel.radio.codewords import Code
 from edgelark.simcore.laws import Law
 from edgelark.simcore.randomness import bits, uniform
 from edgelark.simcore.state import Constant
@@ -24,8 +26,12 @@ class Loss(Constant):
         backoff: Law | None = None,
         mean_backoff_s: float = 0.0,
         collides: bool = False,
+        code: Code | None = None,
     ) -> None:
-        self.probability = probability
+        if code is not None:
+            probability += (1.0 - probability) * code.error
+        self.probability = probability  # of an attempt with one codeword
+        self.code = code
         self.retries = retries
         self.backoff = backoff
         self.mean_backoff_s = mean_backoff_s
@@ -36,8 +42,19 @@ class Loss(Constant):
             self.mean_attempts_if_first_lost = 1.0 + self.mean_attempts
             self.mean_attempts = 1.0 + probability * self.mean_attempts
 
-    def strikes(self, work: Work) -> bool:
-        return self.probability > 0.0 and uniform(_key(work), work.losses) < self.probability
+    def chance(self, codewords: float) -> float:
+        """Return the chance that an attempt of so many codewords is lost."""
+        if self.code is None:
+            return self.probability
+        others_right = math.exp((codewords - 1.0) * math.log1p(-self.code.error))
+        return 1.0 - (1.0 - self.probability) * others_right
+
+    def mean_attempts_of(self, codewords: float) -> float:
+        chance, most = self.chance(codewords), float(self.retries + 1)
+        return (1.0 - math.pow(chance, most)) / (1.0 - chance) if chance < 1.0 else most
+
+    def strikes(self, work: Work, codewords: float) -> bool:
+        return self.probability > 0.0 and uniform(_key(work), work.losses) < self.chance(codewords)
 
     def backoff_ns(self, work: Work) -> i64:
         """Return the pause after the attempt that has just been lost."""

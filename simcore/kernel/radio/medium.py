@@ -45,7 +45,7 @@ class Transfer(Unit):
         self.noises = vec[float]()  # on each, as multiples of the thermal noise
         self.leaks = vec[float]()  # like `snr`, at each station
         self.sharers: list[Transfer] | None = None  # of its subcarriers, at its station
-        self.is_unheard = False  # its signal is too weak for any rate
+        self.aside: Chain[Transfer] | None = None  # where it waits for a better signal
         # For the band's histograms:
         self.noted_ns: i64 = 0
         self.noted_sinr = 0.0
@@ -65,9 +65,17 @@ class Transfer(Unit):
     def granted(self) -> list[int]:
         return list(self.subcarriers) if self.place >= 0 else []
 
+    def power_on_w(self, width: i64) -> float:
+        """Return the power that it asks for, as far as so many subcarriers may carry it."""
+        return min(self.asked_w, float(width) * self.device().uplink.transmitter.max_subcarrier_w)
+
     def pace(self, rate_bps: float, why: str) -> None:
         drawn_w = self.power_w / self.efficiency + self.circuit_w
         self.resource.pace(self.part(), rate_bps, drawn_w, why)
+
+
+def in_order_of_entry(transfers: list[Transfer]) -> list[Transfer]:
+    return [pair[1] for pair in sorted([(each.entry, each) for each in transfers])]
 
 
 @final
@@ -98,6 +106,10 @@ class Scheduler(State):
     def moved(self, medium: Medium, group: str) -> None:
         """The nodes of a group have new positions."""
         medium.reconsider()
+
+    def stalled(self, medium: Medium) -> None:
+        """A transfer that is on the air has no rate."""
+        medium.note_stall()
 
 
 class Medium(State):
@@ -130,9 +142,7 @@ class Medium(State):
 
     def transfers(self) -> list[Transfer]:
         """Return those that send and those that wait, in order of entry."""
-        found = [(each.entry, each) for each in self.sending.members() + self.waiting.members()]
-        found.sort()
-        return [pair[1] for pair in found]
+        return in_order_of_entry(self.sending.members() + self.waiting.members())
 
     def hold(self, transfer: Transfer, why: str) -> None:
         transfer.waits = True
@@ -173,6 +183,9 @@ class Medium(State):
     def reconsider(self) -> None:
         """Gains have changed, so that some may have come into reach, or left it."""
 
+    def note_stall(self) -> None:
+        """A transfer that is on the air has no rate."""
+
     def judge(self) -> None:
         """Mark the attempts that have collided by now."""
 
@@ -189,6 +202,10 @@ class Medium(State):
     ) -> tuple[float, float]:
         """Estimate the wait in seconds, and then the rate, of a transfer that joins now."""
         return 0.0, self.rate_bps
+
+    def width_for(self, device: Device, station: Station, power_w: float, asked: i64) -> i64:
+        """Return how many subcarriers a transfer that joins now would get."""
+        return asked
 
     def divide(self, claims: list[Claim]) -> None:
         """Set the speed and power of one task's parts that would be here together."""

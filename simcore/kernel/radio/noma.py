@@ -1,7 +1,5 @@
 """Non-orthogonal access: several transfers on one subcarrier."""
 
-from typing import final
-
 from librt.vecs import vec
 from mypy_extensions import i64
 
@@ -9,9 +7,9 @@ from edgelark.simcore.kernel.core.nodes import Device, Station
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.medium import Scheduler, Transfer
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
+from edgelark.simcore.randomness import uniform
 
 
-@final
 class Noma(Ofdma):
     """Uplink power-domain NOMA, first come, first served.
 
@@ -27,12 +25,16 @@ class Noma(Ofdma):
     def _fits(self, device: Device, subcarriers: i64) -> bool:
         return self._has_free(subcarriers) or len(self._choice(device, subcarriers)) == subcarriers
 
-    def _choose(self, transfer: Transfer) -> None:
-        if self._has_free(transfer.asked_subcarriers):
-            super()._choose(transfer)
-        else:
-            chosen = self._choice(transfer.device(), transfer.asked_subcarriers)
-            transfer.subcarriers = vec[i64](chosen)
+    def _choose(self, transfer: Transfer, width: i64) -> None:
+        if self._has_free(width):
+            super()._choose(transfer, width)
+            return
+        pick = self.band.pick
+        first = i64(0) if pick is None else i64(uniform(pick.key(transfer), 0) * self.capacity)
+        chosen = self._choice(transfer.device(), width, first)
+        if len(chosen) < width:  # an even division may leave room only beside the device's own
+            chosen = self._choice(None, width, first)
+        transfer.subcarriers = vec[i64](chosen)
 
     def _mean_rate_bps(
         self, device: Device, station: Station, power_w: float, subcarriers: i64
@@ -52,14 +54,15 @@ class Noma(Ofdma):
             total_bps += self.band.mean_rate_bps(snr / each)
         return total_bps
 
-    def _choice(self, device: Device, subcarriers: i64) -> list[int]:
-        """Return up to so many subcarriers that a device could join, in rising order."""
+    def _choice(self, device: Device | None, subcarriers: i64, first: i64 = 0) -> list[int]:
+        """Return up to so many that a device could join, in rising order. Look from `first` on."""
         own, users, chosen = set[int](), self.users, list[int]()
         for other in self.sending.members():
             if other.device() is device:
                 own.update(other.granted())
         for level in range(min(self.most_users, self.sending.size + 1)):
-            for subcarrier in range(i64(self.capacity)):
+            for step in range(i64(self.capacity)):
+                subcarrier = (first + step) % i64(self.capacity)
                 count = users[subcarrier] if subcarrier < len(users) else i64(0)
                 if count == level and subcarrier not in own:
                     chosen.append(subcarrier)

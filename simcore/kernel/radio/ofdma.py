@@ -1,6 +1,8 @@
 """Orthogonal access: a station's pool of subcarriers, each in one transfer's hands at a time."""
 
-from typing import cast
+from __future__ import annotations
+
+from typing import cast, final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64
@@ -9,86 +11,138 @@ from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.core.nodes import Device, Station
 from edgelark.simcore.kernel.events.chain import Chain
+from edgelark.simcore.kernel.events.clock import SCHEDULER
+from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Allotment, Medium, Scheduler, Transfer
+from edgelark.simcore.kernel.radio.medium import (
+    STALLED_BPS,
+    Allotment,
+    Medium,
+    Scheduler,
+    Transfer,
+    in_order_of_entry,
+)
+
+
+@final
+class Review(Timer):
+    """Has a station look at its line again, at the end of an instant."""
+
+    def __init__(self, medium: Ofdma, recalls: bool) -> None:
+        super().__init__(medium.clock, SCHEDULER)
+        self.medium = medium
+        self.recalls = recalls
+
+    def ring(self) -> None:
+        if self.recalls:
+            self.medium.recall()
+        else:
+            self.medium.refill()
 
 
 class Ofdma(Medium):
-    """Strictly first come, first served: a transfer takes the lowest free subcarriers."""
+    """First come, first served. A transfer without a rate steps aside for any that waits."""
 
     def __init__(self, band: Band, scheduler: Scheduler) -> None:
         super().__init__(band.clock, scheduler, 0.0, band.subcarriers)
         self.band = band
-        self.users = vec[i64]()  # of each subcarrier, as far as any has been used
+        # Of each subcarrier; on an unlimited band, as far as any has been used.
+        self.users = vec[i64]([0] * (0 if band.pick is None else int(band.subcarriers)))
         self.lowest_free: i64 = 0
         self.waiting_s = 0.0  # the subcarrier-seconds that are waited for
         self.most_users: i64 = 1  # of one subcarrier
-        self.unheard: Chain[Transfer] = Chain()  # they wait aside, and keep no one else waiting
+        # These wait aside, and keep no one else waiting:
+        self.unheard: Chain[Transfer] = Chain()  # can have no rate until a move or a new setting
+        self.resting: Chain[Transfer] = Chain()  # have none now, and head the line after a change
+        self.unpromising: Chain[Transfer] = Chain()  # hardly ever have one, and get what is idle
+        self.may_be_stalled = False  # a sender has had no rate since the last look
+        self.stall_review = Review(self, False)
+        self.change_review = Review(self, True)
 
     def is_divided(self) -> bool:
         return True
 
+    def transfers(self) -> list[Transfer]:
+        found = super().transfers() + self.resting.members() + self.unpromising.members()
+        return in_order_of_entry(found)
+
+    def leave(self, transfer: Transfer) -> None:
+        if transfer.place >= 0:
+            self.band.changed()
+        super().leave(transfer)
+
     def admit(self, transfer: Transfer) -> None:
         if not self._is_heard(transfer):
-            transfer.is_unheard = True
-            self.unheard.append(transfer)
-            transfer.pace(0.0, "no signal")
+            self._set_aside(transfer, self.unheard)
         elif not self.waiting.size and self._fits(transfer.device(), transfer.asked_subcarriers):
             self._start(transfer)
+        elif not self.band.is_promising(transfer, self._needs(transfer)):
+            self._set_aside(transfer, self.unpromising)
         else:
             self._queue(transfer)
+            if self.may_be_stalled:
+                self.refill()
 
     def take_out(self, transfer: Transfer) -> None:
-        if transfer.is_unheard:
-            transfer.is_unheard = False
-            self.unheard.remove(transfer)
+        aside = transfer.aside
+        if aside is not None:
+            transfer.aside = None
+            aside.remove(transfer)
             return
         if transfer.waits:
             self.waiting_s = self.waiting_s - transfer.busy_s if self.waiting.size > 1 else 0.0
             transfer.busy_s = 0.0
         else:
-            self.band.silence(transfer)
-            freed: i64 = 0
-            for subcarrier in transfer.subcarriers:
-                self.users[subcarrier] -= 1
-                freed += i64(self.users[subcarrier] == 0)
-            self.lowest_free = min(self.lowest_free, transfer.subcarriers[0])
-            self.use(self.used - float(freed))
+            self._vacate(transfer)
         super().take_out(transfer)
 
     def refill(self) -> None:
-        first = self.waiting.first
-        # One that is gone is about to leave, and the line moves on then.
-        while first is not None and not first.part().gone:
-            if not self._fits(first.device(), first.asked_subcarriers):
-                return
-            self.take_out(first)
-            self._start(first)
-            first = self.waiting.first
+        while self._start_first(self.waiting, True):
+            pass
+        while not self.waiting.size and self._start_first(self.unpromising, False):
+            pass
+
+    def note_stall(self) -> None:
+        self.may_be_stalled = True
+        if self.waiting.size:
+            self.stall_review.set(self.clock.now_ns)
+
+    def recall(self) -> None:
+        """Fading or interference has changed, so those that stepped aside may have a rate."""
+        for transfer in reversed(in_order_of_entry(self.resting.members())):
+            self.take_out(transfer)
+            self._queue_first(transfer)
+        if not self.waiting.size:
+            self._start_first(self.unpromising, True)
+        self.refill()
+        if self.unpromising.size:
+            self._await_change()
 
     def readmit(self, transfer: Transfer) -> None:
-        if transfer.is_unheard or not self._is_heard(transfer):
+        if transfer.aside is not None or not self._is_heard(transfer):
             self.take_out(transfer)
             self.admit(transfer)
         elif not transfer.waits:
-            if len(transfer.subcarriers) == transfer.asked_subcarriers:
-                self.band.send(transfer, transfer.asked_w, "power")
-                return
-            self.take_out(transfer)
-            self._queue(transfer)
-            self.waiting.remove(transfer)
-            self.waiting.prepend(transfer)  # it came before all that wait
+            self._change(transfer)
         self.refill()
 
     def reconsider(self) -> None:
+        if not self.band.link_model.has_floor():
+            return
         if self.band.limits_reach:
             for transfer in (
                 self.waiting.members() + self.sending.members() + self.unheard.members()
             ):
-                if transfer.is_unheard == self._is_heard(transfer):
+                if (transfer.aside is self.unheard) == self._is_heard(transfer):
                     self.take_out(transfer)
                     self.admit(transfer)
-            self.refill()
+        for transfer in self.unpromising.members():
+            if transfer.aside is not None and self.band.is_promising(
+                transfer, self._needs(transfer)
+            ):
+                self.take_out(transfer)
+                self.admit(transfer)
+        self.refill()
 
     def grant(self, allotments: list[Allotment]) -> None:
         granted = {
@@ -109,6 +163,7 @@ class Ofdma(Medium):
                 self.take_out(transfer)
                 transfer.subcarriers = vec[i64](allotment.subcarriers)
                 self._occupy(transfer)
+                self.sending.append(transfer)
             self.band.send(transfer, allotment.power_w, "grant")
 
     def outlook(
@@ -117,17 +172,19 @@ class Ofdma(Medium):
         rate_bps = self._mean_rate_bps(device, station, power_w, subcarriers)
         if not self.waiting.size and self._fits(device, subcarriers):
             return 0.0, rate_bps
+        return self._wait_s(device), rate_bps
+
+    def _wait_s(self, device: Device) -> float:
         busy_s, transfer = self.waiting_s, self.sending.first
         while transfer is not None:
             work = transfer.part()
             if work.rate and work.job.device is not device:  # its own are in its own backlog
                 pace_bps = work.rate
-                if pace_bps == STALLED_BPS:  # that will pass
-                    pace_bps = self._usual_rate_bps(transfer, len(transfer.subcarriers))
-                left_s = transfer.resource.remaining(work) / pace_bps
-                busy_s += float(len(transfer.subcarriers)) * left_s
+                if pace_bps != STALLED_BPS:  # or it steps aside
+                    left_s = transfer.resource.remaining(work) / pace_bps
+                    busy_s += float(len(transfer.subcarriers)) * left_s
             transfer = cast("Transfer | None", transfer.after)
-        return busy_s / self.capacity / float(self.most_users), rate_bps
+        return busy_s / self.capacity / float(self.most_users)
 
     def divide(self, claims: list[Claim]) -> None:
         used = 0.0
@@ -142,6 +199,8 @@ class Ofdma(Medium):
     def interference(self, station: Station) -> float:
         if not self.band.interference.exists():
             return 0.0
+        if self.band.pick is not None:
+            return self.band.usual_interference(station, self.users, self._has_free(1))
         free = self._free_from(self.lowest_free)
         subcarrier = free if float(free) < self.capacity else i64(0)
         return self.band.interference.level(station, subcarrier, self.band.on_air)
@@ -152,7 +211,62 @@ class Ofdma(Medium):
         return snr / (1.0 + self.interference(station))
 
     def _is_heard(self, transfer: Transfer) -> bool:
-        return self.band.reaches(transfer, transfer.asked_w, transfer.asked_subcarriers)
+        if not self.band.limits_reach:
+            return True
+        width = self._needs(transfer)
+        return self.band.reaches(transfer, transfer.power_on_w(width), width)
+
+    def _needs(self, transfer: Transfer) -> i64:
+        """Return the fewest subcarriers with which a transfer starts."""
+        return transfer.asked_subcarriers
+
+    def _change(self, transfer: Transfer) -> None:
+        """A sender asks for another power or width."""
+        if len(transfer.subcarriers) == transfer.asked_subcarriers:
+            self.band.send(transfer, transfer.asked_w, "power")
+        else:
+            self.take_out(transfer)
+            self._queue_first(transfer)
+
+    def _start_first(self, line: Chain[Transfer], displaces: bool) -> bool:
+        """Start the first of a line if it fits, or if it `displaces` senders without a rate."""
+        first = line.first
+        # One that is gone is about to leave, and the line moves on then.
+        if first is None or first.part().gone:
+            return False
+        fits = self._fits(first.device(), first.asked_subcarriers)
+        if not (fits or (displaces and self.may_be_stalled and self._make_room(first))):
+            return False
+        self.take_out(first)
+        self._start(first)
+        return True
+
+    def _make_room(self, transfer: Transfer) -> bool:
+        """Set senders without a rate aside until a transfer fits, and say whether it does."""
+        for sender in reversed(self.sending.members()):
+            if sender.place >= 0 and sender.noted_bps == 0.0 and not _is_ending(sender):
+                self.take_out(sender)
+                is_promising = self.band.is_promising(sender, self._needs(sender))
+                self._set_aside(sender, self.resting if is_promising else self.unpromising)
+                if self._fits(transfer.device(), transfer.asked_subcarriers):
+                    return True
+        self.may_be_stalled = False
+        return False
+
+    def _set_aside(self, transfer: Transfer, aside: Chain[Transfer]) -> None:
+        transfer.aside = aside
+        aside.append(transfer)
+        transfer.pace(0.0, "no signal")
+        if aside is not self.unheard:
+            self._await_change()
+
+    def _await_change(self) -> None:
+        review, block_end_ns = self.change_review, self.band.block_end_ns()
+        if block_end_ns < self.clock.end_ns:
+            review.set(min(review.due_ns, block_end_ns))
+        others_matter = self.most_users > 1 or self.band.interference.exists()
+        if others_matter and review not in self.band.after_change:
+            self.band.after_change.append(review)
 
     def _has_free(self, subcarriers: i64) -> bool:
         return self.used + float(subcarriers) <= self.capacity
@@ -162,7 +276,7 @@ class Ofdma(Medium):
 
     def _usual_rate_bps(self, transfer: Transfer, width: i64) -> float:
         device, station = transfer.device(), transfer.peer()
-        return self._mean_rate_bps(device, station, transfer.asked_w, width) or 1.0
+        return self._mean_rate_bps(device, station, transfer.power_on_w(width), width) or 1.0
 
     def _mean_rate_bps(
         self, device: Device, station: Station, power_w: float, subcarriers: i64
@@ -175,11 +289,17 @@ class Ofdma(Medium):
 
     def _queue(self, transfer: Transfer) -> None:
         self.hold(transfer, "subcarriers")
-        width = transfer.asked_subcarriers
+        width = self._needs(transfer)
         transfer.busy_s = (
             float(width) * transfer.part().left / self._usual_rate_bps(transfer, width)
         )
         self.waiting_s += transfer.busy_s
+
+    def _queue_first(self, transfer: Transfer) -> None:
+        """Queue one that came before all that wait."""
+        self._queue(transfer)
+        self.waiting.remove(transfer)
+        self.waiting.prepend(transfer)
 
     def _free_from(self, subcarrier: i64) -> i64:
         users = self.users
@@ -188,14 +308,18 @@ class Ofdma(Medium):
         return subcarrier
 
     def _start(self, transfer: Transfer) -> None:
-        self._choose(transfer)
+        self._choose(transfer, transfer.asked_subcarriers)
         self._occupy(transfer)
+        self.sending.append(transfer)
         self.band.send(transfer, transfer.asked_w, "")
 
-    def _choose(self, transfer: Transfer) -> None:
-        if len(transfer.subcarriers) != transfer.asked_subcarriers:
-            transfer.subcarriers = vec[i64]([0] * transfer.asked_subcarriers)
-        for index in range(transfer.asked_subcarriers):
+    def _choose(self, transfer: Transfer, width: i64) -> None:
+        if len(transfer.subcarriers) != width:
+            transfer.subcarriers = vec[i64]([0] * width)
+        if self.band.pick is not None:
+            self.band.pick.fill(transfer, self.users, i64(self.capacity - self.used))
+            return
+        for index in range(width):
             transfer.subcarriers[index] = free = self._free_from(self.lowest_free)
             self.lowest_free = free + 1
 
@@ -207,4 +331,21 @@ class Ofdma(Medium):
             taken += i64(self.users[subcarrier] == 0)
             self.users[subcarrier] += 1
         self.use(self.used + float(taken))
-        self.sending.append(transfer)
+
+    def _vacate(self, transfer: Transfer) -> None:
+        """Take a transfer off the air, if it is on it, and free its subcarriers."""
+        if transfer.place < 0:
+            return
+        self.band.silence(transfer)
+        freed: i64 = 0
+        for subcarrier in transfer.subcarriers:
+            self.users[subcarrier] -= 1
+            freed += i64(self.users[subcarrier] == 0)
+        self.lowest_free = min(self.lowest_free, transfer.subcarriers[0])
+        self.use(self.used - float(freed))
+
+
+def _is_ending(transfer: Transfer) -> bool:
+    """Say whether all of a transfer's bits are out, or it is about to leave."""
+    work = transfer.part()
+    return work.gone or transfer.is_drained or work.left == 0.0

@@ -12,17 +12,13 @@ class ShortPacket(LinkModel):
     """log₂(1 + γ) − √(V/n) Q⁻¹(ε) / ln 2 with V = 1 − (1 + γ)⁻², and never below 0.
 
     This is the normal approximation for n complex channel uses (Polyanskiy, Poor and Verdú, 2010),
-    without its term in log n. An attempt is lost with chance ε, however many codewords it holds.
+    without its term in log n. Each codeword is wrong with chance ε; `codewords.py` counts them.
     """
 
     def __init__(self, blocklength: float, error: float) -> None:
-        self.chance = error
         self.penalty = -normal_quantile(error) / math.sqrt(blocklength)
 
     def efficiency(self, sinr: float) -> float:
         received = 1.0 + sinr
         dispersion = 1.0 - 1.0 / (received * received)
         return max(LOG2_E * (math.log(received) - self.penalty * math.sqrt(dispersion)), 0.0)
-
-    def error(self) -> float:
-        return self.chance

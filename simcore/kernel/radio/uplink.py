@@ -9,14 +9,16 @@ from edgelark.simcore.kernel.core.forecast import Forecast, held_s
 from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.core.nodes import Station
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit, is_drained
-from edgelark.simcore.kernel.events.clock import UPLINK_ENDS
+from edgelark.simcore.kernel.events.clock import UPLINK_ENDS, to_ns
+from edgelark.simcore.kernel.radio.codewords import Attempt, Code, whole_codewords
 from edgelark.simcore.kernel.radio.loss import Loss
-from edgelark.simcore.kernel.radio.medium import Medium, Transfer
+from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, Transfer
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.state import Constant
 from edgelark.simcore.vocabulary import UPLINK, UPLINK_WAIT
 
 _KIND: Final = Kind("uplink", "uplink", UPLINK_ENDS, (UPLINK_WAIT, UPLINK), True)
+_SLACK: Final = 1e-6  # of a subcarrier, for the rounding of powers
 
 
 @final
@@ -38,7 +40,6 @@ class Transmitter(Constant):
     ) -> None:
         self.links = links
         self.max_w = max_w
-        self.subcarriers = subcarriers
         self.rate_bps = rate_bps
         self.loss = loss
         self.min_w = min_w
@@ -46,10 +47,18 @@ class Transmitter(Constant):
         self.min_subcarriers, self.max_subcarriers = widths
         self.efficiency = efficiency
         self.circuit_w = circuit_w
+        # The widths that its bounds on power leave:
+        self.fewest: i64 = max(int(widths[0]), math.ceil(min_w / subcarrier_w[1] - _SLACK))
+        self.most = min(widths[1], self.filled_by(max_w))
+        self.subcarriers: i64 = max(i64(min(float(subcarriers), self.most)), self.fewest)
 
     def drawn_w(self, radiated_w: float) -> float:
         """Return what a link draws while it sends. The amplifier is as efficient at any power."""
         return radiated_w / self.efficiency + self.circuit_w
+
+    def filled_by(self, power_w: float) -> float:
+        """Return on how many subcarriers a power reaches the least that each must have."""
+        return power_w / self.min_subcarrier_w + _SLACK if self.min_subcarrier_w else math.inf
 
     def ties_power_to_width(self) -> bool:
         return self.max_subcarrier_w < math.inf
@@ -73,6 +82,9 @@ class Uplink(Transceiver):
         self.changes: i64 = 0
         self.lost_attempts: i64 = 0
         self.known_sinr = self.known_rate_bps = 0.0
+        self.width_question: tuple[float, float, i64] = (0.0, 0.0, 0)  # the last one, of `even`
+        self.useful_width: i64 = 0  # its answer
+        self.attempts: dict[Work, Attempt] | None = None if transmitter.loss.code is None else {}
 
     def new_unit(self) -> Unit:
         transfer, own = Transfer(self), self.transmitter
@@ -97,6 +109,31 @@ class Uplink(Transceiver):
             transfer.own_rate_bps = self.transmitter.rate_bps
             medium.join(transfer)
 
+    def pace(self, work: Work, rate: float, power_w: float, why: str) -> None:
+        super().pace(work, rate, power_w, why)
+        if self.attempts is not None:
+            self._end_with_codeword(work, self.attempts.setdefault(work, Attempt()))
+
+    def release(self, work: Work) -> None:
+        super().release(work)
+        if self.attempts is not None and work in self.attempts:
+            self.attempts[work].go_on(self.clock.now_ns, 0.0)
+
+    def withdraw(self, work: Work) -> None:
+        super().withdraw(work)
+        if self.attempts is not None:
+            self.attempts.pop(work, None)
+
+    def _end_with_codeword(self, work: Work, attempt: Attempt) -> None:
+        """Put off the end that `pace` has just set, to that of the last codeword."""
+        transfer, now_ns = cast(Transfer, work.unit), self.clock.now_ns
+        if work.rate == 0.0 or (work.rate == STALLED_BPS and work.left > 0.0):
+            attempt.go_on(now_ns, 0.0)
+            return
+        code = cast(Code, self.transmitter.loss.code)
+        attempt.go_on(now_ns, code.per_s(len(transfer.subcarriers)))
+        transfer.set(now_ns + to_ns(attempt.left_s(self.remaining(work) / work.rate)))
+
     def finish(self, work: Work) -> None:
         loss, transfer = self.transmitter.loss, cast(Transfer, work.unit)
         work.at = transfer.peer()
@@ -108,7 +145,8 @@ class Uplink(Transceiver):
                 return
             if medium is not None:
                 medium.judge()
-            if work.collided or loss.strikes(work):
+            codewords = 1.0 if self.attempts is None else self.attempts.pop(work).needed
+            if work.collided or loss.strikes(work, codewords):
                 self._lose(work, transfer.peer(), loss)
                 return
         super().finish(work)
@@ -173,8 +211,8 @@ class Uplink(Transceiver):
     def foresee(self, work: Work, bits: float, forecast: Forecast) -> None:
         device, route, station = work.job.device, work.route, self.station_for(work)
         power_w, ready_s, rate_bps = route.power_w or self.power_w, 0.0, 0.0
+        width = route.subcarriers or self.subcarriers
         if station.up and not self._is_paused(work):
-            width = route.subcarriers or self.subcarriers
             ready_s, rate_bps = station.uplink.outlook(device, station, power_w, width)
             rate_bps = self.transmitter.rate_bps or rate_bps
         loss = self.transmitter.loss
@@ -187,13 +225,21 @@ class Uplink(Transceiver):
             return
         if not self.has_room():
             ready_s += self.backlog() / rate_bps / self.units
-        air_s = bits / rate_bps * attempts
+        attempt_s = bits / rate_bps
+        if loss.code is not None or self.transmitter.ties_power_to_width():
+            width = station.uplink.width_for(device, station, power_w, width)
+            power_w = min(power_w, float(width) * self.transmitter.max_subcarrier_w)
+        if loss.code is not None and bits > 0.0:
+            per_s = loss.code.per_s(width)
+            codewords = whole_codewords(attempt_s * per_s, per_s)
+            attempt_s, attempts = codewords / per_s, loss.mean_attempts_of(codewords)
+        air_s = attempt_s * attempts
         alone_s, energy_j = (
             air_s + loss.paused_s(attempts),
             self.transmitter.drawn_w(power_w) * air_s,
         )
         if self.slots is not None and attempts > 1.0:  # each attempt takes whole slots
-            alone_s = held_s(self.clock, bits / rate_bps) * attempts + loss.paused_s(attempts)
+            alone_s = held_s(self.clock, attempt_s) * attempts + loss.paused_s(attempts)
         forecast.use(self, work, bits, ready_s + self.resumes_s(work), alone_s, energy_j)
 
     def _is_paused(self, work: Work) -> bool:

@@ -67,6 +67,10 @@ def checked_sending(
     uplink = device.uplink
     width = None if subcarriers is None else checked_subcarriers(band, device, subcarriers)
     if uplink.transmitter.ties_power_to_width() and (width or power_w):
+        if power_w and band is not None and band.is_even:  # it is narrowed to what the power fills
+            least_w = uplink.transmitter.power_range_w(uplink.transmitter.fewest)[0]
+            most_w = uplink.transmitter.power_range_w(width or uplink.subcarriers)[1]
+            return within("power_w", power_w, least_w, most_w, device.name), width
         width = width or uplink.subcarriers
         if power_w is None and not uplink.paused:
             least_w, most_w = uplink.transmitter.power_range_w(width)
@@ -77,12 +81,7 @@ def checked_sending(
 def subcarrier_range(band: Band | None, device: Device) -> tuple[int, int]:
     own = device.uplink.transmitter
     pool = 1.0 if band is None or device.wired else band.subcarriers
-    fewest, most = int(own.min_subcarriers), min(min(own.max_subcarriers, pool), limits.SUBCARRIERS)
-    if own.ties_power_to_width():
-        fewest = max(fewest, math.ceil(own.min_w / own.max_subcarrier_w - _SLACK))
-        if own.min_subcarrier_w:
-            most = min(most, own.max_w / own.min_subcarrier_w + _SLACK)
-    return fewest, int(most)
+    return own.fewest, int(min(min(own.most, pool), limits.SUBCARRIERS))
 
 
 def checked_subcarriers(band: Band | None, device: Device, subcarriers: Any) -> int:

@@ -94,6 +94,9 @@ class AgentScheduler(Scheduler):
     def changed(self, medium: Medium, transfer: Transfer) -> None:
         self.question.pose()
 
+    def stalled(self, medium: Medium) -> None:
+        """The agent's grants hold, whatever they carry."""
+
     def moved(self, medium: Medium, group: str) -> None:
         for transfer in medium.transfers():
             if group in (transfer.device().member.group, transfer.peer().member.group):

@@ -100,7 +100,11 @@ def test_a_grant_keeps_to_the_bounds():
 
 @pytest.mark.parametrize(
     ("keys", "message"),
-    [({"min_power": "2 W"}, "leaves no power"), ({"min_subcarriers": 2}, "must lie between")],
+    [
+        ({"min_power": "2 W"}, "leaves no power"),
+        ({"min_subcarriers": 2, "subcarriers": 1}, "must lie between"),
+        ({"min_subcarriers": 5}, "above the 4"),
+    ],
 )
 def test_bounds_that_leave_no_choice_are_refused(keys, message):
     with pytest.raises(InputError, match=message):

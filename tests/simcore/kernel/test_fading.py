@@ -56,8 +56,8 @@ def correlation(gains, lag):
         ({"correlation": 1}, 1, 1, 1),
         # (r² + 2Kr) / (1 + 2K)
         ({"model": "rician", "k_factor": 4, "correlation": 0.9}, 0.36, 0.89, 0.5636),
-        # f_d = 0.097290 Hz, and J₀(2π f_d T) = 0.908741
-        ({"speed": "0.03 km/h"}, 1, 0.8258, 0.3841),
+        # f_d = 0.097290 Hz, so J₀(2π f_d T) = 0.908741 and J₀(10π f_d T) = -0.279
+        ({"speed": "0.03 km/h"}, 1, 0.8258, 0.0778),
     ],
 )
 def test_correlated_gains_keep_their_law(keys, variance, lag_1, lag_5):

@@ -51,7 +51,8 @@ class Broken:
         ("cqi", 9.8, 2 * 602 / 1024),
         ({"model": "cqi", "table": 2}, 1000, 8 * 948 / 1024),
         ({"model": "cqi", "thresholds": [f"{db} dB" for db in range(8, 23)]}, 10, 2 * 193 / 1024),
-        ({"model": "short_packet", "blocklength": 100, "error": 1e-3}, 1, 0.613903),
+        # 0.613903 bits in each use, so half a megabit fills 8,145 codewords
+        ({"model": "short_packet", "blocklength": 100, "error": 1e-3}, 1, 0.5 / 0.8145),
         (Linear, 2, 0.5),
     ],
 )
@@ -101,7 +102,7 @@ def test_it_starts_when_it_comes_into_reach():
 
 def test_short_packets_are_lost_without_a_loss_block():
     link = {"model": "short_packet", "blocklength": 100, "error": 0.3}
-    result = run(cell(OFDMA | {"link": link}, d=sender(tasks(0, mbit=[0.001]), 10, count=400)))
+    result = run(cell(OFDMA | {"link": link}, d=sender(tasks(0, mbit=[0.0001]), 10, count=400)))
     assert result.summary["lost_attempts"] == approx(120, abs=28)  # three deviations
 
 

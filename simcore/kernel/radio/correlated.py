@@ -1,0 +1,95 @@
+"""Fading that is correlated from block to block."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u64
+
+from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.radio.fading import Fading, Rician
+from edgelark.simcore.randomness import bits, mixed
+from edgelark.simcore.state import State
+
+NEGLIGIBLE: Final = 2.0**-53  # a correlation that a float cannot show
+
+
+class Scattering(State):
+    """Any number of complex processes z, each named by a key. Both parts are standard normal."""
+
+    def at(self, key: u64, block: i64, shift: i64) -> tuple[float, float]:
+        """Looks at one process that take turns far apart come with different `shift`s."""
+        raise NotImplementedError
+
+    def correlation_after(self, blocks: i64) -> float:
+        raise NotImplementedError
+
+    def memory_blocks(self) -> float:
+        """Return how many blocks hold one independent fade."""
+        raise NotImplementedError
+
+
+@final
+class _Stretch(State):
+    """The blocks after `block`, whose innovations come from `salt`."""
+
+    def __init__(self, block: i64, salt: u64) -> None:
+        self.block = block
+        self.salt = salt
+
+
+@final
+class Correlated(Fading):
+    """h = |√(K/(K+1)) + z/√(K+1)|², where z is the scattered part.
+
+    Correlation between subcarriers, and any turning of the direct ray's phase, are left out.
+    """
+
+    def __init__(self, marginal: Fading, k_factor: float, scattering: Scattering) -> None:
+        super().__init__(marginal.clock, 1.0)
+        self.block_ns = marginal.block_ns
+        self.marginal = marginal
+        self.rician = Rician(marginal.clock, 1.0, k_factor)
+        self.scattering = scattering
+        self.stretches = [_Stretch(-1, 1)]
+
+    def memory_s(self) -> float:
+        return super().memory_s() * self.scattering.memory_blocks()
+
+    def reseed(self, salt: u64) -> None:
+        last = self.stretches[-1]
+        if last.block == self.block():
+            self.stretches.pop()
+        self.stretches.append(_Stretch(self.block(), mixed(last.salt ^ salt)))
+
+    def fill(
+        self, gains: vec[float], device: Device, station: Station, block: i64, subcarriers: vec[i64]
+    ) -> None:
+        link = device.key ^ station.key
+        for index in range(len(subcarriers)):
+            if self.flat and index:
+                gains[index] = gains[0]
+            else:
+                gains[index] = self._gain(link, i64(0) if self.flat else subcarriers[index], block)
+
+    def _gain(self, link: u64, subcarrier: i64, block: i64) -> float:
+        """After a fork at block f, z(t) = w(t) + ρ(t − f) (z(f) − w(f)) for a fresh process w."""
+        scattering, weight, x, y = self.scattering, 1.0, 0.0, 0.0
+        number: i64 = len(self.stretches)
+        while abs(weight) > NEGLIGIBLE:
+            number -= 1
+            stretch = self.stretches[number]
+            if block <= stretch.block:
+                continue
+            key = bits(link ^ stretch.salt, subcarrier)
+            fresh_x, fresh_y = scattering.at(key, block, 0)
+            x, y = x + weight * fresh_x, y + weight * fresh_y
+            if number == 0:
+                break
+            weight *= scattering.correlation_after(block - stretch.block)
+            block = stretch.block
+            fresh_x, fresh_y = scattering.at(key, block, 1)
+            x, y = x - weight * fresh_x, y - weight * fresh_y
+        return self.rician.power(x, y)
+
+    def typical_gains(self) -> list[float]:
+        return self.marginal.typical_gains()

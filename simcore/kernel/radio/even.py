@@ -1,0 +1,191 @@
+"""The even scheduler: a station divides its subcarriers anew whenever a transfer starts or ends."""
+
+from typing import final
+
+from mypy_extensions import i64
+
+from edgelark.simcore.kernel.core.claim import Claim
+from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.medium import Scheduler, Transfer
+from edgelark.simcore.kernel.radio.noma import Noma
+from edgelark.simcore.kernel.radio.widths import Demand, share_out
+
+
+@final
+class Even(Noma):
+    """What a transfer asks for is the most that it gets. With one user, access is orthogonal.
+
+    A transfer starts once the fewest subcarriers of all senders leave room for its own fewest.
+    """
+
+    def __init__(self, band: Band, scheduler: Scheduler, most_users: i64) -> None:
+        super().__init__(band, scheduler, most_users)
+        self.places: i64 = i64(band.subcarriers) * most_users
+        self.promised: i64 = 0  # the sum of the senders' fewest
+        self.is_stale = False  # the senders, or what they can use, have changed
+
+    def admit(self, transfer: Transfer) -> None:
+        super().admit(transfer)
+        self._divide_anew()
+
+    def take_out(self, transfer: Transfer) -> None:
+        if transfer.aside is None and not transfer.waits:
+            self.promised -= transfer.device().uplink.transmitter.fewest
+            self.is_stale = True
+        super().take_out(transfer)
+
+    def refill(self) -> None:
+        super().refill()
+        self._divide_anew()
+
+    def reconsider(self) -> None:
+        self.is_stale = self.is_stale or self.band.link_model.has_floor()
+        super().reconsider()
+
+    def width_for(self, device: Device, station: Station, power_w: float, asked: i64) -> i64:
+        return self._foreseen(device, station, power_w, asked)[-1].width
+
+    def outlook(
+        self, device: Device, station: Station, power_w: float, subcarriers: i64
+    ) -> tuple[float, float]:
+        demands = self._foreseen(device, station, power_w, subcarriers)
+        is_next = not self.waiting.size and self._fits(device, subcarriers)
+        return 0.0 if is_next else self._wait_s(device), self._rate_bps(demands[-1], demands)
+
+    def divide(self, claims: list[Claim]) -> None:
+        device = claims[0].work.job.device
+        station = device.uplink.station_for(claims[0].work)
+        others, own = self._others(device, station), list[Demand]()
+        for claim in claims:
+            if (len(own) + 1) * device.uplink.transmitter.fewest > self.places:
+                claim.speed = claim.power = 0.0
+            else:
+                own.append(self._demand_of(claim.work, station))
+        together = others + own
+        self._share_out(together)
+        rates_bps = [self._rate_bps(each, together) for each in own]
+        for index in range(len(own)):
+            alone = [*self._others(device, station), self._demand_of(claims[index].work, station)]
+            self._share_out(alone)
+            alone_bps = self._rate_bps(alone[-1], alone)
+            if alone_bps > 0.0 and rates_bps[index] > 0.0:
+                claims[index].speed = rates_bps[index] / alone_bps
+
+    def taken_by(self, work: Work) -> float:
+        device, route = work.job.device, work.route
+        uplink = device.uplink
+        power_w, asked = route.power_w or uplink.power_w, route.subcarriers or uplink.subcarriers
+        return float(self.width_for(device, uplink.station_for(work), power_w, asked))
+
+    def interference(self, station: Station) -> float:
+        return self.band.usual_interference(station, self.users, False)
+
+    def _needs(self, transfer: Transfer) -> i64:
+        return transfer.device().uplink.transmitter.fewest
+
+    def _fits(self, device: Device, subcarriers: i64) -> bool:
+        return self.promised + device.uplink.transmitter.fewest <= self.places
+
+    def _start(self, transfer: Transfer) -> None:
+        self.promised += self._needs(transfer)
+        self.sending.append(transfer)
+        self.is_stale = True
+
+    def _change(self, transfer: Transfer) -> None:
+        self.is_stale = True
+
+    def _divide_anew(self) -> None:
+        if not self.is_stale:
+            return
+        senders = self.sending.members()
+        for transfer in senders:
+            if transfer.part().gone:
+                return  # it is about to leave, and the band is divided then
+        self.is_stale = False
+        if senders:
+            demands = self._demands(senders, senders[0].peer())
+            self._share_out(demands)
+            self._hand_out(senders, demands)
+
+    def _hand_out(self, senders: list[Transfer], demands: list[Demand]) -> None:
+        """Those whose width changes give their subcarriers back, and then all take theirs."""
+        reasons: list[str] = []
+        for index, transfer in enumerate(senders):
+            reasons.append("shared" if transfer.place >= 0 else "")
+            # Under NOMA all do, so that none shares a subcarrier while another is free.
+            if self.most_users > 1 or len(transfer.subcarriers) != demands[index].width:
+                self._vacate(transfer)
+        for index, transfer in enumerate(senders):
+            width = demands[index].width
+            power_w = transfer.power_on_w(width)
+            if transfer.place < 0:
+                self._choose(transfer, width)
+                self._occupy(transfer)
+                self.band.send(transfer, power_w, reasons[index])
+            elif power_w != transfer.power_w:
+                self.band.send(transfer, power_w, "power")
+
+    def _share_out(self, demands: list[Demand]) -> None:
+        if self.most_users > 1:  # a device's transfers share no subcarrier with each other
+            counts: dict[Device, int] = {}
+            for demand in demands:
+                counts[demand.device] = counts.get(demand.device, 0) + 1
+            for demand in demands:
+                each = i64(self.capacity) // i64(counts[demand.device])
+                demand.most = max(min(demand.most, each), demand.fewest)
+        share_out(self.band, demands, self.places)
+
+    def _demand(
+        self, device: Device, station: Station, power_w: float, asked: i64, noise: float
+    ) -> Demand:
+        sinr_per_w = self.band.snr(device, station, 1.0, 1) / noise
+        return Demand(device, power_w, sinr_per_w, min(asked, i64(self.capacity)))
+
+    def _demands(self, transfers: list[Transfer], station: Station) -> list[Demand]:
+        # Without a floor more subcarriers always help, so interference changes no width.
+        noise = 1.0 + self.interference(station) if self.band.link_model.has_floor() else 1.0
+        return [
+            self._demand(each.device(), station, each.asked_w, each.asked_subcarriers, noise)
+            for each in transfers
+        ]
+
+    def _demand_of(self, work: Work, station: Station) -> Demand:
+        device, route = work.job.device, work.route
+        uplink = device.uplink
+        power_w, asked = route.power_w or uplink.power_w, route.subcarriers or uplink.subcarriers
+        return self._demand(device, station, power_w, asked, 1.0 + self.interference(station))
+
+    def _others(self, device: Device, station: Station) -> list[Demand]:
+        """Return the demands of the transfers that a device's next one would send beside."""
+        senders = self.sending.members()
+        if not device.uplink.has_room():  # it takes the place of one of its own
+            for index, transfer in enumerate(senders):
+                if transfer.resource is device.uplink:
+                    del senders[index]
+                    break
+        return self._demands(senders, station) if senders else []
+
+    def _foreseen(
+        self, device: Device, station: Station, power_w: float, asked: i64
+    ) -> list[Demand]:
+        """Divide the band as if a transfer joined now. Its demand comes last."""
+        demands = self._others(device, station)
+        noise = 1.0 + self.interference(station)
+        demands.append(self._demand(device, station, power_w, asked, noise))
+        self._share_out(demands)
+        return demands
+
+    def _rate_bps(self, own: Demand, demands: list[Demand]) -> float:
+        """Return a mean rate. Under NOMA, weaker signals overlap it by their share of the band."""
+        sinr, total, weaker = own.sinr(own.width), 0.0, 0.0
+        if self.most_users > 1:
+            for other in demands:
+                total += float(other.width)
+                if other is not own and other.sinr(other.width) < sinr:
+                    weaker += other.sinr(other.width) * float(other.width)
+            if weaker > 0.0 and total > self.capacity:
+                sharers = min(total, float(self.places)) / self.capacity - 1.0
+                sinr /= 1.0 + sharers * weaker / (total - float(own.width))
+        return float(own.width) * self.band.mean_rate_bps(sinr)
