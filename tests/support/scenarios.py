@@ -107,6 +107,16 @@ def with_carrier(radio):
     return radio | {"carrier": "2 GHz"} if is_used else radio
 
 
+def where_it_applies(radio):
+    """Take out the scheduler and the pick that a radio would refuse."""
+    radio, is_finite = dict(radio), radio["subcarriers"] != "unlimited"
+    if radio.get("scheduler") == "even" and not is_finite:
+        del radio["scheduler"]
+    if not (is_finite and "interference" in radio and radio.get("scheduler") != "agent"):
+        _remove(radio, "pick")
+    return radio
+
+
 OFDMA = keys(
     {
         "model": "ofdma",
@@ -121,13 +131,14 @@ OFDMA = keys(
             {"model": "air_to_ground", "environment": "urban"},
         ),
         "fading": FADINGS,
-        "scheduler": among("fcfs", "fcfs", "agent"),
     },
+    scheduler=among("fcfs", "even", "agent"),
+    pick=among("random", "lowest"),
     shadowing="6 dB",
     interference="co_channel",
     link=among("cqi", "attenuated", {"model": "short_packet", "blocklength": 100, "error": 0.1}),
     access=among("noma", {"model": "noma", "users": 3}),
-).map(with_carrier)
+).map(lambda radio: where_it_applies(with_carrier(radio)))
 SHARED = merged(
     keys({"model": "shared", "rate": "1 Mbit/s"}),
     among(
@@ -172,7 +183,10 @@ ARRIVALS = merged(
         ),
         keys({"model": "poisson", "rate": among("3 /s", "8 /s", {"uniform": ["1 /s", "5 /s"]})}),
         keys({"model": "bernoulli", "slot": "100 ms", "probability": among(0.5, 1, 0)}),
-        keys({"model": "mmpp", "rates": ["12 /s", "0 /s"], "mean_stays": ["0.2 s", "0.3 s"]}),
+        keys(
+            {"model": "mmpp", "rates": ["12 /s", "0 /s"], "mean_stays": ["0.2 s", "0.3 s"]},
+            first_state="listed",
+        ),
         keys({"model": "list", "times": ["0 s", "0 s", "0.1 s", "1 s", "1 s", "2 s"]}),
         keys(
             {"model": "file", "file": str(DATA / "tasks.csv"), "time": {"column": "T", "unit": "s"}}
@@ -184,7 +198,7 @@ ARRIVALS = merged(
 # Not among the others, since a chain's arrivals depend on the agent.
 CHAIN = {
     "name": "chain",
-    "arrivals": {"model": "chain", "gap": "10 ms", "total": "900 kbit"},
+    "arrivals": {"model": "chain", "gap": {"choice": ["0 s", "10 ms"]}, "total": "900 kbit"},
     "size": "200 kbit",
     "cycles_per_bit": 500,
 }
@@ -205,12 +219,14 @@ FLOWS = merged(
 )
 SOLAR = {"model": "solar", "area": "20 cm2", "efficiency": "50%"}
 WEATHER = {"file": str(DATA / "sun.csv"), "format": "nsrdb", "offset": "149 s"}
+INDOORS = {"file": str(DATA / "indoor.csv"), "format": "csv", "unit": "uW/cm2"}
 HARVESTERS = merged(
     among(
         {"model": "constant", "power": "250 mW"},
         {"model": "constant", "power": "1 W"},
         SOLAR | {"irradiance": "300 W/m2"},
         SOLAR | {"weather": WEATHER},
+        SOLAR | {"weather": INDOORS},
     ),
     keys() | keys({"slot": "100 ms", "probability": 0.5}, factor={"uniform": [0.5, 1.5]}),
 ) | st.just(chaos.Gusts)
@@ -328,6 +344,9 @@ def scenarios(draw, agents=CHAOS | BUILT_IN):
                 break
     elif scenario["agent"] is not chaos.Chaos:
         _sizes_for_samplers(scenario)
+        needed = ["target", "split"] if scenario["agent"] == SPLIT else ["target"]
+        if (others := draw(among(None, None, [], ["power", "clock"], ["drop"]))) is not None:
+            scenario["choices"] = needed + others
     return scenario
 
 
