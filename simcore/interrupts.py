@@ -16,11 +16,11 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]  # `signal` adds microseconds to each call
 import _thread
+import inspect
 import sys
 import threading
 import time
-import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from signal import SIGINT
 from types import FrameType
 from typing import Any, Protocol, TypeVar
@@ -167,6 +167,7 @@ class _Guard:
         self.presses += 1
         for clock in _clocks(self.levels):
             clock.check_soon()
+        frame = _beneath_handlers(frame)
         if frame is None or frame.f_globals is globals():
             return
         if self.is_prompt() or (self.presses > 1 and self._is_in_users_code(frame)):
@@ -175,14 +176,9 @@ class _Guard:
 
     def _is_in_users_code(self, frame: FrameType) -> bool:
         """Whether the innermost guarded call has led out of simcore, as into a hook."""
-        if self.levels[-1] is _WHOLE:
-            return False
-        for each, _ in traceback.walk_stack(frame):
-            if each.f_code is _guarded.__code__:
-                break
-            if not each.f_globals.get("__name__", "").startswith("edgelark.simcore."):
-                return True
-        return False
+        modules = [each.f_globals.get("__name__", "") for each in _frames_in_guarded_call(frame)]
+        has_left = not all(name.startswith("edgelark.simcore.") for name in modules)
+        return has_left and self.levels[-1] is not _WHOLE
 
     def _remove_trap(self) -> None:
         if trap := self.trap:
@@ -220,6 +216,23 @@ class _Trap:
                 _signal.raise_signal(SIGINT)
             else:
                 _signal.pthread_kill(thread, SIGINT)
+
+
+def _beneath_handlers(frame: FrameType | None) -> FrameType | None:
+    """Ctrl-C may come within another signal's handler, and that within compiled code."""
+    handlers = filter(callable, map(_signal.getsignal, _signal.valid_signals()))
+    functions = (each if inspect.isroutine(each) else type(each).__call__ for each in handlers)
+    codes = {getattr(each, "__code__", None) for each in functions}
+    for each in _frames_in_guarded_call(frame):
+        if each.f_code in codes:
+            frame = each.f_back
+    return frame
+
+
+def _frames_in_guarded_call(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame and frame.f_code is not _guarded.__code__:
+        yield frame
+        frame = frame.f_back
 
 
 def _clocks(levels: list[Stoppable | str]) -> list[Stoppable]:

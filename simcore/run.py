@@ -101,6 +101,7 @@ class Run:
         log = TaskLog(partial(write, self.tasks) if tables else None, tasks)
         built = Builder(scenario, agent, group_agents, tracer, log)
         self.world = self.tasks.world = built.world
+        self.world.clock.pace_checks(self.size + len(self.world.stations))
         for tally in self.world.tallies:
             tally.most_kept = max(KEPT_LATENCIES // len(self.world.tallies), 1 << 15)
         if graphs := self.world.router.graphs:

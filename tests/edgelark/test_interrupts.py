@@ -168,12 +168,14 @@ def test_a_build_stops_at_once():
     assert agent.decided == 0
 
 
-def test_no_handler_raises_within_native_code():
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGUSR1])
+def test_no_handler_raises_within_native_code(number, request):
     """`map` stands for compiled code: it makes all its calls within one instruction."""
-    made = []
+    made, before = [], signal.signal(signal.SIGUSR1, lambda *_: press())
+    request.addfinalizer(lambda: signal.signal(signal.SIGUSR1, before))
 
     def work():
-        made.extend(map(signal.raise_signal, [signal.SIGINT] * 3))
+        made.extend(map(signal.raise_signal, [number] * 3))
         made.append("too far")
 
     with pytest.raises(KeyboardInterrupt):

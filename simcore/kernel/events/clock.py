@@ -28,8 +28,10 @@ OBSERVER: Final = 61
 
 CROWDED: Final = 4096  # events in the heap
 EVENTS_AT_ONCE: Final = 1 << 15
-# Compiled code does not see Ctrl-C, and a check for it takes about as long as a quick event.
-_EVENTS_PER_CHECK: Final = 32
+# Compiled code does not see Ctrl-C, and a check for it would slow the quickest events by a fifth.
+# But one event may visit every node, so a large world is checked more often.
+_MOST_UNCHECKED: Final = 32  # events
+_NODE_VISITS_UNCHECKED: Final = 16_000
 
 
 def to_ns(seconds: float) -> i64:
@@ -51,6 +53,7 @@ class Clock(State):
         self.repeats: i64 = 0
         self.turns: i64 = 0
         self.running = False
+        self.unchecked: i64 = _MOST_UNCHECKED  # events between two checks for Ctrl-C
         self.events_to_check: i64 = 0
         self.broken_by = ""  # what left an event half done, after which the run cannot go on
         self.heap = EventHeap()
@@ -117,12 +120,15 @@ class Clock(State):
                 return True
             self.events_to_check -= 1
             if self.events_to_check < 0:
-                self.events_to_check = _EVENTS_PER_CHECK
+                self.events_to_check = self.unchecked
                 check()
             self._happen(at_ns)
             if not self.running:
                 return True
         return False
+
+    def pace_checks(self, nodes: i64) -> None:
+        self.unchecked = min(_NODE_VISITS_UNCHECKED // (nodes + 1), _MOST_UNCHECKED)
 
     def check_soon(self) -> None:
         self.events_to_check = 0
