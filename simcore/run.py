@@ -17,7 +17,7 @@ from edgelark.simcore.kernel.core.tally import KEPT_LATENCIES
 from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.record.course import CourseKeeper
-from edgelark.simcore.record.garbage import rare_collections, settle_in
+from edgelark.simcore.record.garbage import new_world, rare_collections
 from edgelark.simcore.record.ledger import Ledger
 from edgelark.simcore.record.record import Record
 from edgelark.simcore.record.recorder import Recorder
@@ -82,7 +82,7 @@ class Run:
         self._writes = _Writes()
         self._record: Record | None = None
         self._stepped: list[Event] = []  # what `step` has yet to return
-        with rare_collections(self.size):
+        with new_world(self.size):
             promptly(self._writes.watch, self._build, scenario, agent, group_agents, trace, folder)
 
     def _build(
@@ -110,7 +110,6 @@ class Run:
         self.keeper = CourseKeeper(self.ledger)
         self.sampler = Sampler(self.world, tables)
         self.kernel = Kernel(built, keeps_series=self.keep != "summary")
-        settle_in(self.size)
 
     @property
     def recorder(self) -> Recorder | None:

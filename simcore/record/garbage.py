@@ -1,6 +1,8 @@
 """Keeps the garbage collector from walking a large world's millions of objects again and again."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _OBJECTS_PER_DEVICE = 100  # more than one has, so that garbage stays in proportion to the world
 _MANY_DEVICES = 2000
@@ -21,7 +23,21 @@ class rare_collections:  # a generator would cost each step of an environment a 
         gc.set_threshold(self.before)
 
 
-def settle_in(devices: int) -> None:
-    """Age a new large world in one collection, not three, and free the one that ran before it."""
-    if devices >= _MANY_DEVICES and gc.isenabled():
+@contextmanager
+def new_world(devices: int) -> Iterator[None]:
+    """Free the last large world before the block builds one, and then age the new one unseen.
+
+    A collection would walk all of it, which takes a second that Ctrl-C cannot cut short.
+    """
+    is_large = devices >= _MANY_DEVICES and gc.isenabled()
+    if is_large:
         gc.collect()
+    with rare_collections(devices):
+        try:
+            yield
+        finally:
+            if is_large and gc.get_freeze_count():  # the quick way would unfreeze those objects
+                gc.collect()
+            elif is_large:
+                gc.freeze()
+                gc.unfreeze()  # into the oldest generation
