@@ -37,6 +37,7 @@ class Stepper(Copyable):
         self._weights = self._run.world.weights
         self._is_answered = False  # by a call that Ctrl-C kept from returning
         self._outcome: list[Any] = []  # of a `whole_step` that Ctrl-C kept from returning
+        self._is_cut = False  # whether Ctrl-C could not wait for the end of one
         self.view = self._caller.view
         self.end_s = to_s(self._end_ns)
         self.warmup_s = to_s(to_ns(scenario.warmup))  # on the clock's grid, as `view.now_s` is
@@ -81,7 +82,7 @@ class Stepper(Copyable):
         The next call then takes no step, and returns the outcome of the interrupted one.
         """
         if not self._outcome:
-            if self._is_answered:
+            if self._is_cut or self._is_answered:
                 raise RunError(
                     "The last step was stopped half-way. Call reset() for a new episode."
                 )
@@ -90,7 +91,11 @@ class Stepper(Copyable):
         return outcome
 
     def _keep_outcome(self, step: Callable[..., Any], args: tuple[Any, ...]) -> None:
-        self._outcome.append(step(*args))
+        try:
+            self._outcome.append(step(*args))
+        except KeyboardInterrupt:
+            self._is_cut = True
+            raise
 
     def _advance(self, until_s: float | None, *reply: Any) -> None:
         self._run.change(self._go_on, self._end_ns if until_s is None else to_ns(until_s), reply)

@@ -213,3 +213,13 @@ def test_a_stepper_finishes_the_interrupted_step_when_it_is_repeated(is_whole):
         return seen, stepper.summary()
 
     assert episode(1) == episode(0)
+
+
+def test_a_step_that_is_slow_to_end_is_stopped_and_not_taken_again(monkeypatch):
+    monkeypatch.setattr(interrupts, "_PATIENCE_S", -1.0)
+    stepper = Stepper(SCENARIO, Pressing(press))
+    with pytest.raises(KeyboardInterrupt):
+        stepper.whole_step(stepper.advance)
+    assert stepper.view.now_s < stepper.end_s
+    with pytest.raises(RunError, match="Call reset"):
+        stepper.whole_step(stepper.advance)
