@@ -46,7 +46,9 @@ class PackedScenario:
         self.anchor = next((str(path.parent) for path in self.files if path.suffix == ".py"), "")
         self.engine = engine_digest()
         # Files count by their content, so that a study goes on after its folder has moved.
-        described = [self.engine, mapped(data, self._by_content), list(self.files.values())]
+        # So does their order, which the names of their folders would change.
+        contents = sorted((path.name, str(was)) for path, was in self.files.items())
+        described = [self.engine, mapped(data, self._by_content), contents]
         described.append([digest(path) for path in sorted(self.installed)])
         try:
             self.payload = pickling.dumps(data, homes)
