@@ -63,6 +63,7 @@ def _cautions(part: Part) -> Iterator[_Caution]:
                 yield _Caution([cell], missed, metric)
     for cell in part.cells:
         yield from _of_tuning(cell)
+        yield from _of_training(cell)
     shown = " ".join(part.metrics)
     figures = [name for name, words in _SHOWN_AS.items() if re.search(words, shown)]
     for cell in part.cells:
@@ -83,6 +84,15 @@ def _of_tuning(cell: Cell) -> Iterator[_Caution]:
     if tuned.get("failed"):
         share = f"{tuned['failed']} of {tuned['trials']}"
         yield _Caution([cell], f"{share} trials failed. The first: {tuned['error']}")
+
+
+def _of_training(cell: Cell) -> Iterator[_Caution]:
+    if stuck := sum(training.get("beat_start") is False for training in cell.trainings):
+        text = f"Training never beat its start, the {cell.start or 'untrained policy'}"
+        if len(cell.trainings) > 1:
+            text += f", with {stuck} of {len(cell.trainings)} training seeds"
+        # Each learner is named: a reader must know which rows show no learning.
+        yield _Caution([cell], f"{text}.", cell.family)
 
 
 def _some(cells: Sequence[Cell]) -> str:

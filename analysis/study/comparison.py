@@ -23,13 +23,16 @@ def best(part: Part, cells: Sequence[Cell], metric: str) -> list[Cell]:
     """Return those of a variant's cells that share the best mean.
 
     There are none if the metric has no direction, if all tie, or if that mean leaves out runs.
+    Nor is a cell among them whose dropped tasks were free.
     """
     sign = part.direction(metric)
     scores = {c: sign * mean for c in cells if math.isfinite(mean := part.get(c, metric)[0])}
     top = max(scores.values(), default=0.0)
     found = [cell for cell, score in scores.items() if math.isclose(score, top, rel_tol=_ROUNDING)]
     is_whole = not any(sum(part.get(cell, metric, "undefined", "failed")) for cell in found)
-    return found if is_whole and len(found) < len(scores) else []
+    if not is_whole or len(found) == len(scores):
+        return []
+    return [cell for cell in found if not part.has_free_drops(cell)]
 
 
 def _side(low: float, high: float, mean: float) -> int:

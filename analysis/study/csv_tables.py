@@ -13,6 +13,7 @@ from edgelark.analysis.study.part import Cell, Part
 from edgelark.simcore.storage.folder import replaced
 
 Rows = Iterator[list[Any]]  # the header first
+_CHOICES = "choices_used"  # `choices` may be a varied key
 _COUNTS = ("n", "undefined", "failed", "pairs")
 _STATISTICS = (
     *("n", "undefined", "failed", "mean", "low", "high", "pairs"),
@@ -27,6 +28,7 @@ class Tables:
         self.keys = list(dict.fromkeys([*(key for part in parts for key in part.keys), *own]))
         self.named = bool(parts[0].name)
         self.learns = any(cell.runs[0].training_seed is not None for _, cell in self._cells())
+        self.has_choices = any(cell.choices for _, cell in self._cells())
         self.lead = [*["part"] * self.named, *self.keys, "agent"]
 
     def _cells(self) -> Iterator[tuple[Part, Cell]]:
@@ -38,16 +40,21 @@ class Tables:
     def _seeds(self, training_seed: object, seed: object) -> list[Any]:
         return [*[training_seed] * self.learns, seed]
 
+    def _choices(self, text: str) -> list[str]:
+        return [text] * self.has_choices
+
     def runs(self) -> Rows:
         names = list(dict.fromkeys(name for part in self.parts for name in part.figures))
-        yield [*self.lead, *self._seeds("training_seed", "seed"), *names, "fingerprint", "repeat"]
+        last = [*self._choices(_CHOICES), "fingerprint", "repeat"]
+        yield [*self.lead, *self._seeds("training_seed", "seed"), *names, *last]
         for part, cell in self._cells():
             lead = self._lead(part, cell)
             for run in cell.runs:
                 if result := run.result:
                     figures = map(result["figures"].get, names)
                     seeds = self._seeds(run.training_seed, run.seed)
-                    yield [*lead, *seeds, *figures, result["fingerprint"], run.command]
+                    choices = self._choices(", ".join(result.get("choices", ())))
+                    yield [*lead, *seeds, *figures, *choices, result["fingerprint"], run.command]
 
     def failures(self) -> Rows:
         yield [*self.lead, *self._seeds("training_seed", "seed"), "cause", "repeat"]
@@ -58,7 +65,8 @@ class Tables:
                     yield [*self._lead(part, cell), *seeds, run.error, run.command]
 
     def summary(self) -> Rows:
-        yield [*self.lead, "metric", *_STATISTICS[:6], "baseline", *_STATISTICS[6:]]
+        statistics = [*_STATISTICS[:6], "baseline", *_STATISTICS[6:]]
+        yield [*self.lead, "metric", *statistics, *self._choices(_CHOICES)]
         for part, cell in self._cells():
             lead, blank = self._lead(part, cell), [None] * len(part.figures)
             columns = [
@@ -67,8 +75,9 @@ class Tables:
                 else blank
                 for name in _STATISTICS
             ]
+            choices = self._choices(cell.choices)
             for metric, *values in zip(part.figures, *columns, strict=True):
-                yield [*lead, metric, *values[:6], part.baseline, *values[6:]]
+                yield [*lead, metric, *values[:6], part.baseline, *values[6:], *choices]
 
     def tuned(self) -> Rows:
         about = ["metric", "score", "seeds", "trials", "failed"]

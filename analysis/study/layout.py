@@ -21,6 +21,7 @@ class _Result(_Stored):
 class RunResult(_Result):
     fingerprint: str
     figures: dict[str, float | bool | None]
+    choices: list[str] = []
     series: dict[str, list[list[float]]]
     warnings: list[str]
     course: dict[str, Annotated[list[float], Field(min_length=BATCHES, max_length=BATCHES)]] = {}
@@ -28,6 +29,7 @@ class RunResult(_Result):
 
 class TrainingResult(_Result):
     curve: dict[str, list[float | None]]
+    beat_start: bool | None = None
 
 
 class _Replica(_Stored):
@@ -54,6 +56,8 @@ class _Cell(_Stored):
     agent: str
     replicas: list[_Replica] = Field(min_length=1)
     tuned: _Tuned | None = None
+    start: str | None = None
+    miss_weight: float = 1.0
     family: str = ""
     own: dict[str, str | float] = {}
 

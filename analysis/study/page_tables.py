@@ -44,6 +44,8 @@ def means(part: Part) -> Iterator[Table]:
     caption += ", ± the half-width of the 95% interval." if len(part.seeds) > 1 else "."
     if any(each.look == "strong" for column in columns for each in column.entries.values()):
         caption += f" {_STAR} marks the best mean, whether or not its lead is significant."
+    if any(map(part.has_free_drops, part.cells)):
+        caption += f" A row gets no {_STAR} if it dropped tasks while a miss weighed nothing."
     if shown and len(part.agents) > 1:
         savings = {c: Marked(tables.saving(part, c, shown[0]), "plain") for c in part.cells}
         columns.insert(1, _Column(tables.saving_heading(part, shown[0]), savings))
@@ -127,9 +129,14 @@ def _tables(
     # A name may wrap, but a long one should not be squeezed into a word a line.
     unbroken = (text for name in names.values() for text in (name[: len(name) // 2], *name.split()))
     room_px = _PAGE_PX - _PADDING_PX - min(max(map(_width_px, unbroken)), _PAGE_PX / 4)
+    labels = {cell: [names[cell], *[cell.choices] * part.shows_choices] for cell in cells}
+    headings = ["Variant" if by_variant else "Agent"]
+    if part.shows_choices:
+        headings.append(tables.CHOICES_HEADING)
+        room_px -= _PADDING_PX + max(_width_px(cell.choices) for cell in cells) / 2  # in two lines
     found: list[tuple[list[str], list[list[str | Marked]]]] = []
     for some in _side_by_side(columns, room_px):
-        header = ["Variant" if by_variant else "Agent", *(column.heading for column in some)]
+        header = [*headings, *(column.heading for column in some)]
         rows: list[list[str | Marked]] = []
         variant = None
         for cell in cells[:MOST_ROWS]:
@@ -138,9 +145,9 @@ def _tables(
             if is_grouped and cell.variant != variant:
                 rows.append([tables.variant_name(cell.variant)])
             variant = cell.variant
-            rows.append([names[cell], *(column.entries[cell] for column in some)])
+            rows.append([*labels[cell], *(column.entries[cell] for column in some)])
     for index, (header, rows) in enumerate(found, start=1):
-        yield Table(header, rows, caption if index == len(found) else "", most_rows=len(rows))
+        yield Table(header, rows, caption if index == len(found) else "", len(headings), len(rows))
 
 
 def _side_by_side(columns: Sequence[_Column], room_px: float) -> list[Sequence[_Column]]:

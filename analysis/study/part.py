@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from edgelark.analysis.study import estimates
-from edgelark.analysis.study.metrics import USUAL, direction, signed
+from edgelark.analysis.study.metrics import USUAL, direction, signed, varies_objective
+from edgelark.analysis.study.starts import labelled
 from edgelark.simcore.arrays import Floats
+from edgelark.simcore.vocabulary import CHOICES
 
 Variant = dict[str, str | float]
 
@@ -50,9 +52,13 @@ class Cell:
         errors: Mapping[str, str],
     ) -> None:
         self.variant: Variant = entry["variant"]
-        self.agent: str = entry["agent"]
+        self.written_label: str = entry["agent"]
+        self.start: str | None = entry.get("start")  # of a learner that does not start from nothing
+        self.agent = labelled(self.written_label, self.start)
         # An entry with a `vary` of its own has a cell for each value, each with its own label.
-        self.family: str = entry.get("family", self.agent)
+        self.family: str = entry.get("family", self.written_label)
+        if self.agent != self.written_label:
+            self.family = labelled(self.family, self.start)
         self.own: Variant = entry.get("own", {})  # by the option's name
         self.settings = self.variant | {f"agent.{name}": each for name, each in self.own.items()}
         self.tuned: dict[str, Any] | None = entry.get("tuned")
@@ -66,6 +72,9 @@ class Cell:
         self.runs = [run for row in self.rows for run in row]
         self.results = [run.result for run in self.runs if run.result]
         self.statistics: dict[str, Floats] = {}
+        self.miss_weight: float | None = entry.get("miss_weight")
+        used = {name for result in self.results for name in result.get("choices", ())}
+        self.choices = ", ".join(name for name in CHOICES if name in used)  # 0.2 stored none
 
     def values(self, names: list[str]) -> Floats:
         figures: list[list[Any]] = [
@@ -87,7 +96,6 @@ class Part:
         self.objective: dict[str, float] = entry.get("objective", {})
         self.dimensions: list[list[str]] = entry["dimensions"]
         self.keys = [key for keys in self.dimensions for key in keys]
-        self.baseline: str = entry["baseline"]
         self.seeds: list[int] = entry["seeds"]
         self.series: list[list[str]] = entry["series"]
         self.asked: dict[str, int] = {}  # each metric with the direction that its sign states
@@ -96,6 +104,9 @@ class Part:
         self.measures = [f"custom.{name}" for name in entry.get("measures", ())]
         self.precision: dict[str, Any] | None = entry.get("precision")  # its `metric` and `share`
         self.cells = [Cell(cell, self.seeds, results, errors) for cell in entry["cells"]]
+        self._baselines = [cell for cell in self.cells if cell.written_label == entry["baseline"]]
+        self.baseline: str = self._baselines[0].agent if self._baselines else entry["baseline"]
+        self.shows_choices = len({cell.choices for cell in self.cells} - {""}) > 1
         self.agents = list(dict.fromkeys(cell.agent for cell in self.cells))
         found = (result["figures"] for cell in self.cells for result in cell.results)
         self.figures = list({name: None for figures in found for name in figures})
@@ -103,10 +114,11 @@ class Part:
         self._estimate()
 
     def _estimate(self) -> None:
+        baselines = set(self._baselines)
         for cells in self.by_variant().values():
-            arrays = {cell.agent: cell.values(self.figures) for cell in cells}
-            for cell in cells:
-                values = arrays[cell.agent]
+            arrays = {cell: cell.values(self.figures) for cell in cells}
+            baseline = next((cell for cell in cells if cell in baselines), None)
+            for cell, values in arrays.items():
                 mean, margin, worlds = estimates.interval(values)
                 failed = len(cell.runs) - len(cell.results)
                 cell.statistics = {
@@ -115,8 +127,15 @@ class Part:
                     "failed": np.full(len(mean), float(failed)),
                     **{"mean": mean, "low": mean - margin, "high": mean + margin},
                 }
-                if cell.agent != self.baseline and self.baseline in arrays:
-                    cell.statistics |= estimates.compared(values, arrays[self.baseline])
+                if baseline and cell is not baseline:
+                    cell.statistics |= estimates.compared(values, arrays[baseline])
+
+    def has_free_drops(self, cell: Cell) -> bool:
+        """Say whether a cell's runs dropped tasks while a miss weighed nothing."""
+        weight = cell.miss_weight
+        if weight is None and not (varies_objective(self.keys) or "case" in self.keys):
+            weight = self.objective.get("miss")  # release 0.2 stored only the first cell's
+        return weight == 0 and self.get(cell, "tasks.dropped")[0] > 0
 
     def by_variant(self) -> dict[tuple[str | float, ...], list[Cell]]:
         found: dict[tuple[str | float, ...], list[Cell]] = {}

@@ -94,7 +94,10 @@ def write_report(
 
 
 def _sections(part: Part, figures: Sequence[Plot]) -> Iterator[Section]:
-    about: list[Block] = [*filter(None, [part.description, _verdict(part)]), _facts(part)]
+    verdict = _verdict(part)
+    if verdict and part.shows_choices:
+        verdict += " The rows differ in the choices that their agents used, as the tables show."
+    about: list[Block] = [*filter(None, [part.description, verdict]), _facts(part)]
     if tuned := tables.tuned_values(part):
         caption = "Each is the best of its trials, on seeds that the results do not use."
         about.append(Table(tuned[0], tuned[1:], caption, len(part.keys) + 3, MOST_ROWS))

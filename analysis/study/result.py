@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from edgelark.analysis.formatting import counted
 from edgelark.analysis.study import cautions, csv_tables, store, tables
 from edgelark.analysis.study.part import Cell, Part, Run, describe
+from edgelark.analysis.study.starts import stored_start
 from edgelark.simcore.showing import Blocks, Grid, Shown
 from edgelark.simcore.storage.folder import reserve, write_text
 
@@ -138,7 +139,7 @@ def part_blocks(part: Part, most_rows: int) -> Iterator[str | Grid]:
         seeds += f", for a precision of {100 * goal['share']:g}% in {goal['metric']}"
     yield f"{part.name}: {seeds}" if part.name else seeds
     for file, rows, labels in (
-        ("summary.csv", tables.overview(part), len(part.keys) + 1),
+        ("summary.csv", tables.overview(part), tables.label_columns(part)),
         ("tuned.csv", tables.tuned_values(part), len(part.keys) + 3),
     ):
         if rows:
@@ -167,6 +168,9 @@ def open_study(folder: str | Path) -> Study:
         results = {
             r["key"]: r for r in store.read_results(folder) if r["key"].partition("-")[0] in used
         }
+        for cell in (cell for part in manifest["parts"] for cell in part["cells"]):
+            if not cell.get("start") and (training := cell["replicas"][0].get("training")):
+                cell["start"] = stored_start(folder / store.POLICIES / Path(training).name)
         parts = [Part(entry, results, manifest["errors"]) for entry in manifest["parts"]]
         return Study(folder, manifest, parts)
     except (KeyError, TypeError, IndexError, AttributeError) as error:

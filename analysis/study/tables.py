@@ -10,6 +10,7 @@ from edgelark.analysis.study import metrics
 from edgelark.analysis.study.comparison import shown_metrics
 from edgelark.analysis.study.part import Cell, Part
 
+CHOICES_HEADING = "Choices used"
 _LATEX = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -81,14 +82,21 @@ def saving(part: Part, cell: Cell, metric: str) -> str:
     return with_limits(*limits)
 
 
+def label_columns(part: Part) -> int:
+    """Return how many of the overview's columns hold text: the variant, agent and choices."""
+    return len(part.keys) + 1 + part.shows_choices
+
+
 def overview(part: Part) -> list[list[str]]:
     """Return a header, and a row for each cell: its metrics, and its saving on the first."""
     scales = {metric: scale(part, metric) for metric in shown_metrics(part)}
     first = list(scales)[:1] if len(part.agents) > 1 else []
-    rows = [[*part.keys, "Agent", *(heading for _, heading in scales.values())]]
+    rows = [[*part.keys, "Agent", *[CHOICES_HEADING] * part.shows_choices]]
+    rows[0] += [heading for _, heading in scales.values()]
     rows[0] += [saving_heading(part, metric) for metric in first]
     for cell in part.cells:
         row = [*map(str, cell.variant.values()), cell.agent]
+        row += [cell.choices or UNDEFINED] * part.shows_choices
         row += [
             with_margin(*part.get(cell, m, "mean", "high"), factor=s[0]) for m, s in scales.items()
         ]
@@ -125,7 +133,7 @@ def latex(parts: Sequence[Part]) -> str:
     for part in parts:
         cells = ([visible(cell).translate(_LATEX) for cell in row] for row in overview(part))
         header, *rows = map(" & ".join, cells)
-        labels = len(part.keys) + 1
+        labels = label_columns(part)
         columns = "l" * labels + "r" * (header.count(" & ") + 1 - labels)
         lines = [f"% {part.name}"] * bool(part.name) + [rf"\begin{{tabular}}{{{columns}}}"]
         lines += [r"\hline", rf"{header} \\", r"\hline", *(rf"{row} \\" for row in rows)]

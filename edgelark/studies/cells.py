@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from edgelark.analysis.study.starts import labelled
 from edgelark.simcore.errors import Key
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import spelling
@@ -30,6 +31,7 @@ class TrainingPlan(NamedTuple):
     options: Changes
     scenario: Scenario
     seeds: Sequence[int]
+    start: str | None  # the agent or rule that its untrained policy is
 
 
 @dataclass(eq=False)
@@ -53,6 +55,11 @@ class Cell:
     training: TrainingPlan | None = None
     tuning: TuningPlan | None = None
     with_options: Callable[[Changes], Cell] | None = None  # makes a tuned cell anew
+
+    @property
+    def full_label(self) -> str:
+        """The label that tables show: a learner's has its start."""
+        return labelled(self.agent, self.training.start if self.training else None)
 
 
 @dataclass
@@ -85,7 +92,10 @@ class PartPlan:
     @property
     def baseline(self) -> str:
         flat = (label for label, seat in self.seats.items() if not seat.own)
-        return self.design.baseline or next(flat, None) or self.cells[0].agent
+        written = {cell.full_label: cell.agent for cell in self.cells}
+        if (given := self.design.baseline) is not None:
+            return given if given in self.seats else written.get(given, given)
+        return next(flat, None) or self.cells[0].agent
 
 
 def dimensions_of(design: Design) -> Iterator[list[Point]]:

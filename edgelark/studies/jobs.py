@@ -54,7 +54,9 @@ class TrainingJob(Job):
         from edgelark.agents.learning.training import Training
 
         training = Training(make_learner(extra[0], extra[1], FreshStepper), scenario, self.seed)
-        return {"policy": training.run(), "curve": training.curve}
+        policy = training.run()
+        beat_start = policy.settings.get("beat_start")
+        return {"policy": policy, "curve": training.curve, "beat_start": beat_start}
 
 
 def simulate(
@@ -73,6 +75,7 @@ def simulate(
     return {
         "fingerprint": summary["fingerprint"],
         "figures": figures,
+        "choices": summary["choices"],
         "series": series,
         # The study judges drift over all seeds together. Of many single runs, one would err.
         "warnings": [text for text in summary["warnings"] if not text.startswith(drift.OPENING)],

@@ -157,9 +157,6 @@ class Plan:
         for index, name in enumerate(design.metrics or ()):
             if unknown := _no_figure(signed(name)[0], design):
                 yield f"{place('metrics', index)}: {unknown}"
-        if design.baseline is not None and design.baseline not in (design.agents or ()):
-            remedy = nearest(design.baseline, design.agents or ())
-            yield f'{place("baseline")}: baseline "{design.baseline}" is not an agent. {remedy}'
         try:
             start = self._scenario(design.scenario)
         except InputError as error:
@@ -180,6 +177,19 @@ class Plan:
                 yield f"{origin}: the study varies this key. Change the study's file."
             at = places | {k: place(*key) for point in points for k, key in point.places.items()}
             yield from self._add_variant(part, start, variant, changes, self._anchored(varied), at)
+        yield from self._label_faults(part)
+
+    def _label_faults(self, part: PartPlan) -> Iterator[str]:
+        """A learner's full label is known only once its cell is made."""
+        written: dict[str, str] = {}
+        for cell in part.cells:
+            if written.setdefault(label := cell.full_label, cell.agent) != cell.agent:
+                where = self._place(part, "agents", part.seats[cell.agent].place)
+                yield f'{where}: this is a second "{label}". Give it another label.'
+        baseline, agents = part.design.baseline, part.design.agents or ()
+        if baseline is not None and part.baseline not in agents:
+            where, remedy = self._place(part, "baseline"), nearest(baseline, agents)
+            yield f'{where}: baseline "{baseline}" is not an agent. {remedy}'
 
     def _add_variant(
         self,
@@ -293,13 +303,13 @@ class Plan:
         try:
             learner = make_learner(entry.train, options)
             learner.check(scenario)
+            start = learner.starts_from(scenario)
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
         if self.quick:
             options["steps"] = max(learner.steps // _QUICK_DIVISOR, 1)
-        return TrainingPlan(
-            entry, options, scenario, entry.seeds[:1] if self.quick else entry.seeds
-        )
+        seeds = entry.seeds[:1] if self.quick else entry.seeds
+        return TrainingPlan(entry, options, scenario, seeds, start)
 
     def _scenario(self, source: Any) -> Draft:
         if isinstance(source, str | Path):

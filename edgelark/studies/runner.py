@@ -136,6 +136,9 @@ class _Runner:
                 replicas.append(replica)
             self.packed.setdefault(part.name, []).append(rows)
             cells.append({"variant": cell.variant, "agent": cell.agent, "replicas": replicas})
+            cells[-1]["miss_weight"] = cell.scenario.objective.miss
+            if cell.training:
+                cells[-1]["start"] = cell.training.start
             if cell in tuned.found:
                 cells[-1]["tuned"] = tuned.found[cell]
             if (seat := part.seats.get(cell.agent)) and seat.own:

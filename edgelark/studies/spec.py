@@ -12,6 +12,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import PlainValidator, ValidationError
 
+from edgelark.analysis.study.starts import labelled
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario.overrides import bare_path
@@ -80,6 +81,8 @@ def _label(entry: Any) -> str:
         return Plugin.parse(entry).label
     options = {bare(key): value for key, value in entry.items()}
     name = Plugin.parse(options.pop("train", None) or options.pop("model", None)).label
+    if is_learner(entry) and isinstance(base := options.get("base"), str) and base != "none":
+        name = labelled(name, base)  # so that a list may hold a learner with and without it
     ours = (*TunedEntry.model_fields, *VariedEntry.model_fields)
     fixed = () if is_learner(entry) else (k for k in options if k not in ours)
     return _noted(

@@ -232,3 +232,17 @@ def test_tables_of_two_keys_and_many_metrics_fit_a_laptop(tmp_path, monkeypatch)
 def test_a_part_with_no_defined_metric_still_has_a_page(tmp_path):
     part = part_of({agent: {"cost": [None, None]} for agent in "ab"}, {"n": [1, 2]})
     assert "Repeating a run" in page_of(tmp_path, part).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("keys", "starred"),
+    [
+        ({"objective": {"energy": 1, "miss": 1}}, ["idle"]),
+        ({"objective": {"energy": 1, "miss": 0}}, []),
+        ({"objective": {"energy": 1, "miss": 1}, "extra": {"idle": {"miss_weight": 0}}}, []),
+    ],
+)
+def test_a_row_whose_dropped_tasks_were_free_gets_no_star(keys, starred):
+    idle = {ENERGY: [1, 2], "tasks.dropped": [9, 0]}
+    part = part_of({"busy": {ENERGY: [5, 6], "tasks.dropped": [0, 0]}, "idle": idle}, **keys)
+    assert [cell.agent for cell in comparison.best(part, part.cells, ENERGY)] == starred

@@ -1,3 +1,4 @@
+import json
 import shlex
 import shutil
 from pathlib import Path
@@ -227,3 +228,56 @@ def test_errors_in_python_name_no_option_of_the_command_line(options):
     with pytest.raises(InputError) as error:
         edgelark.study(SMALL, **options)
     assert "--" not in str(error.value)
+
+
+DQN = {"train": "dqn", "steps": 16, "seeds": 1}  # too few steps for one update
+
+
+def test_a_learners_label_has_its_start_and_a_study_says_if_it_never_beat_that(study):
+    done = study(agents=[DQN, DQN | {"base": "planner"}], baseline="planner + dqn", seeds=2)
+    assert list(done.runs["agent"].unique()) == ["dqn", "planner + dqn"]
+    assert set(done.summary["baseline"]) == {"planner + dqn"}
+    assert "planner + dqn: Training never beat its start, the planner." in done.warnings()
+
+
+@pytest.mark.parametrize("baseline", ["mine", "planner + mine"])
+def test_a_label_of_ones_own_gains_the_start_and_a_baseline_may_name_either(study, baseline):
+    done = study(agents={"local": "local", "mine": DQN | {"base": "planner"}}, baseline=baseline)
+    cost = done.summary.query("metric == 'cost'").set_index("agent")
+    gap = cost["mean"]["local"] - cost["mean"]["planner + mine"]
+    assert cost["difference"]["local"] == pytest.approx(gap)
+
+
+def test_two_labels_that_their_starts_make_alike_are_refused(study):
+    with pytest.raises(InputError, match=r'second "planner \+ a"'):
+        study(agents={"a": DQN | {"base": "planner"}, "planner + a": "planner"})
+
+
+def test_a_folder_that_noted_no_start_takes_it_from_the_policy(study):
+    study(agents={"dqn": DQN | {"base": "planner"}}, seeds=1)
+    manifest = json.loads(Path("out/study.json").read_text())
+    del manifest["parts"][0]["cells"][0]["start"]
+    Path("out/study.json").write_text(json.dumps(manifest))
+    assert list(edgelark.open_study("out").runs["agent"]) == ["planner + dqn"]
+
+
+def test_a_folder_under_another_name_repeats_nothing(study):
+    """The measure's file sorts after the first name, and before the second."""
+    Path("m.py").write_text("def one(result):\n    return 1\n")
+    keys = {"agents": [DQN], "measure": {"one": "m.py:one"}}
+    assert study("a", **keys).new_runs == 3
+    shutil.move("a", "z")
+    stored = Path("z/results.jsonl").read_text()
+    assert study("z", **keys).new_runs == 0
+    assert Path("z/results.jsonl").read_text() == stored
+
+
+def test_tables_show_choices_where_they_differ(study):
+    slow = {"model": "fixed", "parts": [{"target": "local", "frequency": "100 MHz"}]}
+    done = study(agents={"local": "local", "slow": slow}, report=True)
+    assert list(done.runs["choices_used"].unique()) == ["target", "target, clock"]
+    assert list(done.summary["choices_used"].unique()) == ["target", "target, clock"]
+    assert "slow & target, clock & " in Path("out/table.tex").read_text()
+    assert "target, clock" in repr(done) and "target, clock" in Path("out/report.html").read_text()
+    study(agents=["local", "offload"])
+    assert "Choices" not in Path("out/table.tex").read_text()
