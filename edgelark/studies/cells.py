@@ -8,12 +8,21 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edgelark.analysis.study.starts import labelled
+from edgelark.loading import Draft
 from edgelark.simcore.errors import Key
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import spelling
 from edgelark.studies.measures import Measures
 from edgelark.studies.ranges import Range
-from edgelark.studies.spec import Changes, Design, LearnerEntry, Precision, Seat, is_learner, shown
+from edgelark.studies.spec import (
+    Changes,
+    Design,
+    LearnerEntry,
+    ListedAgent,
+    Precision,
+    is_learner,
+    shown,
+)
 
 
 class Point(NamedTuple):
@@ -22,6 +31,13 @@ class Point(NamedTuple):
     labels: dict[str, str | float]
     changes: Changes
     places: dict[str, Key]
+
+
+class CellScenarios(NamedTuple):
+    """A cell runs on `variant`. It is trained or tuned on either, as `each_variant` says."""
+
+    unvaried: Draft  # with the study's `set` alone
+    variant: Draft
 
 
 class TrainingPlan(NamedTuple):
@@ -67,7 +83,7 @@ class PartPlan:
     name: str
     design: Design
     dimensions: list[list[Point]]
-    seats: dict[str, Seat]  # with no `agents`, one for the scenario's own, labelled ""
+    agents: dict[str, ListedAgent]  # with no `agents`, one for the scenario's own, labelled ""
     seeds: Sequence[int]  # under `precision`, those so far
     precision: Precision | None
     measures: Measures = field(default_factory=dict)
@@ -78,7 +94,7 @@ class PartPlan:
     def runs(self) -> int:
         """The most that it can come to."""
         entries = (
-            seat.entry | seat.own if seat.own else seat.entry for seat in self.seats.values()
+            agent.entry | agent.own if agent.own else agent.entry for agent in self.agents.values()
         )
         counts = (
             entry.get(spelling("seeds", entry), 3) if is_learner(entry) else 1 for entry in entries
@@ -91,10 +107,10 @@ class PartPlan:
 
     @property
     def baseline(self) -> str:
-        flat = (label for label, seat in self.seats.items() if not seat.own)
+        flat = (label for label, agent in self.agents.items() if not agent.own)
         written = {cell.full_label: cell.agent for cell in self.cells}
         if (given := self.design.baseline) is not None:
-            return given if given in self.seats else written.get(given, given)
+            return given if given in self.agents else written.get(given, given)
         return next(flat, None) or self.cells[0].agent
 
 

@@ -141,9 +141,9 @@ class _Runner:
                 cells[-1]["start"] = cell.training.start
             if cell in tuned.found:
                 cells[-1]["tuned"] = tuned.found[cell]
-            if (seat := part.seats.get(cell.agent)) and seat.own:
-                own = {name: shown(value) for name, value in seat.own.items()}
-                cells[-1] |= {"family": seat.family, "own": own}
+            if (agent := part.agents.get(cell.agent)) and agent.own:
+                own = {name: shown(value) for name, value in agent.own.items()}
+                cells[-1] |= {"family": agent.family, "own": own}
         return {
             "name": part.name,
             "description": design.description if part.name else None,

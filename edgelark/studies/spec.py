@@ -25,7 +25,7 @@ from edgelark.studies.ranges import Range
 
 FORMAT = 1
 MOST_RUNS = 1_000_000
-_MOST_SEATS = 10_000  # of one entry
+_MOST_AGENTS = 10_000  # of one entry
 Changes = dict[str, Any]
 
 
@@ -97,8 +97,8 @@ def _noted(label: str, notes: Sequence[str]) -> str:
     return f"{opening}{', '.join(notes)})"
 
 
-class Seat(NamedTuple):
-    """An entry of `agents`. One with a `vary` of its own has a seat for each set of values."""
+class ListedAgent(NamedTuple):
+    """An agent under `agents`. An entry with a `vary` of its own gives one for each value."""
 
     entry: Any
     place: str | int  # its key or index under `agents`
@@ -107,12 +107,12 @@ class Seat(NamedTuple):
     is_at_ends: bool = True  # each of them is the first or the last of its list
 
 
-def _seats(label: str, entry: Any, place: str | int) -> Iterator[tuple[str, Seat]]:
+def _listed_agents(label: str, entry: Any, place: str | int) -> Iterator[tuple[str, ListedAgent]]:
     ours = (
         {k: v for k, v in entry.items() if bare(k) == "vary"} if isinstance(entry, Mapping) else {}
     )
     if not ours:
-        yield label, Seat(entry, place, label, {})
+        yield label, ListedAgent(entry, place, label, {})
         return
     try:
         lists = VariedEntry.model_validate(ours).options()
@@ -124,10 +124,10 @@ def _seats(label: str, entry: Any, place: str | int) -> Iterator[tuple[str, Seat
         own = {name: values[index] for (name, values), index in chosen}
         is_at_ends = all(index in (0, len(values) - 1) for (_, values), index in chosen)
         notes = [f"{name}: {shown(value)}" for name, value in own.items()]
-        yield _noted(label, notes), Seat(rest, place, label, own, is_at_ends)
+        yield _noted(label, notes), ListedAgent(rest, place, label, own, is_at_ends)
 
 
-def _agents(raw: Any) -> dict[str, Seat]:
+def _agents(raw: Any) -> dict[str, ListedAgent]:
     entries: list[tuple[str, Any, str | int]]
     if isinstance(raw, Mapping):
         if {"model", "train"} & set(map(bare, raw)):
@@ -138,13 +138,13 @@ def _agents(raw: Any) -> dict[str, Seat]:
         listed = [raw] if isinstance(raw, str) else _as_list(raw)
         entries = [(_label(entry), entry, index) for index, entry in enumerate(listed)]
         remedy = "Give agents as a mapping from label to agent."
-    seats: dict[str, Seat] = {}
+    agents: dict[str, ListedAgent] = {}
     repeats = {}
-    for label, seat in (each for entry in entries for each in _seats(*entry)):
-        if seats.setdefault(label, seat) is not seat:
-            repeats[seat.place] = f'is a second "{label}". {remedy}'
+    for label, agent in (each for entry in entries for each in _listed_agents(*entry)):
+        if agents.setdefault(label, agent) is not agent:
+            repeats[agent.place] = f'is a second "{label}". {remedy}'
     refuse(Fault((place,), text) for place, text in repeats.items())
-    return seats
+    return agents
 
 
 def _repeats(vary: Mapping[str, Sequence[Any]]) -> Iterator[Fault]:
@@ -212,8 +212,8 @@ class VariedEntry(Spec):
         yield from _repeats(self.vary)
         if not self.vary:
             yield fault("vary", "is empty. Give an option and its values, such as {v: [1, 10]}.")
-        if (count := math.prod(map(len, self.vary.values()))) > _MOST_SEATS:
-            yield fault("vary", f"has {count:,} combinations. The limit is {_MOST_SEATS:,}.")
+        if (count := math.prod(map(len, self.vary.values()))) > _MOST_AGENTS:
+            yield fault("vary", f"has {count:,} combinations. The limit is {_MOST_AGENTS:,}.")
         names = [bare_path(_option(key)) for key in self.vary]
         for index, (key, name) in enumerate(zip(self.vary, names, strict=True)):
             first, dot, _ = bare_path(key).partition(".")
@@ -261,7 +261,7 @@ class Design(Spec):
     vary: dict[str, Values] = {}  # noqa: RUF012
     in_step: dict[str, Values] = {}  # noqa: RUF012
     cases: dict[str, Changes | None] = {}  # noqa: RUF012
-    agents: Annotated[dict[str, Seat] | None, PlainValidator(_agents)] = None
+    agents: Annotated[dict[str, ListedAgent] | None, PlainValidator(_agents)] = None
     baseline: str | None = None
     seeds: Annotated[Sequence[int] | Precision | None, PlainValidator(_study_seeds)] = None
     measure: dict[str, Any] = {}  # noqa: RUF012
