@@ -126,9 +126,9 @@ def _boxes(
         _box(axes, centre, box_in, name, time_s, own)
     downwards = all(cells[child, 1] > cells[parent, 1] for parent, child in edges)
     for parent, child in edges:
-        way = centres[child] - centres[parent]
-        vertical = downwards or not way[0]
-        side = np.array([0, _BOX_IN / 2] if vertical else [np.sign(way[0]) * box_in / 2, 0])
+        offset = centres[child] - centres[parent]
+        vertical = downwards or not offset[0]
+        side = np.array([0, _BOX_IN / 2] if vertical else [np.sign(offset[0]) * box_in / 2, 0])
         start, end = centres[parent] + side, centres[child] - side
         # An edge that skips a layer bends round the boxes between.
         reach_in = (0.8 * box_in if vertical else _BOX_IN) * (levels[child] > levels[parent] + 1)

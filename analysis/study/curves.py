@@ -16,7 +16,7 @@ from edgelark.analysis.study.part import Cell
 from edgelark.analysis.study.sheet import Sheet
 from edgelark.simcore.arrays import Floats
 
-Curve = tuple[Floats, Floats]  # x for each step; y as (step, training seed, world)
+Curve = tuple[Floats, Floats]  # x for each step; y as (step, training seed, seed)
 
 
 def series(sheet: Sheet, name: str, against: str) -> Iterator[Plot]:

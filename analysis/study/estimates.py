@@ -1,6 +1,6 @@
 """Means, paired differences and savings, with their 95% intervals, for many figures at once.
 
-Values come as an array of (figure, training seed, world). NaN marks what is undefined.
+Values come as an array of (figure, training seed, seed). NaN marks what is undefined.
 """
 
 from __future__ import annotations
@@ -12,36 +12,36 @@ from edgelark.simcore.arrays import Floats
 
 @np.errstate(all="ignore")
 def interval(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return each figure's mean, the half-width of its interval, and its number of worlds.
+    """Return each figure's mean, the half-width of its interval, and its number of seeds.
 
-    With one training seed this is Student's t over the worlds. With T of them, on W worlds
-    each, seeds and worlds are crossed random effects. The mean's variance is then
-    (MS_worlds + max(MS_seeds − MS_rest, 0)) / (T W), with Satterthwaite's degrees of freedom.
-    A world counts only if every training seed has a value there.
+    With one training seed this is Student's t over the seeds. With T of them, on S seeds
+    each, the two kinds of seed are crossed random effects. The mean's variance is then
+    (MS_seeds + max(MS_trainings − MS_rest, 0)) / (T S), with Satterthwaite's degrees of freedom.
+    A seed counts only if every training seed has a value there.
     """
     from scipy.special import stdtrit
 
-    seeds = values.shape[1]
+    trainings = values.shape[1]
     kept = ~np.isnan(values).any(axis=1, keepdims=True)
-    worlds = kept.sum(axis=(1, 2)).astype(float)
+    seeds = kept.sum(axis=(1, 2)).astype(float)
     # Counting from one of the values leaves equal values a spread of exactly 0.
     origin = np.where(kept, values, -np.inf).max(axis=(1, 2))
     shifted = np.where(kept, values - origin[:, None, None], 0.0)
-    mean = shifted.sum(axis=(1, 2)) / (seeds * worlds)
+    mean = shifted.sum(axis=(1, 2)) / (trainings * seeds)
     centred = np.where(kept, shifted - mean[:, None, None], 0.0)
-    by_world = centred.mean(axis=1, keepdims=True)
-    variance = seeds * (by_world**2).sum(axis=(1, 2)) / (worlds - 1)
-    freedom = worlds - 1
-    if seeds > 1:
-        by_seed = centred.sum(axis=2, keepdims=True) / worlds[:, None, None]
-        rest = (np.where(kept, centred - by_world - by_seed, 0.0) ** 2).sum(axis=(1, 2))
-        rest /= (seeds - 1) * (worlds - 1)
-        between = worlds * (by_seed**2).sum(axis=(1, 2)) / (seeds - 1)
-        spread = variance**2 / freedom + (between**2 + rest**2 / freedom) / (seeds - 1)
+    by_seed = centred.mean(axis=1, keepdims=True)
+    variance = trainings * (by_seed**2).sum(axis=(1, 2)) / (seeds - 1)
+    freedom = seeds - 1
+    if trainings > 1:
+        by_training = centred.sum(axis=2, keepdims=True) / seeds[:, None, None]
+        rest = (np.where(kept, centred - by_seed - by_training, 0.0) ** 2).sum(axis=(1, 2))
+        rest /= (trainings - 1) * (seeds - 1)
+        between = seeds * (by_training**2).sum(axis=(1, 2)) / (trainings - 1)
+        spread = variance**2 / freedom + (between**2 + rest**2 / freedom) / (trainings - 1)
         variance = variance + np.maximum(between - rest, 0.0)
         freedom = np.where(between > rest, np.maximum(variance**2 / spread, 1.0), freedom)
-    half_width = stdtrit(np.maximum(freedom, 1), 0.975) * np.sqrt(variance / (seeds * worlds))
-    return origin + mean, np.where(worlds > 1, half_width, np.nan), worlds
+    half_width = stdtrit(np.maximum(freedom, 1), 0.975) * np.sqrt(variance / (trainings * seeds))
+    return origin + mean, np.where(seeds > 1, half_width, np.nan), seeds
 
 
 def paired(values: Floats, others: Floats) -> tuple[Floats, Floats]:

@@ -42,7 +42,7 @@ def _run(
 
 
 class Cell:
-    """The runs of one agent on one variant: a row for each training seed, a column for a world."""
+    """The runs of one agent on one variant: a row for each training seed, a column for a seed."""
 
     def __init__(
         self,
@@ -119,10 +119,10 @@ class Part:
             arrays = {cell: cell.values(self.figures) for cell in cells}
             baseline = next((cell for cell in cells if cell in baselines), None)
             for cell, values in arrays.items():
-                mean, margin, worlds = estimates.interval(values)
+                mean, margin, seeds = estimates.interval(values)
                 failed = len(cell.runs) - len(cell.results)
                 cell.statistics = {
-                    "n": worlds * len(cell.rows),
+                    "n": seeds * len(cell.rows),
                     "undefined": np.isnan(values).sum(axis=(1, 2)) - float(failed),
                     "failed": np.full(len(mean), float(failed)),
                     **{"mean": mean, "low": mean - margin, "high": mean + margin},

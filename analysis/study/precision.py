@@ -19,14 +19,14 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.1, 2.0
 
 
 def reached(values: Floats) -> float:
-    """Return half-width over |mean|, for values by training seed and world.
+    """Return half-width over |mean|, for values by training seed and seed.
 
-    It is infinite if the mean is 0 or rests on too few worlds, and NaN if there is no value.
+    It is infinite if the mean is 0 or rests on too few seeds, and NaN if there is no value.
     """
-    mean, margin, worlds = (float(each[0]) for each in interval(values[None]))
-    if not worlds:
+    mean, margin, seeds = (float(each[0]) for each in interval(values[None]))
+    if not seeds:
         return math.nan
-    is_known = mean and worlds >= max(min(FIRST_SEEDS, values.shape[1]), 2)
+    is_known = mean and seeds >= max(min(FIRST_SEEDS, values.shape[1]), 2)
     return margin / abs(mean) if is_known else math.inf
 
 

@@ -79,7 +79,7 @@ class Study(Shown):
         """Return the reasons to read its figures with care, as sentences."""
         found = list(cautions.warnings(self.parts))
         if self._manifest["quick"]:
-            found.insert(0, "This is a quick trial. Its figures show only that the study runs.")
+            found.insert(0, "This is a quick test. Its figures show only that the study runs.")
         if self.failed:
             found.insert(0, f"{counted(len(self.failed), 'run')} failed. See failures.csv.")
         return found

@@ -217,7 +217,7 @@ class Debugger:
             lines.append(f"That is the {'end' if steps > 0 else 'start'} of {whose}.")
         return "\n".join(lines)
 
-    def _seek(self, rest: str, way: int) -> str:
+    def _seek(self, rest: str, direction: int) -> str:
         if rest:
             raise InputError("That command takes nothing after it. Set a condition with `break`.")
         hits = []
@@ -226,13 +226,15 @@ class Debugger:
                 events = events[np.isin(events, self.followed[1], kind="table")]
             ahead = (
                 events[events > self.position][:1]
-                if way > 0
+                if direction > 0
                 else events[events < self.position][-1:]
             )
-            hits += [(way * int(event), number) for event in ahead]
+            hits += [(direction * int(event), number) for event in ahead]
         if not hits:
-            self.position = len(self.trace) - 1 if way > 0 else 0
-            return f"No breakpoint before the {'end' if way > 0 else 'start'}.\n{self._here()}"
+            self.position = len(self.trace) - 1 if direction > 0 else 0
+            return (
+                f"No breakpoint before the {'end' if direction > 0 else 'start'}.\n{self._here()}"
+            )
         event, number = min(hits)
         self.position = abs(event)
         return f"Breakpoint {number}: {self.breakpoints[number][0]}\n{self._here()}"

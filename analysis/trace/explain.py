@@ -9,7 +9,7 @@ import numpy as np
 
 from edgelark.analysis.formatting import counted, percent, quantity, seconds
 from edgelark.analysis.run.wording import REASON_WORDS, STAGE_WORDS
-from edgelark.analysis.trace.chains import Chain
+from edgelark.analysis.trace.chains import CriticalChain
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.delays import delay_lines
 from edgelark.analysis.trace.index import TraceIndex
@@ -28,7 +28,7 @@ def why(tasks: TaskTable, trace: TraceIndex | None, task: int) -> str:
     lines = [outcome(row, tasks.duration_s)]
     if shape := tasks.graphs.shape(task):
         end_s = tasks.duration_s if row["end_s"] is None else row["end_s"]
-        chain = Chain(shape, tasks.graphs.rows(task), end_s)
+        chain = CriticalChain(shape, tasks.graphs.rows(task), end_s)
         return "\n".join([*lines, *_graph_lines(trace, row, chain)])
     if trace is None:
         return "\n".join([*lines, *_stages(row)])
@@ -52,7 +52,9 @@ def _decisions(trace: TraceIndex, events: Ints) -> list[Event]:
     return trace.events(events[trace.is_kind(("estimate", "hold", "place"), events)][:40])
 
 
-def _graph_lines(trace: TraceIndex | None, row: dict[str, Any], chain: Chain) -> Iterator[str]:
+def _graph_lines(
+    trace: TraceIndex | None, row: dict[str, Any], chain: CriticalChain
+) -> Iterator[str]:
     told = [chain.placement(), *_stages(row), *chain.lines()]
     if trace is None:
         yield from told

@@ -48,7 +48,7 @@ class Shape:
             return printable(("", "input of ", "output of ")[kind] + self.names[index])
         return printable(" > ".join(self.names[end] for end in self.edges[part - 3 * count]))
 
-    def way_in(self, index: int, waited_for: str | None) -> int:
+    def last_input(self, index: int, waited_for: str | None) -> int:
         """Return the part that brought a subtask its last data."""
         parent = self.index_of.get(waited_for, -1) if waited_for is not None else -1
         return self.parents[index].get(parent, len(self.names) + index)

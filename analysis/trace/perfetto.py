@@ -66,8 +66,8 @@ def _us(time_s: float) -> float:
     return round(time_s * 1e6, 3)
 
 
-def _cut(piece: Slice) -> Record:
-    ends = ["start"] * piece.cut_start + ["end"] * piece.cut_end
+def _cut(bar: Slice) -> Record:
+    ends = ["start"] * bar.cut_start + ["end"] * bar.cut_end
     return {"cut": " and ".join(ends)} if ends else {}
 
 
@@ -75,7 +75,7 @@ class _Export:
     def __init__(self, trace: Trace, window: Window) -> None:
         self.trace, self.window = trace, window
         self.picture = slices.picture(trace, window)
-        self.pieces = self.picture.slices
+        self.bars = self.picture.slices
         self.chosen = f"task {window.task}"  # the name of its process
         on_top = [] if window.task is None else [self.chosen]
         nodes = [*on_top, "agent", *slices.in_order(trace, trace.nodes)]
@@ -106,23 +106,23 @@ class _Export:
         pid = self.pids[node]
         return {"ph": "C", "name": name, "pid": pid, "ts": _us(time_s), "args": {unit: value}}
 
-    def _track(self, piece: Slice, row: int) -> Record:
-        (node, resource), band = piece.lane, slices.band(piece)
+    def _track(self, bar: Slice, row: int) -> Record:
+        (node, resource), band = bar.lane, slices.band(bar)
         name = resource if band == "served" else f"{resource} {band}"
         return self._thread(node, f"{name} {row + 1}" if row else name)
 
     def _work(self) -> Iterator[Record]:
         """Yield the slices, with an arrow from each to the next of its part, and on each edge."""
-        outcomes = slices.outcomes(self.trace, (piece.task for piece in self.pieces))
+        outcomes = slices.outcomes(self.trace, (bar.task for bar in self.bars))
         previous: dict[tuple[int, int], Record] = {}
         first: dict[tuple[int, int], Record] = {}
-        for piece, row in zip(self.pieces, slices.stack(self.pieces), strict=True):
-            start_s, end_s, task, part, state = piece[:5]
-            track = self._track(piece, row)
+        for bar, row in zip(self.bars, slices.stack(self.bars), strict=True):
+            start_s, end_s, task, part, state = bar[:5]
+            track = self._track(bar, row)
             subtask = self.trace.tasks.graphs.part_name(task, part)
             which = f" {subtask}" if subtask else f".{part}" if part else ""
             name = f"task {task}{which}" + " paused" * (state == "paused")
-            args = {"task": task, "part": part, "outcome": outcomes[task], **_cut(piece)}
+            args = {"task": task, "part": part, "outcome": outcomes[task], **_cut(bar)}
             yield {**self._span(name, state, start_s, end_s), **track, "args": args}
             # An arrow binds to the slice around its time, and an edge may belong to two.
             anchor = {"ts": _us((start_s + end_s) / 2), **track}
@@ -137,7 +137,7 @@ class _Export:
 
     def _chosen_task(self) -> Iterator[Record]:
         """Yield the task's slices once more, side by side, since a file cannot select them."""
-        own = [piece for piece in self.pieces if piece.task == self.window.task]
+        own = [bar for bar in self.bars if bar.task == self.window.task]
         if (task := self.window.task) is not None:
             tasks, window = self.trace.tasks, self.window
             start_s = max(float(tasks.arrival_s[task]), window.start_s)
@@ -145,11 +145,11 @@ class _Export:
                 self.chosen, "chosen", start_s, np.fmin(tasks.end_s[task], window.end_s)
             )
             yield life | self._thread(self.chosen, "life") | {"args": {"why": self.trace.why(task)}}
-        rows = slices.stack(piece._replace(lane=("", ""), state="") for piece in own)
-        for piece, row in zip(own, rows, strict=True):
-            name = f"{piece.state}: {' '.join(piece.lane)}"
-            span = self._span(name, "chosen", piece.start_s, piece.end_s)
-            yield span | self._thread(self.chosen, f"steps {row + 1}") | {"args": _cut(piece)}
+        rows = slices.stack(bar._replace(lane=("", ""), state="") for bar in own)
+        for bar, row in zip(own, rows, strict=True):
+            name = f"{bar.state}: {' '.join(bar.lane)}"
+            span = self._span(name, "chosen", bar.start_s, bar.end_s)
+            yield span | self._thread(self.chosen, f"steps {row + 1}") | {"args": _cut(bar)}
 
     def _arrow(self, name: str, start: Record, end: Record) -> Iterator[Record]:
         arrow = {"name": name, "cat": name, "id": next(self.arrow_ids)}
@@ -160,7 +160,7 @@ class _Export:
         trace, names = self.trace, list(self.trace.nodes)
         inside = (trace.ends >= self.window.first) & (trace.ends < self.window.stop)
         if self.window.drawn != "all":
-            inside &= np.isin(np.arange(len(inside)), [piece.task for piece in self.pieces])
+            inside &= np.isin(np.arange(len(inside)), [bar.task for bar in self.bars])
         missed = np.flatnonzero(inside & trace.tasks.has("late", "dropped")).tolist()
         for task, outcome in slices.outcomes(trace, missed).items():
             event = trace.ends[task]
@@ -170,10 +170,10 @@ class _Export:
 
     def _queue_lengths(self) -> Iterator[Record]:
         changes: dict[Lane, Counter[float]] = defaultdict(Counter)
-        for piece in self.pieces:
-            if piece.state == "waiting" and self.window.drawn != "task":
-                changes[piece.lane][piece.start_s] += 1
-                changes[piece.lane][piece.end_s] -= piece.end_s < self.window.end_s
+        for bar in self.bars:
+            if bar.state == "waiting" and self.window.drawn != "task":
+                changes[bar.lane][bar.start_s] += 1
+                changes[bar.lane][bar.end_s] -= bar.end_s < self.window.end_s
         for (node, resource), steps in changes.items():
             length = 0
             for time_s in sorted({self.window.start_s, *steps}):

@@ -51,7 +51,7 @@ class Picture(NamedTuple):
 
 
 def picture(trace: TraceIndex, window: Window) -> Picture:
-    pieces, curves = _slices(trace, window), _battery_curves(trace, window)
+    bars, curves = _slices(trace, window), _battery_curves(trace, window)
     off, down = _outages(trace, window, "off", "on"), _outages(trace, window, "down", "up")
     notes = []
     if excerpt := window.excerpt:
@@ -60,38 +60,38 @@ def picture(trace: TraceIndex, window: Window) -> Picture:
         if excerpt.drawn != "all":
             at_nodes = f"the work at {listed(nodes)}"
             notes.append(f"Only {at_nodes if excerpt.drawn == 'nodes' else 'that task'} is drawn.")
-            pieces = [piece for piece in pieces if piece.lane[0] in nodes]
+            bars = [bar for bar in bars if bar.lane[0] in nodes]
             curves = {node: curves[node] for node in nodes if node in curves}
             off = {node: off[node] for node in nodes if node in off}
-        if len(pieces) > most:
-            pieces = _joined(pieces)
+        if len(bars) > most:
+            bars = _joined(bars)
             notes.append("Pauses are drawn as service.")
-        if len(pieces) > most:
-            notes.append(f"Only the longest {most:,} of {len(pieces):,} bars are drawn.")
-            pieces = sorted(heapq.nlargest(most, pieces, key=_length_s))
+        if len(bars) > most:
+            notes.append(f"Only the longest {most:,} of {len(bars):,} bars are drawn.")
+            bars = sorted(heapq.nlargest(most, bars, key=_length_s))
         if sum(map(len, curves.values())) > most:
             curves = {node: _coarse(curve, most // len(curves)) for node, curve in curves.items()}
             notes.append("Battery levels are coarse.")
         if (count := sum(map(len, (off | down).values()))) > most:
             off, down = _longest(off, most // 2), _longest(down, most // 2)
             notes.append(f"Only the longest of {count:,} outages are drawn.")
-    whole = [piece for piece in pieces if window.drawn == "all" or piece.task == window.task]
-    return Picture(pieces, _arrows(trace, whole), curves, off, down, notes)
+    whole = [bar for bar in bars if window.drawn == "all" or bar.task == window.task]
+    return Picture(bars, _arrows(trace, whole), curves, off, down, notes)
 
 
 def _length_s(span: Slice | Point) -> float:
     return span[1] - span[0]
 
 
-def _joined(pieces: list[Slice]) -> list[Slice]:
+def _joined(bars: list[Slice]) -> list[Slice]:
     """Make one slice of each stretch in which a part is served and paused by turns."""
     found: list[Slice] = []
-    for piece in sorted(pieces, key=lambda piece: (piece.task, piece.part)):
-        piece = piece._replace(state=band(piece))
-        if found and found[-1][1:6] == (piece.start_s, *piece[2:6]):
-            found[-1] = found[-1]._replace(end_s=piece.end_s, cut_end=piece.cut_end)
+    for bar in sorted(bars, key=lambda bar: (bar.task, bar.part)):
+        bar = bar._replace(state=band(bar))
+        if found and found[-1][1:6] == (bar.start_s, *bar[2:6]):
+            found[-1] = found[-1]._replace(end_s=bar.end_s, cut_end=bar.cut_end)
         else:
-            found.append(piece)
+            found.append(bar)
     return sorted(found)
 
 
@@ -140,34 +140,34 @@ def _slices(trace: TraceIndex, window: Window) -> list[Slice]:
                 found.append(parts.pop(each)._replace(end_s=time_s, cut_end=False))
         if state:
             parts[part] = Slice(time_s, window.end_s, task, part, state, lane, is_earlier)
-    found += [piece for parts in current.values() for piece in parts.values()]
-    return sorted(piece for piece in found if piece.end_s > piece.start_s)
+    found += [bar for parts in current.values() for bar in parts.values()]
+    return sorted(bar for bar in found if bar.end_s > bar.start_s)
 
 
-def _arrows(trace: TraceIndex, pieces: list[Slice]) -> dict[int, list[tuple[int, int]]]:
+def _arrows(trace: TraceIndex, bars: list[Slice]) -> dict[int, list[tuple[int, int]]]:
     """Return for each graph the parts that pass data to each other, from slices given by start."""
     ends_s: dict[int, dict[int, float]] = defaultdict(dict)
-    for piece in pieces if trace.tasks.graphs else ():
-        ends_s[piece.task][piece.part] = piece.end_s
+    for bar in bars if trace.tasks.graphs else ():
+        ends_s[bar.task][bar.part] = bar.end_s
     shapes = ((task, trace.tasks.graphs.shape(task)) for task in ends_s)
     return {task: list(shape.arrows(ends_s[task])) for task, shape in shapes if shape}
 
 
-def band(piece: Slice) -> str:
+def band(bar: Slice) -> str:
     """Return the band of its lane that a slice is in. A paused part still holds its server."""
-    return "served" if piece.state == "paused" else piece.state
+    return "served" if bar.state == "paused" else bar.state
 
 
-def stack(pieces: Iterable[Slice]) -> Iterator[int]:
+def stack(bars: Iterable[Slice]) -> Iterator[int]:
     """Yield for each slice, given by start, the lowest row that is free in its lane and band."""
     busy: dict[tuple[Lane, str], list[tuple[float, int]]] = defaultdict(list)
     free: dict[tuple[Lane, str], list[int]] = defaultdict(list)
-    for piece in pieces:
-        key = piece.lane, band(piece)
-        while busy[key] and busy[key][0][0] <= piece.start_s:
+    for bar in bars:
+        key = bar.lane, band(bar)
+        while busy[key] and busy[key][0][0] <= bar.start_s:
             heapq.heappush(free[key], heapq.heappop(busy[key])[1])
         row = heapq.heappop(free[key]) if free[key] else len(busy[key])
-        heapq.heappush(busy[key], (piece.end_s, row))
+        heapq.heappush(busy[key], (bar.end_s, row))
         yield row
 
 

@@ -116,9 +116,9 @@ def _details(event: Event) -> str:
         case "handover":
             return f"from {event.detail} to {event.target}"
         case "steer" | "position":
-            way = "to" if event.kind == "steer" else "at"
+            to_or_at = "to" if event.kind == "steer" else "at"
             speed = quantity(found["speed_m_s"], "m/s")
-            return f"{way} {point(found['x_m'], found['y_m'])}, {speed}"
+            return f"{to_or_at} {point(found['x_m'], found['y_m'])}, {speed}"
         case "lost":
             cause = f" ({event.detail})" if event.detail else ""
             return f"attempt {found['value']:g} to {event.target}{cause}"

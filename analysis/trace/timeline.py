@@ -55,7 +55,7 @@ def _left_out(window: Window, picture: Picture) -> list[str]:
 
 def _data(trace: Trace, window: Window, picture: Picture) -> dict[str, Any]:
     events = trace.events(window.events)
-    tasks = {piece.task for piece in picture.slices} | {e.task for e in events} | {window.task}
+    tasks = {bar.task for bar in picture.slices} | {e.task for e in events} | {window.task}
     return {
         "start": window.start_s,
         "end": window.end_s,
@@ -73,10 +73,10 @@ def _data(trace: Trace, window: Window, picture: Picture) -> dict[str, Any]:
 
 def _lanes(trace: Trace, picture: Picture) -> list[dict[str, Any]]:
     lanes: dict[Lane, dict[str, Any]] = {}
-    for piece, row in zip(picture.slices, slices.stack(picture.slices), strict=True):
-        name = trace.tasks.graphs.part_name(piece.task, piece.part)
-        bar = *piece[:5], row, name, int(piece.cut_start), int(piece.cut_end)
-        lanes.setdefault(piece.lane, {"bars": []})["bars"].append(bar)
+    for bar, row in zip(picture.slices, slices.stack(picture.slices), strict=True):
+        name = trace.tasks.graphs.part_name(bar.task, bar.part)
+        drawn = *bar[:5], row, name, int(bar.cut_start), int(bar.cut_end)
+        lanes.setdefault(bar.lane, {"bars": []})["bars"].append(drawn)
     for name, spans in picture.down.items():
         lanes[name, "outage"] = {"bars": [], "off": spans}
     for name, curve in picture.batteries.items():

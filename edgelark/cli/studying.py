@@ -27,7 +27,7 @@ def study(
         list[str] | None, typer.Option("--part", help="Run only this part. May be repeated.")
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="A small trial, to see that it runs.")
+        bool, typer.Option("--quick", help="A short test, to see that it runs.")
     ] = False,
     no_report: Annotated[bool, typer.Option("--no-report", help="Write the tables only.")] = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Runs jobs on a Dask cluster."""
+"""Runs requests on a Dask cluster."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 from edgelark.simcore.errors import InputError, RunError, how_to_install
 from edgelark.simcore.inputs.reads import digest
 from edgelark.sources import is_private
-from edgelark.studies.jobs import Job, Outcome, work
+from edgelark.studies.jobs import Outcome, RunRequest, work
 from edgelark.studies.mirror import Mirror, neighbours
 from edgelark.studies.pools import Pool
 
@@ -40,8 +40,8 @@ class DaskPool(Pool):
     def room(self) -> int:
         return self._room
 
-    def submit(self, job: Job) -> Any:
-        packed = job.packed
+    def submit(self, request: RunRequest) -> Any:
+        packed = request.packed
         mentioned = {Path(os.path.abspath(packed.working / name)) for name in packed.mentioned}
         asked = sorted(self.asked.setdefault(packed.key, mentioned))
         files = {path: digest(path) for path in asked} | packed.files
@@ -58,11 +58,11 @@ class DaskPool(Pool):
             self.others[folders] = tuple(neighbours(folders))
         mirror = Mirror(tuple(files.items()), self.others[folders], packed.working)
         contents = [self.contents[str(was)] for was in files.values()]
-        future = self.client.submit(work, job, mirror, contents, pure=False)
+        future = self.client.submit(work, request, mirror, contents, pure=False)
         self.futures[future] = mirror
         return future
 
-    def outcome(self, job: Job, future: Any) -> Outcome | None:
+    def outcome(self, request: RunRequest, future: Any) -> Outcome | None:
         mirror = self.futures.pop(future)
         if future.cancelled():
             raise self._lost()
@@ -76,7 +76,7 @@ class DaskPool(Pool):
             if path.is_file() and not is_private(path, mirror.working) and digest(path) != was:
                 unlike.add(path)
         if wanted := unlike - dict(mirror.files).keys():
-            self.asked[job.packed.key] |= wanted
+            self.asked[request.packed.key] |= wanted
             return None
         if unlike and "error" not in outcome:
             return {"error": f"The worker read another {min(unlike)} than this machine has."}

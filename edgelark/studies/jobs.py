@@ -27,7 +27,7 @@ _ONE_AT_A_TIME = threading.Lock()  # a Dask worker's threads share their imports
 
 
 @dataclass(frozen=True)
-class Job:
+class RunRequest:
     """One run. The packed scenario's extra data is the series to keep, and the measures."""
 
     packed: PackedScenario
@@ -40,13 +40,13 @@ class Job:
     @property
     def is_built_in(self) -> bool:
         """Whether it runs Edgelark's models alone, and so needs no process of its own."""
-        return type(self) is Job and self.packed.is_built_in
+        return type(self) is RunRequest and self.packed.is_built_in
 
     def perform(self, scenario: Scenario, extra: Any) -> Outcome:
         return simulate(scenario, self.seed, *extra)
 
 
-class TrainingJob(Job):
+class TrainingRequest(RunRequest):
     """One training. The packed scenario's extra data is the learner's name and options."""
 
     def perform(self, scenario: Scenario, extra: Any) -> Outcome:
@@ -85,16 +85,18 @@ def simulate(
     }
 
 
-def work(job: Job, mirror: Mirror | None = None, contents: Sequence[bytes] = ()) -> Outcome:
-    """Do a job, from the user's files or from a mirror of them. Say what else it read."""
-    packed, reads = job.packed, Reads()
+def work(
+    request: RunRequest, mirror: Mirror | None = None, contents: Sequence[bytes] = ()
+) -> Outcome:
+    """Do a request, from the user's files or from a mirror of them. Say what else it read."""
+    packed, reads = request.packed, Reads()
     with _ONE_AT_A_TIME:
         try:
             if mirror:
                 mirror.write(contents)
             with packed.opened(mirror, reads) as (scenario, extra):
                 start_s = time.thread_time()
-                outcome = job.perform(scenario, extra)
+                outcome = request.perform(scenario, extra)
                 outcome["cpu_s"] = time.thread_time() - start_s
         except SystemExit as stop:
             outcome = {"error": f"The run's own code called exit({stop.code!r})."}

@@ -27,7 +27,7 @@ _checked: dict[object, tuple[Scenario, Any]] = {}  # a worker's latest scenario
 
 class PackedScenario:
     def __init__(self, scenario: Scenario, extra: Any = None) -> None:
-        """`extra` belongs to the job too: a learner and its options, or a study's measures."""
+        """`extra` belongs to the request too: a learner and its options, or a study's measures."""
         data = mapped([scenario.plain(resolved=False), extra], _portable)
         data[0].pop("seed", None)
         sources = Sources([data[0], {"agent": {"options": data[1]}}])

@@ -70,10 +70,11 @@ class Plan:
             wanted = range(1, min(FIRST_SEEDS, wanted.max) + 1)
         if self.quick:
             dimensions = [points[:1] + points[1:][-1:] for points in dimensions]
+            without_start = (design.baseline or "").partition(" + ")[2]
             agents = {
                 label: agent
                 for label, agent in agents.items()
-                if agent.is_at_ends or (design.baseline or "").endswith(label)  # after any start
+                if agent.is_at_ends or label in (design.baseline, without_start)
             }
             if not seeds:
                 wanted, precision = wanted[:_QUICK_SEEDS], None

@@ -15,7 +15,7 @@ from multiprocessing import resource_tracker
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from edgelark.studies.jobs import Job, Outcome, work
+from edgelark.studies.jobs import Outcome, RunRequest, work
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -24,39 +24,39 @@ class Pool:
     """Keeps its workers busy, and yields each outcome as it comes."""
 
     def __init__(self) -> None:
-        self.finished: SimpleQueue[tuple[Job, Any]] = SimpleQueue()
+        self.finished: SimpleQueue[tuple[RunRequest, Any]] = SimpleQueue()
 
-    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Outcome]]:
-        waiting, running = iter(jobs), 0
+    def run(self, requests: Iterable[RunRequest]) -> Iterator[tuple[RunRequest, Outcome]]:
+        waiting, running = iter(requests), 0
         while True:
-            while running < self.room() and (job := next(waiting, None)):
-                self._start(job)
+            while running < self.room() and (request := next(waiting, None)):
+                self._start(request)
                 running += 1
             if not running:
                 return
             try:
-                job, future = self.finished.get(timeout=1)
+                request, future = self.finished.get(timeout=1)
             except Empty:
                 self.check()
                 continue
-            if (outcome := self.outcome(job, future)) is None:
-                self._start(job)
+            if (outcome := self.outcome(request, future)) is None:
+                self._start(request)
             else:
                 running -= 1
-                yield job, outcome
+                yield request, outcome
 
-    def _start(self, job: Job) -> None:
-        self.submit(job).add_done_callback(lambda future: self.finished.put((job, future)))
+    def _start(self, request: RunRequest) -> None:
+        self.submit(request).add_done_callback(lambda future: self.finished.put((request, future)))
 
     def room(self) -> int:
-        """Return how many jobs may be under way."""
+        """Return how many requests may be under way."""
         raise NotImplementedError
 
-    def submit(self, job: Job) -> Any:
+    def submit(self, request: RunRequest) -> Any:
         raise NotImplementedError
 
-    def outcome(self, job: Job, future: Any) -> Outcome | None:
-        """Return what came of a job, or None to try it again."""
+    def outcome(self, request: RunRequest, future: Any) -> Outcome | None:
+        """Return what came of a request, or None to try it again."""
         raise NotImplementedError
 
     def check(self) -> None:
@@ -91,10 +91,10 @@ def _ctrl_c_held() -> Iterator[None]:
 
 
 class LocalPool(Pool):
-    """An executor for each worker, so that one that dies takes no other's job with it.
+    """An executor for each worker, so that one that dies takes no other's request with it.
 
     loky's processes, unlike the standard library's, do not run the user's script again.
-    A pool of one does built-in jobs in this process, which saves starting a worker.
+    A pool of one does built-in requests in this process, which saves starting a worker.
     """
 
     def __init__(self, size: int) -> None:
@@ -109,39 +109,39 @@ class LocalPool(Pool):
     def room(self) -> int:
         return self.size
 
-    def submit(self, job: Job) -> Any:
-        if self.size == 1 and job.is_built_in:
+    def submit(self, request: RunRequest) -> Any:
+        if self.size == 1 and request.is_built_in:
             done: Future[Outcome] = Future()
-            done.set_result(work(job))
+            done.set_result(work(request))
             return done
         from loky import ProcessPoolExecutor
 
         while self.idle:
             try:
-                return self._give(self.idle.pop(), job)
+                return self._give(self.idle.pop(), request)
             except RuntimeError:  # it died while idle
                 continue
         fresh = ProcessPoolExecutor(
             1, initializer=_become_worker, initargs=(os.getpid(),), env=_ONE_THREAD
         )
         with _ctrl_c_held():
-            return self._give(fresh, job)
+            return self._give(fresh, request)
 
-    def _give(self, executor: Any, job: Job) -> Any:
-        future = executor.submit(work, job)
+    def _give(self, executor: Any, request: RunRequest) -> Any:
+        future = executor.submit(work, request)
         self.busy[future] = executor
         return future
 
-    def outcome(self, job: Job, future: Any) -> Outcome | None:
+    def outcome(self, request: RunRequest, future: Any) -> Outcome | None:
         if (executor := self.busy.pop(future, None)) is None:
             return dict(future.result())
         if future.exception() is None:
             self.idle.append(executor)
             return dict(future.result())
         executor.shutdown(kill_workers=True)
-        if job.key in self.retried:
+        if request.key in self.retried:
             return {"error": "Its process died twice. It may need more memory than there is."}
-        self.retried.add(job.key)
+        self.retried.add(request.key)
         return None
 
     def close(self) -> None:

@@ -17,7 +17,8 @@ from edgelark.simcore.storage.folder import claimed, file_name, reserve
 from edgelark.simulation import Watcher
 from edgelark.studies.cells import PartPlan
 from edgelark.studies.cluster import DaskPool
-from edgelark.studies.jobs import Job
+from edgelark.studies.dispatcher import Dispatcher
+from edgelark.studies.jobs import RunRequest
 from edgelark.studies.packing import PackedScenario
 from edgelark.studies.plan import Plan
 from edgelark.studies.pools import LocalPool, Pool
@@ -25,7 +26,6 @@ from edgelark.studies.scenario_files import ScenarioFiles
 from edgelark.studies.seeding import Seeding
 from edgelark.studies.spec import shown, shown_briefly
 from edgelark.studies.trials import Tuned, tune
-from edgelark.studies.work import Work
 
 _KEPT = "The finished runs are stored. The same command resumes the study and updates its tables."
 
@@ -53,7 +53,7 @@ def study(
         overrides: Dotted scenario keys, each with its new value.
         seeds: Replaces the study's `seeds`: a count, a list or a precision.
         parts: The names of the parts to run; by default, all.
-        quick: Make a small trial, which shows only that the study runs.
+        quick: Make a short test, which shows only that the study runs.
         report: Whether to write the figures and the report, besides the tables.
     """
     if jobs is not None and (scheduler or not isinstance(jobs, Integral) or jobs < 1):
@@ -65,7 +65,7 @@ def study(
     folder = Path(out or Path("studies", file_name(plan.name) + "-quick" * quick))
     with claimed(folder, _KEPT):
         with closing(store.Results(folder)) as results, closing(_pool(jobs, scheduler)) as pool:
-            runner = _Runner(plan, Work(folder, results, pool, watcher))
+            runner = _Runner(plan, Dispatcher(folder, results, pool, watcher))
             manifest = runner.run()
         store.write_manifest(folder, manifest)
         finished = open_study(folder)
@@ -87,8 +87,8 @@ def _pool(jobs: int | None, scheduler: str | None) -> Pool:
 
 
 class _Runner:
-    def __init__(self, plan: Plan, work: Work) -> None:
-        self.plan, self.work = plan, work
+    def __init__(self, plan: Plan, dispatcher: Dispatcher) -> None:
+        self.plan, self.dispatcher = plan, dispatcher
         self.done = 0
         self.files = ScenarioFiles()
         self.packed: dict[str, list[list[PackedScenario]]] = {}  # by part, cell and replica
@@ -96,10 +96,13 @@ class _Runner:
 
     def run(self) -> dict[str, Any]:
         """Tune, train and run, and return the manifest."""
-        work, cells = self.work, [cell for part in self.plan.parts for cell in part.cells]
-        reserve(store.written(work.folder), [])
-        tuned = tune(work, cells)
-        work.train([cell for cell in cells if cell not in tuned.failed])
+        dispatcher, cells = (
+            self.dispatcher,
+            [cell for part in self.plan.parts for cell in part.cells],
+        )
+        reserve(store.written(dispatcher.folder), [])
+        tuned = tune(dispatcher, cells)
+        dispatcher.train([cell for cell in cells if cell not in tuned.failed])
         parts = [self._part(part, tuned) for part in self.plan.parts]
         seedings = self._run_seeds()
         for entry, part in zip(parts, self.plan.parts, strict=True):
@@ -107,14 +110,14 @@ class _Runner:
             if part.precision:
                 metric = seedings[part.name].metric
                 entry["precision"] = {"metric": metric, "share": part.precision.precision}
-        self.files.write(work.folder, work.results)
+        self.files.write(dispatcher.folder, dispatcher.results)
         return {
             "version": VERSION,
             "name": self.plan.name,
             "description": self.plan.spec.description,
             "quick": self.plan.quick,
             "parts": parts,
-            "errors": dict(sorted(self.work.errors.items())),
+            "errors": dict(sorted(self.dispatcher.errors.items())),
         }
 
     def _part(self, part: PartPlan, tuned: Tuned) -> dict[str, Any]:
@@ -128,7 +131,7 @@ class _Runner:
             rows = []
             if is_untuned := cell in tuned.failed:
                 replicas.append({"key": None, "error": tuned.failed[cell]})
-            for replica, scenario in () if is_untuned else self.work.replicas(cell):
+            for replica, scenario in () if is_untuned else self.dispatcher.replicas(cell):
                 if scenario is not None:
                     rows.append(packed := PackedScenario(scenario, [kept, part.measures]))
                     name = self.files.add(part, cell.agent, scenario, packed)
@@ -162,33 +165,37 @@ class _Runner:
         """Make the runs, in rounds while a part lacks its precision. Return how those stand."""
         parts = self.plan.parts
         seedings = {p.name: Seeding(p, self.packed[p.name]) for p in parts if p.precision}
-        for result in store.read_results(self.work.folder) if seedings else ():
+        for result in store.read_results(self.dispatcher.folder) if seedings else ():
             for seeding in seedings.values():
                 seeding.note(result["key"], result.get("figures", {}))
         made = dict.fromkeys((part.name for part in parts), 0)
         while parts:
             runs = (
-                Job(packed, seed)
+                RunRequest(packed, seed)
                 for part in parts
                 for rows in self.packed[part.name]
                 for packed in rows
                 for seed in part.seeds[made[part.name] :]
             )
-            for job, outcome in self.work.outcomes({job.key: job for job in runs}):
-                self._keep(job, outcome)
+            for request, outcome in self.dispatcher.outcomes(
+                {request.key: request for request in runs}
+            ):
+                self._keep(request, outcome)
                 for seeding in seedings.values():
-                    seeding.note(job.key, outcome["figures"])
+                    seeding.note(request.key, outcome["figures"])
             made |= {part.name: len(part.seeds) for part in parts}
             parts = [
-                p for p in parts if p.precision and seedings[p.name].add_seeds(self.work.errors)
+                p
+                for p in parts
+                if p.precision and seedings[p.name].add_seeds(self.dispatcher.errors)
             ]
         return seedings
 
-    def _keep(self, job: Job, outcome: dict[str, Any]) -> None:
+    def _keep(self, request: RunRequest, outcome: dict[str, Any]) -> None:
         outcome["warnings"] += [
             f"{name} changed while the study ran, so its runs did not all read the same."
             for name, was in outcome.get("reads", {}).items()
             if self.seen.setdefault(name, was) != was
         ]
-        self.work.results.add(job.key, outcome)
+        self.dispatcher.results.add(request.key, outcome)
         self.done += 1

@@ -16,7 +16,7 @@ from edgelark.simcore.storage.folder import reserve, write_text
 from edgelark.simcore.storage.ownership import WRITTEN
 from edgelark.simcore.storage.references import INPUTS
 from edgelark.studies.cells import PartPlan
-from edgelark.studies.jobs import Job
+from edgelark.studies.jobs import RunRequest
 from edgelark.studies.packing import PackedScenario
 
 
@@ -46,7 +46,7 @@ class ScenarioFiles:
     def write(self, folder: Path, results: store.Results) -> None:
         for needs, packed, parts in self.stored.values():
             for seed in {seed for part in parts for seed in part.seeds}:
-                found = results.reads[Job(packed, seed).key]
+                found = results.reads[RunRequest(packed, seed).key]
                 needs.add(packed.reads_now(found) or found.get("reads", {}))
         policies = (folder / store.POLICIES).resolve()
         copies = Copies((each.needs for each in self.stored.values()), policies)

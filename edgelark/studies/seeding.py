@@ -14,7 +14,7 @@ from edgelark.analysis.study.metrics import of_objective, signed
 from edgelark.analysis.study.precision import seeds_needed
 from edgelark.simcore.arrays import Floats
 from edgelark.studies.cells import PartPlan
-from edgelark.studies.jobs import Job
+from edgelark.studies.jobs import RunRequest
 from edgelark.studies.packing import PackedScenario
 
 
@@ -41,6 +41,6 @@ class Seeding:
         return len(self.part.seeds) > count
 
     def _values(self, rows: Sequence[PackedScenario], failed: Container[str]) -> Floats:
-        keys = [[Job(packed, seed).key for seed in self.part.seeds] for packed in rows]
+        keys = [[RunRequest(packed, seed).key for seed in self.part.seeds] for packed in rows]
         found = [[None if key in failed else self._found[key] for key in row] for row in keys]
         return np.array(found, dtype=float)

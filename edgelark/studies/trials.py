@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from edgelark.analysis.study import store
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.studies.cells import Cell, TuningPlan
-from edgelark.studies.jobs import Job
+from edgelark.studies.dispatcher import Dispatcher
+from edgelark.studies.jobs import RunRequest
 from edgelark.studies.packing import PackedScenario
 from edgelark.studies.tuning import Search, Trial, tuning_seeds
-from edgelark.studies.work import Work
 
 
 class Tuned(NamedTuple):
@@ -19,7 +19,7 @@ class Tuned(NamedTuple):
     failed: dict[Cell, str]  # why nothing was found
 
 
-def tune(work: Work, cells: Sequence[Cell]) -> Tuned:
+def tune(dispatcher: Dispatcher, cells: Sequence[Cell]) -> Tuned:
     """Search side by side, and give each tuned cell its best values."""
     cells, outcome = [cell for cell in cells if cell.tuning], Tuned({}, {})
     plans: dict[TuningPlan, None] = {cell.tuning: None for cell in cells if cell.tuning}
@@ -27,14 +27,14 @@ def tune(work: Work, cells: Sequence[Cell]) -> Tuned:
         return outcome
     searches = {plan: Search(plan) for plan in plans}
     seeds = {str(seed) for seed in tuning_seeds(max(plan.seeds for plan in plans))}
-    stored = store.read_results(work.folder)
+    stored = store.read_results(dispatcher.folder)
     figures = {r["key"]: r.get("figures") for r in stored if r["key"].partition("-")[2] in seeds}
     while trials := [trial for search in searches.values() for trial in search.ask()]:
-        _try(work, trials, figures)
+        _try(dispatcher, trials, figures)
         for search in searches.values():
             search.tell()
-    while work.errors:  # the searches keep those of their trials
-        del work.results.reads[work.errors.popitem()[0]]
+    while dispatcher.errors:  # the searches keep those of their trials
+        del dispatcher.results.reads[dispatcher.errors.popitem()[0]]
     for cell in cells:
         assert cell.tuning and cell.with_options
         try:
@@ -46,7 +46,7 @@ def tune(work: Work, cells: Sequence[Cell]) -> Tuned:
     return outcome
 
 
-def _try(work: Work, trials: Sequence[Trial], figures: dict[str, Any]) -> None:
+def _try(dispatcher: Dispatcher, trials: Sequence[Trial], figures: dict[str, Any]) -> None:
     """Give each trial its runs' figures, or an error. A learner is trained once for it."""
     cells: dict[Trial, Cell] = {}
     for trial in trials:
@@ -57,19 +57,23 @@ def _try(work: Work, trials: Sequence[Trial], figures: dict[str, Any]) -> None:
         else:
             if cell.training:
                 cell.training = cell.training._replace(seeds=cell.training.seeds[:1])
-    work.train(list(cells.values()))
-    runs: dict[Trial, list[Job]] = {}
+    dispatcher.train(list(cells.values()))
+    runs: dict[Trial, list[RunRequest]] = {}
     for trial, cell in cells.items():
-        replica, scenario = next(work.replicas(cell))
-        work.trainings.pop(cell, None)
+        replica, scenario = next(dispatcher.replicas(cell))
+        dispatcher.trainings.pop(cell, None)
         if scenario is None:
             trial.error = replica["error"]
         else:
             packed = PackedScenario(scenario, [[], trial.plan.measures])
-            runs[trial] = [Job(packed, seed) for seed in tuning_seeds(trial.plan.seeds)]
-    for job, outcome in work.outcomes({job.key: job for own in runs.values() for job in own}):
-        work.results.add(job.key, outcome)
-        figures[job.key] = outcome["figures"]
-    for trial, jobs in runs.items():
-        trial.error = next(filter(None, (work.errors.get(job.key) for job in jobs)), None)
-        trial.figures = [] if trial.error else [figures[job.key] for job in jobs]
+            runs[trial] = [RunRequest(packed, seed) for seed in tuning_seeds(trial.plan.seeds)]
+    for request, outcome in dispatcher.outcomes(
+        {request.key: request for own in runs.values() for request in own}
+    ):
+        dispatcher.results.add(request.key, outcome)
+        figures[request.key] = outcome["figures"]
+    for trial, requests in runs.items():
+        trial.error = next(
+            filter(None, (dispatcher.errors.get(request.key) for request in requests)), None
+        )
+        trial.figures = [] if trial.error else [figures[request.key] for request in requests]

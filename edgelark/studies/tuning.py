@@ -24,7 +24,7 @@ _AT_RANDOM = 8  # the first trials
 
 
 def tuning_seeds(count: int) -> list[int]:
-    """Return worlds on which nothing is trained, and no study is judged."""
+    """Return seeds on which nothing is trained, and no study is judged."""
     from edgelark.agents.learning.learner import worlds
 
     return list(islice(worlds(0, "tuning"), count))

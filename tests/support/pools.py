@@ -10,12 +10,12 @@ class ThisProcess(Pool):
     def room(self):
         return 1
 
-    def submit(self, job):
+    def submit(self, request):
         future = Future()
-        future.set_result(work(job))
+        future.set_result(work(request))
         return future
 
-    def outcome(self, job, future):
+    def outcome(self, request, future):
         return future.result()
 
     def close(self):

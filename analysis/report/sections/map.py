@@ -104,22 +104,22 @@ def _draw_path(axes: Axes, track: pd.DataFrame, **look: Any) -> Line2D:
 
 def _draw_tracks(axes: Axes, tracks: pd.DataFrame, devices: pd.DataFrame) -> str:
     shades = devices.set_index("device")["shade"]
-    ways = [
-        (name, way) for name, way in tracks.groupby("device", sort=False) if name in shades.index
+    paths = [
+        (name, path) for name, path in tracks.groupby("device", sort=False) if name in shades.index
     ]
-    ways = ways[:: -(-len(ways) // MOST_TRACKS) or 1]
-    for name, way in ways:
+    paths = paths[:: -(-len(paths) // MOST_TRACKS) or 1]
+    for name, path in paths:
         look = {"color": style.colour(shades[name]), "alpha": 0.5, "zorder": 1}
-        _draw_path(axes, way, linewidth=0.6, rasterized=len(tracks) > _POINTS_AS_PIXELS, **look)
-    return f" Thin lines show the paths of {counted(len(ways), 'moving device')}." * bool(ways)
+        _draw_path(axes, path, linewidth=0.6, rasterized=len(tracks) > _POINTS_AS_PIXELS, **look)
+    return f" Thin lines show the paths of {counted(len(paths), 'moving device')}." * bool(paths)
 
 
 def _draw_flights(axes: Axes, tracks: pd.DataFrame) -> list[tuple[Artist, str]]:
     """Draw the paths of stations, with a cross where each ends."""
-    ways = [way for _, way in tracks.groupby("device", sort=False, observed=True)]
-    for way in ways[:: -(-len(ways) // MOST_TRACKS)]:
+    paths = [path for _, path in tracks.groupby("device", sort=False, observed=True)]
+    for path in paths[:: -(-len(paths) // MOST_TRACKS)]:
         look = {"color": style.INK, "alpha": 0.6, "rasterized": len(tracks) > _POINTS_AS_PIXELS}
-        line = _draw_path(axes, way, linewidth=0.9, **look)
+        line = _draw_path(axes, path, linewidth=0.9, **look)
         line.set(marker="x", markevery=[-1], zorder=1.5)
     return [(Line2D([], [], color=style.INK, linewidth=0.9, marker="x"), "Station's path and end")]
 

@@ -13,64 +13,71 @@ from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Watcher
 from edgelark.studies.cells import Cell
-from edgelark.studies.jobs import Job, TrainingJob
+from edgelark.studies.jobs import RunRequest, TrainingRequest
 from edgelark.studies.packing import PackedScenario
 from edgelark.studies.pools import Pool
 
 
-class Work:
-    """`errors` has the cause of each job that failed, by its key."""
+class Dispatcher:
+    """`errors` has the cause of each request that failed, by its key."""
 
     def __init__(
         self, folder: Path, results: store.Results, pool: Pool, watcher: Watcher | None
     ) -> None:
         self.folder, self.results, self.pool, self.watcher = folder, results, pool, watcher
         self.errors: dict[str, str] = {}
-        self.trainings: dict[Cell, list[Job]] = {}
+        self.trainings: dict[Cell, list[RunRequest]] = {}
 
     def train(self, cells: Sequence[Cell]) -> None:
         for cell in cells:
             if training := cell.training:
                 learner = Plugin.parse(training.entry.train).expanded()
                 packed = PackedScenario(training.scenario, [learner, training.options])
-                self.trainings[cell] = [TrainingJob(packed, seed) for seed in training.seeds]
-        jobs = {job.key: job for cell in cells for job in self.trainings.get(cell, ())}
-        for job, outcome in self.outcomes(jobs):
-            outcome.pop("policy").save(self._policy(job))
-            self.results.add(job.key, outcome)
+                self.trainings[cell] = [TrainingRequest(packed, seed) for seed in training.seeds]
+        requests = {
+            request.key: request for cell in cells for request in self.trainings.get(cell, ())
+        }
+        for request, outcome in self.outcomes(requests):
+            outcome.pop("policy").save(self._policy(request))
+            self.results.add(request.key, outcome)
 
-    def _policy(self, job: Job) -> Path:
-        return self.folder / store.POLICIES / job.key
+    def _policy(self, request: RunRequest) -> Path:
+        return self.folder / store.POLICIES / request.key
 
-    def outcomes(self, jobs: Mapping[str, Job]) -> Iterator[tuple[Job, dict[str, Any]]]:
-        """Do the jobs that have no result yet, and yield those that succeed."""
-        untried = (job for job in jobs.values() if job.key not in self.errors)
-        missing = [job for job in untried if not self._is_done(job)]
-        for count, (job, outcome) in enumerate(self.pool.run(missing), 1):
+    def outcomes(
+        self, requests: Mapping[str, RunRequest]
+    ) -> Iterator[tuple[RunRequest, dict[str, Any]]]:
+        """Do the requests that have no result yet, and yield those that succeed."""
+        untried = (request for request in requests.values() if request.key not in self.errors)
+        missing = [request for request in untried if not self._is_done(request)]
+        for count, (request, outcome) in enumerate(self.pool.run(missing), 1):
             if "error" in outcome:
-                self.errors[job.key] = outcome["error"]
-                self.results.reads[job.key] = outcome  # so that the failure can be repeated
+                self.errors[request.key] = outcome["error"]
+                self.results.reads[request.key] = outcome  # so that the failure can be repeated
             else:
-                yield job, outcome
+                yield request, outcome
             if self.watcher:
                 self.watcher.progress(count / len(missing))
 
-    def _is_done(self, job: Job) -> bool:
-        if isinstance(job, TrainingJob) and not _is_whole(self._policy(job)):
+    def _is_done(self, request: RunRequest) -> bool:
+        if isinstance(request, TrainingRequest) and not _is_whole(self._policy(request)):
             return False
-        found = self.results.reads.get(job.key)
-        return found is not None and job.packed.reads_now(found) is not None
+        found = self.results.reads.get(request.key)
+        return found is not None and request.packed.reads_now(found) is not None
 
     def replicas(self, cell: Cell) -> Iterator[tuple[dict[str, Any], Scenario | None]]:
         """Yield the cell's scenario; for a learner, once with each of its policies."""
         if cell.training is None:
             yield {}, cell.scenario
             return
-        for job in self.trainings[cell]:
-            replica, scenario = {"training": job.key, "training_seed": job.seed, "key": None}, None
-            replica["error"] = self.errors.get(job.key)
-            if job.key not in self.errors:
-                agent = {"model": str(self._policy(job).resolve()), **cell.training.entry.use}
+        for request in self.trainings[cell]:
+            replica, scenario = (
+                {"training": request.key, "training_seed": request.seed, "key": None},
+                None,
+            )
+            replica["error"] = self.errors.get(request.key)
+            if request.key not in self.errors:
+                agent = {"model": str(self._policy(request).resolve()), **cell.training.entry.use}
                 try:
                     scenario = draft(cell.scenario).with_agent(agent, cell.agent).checked()
                 except InputError as error:
