@@ -50,8 +50,8 @@ class TuningPlanner:
         cell = make_cell(scenarios, lowest)
         make_cell(scenarios, {key: each.value(each.high) for key, each in ranges.items()})
         each_variant = tuning.each_variant
-        if each_variant is None:
-            each_variant = bool(cell.training and cell.training.entry.each_variant)
+        if each_variant is None:  # a learner is tuned where it is trained
+            each_variant = cell.training.entry.each_variant if cell.training else True
         if each_variant or search_key not in self._plans:
             chosen = scenarios.variant if each_variant else scenarios.unvaried
             tuned_on = self.file.changed(chosen, tuning.set, line)

@@ -69,7 +69,7 @@ def study(tmp_path, monkeypatch):
 
 
 def test_tuning_finds_each_variants_best_clock_and_goes_on_after_a_stop(study, cli, monkeypatch):
-    entry = CLOCKED | {"tuning": {"trials": 24, "seeds": 1, "each_variant": True}}
+    entry = CLOCKED | {"tuning": {"trials": 24, "seeds": 1}}
     design = {
         "agents": {"slow": entry},
         "vary": {"objective.latency": [0.25, 1]},
@@ -97,7 +97,8 @@ def test_tuning_finds_each_variants_best_clock_and_goes_on_after_a_stop(study, c
 
 
 def test_variants_share_one_tuning_and_a_narrow_range_is_pointed_out(study):
-    entry = CLOCKED | {"tune": {CLOCK: ["1 Hz", "2 Hz"]}, "tuning": {"trials": 2, "seeds": 1}}
+    once = {"trials": 2, "seeds": 1, "each_variant": False}
+    entry = CLOCKED | {"tune": {CLOCK: ["1 Hz", "2 Hz"]}, "tuning": once}
     done = study(entry, vary={"duration": ["1 s", "2 s"]})
     assert len(Path("out/results.jsonl").read_text().splitlines()) == 2 + 2 * 2
     assert done.tuned.value.nunique() == 1
