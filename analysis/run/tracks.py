@@ -24,7 +24,8 @@ def with_joins(tracks: pd.DataFrame) -> pd.DataFrame:
 def line_m(track: pd.DataFrame) -> Floats:
     """Return one node's path as rows of x and y, with a row of NaN wherever it is not known."""
     breaks = np.flatnonzero(~track["joined"].to_numpy()[1:]) + 1
-    return np.insert(track[["x_m", "y_m"]].to_numpy(float), breaks, np.nan, axis=0)
+    points_m: Floats = track[["x_m", "y_m"]].to_numpy(float)
+    return np.insert(points_m, breaks, np.nan, axis=0)
 
 
 def lone_points(track: pd.DataFrame) -> pd.DataFrame:
