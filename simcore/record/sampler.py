@@ -11,7 +11,7 @@ from mypy_extensions import i64
 from edgelark.simcore.kernel.core.nodes import Node
 from edgelark.simcore.kernel.events.clock import OBSERVER, to_s
 from edgelark.simcore.kernel.events.heap import Event
-from edgelark.simcore.kernel.mobility.track import Track
+from edgelark.simcore.kernel.mobility.track import Track, Tracker
 from edgelark.simcore.kernel.radio.path_loss import UNTOLD
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.state import Constant
@@ -69,6 +69,9 @@ class Sampler(Event):
         self.tracks = [Track(node, at, most_turns) for node in self.movers]
         if active and (self.charged or self.movers):
             world.clock.schedule(0, OBSERVER, self)
+            for group, movement in moving.items():
+                own = [track for track in self.tracks if track.node.member.group == group]
+                movement.onlooker = Tracker(world.clock, own)
 
     def happen(self) -> None:
         clock, at = self.world.clock, self.world.positions
