@@ -20,7 +20,7 @@ from edgelark.analysis.trace import slices
 from edgelark.analysis.trace.slices import Lane, Slice
 from edgelark.analysis.trace.store import Trace
 from edgelark.analysis.trace.windows import Window, choose_window
-from edgelark.simcore.storage.folder import replaced
+from edgelark.simcore.storage.folder import note_derived, replaced
 from edgelark.simcore.storage.ownership import require_own
 
 MOST_EVENTS = 1_000_000
@@ -48,6 +48,7 @@ def write_perfetto(
     window = choose_window(trace, start_s, end_s, MOST_EVENTS, task, _TASK_MARGIN)
     export = _Export(trace, window)
     _write(Path(path), export.records(), slices.run_name(trace))
+    note_derived(trace.result.folder, path)
     notes = export.picture.notes
     if window.excerpt and window.excerpt.listed != "all":
         notes = [*notes, "The agent's records are left out."]

@@ -12,6 +12,7 @@ from edgelark.analysis.trace import slices
 from edgelark.analysis.trace.slices import Lane, Picture
 from edgelark.analysis.trace.store import Trace
 from edgelark.analysis.trace.windows import Window, choose_window
+from edgelark.simcore.storage.folder import note_derived
 
 MOST_EVENTS = 10_000
 MOST_EXPLAINED = 1_500  # each explanation takes milliseconds to write
@@ -38,6 +39,7 @@ def write_timeline(
     notes, title = _left_out(window, picture), slices.run_name(trace)
     data = _data(trace, window, picture)
     write_page(Path(path), "timeline.html", title=title, window=window, notes=notes, data=data)
+    note_derived(trace.result.folder, path)
     return window.written(path, *notes)
 
 
