@@ -19,7 +19,8 @@ class Planner(Greedy):
 
     The price adds to the objective a toll for the delay that a task causes to later ones, the worth
     of a low battery's energy, and the chance of a miss. At each `tick` it samples the `on_demand`
-    flows whose age is worth it. Subtasks of graphs are placed as `greedy` places them.
+    flows whose age is worth it. Subtasks of graphs are placed as `greedy` places them. It keeps
+    to the scenario's `choices`.
     """
 
     def __init__(self, split: bool = True, drop: bool = True, tick: str = "50 ms") -> None:

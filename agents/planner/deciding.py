@@ -37,8 +37,8 @@ class Leaning:
 class Decisions:
     def __init__(self, view: View, splits: bool, drops: bool) -> None:
         scenario = scenario_of(view)
-        self.splits = splits
-        self.drops = drops
+        self.splits: bool = splits and scenario.allows("split")
+        self.drops: bool = drops and scenario.allows("drop")
         self.energy: float = scenario.objective.energy
         self.miss: float = scenario.objective.miss
         self.latency: float = scenario.objective.latency
@@ -73,7 +73,9 @@ class Decisions:
         search = Search(prices, ladder, keeps_all)
         cpu = device.cpu
         if cpu is not None:
-            search.min_hz, search.max_hz = cpu.min_frequency_hz, cpu.max_frequency_hz
+            search.min_hz = search.max_hz = cpu.frequency_hz
+            if survey.sets_clock:
+                search.min_hz, search.max_hz = cpu.min_frequency_hz, cpu.max_frequency_hz
             prices.capacitance = cpu.capacitance
         local = ways[0] if ways[0].is_local else None
         best = search.run(local, ways if local is None else ways[1:], self.splits)
@@ -83,8 +85,8 @@ class Decisions:
         if chosen is None:
             return Drop(task)
         self._remember(task, view, device, own, chosen)
-        first, second = _part(chosen.first), chosen.second
-        return first if second is None else [first, _part(second)]
+        first, second = _part(chosen.first, survey), chosen.second
+        return first if second is None else [first, _part(second, survey)]
 
     def sample_gain(self, view: View, device: DeviceView, flow: str) -> float:
         """Return what a sample now would save in age, less the price of its energy.
@@ -208,9 +210,10 @@ def _priced_legs(ways: list[Way]) -> list[Leg]:
     return found
 
 
-def _part(trial: Trial) -> Any:
+def _part(trial: Trial, survey: Survey) -> Any:
     setting, way = trial.setting, trial.way
     sets = way.sends and setting.width > 0
-    power_w, width = (setting.power_w, setting.width) if sets else (None, None)
-    clock_hz = trial.clock_hz if way.cycles else None
+    power_w = setting.power_w if sets and survey.sets_power else None
+    width = setting.width if sets and survey.sets_width else None
+    clock_hz = trial.clock_hz if way.cycles and survey.sets_clock else None
     return _new(Part, (way.target, trial.share, None, power_w, width, clock_hz, None))

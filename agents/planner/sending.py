@@ -28,6 +28,7 @@ class Ladder:
         self.band = band
         self.widest = widest
         self.fewest: i64 = 1
+        self.sets_power = True
         self.coarse: list[Setting] = []
         self.free: i64 = 0  # subcarriers that could be had at once
         self.wait_s = 0.0  # for any more
@@ -45,7 +46,8 @@ class Ladder:
         while not near_w and len(self.coarse) < _MOST_RUNGS:
             setting = self._setting(power_w, widest)
             self.coarse.append(setting)
-            if power_w < setting.power_w or bits > 6.0 * slack_s * setting.rate_bps:
+            is_lowest = power_w < setting.power_w or not self.sets_power
+            if is_lowest or bits > 6.0 * slack_s * setting.rate_bps:
                 break
             power_w = setting.power_w / _RUNG
         if self.fewest <= self.free < widest and self.wait_s > 0.0:  # it could start at once
@@ -59,7 +61,7 @@ class Ladder:
         if setting.width == 0:
             return None
         factor, power_w, width = math.pow(_RUNG, rungs), setting.power_w, setting.width
-        least_w, most_w = self.device.power_range_w(width)
+        least_w, most_w = self._power_range_w(width)
         if rungs < 0.0:
             if width < self.widest and width != self.free:
                 return self._setting(power_w, min(i64(float(width) / factor) + 1, self.widest))
@@ -70,9 +72,16 @@ class Ladder:
             return self._setting(power_w, max(i64(float(width) / factor), self.fewest))
         return None
 
+    def _power_range_w(self, width: i64) -> tuple[float, float]:
+        least_w, most_w = self.device.power_range_w(width)
+        if self.sets_power:
+            return least_w, most_w
+        own_w = min(max(self.device.power_w, least_w), most_w)
+        return own_w, own_w
+
     def _setting(self, wanted_w: float, width: i64) -> Setting:
         device = self.device
-        least_w, most_w = device.power_range_w(width)
+        least_w, most_w = self._power_range_w(width)
         power_w = min(max(wanted_w, least_w), most_w)
         rate_bps = device.rate_bps(None, power_w, width)
         setting = Setting(power_w, width, rate_bps or 1e-9, device.drawn_w(power_w))

@@ -36,7 +36,10 @@ class Site:
 @mypyc_attr(serializable=True)
 class Survey:
     def __init__(self, view: View) -> None:
-        radio = view.radio
+        radio, scenario = view.radio, scenario_of(view)
+        self.sets_power: bool = scenario.allows("power")
+        self.sets_width: bool = scenario.allows("subcarriers")
+        self.sets_clock: bool = scenario.allows("clock")
         self.station_energy: float = view.objective.station_energy
         self.band: float = getattr(radio, "subcarriers", 0.0)
         self.is_divided = 0.0 < self.band < math.inf or getattr(radio, "model", "") == "shared"
@@ -56,10 +59,13 @@ class Survey:
             return Ladder(device, 0.0, 0)
         fewest, most = device.subcarrier_range
         widest: i64 = device.subcarriers  # an unlimited band stands for a channel of its own
-        if self.band < math.inf:
+        if not self.sets_width:
+            fewest = widest
+        elif self.band < math.inf:
             widest = max(min(most, int(most_share * self.band)), fewest)
         ladder = Ladder(device, self.band if device.max_power_w else 0.0, widest)
         ladder.fewest, ladder.free = fewest, view.station(station).link.free
+        ladder.sets_power = self.sets_power
         ladder.wait_s = min(device.radio_wait_s(widest), _NEVER_S)
         return ladder
 
