@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import product
 from math import inf
 
@@ -25,24 +26,28 @@ def grid(targets: list[str], controls: tuple[str, ...]) -> list[tuple[int, dict[
     return found
 
 
-def clock_hz(seen: Observed, level: float) -> float | None:
-    if seen.cpu is None or (top_hz := seen.cpu.max_frequency_hz) == inf:
+def clock_hz(seen: Observed, level: float | None) -> float | None:
+    if level is None or seen.cpu is None or (top_hz := seen.cpu.max_frequency_hz) == inf:
         return None
     low_hz = max(seen.cpu.min_frequency_hz, top_hz / 10)
     return low_hz + (top_hz - low_hz) * (level + 1) / 2
 
 
 def sending(
-    seen: Observed, power: float, width: float, version: int
+    seen: Observed, levels: Mapping[str, float], version: int
 ) -> tuple[float | None, int | None]:
-    """Return the power and the subcarriers of what is sent."""
+    """Return the power and the subcarriers of what is sent. One without a level is the device's."""
     if not (seen.noise_w and seen.max_power_w):
         return None, None
-    (fewest, most), share = seen.widths, (width + 1) / 2
+    count = _width(seen, levels["subcarriers"], version) if "subcarriers" in levels else None
+    return seen.power_w(levels["power"], count) if "power" in levels else None, count
+
+
+def _width(seen: Observed, level: float, version: int) -> int:
+    (fewest, most), share = seen.widths, (level + 1) / 2
     if version == 1:
         most = min(most, 4 * seen.device.subcarriers) if seen.any_width else most
-        count = round(fewest + (most - fewest) * share)
-    else:
-        most = min(most, _WIDEST * seen.device.subcarriers) if seen.is_unbounded else most
-        count = round(fewest * (most / fewest) ** share)
-    return seen.power_w(power, count), count
+        return round(fewest + (most - fewest) * share)
+    most = min(most, _WIDEST * seen.device.subcarriers) if seen.is_unbounded else most
+    count: int = round(fewest * (most / fewest) ** share)
+    return count

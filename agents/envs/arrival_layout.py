@@ -20,6 +20,7 @@ from edgelark.agents.envs.scales import (
     checked_action,
     checked_choice,
     has_dynamics,
+    left_out_of,
     ratio,
 )
 from edgelark.agents.options import one_of
@@ -40,6 +41,7 @@ TARGET = (
     "of_battery",
 )
 VERSION = 2  # in 1, subcarriers were even from the fewest to four times the default
+_CHOICES = ("split", "power", "subcarriers", "clock")  # that an action can make
 _ABSENT = (0.0,) * len(TARGET)
 _DELAY = attrgetter("delay_s")
 Options = list[Estimate | None]  # one for each target of the layout
@@ -59,6 +61,7 @@ class ArrivalLayout:
     graphs: bool = False  # whether it sees the work that is left
     version: int = 1  # of what the actions mean
     base: str = "none"  # or "planner", whose prices the controls then scale
+    left_out: tuple[str, ...] = ()  # by the `choices` of the scenario that it was made for
 
     def __post_init__(self) -> None:
         one_of("base", self.base, ("none", "planner"))
@@ -76,13 +79,16 @@ class ArrivalLayout:
         order: str = "gain",
         version: int = VERSION,
         base: str = "none",
+        left_out: tuple[str, ...] | None = None,
     ) -> ArrivalLayout:
         one_of("actions", actions, ("discrete", "grid", "continuous"))
         one_of("order", order, ("gain", "delay"))
         local = any(group.cpu for group in scenario.devices.values())
         servers = int(min(len(scenario.station_names(with_server=True)), scenario.candidates))
         sent = ("power", "subcarriers") if isinstance(scenario.radio, OfdmaRadio) else ()
-        controls = () if actions == "discrete" else (*sent, *["clock"] * local)
+        left_out = left_out_of(scenario, _CHOICES) if left_out is None else left_out
+        settings = () if actions == "discrete" else (*sent, *["clock"] * local)
+        controls = tuple(name for name in settings if name not in left_out)
         if base == "planner":
             if graph_groups(scenario):
                 raise InputError(
@@ -100,6 +106,7 @@ class ArrivalLayout:
             bool(graph_groups(scenario)),
             version,
             base,
+            left_out,
         )
 
     @property
@@ -107,8 +114,22 @@ class ArrivalLayout:
         return "continuous" if not self.discrete else "grid" if self.controls else "discrete"
 
     def refit(self, scenario: Scenario) -> ArrivalLayout:
-        fitted = self.named(scenario, self.kind_of_actions, self.order, self.version, self.base)
+        actions = self.kind_of_actions
+        fitted = self.named(scenario, actions, self.order, self.version, self.base, self.left_out)
         return replace(fitted, dynamic=self.dynamic, graphs=self.graphs)
+
+    def needs(self, scenario: Scenario) -> list[str]:
+        """Return the choices that its actions make there. The planner keeps to any."""
+        if self.base == "planner":
+            return []
+        flows = (flow for group in scenario.devices.values() for flow in group.tasks)
+        splits = self.splits and len(self.targets) > 1 and not all(f.graph() for f in flows)
+        is_fixed = {"subcarriers": getattr(scenario.radio, "subcarriers", None) == 1}
+        return [*["split"] * splits, *(name for name in self.controls if not is_fixed.get(name))]
+
+    @cached_property
+    def splits(self) -> bool:
+        return not self.discrete and "split" not in self.left_out
 
     @cached_property
     def grid(self) -> list[tuple[int, dict[str, float]]]:
@@ -235,7 +256,7 @@ class ArrivalLayout:
                 return self.choice(index, options).plan
             if chosen.target == "local":
                 return Part("local", frequency_hz=clock_hz(seen, levels["clock"]))
-            power_w, width = sending(seen, levels["power"], levels["subcarriers"], self.version)
+            power_w, width = sending(seen, levels, self.version)
             return Part(chosen.target, 1.0, None, power_w, width)
         values = checked_action(action, count + len(self.controls))
         top, total = -1.0, 0.0
@@ -248,16 +269,17 @@ class ArrivalLayout:
             if each is not None and values[index] > floor + 1e-3:
                 total += (weight := values[index] - floor)
                 weights.append((each.target, weight))
-        if isinstance(subject, Subtask):  # which runs whole, where it is most wished for
+        if isinstance(subject, Subtask) or not self.splits:  # whole, where it is most wished for
             weights = [max(weights, key=itemgetter(1))]
             total = weights[0][1]
-        sent: tuple[float | None, int | None] | None
-        parts, sent = [], None if "power" in self.controls else (None, None)
+        levels = dict(zip(self.controls, values[count:], strict=True))
+        parts, sent = [], None
         for target, weight in weights:
             if target == "local":
-                parts.append(Part(target, weight / total, frequency_hz=clock_hz(seen, values[-1])))
+                frequency_hz = clock_hz(seen, levels.get("clock"))
+                parts.append(Part(target, weight / total, frequency_hz=frequency_hz))
             else:
-                sent = sent or sending(seen, values[count], values[count + 1], self.version)
+                sent = sent or sending(seen, levels, self.version)
                 parts.append(Part(target, weight / total, None, sent[0], sent[1]))
         if isinstance(subject, Subtask):
             return parts[0]

@@ -56,7 +56,7 @@ class Observed:
         gains = device.gains(granted or range(device.subcarriers))
         return min(log10(sum(gains) / len(gains) / device.mean_gain() + 1e-3), 3)
 
-    def power_w(self, level: float, subcarriers: int) -> float:
+    def power_w(self, level: float, subcarriers: int | None) -> float:
         """Return a power that is even in decibels, with the device's highest at 1."""
         least_w, most_w = self.device.power_range_w(subcarriers)
         power_w: float = most_w * max(least_w / most_w, _LEAST_POWER) ** ((1 - level) / 2)

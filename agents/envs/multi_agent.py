@@ -20,7 +20,7 @@ from edgelark.agents.envs.environments import (
 from edgelark.agents.envs.global_state import GlobalState
 from edgelark.agents.envs.scales import LIMIT
 from edgelark.agents.envs.slots import SlotEnv
-from edgelark.simcore.api import Copyable, InputError
+from edgelark.simcore.api import Copyable, InputError, Task
 
 
 class _PerDevice(Copyable):
@@ -29,6 +29,26 @@ class _PerDevice(Copyable):
     render_mode = None
     env: Any
     _last: Any  # the latest observation of the whole environment
+
+    def _wrap(self, env: ScenarioEnv) -> None:
+        """The user's `reward` is for each agent, so the whole environment must not apply it."""
+        self.env, self._own_reward, env.own_reward = env, env.own_reward, None
+
+    def _shaped(self, rewards: dict[str, float]) -> dict[str, float]:
+        """Apply the user's `reward` to each agent's own reward and own ended tasks."""
+        if self._own_reward is None:
+            return rewards
+        ended: dict[str, list[Task]] = {agent: [] for agent in rewards}
+        for task in self.env.episode.ended:
+            ended[self._names[task.device]].append(task)
+        view = self.env.view
+        return {a: float(self._own_reward(own, ended[a], view)) for a, own in rewards.items()}
+
+    def _begin(self, seed: int | None) -> None:
+        self._last, _ = self.env.reset(seed=seed)
+        self.agents = list(self.possible_agents)
+        devices = (device.name for device in self.env.view.devices)
+        self._names = dict(zip(devices, self.agents, strict=False))  # stations follow the devices
 
     def _make_spaces(self, env: ScenarioEnv, observations: Space[Any], actions: Space[Any]) -> None:
         sizes = {name: group.size for name, group in env.scenario.devices.items()}
@@ -73,7 +93,7 @@ class OffloadAEC(_PerDevice, AECEnv):  # type: ignore[misc]
     metadata = {"name": "edgelark_offload_v0", "render_modes": [], "is_parallelizable": False}  # noqa: RUF012
 
     def __init__(self, env: OffloadEnv) -> None:
-        self.env = env
+        self._wrap(env)
         self._make_spaces(env, env.observation_space, env.action_space)
         tick_s = env.scenario.slot or tick_of(env.scenario, None)
         self._make_state(
@@ -81,12 +101,8 @@ class OffloadAEC(_PerDevice, AECEnv):  # type: ignore[misc]
         )
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        observation, _ = self.env.reset(seed=seed)
-        self._last = observation
-        self.agents = list(self.possible_agents)
-        devices = (device.name for device in self.env.view.devices)
-        self._names = dict(zip(devices, self.agents, strict=True))
-        self._seen = dict.fromkeys(self.agents, observation)
+        self._begin(seed)
+        self._seen = dict.fromkeys(self.agents, self._last)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
@@ -106,11 +122,11 @@ class OffloadAEC(_PerDevice, AECEnv):  # type: ignore[misc]
         observation, reward, _, ended, info = self.env.step(action)
         self._last = observation
         episode = self.env.episode
-        bills = [] if self.env.own_reward else episode.bills
-        rest = reward + sum(cost for _, cost in bills)
-        self.rewards = dict.fromkeys(self.agents, rest / len(self.agents))
-        for device, cost in bills:
-            self.rewards[self._names[device]] -= cost
+        rest = reward + sum(cost for _, cost in episode.bills)
+        rewards = dict.fromkeys(self.agents, rest / len(self.agents))
+        for device, cost in episode.bills:
+            rewards[self._names[device]] -= cost
+        self.rewards = self._shaped(rewards)
         self._accumulate_rewards()
         if ended:
             self.truncations = dict.fromkeys(self.agents, True)
@@ -126,7 +142,8 @@ class TickParallel(_PerDevice, ParallelEnv):  # type: ignore[misc]
     def __init__(self, env: ControlEnv | SlotEnv) -> None:
         if env.own_observe or env.own_act:
             raise InputError("observe and act cover all devices at once. Use Control-v0 for them.")
-        self.env, offloads = env, isinstance(env, SlotEnv)
+        self._wrap(env)
+        offloads = isinstance(env, SlotEnv)
         self.metadata = {
             "name": f"edgelark_{'slots' if offloads else 'control'}_v0",
             "render_modes": [],
@@ -138,22 +155,21 @@ class TickParallel(_PerDevice, ParallelEnv):  # type: ignore[misc]
         return dict(zip(self.possible_agents, values, strict=True))
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        observation, info = self.env.reset(seed=seed)
-        self._last = observation
-        self.agents = list(self.possible_agents)
-        rows = observation.reshape(len(self.agents), -1)
-        return self._each(rows), {agent: dict(info) for agent in self.agents}
+        self._begin(seed)
+        rows = self._last.reshape(len(self.agents), -1)
+        # TorchRL takes any keys of these infos to be those of every step.
+        return self._each(rows), {agent: {} for agent in self.agents}
 
     def step(self, actions: dict[str, Any]) -> Any:
         agents = self.possible_agents
         observation, reward, _, ended, info = self.env.step([actions[agent] for agent in agents])
         self._last = observation
-        costs = np.array(self.env.row_costs()) * (reward != 0 and not self.env.own_reward)
+        costs = np.array(self.env.row_costs()) * (reward != 0)
         rewards = (reward + costs.sum()) / len(agents) - costs
         self.agents = [] if ended else self.agents
         return (
             self._each(observation.reshape(len(agents), -1)),
-            self._each(rewards.tolist()),
+            self._shaped(self._each(rewards.tolist())),
             dict.fromkeys(agents, False),
             dict.fromkeys(agents, ended),
             {agent: dict(info) for agent in agents},

@@ -46,6 +46,10 @@ class SampleLayout:
     def refit(self, scenario: Scenario) -> SampleLayout:
         return self.of(scenario, self.tick_s)
 
+    def needs(self, scenario: Scenario) -> list[str]:
+        """Sampling is always allowed."""
+        return []
+
     @property
     def features(self) -> list[str]:
         return list(FEATURES)

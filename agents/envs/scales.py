@@ -26,11 +26,17 @@ def checked_action(action: Any, size: int) -> list[float]:
 
 
 def checked_choice(action: Any, count: int) -> int:
-    if not 0 <= (index := int(action)) < count or index != action:
+    if isinstance(action, np.ndarray) and action.size == 1:
+        action = action.item()
+    if not (0 <= action < count and action == (index := int(action))):
         raise ImpossibleAction(
             f"the action is {action}. Give a whole number from 0 to {count - 1}."
         )
     return index
+
+
+def left_out_of(scenario: Scenario, choices: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(choice for choice in choices if not scenario.allows(choice))
 
 
 NETWORK = ("connected", "speed", "interference")  # seen only where the world moves or fails

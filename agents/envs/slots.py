@@ -33,6 +33,11 @@ class SlotEnv(ScenarioEnv):
         if layout.graphs:
             raise InputError("Subtasks become ready one by one, not in slots. Use aec_env.")
         self.tick_s = scenario.slot if scenario.slot and tick is None else tick_of(scenario, tick)
+        if not scenario.allows("hold") and self.tick_s != scenario.slot:
+            raise InputError(
+                "Tasks are held until the next tick, and the scenario's choices leave out hold. "
+                "Add that to choices, or make the tick the scenario's slot."
+            )
         self.features = ["has_task", *layout.features]
         self.rows = rows = sum(group.size for group in scenario.devices.values())
         super().__init__(scenario, row_spaces(len(self.features), layout, rows), **own)
@@ -41,7 +46,10 @@ class SlotEnv(ScenarioEnv):
         return self.episode.costs
 
     def _begin(self, seed: int) -> None:
-        self.episode = TickEpisode(self.scenario, seed, None, self.tick_s, self.stepper)
+        scenario = self.scenario
+        if scenario.choices and not scenario.allows("hold"):
+            scenario = scenario.model_copy(update={"choices": [*scenario.choices, "hold"]})
+        self.episode = TickEpisode(scenario, seed, None, self.tick_s, self.stepper)
 
     def _observation(self) -> Any:
         episode, layout = self.episode, self.layout
@@ -59,4 +67,8 @@ class SlotEnv(ScenarioEnv):
         for task, options in self._held:
             own = actions[episode.row[task.device]]
             commands.append(Place(task, self.layout.plan(own, task, options, episode.observer)))
-        return self._result(episode.step(commands), {})
+        cost = episode.step(commands)
+        if episode.summary is not None and self.tick_s == self.scenario.slot:
+            # No task can start before the slot's boundary, so holding it until then is no choice.
+            episode.summary["choices"] = [c for c in episode.summary["choices"] if c != "hold"]
+        return self._result(cost, {})

@@ -14,7 +14,14 @@ from numpy.typing import NDArray
 
 from edgelark.agents.envs import steering
 from edgelark.agents.envs.devices import Observed, Observer, controlled_stations
-from edgelark.agents.envs.scales import NETWORK, checked_action, checked_choice, has_dynamics, ratio
+from edgelark.agents.envs.scales import (
+    NETWORK,
+    checked_action,
+    checked_choice,
+    has_dynamics,
+    left_out_of,
+    ratio,
+)
 from edgelark.agents.envs.sources import on_demand
 from edgelark.simcore.api import (
     Command,
@@ -36,9 +43,11 @@ _LEVELS = {"power": (-1.0, -0.9, -0.5, 0.0, 0.5, 1.0), "battery_share": (-1.0, 0
 _LEVELS |= dict.fromkeys((*steering.CONTROLS, "charging"), (-1.0, 0.0, 1.0))
 
 
-def controls_of(scenario: Scenario) -> tuple[str, ...]:
+def controls_of(scenario: Scenario, left_out: tuple[str, ...] | None = None) -> tuple[str, ...]:
+    """To pause is to choose a power of 0, so `send` too is the choice `power`."""
     groups = scenario.devices.values()
-    sends = scenario.radio is not None and any(group.transmitter.power for group in groups)
+    sets_power = scenario.allows("power") if left_out is None else "power" not in left_out
+    sends = sets_power and scenario.radio is not None and any(g.transmitter.power for g in groups)
     possible = {
         "power" if isinstance(scenario.radio, OfdmaRadio) else "send": sends,
         "sample": bool(on_demand(scenario)),
@@ -58,12 +67,21 @@ class TickLayout:
     controls: tuple[str, ...]
     dynamic: bool
     stations: bool = False
+    left_out: tuple[str, ...] = ()  # by the `choices` of the scenario that it was made for
 
     @classmethod
-    def of(cls, scenario: Scenario, discrete: bool, tick_s: float) -> TickLayout:
-        if not (controls := controls_of(scenario)):
+    def of(
+        cls,
+        scenario: Scenario,
+        discrete: bool,
+        tick_s: float,
+        left_out: tuple[str, ...] | None = None,
+    ) -> TickLayout:
+        left_out = left_out_of(scenario, ("power",)) if left_out is None else left_out
+        if not (controls := controls_of(scenario, left_out)):
+            power = "no power among the choices" if left_out else "no transmitter power"
             raise InputError(
-                "There is nothing to control: no transmitter power, no on_demand flow, no "
+                f"There is nothing to control: {power}, no on_demand flow, no "
                 "battery beside the grid, no charger, and nothing steered."
             )
         return cls(
@@ -72,10 +90,16 @@ class TickLayout:
             controls,
             has_dynamics(scenario),
             bool(controlled_stations(scenario)),
+            left_out,
         )
 
     def refit(self, scenario: Scenario) -> TickLayout:
-        return replace(self.of(scenario, self.discrete, self.tick_s), dynamic=self.dynamic)
+        fitted = self.of(scenario, self.discrete, self.tick_s, self.left_out)
+        return replace(fitted, dynamic=self.dynamic)
+
+    def needs(self, scenario: Scenario) -> list[str]:
+        """Return the choices that its actions make."""
+        return ["power"] if {"power", "send"} & set(self.controls) else []
 
     def groups(self, scenario: Scenario) -> dict[str, int]:
         """Return the number of rows of each group, in order."""

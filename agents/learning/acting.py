@@ -59,7 +59,7 @@ def network_policy(
 
 def _layout(kind: Any, policy: Policy) -> Any:
     stored = policy.settings["layout"]
-    layout = kind(**{name: tuple(v) if name == "controls" else v for name, v in stored.items()})
+    layout = kind(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()})
     if layout.features != policy.settings["observation"]:
         raise InputError("its observation is not one that this Edgelark makes.")
     return layout
@@ -83,6 +83,11 @@ def _check_fit(layout: Layout, scenario: Scenario) -> None:
     ]
     if differences:
         raise InputError(f"it does not fit this scenario ({'; '.join(differences)}). Train anew.")
+    if lacking := [choice for choice in layout.needs(scenario) if not scenario.allows(choice)]:
+        raise InputError(
+            f"it chooses {', '.join(lacking)}, which the scenario's choices leave out. "
+            "Add that to choices, or train anew."
+        )
 
 
 def _said(value: object) -> str:
