@@ -3,6 +3,8 @@
 import math
 from collections.abc import Collection
 
+import numpy as np
+
 from edgelark.simcore.api import InputError, nearest
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario.values import Rule
@@ -22,9 +24,9 @@ def whole(name: str, value: object, low: int = 1, high: float = math.inf) -> int
 
 
 def switch(name: str, value: object) -> bool:
-    if not isinstance(value, bool):
+    if not isinstance(value, bool | np.bool_):
         raise InputError(f'{name} is "{value}". Give true or false.')
-    return value
+    return bool(value)
 
 
 def one_of(name: str, value: object, words: Collection[str]) -> str:
@@ -34,6 +36,6 @@ def one_of(name: str, value: object, words: Collection[str]) -> str:
 
 
 def layer_widths(name: str, value: object) -> list[int]:
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, list | tuple | np.ndarray):
         raise InputError(f"{name} must be a list of layer widths, such as [64, 64].")
     return [whole(name, width) for width in value]

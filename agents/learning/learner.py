@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from edgelark.agents.catalogue import LEARNERS
 from edgelark.agents.envs.episodes import TRAINING_WORLDS
 from edgelark.agents.options import whole
@@ -120,6 +122,8 @@ def make_learner(
     except ValueError as error:
         raise InputError(f"The learner {error}") from None
     name, kind, rest = plugin.label, _class_of(plugin), plugin.options | dict(options)
+    # A sweep over an array gives NumPy's numbers, which SB3 and JSON refuse.
+    rest = {k: v.item() if isinstance(v, np.generic) else v for k, v in rest.items()}
     steps = rest.pop("steps", None)
     if missing := [module for module in kind.needs if not importlib.util.find_spec(module)]:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+from dataclasses import replace
 
 import pytest
 
@@ -106,8 +107,9 @@ def test_a_trial_whose_figure_is_undefined_counts_as_the_worst(file, monkeypatch
         training, "_figure", lambda s, name: next(costs) if name == "cost" else figure(s, name)
     )
     run = training.Training(learner, SHORT, 1)
-    run.run()
-    assert run.best_steps == 2
+    policy = learner.policy
+    learner.policy = lambda: replace(made := policy(), settings=made.settings | {"at": run.steps})
+    assert run.run().settings["at"] == 2
 
 
 @pytest.mark.parametrize("form", ["file", "module", "class"])

@@ -113,6 +113,11 @@ class ArrivalBatch(Batch):
         # A decision's effects last about as long as the arrivals within one deadline.
         self.discount = 1 - 1 / min(max(10, patience_s / (time_s or 1.0)), 200)
 
+    def unsettled(self) -> Iterator[tuple[int, int]]:
+        """Yield (steps ago, row) for each step whose task has not ended. The latest is 1 ago."""
+        for row, (env, estimates) in enumerate(zip(self.envs, self.estimates, strict=True)):
+            yield from ((env.episode.steps - step, row) for step in estimates)
+
     def _costs(self, index: int) -> Sequence[float]:
         episode, estimates = self.envs[index].episode, self.estimates[index]
         step = episode.steps - 1

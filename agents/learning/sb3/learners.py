@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -44,6 +47,7 @@ class Sb3(Learner):
     scoring = "ScoringActorCritic"  # its networks in Sample-v0
     for_samples: ClassVar[dict[str, Any]] = {}  # in place of defaults
     for_corrections: ClassVar[dict[str, Any]] = {}  # of the planner, likewise
+    on_policy = False
     envs = 16
     correcting_envs = 16
     graph_stretch = 1  # on graphs, rollouts are so much longer, in so many fewer environments
@@ -130,6 +134,8 @@ class Sb3(Learner):
         known -= {"policy", "seed", "hyperparameters"}
         for name in self.hyperparameters.keys() - known:
             raise InputError(f'{self.name} has no option "{name}". {nearest(name, sorted(known))}')
+        if self.hyperparameters.get("tensorboard_log") and not find_spec("tensorboard"):
+            raise InputError("tensorboard_log needs TensorBoard. Run: pip install tensorboard")
 
     def resumes(self, policy: Policy) -> None:
         """Go on in the policy's own environment, which may not be today's default."""
@@ -152,12 +158,12 @@ class Sb3(Learner):
     def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
         import stable_baselines3
         import torch
-        from stable_baselines3.common.logger import Logger
 
         from edgelark.agents.envs.sampling import SampleEnv
         from edgelark.agents.learning.sb3 import scoring
-        from edgelark.agents.learning.sb3.batch import SampleBatch, WriteBack, batch
+        from edgelark.agents.learning.sb3.batch import ArrivalBatch, SampleBatch, WriteBack, batch
         from edgelark.agents.learning.sb3.rivals import rivals_in
+        from edgelark.agents.learning.sb3.rollouts import SettledRollouts
 
         torch.set_num_threads(1)  # the networks are small, and results must not depend on cores
         self.env = self._make_env(scenario)
@@ -188,6 +194,10 @@ class Sb3(Learner):
         settings = {"gamma": self.batch.discount, **self.defaults, **special}
         settings["n_steps"] *= stretch
         settings |= self._extras(settings["n_steps"])
+        is_ours = self.on_policy and "rollout_buffer_class" not in self.hyperparameters
+        if is_ours and isinstance(self.batch, ArrivalBatch):
+            settings["rollout_buffer_class"] = SettledRollouts
+            settings["rollout_buffer_kwargs"] = {"unsettled": self.batch.unsettled}
         settings |= self.hyperparameters
         given = self.hyperparameters.get("policy_kwargs", {})
         settings["policy_kwargs"] = {"net_arch": self.net_arch or widths, **self.network} | given
@@ -201,13 +211,23 @@ class Sb3(Learner):
             )
         except (AssertionError, TypeError, ValueError) as error:
             raise InputError(f"{self.name} refuses its options: {blame(error)}") from error
-        self.model.set_logger(Logger(None, []))
+        self.model.set_logger(self._logger(seed))
         self.scores = scoring.scores_of(self.model.policy)
         if isinstance(self.batch, SampleBatch) and start == "rule":
             for scores in self.scores:
                 scores.direct.data[:] = torch.tensor(self.batch.rule)
         elif start == "planner":
             self._begin_as_the_planner()
+
+    def _logger(self, seed: int) -> Any:
+        """SB3's own would leave a temporary folder behind, and start a new log with each call."""
+        from stable_baselines3.common import logger
+
+        formats: list[Any] = [logger.HumanOutputFormat(sys.stdout)] if self.model.verbose else []
+        if root := self.model.tensorboard_log:
+            folder = Path(root, f"{self.name}_{seed}")
+            formats.append(logger.TensorBoardOutputFormat(str(folder)))
+        return logger.Logger(None, formats)
 
     def _begin_as_the_planner(self) -> None:
         """Make an off-policy actor's outputs 0. Those of PPO and A2C start there."""
@@ -231,6 +251,8 @@ class Sb3(Learner):
             scores.requires_grad_(not self.starts_well or self._share_done() >= _CRITIC_FIRST)
         more = until_steps - self.model.num_timesteps
         self.model.learn(more, self.callback, log_interval=None, reset_num_timesteps=False)
+        self.model.logger.record("time/total_timesteps", self.model.num_timesteps)
+        self.model.logger.dump(self.model.num_timesteps)
         return int(self.model.num_timesteps)
 
     def policy(self) -> Policy:
@@ -277,6 +299,7 @@ class Sb3(Learner):
 
 class Ppo(Sb3):
     steps = 200_000
+    on_policy = True
     envs = 32
     graph_stretch = 4
     defaults = {"n_steps": 64, "n_epochs": 6, "gae_lambda": 0.9}  # noqa: RUF012
@@ -293,6 +316,7 @@ class Ppo(Sb3):
 
 class A2c(Sb3):
     steps, network = Ppo.steps, Ppo.network
+    on_policy = True
     graph_stretch = 4
     defaults = {"n_steps": 32, "gae_lambda": 0.9, "normalize_advantage": True}  # noqa: RUF012
 
