@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,9 @@ from typing import Any
 from edgelark.agents.learning.learner import Learner, make_learner, with_start
 from edgelark.agents.learning.training import POLICY_FILES, Training, refuse_others_files
 from edgelark.loading import Source, load, prepare
-from edgelark.simcore.errors import InputError, RunError
+from edgelark.rivals import rival_runs
+from edgelark.simcore.errors import InputError
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workspace import Workspace, current_roots
 from edgelark.simcore.storage.folder import claimed, file_name
 from edgelark.simulation import Watcher
@@ -100,10 +100,12 @@ def train(
         result = {"key": "", "curve": training.curve, "cpu_s": time.process_time() - start_s}
         start = learner.starts_from(loaded)
         label = with_start(start, algo)
-        agents = {label: str(folder.resolve()), **learner.rivals}
         tried = training.trial_scenario
         seeds = list(range(1, 1 + (_SEEDS_IF_LONG if tried.duration < loaded.duration else _SEEDS)))
-        runs = dict(_runs(tried, agents, seeds))
+        seated = prepare(tried, agent=str(folder.resolve())).checked()
+        rivals = rival_runs(tried, learner.rivals, seeds, learner.judged_by)
+        runs = {label: [simulate(seated, each, ()) for each in seeds]}
+        runs |= {name: theirs for name, theirs in rivals.items() if name != label}
         part = training_report.as_part(runs, seeds, result, learner.judged_by)
         method = f"{training.steps:,} steps. "
         method += training_report.method(runs, seeds[-1], tried.duration)
@@ -119,13 +121,3 @@ def _fresh_learner(algo: Any, options: Mapping[str, Any]) -> Learner:
     """A file that it is named by is run anew, so that no training inherits another's state."""
     with Workspace(current_roots()).entered() if ".py:" in str(algo) else nullcontext():
         return make_learner(algo, options, FreshStepper)
-
-
-def _runs(
-    scenario: Scenario, agents: Mapping[str, Any], seeds: list[int]
-) -> Iterator[tuple[str, list[Any]]]:
-    for index, (label, agent) in enumerate(agents.items()):
-        # A rival that cannot work here, such as local without a cpu, is left out.
-        with suppress(*(InputError, RunError) if index else ()):
-            seated = prepare(scenario, agent=agent).checked()
-            yield label, [simulate(seated, seed, ()) for seed in seeds]

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -13,18 +14,18 @@ import pytest
 from support.build import cell, device, tasks
 
 import edgelark
-from edgelark.agents.envs.sample_layout import FEATURES
-from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.learner import full_label, make_learner, worlds
 from edgelark.agents.learning.sb3 import batch as sb3_batch
 from edgelark.agents.learning.sb3 import learners as sb3
 from edgelark.agents.learning.training import Training
 from edgelark.agents.policy import Policy
 from edgelark.analysis.study import training_report
 from edgelark.environments import offload_env
+from edgelark.rivals import rival_runs
 
 STORED = Path(__file__).parents[1] / "formats/1/policy"
 SHORT = {"duration": "2 s"}
-PLAIN = {"base": "none", "actions": "discrete"}  # a correction would pass untrained
+PLAIN = {"actions": "discrete"}
 TINY = ["--set", "duration=2 s", "-o", "envs=2"]
 
 
@@ -66,13 +67,11 @@ def test_learners_learn(name, algo, options, rival, share):
 )
 def test_learners_learn_to_sample_in_turn_from_no_rule(algo, options, monkeypatch):
     """One update fits in each second. In turn, three sources have ages from 1 s to 4 s."""
-    blank = np.zeros(len(FEATURES), np.float32)  # which never samples
-    monkeypatch.setattr(sb3_batch, "starting_rule", lambda *_: (blank, [7.5]))
     monkeypatch.setattr(sb3_batch, "_ROUNDS", 3)
     flow = {"arrivals": "on_demand", "size": "1 Mbit", "result": {"to": "station"}}
     scenario = cell(d=device(flow, count=3)) | {"duration": "60 s", "warmup": "10 s"}
     scenario = edgelark.load(scenario | {"objective": {"energy": 0, "miss": 0, "age": 1}})
-    learner = make_learner(algo, {"steps": 3000, "tick": "1 s"} | options)
+    learner = make_learner(algo, {"steps": 3000, "tick": "1 s", "base": "none"} | options)
     learner.trials, learner.trial_worlds = 2, 1
     policy = Training(learner, scenario, seed=1).run()
     assert edgelark.run(scenario, policy.agent()).summary["aoi"]["mean_s"] == pytest.approx(2.5)
@@ -104,13 +103,18 @@ def test_the_verdict_names_the_best_rival(costs, judged_by, words):
 
 @pytest.mark.parametrize("algo", ["dqn", "td3", "sac"])
 def test_an_untrained_correction_is_the_planner(algo, sampling_less):
-    scenario, learner = edgelark.load("minimal", SHORT), make_learner(algo, {"envs": 1})
+    scenario, learner = (
+        edgelark.load("minimal", SHORT),
+        make_learner(algo, {"envs": 1, "base": "planner"}),
+    )
     learner.start(scenario, 1, worlds(1, "test"))
     runs = [edgelark.run(scenario, a).summary for a in ("planner", learner.policy().agent())]
     assert runs[0]["fingerprint"] == runs[1]["fingerprint"]
 
 
-@pytest.mark.parametrize(("options", "cut_s"), [({}, 10), ({"steps": 10**6}, 30), (PLAIN, 20)])
+@pytest.mark.parametrize(
+    ("options", "cut_s"), [({"base": "planner"}, 10), ({"steps": 10**6}, 30), ({}, 20)]
+)
 def test_a_long_scenario_is_cut_for_its_trials(options, cut_s):
     """A hundred tasks arrive in each second."""
     scenario = edgelark.load("congested-edge", {"duration": "1000 s"})
@@ -393,3 +397,76 @@ def test_sac_with_state_dependent_noise_is_exported_with_its_clipped_mean(tmp_pa
     (tmp_path / "weights.safetensors").write_text("mine")
     with pytest.raises(edgelark.InputError, match="would be lost"):
         edgelark.export(model, tmp_path, force=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "algo", "options", "label"),
+    [
+        ("minimal", "sac", {}, "sac"),
+        ("minimal", "td3", {"base": "planner"}, "planner + td3"),
+        ("status-updates", "ppo", {}, "rule + ppo"),
+        ("status-updates", "ppo", {"base": "none"}, "ppo"),
+        ("status-updates", "sac", {}, "sac"),  # which cannot use Sample-v0
+    ],
+)
+def test_a_label_names_what_the_learner_starts_from(name, algo, options, label):
+    assert full_label(algo, options, edgelark.load(name)) == label
+
+
+def test_train_says_when_it_never_beat_its_start_and_whose_choices_differ(tmp_path, sampling_less):
+    options = {"base": "planner", "envs": np.int64(2), "train_freq": np.int64(1)}
+    done = edgelark.train("minimal", "td3", 20, tmp_path, overrides=SHORT, **options)
+    assert "never beat its start, the planner" in done.verdict  # no update comes so early
+    rows = {row[0]: row for row in done.table}
+    assert "target" in rows["greedy"]
+    assert any("split" in text for text in rows["planner + td3"])
+    stored = Policy.load(tmp_path).settings
+    assert (stored["start"], stored["beat_start"]) == ("planner", False)
+
+
+def test_rivals_include_the_planner_the_scenarios_agent_and_any_better_one():
+    """A cloud that is 50 times as fast and no further away has the least latency."""
+    own = {"model": "fixed", "parts": ["local"]}
+    changes = SHORT | {"agent": own, "cloud": {"frequency": "150 GHz"}}
+    runs = rival_runs(edgelark.load("minimal", changes), {}, [1, 2, 3, 4], "cost")
+    assert {"planner", "fixed"} <= runs.keys()
+    changes["objective"] = {"energy": 1, "miss": 0}  # for which the planner slows its clock
+    runs = rival_runs(edgelark.load("minimal", changes), {}, [1, 2, 3, 4], "latency.mean_s")
+    assert len(runs["cloud"]) == 4
+
+
+@pytest.mark.parametrize("algo", ["ppo", "a2c"])
+def test_each_step_is_learnt_once_at_its_true_cost_however_late_its_task_ends(algo, sampling_less):
+    """Each task slows those before it, which no estimate foresees."""
+    flow = {"arrivals": {"model": "periodic", "period": "1 s"}, "size": "1 bit", "cycles": 1.5e9}
+    scenario = edgelark.load(
+        {
+            "duration": "12 s",
+            "objective": {"latency": 1},
+            "radio": {"model": "fixed", "rate": "1 Gbit/s"},
+            "stations": {"edge": {"server": {"frequency": "1 GHz", "queue": "processor_sharing"}}},
+            "devices": {"d": {"tasks": flow}},
+        }
+    )
+    options = {"envs": 2, "n_steps": 4, "gamma": 0.0, "actions": "discrete"}
+    learner = make_learner(algo, options)
+    learner.start(scenario, 1, worlds(1, "test"))
+    buffer, batch, costs = learner.model.rollout_buffer, learner.batch, []
+    for steps in (8, 16, 24):
+        learner.learn(steps)
+        costs += list(batch.mean_cost - batch.scale * buffer.returns[buffer.ready])
+    assert len(costs) == 24
+    assert sum(costs) == pytest.approx(2 * edgelark.run(scenario, "offload").summary["cost"], 1e-5)
+
+
+def test_tensorboard_log_is_written_or_refused(tmp_path, sampling_less):
+    learner = make_learner("a2c", {"envs": 1, "tensorboard_log": str(tmp_path)})
+    scenario = edgelark.load("minimal", SHORT)
+    if not find_spec("tensorboard"):
+        with pytest.raises(edgelark.InputError, match="pip install tensorboard"):
+            learner.check(scenario)
+        return
+    learner.start(scenario, 1, worlds(1, "test"))
+    learner.learn(32)
+    (log,) = tmp_path.glob("A2C_1/events.*")
+    assert b"train/value_loss" in log.read_bytes()
