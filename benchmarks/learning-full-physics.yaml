@@ -1,4 +1,4 @@
-# PPO with its defaults on full-physics.yaml: edgelark study learning-full-physics.yaml
+# PPO as a correction to the planner on full-physics.yaml: edgelark study learning-full-physics.yaml
 scenario: full-physics.yaml
 seeds: 20
 metrics: [cost, energy.device_j, deadline_miss_rate]
@@ -6,4 +6,4 @@ baseline: planner
 agents:
   greedy: greedy
   planner: planner
-  ppo: {train: ppo}
+  planner + ppo: {train: ppo, base: planner}

@@ -24,7 +24,7 @@ stations:
 devices:
   camera:
     count: 10
-    transmitter: {power: -10 dBm}
+    transmitter: {power: -10 dBm, subcarriers: 1, max_subcarriers: 1}   # a channel for each camera
     tasks:
       arrivals: {model: chain, gap: 1 s}
       size: 2 Mbit

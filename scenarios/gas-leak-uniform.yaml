@@ -3,6 +3,7 @@
 # This follows the paper's words on arrivals, which gas-leak does not. Values are marked as there.
 duration: 250 s
 agent: marginal-cost
+choices: [target, drop, hold]  # a task runs whole, at a fixed clock
 objective: {energy: 1, miss: 0.05}  # chosen
 radio: {model: shared, rate: 800 Mbit/s, sharing: sqrt_battery}
 stations:

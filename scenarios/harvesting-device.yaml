@@ -4,6 +4,7 @@
 duration: 60 s
 warmup: 20 s
 agent: {model: lodco, v: 1.6e-4, max_energy: 2 mJ, min_energy: 0.02 mJ}
+choices: [target, drop, power, clock]
 objective: {energy: 0, miss: 0.002, latency: 1}   # in seconds: a drop counts as 2 ms
 radio:
   model: ofdma
@@ -18,7 +19,7 @@ devices:
   phone:
     position: [50 m, 0 m]
     cpu: {frequency: 1.5 GHz, capacitance: 1e-28}
-    transmitter: {power: 1 W}
+    transmitter: {power: 1 W, subcarriers: 1}
     battery: {capacity: 18.048 mJ}   # LODCO's target, and the greatest harvest of a slot
     harvester: {model: constant, power: 24 mW, slot: 2 ms, factor: {uniform: [0, 1]}}
     tasks:

@@ -8,6 +8,6 @@ baseline: optimum
 agents:
   optimum: best-modes
   droo: droo
-  droo as published: {model: droo, explore: 0}
+  droo with exploration: {model: droo, explore: 1}
   all local: {model: best-modes, among: local}
   all offload: {model: best-modes, among: offload}

@@ -6,7 +6,7 @@ parts:
     scenario: congested-edge
     metrics: [cost, energy.device_j, deadline_miss_rate]
     baseline: planner
-    agents: [greedy, planner, {train: ppo}]
+    agents: [greedy, planner, {train: ppo, base: planner}]
   sampling:
     scenario: status-updates
     metrics: [cost, aoi.mean_s, off_share]
@@ -16,7 +16,7 @@ parts:
       max-weight: max-weight
       age-threshold: age-threshold
       tuned age-threshold: {model: age-threshold, tick: 50 ms, threshold: 0.6 s}
-      ppo: {train: ppo}
+      rule + ppo: {train: ppo}
   harvest:
     scenario: harvest-control
     metrics: [cost, aoi.mean_s, off_share]

@@ -1,4 +1,4 @@
-# The planner against the simple agents, on bundled scenarios as they are
+# The planner against the simple agents, on bundled scenarios: with all their choices, and at equal ones
 seeds: 5
 metrics: [cost, energy.device_j, deadline_miss_rate]
 baseline: greedy
@@ -6,7 +6,9 @@ agents:
   greedy: greedy
   lyapunov: lyapunov
   planner: planner
-  whole tasks: {model: planner, split: false, drop: false}
+cases:
+  as bundled: {}
+  target only: {choices: [target]}
 quick: {duration: 6 s, warmup: 0 s}
 parts:
   minimal: {scenario: minimal}

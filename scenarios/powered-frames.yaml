@@ -5,6 +5,7 @@
 duration: 3000 s
 warmup: 2000 s
 agent: droo
+choices: [target, power, clock]
 radio:
   model: ofdma
   subcarriers: 1
@@ -20,7 +21,7 @@ devices:
     position: [{uniform: [2.5 m, 5.2 m]}, 0 m]
     attributes: {weight: {sequence: [1, 1.5]}}
     cpu: {frequency: 1 GHz, capacitance: 1e-26}   # the harvest never pays for this clock
-    transmitter: {power: 1 W}                     # or for this power
+    transmitter: {power: 1 W, subcarriers: 1}     # or for this power
     battery: {capacity: unlimited}
     harvester: {model: rf, efficiency: 70%}
     tasks:

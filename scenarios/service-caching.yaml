@@ -2,6 +2,7 @@
 duration: 120 s
 warmup: 20 s
 agent: greedy
+choices: [target]   # a task runs whole, on one core
 objective: {energy: 0, miss: 1, latency: 1}
 area: [200 m, 200 m]
 radio: {model: shared, rate: 100 Mbit/s}

@@ -6,6 +6,7 @@
 duration: 11 s
 slot: 100 ms
 agent: random
+choices: [target]   # a task runs whole, at a fixed clock
 candidates: unlimited
 radio: {model: fixed, rate: 14 Mbit/s}
 stations:

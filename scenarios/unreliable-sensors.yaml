@@ -3,10 +3,11 @@
 # After Kadota, Sinha, Uysal-Biyikoglu, Singh and Modiano, IEEE/ACM ToN 26(6), 2018. The weights
 # and losses are not the paper's. The study kadota-2018 compares the policies.
 duration: 400 s
+slot: 10 ms
 agent: {model: max-weight, tick: 10 ms}
 # 1 / (4 sensors × 400 s × 10 ms), so that the cost is the mean weighted age in slots.
 objective: {energy: 0, miss: 0, age: 0.0625}
-radio: {model: fixed, rate: 100 kbit/s}
+radio: {model: shared, rate: 100 kbit/s, sharing: serial}   # one sender at a time
 stations:
   gateway: {position: [50 m, 50 m]}
 devices:

@@ -22,7 +22,7 @@ devices:
   tag:
     count: 12
     cpu: {frequency: 50 MHz, capacitance: 4e-27, idle_power: 2 uW}
-    transmitter: {power: 1 mW}
+    transmitter: {power: 1 mW, subcarriers: 1}
     battery: {capacity: 1 mJ, initial: 10%, restart: 2%, charge_efficiency: 90%, leakage: 1 uW}
     harvester: {model: rf, curve: logistic}
     tasks:

@@ -34,8 +34,9 @@ class Droo(Framed):
     of stored ones. K starts at N. Every `adapt` frames it becomes one more than the highest place
     that won in them; with `adapt: 0` it stays. The defaults are those of the authors' code.
 
-    `explore` is not in the paper. It adds so many modes that differ from the nearest in one device,
-    each device in turn. Without them, a mode that the network has ruled out early is seldom tried.
+    `explore` is not in the paper, and is 0 by default. It adds so many modes that differ from the
+    nearest in one device, each device in turn. Without them, a mode that the network has ruled out
+    early is seldom tried.
     """
 
     def __init__(
@@ -46,7 +47,7 @@ class Droo(Framed):
         batch: int = 128,
         memory: int = 1024,
         adapt: int = 32,
-        explore: int = 1,
+        explore: int = 0,
         flow: str = "default",
     ) -> None:
         super().__init__(flow)
