@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from math import inf, isfinite
+from statistics import fmean
 from typing import Any
 
 from edgelark.agents.catalogue import AGENTS
@@ -16,7 +17,7 @@ from edgelark.studies.jobs import Outcome, simulate
 
 # Each takes long to come near what best-batch or optimal-split finds exactly.
 _SLOW_SEARCHES = ("gto", "bwoa", "eegwo", "avoa", "dtbo", "exhaustive-search")
-_SCREENING_SEEDS = 3
+_NEAR = 0.2  # of the best figure: an agent so near on the first seed is run on all
 
 
 def rival_runs(
@@ -24,8 +25,8 @@ def rival_runs(
 ) -> dict[str, list[Outcome]]:
     """Return the runs of the `named` agents, the planner and the scenario's own agent, by label.
 
-    Any other built-in agent joins them if it does better than all of these on one of the first
-    seeds. An agent that cannot work here, such as local without a cpu, is left out.
+    Any other built-in agent joins them if it does better than all of these.
+    An agent that cannot work here, such as local without a cpu, is left out.
     """
     metric, direction = signed(judged_by)
 
@@ -44,17 +45,22 @@ def rival_runs(
         found[f"{label} (the scenario's)"] = own
     found = {k: runs for k, runs in found.items() if runs and (k in named or loss(runs[0]) < inf)}
 
-    first, rest = seeds[:_SCREENING_SEEDS], seeds[_SCREENING_SEEDS:]
+    def mean_loss(runs: list[Outcome]) -> float:
+        return fmean(map(loss, runs))
+
+    seen = [runs[0]["figures"] for runs in found.values()]
     for name in AGENTS:
         if name in found or name in listed or name in _SLOW_SEARCHES:
             continue
-        tried = _runs(scenario, name, first)
-        leads = (
-            loss(run) < min((loss(runs[index]) for runs in found.values()), default=inf)
-            for index, run in enumerate(tried)
-        )
-        if any(leads) and len(runs := tried + _runs(scenario, name, rest)) == len(seeds):
-            found[name] = runs
+        runs = _runs(scenario, name, seeds[:1])
+        least = min((loss(theirs[0]) for theirs in found.values()), default=inf)
+        # Many act as greedy does where their own method has nothing to decide.
+        if runs and runs[0]["figures"] not in seen and loss(runs[0]) <= least + _NEAR * abs(least):
+            seen.append(runs[0]["figures"])
+            runs += _runs(scenario, name, seeds[1:])
+            best = min(map(mean_loss, found.values()), default=inf)
+            if len(runs) == len(seeds) and mean_loss(runs) < best:
+                found[name] = runs
     return found
 
 

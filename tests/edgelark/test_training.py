@@ -448,7 +448,7 @@ def test_each_step_is_learnt_once_at_its_true_cost_however_late_its_task_ends(al
             "devices": {"d": {"tasks": flow}},
         }
     )
-    options = {"envs": 2, "n_steps": 4, "gamma": 0.0, "actions": "discrete"}
+    options = {"env": "offload", "envs": 2, "n_steps": 4, "gamma": 0.0, "actions": "discrete"}
     learner = make_learner(algo, options)
     learner.start(scenario, 1, worlds(1, "test"))
     buffer, batch, costs = learner.model.rollout_buffer, learner.batch, []

@@ -248,7 +248,7 @@ class Sb3(Learner):
 
     def learn(self, until_steps: int) -> int:
         for scores in self.scores:
-            scores.requires_grad_(not self.starts_well or self._share_done() >= _CRITIC_FIRST)
+            scores.requires_grad_(self._share_done() >= _CRITIC_FIRST)
         more = until_steps - self.model.num_timesteps
         self.model.learn(more, self.callback, log_interval=None, reset_num_timesteps=False)
         self.model.logger.record("time/total_timesteps", self.model.num_timesteps)
