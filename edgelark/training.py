@@ -100,8 +100,9 @@ def train(
         result = {"key": "", "curve": training.curve, "cpu_s": time.process_time() - start_s}
         start = learner.starts_from(loaded)
         label = with_start(start, algo)
-        tried = training.trial_scenario
-        seeds = list(range(1, 1 + (_SEEDS_IF_LONG if tried.duration < loaded.duration else _SEEDS)))
+        tried = training.judging_scenario(policy)
+        is_long = training.trial_scenario.duration < loaded.duration
+        seeds = list(range(1, 1 + (_SEEDS_IF_LONG if is_long else _SEEDS)))
         seated = prepare(tried, agent=str(folder.resolve())).checked()
         rivals = rival_runs(tried, learner.rivals, seeds, learner.judged_by)
         runs = {label: [simulate(seated, each, ()) for each in seeds]}

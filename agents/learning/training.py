@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 import numpy as np
@@ -148,6 +148,22 @@ class Training:
             )
         assert self.best is not None
         return self.best
+
+    def judging_scenario(self, policy: Policy) -> Scenario:
+        """Return the trials' scenario, made longer if batteries would run down after its end.
+
+        It then lasts twice as long as their first charge, in the median, or is the whole scenario.
+        """
+        cut, whole_s = self.trial_scenario, self.scenario.duration
+        if cut.duration >= whole_s:
+            return cut
+        run = self.learner.stepper(cut, policy.agent(), next(worlds(0, "trials")))
+        charges_j = [(each, each.battery_j) for each in run.view.devices if not each.has_grid]
+        run.summary()
+        lives_s = [cut.duration * j / d.consumed_j for d, j in charges_j if j and d.consumed_j]
+        life_s = median([each for each in lives_s if each < whole_s] or [0.0])
+        length_s = min(max(float(f"{2 * life_s:.2g}"), cut.duration), whole_s)
+        return cut.model_copy(update={"duration": length_s})
 
     def _try(self, folder: Path | None) -> None:
         learner = self.learner

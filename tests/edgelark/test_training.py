@@ -470,3 +470,14 @@ def test_tensorboard_log_is_written_or_refused(tmp_path, sampling_less):
     learner.learn(32)
     (log,) = tmp_path.glob("A2C_1/events.*")
     assert b"train/value_loss" in log.read_bytes()
+
+
+@pytest.mark.parametrize(("capacity", "length_s"), [("30 J", 60), ("70 J", 100), ("1 kJ", 10)])
+def test_the_verdict_waits_for_batteries_to_run_down(capacity, length_s):
+    """The device draws 1 W and has no tasks."""
+    changes = {"duration": "100 s", "devices.phone.battery": {"capacity": capacity}}
+    changes |= {"devices.phone.cpu.idle_power": "1 W", "devices.phone.tasks.arrivals": "on_demand"}
+    scenario = edgelark.load("minimal", changes)
+    training = Training(edgelark.Learner(), scenario, 1)
+    training.trial_scenario = edgelark.load(scenario, {"duration": "10 s"})
+    assert training.judging_scenario(Policy.load(STORED)).duration == length_s
