@@ -2,7 +2,6 @@
 #
 # The values are plausible, not measured. Try --set radio.handover.margin="0 dB".
 duration: 40 s
-area: [3 km, 20 m]
 agent: greedy
 radio:
   model: ofdma

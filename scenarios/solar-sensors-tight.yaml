@@ -2,7 +2,6 @@
 #
 # Four values differ, and none is the paper's: irradiance, capacity, clock and η.
 duration: 10 s
-area: [1000 m, 1000 m]
 agent: local
 # η = 0.2. Age weighs η / slot², and energy (1 - η) / 0.2 mJ, a slot at full power.
 objective: {age: 500, energy: 4000, miss: 0}

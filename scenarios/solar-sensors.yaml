@@ -2,7 +2,6 @@
 #
 # Every value that the paper states is kept. Those marked "ours" fill its gaps.
 duration: 10 s
-area: [1000 m, 1000 m]
 agent: local
 # Ours: η = 0.5. Age weighs η / slot², and energy (1 - η) / 0.2 mJ, a slot at full power.
 objective: {age: 1250, energy: 2500, miss: 0}
