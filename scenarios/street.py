@@ -26,7 +26,6 @@ chain = [f"{name}-0" for name in stations]
 
 scenario = {
     "duration": "30 s",
-    "area": [f"{BLOCKS * BLOCK_M} m", "100 m"],
     "agent": "greedy",
     "radio": {"model": "shared", "rate": "50 Mbit/s"},
     "stations": stations,
