@@ -168,6 +168,13 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
             "decide. Give a longer duration, or more tasks."
         )
 
+    def step(self, action: Any) -> Step:
+        """Carry out `action`. Return (observation, reward, False, ended, info)."""
+        return self.episode.stepper.whole_step(self._step, action)
+
+    def _step(self, action: Any) -> Step:
+        raise NotImplementedError
+
     def _begin(self, seed: int) -> None:
         raise NotImplementedError
 
@@ -242,8 +249,7 @@ class OffloadEnv(ScenarioEnv):
             self._last = self.layout.observe(task, self._options, episode.observer)
         return self._last
 
-    def step(self, action: Any) -> Step:
-        """Place the task by `action`. Return (observation, reward, False, ended, info)."""
+    def _step(self, action: Any) -> Step:
         episode, layout = self.episode, self.layout
         task = episode.subject
         outlook: Estimate | None
@@ -315,8 +321,7 @@ class ControlEnv(ScenarioEnv):
             return self.own_observe(self.view)
         return self.layout.observe(self.episode.observer)
 
-    def step(self, action: Any) -> Step:
-        """Apply `action` for a tick. Return (observation, reward, False, ended, info)."""
+    def _step(self, action: Any) -> Step:
         episode = self.episode
         if self.own_act:
             commands = self.own_act(action, episode.view)

@@ -65,8 +65,7 @@ class SampleEnv(ScenarioEnv):
             self._sources.note(task)
         return cost
 
-    def step(self, action: Any) -> Step:
-        """Sample the source `action`, or wait. Return (observation, reward, False, ended, info)."""
+    def _step(self, action: Any) -> Step:
         if self.own_act:
             commands = self.own_act(action, self.view)
         else:

@@ -61,7 +61,7 @@ class SlotEnv(ScenarioEnv):
             row[0], row[1:] = 1.0, layout.observe(task, options, episode.observer)
         return rows.ravel()
 
-    def step(self, action: Any) -> Step:
+    def _step(self, action: Any) -> Step:
         episode, commands = self.episode, []
         actions = action if self.layout.discrete else np.reshape(action, (self.rows, -1))
         for task, options in self._held:
