@@ -17,7 +17,7 @@ devices:
     transmitter: {power: {uniform: [100 mW, 200 mW]}}
     battery: {capacity: 5 J, initial: {uniform: [50%, 100%]}}  # chosen, so that drain shows
     tasks:
-      arrivals: {model: periodic, period: 2 s, limit: 13}  # fitted
+      arrivals: {model: periodic, period: 2 s, start: 0 s, limit: 13}  # fitted
       size: {uniform: [10 Mbit, 40 Mbit]}
       cycles: {uniform: [1e7, 3e8]}
       deadline: {uniform: [0 s, 5.8 s]}  # fitted

@@ -7,7 +7,7 @@
 duration: 20 s
 agent: best-cut
 objective: {energy: 1, miss: 1}
-radio: {model: shared, rate: 30 Mbit/s}
+radio: {model: shared, rate: 30 Mbit/s, downlink_rate: unlimited}
 stations:
   edge:
     server: {frequency: 20 GHz}
