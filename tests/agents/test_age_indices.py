@@ -54,7 +54,7 @@ def test_ages_without_weight_are_refused():
         ({"radio.loss": {"retries": 3}}, "with retries"),
         ({"devices.sensor.tasks.max_age": "20 ms"}, "with max_age"),
         ({"devices.sensor.tasks.arrivals": {"model": "poisson", "rate": "9 /s"}}, "on_demand"),
-        ({"radio.rate": "1 Mbit/s"}, "one took 0.001 s"),
+        ({"slot": None, "radio.rate": "1 Mbit/s"}, "one took 0.001 s"),
     ],
 )
 def test_a_bound_that_would_not_hold_is_refused(changes, words):

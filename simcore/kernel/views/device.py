@@ -335,4 +335,8 @@ class DeviceView(State):
 
     def _station(self, name: Any) -> Station:
         serving = self._device.station
-        return serving if serving is not None and (not name or name == "serving") else find_station(self._world, name)
+        return (
+            serving
+            if serving is not None and (not name or name == "serving")
+            else find_station(self._world, name)
+        )
