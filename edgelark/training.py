@@ -36,6 +36,7 @@ class Trained:
         table: The comparison with its rivals, as rows of text.
         method: How that comparison was made, in words.
         verdict: How it does against the best of its rivals, in words.
+        text_columns: How many of the table's first columns hold text.
     """
 
     folder: Path
@@ -44,6 +45,7 @@ class Trained:
     table: list[list[str]]
     method: str
     verdict: str
+    text_columns: int = 1
 
 
 def train(
@@ -72,7 +74,7 @@ def train(
         force: Replace an earlier policy in `out`.
         **options: The learner's hyperparameters.
     """
-    from edgelark.analysis.study import training_report
+    from edgelark.analysis.study import tables, training_report
 
     loaded = load(scenario, overrides, seed=seed)
     learner = _fresh_learner(algo, options | {"steps": steps})
@@ -115,7 +117,8 @@ def train(
             verdict += f" Training never beat its start, the {start or 'untrained policy'}."
         about = f"{method} {verdict}".strip()
         table = training_report.write(folder, f"{label} on {loaded.name}", about, part)
-    return Trained(folder, training.steps, training.curve, table, method, verdict.strip())
+    labels = tables.label_columns(part)
+    return Trained(folder, training.steps, training.curve, table, method, verdict.strip(), labels)
 
 
 def _fresh_learner(algo: Any, options: Mapping[str, Any]) -> Learner:

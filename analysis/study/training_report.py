@@ -44,10 +44,14 @@ def verdict(part: Part, judged_by: str) -> str:
     size = f"{abs(change / means[best]):.1%}" if means[best] else f"{abs(change):.3g}"
     gap = f"its {metric} is {size} {'higher' if change > 0 else 'lower'}"
     if low <= 0 <= high:
-        return f"The policy is level with {rival}" + (
-            f": {gap}, within the noise." if change else "."
-        )
-    return f"The policy {'loses to' if sign * change > 0 else 'beats'} {rival}: {gap}."
+        outcome = f"is level with {rival}" + (f": {gap}, within the noise" if change else "")
+    else:
+        outcome = f"{'loses to' if sign * change > 0 else 'beats'} {rival}: {gap}"
+    text = f"The policy {outcome}."
+    if policy.choices != best.choices:
+        text += f" Their choices differ: the policy used {policy.choices};"
+        text += f" {best.agent} used {best.choices}."
+    return text
 
 
 def as_part(
@@ -70,7 +74,8 @@ def as_part(
 def write(folder: Path, title: str, about: str, part: Part) -> list[list[str]]:
     """Write the page for a policy, whose cell is the part's first. Return the page's table."""
     policy, metric = part.cells[0], part.metrics[0]
-    header, *rows = (row[: len(part.metrics) + 1] for row in tables.overview(part))
+    labels = tables.label_columns(part)
+    header, *rows = (row[: labels + len(part.metrics)] for row in tables.overview(part))
     header.append(f"{policy.agent} against it (%)")
     for row, cell in zip(rows, part.cells, strict=True):
         found = compared(policy.values([metric]), cell.values([metric]))
@@ -88,7 +93,7 @@ def write(folder: Path, title: str, about: str, part: Part) -> list[list[str]]:
         about=[about],
         warnings=[],
         headlines=[],
-        sections=[Section("Results", [Table(header, rows, caption), *curves])],
+        sections=[Section("Results", [Table(header, rows, caption, text_columns=labels), *curves])],
         footer="The curves are means on trial seeds, which neither train nor test.",
     )
     return [header, *rows]

@@ -65,7 +65,7 @@ def train(
     low, spread = min(values), max(values) - min(values) or 1
     line = "".join(_BARS[round(7 * (value - low) / spread)] for value in values)
     say(f"{name} during training: {number(values[0])} {line} {number(values[-1])}\n")
-    say(f"{done.method}\n\n{aligned(done.table, range(1, len(done.table[0])))}")
+    say(f"{done.method}\n\n{aligned(done.table, range(done.text_columns, len(done.table[0])))}")
     if done.verdict:
         say(f"\n{done.verdict}")
     say(f"\nReport: {done.folder / 'report.html'}")

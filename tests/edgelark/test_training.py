@@ -99,6 +99,12 @@ def test_the_verdict_names_the_best_rival(costs, judged_by, words):
     runs = {name: [run | {"figures": {"cost": c}} for c in each] for name, each in agents.items()}
     part = training_report.as_part(runs, [1, 2, 3], {"key": "", "curve": {}, "cpu_s": 0}, "cost")
     assert words in training_report.verdict(part, judged_by)
+    assert "choices" not in training_report.verdict(part, judged_by)
+    for label, theirs in runs.items():
+        for each in theirs:
+            each["choices"] = ["target", "split"] if label == "policy" else ["target"]
+    part = training_report.as_part(runs, [1, 2, 3], {"key": "", "curve": {}, "cpu_s": 0}, "cost")
+    assert "the policy used target, split;" in training_report.verdict(part, judged_by)
 
 
 @pytest.mark.parametrize("algo", ["dqn", "td3", "sac"])
