@@ -122,6 +122,7 @@ def file_warnings(files: JoinedFiles, duration_s: float) -> Iterator[str]:
                 )
     for name in files.groups:
         yield from _absence_warnings(files, name)
+        yield from _gap_warnings(files, name, duration_s)
         yield from _sun_warnings(files, name, duration_s)
     yield from _map_warnings(files)
 
@@ -141,6 +142,19 @@ def _absence_warnings(files: JoinedFiles, name: str) -> Iterator[str]:
         )
         if missed:
             yield f"{arrivals.file.name} has {missed:,} tasks for devices that are absent then."
+
+
+def _gap_warnings(files: JoinedFiles, name: str, duration_s: float) -> Iterator[str]:
+    """A table's rows may be waypoints or samples, and only `present` can say which."""
+    trace = trace_of(files.groups[name])
+    if not trace or trace.present or trace.format != "csv" or not files.groups[name].size:
+        return
+    gaps_s = np.concatenate([own_s.ravel()[1:-1] for own_s in files.sampled_s(name)])
+    if longest_s := np.diff(gaps_s.clip(0, duration_s))[::2].max(initial=0):
+        yield (
+            f"{trace.file.name} has a gap of {longest_s:,.10g} s, through which a node moves in a "
+            'straight line. Write "present: traced" if it is absent then, or else "always".'
+        )
 
 
 def _sun_warnings(files: JoinedFiles, name: str, duration_s: float) -> Iterator[str]:

@@ -110,9 +110,14 @@ class JoinedFiles:
 
     def stays_s(self, name: str) -> list[Floats] | None:
         """Return each member's rows of when it enters and leaves, if the group is traced."""
+        trace = trace_of(self.groups[name])
+        return self.sampled_s(name) if trace and trace.traced else None
+
+    def sampled_s(self, name: str) -> list[Floats]:
+        """Return each member's rows of when a run of samples with no gap starts and ends."""
         group = self.groups[name]
-        if not (trace := trace_of(group)) or not trace.traced:
-            return None
+        trace = trace_of(group)
+        assert trace
         movement = trace.movement()
         samples_s = np.split(self.timeline.seconds(movement.times), movement.starts[1:-1])
         return [trace.stays_s(own_s).clip(0.0) for own_s in samples_s[: group.size]]

@@ -83,6 +83,14 @@ def test_a_long_leg_between_waypoints_is_no_gap_by_default(trace, keys, idle_j):
     assert run(waypoints | {"cpu": CPU}).summary["energy"]["idle_j"] == pytest.approx(idle_j)
 
 
+@pytest.mark.parametrize(
+    ("present", "duration", "warns"), [(None, "20 s", 1), (None, "4 s", 0), ("always", "20 s", 0)]
+)
+def test_a_table_with_a_gap_asks_whether_its_node_is_present(trace, present, duration, warns):
+    scenario = edgelark.load({"duration": duration, "devices": {"d": trace(present=present)}})
+    assert sum("has a gap of 10 s" in warning for warning in scenario.warnings()) == warns
+
+
 def test_max_gap_is_refused_where_it_has_no_effect(trace):
     with pytest.raises(InputError, match=r"max_gap has no effect .* always present"):
         run(trace(present="always", max_gap="1 s"))
