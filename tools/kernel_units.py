@@ -22,6 +22,7 @@ _DECLARATION = re.compile(
     r"|^typedef struct \{\n(?: .*\n)*\} (\w+);\n\n"
     r"|^#ifndef MYPYC_DECLARED_.*\n.*\ntypedef struct .*\n(?: .*\n)*\} (\w+);\n#endif\n\n"
 )
+_CALL = re.compile(r"\b(CPy\w+)\(")
 _INCLUDE = re.compile(r'(?m)^#include "__native.*\n')
 _LITERAL = re.compile(r"CPyStatics\[(\d+)\]")
 # A module's start, and the thin wrappers through which Python reaches it, are half of all the C.
@@ -81,8 +82,8 @@ def unit(name: str, module: str, header: Header, short: dict[str, str]) -> tuple
 
     mypyc numbers the literals of all modules together, so that a new one would change every file.
     """
-    code = _copies(module, short) + _INCLUDE.sub("", module)
-    if short:  # the same compilers know this attribute
+    code = _with_copies(_INCLUDE.sub("", module), short)
+    if short:  # only then is the compiler one that knows this attribute
         code = _NOT_WORTH_OPTIMISING.sub('__attribute__((optimize("O0"))) ', code)
     table, places = f"{name}_literals", dict[str, int]()
     code = _LITERAL.sub(
@@ -92,8 +93,8 @@ def unit(name: str, module: str, header: Header, short: dict[str, str]) -> tuple
     return text, f"const int {table}[] = {{{', '.join([*places, '0'])}}};\n"
 
 
-def _copies(module: str, short: dict[str, str]) -> str:
-    """Return the short functions of other files that a module calls, directly or through those."""
+def _with_copies(module: str, short: dict[str, str]) -> str:
+    """Add the short functions of other files that a module calls, directly or through those."""
     own = {match[1] for match in _FUNCTION.finditer(module)}
     called: set[str] = set()
     bodies = [module]
@@ -101,5 +102,7 @@ def _copies(module: str, short: dict[str, str]) -> str:
         new = (short.keys() & _WORD.findall(bodies.pop())) - called - own
         called |= new
         bodies += [short[name] for name in new]
-    # Such a copy serves only for inlining. A call that stays goes to the original.
-    return "".join(f"extern inline __attribute__((gnu_inline)) {short[n]}" for n in sorted(called))
+    copies = [f"static inline {short[name]}" for name in sorted(called)]
+    heads = [copy.partition("{")[0] + ";\n" for copy in copies]
+    code = "".join([*heads, *copies, module])
+    return _CALL.sub(lambda call: f"{call[1]}_copy(" if call[1] in called else call[0], code)

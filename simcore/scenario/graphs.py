@@ -13,8 +13,8 @@ from edgelark.simcore.errors import Fault, InputError, nearest
 from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.networks import NETWORKS, network_graph
 from edgelark.simcore.inputs.task_graph import Cycle, Node, TaskGraph, ordered
-from edgelark.simcore.inputs.workflows.subtasks import Workflow
 from edgelark.simcore.inputs.workflows.reader import read_workflow
+from edgelark.simcore.inputs.workflows.subtasks import Workflow
 from edgelark.simcore.scenario.spec import EXISTING_FILE, Spec, one_of, refuse, unreadable
 from edgelark.simcore.scenario.values import Rule, Value
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import nan
+from numbers import Real
 from typing import Any, final
 
+import numpy as np
 from mypy_extensions import i64
 
 from edgelark.simcore.errors import ImpossibleAction
@@ -187,7 +189,7 @@ class CheckedCommands:
             self.submissions.append(checked_submission(flow, given.attributes))
         elif isinstance(command, Place):
             job = self._job(given.task)
-            self._place(job, world.plans.check(job, given.parts), given.keep_progress)
+            self._place(job, world.plans.check(job, given.parts), _flag(given.keep_progress))
         elif isinstance(command, Drop):
             self.fates[self._job(given.task)] = None
             self.choices |= choices.DROP
@@ -196,9 +198,7 @@ class CheckedCommands:
                 f"{command!r} is no command. Give Place, Submit, Drop, Set, Move or Cache."
             )
 
-    def _place(self, job: Job, plan: Routes, keep_progress: object) -> None:
-        if keep_progress not in (True, False):
-            raise ImpossibleAction(f"keep_progress is {keep_progress!r}. Give True or False.")
+    def _place(self, job: Job, plan: Routes, keep_progress: bool) -> None:
         if keep_progress and job.graph is not None:
             raise ImpossibleAction("keep_progress cannot be combined with a task graph.")
         self.choices |= plan.choices
@@ -240,6 +240,12 @@ class CheckedCommands:
                 trace.cause = cause
                 job.kept_share = self.kept_shares[job]
                 router.place(job, plan)
+
+
+def _flag(keep_progress: Any) -> bool:
+    if not isinstance(keep_progress, (Real, np.bool_)) or float(keep_progress) not in (0.0, 1.0):
+        raise ImpossibleAction(f"keep_progress is {keep_progress!r}. Give True or False.")
+    return bool(keep_progress)
 
 
 def _scaled(plan: Routes, factor: float) -> Routes:

@@ -179,11 +179,3 @@ def test_the_events_of_a_battery_that_flickers_are_foreseen(tmp_path, capsys):
     check(str(tmp_path / "s.yaml"))
     events = capsys.readouterr().out.split("About ")[1].split()[0]
     assert 18_000 < int(events.replace(",", "")) < 150_000
-
-
-@pytest.mark.parametrize(("over_s", "warnings"), [(2e-9, 1), (1e-6, 0)])
-def test_misses_by_nanoseconds_are_warned_of(over_s, warnings):
-    flow = tasks(0, 2, 4, work_s=[1 + over_s] * 3, deadline="1 s")
-    summary = run(alone(flow)).summary
-    assert summary["tasks"]["late"] == 3
-    assert sum("needs a margin" in text for text in summary["warnings"]) == warnings

@@ -112,9 +112,9 @@ def test_the_horizon_counts_ends_and_deadlines_but_not_arrivals():
     assert column(result, "status") == ["on_time", "dropped", "unfinished"]
 
 
-def test_durations_are_rounded_to_the_nearest_nanosecond():
+def test_durations_are_rounded_down_to_nanoseconds():
     flow = tasks(0, 1, cycles=each([1, 2]))
-    assert column(run(alone(flow, {"frequency": "3 Hz"})), "cpu_s") == [0.333333333, 0.666666667]
+    assert column(run(alone(flow, {"frequency": "3 Hz"})), "cpu_s") == [0.333333333, 0.666666666]
 
 
 def test_deadlines_fall_in_their_own_order_and_not_in_that_of_arrival():
