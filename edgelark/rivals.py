@@ -13,7 +13,7 @@ from edgelark.analysis.study.metrics import signed
 from edgelark.loading import prepare
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.scenario.schema import Scenario
-from edgelark.studies.jobs import Outcome, simulate
+from edgelark.studies.worker import Outcome, simulate
 
 # Each takes long to come near what best-batch or optimal-split finds exactly.
 _SLOW_SEARCHES = ("gto", "bwoa", "eegwo", "avoa", "dtbo", "exhaustive-search")

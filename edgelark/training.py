@@ -19,7 +19,7 @@ from edgelark.simcore.scenario.workspace import Workspace, current_roots
 from edgelark.simcore.storage.folder import claimed, file_name
 from edgelark.simulation import Watcher
 from edgelark.stepping import FreshStepper
-from edgelark.studies.jobs import simulate
+from edgelark.studies.worker import simulate
 
 _SEEDS, _SEEDS_IF_LONG = 10, 5  # of the final table
 _KEPT = "Any policy there is whole, as it was last saved. --resume continues from its checkpoint."

@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 
 from edgelark.analysis.drawing import style
 from edgelark.analysis.study import metrics
-from edgelark.analysis.study.part import Part
+from edgelark.analysis.study.part import StudyPart
 from edgelark.simcore.arrays import Floats
 from edgelark.simcore.inputs.units import in_one_unit
 
@@ -57,7 +57,7 @@ class Steps:
         axes.set_ylabel(style.label(name, 50))
 
 
-def name_axis(axis: Axis, part: Part, metric: str) -> None:
+def name_axis(axis: Axis, part: StudyPart, metric: str) -> None:
     name, unit = style.label(metrics.title(metric), 44), metrics.unit(metric)
     if unit == "%":
         means = (part.get(cell, metric)[0] for cell in part.cells)

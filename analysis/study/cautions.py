@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from edgelark.analysis.study.part import Cell, Part, describe
+from edgelark.analysis.study.part import Cell, StudyPart, describe
 from edgelark.analysis.study.precision import shortfall
 from edgelark.simcore.drift import drift_warning
 
@@ -27,9 +27,9 @@ class _Caution(NamedTuple):
     about: str = ""  # a name whose digits tell one kind from another
 
 
-def warnings(parts: Sequence[Part]) -> Iterator[str]:
+def warnings(parts: Sequence[StudyPart]) -> Iterator[str]:
     """Warnings that differ only in their numbers are of one kind."""
-    kinds: dict[tuple[str, str], dict[Part, dict[Cell, str]]] = {}
+    kinds: dict[tuple[str, str], dict[StudyPart, dict[Cell, str]]] = {}
     for part in parts:
         for cells, text, about in _cautions(part):
             said = kinds.setdefault((_NUMBER.sub("", text), about), {}).setdefault(part, {})
@@ -44,7 +44,7 @@ def warnings(parts: Sequence[Part]) -> Iterator[str]:
         yield ": ".join(filter(None, [_named(where), who, text]))
 
 
-def _cautions(part: Part) -> Iterator[_Caution]:
+def _cautions(part: StudyPart) -> Iterator[_Caution]:
     for name in part.asked or part.measures:
         if not part.defined(name):
             text = f"{name} is undefined in every run, so it is not shown."
@@ -99,7 +99,7 @@ def _some(cells: Sequence[Cell]) -> str:
     return describe(cells[0]) + (f" and {len(cells) - 1:,} more" if cells[1:] else "")
 
 
-def _named(parts: Sequence[Part]) -> str:
+def _named(parts: Sequence[StudyPart]) -> str:
     names = [part.name for part in parts[:_PARTS_NAMED]]
     names += [f"{len(parts) - _PARTS_NAMED:,} more"] * (len(parts) > _PARTS_NAMED)
     if len(names) > 1:

@@ -6,12 +6,12 @@ import math
 from collections.abc import Sequence
 
 from edgelark.analysis.study import estimates, metrics
-from edgelark.analysis.study.part import Cell, Part
+from edgelark.analysis.study.part import Cell, StudyPart
 
 _ROUNDING = 1e-9  # a relative difference below this comes from the order of a sum
 
 
-def shown_metrics(part: Part) -> list[str]:
+def shown_metrics(part: StudyPart) -> list[str]:
     """Return the metrics in the user's order, or else with those of the objective first."""
     if part.asked:
         return part.metrics
@@ -19,7 +19,7 @@ def shown_metrics(part: Part) -> list[str]:
     return list(dict.fromkeys([*filter(part.defined, first), *part.metrics]))
 
 
-def best(part: Part, cells: Sequence[Cell], metric: str) -> list[Cell]:
+def best(part: StudyPart, cells: Sequence[Cell], metric: str) -> list[Cell]:
     """Return those of a variant's cells that share the best mean.
 
     There are none if the metric has no direction, if all tie, or if that mean leaves out runs.
@@ -40,18 +40,18 @@ def _side(low: float, high: float, mean: float) -> int:
     return (low > least) - (high < -least)
 
 
-def side(part: Part, cell: Cell, metric: str) -> int:
+def side(part: StudyPart, cell: Cell, metric: str) -> int:
     """Return 1 if a cell is significantly above the baseline, −1 if below, and otherwise 0."""
     return _side(*part.get(cell, metric, "difference_low", "difference_high", "mean"))
 
 
-def is_equal(part: Part, cell: Cell, metric: str) -> bool:
+def is_equal(part: StudyPart, cell: Cell, metric: str) -> bool:
     """Say whether a cell has the baseline's value on every one of several seeds."""
     *limits, mean = part.get(cell, metric, "difference_low", "difference_high", "mean")
     return all(abs(limit) <= _ROUNDING * abs(mean) for limit in limits)
 
 
-def beats_all(part: Part, cell: Cell, cells: Sequence[Cell], metric: str) -> bool:
+def beats_all(part: StudyPart, cell: Cell, cells: Sequence[Cell], metric: str) -> bool:
     """Say whether a cell is significantly better than each other one that has the metric."""
     values, mean = cell.values([metric]), part.get(cell, metric)[0]
     for other in cells:

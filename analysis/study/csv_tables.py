@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from edgelark.analysis.formatting import visible
-from edgelark.analysis.study.part import Cell, Part
+from edgelark.analysis.study.part import Cell, StudyPart
 from edgelark.simcore.storage.folder import replaced
 
 Rows = Iterator[list[Any]]  # the header first
@@ -22,7 +22,7 @@ _STATISTICS = (
 
 
 class Tables:
-    def __init__(self, parts: Sequence[Part]) -> None:
+    def __init__(self, parts: Sequence[StudyPart]) -> None:
         self.parts = parts
         own = (key for _, cell in self._cells() for key in cell.settings)
         self.keys = list(dict.fromkeys([*(key for part in parts for key in part.keys), *own]))
@@ -31,10 +31,10 @@ class Tables:
         self.has_choices = any(cell.choices for _, cell in self._cells())
         self.lead = [*["part"] * self.named, *self.keys, "agent"]
 
-    def _cells(self) -> Iterator[tuple[Part, Cell]]:
+    def _cells(self) -> Iterator[tuple[StudyPart, Cell]]:
         return ((part, cell) for part in self.parts for cell in part.cells)
 
-    def _lead(self, part: Part, cell: Cell) -> list[Any]:
+    def _lead(self, part: StudyPart, cell: Cell) -> list[Any]:
         return [*[part.name] * self.named, *map(cell.settings.get, self.keys), cell.agent]
 
     def _seeds(self, training_seed: object, seed: object) -> list[Any]:

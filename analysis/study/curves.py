@@ -12,17 +12,17 @@ from edgelark.analysis.drawing.page import Plot
 from edgelark.analysis.study import metrics
 from edgelark.analysis.study.axes import band, name_axis
 from edgelark.analysis.study.estimates import interval
+from edgelark.analysis.study.figure_layout import FigureLayout
 from edgelark.analysis.study.part import Cell
-from edgelark.analysis.study.sheet import Sheet
 from edgelark.simcore.arrays import Floats
 
 Curve = tuple[Floats, Floats]  # x for each step; y as (step, training seed, seed)
 
 
-def series(sheet: Sheet, name: str, against: str) -> Iterator[Plot]:
+def series(layout: FigureLayout, name: str, against: str) -> Iterator[Plot]:
     """Average the runs step by step, as far as the shortest of them goes."""
     curves = {}
-    for cell in sheet.part.cells:
+    for cell in layout.part.cells:
         lengths = (
             len(result["series"][each])
             for result in cell.results
@@ -37,16 +37,16 @@ def series(sheet: Sheet, name: str, against: str) -> Iterator[Plot]:
     x_name = f"custom.{'simulated_time_s' if against == 'time' else against}"
     metric = f"custom.{name}"
     title = f"{metrics.title(metric)} against {metrics.title(x_name).lower()}"
-    yield from _curves(sheet, f"{name}-against-{against}", title, curves, x_name, metric)
+    yield from _curves(layout, f"{name}-against-{against}", title, curves, x_name, metric)
 
 
-def learning(sheet: Sheet, drawn: set[object]) -> Iterator[Plot]:
+def learning(layout: FigureLayout, drawn: set[object]) -> Iterator[Plot]:
     """Draw each policy once, though it serve several variants, with bands over training seeds.
 
     `drawn` is shared among a study's parts, so that none repeats another's trainings.
     """
     trained: dict[tuple[str, str], Cell] = {}
-    for cell in sheet.part.cells:
+    for cell in layout.part.cells:
         if cell.trainings:
             trained.setdefault((cell.agent, cell.trainings[0]["key"]), cell)
     if (keys := frozenset(key for _, key in trained)) in drawn:
@@ -62,11 +62,11 @@ def learning(sheet: Sheet, drawn: set[object]) -> Iterator[Plot]:
                 curves[cell] = xs, values.T[:, None, :]
         metric = column if "." in column or column in metrics.FIGURES else f"custom.{column}"
         title = f"{metrics.title(metric)} during training"
-        yield from _curves(sheet, f"learning-{column}", title, curves, "Training steps", metric)
+        yield from _curves(layout, f"learning-{column}", title, curves, "Training steps", metric)
 
 
 def _curves(
-    sheet: Sheet, name: str, title: str, curves: dict[Cell, Curve], x_name: str, metric: str
+    layout: FigureLayout, name: str, title: str, curves: dict[Cell, Curve], x_name: str, metric: str
 ) -> Iterator[Plot]:
     if not curves:
         return
@@ -76,7 +76,7 @@ def _curves(
 
     def draw(axes: Axes, cells: list[Cell]) -> None:
         for cell in cells:
-            xs, (mean, margin), look = curves[cell][0], found[cell], sheet.look(cell.agent)
+            xs, (mean, margin), look = curves[cell][0], found[cell], layout.look(cell.agent)
             axes.plot(xs, mean, markevery=max(len(xs) // 6, 1), **look)
             limits = axes.dataLim.frozen()
             band(axes, xs, mean - margin, mean + margin, look["color"])
@@ -87,15 +87,15 @@ def _curves(
     def finish(axes: Axes) -> None:
         axes.autoscale_view()
         axes.locator_params(axis="x", nbins=5)
-        name_axis(axes.xaxis, sheet.part, x_name)
-        name_axis(axes.yaxis, sheet.part, metric)
+        name_axis(axes.xaxis, layout.part, x_name)
+        name_axis(axes.yaxis, layout.part, metric)
 
     is_cut = ((means - margins < reach[0]) | (means + margins > reach[1])).any()
     caption = (
         "Bands are 95% intervals." if np.isfinite(margins).any() else "One seed gives no interval."
     )
     caption += " The widest reach past the axis." * bool(is_cut)
-    yield sheet.plot(name, title, caption, sheet.panels((), list(curves)), draw, finish)
+    yield layout.plot(name, title, caption, layout.panels((), list(curves)), draw, finish)
 
 
 def _reach(means: Floats, margins: Floats) -> tuple[float, float]:

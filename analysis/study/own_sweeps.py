@@ -13,22 +13,22 @@ from edgelark.analysis.drawing import style
 from edgelark.analysis.drawing.page import Plot
 from edgelark.analysis.study import metrics
 from edgelark.analysis.study.axes import Steps, bars, level_band, name_axis
+from edgelark.analysis.study.figure_layout import FigureLayout
 from edgelark.analysis.study.part import Cell
-from edgelark.analysis.study.sheet import Sheet
 
 _CAPTION = "Bars and bands are 95% intervals. A dashed line is an agent that does not vary it."
 
 
-def own_sweeps(sheet: Sheet) -> Iterator[Plot]:
-    for option in dict.fromkeys(name for cell in sheet.part.cells for name in cell.own):
-        sweep = _Sweep(sheet, option)
+def own_sweeps(layout: FigureLayout) -> Iterator[Plot]:
+    for option in dict.fromkeys(name for cell in layout.part.cells for name in cell.own):
+        sweep = _Sweep(layout, option)
         if len(sweep.steps.place) > 1:
-            yield from map(sweep.over_option, sheet.selection.wanted())
+            yield from map(sweep.over_option, layout.selection.wanted())
 
 
-class _Sweep(Sheet):
-    def __init__(self, sheet: Sheet, option: str) -> None:
-        super().__init__(sheet.selection, sheet.agents)
+class _Sweep(FigureLayout):
+    def __init__(self, layout: FigureLayout, option: str) -> None:
+        super().__init__(layout.selection, layout.agents)
         self.option = option
         self.cells = [copy(cell) for cell in self.part.cells if option in cell.own or not cell.own]
         self.steps = Steps(list(dict.fromkeys((c.own[option],) for c in self.cells if c.own)))

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from edgelark.analysis.drawing.page import Marked, Table
 from edgelark.analysis.formatting import UNDEFINED, counted, number
 from edgelark.analysis.study import comparison, metrics, tables
-from edgelark.analysis.study.part import Cell, Part
+from edgelark.analysis.study.part import Cell, StudyPart
 
 MOST_ROWS = 400
 _ROWS_UNDER_A_HEADER = 30
@@ -36,7 +36,7 @@ def _width_px(text: str) -> float:
     return _DIGIT_PX * sum(_IN_DIGITS.get(letter, 1) for letter in text)
 
 
-def means(part: Part) -> Iterator[Table]:
+def means(part: StudyPart) -> Iterator[Table]:
     """Each metric's mean with the best marked, and after the first its saving or gain."""
     shown = comparison.shown_metrics(part)
     columns = [_means(part, metric) for metric in shown]
@@ -59,7 +59,7 @@ def means(part: Part) -> Iterator[Table]:
     return _tables(part, part.cells, columns, caption)
 
 
-def _means(part: Part, metric: str) -> _Column:
+def _means(part: StudyPart, metric: str) -> _Column:
     factor, heading = tables.scale(part, metric)
     entries = {}
     for cells in part.by_variant().values():
@@ -71,7 +71,7 @@ def _means(part: Part, metric: str) -> _Column:
     return _Column(heading, entries)
 
 
-def differences(part: Part) -> Iterator[Table]:
+def differences(part: StudyPart) -> Iterator[Table]:
     """Each metric's paired difference from the baseline, with a word on its significance."""
     cells = [cell for cell in part.cells if "difference" in cell.statistics]
     columns = []
@@ -91,7 +91,7 @@ def differences(part: Part) -> Iterator[Table]:
     return _tables(part, cells, columns, caption)
 
 
-def _difference(part: Part, cell: Cell, metric: str, factor: float) -> Marked:
+def _difference(part: StudyPart, cell: Cell, metric: str, factor: float) -> Marked:
     names = ("difference", "difference_high", "saving_percent")
     change, high, saving = part.get(cell, metric, *names)
     if math.isnan(change):
@@ -115,7 +115,7 @@ def _difference(part: Part, cell: Cell, metric: str, factor: float) -> Marked:
 
 
 def _tables(
-    part: Part, cells: Sequence[Cell], columns: Sequence[_Column], caption: str
+    part: StudyPart, cells: Sequence[Cell], columns: Sequence[_Column], caption: str
 ) -> Iterator[Table]:
     """Split a table that is too wide for the page, and repeat the header of a long one."""
     if not (cells and columns):

@@ -84,7 +84,7 @@ class Cell:
         return np.array(table, dtype=float).transpose(2, 0, 1)
 
 
-class Part:
+class StudyPart:
     def __init__(
         self, entry: Mapping[str, Any], results: Mapping[str, Any], errors: Mapping[str, str]
     ) -> None:

@@ -15,12 +15,12 @@ from edgelark.analysis.drawing.page import Block, Facts, Plot, Section, Table, w
 from edgelark.analysis.formatting import counted, seconds
 from edgelark.analysis.study import comparison, csv_tables, metrics, page_tables, store, tables
 from edgelark.analysis.study.curves import learning, series
+from edgelark.analysis.study.figure_layout import FigureLayout
 from edgelark.analysis.study.own_sweeps import own_sweeps
 from edgelark.analysis.study.page_tables import MOST_ROWS
-from edgelark.analysis.study.part import Part, describe
+from edgelark.analysis.study.part import StudyPart, describe
 from edgelark.analysis.study.plots import of_metrics
 from edgelark.analysis.study.selection import Selection, is_large
-from edgelark.analysis.study.sheet import Sheet
 from edgelark.simcore.storage.folder import replaced, reserve
 
 _MOST_LISTED = 8
@@ -32,20 +32,23 @@ _METHOD = (
 )
 
 
-def plots(parts: Sequence[Part], *, for_page: bool = False) -> dict[Part, list[Plot]]:
+def plots(parts: Sequence[StudyPart], *, for_page: bool = False) -> dict[StudyPart, list[Plot]]:
     """Return each part's figures. The page has a selection of a large part's."""
     agents = list(dict.fromkeys(agent for part in parts for agent in part.agents))
     drawn: set[object] = set()
     with style.styled():
-        return {part: [*_plots(Sheet(Selection(part, for_page), agents), drawn)] for part in parts}
+        return {
+            part: [*_plots(FigureLayout(Selection(part, for_page), agents), drawn)]
+            for part in parts
+        }
 
 
-def _plots(sheet: Sheet, drawn: set[object]) -> Iterator[Plot]:
-    yield from own_sweeps(sheet)
-    yield from of_metrics(sheet)
-    for name, against in sheet.part.series:
-        yield from series(sheet, name, against)
-    yield from learning(sheet, drawn)
+def _plots(layout: FigureLayout, drawn: set[object]) -> Iterator[Plot]:
+    yield from own_sweeps(layout)
+    yield from of_metrics(layout)
+    for name, against in layout.part.series:
+        yield from series(layout, name, against)
+    yield from learning(layout, drawn)
 
 
 def _lay_out_once(figure: Figure) -> None:
@@ -60,7 +63,7 @@ def _lay_out_once(figure: Figure) -> None:
 
 
 def write_report(
-    folder: Path, manifest: dict[str, Any], parts: Sequence[Part], warnings: Sequence[str]
+    folder: Path, manifest: dict[str, Any], parts: Sequence[StudyPart], warnings: Sequence[str]
 ) -> Path:
     drawn = plots(parts, for_page=True)
     files = {
@@ -93,7 +96,7 @@ def write_report(
     )
 
 
-def _sections(part: Part, figures: Sequence[Plot]) -> Iterator[Section]:
+def _sections(part: StudyPart, figures: Sequence[Plot]) -> Iterator[Section]:
     verdict = _verdict(part)
     if verdict and part.shows_choices:
         verdict += " The rows differ in the choices that their agents used, as the tables show."
@@ -118,7 +121,7 @@ def _sections(part: Part, figures: Sequence[Plot]) -> Iterator[Section]:
             yield Section(f"{part.name}: {title.lower()}" if part.name else title, blocks)
 
 
-def _verdict(part: Part) -> str:
+def _verdict(part: StudyPart) -> str:
     """Say which agents are best on the first metric, and whether their lead is significant."""
     variants = list(part.by_variant().values())
     if not (shown := comparison.shown_metrics(part)):
@@ -152,7 +155,7 @@ def _verdict(part: Part) -> str:
     return text
 
 
-def _facts(part: Part) -> Facts:
+def _facts(part: StudyPart) -> Facts:
     """A folder of an earlier release does not hold its scenario's name, changes or objective."""
     entries = []
     if part.scenario is not None:
@@ -185,7 +188,7 @@ def _listed(items: Sequence[str]) -> str:
     return ", ".join(items)
 
 
-def _repeating(parts: Sequence[Part]) -> Iterator[Block]:
+def _repeating(parts: Sequence[StudyPart]) -> Iterator[Block]:
     yield (
         "In the study's folder, each command repeats a run with its trace and report. Put any of "
         "the seeds after --seed. runs.csv has the command of every run."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from edgelark.analysis.formatting import counted
 from edgelark.analysis.study import cautions, csv_tables, store, tables
-from edgelark.analysis.study.part import Cell, Part, Run, describe
+from edgelark.analysis.study.part import Cell, Run, StudyPart, describe
 from edgelark.analysis.study.starts import stored_start
 from edgelark.simcore.showing import Blocks, Grid, Shown
 from edgelark.simcore.storage.folder import reserve, write_text
@@ -34,7 +34,7 @@ class Study(Shown):
 
     new_runs = 0
 
-    def __init__(self, folder: Path, manifest: dict[str, Any], parts: list[Part]) -> None:
+    def __init__(self, folder: Path, manifest: dict[str, Any], parts: list[StudyPart]) -> None:
         self.folder = folder
         self.name: str = manifest["name"]
         self.parts = parts
@@ -132,7 +132,7 @@ class Study(Shown):
         ]
 
 
-def part_blocks(part: Part, most_rows: int) -> Iterator[str | Grid]:
+def part_blocks(part: StudyPart, most_rows: int) -> Iterator[str | Grid]:
     """Yield a part's tables for a terminal or a notebook."""
     seeds = counted(len(part.seeds), "seed")
     if goal := part.precision:
@@ -171,7 +171,7 @@ def open_study(folder: str | Path) -> Study:
         for cell in (cell for part in manifest["parts"] for cell in part["cells"]):
             if not cell.get("start") and (training := cell["replicas"][0].get("training")):
                 cell["start"] = stored_start(folder / store.POLICIES / Path(training).name)
-        parts = [Part(entry, results, manifest["errors"]) for entry in manifest["parts"]]
+        parts = [StudyPart(entry, results, manifest["errors"]) for entry in manifest["parts"]]
         return Study(folder, manifest, parts)
     except (KeyError, TypeError, IndexError, AttributeError) as error:
         raise store.damaged(folder, error) from None

@@ -6,14 +6,14 @@ from collections import Counter
 
 from edgelark.analysis.study.axes import MOST_NAMES
 from edgelark.analysis.study.comparison import shown_metrics
-from edgelark.analysis.study.part import Part
+from edgelark.analysis.study.part import StudyPart
 
 _LARGE_VARIANTS = 20
 _MOST_PANELS, _BRIEF_PANELS = 12, 3
 _BRIEF_METRICS = 5  # each figure takes half a second
 
 
-def is_large(part: Part) -> bool:
+def is_large(part: StudyPart) -> bool:
     """The values of an agent's own `vary` count as variants too."""
     return max(Counter(cell.family for cell in part.cells).values()) > _LARGE_VARIANTS
 
@@ -21,7 +21,7 @@ def is_large(part: Part) -> bool:
 class Selection:
     """A brief one has few metrics and panels, and only the first metric against every key."""
 
-    def __init__(self, part: Part, for_page: bool = False) -> None:
+    def __init__(self, part: StudyPart, for_page: bool = False) -> None:
         self.part, self.is_brief = part, for_page and is_large(part)
         self.most_panels = _BRIEF_PANELS if self.is_brief else _MOST_PANELS
         self.dimensions = [keys for keys in part.dimensions if len(part.steps(keys)) > 1]
@@ -45,7 +45,7 @@ class Selection:
         return self.is_own_sweep() or self.wanted() != Selection(self.part).wanted()
 
 
-def _mirrors_misses(part: Part) -> bool:
+def _mirrors_misses(part: StudyPart) -> bool:
     """Where every task has a deadline, a figure of completion is that of misses, upturned."""
     rates = ("completion_rate", "deadline_miss_rate")
     totals = (sum(part.get(cell, name)[0] for name in rates) for cell in part.cells)

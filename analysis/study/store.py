@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from edgelark.analysis.study.layout import Manifest, RunResult, TrainingResult
+from edgelark.analysis.study.schema import Manifest, RunResult, TrainingResult
 from edgelark.simcore.errors import InputError, dotted
 from edgelark.simcore.storage.folder import replaced
 from edgelark.simcore.storage.ownership import WRITTEN, Written, kind_of, not_ours

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from edgelark.analysis.formatting import UNDEFINED, unit_for, visible
 from edgelark.analysis.study import metrics
 from edgelark.analysis.study.comparison import shown_metrics
-from edgelark.analysis.study.part import Cell, Part
+from edgelark.analysis.study.part import Cell, StudyPart
 
 CHOICES_HEADING = "Choices used"
 _LATEX = str.maketrans(
@@ -49,7 +49,7 @@ def with_limits(centre: float, low: float, high: float) -> str:
     return f"{_rounded(centre, digits)} ({_rounded(low, digits)} to {_rounded(high, digits)})"
 
 
-def scale(part: Part, metric: str) -> tuple[float, str]:
+def scale(part: StudyPart, metric: str) -> tuple[float, str]:
     """Return the unit in which a part shows a metric: its size, and the metric's heading."""
     factor, unit = 1.0, metrics.unit(metric)
     if unit == "%":
@@ -69,12 +69,12 @@ def variant_name(variant: Mapping[str, object]) -> str:
     )
 
 
-def saving_heading(part: Part, metric: str) -> str:
+def saving_heading(part: StudyPart, metric: str) -> str:
     words = {-1: "saving on", 0: "change from", 1: "gain on"}[part.direction(metric)]
     return f"{metrics.title(metric)}: {words} {part.baseline} (%)"
 
 
-def saving(part: Part, cell: Cell, metric: str) -> str:
+def saving(part: StudyPart, cell: Cell, metric: str) -> str:
     """Write the fall from the baseline where less is better, and otherwise the rise."""
     names = (f"saving_percent{end}" for end in ("", "_low", "_high"))
     fall, low, high = part.get(cell, metric, *names)
@@ -82,12 +82,12 @@ def saving(part: Part, cell: Cell, metric: str) -> str:
     return with_limits(*limits)
 
 
-def label_columns(part: Part) -> int:
+def label_columns(part: StudyPart) -> int:
     """Return how many of the overview's columns hold text: the variant, agent and choices."""
     return len(part.keys) + 1 + part.shows_choices
 
 
-def overview(part: Part) -> list[list[str]]:
+def overview(part: StudyPart) -> list[list[str]]:
     """Return a header, and a row for each cell: its metrics, and its saving on the first."""
     scales = {metric: scale(part, metric) for metric in shown_metrics(part)}
     first = list(scales)[:1] if len(part.agents) > 1 else []
@@ -104,7 +104,7 @@ def overview(part: Part) -> list[list[str]]:
     return rows
 
 
-def tuned_values(part: Part) -> list[list[str]]:
+def tuned_values(part: StudyPart) -> list[list[str]]:
     """Return a header and a row for each tuned cell, or nothing if there is none.
 
     An agent that has the same values in every variant has one row.
@@ -127,7 +127,7 @@ def tuned_values(part: Part) -> list[list[str]]:
     )
 
 
-def latex(parts: Sequence[Part]) -> str:
+def latex(parts: Sequence[StudyPart]) -> str:
     """Return a tabular for each part. It needs no package."""
     blocks = ["% Means and the half-widths of their 95% intervals. A saving has its limits."]
     for part in parts:

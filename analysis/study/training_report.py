@@ -12,10 +12,10 @@ from edgelark.analysis.drawing.page import Section, Table, write_page
 from edgelark.analysis.study import tables
 from edgelark.analysis.study.curves import learning
 from edgelark.analysis.study.estimates import compared
+from edgelark.analysis.study.figure_layout import FigureLayout
 from edgelark.analysis.study.metrics import signed
-from edgelark.analysis.study.part import Part
+from edgelark.analysis.study.part import StudyPart
 from edgelark.analysis.study.selection import Selection
-from edgelark.analysis.study.sheet import Sheet
 from edgelark.simcore.storage.folder import replaced
 
 
@@ -29,7 +29,7 @@ def method(by_agent: Mapping[str, list[Any]], last_seed: int, duration_s: float)
     return f"Means with 95% intervals on the unseen {seeds}, for {duration_s:g} s each."
 
 
-def verdict(part: Part, judged_by: str) -> str:
+def verdict(part: StudyPart, judged_by: str) -> str:
     metric, direction = signed(judged_by)
     sign, (policy, *rivals) = -1 if direction > 0 else 1, part.cells
     means = {cell: sign * float(cell.values([metric]).mean()) for cell in rivals}
@@ -56,7 +56,7 @@ def verdict(part: Part, judged_by: str) -> str:
 
 def as_part(
     by_agent: Mapping[str, list[Any]], seeds: list[int], training: dict[str, Any], judged_by: str
-) -> Part:
+) -> StudyPart:
     """Return the agents' runs as a part whose first cell is the policy's."""
     results: dict[str, Any] = {"training": training}
     cells = []
@@ -66,12 +66,12 @@ def as_part(
         cells.append({"variant": {}, "agent": label, "replicas": [replica]})
     metrics = [judged_by, "energy.device_j", "deadline_miss_rate", "aoi.mean_s"]
     entry = {"name": "", "description": None, "dimensions": [], "series": [], "metrics": metrics}
-    return Part(
+    return StudyPart(
         entry | {"baseline": cells[0]["agent"], "seeds": seeds, "cells": cells}, results, {}
     )
 
 
-def write(folder: Path, title: str, about: str, part: Part) -> list[list[str]]:
+def write(folder: Path, title: str, about: str, part: StudyPart) -> list[list[str]]:
     """Write the page for a policy, whose cell is the part's first. Return the page's table."""
     policy, metric = part.cells[0], part.metrics[0]
     labels = tables.label_columns(part)
@@ -82,7 +82,7 @@ def write(folder: Path, title: str, about: str, part: Part) -> list[list[str]]:
         change = (-float(found[f"saving_percent{end}"][0]) for end in ("", "_high", "_low"))
         row.append("" if cell is policy else tables.with_limits(*change))
     with style.styled():
-        curves = list(learning(Sheet(Selection(part), part.agents), set()))
+        curves = list(learning(FigureLayout(Selection(part), part.agents), set()))
     with replaced(folder / "learning-curve.png") as draft:
         style.save(curves[0].figure, draft)
     caption = "The last column is the paired change in the first figure, from that agent's."

@@ -10,9 +10,9 @@ from typing import Any
 from edgelark.simcore.errors import InputError, RunError, how_to_install
 from edgelark.simcore.inputs.reads import digest
 from edgelark.sources import is_private
-from edgelark.studies.jobs import Outcome, RunRequest, work
 from edgelark.studies.mirror import Mirror, neighbours
 from edgelark.studies.pools import Pool
+from edgelark.studies.worker import Outcome, RunRequest, work
 
 _CONNECTING_S = 10
 

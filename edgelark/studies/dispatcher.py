@@ -13,9 +13,9 @@ from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Watcher
 from edgelark.studies.cells import Cell
-from edgelark.studies.jobs import RunRequest, TrainingRequest
 from edgelark.studies.packing import PackedScenario
 from edgelark.studies.pools import Pool
+from edgelark.studies.worker import RunRequest, TrainingRequest
 
 
 class Dispatcher:

@@ -15,7 +15,7 @@ from multiprocessing import resource_tracker
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from edgelark.studies.jobs import Outcome, RunRequest, work
+from edgelark.studies.worker import Outcome, RunRequest, work
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

@@ -18,7 +18,6 @@ from edgelark.simulation import Watcher
 from edgelark.studies.cells import PartPlan
 from edgelark.studies.cluster import DaskPool
 from edgelark.studies.dispatcher import Dispatcher
-from edgelark.studies.jobs import RunRequest
 from edgelark.studies.packing import PackedScenario
 from edgelark.studies.plan import Plan
 from edgelark.studies.pools import LocalPool, Pool
@@ -26,6 +25,7 @@ from edgelark.studies.scenario_files import ScenarioFiles
 from edgelark.studies.seeding import Seeding
 from edgelark.studies.spec import shown, shown_briefly
 from edgelark.studies.trials import Tuned, tune
+from edgelark.studies.worker import RunRequest
 
 _KEPT = "The finished runs are stored. The same command resumes the study and updates its tables."
 

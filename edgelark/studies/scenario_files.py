@@ -16,8 +16,8 @@ from edgelark.simcore.storage.folder import reserve, write_text
 from edgelark.simcore.storage.ownership import WRITTEN
 from edgelark.simcore.storage.references import INPUTS
 from edgelark.studies.cells import PartPlan
-from edgelark.studies.jobs import RunRequest
 from edgelark.studies.packing import PackedScenario
+from edgelark.studies.worker import RunRequest
 
 
 class _Stored(NamedTuple):

@@ -14,8 +14,8 @@ from edgelark.analysis.study.metrics import of_objective, signed
 from edgelark.analysis.study.precision import seeds_needed
 from edgelark.simcore.arrays import Floats
 from edgelark.studies.cells import PartPlan
-from edgelark.studies.jobs import RunRequest
 from edgelark.studies.packing import PackedScenario
+from edgelark.studies.worker import RunRequest
 
 
 class Seeding:

@@ -9,9 +9,9 @@ from edgelark.analysis.study import store
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.studies.cells import Cell, TuningPlan
 from edgelark.studies.dispatcher import Dispatcher
-from edgelark.studies.jobs import RunRequest
 from edgelark.studies.packing import PackedScenario
 from edgelark.studies.tuning import Search, Trial, tuning_seeds
+from edgelark.studies.worker import RunRequest
 
 
 class Tuned(NamedTuple):

@@ -9,7 +9,7 @@ import pytest
 from support import browsers
 
 from edgelark.analysis.study import comparison, metrics, page_tables, report, tables
-from edgelark.analysis.study.part import Part
+from edgelark.analysis.study.part import StudyPart
 from edgelark.analysis.study.selection import Selection
 
 ENERGY, MISSES = "energy.device_j", "deadline_miss_rate"
@@ -33,7 +33,7 @@ def part_of(agents, vary=None, series=None, extra=None, **keys):
     entry = {"name": "", "description": None, "metrics": None, "baseline": next(iter(agents))}
     entry |= {"dimensions": [[key] for key in vary], "seeds": list(range(1, seed + 1))}
     entry |= {"series": [["x", "step"]] * bool(series), "cells": cells}
-    return Part(entry | keys, results, {})
+    return StudyPart(entry | keys, results, {})
 
 
 def column(found, heading):

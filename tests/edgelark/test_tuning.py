@@ -9,7 +9,7 @@ from support.build import ONE_WATT_CPU, alone, tasks
 
 import edgelark
 from edgelark import InputError, RunError
-from edgelark.studies import jobs, runner
+from edgelark.studies import runner, worker
 from edgelark.studies.ranges import Range
 
 # One task of 1e9 cycles costs 1e-18 f² + w 1e9 / f, which is least at f = (w / 2)^(1/3) GHz.
@@ -49,7 +49,7 @@ class InThisProcess:
     """Saves the start of a worker, and gives the outcomes in another order than it would."""
 
     def run(self, listed):
-        return ((job, jobs.work(job)) for job in reversed(listed))
+        return ((each, worker.work(each)) for each in reversed(listed))
 
     def close(self):
         pass

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future
 
-from edgelark.studies.jobs import work
+from edgelark.studies.worker import work
 from edgelark.studies.pools import LocalPool, Pool
 
 

@@ -24,7 +24,7 @@ _DASHES = ("-", "--", ":")
 Panels = dict[str, list[Cell]]
 
 
-class Sheet:
+class FigureLayout:
     """Lays a part's cells out in panels. Each of `agents` keeps its colour and marker."""
 
     def __init__(self, selection: Selection, agents: Sequence[str]) -> None:
