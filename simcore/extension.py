@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgelark.simcore.errors import RunError
+from edgelark.simcore.generators import Rekeyable
 from edgelark.simcore.series import sample
 
 if TYPE_CHECKING:
@@ -111,18 +112,16 @@ class CheckedFading:
     def __init__(self, model: Fading) -> None:
         self.coherence_time_s = float(model.coherence_time_s)
         self.model = model
-        self._rng = np.random.Generator(np.random.Philox(key=0))
-        self._state: Any = self._rng.bit_generator.state
+        self._rng = Rekeyable()
         self._tile = -1, -1
         self._gains: list[float] = []
 
     def gain(self, key: int, subcarrier: int) -> float:
         tile, place = divmod(subcarrier, _TILE)
         if (key, tile) != self._tile:
-            # Setting a generator's key takes a tenth of the time of making one.
-            self._state["state"]["key"][:] = self._tile = key, tile
-            self._rng.bit_generator.state = self._state
-            self._gains = _checked_gains(self.model, self._rng, _TILE).tolist()
+            self._tile = key, tile
+            rng = self._rng.with_key(key, tile)
+            self._gains = _checked_gains(self.model, rng, _TILE).tolist()
         return self._gains[place]
 
 

@@ -110,6 +110,7 @@ def test_why_blames_an_empty_battery_and_not_the_queue():
                     "reference_distance": "1 m",
                     "exponent": 0,
                 },
+                "scheduler": "fcfs",
                 "fading": {"model": "rayleigh", "coherence_time": "100 ms"},
             },
             "(fading)",

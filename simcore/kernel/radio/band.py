@@ -114,6 +114,10 @@ class Band(Timer):
             if rate_bps != transfer.part().rate:
                 transfer.pace(rate_bps, "movement")
 
+    def ring_after_change(self, timer: Timer) -> None:
+        if timer not in self.after_change:
+            self.after_change.append(timer)
+
     def changed(self) -> None:
         if self.after_change:
             for timer in self.after_change:
@@ -156,13 +160,14 @@ class Band(Timer):
         if not self.interference.exists() or not self.on_air:
             return 0.0
         levels = self.interference.levels(station, i64(self.subcarriers), self.on_air)
-        nats, count = 0.0, 0.0
+        nats, product, count = 0.0, 1.0, 0.0
         for subcarrier in range(len(levels)):
             if not (only_free and users[subcarrier]):
                 count += 1.0
-                if levels[subcarrier] > 0.0:
-                    nats += math.log(1.0 + levels[subcarrier])
-        return math.exp(nats / count) - 1.0
+                product *= 1.0 + levels[subcarrier]
+                if product > 1e150:  # one logarithm serves for many
+                    nats, product = nats + math.log(product), 1.0
+        return math.exp((nats + math.log(product)) / count) - 1.0
 
     def book_air_time(self) -> None:
         for transfer in self.on_air:

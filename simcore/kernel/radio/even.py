@@ -25,6 +25,8 @@ class Even(Noma):
         self.places: i64 = i64(band.subcarriers) * most_users
         self.promised: i64 = 0  # the sum of the senders' fewest
         self.is_stale = False  # the senders, or what they can use, have changed
+        self.divided_ns: i64 = -1
+        self.follows_interference = band.link_model.has_floor() and band.interference.exists()
 
     def admit(self, transfer: Transfer) -> None:
         super().admit(transfer)
@@ -39,6 +41,17 @@ class Even(Noma):
     def refill(self) -> None:
         super().refill()
         self._divide_anew()
+
+    def note_stall(self) -> None:
+        super().note_stall()
+        # Fewer subcarriers may outdo new interference. Once an instant, or cells could take turns.
+        if self.follows_interference and self.divided_ns != self.clock.now_ns:
+            self.is_stale = True
+            self.stall_review.set(self.clock.now_ns)
+
+    def recall(self) -> None:
+        self.is_stale = self.is_stale or self.follows_interference
+        super().recall()
 
     def reconsider(self) -> None:
         self.is_stale = self.is_stale or self.band.link_model.has_floor()
@@ -103,11 +116,14 @@ class Even(Noma):
         for transfer in senders:
             if transfer.part().gone:
                 return  # it is about to leave, and the band is divided then
-        self.is_stale = False
+        self.is_stale, self.divided_ns = False, self.clock.now_ns
         if senders:
             demands = self._demands(senders, senders[0].peer())
             self._share_out(demands)
             self._hand_out(senders, demands)
+            has_spare = self.follows_interference and self.used < self.capacity
+            if has_spare and self.interference(senders[0].peer()) > 0.0:
+                self.band.ring_after_change(self.change_review)  # they may then use more
 
     def _hand_out(self, senders: list[Transfer], demands: list[Demand]) -> None:
         """Those whose width changes give their subcarriers back, and then all take theirs."""

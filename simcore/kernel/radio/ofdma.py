@@ -264,9 +264,8 @@ class Ofdma(Medium):
         review, block_end_ns = self.change_review, self.band.block_end_ns()
         if block_end_ns < self.clock.end_ns:
             review.set(min(review.due_ns, block_end_ns))
-        others_matter = self.most_users > 1 or self.band.interference.exists()
-        if others_matter and review not in self.band.after_change:
-            self.band.after_change.append(review)
+        if self.most_users > 1 or self.band.interference.exists():
+            self.band.ring_after_change(review)
 
     def _has_free(self, subcarriers: i64) -> bool:
         return self.used + float(subcarriers) <= self.capacity

@@ -165,7 +165,7 @@ def test_interference_changes_rates_in_flight():
 
 
 def test_a_transfer_on_other_subcarriers_is_not_touched():
-    radio = SQUARE_LAW | {"interference": "co_channel"}
+    radio = SQUARE_LAW | {"interference": "co_channel", "pick": "lowest"}
     a = sender(tasks(0, mbit=[50]), count=2) | {"position": ["20 m", 0]}
     b = sender(tasks(1, mbit=[1])) | {"position": ["80 m", 0]}
     changes = run(two_cells(radio, a=a, b=b)).trace.frame().query("kind == 'rate'")

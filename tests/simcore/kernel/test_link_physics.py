@@ -168,3 +168,23 @@ def test_a_setting_without_effect_is_named_also_once_resolved(radio, group, name
     found = list(radio_warnings(scenario))
     assert [named in text for text in found] == [True] * bool(named)
     assert list(radio_warnings(edgelark.load(scenario.plain()))) == found
+
+
+def test_a_seeded_fork_goes_on_from_clarke_s_present_gains():
+    """With 38.3 Hz, J0 is 0.9856 after 1 ms and 0 after 10 ms. Two futures share J0^4 in power."""
+    fading = {"model": "rayleigh", "coherence_time": "1 ms", "speed": "3 m/s"}
+    radio = BAND | {"subcarriers": 500, "carrier": "3.83 GHz", "fading": fading}
+    simulation = edgelark.Simulation(cell(radio, d=sender([])))
+    simulation.run_until("1 s")
+    pair = simulation, simulation.fork(2)
+
+    def gains_at(time):
+        for each in pair:
+            each.run_until(time)
+        return [each.view.devices[0].gains(range(500)) for each in pair]
+
+    now, soon, later = gains_at("1.0005 s"), gains_at("1.001 s"), gains_at("1.01 s")
+    assert now[0] == now[1]
+    assert np.corrcoef(soon)[0, 1] == approx(0.9856**4, abs=0.03)
+    assert np.corrcoef(later)[0, 1] == approx(0, abs=0.13)
+    assert np.mean(later[1]) == approx(1, abs=0.15)

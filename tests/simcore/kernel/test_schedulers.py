@@ -207,3 +207,23 @@ def test_pick_lowest_takes_the_lowest():
     agent = Picks()
     edgelark.run(two_cells(2, pick="lowest") | {"duration": "1 s"}, agent)
     assert {held for each in agent.granted for held in each.values()} == {(0, 1)}
+
+
+def test_a_fork_picks_as_its_parent_unless_it_is_seeded():
+    simulation = edgelark.Simulation(two_cells(5) | {"duration": "5 s"})
+    simulation.run_until("1.1 s")
+    twin, seeded = simulation.fork(), simulation.fork(2)
+    ends_s = column(simulation.run(), "end_s")
+    assert column(twin.run(), "end_s") == ends_s
+    other_s = column(seeded.run(), "end_s")
+    assert other_s[:8] == ends_s[:8] and other_s != ends_s
+
+
+def test_a_link_is_narrowed_only_while_another_cell_disturbs_it():
+    """From 1 to 2 s, c adds nearly 1 W to each subcarrier's noise, so 4.4 W fill two, not four."""
+    loss = {"reference_loss": "0 dB", "reference_distance": "1 m", "exponent": 1}
+    radio = STEPPED | {"path_loss": loss, "interference": "co_channel"}
+    near_by, far = {"position": ["0 m", "0 m"]}, {"position": ["100 m", "0 m"]}
+    scenario = cell(radio, a=upload(4.4, 10) | near_by, c=upload(390, 4, at_s=1) | far)
+    scenario["stations"] = {"s": scenario["stations"]["s"] | near_by, "t": far}
+    assert ends(scenario) == near([3, 2])
