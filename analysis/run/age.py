@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from edgelark.analysis.run.data import Ints, RunData
 from edgelark.analysis.run.stored import stays
@@ -73,6 +74,11 @@ class Ramps:
             low_s, high_s = np.where(enough, low_s, middle_s), np.where(enough, middle_s, high_s)
         return high_s
 
+    @property
+    def _ends_stay(self) -> NDArray[np.bool_]:
+        other_device = self.device[1:] != self.device[:-1]
+        return np.append(other_device | (self.start_s[1:] > self.stop_s[:-1]), True)
+
     def over_time(self, bins: int) -> tuple[Floats, Floats, Floats]:
         """Return the edges of equal intervals, and the mean and the highest age in each."""
         begin_s, end_s = self.start_s.min(), self.stop_s.max()
@@ -84,8 +90,8 @@ class Ramps:
         )
         stamps = self._stamp_from(self.start_s, first, edges_s)
         stamps -= self._stamp_from(self.stop_s, last, edges_s)
-        # Each device's first start and last stop say how much of each interval it is there.
-        changes = np.flatnonzero(np.diff(self.device, prepend=-1, append=-1))
+        # The first start and last stop of each stay say how much of each interval it takes.
+        changes = np.flatnonzero(np.append(True, self._ends_stay))
         stays = np.column_stack([self.start_s[changes[:-1]], self.stop_s[changes[1:] - 1]])
         stays, counts = np.unique(stays, axis=0, return_counts=True)
         inside_s = np.clip(edges_s[:, None], *stays.T)
@@ -126,10 +132,15 @@ class Ramps:
     def sawtooth(self, device: int, teeth: int) -> tuple[Floats, Floats]:
         """Return the times and ages of the corners of a device's last ramps."""
         own = np.flatnonzero(self.device == device)[-teeth:]
-        times_s = np.column_stack([self.start_s[own], self.capped_from_s[own], self.stop_s[own]])
+        times_s = np.column_stack(
+            [self.start_s[own], self.capped_from_s[own], *[self.stop_s[own]] * 2]
+        )
         ages_s = np.minimum(times_s - self.stamp_s[own, None], self.cap_s[own, None])
         corners = np.ones(times_s.shape, dtype=bool)
         corners[:, 1] = times_s[:, 1] < times_s[:, 2]
+        # A device has no age from when it leaves until it comes back.
+        ages_s[:, 3], corners[:, 3] = 0.0, self._ends_stay[own]
+        corners[-1:, 3] = False
         return times_s[corners], ages_s[corners]
 
 

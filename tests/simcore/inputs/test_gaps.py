@@ -99,7 +99,10 @@ def test_max_gap_is_refused_where_it_has_no_effect(trace):
 def test_the_analysis_of_a_run_knows_the_gap(trace):
     tasks = {"arrivals": {"model": "list", "times": ["1 s", "15 s"]}, "cycles": 1e9}
     result = run(trace() | {"cpu": CPU, "tasks": tasks})
-    assert ramps(RunData(result), "default", np.array([0])).mean_s() == pytest.approx(2)
+    teeth = ramps(RunData(result), "default", np.array([0]))
+    assert teeth.mean_s() == pytest.approx(2)
+    assert teeth.over_time(4)[1] == pytest.approx([1.5, np.nan, 0.5, 2.7], nan_ok=True)
+    assert result.age("d-0").values.tolist()[3:6] == [[4, 3], [4, 0], [14, 0]]
     events = result.trace.frame()
     turns = events[events["kind"].isin(["arrive", "leave", "enter"])]["event"]
     ages_s = [result.trace.state(event).age_s["d-0", "default"] for event in turns]
