@@ -91,7 +91,7 @@ class Simulation(Copyable):
             self.code.check()
             own = agent if isinstance(agent, Agent) else None
             self._run = make_run(scenario, own, trace=trace, keep=_keep, folder=_folder)
-            self.warnings = promptly(list, self._run.demand().warnings())
+            self.warnings = promptly(lambda: list(self._run.demand().warnings()))
         self._forks: list[dict[str, float]] = []
 
     def __getstate__(self) -> dict[str, Any]:

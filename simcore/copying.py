@@ -152,7 +152,7 @@ def _loads(content: bytes) -> Any:
 def clone(value: T, salt: int | None = None) -> T:
     """Return an independent copy. With a `salt`, all that it has still to draw is drawn anew."""
     with rare_collections(_MANY_DEVICES):  # all that is made here stays
-        return promptly(_clone, value, salt)
+        return promptly(lambda: _clone(value, salt))
 
 
 def _clone(value: T, salt: int | None) -> T:

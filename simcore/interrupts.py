@@ -62,7 +62,8 @@ def between_events(clock: Stoppable, work: Callable[..., T], *args: Any) -> T:
             f"This run cannot go on, since {clock.broken_by} stopped it in the middle of an "
             "event. Start it again."
         )
-    return _guarded(clock, _take_events, (clock, work, args))
+    outcome: T = _guarded(clock, _take_events, (clock, work, args))
+    return outcome
 
 
 def check() -> None:

@@ -223,3 +223,31 @@ def test_a_step_that_is_slow_to_end_is_stopped_and_not_taken_again(monkeypatch):
     assert stepper.view.now_s < stepper.end_s
     with pytest.raises(RunError, match="Call reset"):
         stepper.whole_step(stepper.advance)
+
+
+@pytest.mark.parametrize("name", ["Offload-v0", "Control-v0"])
+def test_an_environments_interrupted_step_is_returned_by_the_next(name):
+    gymnasium = pytest.importorskip("gymnasium")
+
+    def episode(presses):
+        steps, stops = [], 0
+
+        def reward(value, *_):
+            press(presses * (len(steps) == 3))
+            return value
+
+        env = gymnasium.make(f"edgelark/{name}", scenario=SCENARIO, reward=reward)
+        env.reset(seed=1)
+        env.action_space.seed(1)
+        action = env.action_space.sample()
+        while not (steps and steps[-1][-1]):
+            try:
+                seen, value, _, ended, _ = env.step(action)
+            except KeyboardInterrupt:
+                stops += 1
+            else:
+                steps.append((seen.tolist(), value, ended))
+        assert stops == presses
+        return steps
+
+    assert episode(1) == episode(0)
