@@ -65,7 +65,7 @@ def refuse_foreign(folder: Path, names: Iterable[str]) -> None:
         return
     is_ours = kind_of(folder / mark) == mark or (folder / WRITTEN).exists()
     for path in (folder / name for name in names if os.path.lexists(folder / name)):
-        if not is_ours or (path.suffix == ".html" and kind_of(path) != "report"):
+        if not is_ours or (path == folder / "report.html" and kind_of(path) != "report"):
             raise not_ours(path)
 
 
