@@ -20,6 +20,7 @@ from edgelark.simcore.storage.events import Event
 _MOST_STEPS = 6
 _MOST_STAYS = 40  # looked into, of a graph's thousands
 _MOVES = (*RUNNING, "wait", "travel", "finish")  # each ends what its part did before
+_TOLD_ELSEWHERE = ("", "off", "handover", "outage", "retry", "shared", "backoff", "no signal")
 _DEEP_FADE = 0.8  # of the best rate that the transfer had
 
 
@@ -199,14 +200,14 @@ def _slowdowns(step: Step) -> Iterator[str]:
                 got = quantity(np.average(rates[own], weights=step.lasted_s[rows]), unit)
                 what, at = f"the link of {station}", f", and got {got} on average"
             yield f"It shared {what} with {counted(len(others), 'task')} ({listed(others)}){at}."
-    elif rates.min() < _DEEP_FADE * rates.max():
-        causes = [
-            word
-            for word in dict.fromkeys(step.reasons[1:])
-            if word
-            not in ("", "off", "handover", "outage", "retry", "shared", "backoff", "no signal")
-            and not word.startswith("slot")
-        ]
+    causes = [
+        word
+        for word in dict.fromkeys(step.reasons[1:])
+        if word not in _TOLD_ELSEWHERE and not word.startswith("slot")
+    ]
+    if sharers and "fading" not in causes:
+        return  # the sharing explains its rate
+    if rates.min() < _DEEP_FADE * rates.max():
         cause = f" ({', '.join(causes)})" if causes else ""
         yield f"Its rate on {step.where} went between {low} and {high}{cause}, {mean} on average."
     elif step.last.resource == "cpu" and "scheduler" in step.reasons:
