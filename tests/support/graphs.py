@@ -102,8 +102,6 @@ def graph_scenarios(draw, agents=(GraphChaos,), chain=False):
             flow.pop(key, None)
         if flow["arrivals"]["model"] == "file":
             flow["arrivals"] = {"model": "poisson", "rate": "4 /s"}
-            for key in ("service", "attributes"):
-                flow.pop(key, None)
         flow["result"] = {"to": flow.get("result", {}).get("to", "device")}
         flow["subtasks"] = draw(graphs(chain))
     return scenario

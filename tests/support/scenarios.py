@@ -165,6 +165,17 @@ MOBILITIES = among(
     {"model": "random_waypoint", "speed": "150 m/s", "pause": "100 ms", "update": "50 ms"},
     {"model": "steered", "max_speed": "150 m/s"},
 )
+# Three nodes that come, go and come back. It takes the place of a position.
+TRACED = {
+    "position": "uniform",
+    "mobility": {
+        "model": "file",
+        "file": str(DATA / "gaps.csv"),
+        "format": "csv",
+        "present": "traced",
+        "max_gap": "0.3 s",
+    },
+}
 # So light that it draws about a watt, as the other loads do.
 PROPULSION = {
     "model": "rotary_wing",
@@ -273,7 +284,8 @@ def device_groups(draw, radio):
         mobility=MOBILITIES,
         propulsion=among(PROPULSION),
     )
-    return draw(merged(group, keys({"transmitter": transmitter, "tasks": flows}), SUPPLIES))
+    sending = keys({"transmitter": transmitter, "tasks": flows})
+    return draw(merged(group, among({}, {}, {}, TRACED), sending, SUPPLIES))
 
 
 def backhauls(station_count):
