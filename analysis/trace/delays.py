@@ -205,7 +205,7 @@ def _slowdowns(step: Step) -> Iterator[str]:
         for word in dict.fromkeys(step.reasons[1:])
         if word not in _TOLD_ELSEWHERE and not word.startswith("slot")
     ]
-    if sharers and "fading" not in causes:
+    if sharers and not {"fading", "interference"} & set(causes):
         return  # the sharing explains its rate
     if rates.min() < _DEEP_FADE * rates.max():
         cause = f" ({', '.join(causes)})" if causes else ""
