@@ -3,7 +3,7 @@
 # This follows the paper's words on arrivals, which gas-leak does not. Values are marked as there.
 duration: 250 s
 agent: marginal-cost
-choices: [target, drop, hold]  # a task runs whole, at a fixed clock
+choices: [target, drop, hold, power]  # whole tasks at a fixed clock; on this radio, power only pauses
 objective: {energy: 1, miss: 0.05}  # chosen
 radio: {model: shared, rate: 800 Mbit/s, sharing: sqrt_battery}
 stations:

@@ -4,7 +4,7 @@
 # near its figures; those marked "chosen" cannot be told from it. See docs/wei-2022.md.
 duration: 26 s
 agent: marginal-cost
-choices: [target, drop, hold]  # a task runs whole, at a fixed clock
+choices: [target, drop, hold, power]  # whole tasks at a fixed clock; on this radio, power only pauses
 objective: {energy: 1, miss: 0.05}  # chosen: a miss costs as much as a mean task on its detector
 radio: {model: shared, rate: 800 Mbit/s, sharing: sqrt_battery}
 stations:

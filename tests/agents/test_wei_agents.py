@@ -223,7 +223,8 @@ def test_metering_changes_no_run(agent):
     scenario = edgelark.load("gas-leak", {"duration": "6 s"})
     plain, measured = (edgelark.run(scenario, a).summary for a in (agent, metered(agent)))
     assert measured["fingerprint"] == plain["fingerprint"]
-    assert measured["warnings"] == plain["warnings"]
+    # Only the meter reads a task's priority.
+    assert measured["warnings"] == [text for text in plain["warnings"] if "priority" not in text]
 
 
 @pytest.mark.parametrize(
@@ -275,4 +276,5 @@ def test_refusals(scenario, agent, message):
 def test_a_split_task_has_no_tsc():
     halves = [{"target": target, "share": 0.5} for target in ("local", "cloud")]
     with pytest.raises(AgentError, match="whole tasks"):
-        edgelark.run("gas-leak", metered({"model": "fixed", "parts": halves}))
+        free = edgelark.load("gas-leak", {"choices": None})
+        edgelark.run(free, metered({"model": "fixed", "parts": halves}))
