@@ -9,7 +9,8 @@ from edgelark.simcore.kernel.core.forecast import Forecast, held_s
 from edgelark.simcore.kernel.core.job import Work
 from edgelark.simcore.kernel.core.nodes import Station
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit, is_drained
-from edgelark.simcore.kernel.events.clock import UPLINK_ENDS, to_ns
+from edgelark.simcore.kernel.events.clock import UPLINK_ENDS
+from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.radio.codewords import Attempt, Code, whole_codewords
 from edgelark.simcore.kernel.radio.loss import Loss
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, Transfer
@@ -132,7 +133,7 @@ class Uplink(Transceiver):
             return
         code = cast(Code, self.transmitter.loss.code)
         attempt.go_on(now_ns, code.per_s(len(transfer.subcarriers)))
-        transfer.set(now_ns + to_ns(attempt.left_s(self.remaining(work) / work.rate)))
+        transfer.set(now_ns + duration_ns(attempt.left_s(self.remaining(work) / work.rate)))
 
     def finish(self, work: Work) -> None:
         loss, transfer = self.transmitter.loss, cast(Transfer, work.unit)
