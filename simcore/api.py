@@ -119,6 +119,6 @@ def group_spec(view: View, device: DeviceView) -> DeviceGroup:
     return scenario_of(view).devices[device.group]
 
 
-def granted_subcarriers(work: WorkView) -> tuple[int, ...]:
+def granted_subcarriers(part: WorkView) -> tuple[int, ...]:
     """Return the subcarriers that a part in an uplink's queue holds."""
-    return Transfer(work._work, 0).granted
+    return Transfer(part._state, 0).granted

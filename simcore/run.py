@@ -45,10 +45,10 @@ class _Writes:
             self.failure = self.failure or error
             raise
 
-    def watch(self, work: Callable[..., object], *args: Any) -> None:
+    def watch(self, part: Callable[..., object], *args: Any) -> None:
         """Do some work, and raise a failure to write as it was, whoever has caught it since."""
         try:
-            work(*args)
+            part(*args)
         finally:
             if self.failure:
                 raise self.failure
@@ -120,10 +120,10 @@ class Run:
         with rare_collections(self.size):
             return promptly(Demand, self.kernel)
 
-    def change(self, work: Callable[..., object], *args: Any) -> None:
+    def change(self, part: Callable[..., object], *args: Any) -> None:
         """Do work that moves the run on. Ctrl-C waits for the end of an event."""
         with rare_collections(self.size):
-            between_events(self.world.clock, self._writes.watch, work, *args)
+            between_events(self.world.clock, self._writes.watch, part, *args)
 
     def advance(self, until_ns: int) -> None:
         self._stepped = []

@@ -50,14 +50,14 @@ class Stepper(Copyable):
     @property
     def task(self) -> Task | None:
         """The task that it asks about; None at a tick."""
-        job = self._caller.asked_about
-        return None if job is None else task_of(job)
+        task = self._caller.asked_about
+        return None if task is None else task_of(task)
 
     @property
     def subtask(self) -> Subtask | None:
         """The subtask of that task that it asks about, if `on_ready` asked."""
-        job, piece = self._caller.asked_about, self._caller.asked_piece
-        return None if job is None or piece is None else subtask_of(job, piece.index)
+        task, subtask = self._caller.asked_about, self._caller.asked_subtask
+        return None if task is None or subtask is None else subtask_of(task, subtask.index)
 
     def advance(self, until_s: float | None = None) -> None:
         """Run to the next question, but not past a time, by default the end."""
@@ -119,7 +119,7 @@ class Stepper(Copyable):
     def flows_with_age(self) -> list[tuple[str, str]]:
         """Return the device and the name of each flow whose age the objective counts."""
         flows = self._run.world.flows
-        return [(flow.device.name, flow.kind.name) for flow in flows if flow.kind.tracks_age]
+        return [(flow.node.name, flow.kind.name) for flow in flows if flow.kind.tracks_age]
 
     def series(self) -> list[tuple[str, float, float]]:
         """Return the name, time and value of all that was recorded."""
@@ -142,5 +142,7 @@ class Stepper(Copyable):
 
     def lateness(self, task: Task) -> float:
         """Return the cost of a task's miss and latency, once it or the run has ended."""
-        job = task._job
-        return self._weights.cost(0.0, float(job.flow.tally.is_miss(job)), charged_s(job), 0.0)
+        state = task._state
+        return self._weights.cost(
+            0.0, float(state.flow.tally.is_miss(state)), charged_s(state), 0.0
+        )

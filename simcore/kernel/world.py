@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any, final
 
+from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
+from edgelark.simcore.kernel.caches.cache import ServiceCache
 from edgelark.simcore.kernel.compute.processor import Processor
-from edgelark.simcore.kernel.core.nodes import Device, Positions, Station
+from edgelark.simcore.kernel.core.node import Node, Positions
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.tally import Tally
+from edgelark.simcore.kernel.lookahead.estimates import Estimator, Weights
 from edgelark.simcore.kernel.mobility.movement import Movement
+from edgelark.simcore.kernel.plans.checks import Plans
+from edgelark.simcore.kernel.plans.choices import Choices
 from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.routing.backhaul import Backhaul
-from edgelark.simcore.kernel.routing.caches import ServiceCache
-from edgelark.simcore.kernel.routing.choices import Choices
-from edgelark.simcore.kernel.routing.estimates import Estimator, Weights
-from edgelark.simcore.kernel.routing.plans import Plans
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import State
@@ -40,15 +40,15 @@ class World(State):
         self.router = router
         self.positions = positions
         self.plans = plans
-        self.stations: dict[str, Station] = plans.stations
-        self.cloud: Station = plans.cloud
+        self.stations: dict[str, Node] = plans.stations
+        self.cloud: Node = plans.cloud
         self.band: Band | None = plans.band
         self.backhaul = backhaul
         self.weights = weights
         self.choices = Choices(scenario.choices or CHOICES)
         self.estimator = Estimator(context, weights)
-        self.devices: list[Device] = []
-        self.owners: dict[str, Device] = {}  # those, and then the stations that have tasks
+        self.devices: list[Node] = []
+        self.owners: dict[str, Node] = {}  # those, and then the stations that have tasks
         self.flows: list[Flow] = []
         self.movements: dict[str, Movement] = {}  # by group
         self.caches: dict[str, ServiceCache] = {}  # by station
@@ -56,27 +56,27 @@ class World(State):
         self.tallies: list[Tally] = []
         self.series: list[tuple[str, float, float]] = []  # name, time in seconds, value
 
-    def add(self, device: Device) -> None:
+    def add(self, device: Node) -> None:
         self.owners[device.name] = device
-        if not device.wired:
+        if not device.is_wired:
             self.devices.append(device)
 
     def add_flow(self, flow: Flow) -> None:
         self.flows.append(flow)
-        flow.device.flows.append(flow)
+        flow.node.flows.append(flow)
 
     def servers(self) -> list[Processor]:
         """Return the stations' servers and the cloud's."""
-        found = [station.server for station in [*self.stations.values(), self.cloud]]
+        found = [station.processor for station in [*self.stations.values(), self.cloud]]
         return [server for server in found if server is not None]
 
     def resources(self) -> list[Resource]:
         """Return all that work can queue for."""
         found: list[Resource] = []
         for device in self.devices:
-            if device.cpu is not None:
-                found.append(device.cpu)
-            found.append(device.uplink)
+            if device.processor is not None:
+                found.append(device.processor)
+            found.append(device.transmitter)
         found += self.servers()
         if self.backhaul is not None:
             found += self.backhaul.wires.values()

@@ -10,7 +10,7 @@ from librt.vecs import extend, vec
 
 from edgelark.simcore.arrays import viewed
 from edgelark.simcore.kernel.core.draw import drawn_j
-from edgelark.simcore.kernel.core.nodes import Device
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import WORLD, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.world import World
@@ -44,8 +44,8 @@ class Ledger(Event):
         for resource in self.world.resources():
             resource.settle_all()
         for device in self.world.devices:
-            if device.downlink is not None and device.downlink.power_w:
-                device.downlink.settle_all()
+            if device.receiver is not None and device.receiver.power_w:
+                device.receiver.settle_all()
             if device.supply is not None:
                 device.supply.settle()
         for station in self.world.stations.values():
@@ -87,7 +87,7 @@ class Ledger(Event):
         now_ns = world.clock.now_ns
         for station in [*world.stations.values(), world.cloud]:
             total_j += drawn_j(station.charger) + drawn_j(station.propulsion)
-            if (server := station.server) is not None:
+            if (server := station.processor) is not None:
                 up_s = to_s(now_ns - station.down_ns(now_ns))
                 total_j += server.consumed_j() + server.chip.idle_w * up_s
         return total_j
@@ -135,11 +135,11 @@ class Ledger(Event):
         return np.array(viewed(values)).reshape(-1, len(METERS))
 
 
-def _meters(device: Device) -> list[float]:
+def _meters(device: Node) -> list[float]:
     supply = device.supply
     return [
         device.compute_j(),
-        device.uplink.consumed_j(),
+        device.transmitter.consumed_j(),
         device.idle_j(),
         device.receive_j(),
         drawn_j(device.propulsion),
@@ -150,5 +150,5 @@ def _meters(device: Device) -> list[float]:
         to_s(device.off_ns()),
         to_s(device.present_ns()),
         float(device.attachment.handovers),
-        float(device.uplink.lost_attempts),
+        float(device.transmitter.lost_attempts),
     ]

@@ -3,37 +3,37 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.events.clock import to_s
-from edgelark.simcore.kernel.radio.medium import Transfer
+from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.storage.events import PartId, QueueState, State
 from edgelark.simcore.vocabulary import CPU_WAIT, DOWNLINK, HELD, UPLINK, UPLINK_WAIT
 
 
-def _ids(parts: Iterable[Work]) -> list[PartId]:
-    return [(work.job.id, work.index) for work in parts if work.job.id >= 0]  # not fetches
+def _ids(parts: Iterable[PartState]) -> list[PartId]:
+    return [(part.task.id, part.index) for part in parts if part.task.id >= 0]  # not fetches
 
 
 def live_state(world: World) -> State:
     now_ns, devices = world.clock.now_ns, world.devices
-    parts = [work for job in world.router.live.members() for work in job.open_works()]
+    parts = [part for task in world.router.live.members() for part in task.open_parts_list()]
     # A subtask that waits for data, a station or its turn in a schedule is nowhere yet.
     parts = [
         w for w in parts if w.resource is not None or w.stage not in (HELD, UPLINK_WAIT, CPU_WAIT)
     ]
     sending: dict[str, dict[PartId, tuple[int, ...]]] = defaultdict(dict)
-    for work in parts:
-        if work.stage == UPLINK and work.rate and isinstance(transfer := work.unit, Transfer):
-            sending[transfer.peer().name][work.job.id, work.index] = tuple(transfer.granted())
+    for part in parts:
+        if part.stage == UPLINK and part.rate and isinstance(transfer := part.unit, TransferState):
+            sending[transfer.peer().name][part.task.id, part.index] = tuple(transfer.granted())
     supplies = {device.name: device.supply for device in devices if device.supply}
     # A download is on its way, unless it is paused at a receiver that is off.
-    paused = [d.downlink for d in devices if d.downlink and not d.downlink.on]
+    paused = [d.receiver for d in devices if d.receiver and not d.receiver.on]
     return State(
         event=world.trace.count - 1,
         time_s=to_s(now_ns),
         queues={
-            (each.node, each.kind.name): QueueState(
+            (each.name, each.kind.name): QueueState(
                 tuple(sorted(_ids(each.running.members()))), tuple(_ids(each.waiting_in_order()))
             )
             for each in [*world.resources(), *paused]
@@ -53,5 +53,5 @@ def live_state(world: World) -> State:
             for name, node in movement.traced.items()
         },
         battery_j={n: s.level_now_j() for n, s in supplies.items() if s.battery.capacity_j},
-        age_s={(f.device.name, f.kind.name): f.age.now_s(now_ns) for f in world.flows},
+        age_s={(f.node.name, f.kind.name): f.age.now_s(now_ns) for f in world.flows},
     )

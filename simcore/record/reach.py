@@ -10,7 +10,9 @@ from edgelark.simcore.kernel.world import World
 
 def reach_warnings(world: World) -> Iterator[str]:
     """Yield a warning if an agent chose among targets that never held some servers."""
-    servers = {each: each.server for each in world.stations.values() if each.server is not None}
+    servers = {
+        each: each.processor for each in world.stations.values() if each.processor is not None
+    }
     candidates, end_ns = world.scenario.candidates, world.clock.end_ns
     if len(servers) <= candidates or not any(station.offered for station in servers):
         return

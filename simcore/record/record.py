@@ -16,7 +16,7 @@ from edgelark.simcore import VERSION
 from edgelark.simcore.drift import Course, drift_warning
 from edgelark.simcore.kernel.core.tally import Tally
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
-from edgelark.simcore.kernel.routing.choices import names
+from edgelark.simcore.kernel.plans.choices import names
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.record import figures
 from edgelark.simcore.record.figures import Columns
@@ -75,7 +75,7 @@ class Record:
     def server_j(self) -> dict[str, float]:
         on_s = {name: self.measured_s - down_s for name, down_s in self.down_s.items()}
         return {
-            server.node: server.used_j + server.chip.idle_w * on_s.get(server.node, self.measured_s)
+            server.name: server.used_j + server.chip.idle_w * on_s.get(server.name, self.measured_s)
             for server in self.world.servers()
         }
 
@@ -112,7 +112,7 @@ class Record:
         }
 
     def _fingerprint(self) -> str:
-        labels = [f"{flow.device.name}/{flow.kind.name}" for flow in self.world.flows]
+        labels = [f"{flow.node.name}/{flow.kind.name}" for flow in self.world.flows]
         text = "\0".join([*labels, str(self.world.router.log.digest)])
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 

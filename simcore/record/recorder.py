@@ -9,12 +9,13 @@ from typing import Final, cast, final
 from librt.vecs import append, vec
 from mypy_extensions import i32, i64
 
-from edgelark.simcore.kernel.core.job import Job, Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.core.tracer import Tracer
 from edgelark.simcore.kernel.events.clock import Clock, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
-from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Transfer
+from edgelark.simcore.kernel.radio.medium import STALLED_BPS, TransferState
 from edgelark.simcore.state import State
 from edgelark.simcore.vocabulary import DOWNLINK, DROPPED, KINDS, REASONS, RESOURCES, STATUSES
 
@@ -111,9 +112,9 @@ class Recorder(Tracer):
         )
         return self.cause
 
-    def note_task(self, kind: str, job: Job) -> None:
+    def note_task(self, kind: str, task: TaskState) -> None:
         self.estimates_left = 0
-        self._of_task(_CODES[kind], job, 0, 0, nan, nan, nan)
+        self._of_task(_CODES[kind], task, 0, 0, nan, nan, nan)
 
     def asking(self) -> None:
         self.asked_at = self.count
@@ -121,29 +122,29 @@ class Recorder(Tracer):
         if self.before_hook is not None:
             self.before_hook()
 
-    def arrived(self, job: Job) -> None:
-        due_s = to_s(job.due_ns) if job.due_ns < NEVER else nan
-        job.event = self._of_task(
-            _ARRIVE, job, 0, job.flow.kind.code, job.size_bits, job.cycles, due_s
+    def arrived(self, task: TaskState) -> None:
+        due_s = to_s(task.due_ns) if task.due_ns < NEVER else nan
+        task.event = self._of_task(
+            _ARRIVE, task, 0, task.flow.kind.code, task.size_bits, task.cycles, due_s
         )
-        self.cause = job.event
+        self.cause = task.event
 
     def estimated(
-        self, job: Job, target: str, delay_s: float, energy_j: float, cost: float
+        self, task: TaskState, target: str, delay_s: float, energy_j: float, cost: float
     ) -> None:
         if self.estimates_left:
             self.estimates_left -= 1
-            self._of_task(_ESTIMATE, job, self.code(target), 0, delay_s, energy_j, cost)
+            self._of_task(_ESTIMATE, task, self.code(target), 0, delay_s, energy_j, cost)
 
-    def placed(self, work: Work) -> None:
+    def placed(self, part: PartState) -> None:
         self.estimates_left = 0
-        job, route = work.job, work.route
-        work.event = self._add(
+        task, route = part.task, part.route
+        part.event = self._add(
             _PLACE,
             self.cause,
-            job.device.member.code,
-            job.id,
-            work.index,
+            task.node.member.code,
+            task.id,
+            part.index,
             0,
             _LOCAL if route.host is None else route.host.member.code,
             i64(0) if route.via is None else route.via.member.code,
@@ -153,90 +154,90 @@ class Recorder(Tracer):
             route.frequency_hz or nan,
         )
 
-    def bound(self, job: Job, host: i64) -> None:
-        self.cause = self._of_task(_CODES["bind"], job, host, 0, nan, nan, nan)
+    def bound(self, task: TaskState, host: i64) -> None:
+        self.cause = self._of_task(_CODES["bind"], task, host, 0, nan, nan, nan)
 
-    def queued(self, work: Work) -> None:
-        if work.stage == DOWNLINK:  # for a slot: nothing else makes a download wait
-            work.event = self._at_resource(_TRAVEL, self.cause, work, 0, 0, nan, nan, nan)
+    def queued(self, part: PartState) -> None:
+        if part.stage == DOWNLINK:  # for a slot: nothing else makes a download wait
+            part.event = self._at_resource(_TRAVEL, self.cause, part, 0, 0, nan, nan, nan)
             return
         why = self.code("slot") if self.clock.is_mid_slot() else i64(0)
-        work.event = self._at_resource(_WAIT, self.cause, work, 0, why, work.left, work.rank, nan)
+        part.event = self._at_resource(_WAIT, self.cause, part, 0, why, part.left, part.rank, nan)
 
-    def paced(self, work: Work, rate: float, power_w: float, why: str) -> None:
-        if work.stage == DOWNLINK:
-            left_s = work.left / rate if rate else nan
-            work.event = self._at_resource(_TRAVEL, self.cause, work, 0, 0, left_s, nan, nan)
+    def paced(self, part: PartState, rate: float, power_w: float, why: str) -> None:
+        if part.stage == DOWNLINK:
+            left_s = part.left / rate if rate else nan
+            part.event = self._at_resource(_TRAVEL, self.cause, part, 0, 0, left_s, nan, nan)
             return
-        kind, unit = (_RATE if work.rate else _START) if rate else _PAUSE, work.unit
-        station = unit.peer().member.code if isinstance(unit, Transfer) else i64(0)
+        kind, unit = (_RATE if part.rate else _START) if rate else _PAUSE, part.unit
+        station = unit.peer().member.code if isinstance(unit, TransferState) else i64(0)
         detail = self.code(why) if why else i64(0)
         shown = 0.0 if rate == STALLED_BPS else rate
-        work.event = self._at_resource(
-            kind, self.cause, work, station, detail, work.left, shown, power_w
+        part.event = self._at_resource(
+            kind, self.cause, part, station, detail, part.left, shown, power_w
         )
-        if rate and isinstance(unit, Transfer) and unit.place >= 0:
+        if rate and isinstance(unit, TransferState) and unit.place >= 0:
             self._add_runs(unit.subcarriers)
 
-    def finished(self, work: Work) -> None:
-        self.cause = self._at_resource(_FINISH, work.event, work, 0, 0, nan, nan, nan)
+    def finished(self, part: PartState) -> None:
+        self.cause = self._at_resource(_FINISH, part.event, part, 0, 0, nan, nan, nan)
 
-    def travelling(self, work: Work, node: i64, duration_ns: i64) -> None:
-        task, part, delay_s = work.job.id, work.index, to_s(duration_ns)
-        work.event = self._add(
+    def travelling(self, state: PartState, node: i64, duration_ns: i64) -> None:
+        task, part, delay_s = state.task.id, state.index, to_s(duration_ns)
+        state.event = self._add(
             _TRAVEL, self.cause, node, task, part, _BACKHAUL, 0, 0, delay_s, nan, nan, nan
         )
 
-    def landed(self, work: Work, node: i64) -> None:
-        task, part = work.job.id, work.index
+    def landed(self, state: PartState, node: i64) -> None:
+        task, part = state.task.id, state.index
         self.cause = self._add(
-            _FINISH, work.event, node, task, part, _BACKHAUL, 0, 0, nan, nan, nan, nan
+            _FINISH, state.event, node, task, part, _BACKHAUL, 0, 0, nan, nan, nan, nan
         )
 
-    def looked_up(self, kind: str, job: Job, station: i64) -> None:
-        self.cause = self._of_task(_CODES[kind], job, station, 0, float(job.service), nan, nan)
+    def looked_up(self, kind: str, task: TaskState, station: i64) -> None:
+        self.cause = self._of_task(_CODES[kind], task, station, 0, float(task.service), nan, nan)
 
-    def lost(self, work: Work, station: i64) -> None:
-        self.cause = work.event
-        detail = self.code("collision") if work.collided else i64(0)
+    def lost(self, part: PartState, station: i64) -> None:
+        self.cause = part.event
+        detail = self.code("collision") if part.collided else i64(0)
         self.cause = self._of_task(
-            _CODES["lost"], work.job, station, detail, float(work.losses), nan, nan
+            _CODES["lost"], part.task, station, detail, float(part.losses), nan, nan
         )
 
-    def ended(self, job: Job) -> None:
-        after_s = to_s(self.clock.now_ns - job.arrival_ns)
-        if job.status == DROPPED:
-            reason = self.code(REASONS[job.reason] or "")
-            self.cause = job.event = self._of_task(
-                _CODES["drop"], job, 0, reason, after_s, nan, nan
+    def ended(self, task: TaskState) -> None:
+        after_s = to_s(self.clock.now_ns - task.arrival_ns)
+        if task.status == DROPPED:
+            reason = self.code(REASONS[task.reason] or "")
+            self.cause = task.event = self._of_task(
+                _CODES["drop"], task, 0, reason, after_s, nan, nan
             )
         else:
-            status = self.statuses[job.status]
-            job.event = self._of_task(_DONE, job, 0, status, after_s, job.energy_j, nan)
+            status = self.statuses[task.status]
+            task.event = self._of_task(_DONE, task, 0, status, after_s, task.energy_j, nan)
 
     def charged(self, node: i64, level_j: float, slope_w: float) -> i64:
         return self._add(_BATTERY, self.cause, node, -1, -1, 0, 0, 0, level_j, slope_w, nan, nan)
 
     def _of_task(
-        self, kind: i64, job: Job, target: i64, detail: i64, a: float, b: float, c: float
+        self, kind: i64, task: TaskState, target: i64, detail: i64, a: float, b: float, c: float
     ) -> i64:
-        node = job.device.member.code
-        return self._add(kind, self.cause, node, job.id, -1, 0, target, detail, a, b, c, nan)
+        node = task.node.member.code
+        return self._add(kind, self.cause, node, task.id, -1, 0, target, detail, a, b, c, nan)
 
     def _at_resource(
         self,
         kind: i64,
         cause: i64,
-        work: Work,
+        part: PartState,
         target: i64,
         detail: i64,
         a: float,
         b: float,
         c: float,
     ) -> i64:
-        at, task = cast(Resource, work.resource), work.job.id
+        at, task = cast(Resource, part.resource), part.task.id
         return self._add(
-            kind, cause, at.code, task, work.index, at.kind.code, target, detail, a, b, c, nan
+            kind, cause, at.code, task, part.index, at.kind.code, target, detail, a, b, c, nan
         )
 
     def _add_runs(self, subcarriers: vec[i64]) -> None:

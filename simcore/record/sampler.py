@@ -8,7 +8,7 @@ from typing import Final, TypeVar, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Node
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import OBSERVER, to_s
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.mobility.track import Track, Tracker

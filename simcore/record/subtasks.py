@@ -30,7 +30,7 @@ def subtasks_table(world: World) -> Any:
     until_ns = np.where(done, of["end_ns"], of["until_ns"])
     return table(
         task=numbers(of["task"]),
-        device=coded(of["flow"], texts(flow.device.name for flow in flows)),
+        device=coded(of["flow"], texts(flow.node.name for flow in flows)),
         flow=coded(of["flow"], texts(flow.kind.name for flow in flows)),
         subtask=coded(first + of["index"], words),
         target=coded(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from edgelark.simcore.arrays import viewed
-from edgelark.simcore.kernel.core.nodes import Node
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.radio.path_loss import IN_SIGHT, UNTOLD
@@ -50,7 +50,7 @@ class Tables:
     def devices(self) -> Any:
         record, devices = self.record, self.world.devices
         meters, first = record.devices, devices[0].row
-        owners = np.array([flow.device.row - first for flow in self.world.flows], dtype=np.intp)
+        owners = np.array([flow.node.row - first for flow in self.world.flows], dtype=np.intp)
 
         def mean_of_flows(name: str) -> Any:
             known = ~np.isnan(record.flows[name])
@@ -87,7 +87,7 @@ class Tables:
             group=texts(station.member.group for station in stations),
             x_m=numbers(viewed(self.sampler.first_x_m)[: len(stations)]),
             y_m=numbers(viewed(self.sampler.first_y_m)[: len(stations)]),
-            has_server=flags([station.server is not None for station in stations]),
+            has_server=flags([station.processor is not None for station in stations]),
             consumed_j=_floats(used_j.get(station.name, 0.0) for station in stations),
             charging_j=_floats(charging_j),
             propulsion_j=_floats(propulsion_j),
@@ -109,15 +109,13 @@ class Tables:
         limits_s = np.array([to_s(flow.age.limit_ns) for flow in flows], dtype=float)
         caps_s = np.array([flow.kind.max_age_s for flow in flows], dtype=float)
         return table(
-            device=texts(flow.device.name for flow in flows),
+            device=texts(flow.node.name for flow in flows),
             group=texts(flow.tally.group for flow in flows),
             flow=texts(flow.kind.name for flow in flows),
             track_age=flags(ages.pop("track_age").tolist()),
             age_at=texts("station" if flow.kind.to_station else "device" for flow in flows),
-            enters_s=_floats(to_s(flow.device.stays_ns[0][0]) for flow in flows),
-            leaves_s=_floats(
-                to_s(min(flow.device.leaves_ns, self.record.end_ns)) for flow in flows
-            ),
+            enters_s=_floats(to_s(flow.node.stays_ns[0][0]) for flow in flows),
+            leaves_s=_floats(to_s(min(flow.node.leaves_ns, self.record.end_ns)) for flow in flows),
             **self._gaps(),
             max_age_s=numbers(caps_s, np.isfinite(caps_s)),
             age_limit_s=numbers(limits_s, limits_s < to_s(NEVER)),
@@ -126,7 +124,7 @@ class Tables:
 
     def _gaps(self) -> dict[str, Any]:
         """Return when each flow's device left and came back, in turn, if any did."""
-        devices = [flow.device for flow in self.world.flows]
+        devices = [flow.node for flow in self.world.flows]
         if not any(device.stay for device in devices):
             return {}
         import pyarrow as pa
@@ -137,7 +135,7 @@ class Tables:
     def resources(self) -> Any:
         world = self.world
         rows = [
-            (each.node, label, each.units, each.busy_ns)
+            (each.name, label, each.units, each.busy_ns)
             for each in world.resources()
             if ((label := each.kind.label) != "uplink" or world.plans.has_radio)
             and (label != "backhaul" or each.entries)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgelark.simcore.arrays import viewed
-from edgelark.simcore.kernel.core.task_log import REAL, WHOLE, Sheet
+from edgelark.simcore.kernel.core.task_log import REAL, WHOLE, TaskRows
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.storage import columns
@@ -37,13 +37,13 @@ class TaskTable:
         self._kept: list[Rows] = []
         self._writer: Any = None
 
-    def __call__(self, sheet: Sheet) -> None:
-        whole = viewed(sheet.whole).reshape(len(WHOLE), -1)[:, : sheet.filled]
-        real = viewed(sheet.real).reshape(len(REAL), -1)[:, : sheet.filled]
+    def __call__(self, rows: TaskRows) -> None:
+        whole = viewed(rows.whole).reshape(len(WHOLE), -1)[:, : rows.filled]
+        real = viewed(rows.real).reshape(len(REAL), -1)[:, : rows.filled]
         if self.path is None:
-            self._kept.append((sheet.first, whole, real, sheet.labels))
+            self._kept.append((rows.first, whole, real, rows.labels))
             return
-        piece = self._piece(sheet.first, whole, real, sheet.labels)
+        piece = self._subtask(rows.first, whole, real, rows.labels)
         self._writer = self._writer or columns.writer(self.path, piece.schema)
         self._writer.write_table(piece)
 
@@ -53,19 +53,19 @@ class TaskTable:
             writer.close()
 
     def pieces(self) -> Iterator[Any]:
-        return (self._piece(*rows) for rows in self._kept)
+        return (self._subtask(*rows) for rows in self._kept)
 
     @cached_property
     def _names(self) -> list[tuple[Any, Any]]:
         """The code of each flow's device and of its name, with the texts that they stand for."""
         found = []
         flows = self.world.flows
-        for names in ([flow.device.name for flow in flows], [flow.kind.name for flow in flows]):
+        for names in ([flow.node.name for flow in flows], [flow.kind.name for flow in flows]):
             codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
             found.append((np.array([codes[name] for name in names], dtype=np.int32), texts(codes)))
         return found
 
-    def _piece(self, first: int, whole_columns: Any, real_columns: Any, labels: Any) -> Any:
+    def _subtask(self, first: int, whole_columns: Any, real_columns: Any, labels: Any) -> Any:
         whole, real = (
             dict(zip(WHOLE, whole_columns, strict=True)),
             dict(zip(REAL, real_columns, strict=True)),

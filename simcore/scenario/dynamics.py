@@ -14,7 +14,7 @@ from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.movement import Movement, read_movement
 from edgelark.simcore.inputs.table import Floats
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.mobility import outages, paths, steered
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.columns import POSITION_ROLES, DataFile, TimeSpelling
@@ -61,7 +61,7 @@ class RandomOutages(Spec):
     mean_up: Annotated[Value, rules.INTERVAL]
     mean_down: Annotated[Value, rules.INTERVAL]
 
-    def make(self, members: Members, stations: list[Station]) -> list[outages.Switches]:
+    def make(self, members: Members, stations: list[Node]) -> list[outages.Switches]:
         each = zip(
             stations, members.draws(self, "mean_up mean_down"), members.keys("spells"), strict=True
         )

@@ -10,6 +10,8 @@ from typing import Any
 from edgelark.simcore import limits
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.hooks import Agent, overrides
+from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
+from edgelark.simcore.kernel.backhaul.topology import Topology
 from edgelark.simcore.kernel.build import dynamics, power, resources
 from edgelark.simcore.kernel.build.caches import add_caches
 from edgelark.simcore.kernel.build.channel import heights_m
@@ -17,7 +19,7 @@ from edgelark.simcore.kernel.build.flows import add_flows
 from edgelark.simcore.kernel.build.radio import Radio
 from edgelark.simcore.kernel.compute.divided import AgentDivided
 from edgelark.simcore.kernel.compute.processor import DEVICE_CPU, SERVER, Processor
-from edgelark.simcore.kernel.core.nodes import Device, Member, Node, Positions, Station, Stays
+from edgelark.simcore.kernel.core.node import Member, Node, Positions, Stays
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.roaming import Roaming
 from edgelark.simcore.kernel.core.task_log import TaskLog
@@ -27,18 +29,16 @@ from edgelark.simcore.kernel.energy.harvest import Harvester
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.lookahead.estimates import Weights
 from edgelark.simcore.kernel.mobility.outages import Outages
 from edgelark.simcore.kernel.mobility.presence import Presence
+from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.radio.association import Association
-from edgelark.simcore.kernel.radio.medium import fixed
+from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.kernel.routing import steps
-from edgelark.simcore.kernel.routing.backhaul import Backhaul
-from edgelark.simcore.kernel.routing.estimates import Weights
 from edgelark.simcore.kernel.routing.handover import Handovers
-from edgelark.simcore.kernel.routing.plans import Plans
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.kernel.routing.serving import Serving
-from edgelark.simcore.kernel.routing.topology import Topology
 from edgelark.simcore.kernel.views.caller import HookCaller
 from edgelark.simcore.kernel.views.scheduling import AgentScheduler
 from edgelark.simcore.kernel.views.servers import AgentDivider
@@ -85,16 +85,18 @@ class Builder:
         }
         self.world = world = self._world(router)
         add_caches(scenario, world, self.stations)
-        main = HookCaller(world, agent, "")
-        own = {name: HookCaller(world, each, name) for name, each in group_agents.items()}
+        main = HookCaller(world, agent, "", {*self.files.groups} - {*group_agents})
+        own = {name: HookCaller(world, each, name, {name}) for name, each in group_agents.items()}
         self.devices = {
             name: self._devices(name, group, own.get(name, main))
             for name, group in scenario.devices.items()
         }
         for name, group in scenario.stations.items():
-            self._add_hosts(name, group, main)
+            self._add_own_tasks(name, group, main)
         by_agent = self._let_agent_schedule(main) | self._let_agent_divide(main)
-        needed = by_agent or any(device.decider is main for device in world.owners.values())
+        needed = by_agent or any(
+            group not in own for group in {n.member.group for n in world.owners.values()}
+        )
         self.callers = [*[main] * needed, *own.values()]
         self.starters: list[Any] = [
             *(
@@ -121,30 +123,36 @@ class Builder:
         for index, (member, key, (x_m, y_m), z_m) in enumerate(each):
             yield Member(member, name, index, key, code(member)), self.positions.add(x_m, y_m, z_m)
 
-    def _stations(self, name: str, group: specs.StationGroup) -> list[Station]:
-        members, radio = self._members("stations", name), self.radio
-        servers = resources.processors(
-            self.context, group.server, members.part("server"), group.members(name), SERVER
+    def _stations(self, name: str, group: specs.StationGroup) -> list[Node]:
+        members, names, radio = self._members("stations", name), group.members(name), self.radio
+        each = zip(
+            self._identities(name, members),
+            self._attributes(group, members),
+            resources.processors(self.context, group.server, members.part("server"), names, SERVER),
+            self._idle_transmitters(names),
+            strict=False,
         )
-        stations = [
-            Station(member, row, server, radio.uplink(), radio.downlink())
-            for (member, row), server in zip(self._identities(name, members), servers, strict=True)
+        return [
+            Node(*who, attributes, server, transmitter, radio.media(), None, dynamics.ALWAYS, True)
+            for who, attributes, server, transmitter in each
         ]
-        for station, attributes in zip(stations, self._attributes(group, members), strict=False):
-            station.attributes = attributes
-        return stations
 
-    def _cloud(self) -> Station:
+    def _idle_transmitters(self, names: list[str]) -> list[Transmitter]:
+        spec, members = specs.Transmitter.model_construct(), Members(0, "", len(names))
+        return resources.transmitters(self.context, spec, members, names, self.radio.losses)
+
+    def _cloud(self) -> Node:
         """It is there even without a processor, since a download can come from it."""
         context, members = self.context, Members(self.scenario.seed, "cloud", 1)
         (server,) = resources.processors(context, self.scenario.cloud, members, ["cloud"], SERVER)
         return self._off_air("cloud", server)
 
-    def _off_air(self, name: str, server: Processor | None) -> Station:
+    def _off_air(self, name: str, server: Processor | None) -> Node:
         member = Member(name, name, 0, 0, self.context.trace.code(name))
         row = self.positions.add(math.nan, math.nan, math.nan)
-        silent = fixed(self.context.clock, 0.0)
-        return Station(member, row, server, silent, silent)
+        (transmitter,) = self._idle_transmitters([name])
+        media = self.radio.no_media
+        return Node(member, row, None, server, transmitter, media, None, dynamics.ALWAYS, True)
 
     def _world(self, router: Router) -> World:
         scenario, context, cloud = self.scenario, self.context, self._cloud()
@@ -169,20 +177,20 @@ class Builder:
         weights = Weights(goal.energy, goal.miss, goal.latency, goal.age, goal.station_energy)
         return World(scenario, context, router, self.positions, plans, backhaul, weights)
 
-    def _devices(self, name: str, group: specs.DeviceGroup, caller: HookCaller) -> list[Device]:
+    def _devices(self, name: str, group: specs.DeviceGroup, caller: HookCaller) -> list[Node]:
         context, members, names = self.context, self._members("devices", name), group.members(name)
         each = zip(
             self._identities(name, members),
             self._attributes(group, members),
             resources.processors(context, group.cpu, members.part("cpu"), names, DEVICE_CPU),
-            resources.uplinks(
+            resources.transmitters(
                 context, group.transmitter, members.part("transmitter"), names, self.radio.losses
             ),
             self._stays(name),
             self._batteries(group, members),
             strict=False,
         )
-        devices = []
+        devices, media = [], self.radio.no_media
         for (member, row), attributes, cpu, uplink, stays_ns, battery in each:
             supply = None
             if battery:
@@ -193,7 +201,7 @@ class Builder:
                 )
                 supply = Supply(context, member.code, battery, group.has_grid, idle_w, present, fed)
             devices.append(
-                Device(member, row, attributes, cpu, uplink, supply, caller, None, stays_ns)
+                Node(member, row, attributes, cpu, uplink, media, supply, stays_ns, False)
             )
             self.world.add(devices[-1])
         if group.receiver:
@@ -203,7 +211,7 @@ class Builder:
             for device, profile in zip(devices, profiles, strict=True):
                 assert device.supply
                 device.supply.sources.append(Harvester(device.supply, profile))
-        add_flows(self.world, self.files.flows(name), members, devices, self.texts)
+        add_flows(self.world, self.files.flows(name), members, devices, self.texts, caller)
         return devices
 
     def _attributes(
@@ -227,31 +235,12 @@ class Builder:
             Battery(0.0, 0.0, 0.0, 0) if group.harvester else None for _ in range(members.count)
         )
 
-    def _add_hosts(self, name: str, group: specs.StationGroup, caller: HookCaller) -> None:
-        """A station's own tasks belong to a device that is wired to it."""
-        if not group.tasks:
-            return
-        members, unused = self._members("stations", name), specs.Transmitter.model_construct()
-        uplinks = resources.uplinks(
-            self.context, unused, members, group.members(name), self.radio.losses
-        )
-        hosts = [
-            Device(
-                each.member,
-                each.row,
-                each.attributes,
-                each.server,
-                uplink,
-                None,
-                caller,
-                each,
-                dynamics.ALWAYS,
-            )
-            for each, uplink in zip(self.stations[name], uplinks, strict=True)
-        ]
-        for host in hosts:
-            self.world.add(host)
-        add_flows(self.world, self.files.flows(name), members, hosts, self.texts)
+    def _add_own_tasks(self, name: str, group: specs.StationGroup, caller: HookCaller) -> None:
+        if group.tasks:
+            for station in self.stations[name]:
+                self.world.add(station)
+            members, flows = self._members("stations", name), self.files.flows(name)
+            add_flows(self.world, flows, members, self.stations[name], self.texts, caller)
 
     def _let_agent_schedule(self, caller: HookCaller) -> bool:
         if self.scenario.radio is None or self.scenario.radio.scheduler != "agent":
@@ -267,10 +256,10 @@ class Builder:
 
     def _let_agent_divide(self, caller: HookCaller) -> bool:
         hosts = [*self.world.stations.values(), self.world.plans.cloud]
-        servers = [each.server for each in hosts if isinstance(each.server, AgentDivided)]
+        servers = [each.processor for each in hosts if isinstance(each.processor, AgentDivided)]
         if servers and not overrides(caller.agent, "on_server"):
             raise InputError(
-                f"The scheduler of {servers[0].node} is agent, but {caller.name} has no "
+                f"The scheduler of {servers[0].name} is agent, but {caller.name} has no "
                 "on_server. Write one, or remove the scheduler."
             )
         for server in servers:

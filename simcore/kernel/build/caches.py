@@ -6,17 +6,17 @@ from collections.abc import Mapping
 
 from librt.vecs import vec
 
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.caches.cache import Catalogue, Fetch, Origin, ServiceCache
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.route import Step
 from edgelark.simcore.kernel.events.clock import to_ns
-from edgelark.simcore.kernel.routing.caches import Catalogue, Fetch, Origin, ServiceCache
 from edgelark.simcore.kernel.routing.steps import Compute
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.schema import Scenario
 
 
-def add_caches(scenario: Scenario, world: World, stations: Mapping[str, list[Station]]) -> None:
+def add_caches(scenario: Scenario, world: World, stations: Mapping[str, list[Node]]) -> None:
     if (services := scenario.services) is None:
         return
     sizes_bits = Members(scenario.seed, "services", services.count).draw("size", services.size)

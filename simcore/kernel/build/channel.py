@@ -5,7 +5,7 @@ from __future__ import annotations
 from edgelark.simcore.cloning import vec_of_numbers
 from edgelark.simcore.extension import CheckedFading, gives_series
 from edgelark.simcore.kernel.build.users import UsersFading, UsersPathLoss, UsersSeries
-from edgelark.simcore.kernel.core.nodes import Positions
+from edgelark.simcore.kernel.core.node import Positions
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.fading import Fading

@@ -15,7 +15,7 @@ from edgelark.simcore.kernel.build.kernel import Kernel
 from edgelark.simcore.kernel.build.resources import profiles
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import to_s
-from edgelark.simcore.kernel.routing.loads import Loads
+from edgelark.simcore.kernel.lookahead.loads import Loads
 from edgelark.simcore.kernel.workload.flow import ATTRIBUTES
 from edgelark.simcore.scenario import workload
 from edgelark.simcore.scenario.dynamics import RandomOutages
@@ -116,7 +116,7 @@ class Demand:
             return
         group = self.scenario.devices[name]
         tasks = [_mean_task(spec) for spec in group.tasks]
-        constant = devices[0].decider.constant
+        constant = devices[0].flows[0].decider.constant if tasks else None
         plans = ({AS_PLANNED: constant} if constant else _EXTREMES) if tasks else {}
         cases = [
             (self.cases.get(case) or Loads(self.world.plans), case, plan)
@@ -127,10 +127,12 @@ class Demand:
             some = profiles(group.harvester, Members(0, name, min(len(devices), 8)), self.files)
             harvest_w = sum(each.mean_w(self.world.clock.end_ns) for each in some) / len(some)
         for device in devices:
-            jobs = [flow.job_of(values) for flow, values in zip(device.flows, tasks, strict=True)]
+            states = [
+                flow.task_with(values) for flow, values in zip(device.flows, tasks, strict=True)
+            ]
             mean_w = peak_w = 0.0
             for loads, case, plan in cases:
-                if loads.offer(jobs, plan):
+                if loads.offer(states, plan):
                     self.cases[case] = loads
                     mean_w, peak_w = max(mean_w, loads.mean_w), max(peak_w, loads.peak_w)
             if harvest_w:

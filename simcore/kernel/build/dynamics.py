@@ -7,7 +7,7 @@ from itertools import chain, repeat
 
 from edgelark.simcore.extension import CheckedWaypoints
 from edgelark.simcore.kernel.build.users import UsersPath
-from edgelark.simcore.kernel.core.nodes import Device, Node, Positions, Station, Stays
+from edgelark.simcore.kernel.core.node import Node, Positions, Stays
 from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.mobility.movement import Movement
@@ -42,7 +42,7 @@ def _within_run(stays_s: list[list[float]], end_ns: int) -> Stays:
 def switches(
     spec: list[specs.Outage] | specs.RandomOutages,
     members: Members,
-    stations: list[Station],
+    stations: list[Node],
     presence: Iterable[Stays],
 ) -> list[Switches]:
     """A traced station is also down outside its stays."""
@@ -93,6 +93,6 @@ def drives(
     airframe = spec.make()
     for node, stays_ns in zip(nodes, presence, strict=False):
         node.propulsion = drive = Drive(clock, airframe, movement, node.member.index, stays_ns)
-        if isinstance(node, Device) and node.supply is not None:
+        if node.supply is not None:
             node.supply.carry(drive)
         yield drive

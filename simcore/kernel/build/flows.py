@@ -10,7 +10,8 @@ from edgelark.simcore.extension import CheckedTimes
 from edgelark.simcore.kernel.build.graphs import graph_of
 from edgelark.simcore.kernel.build.users import UsersArrivals
 from edgelark.simcore.kernel.core.graph import GraphSource
-from edgelark.simcore.kernel.core.nodes import Device
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.route import Decider
 from edgelark.simcore.kernel.core.tally import Tally
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
@@ -32,8 +33,9 @@ def add_flows(
     world: World,
     specs: list[workload.Flow],
     members: Members,
-    devices: list[Device],
+    devices: list[Node],
     texts: set[str],
+    decider: Decider,
 ) -> None:
     """Flows are numbered by member, and then by their place in the group.
 
@@ -60,7 +62,7 @@ def add_flows(
             strict=True,
         )
         model = ClosedLoop if isinstance(spec.arrivals, workload.Chain) else Flow
-        kind = _kind(world, spec, devices[0].wired)
+        kind = _kind(world, spec, devices[0].is_wired)
         if _labels(spec, world.scenario):
             constants = {name: one.constants() for name, one in (spec.attributes or {}).items()}
             kind.label(Labels(constants, texts, _services(world.scenario)))
@@ -69,7 +71,7 @@ def add_flows(
         columns.append((model, kind, tally, each, ages, graph_of(world, spec.graph())))
     for device in devices:
         for model, kind, tally, each, ages, graph in columns:
-            flow = model(context, len(world.flows), device, kind, tally, *next(each))
+            flow = model(context, len(world.flows), device, decider, kind, tally, *next(each))
             flow.age.weight, limit_s = next(ages)
             flow.age.limit_ns = to_ns(limit_s)
             if graph is not None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from edgelark.simcore.inputs.task_graph import TaskGraph
-from edgelark.simcore.kernel.core.graph import Chance, Edge, Graph, Vertex
-from edgelark.simcore.kernel.routing.graph_plans import GraphPlans
+from edgelark.simcore.kernel.core.graph import Chance, Edge, Graph, ListedSubtask
+from edgelark.simcore.kernel.plans.subtasks import GraphPlans
 from edgelark.simcore.kernel.routing.graph_router import GraphRouter
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.scenario.values import Distribution, Value, mean
@@ -20,26 +20,28 @@ def graph_of(world: World, given: TaskGraph | None) -> Graph | None:
         *((node.input, node.name, "input") for node in nodes),
         *((node.output, node.name, "output") for node in nodes),
     ]
-    vertices = [
-        Vertex(node.name, index, node.at or "", node.cycles is not None, {})
+    listed_subtasks = [
+        ListedSubtask(node.name, index, node.at or "", node.cycles is not None, {})
         for index, node in enumerate(nodes)
     ]
-    for node, vertex in zip(nodes, vertices, strict=True):
+    for node, listed in zip(nodes, listed_subtasks, strict=True):
         for parent, bits in node.after:
-            edge = Edge(len(amounts), parent, vertex.index)
-            vertex.ins.append(edge)
-            vertices[parent].outs.append(edge)
+            edge = Edge(len(amounts), parent, listed.index)
+            listed.edges_in.append(edge)
+            listed_subtasks[parent].edges_out.append(edge)
             amounts.append((bits, node.name, f"after/{nodes[parent].name}"))
-    for node, vertex in zip(nodes, vertices, strict=True):
+    for node, listed in zip(nodes, listed_subtasks, strict=True):
         for group, cycles in node.cycles_on.items():
-            vertex.cycles_on[group] = len(amounts)
+            listed.cycles_on[group] = len(amounts)
             amounts.append((cycles, node.name, f"cycles_on/{group}"))
     chances = [
         Chance(place, value.law(), f"{name}/{key}")
         for place, (value, name, key) in enumerate(amounts)
         if isinstance(value, Distribution)
     ]
-    return Graph(vertices, list(given.order), [float(mean(each[0])) for each in amounts], chances)
+    return Graph(
+        listed_subtasks, list(given.order), [float(mean(each[0])) for each in amounts], chances
+    )
 
 
 def _allow_graphs(world: World) -> None:

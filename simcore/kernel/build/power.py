@@ -4,26 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Roaming
 from edgelark.simcore.kernel.energy.charging import Antenna, Charger, Charging, Tracking
 from edgelark.simcore.kernel.radio.channel import Channel
-from edgelark.simcore.kernel.radio.downlink import Downlink
+from edgelark.simcore.kernel.radio.receiver import Receiver
 from edgelark.simcore.kernel.routing.air import RadioAir
-from edgelark.simcore.scenario.energy import Receiver, RfHarvester
+from edgelark.simcore.scenario import energy
+from edgelark.simcore.scenario.energy import RfHarvester
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.schema import Scenario
 
 
 def add_receivers(
-    context: Context, spec: Receiver, members: Members, devices: list[Device]
+    context: Context, spec: energy.Receiver, members: Members, devices: list[Node]
 ) -> None:
     for device, power_w in zip(devices, members.draw("power", spec.power), strict=True):
         if power_w:
-            device.downlink = Downlink(context, device.name, power_w)
+            device.receiver = Receiver(context, device.name, power_w)
             if device.supply is not None:
-                device.supply.feed(device.downlink)
+                device.supply.feed(device.receiver)
 
 
 def wireless_power(
@@ -31,8 +32,8 @@ def wireless_power(
     context: Context,
     channel: Channel,
     roaming: Roaming,
-    stations: Mapping[str, list[Station]],
-    devices: Mapping[str, list[Device]],
+    stations: Mapping[str, list[Node]],
+    devices: Mapping[str, list[Node]],
 ) -> list[Charging]:
     """Return what must be started: nothing without a charger."""
     chargers = {name: group.charger for name, group in scenario.stations.items() if group.charger}

@@ -6,7 +6,7 @@ import math
 
 from edgelark.simcore.kernel.build.channel import make_channel
 from edgelark.simcore.kernel.build.links import Losses, link_model
-from edgelark.simcore.kernel.core.nodes import Positions
+from edgelark.simcore.kernel.core.node import Positions
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.radio.band import Band
@@ -25,6 +25,7 @@ class Radio:
         self.spec = spec = scenario.radio
         self.clock = context.clock
         self.scheduler = Scheduler()
+        self.no_media = (fixed(self.clock, 0.0),) * 2  # of a node that is no station
         link = link_model(spec.link if isinstance(spec, OfdmaRadio) else None)
         self.losses = Losses(spec)
         self.channel = make_channel(scenario, self.clock, positions)
@@ -52,8 +53,11 @@ class Radio:
         if math.isfinite(downlink_bps):
             self.channel.expect_downlink(downlink_bps, spec.noise_w / spec.subcarrier_bandwidth)
 
-    def uplink(self) -> Medium:
-        """Return one station's medium for uploads."""
+    def media(self) -> tuple[Medium, Medium]:
+        """Return one station's uplink and downlink."""
+        return self._uplink(), self._downlink()
+
+    def _uplink(self) -> Medium:
         if self.band is not None and isinstance(self.spec, OfdmaRadio):
             users = self.spec.access.users if self.spec.access else 1
             if self.band.is_even:
@@ -65,7 +69,7 @@ class Radio:
             return fixed(self.clock, 0.0)
         return self.spec.make(self.clock, self.scheduler)
 
-    def downlink(self) -> Medium:
+    def _downlink(self) -> Medium:
         if self.spec and self.spec.downlink:
             return self.spec.downlink.make(self.clock)
         return fixed(self.clock, self.spec.downlink_rate if self.spec else math.inf)

@@ -12,7 +12,7 @@ from edgelark.simcore.kernel.build.users import UsersOrder, UsersProfile
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.kernel.energy.harvest import Profile
-from edgelark.simcore.kernel.radio.uplink import Transmitter, Uplink
+from edgelark.simcore.kernel.radio.transmitter import Hardware, Transmitter
 from edgelark.simcore.scenario import nodes as specs
 from edgelark.simcore.scenario.energy import Profiled
 from edgelark.simcore.scenario.joined import JoinedFiles
@@ -33,10 +33,10 @@ def processors(
     return [model(context, name, kind, chip, discipline) for name, chip, discipline in each]
 
 
-def uplinks(
+def transmitters(
     context: Context, spec: specs.Transmitter, members: Members, names: list[str], losses: Losses
-) -> list[Uplink]:
-    def transmitter(
+) -> list[Transmitter]:
+    def hardware(
         links: float,
         max_w: float,
         subcarriers: float,
@@ -44,11 +44,11 @@ def uplinks(
         efficiency: float,
         circuit_w: float,
         chance: float,
-    ) -> Transmitter:
+    ) -> Hardware:
         loss = losses.usual if spec.loss is None else losses.at(chance)
         widths = float(spec.min_subcarriers), float(spec.max_subcarriers)
         bounds_w = spec.subcarrier_power or (0.0, math.inf)
-        return Transmitter(
+        return Hardware(
             links,
             max_w,
             int(subcarriers) if spec.writes_subcarriers else losses.unwritten_width,
@@ -61,11 +61,11 @@ def uplinks(
             circuit_w,
         )
 
-    transmitters = members.make(
-        transmitter, spec, "links power subcarriers rate efficiency circuit_power loss"
+    made = members.make(
+        hardware, spec, "links power subcarriers rate efficiency circuit_power loss"
     )
-    each = zip(names, transmitters, _disciplines(spec.queue, members), strict=True)
-    return [Uplink(context, *settings) for settings in each]
+    each = zip(names, made, _disciplines(spec.queue, members), strict=True)
+    return [Transmitter(context, *settings) for settings in each]
 
 
 def profiles(spec: Profiled, members: Members, files: JoinedFiles) -> list[Profile]:

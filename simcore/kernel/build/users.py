@@ -8,15 +8,15 @@ from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from edgelark.simcore.extension import checked_loss_db, checked_number
-from edgelark.simcore.kernel.core.job import Work
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.energy.harvest import Profile
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.mobility.paths import Path
 from edgelark.simcore.kernel.radio.fading import Fading, typical_of
-from edgelark.simcore.kernel.radio.path_loss import Link, PathLoss
+from edgelark.simcore.kernel.radio.path_loss import Geometry, PathLoss
 from edgelark.simcore.kernel.views.task import view_of
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
 from edgelark.simcore.randomness import restart
@@ -32,7 +32,7 @@ class UsersPathLoss(PathLoss):
         self.model = model
         self.rises = rises
 
-    def mean_db(self, link: Link) -> float:
+    def mean_db(self, link: Geometry) -> float:
         return checked_loss_db(self.model, link.distance_m)
 
     def least_db(self, ground_m: float) -> float:
@@ -61,7 +61,7 @@ class UsersSeries(Fading):
         self.series.reseed(self.block(), salt)
 
     def fill(
-        self, gains: vec[float], device: Device, station: Station, block: i64, subcarriers: vec[i64]
+        self, gains: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
     ) -> None:
         gain = self.series.gain(device.key ^ station.key, min(block, self.last_block()))
         for index in range(len(subcarriers)):
@@ -124,5 +124,5 @@ class UsersOrder(Order):
     def __init__(self, model: Any) -> None:
         self.model = model
 
-    def rank(self, work: Work) -> float:
-        return checked_number(self.model, self.model.rank(view_of(work)))
+    def rank(self, part: PartState) -> float:
+        return checked_number(self.model, self.model.rank(view_of(part)))

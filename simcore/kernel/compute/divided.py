@@ -6,7 +6,7 @@ from typing import final
 
 from edgelark.simcore.kernel.compute.processor import Chip
 from edgelark.simcore.kernel.compute.sharing import Sharing
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.state import State
@@ -21,15 +21,15 @@ class Divided(Sharing):
         super().__init__(context, node, kind, chip, discipline)
         self.most_running = NEVER
 
-    def settle(self, work: Work) -> None:
+    def settle(self, part: PartState) -> None:
         before_ns = self.busy_ns
-        super().settle(work)
-        self.busy_ns = before_ns + (self.busy_ns - before_ns) * work.mark
+        super().settle(part)
+        self.busy_ns = before_ns + (self.busy_ns - before_ns) * part.mark
 
-    def give(self, work: Work, cores: float, rate: float, power_w: float, why: str) -> None:
-        self.settle(work)
-        work.mark = cores
-        self.pace(work, rate, power_w, why)
+    def give(self, part: PartState, cores: float, rate: float, power_w: float, why: str) -> None:
+        self.settle(part)
+        part.mark = cores
+        self.pace(part, rate, power_w, why)
 
 
 class EquallyDivided(Divided):
@@ -41,9 +41,9 @@ class EquallyDivided(Divided):
         super().__init__(context, node, kind, chip, discipline)
         self.share = 1.0
 
-    def serve(self, work: Work) -> None:
+    def serve(self, part: PartState) -> None:
         if not self._divide_anew():
-            self._give_share(work)
+            self._give_share(part)
 
     def dispatch(self) -> None:
         # Only now, so that the others are left alone if a part takes the place of one that went.
@@ -59,13 +59,13 @@ class EquallyDivided(Divided):
         if share == self.share:
             return False
         self.share = share
-        for work in self.running.members():
-            self._give_share(work)
+        for part in self.running.members():
+            self._give_share(part)
         return True
 
-    def _give_share(self, work: Work) -> None:
-        share, clock_hz = self.share, self.clock_hz(work)
-        self.give(work, share, share * clock_hz, share * self.chip.power_w(clock_hz), "shared")
+    def _give_share(self, part: PartState) -> None:
+        share, clock_hz = self.share, self.clock_hz(part)
+        self.give(part, share, share * clock_hz, share * self.chip.power_w(clock_hz), "shared")
 
 
 @final
@@ -73,7 +73,7 @@ class Line(State):
     """One device's parts at a server, in order of entry."""
 
     def __init__(self) -> None:
-        self.works: list[Work] = []
+        self.parts: list[PartState] = []
         self.cycles = 0.0  # as they came
 
 
@@ -86,57 +86,57 @@ class DeviceSharing(EquallyDivided):
     ) -> None:
         super().__init__(context, node, kind, chip, discipline)
         self.lines: dict[int, Line] = {}  # by the device's row
-        self.heads: list[Work] = []  # that have yet to start
+        self.heads: list[PartState] = []  # that have yet to start
 
     def places(self) -> float:
         return 1.0  # of one task
 
-    def enter(self, work: Work, amount: float) -> None:
-        self.register(work, amount)
-        line = self.lines.get(work.job.device.row)
+    def enter(self, part: PartState, amount: float) -> None:
+        self.register(part, amount)
+        line = self.lines.get(part.task.node.row)
         if line is None:
-            line = self.lines[work.job.device.row] = Line()
-        line.works.append(work)
+            line = self.lines[part.task.node.row] = Line()
+        line.parts.append(part)
         line.cycles += amount
-        if len(line.works) > 1:
-            self._wait(work)
+        if len(line.parts) > 1:
+            self._wait(part)
         elif self.on and (self.slots is None or self.slots.admits()):
-            self._start(work)
+            self._start(part)
         else:
-            self.heads.append(work)
-            self._wait(work)
+            self.heads.append(part)
+            self._wait(part)
 
-    def withdraw(self, work: Work) -> None:
-        line = self.lines[work.job.device.row]
-        was_first = line.works[0] is work
-        if was_first and work.unit is None:
-            self.heads.remove(work)
-        line.works.remove(work)
-        line.cycles -= work.total
-        if not line.works:
-            del self.lines[work.job.device.row]
+    def withdraw(self, part: PartState) -> None:
+        line = self.lines[part.task.node.row]
+        was_first = line.parts[0] is part
+        if was_first and part.unit is None:
+            self.heads.remove(part)
+        line.parts.remove(part)
+        line.cycles -= part.total
+        if not line.parts:
+            del self.lines[part.task.node.row]
         elif was_first:
-            self.heads.append(line.works[0])
-        super().withdraw(work)
+            self.heads.append(line.parts[0])
+        super().withdraw(part)
 
     def start_waiting(self) -> None:
         if self.heads and self.on and (self.slots is None or not self.slots.is_closed()):
             heads, self.heads = self.heads, []
-            for work in heads:
-                self._stop_waiting(work)
-                self._start(work)
+            for part in heads:
+                self._stop_waiting(part)
+                self._start(part)
 
-    def slowdown(self, work: Work) -> float:
-        others = len(self.lines) - int(work.job.device.row in self.lines) + self.inbound
+    def slowdown(self, part: PartState) -> float:
+        others = len(self.lines) - int(part.task.node.row in self.lines) + self.inbound
         return max(float(others + 1) / self.units, 1.0)
 
-    def ready_s(self, work: Work) -> float:
-        line = self.lines.get(work.job.device.row)
+    def ready_s(self, part: PartState) -> float:
+        line = self.lines.get(part.task.node.row)
         if line is None:
             return 0.0
-        first = line.works[0]
+        first = line.parts[0]
         ahead = max(line.cycles - first.total, 0.0) + self.remaining(first)
-        return ahead / self.clock_hz(work) * self.slowdown(work)
+        return ahead / self.clock_hz(part) * self.slowdown(part)
 
 
 class Divider(State):
@@ -154,18 +154,18 @@ class AgentDivided(Divided):
         super().__init__(context, node, kind, chip, discipline)
         self.divider = Divider()
 
-    def serve(self, work: Work) -> None:
-        self.give(work, 0.0, 0.0, 0.0, "scheduler")
+    def serve(self, part: PartState) -> None:
+        self.give(part, 0.0, 0.0, 0.0, "scheduler")
         self.divider.changed()
 
-    def release(self, work: Work) -> None:
+    def release(self, part: PartState) -> None:
         self.divider.changed()
 
-    def grant(self, clocks_hz: dict[Work, float]) -> None:
+    def grant(self, clocks_hz: dict[PartState, float]) -> None:
         chip = self.chip
-        for work in self.running.members():
-            clock_hz = clocks_hz.get(work, 0.0)
-            if clock_hz != work.rate:
+        for part in self.running.members():
+            clock_hz = clocks_hz.get(part, 0.0)
+            if clock_hz != part.rate:
                 self.give(
-                    work, clock_hz / chip.max_hz, clock_hz, chip.power_w(clock_hz), "scheduler"
+                    part, clock_hz / chip.max_hz, clock_hz, chip.power_w(clock_hz), "scheduler"
                 )

@@ -6,7 +6,7 @@ from typing import Final, cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Resource, Unit
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import CPU_ENDS, SERVER_ENDS, to_s
@@ -60,29 +60,29 @@ class Processor(Resource):
         self.inbound: i64 = 0
         self.inbound_cycles = 0.0
         self.is_ordered = type(discipline.order) is not Order
-        self.expected: list[Work] = []  # if it is ordered; some may have come by now
+        self.expected: list[PartState] = []  # if it is ordered; some may have come by now
 
-    def clock_hz(self, work: Work) -> float:
-        return work.route.frequency_hz or self.frequency_hz
+    def clock_hz(self, part: PartState) -> float:
+        return part.route.frequency_hz or self.frequency_hz
 
-    def serve(self, work: Work) -> None:
-        frequency_hz = self.clock_hz(work)
-        self.pace(work, frequency_hz, self.chip.power_w(frequency_hz), "")
+    def serve(self, part: PartState) -> None:
+        frequency_hz = self.clock_hz(part)
+        self.pace(part, frequency_hz, self.chip.power_w(frequency_hz), "")
 
-    def expect(self, work: Work) -> None:
+    def expect(self, part: PartState) -> None:
         if self.is_ordered:
             if len(self.expected) > 2 * self.inbound + 16:
                 self.expected = [each for each in self.expected if each.inbound]
-            self.expected.append(work)
-        work.inbound = True
+            self.expected.append(part)
+        part.inbound = True
         self.inbound += 1
-        self.inbound_cycles += work.cycles
+        self.inbound_cycles += part.cycles
 
-    def stop_expecting(self, work: Work) -> None:
-        if work.inbound:
-            work.inbound = False
+    def stop_expecting(self, part: PartState) -> None:
+        if part.inbound:
+            part.inbound = False
             self.inbound -= 1
-            self.inbound_cycles = self.inbound_cycles - work.cycles if self.inbound else 0.0
+            self.inbound_cycles = self.inbound_cycles - part.cycles if self.inbound else 0.0
 
     def is_down(self) -> bool:
         """Whether its station is. A device's processor is only off, and keeps its work."""
@@ -91,31 +91,31 @@ class Processor(Resource):
     def set_frequency(self, frequency_hz: float) -> None:
         """Take a new clock, which overrides those of the running parts."""
         self.frequency_hz = frequency_hz
-        for work in self.running.members():
-            route = work.route
+        for part in self.running.members():
+            route = part.route
             if route.frequency_hz:
-                work.route = route.with_settings(route.power_w, route.subcarriers, 0.0)
-            self.serve_again(work)
+                part.route = route.with_settings(route.power_w, route.subcarriers, 0.0)
+            self.serve_again(part)
 
-    def serve_again(self, work: Work) -> None:
+    def serve_again(self, part: PartState) -> None:
         if self.on:
-            self.serve(work)
+            self.serve(part)
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        frequency_hz = self.clock_hz(work)
-        energy_j = cycle_energy_j(self.chip.capacitance, frequency_hz) * work.cycles
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        frequency_hz = self.clock_hz(part)
+        energy_j = cycle_energy_j(self.chip.capacitance, frequency_hz) * part.cycles
         ready_s, run_s = 0.0, math.inf
         if frequency_hz and not self.is_down():
-            ready_s, run_s = self.ready_s(work), work.cycles / frequency_hz * self.slowdown(work)
+            ready_s, run_s = self.ready_s(part), part.cycles / frequency_hz * self.slowdown(part)
         if not self.kind.of_device:
             forecast.server_j += energy_j
-        forecast.use(self, work, work.cycles, ready_s, run_s, energy_j)
+        forecast.use(self, part, part.cycles, ready_s, run_s, energy_j)
 
-    def slowdown(self, work: Work) -> float:
+    def slowdown(self, part: PartState) -> float:
         """Return how many times as long a new part would take as on a core of its own."""
         return 1.0
 
-    def ready_s(self, work: Work) -> float:
+    def ready_s(self, part: PartState) -> float:
         """Estimate when a core is free, if all that is here or inbound spreads over the cores."""
         if self.running.size + self.waiting_parts + self.inbound < self.most_running and self.on:
             return 0.0
@@ -128,5 +128,5 @@ class Processor(Resource):
                 busy_s += to_s(clock.boundary_ns(cast(Unit, other.unit).due_ns) - clock.now_ns)
             else:
                 busy_s += other.left / self.frequency_hz
-            other = cast("Work | None", other.after)
+            other = cast("PartState | None", other.after)
         return busy_s / self.units

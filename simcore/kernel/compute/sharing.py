@@ -13,7 +13,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
 from edgelark.simcore.kernel.core.claim import Claim
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.kernel.core.waiting import Order, Ranking
 from edgelark.simcore.kernel.events.clock import to_s
@@ -35,14 +35,14 @@ class Sharing(Processor):
         for claim in claims:
             claim.speed = claim.power = alone / together
 
-    def slowdown(self, work: Work) -> float:
+    def slowdown(self, part: PartState) -> float:
         return self._slowdown_with(1)
 
     def _slowdown_with(self, parts: i64) -> float:
         others = self.running.size + self.waiting_parts + self.inbound
         return max(float(others + parts) / self.units, 1.0)
 
-    def ready_s(self, work: Work) -> float:
+    def ready_s(self, part: PartState) -> float:
         return 0.0
 
 
@@ -70,53 +70,53 @@ class SharedProcessor(Sharing):
         self.full_power_w = 0.0  # what all parts would draw with a core each
         self.draw_w = 0.0
 
-    def enter(self, work: Work, amount: float) -> None:
+    def enter(self, part: PartState, amount: float) -> None:
         self._advance()
-        self.register(work, amount)
-        work.stage = CPU
-        work.off_mark_ns = i64(0) if self.supply is None else self.supply.off_ns()
-        self.running.append(work)
-        self.serve(work)
+        self.register(part, amount)
+        part.stage = CPU
+        part.off_mark_ns = i64(0) if self.supply is None else self.supply.off_ns()
+        self.running.append(part)
+        self.serve(part)
         self._predict()
 
-    def serve(self, work: Work) -> None:
-        rate = self.clock_hz(work)
-        work.power_w = self.chip.power_w(rate)
-        self.trace.paced(work, rate, work.power_w, "shared")
-        work.rate = rate
-        work.mark = self.virtual_s
-        work.rank = work.mark + work.left / rate if rate else math.inf
-        self.full_power_w += work.power_w
-        self.ends.push(work)
+    def serve(self, part: PartState) -> None:
+        rate = self.clock_hz(part)
+        part.power_w = self.chip.power_w(rate)
+        self.trace.paced(part, rate, part.power_w, "shared")
+        part.rate = rate
+        part.mark = self.virtual_s
+        part.rank = part.mark + part.left / rate if rate else math.inf
+        self.full_power_w += part.power_w
+        self.ends.push(part)
 
-    def serve_again(self, work: Work) -> None:
-        self.release(work)
-        self.serve(work)
+    def serve_again(self, part: PartState) -> None:
+        self.release(part)
+        self.serve(part)
 
     def set_frequency(self, frequency_hz: float) -> None:
         self._advance()
         super().set_frequency(frequency_hz)
         self._predict()
 
-    def release(self, work: Work) -> None:
-        self.settle(work)
-        self.ends.remove(work)
-        self.full_power_w = self.full_power_w - work.power_w if len(self.ends.heap) else 0.0
+    def release(self, part: PartState) -> None:
+        self.settle(part)
+        self.ends.remove(part)
+        self.full_power_w = self.full_power_w - part.power_w if len(self.ends.heap) else 0.0
 
-    def settle(self, work: Work) -> None:
+    def settle(self, part: PartState) -> None:
         self._advance()
-        self.book_off_time(work)
-        work.spend(self.clock.now_ns)
-        work.left = self.remaining(work)
+        self.book_off_time(part)
+        part.spend(self.clock.now_ns)
+        part.left = self.remaining(part)
         if self.kind.of_device:
-            work.job.energy_j += work.power_w * (self.virtual_s - work.mark)
-        work.mark = self.virtual_s
+            part.task.energy_j += part.power_w * (self.virtual_s - part.mark)
+        part.mark = self.virtual_s
 
-    def withdraw(self, work: Work) -> None:
-        self.release(work)
-        self.running.remove(work)
-        work.rate = work.power_w = 0.0
-        work.resource = None
+    def withdraw(self, part: PartState) -> None:
+        self.release(part)
+        self.running.remove(part)
+        part.rate = part.power_w = 0.0
+        part.resource = None
         self._predict()
 
     def freeze(self) -> None:
@@ -125,9 +125,9 @@ class SharedProcessor(Sharing):
     def thaw(self) -> None:
         self._switch(True)
 
-    def remaining(self, work: Work) -> float:
-        served_s = self._virtual_now_s() - work.mark
-        return max(work.left - work.rate * served_s, 0.0) if served_s else work.left
+    def remaining(self, part: PartState) -> float:
+        served_s = self._virtual_now_s() - part.mark
+        return max(part.left - part.rate * served_s, 0.0) if served_s else part.left
 
     def consumed_j(self) -> float:
         return self.used_j + self.draw_w * to_s(self.clock.now_ns - self.settled_ns)

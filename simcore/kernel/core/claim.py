@@ -2,16 +2,16 @@
 
 from typing import final
 
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.state import State
 
 
 @final
 class Claim(State):
     def __init__(
-        self, work: Work, amount: float, ready_s: float, alone_s: float, energy_j: float
+        self, part: PartState, amount: float, ready_s: float, alone_s: float, energy_j: float
     ) -> None:
-        self.work = work
+        self.part = part
         self.amount = amount  # bits or cycles
         self.ready_s = ready_s  # from now, until other tasks leave room
         self.alone_s = alone_s  # how long it takes without the task's other parts

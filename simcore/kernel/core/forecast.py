@@ -2,7 +2,7 @@
 
 import math
 
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
 from edgelark.simcore.kernel.events.duration import duration_ns
@@ -26,7 +26,7 @@ class Forecast(State):
     def use(
         self,
         resource: Resource,
-        work: Work,
+        part: PartState,
         amount: float,
         ready_s: float,
         alone_s: float,
@@ -42,16 +42,16 @@ class Forecast(State):
             self.energy_j += energy_j
             self.active_s = self.time_s
 
-    def fetch(self, work: Work, ready_s: float, fetch_s: float, kept: bool) -> None:
+    def fetch(self, part: PartState, ready_s: float, fetch_s: float, kept: bool) -> None:
         """The part needs a service. A fetch that is under way, if any, ends `ready_s` from now."""
         if self.time_s < ready_s:
-            self.delay(work, max(ready_s - step_start_s(work.job.flow.clock, self.time_s), 0.0))
+            self.delay(part, max(ready_s - step_start_s(part.task.flow.clock, self.time_s), 0.0))
         elif not (kept and ready_s > 0.0):
-            self.delay(work, fetch_s)
+            self.delay(part, fetch_s)
 
-    def delay(self, work: Work, delay_s: float) -> None:
+    def delay(self, part: PartState, delay_s: float) -> None:
         """The part spends a time that holds no resource."""
-        clock = work.job.flow.clock
+        clock = part.task.flow.clock
         if clock.slot_ns:
             self.time_s = step_end_s(clock, self.time_s, delay_s)
         else:

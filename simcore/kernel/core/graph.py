@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.laws import Law
 from edgelark.simcore.randomness import bits
 from edgelark.simcore.state import Constant, State
 
 if TYPE_CHECKING:
-    from edgelark.simcore.kernel.core.job import Job, Work
+    from edgelark.simcore.kernel.core.part import PartState
     from edgelark.simcore.kernel.core.route import Route
+    from edgelark.simcore.kernel.core.task import TaskState
 
 NOT_YET: Final[i64] = -1
 _ARRIVED: Final[u64] = 0x400  # beside the streams of `workload.flow`
@@ -28,7 +29,7 @@ _SUBMITTED: Final[u64] = 0x500
 
 
 @final
-class Vertex(Constant):
+class ListedSubtask(Constant):
     """A subtask as the scenario gives it. `cycles_on` has each group's place among the amounts."""
 
     def __init__(
@@ -39,8 +40,8 @@ class Vertex(Constant):
         self.pin = pin
         self.runs_anywhere = runs_anywhere
         self.cycles_on = cycles_on
-        self.ins: list[Edge] = []
-        self.outs: list[Edge] = []
+        self.edges_in: list[Edge] = []
+        self.edges_out: list[Edge] = []
 
 
 @final
@@ -65,17 +66,17 @@ class Chance(Constant):
 class Amounts(Constant):
     """The cycles or bits of each part, and then those of `cycles_on`."""
 
-    def __init__(self, vertices: list[Vertex], values: list[float]) -> None:
+    def __init__(self, listed_subtasks: list[ListedSubtask], values: list[float]) -> None:
         self.values = own = vec[float](values)
         self.cycles = self.input_bits = self.output_bits = 0.0
-        size: i64 = len(vertices)
-        for vertex in vertices:
-            if not vertex.runs_anywhere:
-                on = [values[place] for place in vertex.cycles_on.values()]
-                own[vertex.index] = sum(on) / len(on)
-            self.cycles += own[vertex.index]
-            self.input_bits += own[size + vertex.index]
-            self.output_bits += own[2 * size + vertex.index]
+        size: i64 = len(listed_subtasks)
+        for listed in listed_subtasks:
+            if not listed.runs_anywhere:
+                on = [values[place] for place in listed.cycles_on.values()]
+                own[listed.index] = sum(on) / len(on)
+            self.cycles += own[listed.index]
+            self.input_bits += own[size + listed.index]
+            self.output_bits += own[2 * size + listed.index]
 
 
 @final
@@ -83,15 +84,19 @@ class Graph(Constant):
     """`means` has the mean of each amount. `order` has parents first."""
 
     def __init__(
-        self, vertices: list[Vertex], order: list[int], means: list[float], chances: list[Chance]
+        self,
+        listed_subtasks: list[ListedSubtask],
+        order: list[int],
+        means: list[float],
+        chances: list[Chance],
     ) -> None:
-        self.vertices = vertices
-        self.size: i64 = len(vertices)
-        self.indices: dict[str, int] = {vertex.name: vertex.index for vertex in vertices}
-        self.edges = [edge for vertex in vertices for edge in vertex.ins]
+        self.listed_subtasks = listed_subtasks
+        self.size: i64 = len(listed_subtasks)
+        self.indices: dict[str, int] = {listed.name: listed.index for listed in listed_subtasks}
+        self.edges = [edge for listed in listed_subtasks for edge in listed.edges_in]
         self.order = order
         self.means = means
-        self.mean = Amounts(vertices, means)
+        self.mean = Amounts(listed_subtasks, means)
         self.chances = chances
 
     def draw(self, key: u64, count: i64) -> Amounts:
@@ -100,7 +105,7 @@ class Graph(Constant):
         values = self.means.copy()
         for chance in self.chances:
             values[chance.place] = chance.law.draw(bits(key, chance.stream), count)
-        return Amounts(self.vertices, values)
+        return Amounts(self.listed_subtasks, values)
 
 
 @final
@@ -111,19 +116,19 @@ class GraphSource(State):
         self.graph = graph
         self.submissions: i64 = 0
 
-    def draw_for(self, job: Job) -> None:
-        flow = job.flow
+    def draw_for(self, task: TaskState) -> None:
+        flow = task.flow
         if flow.submissions == self.submissions:
-            self.give(job, self.graph.draw(flow.key ^ _ARRIVED, flow.count))
+            self.give(task, self.graph.draw(flow.key ^ _ARRIVED, flow.count))
         else:
             self.submissions = flow.submissions
-            self.give(job, self.graph.draw(flow.key ^ _SUBMITTED, flow.submissions))
+            self.give(task, self.graph.draw(flow.key ^ _SUBMITTED, flow.submissions))
 
-    def give(self, job: Job, amounts: Amounts) -> None:
-        job.graph = GraphTask(self.graph, amounts)
-        job.cycles = amounts.cycles
-        job.size_bits = amounts.input_bits
-        job.result_bits = amounts.output_bits
+    def give(self, task: TaskState, amounts: Amounts) -> None:
+        task.graph = GraphState(self.graph, amounts)
+        task.cycles = amounts.cycles
+        task.size_bits = amounts.input_bits
+        task.result_bits = amounts.output_bits
 
 
 @final
@@ -133,7 +138,7 @@ class Site(State):
     def __init__(
         self, compute: Route, up: Route, across: Route, down: Route, report: Route
     ) -> None:
-        self.host: Station | None = compute.host
+        self.host: Node | None = compute.host
         self.choices: i64 = 0  # that it makes, beside its target
         self.compute = compute
         self.up = up  # from the device to here
@@ -152,19 +157,19 @@ class Layout(State):
 
 
 @final
-class Piece(State):
+class SubtaskState(State):
     """One subtask of one task."""
 
-    def __init__(self, vertex: Vertex) -> None:
-        self.vertex = vertex
-        self.index = vertex.index
+    def __init__(self, listed: ListedSubtask) -> None:
+        self.listed = listed
+        self.index = listed.index
         self.site: Site | None = None
-        self.work: Work | None = None
+        self.part: PartState | None = None
         self.cycles = math.nan  # at its site
-        self.parents_left: i64 = len(vertex.ins)
-        self.data_left: i64 = len(vertex.ins) + 1  # and its input
+        self.parents_left: i64 = len(listed.edges_in)
+        self.data_left: i64 = len(listed.edges_in) + 1  # and its input
         self.follows = False  # an earlier subtask of a `Schedule`, which has not ended
-        self.carrier: Work | None = None  # of the data that came last
+        self.carrier: PartState | None = None  # of the data that came last
         self.waited_for: i64 = NOT_YET  # whose that was
         self.placed_ns: i64 = NOT_YET
         self.ready_ns: i64 = NOT_YET
@@ -176,22 +181,22 @@ class Piece(State):
 
 
 @final
-class GraphTask(State):
+class GraphState(State):
     def __init__(self, graph: Graph, amounts: Amounts) -> None:
         self.graph = graph
         self.amounts = amounts
-        self.pieces = [Piece(vertex) for vertex in graph.vertices]
+        self.subtasks = [SubtaskState(listed) for listed in graph.listed_subtasks]
         self.followers: dict[int, list[int]] | None = None
         self.targets: list[str] = []
-        self.latest: Work | None = None  # the subtask that ended last
+        self.latest: PartState | None = None  # the subtask that ended last
 
-    def cycles_on(self, vertex: Vertex, group: str) -> float:
+    def cycles_on(self, listed: ListedSubtask, group: str) -> float:
         """Return a subtask's cycles on a group's nodes; NaN if it cannot run there."""
-        if vertex.cycles_on:
-            place = vertex.cycles_on.get(group)
+        if listed.cycles_on:
+            place = listed.cycles_on.get(group)
             if place is not None:
                 return self.amounts.values[place]
-        return self.amounts.values[vertex.index] if vertex.runs_anywhere else math.nan
+        return self.amounts.values[listed.index] if listed.runs_anywhere else math.nan
 
     def input_bits(self, index: i64) -> float:
         return self.amounts.values[self.graph.size + index]
@@ -199,13 +204,13 @@ class GraphTask(State):
     def output_bits(self, index: i64) -> float:
         return self.amounts.values[2 * self.graph.size + index]
 
-    def awaits_data(self, work: Work) -> bool:
-        return work.index < self.graph.size and self.pieces[work.index].queued_ns == NOT_YET
+    def awaits_data(self, part: PartState) -> bool:
+        return part.index < self.graph.size and self.subtasks[part.index].queued_ns == NOT_YET
 
     def computed_share(self) -> float:
         done = 0.0
-        for piece in self.pieces:
-            work = piece.work
-            if work is not None:
-                done += self.amounts.values[piece.index] * work.computed_share()
+        for subtask in self.subtasks:
+            part = subtask.part
+            if part is not None:
+                done += self.amounts.values[subtask.index] * part.computed_share()
         return min(done / self.amounts.cycles, 1.0) if done else 0.0

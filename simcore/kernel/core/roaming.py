@@ -2,7 +2,7 @@
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Node, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.state import State
 
 
@@ -23,5 +23,5 @@ class Roaming(State):
     def lay_out(self) -> None:
         """Stations have new positions, for the sake of devices that are about to be reassessed."""
 
-    def switched(self, stations: list[Station], causes: list[int]) -> None:
+    def switched(self, stations: list[Node], causes: list[int]) -> None:
         """Stations have gone down or come up, all at this instant."""

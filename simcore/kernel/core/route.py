@@ -7,27 +7,28 @@ from typing import TYPE_CHECKING, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.state import State
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.core.forecast import Forecast
-    from edgelark.simcore.kernel.core.graph import Layout, Piece
-    from edgelark.simcore.kernel.core.job import Job, Work
+    from edgelark.simcore.kernel.core.graph import Layout, SubtaskState
+    from edgelark.simcore.kernel.core.part import PartState
+    from edgelark.simcore.kernel.core.task import TaskState
 
 
 class Step(State):
     """One stretch of a route. It keeps nothing of a part: all of that is in the `Work`."""
 
-    def enter(self, work: Work) -> bool:
+    def enter(self, part: PartState) -> bool:
         """Begin, and return whether the part is now busy. If not, the next step follows at once."""
         raise NotImplementedError
 
-    def resume(self, work: Work) -> bool:
+    def resume(self, part: PartState) -> bool:
         """What kept the part busy has ended. Return whether it is busy again."""
         return False
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
         """Tell what `enter` would ask of which resources. Estimates and loads are made of that."""
         raise NotImplementedError
 
@@ -46,9 +47,9 @@ class Route(State):
     def __init__(
         self,
         steps: Steps,
-        host: Station | None,
+        host: Node | None,
         share: float = 1.0,
-        via: Station | None = None,
+        via: Node | None = None,
         power_w: float = 0.0,
         subcarriers: i64 = 0,
         frequency_hz: float = 0.0,
@@ -64,7 +65,7 @@ class Route(State):
     def target(self) -> str:
         return "local" if self.host is None else self.host.name
 
-    def to(self, host: Station) -> Route:
+    def to(self, host: Node) -> Route:
         return Route(
             self.steps,
             host,
@@ -82,7 +83,7 @@ class Route(State):
 
 
 @final
-class Routes(State):
+class CheckedPlan(State):
     """A checked plan."""
 
     def __init__(self, routes: list[Route], target: str, code: i64, plan: object) -> None:
@@ -101,12 +102,12 @@ class Decider(State):
     def __init__(self) -> None:
         self.places_subtasks = False
 
-    def decide(self, job: Job) -> None:
+    def decide(self, task: TaskState) -> None:
         raise NotImplementedError
 
-    def decide_subtask(self, job: Job, piece: Piece) -> None:
+    def decide_subtask(self, task: TaskState, subtask: SubtaskState) -> None:
         """A subtask that its task's plan left out is ready."""
         raise NotImplementedError
 
-    def notify(self, job: Job) -> None:
+    def notify(self, task: TaskState) -> None:
         """A task has ended."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.events.clock import NOTICE, Clock
 from edgelark.simcore.kernel.events.timer import Timer
 
@@ -44,44 +44,44 @@ class Slots(Timer):
         self.resource.trace.cause = self.cause
         self.resource.fill()
 
-    def defers(self, work: Work, unit: Unit, rate: float, power_w: float) -> bool:
+    def defers(self, part: PartState, unit: Unit, rate: float, power_w: float) -> bool:
         """Say whether work keeps a new rate for later: it is done, or may not begin yet."""
         clock = self.clock
-        if work.rate != 0.0 and unit.due_ns == clock.now_ns:
-            self._drain(work, unit)  # or a new rate might round it into another slot
+        if part.rate != 0.0 and unit.due_ns == clock.now_ns:
+            self._drain(part, unit)  # or a new rate might round it into another slot
         if not unit.is_drained:
-            if rate == 0.0 or work.rate != 0.0 or work.left < work.total or not clock.is_mid_slot():
+            if rate == 0.0 or part.rate != 0.0 or part.left < part.total or not clock.is_mid_slot():
                 unit.is_early = False
                 return False
             if not unit.is_early:
-                self._pause(work, unit, "slot")
+                self._pause(part, unit, "slot")
                 unit.is_early = True
         unit.kept_rate, unit.kept_w = rate, power_w
         return True
 
-    def keeps(self, work: Work, unit: Unit) -> bool:
+    def keeps(self, part: PartState, unit: Unit) -> bool:
         """A unit's time has come. Say whether its work stays."""
         if unit.is_early:
-            self.resource.trace.cause = work.event
-            self.resource.pace(work, unit.kept_rate, unit.kept_w, "")
+            self.resource.trace.cause = part.event
+            self.resource.pace(part, unit.kept_rate, unit.kept_w, "")
             return True
         if not self.clock.is_mid_slot():
             return False
-        self.resource.trace.cause = work.event
-        self._drain(work, unit)
+        self.resource.trace.cause = part.event
+        self._drain(part, unit)
         return True
 
-    def _drain(self, work: Work, unit: Unit) -> None:
-        unit.kept_rate, unit.kept_w = work.rate, work.power_w
-        self.resource.settle(work)
-        work.left = 0.0
-        self._pause(work, unit, "slot end")
-        work.stage = self.resource.kind.busy_stage
+    def _drain(self, part: PartState, unit: Unit) -> None:
+        unit.kept_rate, unit.kept_w = part.rate, part.power_w
+        self.resource.settle(part)
+        part.left = 0.0
+        self._pause(part, unit, "slot end")
+        part.stage = self.resource.kind.busy_stage
         unit.is_drained = True
 
-    def _pause(self, work: Work, unit: Unit, why: str) -> None:
+    def _pause(self, part: PartState, unit: Unit, why: str) -> None:
         cause = self.resource.trace.cause
         unit.due_ns = -1  # so that the pause is not itself taken for an end
-        self.resource.pace(work, 0.0, 0.0, why)
+        self.resource.pace(part, 0.0, 0.0, why)
         self.resource.trace.cause = cause
         unit.set(self.clock.boundary_ns(self.clock.now_ns))

@@ -6,7 +6,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from edgelark.simcore.arrays import viewed
-from edgelark.simcore.kernel.core.job import Job
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.percentiles import Histogram
@@ -38,35 +38,35 @@ class Tally(State):
         self.charged_s = 0.0
         self.stuck: i64 = 0
 
-    def add(self, job: Job) -> None:
+    def add(self, task: TaskState) -> None:
         """Count a task that has ended, or that the end of the run has cut off."""
-        if job.arrival_ns < self.start_ns:
+        if task.arrival_ns < self.start_ns:
             return
-        due = i64(job.due_ns < NEVER) * (1 + i64(job.due_ns > self.end_ns))
-        self.counts[3 * job.status + due] += 1
-        self.misses += 1.0 if self.is_miss(job) else 0.0
-        self.charged_s += charged_s(job)
-        if job.status == UNFINISHED:
-            self.stuck += i64(self._is_stuck(job))
-        elif job.status != DROPPED:
-            self.latencies_s = append(self.latencies_s, to_s(job.end_ns - job.arrival_ns))
+        due = i64(task.due_ns < NEVER) * (1 + i64(task.due_ns > self.end_ns))
+        self.counts[3 * task.status + due] += 1
+        self.misses += 1.0 if self.is_miss(task) else 0.0
+        self.charged_s += charged_s(task)
+        if task.status == UNFINISHED:
+            self.stuck += i64(self._is_stuck(task))
+        elif task.status != DROPPED:
+            self.latencies_s = append(self.latencies_s, to_s(task.end_ns - task.arrival_ns))
             if len(self.latencies_s) >= self.most_kept:
                 self.earlier = self.earlier or Histogram()
                 self.earlier.add(viewed(self.latencies_s))
                 self.latencies_s = vec[float]()
 
-    def is_miss(self, job: Job) -> bool:
+    def is_miss(self, task: TaskState) -> bool:
         """Say whether `cost` counts it as one: late, dropped or overdue."""
-        if job.status != UNFINISHED:
-            return job.status != ON_TIME
-        return self._is_stuck(job) if job.due_ns == NEVER else job.due_ns <= self.end_ns
+        if task.status != UNFINISHED:
+            return task.status != ON_TIME
+        return self._is_stuck(task) if task.due_ns == NEVER else task.due_ns <= self.end_ns
 
-    def _is_stuck(self, job: Job) -> bool:
-        return float(job.end_ns - job.arrival_ns) > OVERDUE_SHARE * float(
+    def _is_stuck(self, task: TaskState) -> bool:
+        return float(task.end_ns - task.arrival_ns) > OVERDUE_SHARE * float(
             self.end_ns - self.start_ns
         )
 
 
-def charged_s(job: Job) -> float:
+def charged_s(task: TaskState) -> float:
     """Return the latency that `cost` charges: an unfinished task's time too, no dropped one's."""
-    return 0.0 if job.status == DROPPED else to_s(job.end_ns - job.arrival_ns)
+    return 0.0 if task.status == DROPPED else to_s(task.end_ns - task.arrival_ns)

@@ -8,7 +8,8 @@ from typing import Any, Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.job import Job, Work
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.randomness import bits
 from edgelark.simcore.state import State
@@ -61,7 +62,7 @@ class Rounder(State):
 
 
 @final
-class Sheet(State):
+class TaskRows(State):
     """The rows of tasks that came one after another: each of WHOLE, then each of REAL."""
 
     def __init__(self, first: i64, capacity: i64) -> None:
@@ -81,11 +82,11 @@ class TaskLog(State):
     Without a sink it keeps no rows, so a task that never ends holds no memory but its own.
     """
 
-    def __init__(self, sink: Callable[[Sheet], None] | None, most_rows: i64) -> None:
+    def __init__(self, sink: Callable[[TaskRows], None] | None, most_rows: i64) -> None:
         self.sink = sink
         self.most_rows = most_rows
         self.count: i64 = 0
-        self.sheets = vec[Sheet]([Sheet(0, _FEWEST_ROWS)])
+        self.blocks = vec[TaskRows]([TaskRows(0, _FEWEST_ROWS)])
         self.targets = {"": 0}
         self.target_keys = vec[i64]([0])
         self.sizes, self.cycles = Rounder(), Rounder()
@@ -100,49 +101,49 @@ class TaskLog(State):
 
     def open(self) -> i64:
         """Return the number of a new task."""
-        last = self.sheets[len(self.sheets) - 1]
+        last = self.blocks[len(self.blocks) - 1]
         if self.count == last.first + last.capacity and self.sink is not None:
             rows = min(2 * last.capacity, self.most_rows)
-            self.sheets = append(self.sheets, Sheet(self.count, rows))
+            self.blocks = append(self.blocks, TaskRows(self.count, rows))
             self._hand_on()
         self.count += 1
         return self.count - 1
 
-    def record(self, job: Job, last: Work | None) -> None:
+    def record(self, task: TaskState, last: PartState | None) -> None:
         """Keep a task that has ended, with the stage times of the part that decided its fate."""
-        job.flow.tally.add(job)
-        target = i64(0) if job.routes is None else job.routes.code
+        task.flow.tally.add(task)
+        target = i64(0) if task.routes is None else task.routes.code
         self.digest ^= outcome_bits(
-            job.id,
-            job.flow.index,
-            self.target_keys[target] << 16 | job.reason << 8 | job.status,
-            (job.arrival_ns, job.due_ns, job.end_ns),
-            (self.sizes.of(job.size_bits), self.cycles.of(job.cycles), _rough(job.energy_j)),
+            task.id,
+            task.flow.index,
+            self.target_keys[target] << 16 | task.reason << 8 | task.status,
+            (task.arrival_ns, task.due_ns, task.end_ns),
+            (self.sizes.of(task.size_bits), self.cycles.of(task.cycles), _rough(task.energy_j)),
         )
         if self.sink is not None:
-            self._write(job, target, last)
+            self._write(task, target, last)
 
-    def _write(self, job: Job, target: i64, last: Work | None) -> None:
-        sheet = self._sheet_of(job.id)
-        sheet.filled += 1
-        at, stride, whole, real = job.id - sheet.first, sheet.stride, sheet.whole, sheet.real
-        whole[at] = job.flow.index
+    def _write(self, task: TaskState, target: i64, last: PartState | None) -> None:
+        rows = self._rows_of(task.id)
+        rows.filled += 1
+        at, stride, whole, real = task.id - rows.first, rows.stride, rows.whole, rows.real
+        whole[at] = task.flow.index
         whole[at + stride] = target
-        whole[at + 2 * stride] = job.status
-        whole[at + 3 * stride] = job.reason
-        whole[at + 4 * stride] = job.lost_attempts
-        whole[at + 5 * stride] = job.arrival_ns
-        whole[at + 6 * stride] = job.due_ns
-        whole[at + 7 * stride] = job.end_ns
-        real[at] = job.size_bits
-        real[at + stride] = job.cycles
-        real[at + 2 * stride] = job.priority
-        real[at + 3 * stride] = job.energy_j
-        real[at + 4 * stride] = job.cut_off_s
-        if job.attributes is not None:
-            sheet.labels[at] = job.service, job.attributes
+        whole[at + 2 * stride] = task.status
+        whole[at + 3 * stride] = task.reason
+        whole[at + 4 * stride] = task.lost_attempts
+        whole[at + 5 * stride] = task.arrival_ns
+        whole[at + 6 * stride] = task.due_ns
+        whole[at + 7 * stride] = task.end_ns
+        real[at] = task.size_bits
+        real[at + stride] = task.cycles
+        real[at + 2 * stride] = task.priority
+        real[at + 3 * stride] = task.energy_j
+        real[at + 4 * stride] = task.cut_off_s
+        if task.attributes is not None:
+            rows.labels[at] = task.service, task.attributes
         if last is None:
-            real[at + 5 * stride] = to_s(job.end_ns - job.arrival_ns)
+            real[at + 5 * stride] = to_s(task.end_ns - task.arrival_ns)
         else:
             real[at + 5 * stride] = to_s(last.held_ns)
             real[at + 6 * stride] = to_s(last.uplink_wait_ns)
@@ -156,20 +157,20 @@ class TaskLog(State):
     def close(self) -> None:
         """Hand on the rest. Every task must have been recorded."""
         if self.sink is not None:
-            for sheet in self.sheets:
-                self.sink(sheet)
-        self.sheets = vec[Sheet]()
+            for rows in self.blocks:
+                self.sink(rows)
+        self.blocks = vec[TaskRows]()
 
-    def _sheet_of(self, task: i64) -> Sheet:
-        sheets = self.sheets
-        index = len(sheets) - 1
-        while sheets[index].first > task:
-            index -= max((sheets[index].first - task) // self.most_rows, 1)
-        return sheets[index]
+    def _rows_of(self, task: i64) -> TaskRows:
+        blocks = self.blocks
+        index = len(blocks) - 1
+        while blocks[index].first > task:
+            index -= max((blocks[index].first - task) // self.most_rows, 1)
+        return blocks[index]
 
     def _hand_on(self) -> None:
         done: i64 = 0
-        while self.sink is not None and self.sheets[done].filled == self.sheets[done].capacity:
-            self.sink(self.sheets[done])
+        while self.sink is not None and self.blocks[done].filled == self.blocks[done].capacity:
+            self.sink(self.blocks[done])
             done += 1
-        self.sheets = self.sheets[done:]
+        self.blocks = self.blocks[done:]

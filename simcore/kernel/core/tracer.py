@@ -8,7 +8,8 @@ from math import nan
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.job import Job, Work
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.state import State
 
 
@@ -37,7 +38,7 @@ class Tracer(State):
         """Announce an event that concerns no task. It becomes the cause, and is returned."""
         return 0
 
-    def note_task(self, kind: str, job: Job) -> None:
+    def note_task(self, kind: str, task: TaskState) -> None:
         """Announce an event of a task that has no details."""
 
     def forget_cause(self) -> None:
@@ -46,35 +47,35 @@ class Tracer(State):
     def asking(self) -> None:
         """An agent's hook is about to be called."""
 
-    def arrived(self, job: Job) -> None: ...
+    def arrived(self, task: TaskState) -> None: ...
 
     def estimated(
-        self, job: Job, target: str, delay_s: float, energy_j: float, cost: float
+        self, task: TaskState, target: str, delay_s: float, energy_j: float, cost: float
     ) -> None: ...
 
-    def placed(self, work: Work) -> None: ...
+    def placed(self, part: PartState) -> None: ...
 
-    def bound(self, job: Job, host: i64) -> None:
+    def bound(self, task: TaskState, host: i64) -> None:
         """A task's parts for `serving` have got their target."""
 
-    def queued(self, work: Work) -> None: ...
+    def queued(self, part: PartState) -> None: ...
 
-    def paced(self, work: Work, rate: float, power_w: float, why: str) -> None:
+    def paced(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         """A part is about to get a rate."""
 
-    def finished(self, work: Work) -> None:
+    def finished(self, part: PartState) -> None:
         """A part is about to leave its resource."""
 
-    def travelling(self, work: Work, node: i64, duration_ns: i64) -> None: ...
+    def travelling(self, part: PartState, node: i64, duration_ns: i64) -> None: ...
 
-    def landed(self, work: Work, node: i64) -> None: ...
+    def landed(self, part: PartState, node: i64) -> None: ...
 
-    def looked_up(self, kind: str, job: Job, station: i64) -> None:
+    def looked_up(self, kind: str, task: TaskState, station: i64) -> None:
         """A cache has a task's service ("hit") or lacks it ("miss")."""
 
-    def lost(self, work: Work, station: i64) -> None: ...
+    def lost(self, part: PartState, station: i64) -> None: ...
 
-    def ended(self, job: Job) -> None: ...
+    def ended(self, task: TaskState) -> None: ...
 
     def charged(self, node: i64, level_j: float, slope_w: float) -> i64:
         """A battery's level has a new slope. Return the event."""

@@ -5,44 +5,44 @@ from typing import final
 from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.state import State
 
 
 class Order(State):
     """First come, first served, and the base of the others. Ties go to the earlier entry."""
 
-    def rank(self, work: Work) -> float:
+    def rank(self, part: PartState) -> float:
         """The lowest goes first. `left` is settled before running work is ranked."""
         return 0.0
 
-    def before(self, one: Work, other: Work) -> bool:
+    def before(self, one: PartState, other: PartState) -> bool:
         return one.rank < other.rank or (one.rank == other.rank and one.entry < other.entry)
 
 
 class LastFirst(Order):
-    def rank(self, work: Work) -> float:
-        return float(-work.entry)
+    def rank(self, part: PartState) -> float:
+        return float(-part.entry)
 
 
 class EarliestDeadline(Order):
-    def rank(self, work: Work) -> float:
-        return float(work.job.due_ns)
+    def rank(self, part: PartState) -> float:
+        return float(part.task.due_ns)
 
-    def before(self, one: Work, other: Work) -> bool:
+    def before(self, one: PartState, other: PartState) -> bool:
         # After 104 days, the rank as a float no longer tells nanoseconds apart.
-        due_ns, other_ns = one.job.due_ns, other.job.due_ns
+        due_ns, other_ns = one.task.due_ns, other.task.due_ns
         return due_ns < other_ns or (due_ns == other_ns and one.entry < other.entry)
 
 
 class HighestPriority(Order):
-    def rank(self, work: Work) -> float:
-        return -work.job.priority
+    def rank(self, part: PartState) -> float:
+        return -part.task.priority
 
 
 class Shortest(Order):
-    def rank(self, work: Work) -> float:
-        return work.left
+    def rank(self, part: PartState) -> float:
+        return part.left
 
 
 @final
@@ -51,43 +51,43 @@ class Ranking(State):
 
     def __init__(self, order: Order) -> None:
         self.order = order
-        self.heap = vec[Work]()
+        self.heap = vec[PartState]()
 
-    def first(self) -> Work:
+    def first(self) -> PartState:
         return self.heap[0]
 
-    def push(self, work: Work) -> None:
-        self.heap = append(self.heap, work)
-        self._settle(work, len(self.heap) - 1)
+    def push(self, part: PartState) -> None:
+        self.heap = append(self.heap, part)
+        self._settle(part, len(self.heap) - 1)
 
-    def remove(self, work: Work) -> None:
+    def remove(self, part: PartState) -> None:
         self.heap, last = pop(self.heap)
-        if last is not work:
-            self._settle(last, work.place)
-        work.place = -1
+        if last is not part:
+            self._settle(last, part.place)
+        part.place = -1
 
-    def in_order(self) -> list[Work]:
-        members = [(work.rank, work.entry, work) for work in self.heap]
+    def in_order(self) -> list[PartState]:
+        members = [(part.rank, part.entry, part) for part in self.heap]
         members.sort()
         return [member[2] for member in members]
 
-    def _settle(self, work: Work, gap: i64) -> None:
+    def _settle(self, part: PartState, gap: i64) -> None:
         heap, order = self.heap, self.order
-        while gap and order.before(work, heap[(gap - 1) >> 1]):
+        while gap and order.before(part, heap[(gap - 1) >> 1]):
             gap = self._move((gap - 1) >> 1, gap)
         child = 2 * gap + 1
         while child < len(heap):
             if child + 1 < len(heap) and order.before(heap[child + 1], heap[child]):
                 child += 1
-            if not order.before(heap[child], work):
+            if not order.before(heap[child], part):
                 break
             gap = self._move(child, gap)
             child = 2 * gap + 1
-        heap[gap] = work
-        work.place = gap
+        heap[gap] = part
+        part.place = gap
 
     def _move(self, source: i64, gap: i64) -> i64:
-        work = self.heap[source]
-        self.heap[gap] = work
-        work.place = gap
+        part = self.heap[source]
+        self.heap[gap] = part
+        part.place = gap
         return source

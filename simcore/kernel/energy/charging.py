@@ -16,7 +16,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.draw import Draw
-from edgelark.simcore.kernel.core.nodes import Device, Node, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Follower
 from edgelark.simcore.kernel.energy.rectifier import Rectifier
@@ -33,16 +33,16 @@ _FAR_FROM_ALL: Final = 0.01
 class Air(State):
     """The gains that power meets. `routing.air` has the one that asks the radio's channel."""
 
-    def mean_gain(self, device: Device, station: Station) -> float:
+    def mean_gain(self, device: Node, station: Node) -> float:
         raise NotImplementedError
 
-    def fade(self, device: Device, station: Station) -> float:
+    def fade(self, device: Node, station: Node) -> float:
         raise NotImplementedError
 
 
 @final
 class Charger(Draw):
-    def __init__(self, charging: Charging, station: Station, max_w: float) -> None:
+    def __init__(self, charging: Charging, station: Node, max_w: float) -> None:
         super().__init__(charging.clock, max_w)
         self.charging = charging
         self.station = station
@@ -70,7 +70,7 @@ class Charger(Draw):
 class Antenna(Source):
     """A device's RF harvester."""
 
-    def __init__(self, device: Device, rectifier: Rectifier) -> None:
+    def __init__(self, device: Node, rectifier: Rectifier) -> None:
         super().__init__(cast(Supply, device.supply), 0.0)
         self.device = device
         self.rectifier = rectifier
@@ -167,7 +167,7 @@ class Tracking(Follower):
     def moved(self, nodes: list[Node], cause: i64) -> None:
         antennas: list[Antenna] = []
         for node in nodes:
-            if isinstance(node, Station) and node.charger is not None:
+            if node.charger is not None:
                 antennas = self.charging.antennas
                 break
             if node.row in self.by_row:

@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.events.chain import Linked
+from edgelark.simcore.kernel.events.linked_set import Linked
 from edgelark.simcore.state import State
 
 # 146 years in nanoseconds. Two such times still add up within 64 bits.

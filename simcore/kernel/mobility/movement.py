@@ -4,7 +4,7 @@ from typing import final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Node, Positions, Station
+from edgelark.simcore.kernel.core.node import Node, Positions
 from edgelark.simcore.kernel.events.clock import WORLD, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.events.timer import Timer
@@ -32,12 +32,12 @@ class Movement(Timer):
         self.paths = paths
         self.period_ns = to_ns(update_s)
         self.steered = steered
-        self.traces_each = steered or isinstance(nodes[0], Station)
+        self.traces_each = steered or nodes[0].is_wired
         self.traced: dict[str, Node] = {}  # those whose position is in the trace
         self.under_way: dict[int, None] = {}  # of a steered group, by index
         self.event: i64 = 0
         self.onlooker: Event | None = None  # is called after each update
-        self.of_stations = isinstance(nodes[0], Station)
+        self.of_stations = nodes[0].is_wired
         self.updated_ns: i64 = -1
         (outages.moving_stations if self.of_stations else outages.moving_devices).append(self)
 

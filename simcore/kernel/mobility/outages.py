@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Roaming
 from edgelark.simcore.kernel.events.clock import WORLD, to_ns
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Switches(State):
     """A cursor over one station's times of going down, coming up, going down again, and so on."""
 
-    def __init__(self, station: Station) -> None:
+    def __init__(self, station: Node) -> None:
         self.station = station
         self.count: i64 = 0
         self.event: i64 = 0
@@ -41,7 +41,7 @@ class Switches(State):
 class ListedOutages(Switches):
     """Outages that overlap or touch are one."""
 
-    def __init__(self, station: Station, outages_s: Iterable[tuple[float, float]]) -> None:
+    def __init__(self, station: Node, outages_s: Iterable[tuple[float, float]]) -> None:
         super().__init__(station)
         times_ns = vec[i64]()
         for start_s, duration_s in sorted(outages_s):
@@ -61,7 +61,7 @@ class ListedOutages(Switches):
 class RandomOutages(Switches):
     """Exponential spells, starting up."""
 
-    def __init__(self, station: Station, mean_up_s: float, mean_down_s: float, key: u64) -> None:
+    def __init__(self, station: Node, mean_up_s: float, mean_down_s: float, key: u64) -> None:
         super().__init__(station)
         self.mean_up_s = mean_up_s
         self.mean_down_s = mean_down_s
@@ -100,7 +100,7 @@ class Outages(Timer):
     def ring(self) -> None:
         """Switch all stations of this instant first, so that a device hands over only once."""
         now_ns = self.clock.now_ns
-        stations: list[Station] = []
+        stations: list[Node] = []
         causes: list[int] = []
         while self.coming and self.coming[0][0] == now_ns:
             index = heappop(self.coming)[1]

@@ -2,7 +2,7 @@
 
 from typing import final
 
-from edgelark.simcore.kernel.core.nodes import Device
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.events.clock import WORLD
 from edgelark.simcore.kernel.events.heap import Event
@@ -10,7 +10,7 @@ from edgelark.simcore.kernel.events.heap import Event
 
 @final
 class Presence(Event):
-    def __init__(self, context: Context, device: Device) -> None:
+    def __init__(self, context: Context, device: Node) -> None:
         super().__init__()
         self.context = context
         self.device = device
@@ -27,7 +27,7 @@ class Presence(Event):
         device.present = not device.present
         self.context.trace.note("enter" if device.present else "leave", 0, device.member.code)
         if not device.present:
-            router.drop(router.jobs_of(device), "left")
+            router.drop(router.tasks_of(device), "left")
         elif self.context.clock.now_ns > device.leaves_ns:
             device.come_back()
         if device.supply is not None:

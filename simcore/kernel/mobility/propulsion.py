@@ -7,7 +7,7 @@ from typing import final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.draw import Draw
-from edgelark.simcore.kernel.core.nodes import Stays
+from edgelark.simcore.kernel.core.node import Stays
 from edgelark.simcore.kernel.events.clock import WORLD, Clock, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.timer import Timer

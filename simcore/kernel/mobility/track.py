@@ -6,7 +6,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device, Node, Positions, Station
+from edgelark.simcore.kernel.core.node import Node, Positions
 from edgelark.simcore.kernel.events.clock import Clock, to_s
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.state import State
@@ -84,9 +84,7 @@ class Track(State):
 
 
 def _is_there(node: Node) -> bool:
-    if isinstance(node, Device):
-        return node.present
-    return isinstance(node, Station) and node.up
+    return node.present and node.up
 
 
 @final

@@ -7,7 +7,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.events.clock import to_s
-from edgelark.simcore.kernel.radio.medium import Transfer
+from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.state import State
 
 BINS: Final = 241
@@ -26,7 +26,7 @@ class AirTime(State):
         self.by_sinr_s = vec[float]([0.0] * BINS)
         self.by_rate_s = vec[float]([0.0] * BINS)
 
-    def note(self, transfer: Transfer, sinr: float, rate_bps: float, now_ns: i64) -> None:
+    def note(self, transfer: TransferState, sinr: float, rate_bps: float, now_ns: i64) -> None:
         """A transfer has these from now on."""
         self.book(transfer, now_ns)
         if sinr != transfer.noted_sinr:
@@ -34,7 +34,7 @@ class AirTime(State):
         if rate_bps != transfer.noted_bps:
             transfer.noted_bps, transfer.rate_bin = rate_bps, _bin(rate_bps, LEAST_RATE_DB)
 
-    def book(self, transfer: Transfer, now_ns: i64) -> None:
+    def book(self, transfer: TransferState, now_ns: i64) -> None:
         elapsed_ns = now_ns - max(transfer.noted_ns, self.warmup_ns)
         transfer.noted_ns = now_ns
         if elapsed_ns > 0:

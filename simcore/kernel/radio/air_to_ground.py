@@ -3,7 +3,7 @@
 import math
 from typing import Final, final
 
-from edgelark.simcore.kernel.radio.path_loss import Link, PathLoss, decibels, free_space_db
+from edgelark.simcore.kernel.radio.path_loss import Geometry, PathLoss, decibels, free_space_db
 
 # a, b, and the excess losses in dB in sight and out of it
 ENVIRONMENTS: Final = {
@@ -30,7 +30,7 @@ class AirToGround(PathLoss):
         self.metre_db = free_space_db(carrier_hz)
         self.a, self.b, self.clear_db, self.blocked_db = ENVIRONMENTS[environment]
 
-    def mean_db(self, link: Link) -> float:
+    def mean_db(self, link: Geometry) -> float:
         up_m = abs(link.station_height_m - link.device_height_m)
         return self._loss_db(link.distance_m, link.ground_m, up_m)
 

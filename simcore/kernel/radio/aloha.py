@@ -4,9 +4,9 @@ from typing import cast, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock
-from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, Transfer
+from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, TransferState
 
 
 @final
@@ -24,12 +24,12 @@ class Aloha(Medium):
     def is_divided(self) -> bool:
         return True
 
-    def admit(self, transfer: Transfer) -> None:
+    def admit(self, transfer: TransferState) -> None:
         self.judge()
         self.use(1.0)
         super().admit(transfer)
 
-    def take_out(self, transfer: Transfer) -> None:
+    def take_out(self, transfer: TransferState) -> None:
         self.judge()
         super().take_out(transfer)
         self.use(1.0 if self.sending.size else 0.0)
@@ -38,13 +38,13 @@ class Aloha(Medium):
         # Only time that has passed counts, so attempts that touch at an instant do not overlap.
         if self.sending.size > 1 and self.clock.now_ns > self.judged_ns:
             for transfer in self.sending.members():
-                transfer.part().collided = True
+                transfer.carried().collided = True
         self.judged_ns = self.clock.now_ns
 
-    def is_jammed(self, device: Device) -> bool:
+    def is_jammed(self, device: Node) -> bool:
         transfer = self.sending.first
         while transfer is not None:
             if transfer.device() is not device and transfer.due_ns > self.clock.now_ns:
                 return True
-            transfer = cast("Transfer | None", transfer.after)
+            transfer = cast("TransferState | None", transfer.after)
         return False

@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.path_loss import from_decibels
 from edgelark.simcore.kernel.radio.search import StationSearch
@@ -14,12 +14,12 @@ IN_VIEW: Final = 4
 @final
 class Association(State):
     def __init__(
-        self, channel: Channel, stations: list[Station], candidates: float, margin_db: float
+        self, channel: Channel, stations: list[Node], candidates: float, margin_db: float
     ) -> None:
         self.channel = channel
         self.margin_db = margin_db
         self.stations = self.servers = StationSearch(channel, stations, IN_VIEW)
-        servers = [station for station in stations if station.server is not None]
+        servers = [station for station in stations if station.processor is not None]
         if len(servers) < len(stations) or candidates != IN_VIEW:
             self.servers = StationSearch(channel, servers, candidates)
 
@@ -28,7 +28,7 @@ class Association(State):
         self.stations.lay_out()
         self.servers.lay_out()
 
-    def reassess(self, device: Device) -> Station | None:
+    def reassess(self, device: Node) -> Node | None:
         """Bring a device's attachment up to date, and return the station that should serve it."""
         serving, attachment = device.station, device.attachment
         best = servers = self.stations.search(device)
@@ -47,12 +47,12 @@ class Association(State):
         attachment.gain = from_decibels(-loss_db)
         attachment.worst_db = max(self.stations.worst_db(), self.servers.worst_db())
         attachment.best = _led_by(serving, best)
-        has_server = serving is not None and serving.server is not None
+        has_server = serving is not None and serving.processor is not None
         attachment.best_servers = _led_by(serving, servers) if has_server else servers
         attachment.offered_for = -1
         return serving
 
-    def concerns(self, device: Device, stations: list[Station]) -> bool:
+    def concerns(self, device: Node, stations: list[Node]) -> bool:
         """Say whether a device's attachment may change as some stations go down or come up."""
         for station in stations:
             if station is device.station:
@@ -61,7 +61,7 @@ class Association(State):
                 return True
         return False
 
-    def follows(self, device: Device, stations: list[Station]) -> bool:
+    def follows(self, device: Node, stations: list[Node]) -> bool:
         """Say whether a device's attachment may have changed as some stations moved."""
         if len(stations) > IN_VIEW:  # a new search is then the cheaper
             return True
@@ -72,7 +72,7 @@ class Association(State):
         return self.concerns(device, stations)
 
 
-def _led_by(serving: Station | None, best: list[Station]) -> list[Station]:
+def _led_by(serving: Node | None, best: list[Node]) -> list[Node]:
     if serving is None or not best or serving is best[0]:
         return best
     return [serving, *[station for station in best if station is not serving]][: len(best)]

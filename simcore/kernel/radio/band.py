@@ -6,7 +6,7 @@ from typing import cast, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.events.clock import WORLD
 from edgelark.simcore.kernel.events.heap import NEVER
@@ -16,7 +16,7 @@ from edgelark.simcore.kernel.radio.cancellation import Cancellation
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.interference import Interference
 from edgelark.simcore.kernel.radio.link_model import LinkModel
-from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, Transfer
+from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
 from edgelark.simcore.kernel.radio.picking import RandomPick
 
 
@@ -48,7 +48,7 @@ class Band(Timer):
         self.subcarriers = subcarriers
         self.bandwidth_hz = bandwidth_hz  # of one
         self.noise_w = noise_w  # on one
-        self.on_air: list[Transfer] = []
+        self.on_air: list[TransferState] = []
         self.cancellation = Cancellation(channel, link_model) if cancels else None
         self.is_even = False  # what a transfer asks for is only the most that it gets
         self.pick = pick  # None takes the lowest free subcarriers
@@ -67,7 +67,7 @@ class Band(Timer):
         fading = self.channel.fading
         return NEVER if fading is None else (fading.block() + 1) * fading.block_ns
 
-    def send(self, transfer: Transfer, power_w: float, why: str) -> None:
+    def send(self, transfer: TransferState, power_w: float, why: str) -> None:
         """Put a transfer on the air on its subcarriers, or change its power."""
         if transfer.place >= 0:
             self._take_off(transfer)
@@ -95,7 +95,7 @@ class Band(Timer):
             self._pace_anew(sharers, "noma")
         self._pace_disturbed()
 
-    def silence(self, transfer: Transfer) -> None:
+    def silence(self, transfer: TransferState) -> None:
         sharers = transfer.sharers
         self._take_off(transfer)
         transfer.horizon_ns = NEVER
@@ -111,7 +111,7 @@ class Band(Timer):
             self._find_snr(transfer)
         for transfer in self.on_air:
             rate_bps = self._rate_bps(transfer)
-            if rate_bps != transfer.part().rate:
+            if rate_bps != transfer.carried().rate:
                 transfer.pace(rate_bps, "movement")
 
     def ring_after_change(self, timer: Timer) -> None:
@@ -127,27 +127,27 @@ class Band(Timer):
     def ring(self) -> None:
         if not self.on_air or self.clock.now_ns == self.clock.end_ns:
             return
-        self.trace.note("fade", self.on_air[0].part().event)
+        self.trace.note("fade", self.on_air[0].carried().event)
         self.set(self.block_end_ns())
         self.interference.renew(self.on_air, False)
         for transfer in self.on_air:
             transfer.horizon_ns = self.due_ns
             transfer.pace(self._rate_bps(transfer), "fading")
 
-    def snr(self, device: Device, station: Station, power_w: float, subcarriers: i64) -> float:
+    def snr(self, device: Node, station: Node, power_w: float, subcarriers: i64) -> float:
         """Return the SNR on each subcarrier at the mean gain."""
         return (
             self.channel.mean_gain(device, station) * power_w / (float(subcarriers) * self.noise_w)
         )
 
-    def reaches(self, transfer: Transfer, power_w: float, subcarriers: i64) -> bool:
+    def reaches(self, transfer: TransferState, power_w: float, subcarriers: i64) -> bool:
         """Say whether a transfer could have a rate, alone on the air or in a later block."""
         if not self.limits_reach:
             return True
         snr = self.snr(transfer.device(), transfer.peer(), power_w, subcarriers)
         return self.link_model.efficiency(snr) > 0.0
 
-    def is_promising(self, transfer: Transfer, subcarriers: i64) -> bool:
+    def is_promising(self, transfer: TransferState, subcarriers: i64) -> bool:
         """Say whether a transfer has a rate in any but the rarest fades, alone on the air."""
         if not self.link_model.has_floor():
             return True
@@ -155,7 +155,7 @@ class Band(Timer):
         snr = self.snr(transfer.device(), transfer.peer(), power_w, subcarriers)
         return self.link_model.efficiency(snr * self.typical[len(self.typical) - 1]) > 0.0
 
-    def usual_interference(self, station: Station, users: vec[i64], only_free: bool) -> float:
+    def usual_interference(self, station: Node, users: vec[i64], only_free: bool) -> float:
         """Return the one level that costs a strong link as much as those of the band do."""
         if not self.interference.exists() or not self.on_air:
             return 0.0
@@ -193,11 +193,11 @@ class Band(Timer):
         independent = 1.0 if fading.flat else float(subcarriers)
         return math.sqrt(max(variance, 0.0) / independent), fading.memory_s()
 
-    def _find_snr(self, transfer: Transfer) -> None:
+    def _find_snr(self, transfer: TransferState) -> None:
         width = len(transfer.subcarriers)
         transfer.snr = self.snr(transfer.device(), transfer.peer(), transfer.power_w, width)
 
-    def _rate_bps(self, transfer: Transfer) -> float:
+    def _rate_bps(self, transfer: TransferState) -> float:
         sinrs, noises, snr = self.sinrs, transfer.noises, transfer.snr
         self.channel.fill(sinrs, transfer.device(), transfer.peer(), transfer.subcarriers)
         if self.cancellation is not None and transfer.sharers is not None:
@@ -214,7 +214,7 @@ class Band(Timer):
             medium.scheduler.stalled(medium)
         return max(rate_bps, self.least_bps)
 
-    def _take_off(self, transfer: Transfer) -> None:
+    def _take_off(self, transfer: TransferState) -> None:
         last = self.on_air.pop()
         if last is not transfer:
             self.on_air[transfer.place] = last
@@ -231,8 +231,8 @@ class Band(Timer):
             self.interference.disturbed = []
             self._pace_anew(disturbed, "interference")
 
-    def _pace_anew(self, transfers: list[Transfer], why: str) -> None:
+    def _pace_anew(self, transfers: list[TransferState], why: str) -> None:
         for transfer in transfers:
             rate_bps = self._rate_bps(transfer)
-            if rate_bps != transfer.part().rate and not transfer.part().gone:
+            if rate_bps != transfer.carried().rate and not transfer.carried().gone:
                 transfer.pace(rate_bps, why)

@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.link_model import LinkModel
-from edgelark.simcore.kernel.radio.medium import Medium, Transfer
+from edgelark.simcore.kernel.radio.medium import Medium, TransferState
 from edgelark.simcore.state import State
 
 
@@ -27,19 +27,19 @@ class Cancellation(State):
         self.weaker = vec[float]()
         self.stronger = vec[float]()  # for each subcarrier, the signal of each sharer, or 0
 
-    def add(self, transfer: Transfer) -> None:
+    def add(self, transfer: TransferState) -> None:
         """Find the sharers of a transfer that is about to go on the air."""
         for other in cast(Medium, transfer.medium).sending.members():
             if other.place >= 0 and _overlap(transfer.subcarriers, other.subcarriers):
                 transfer.sharers = [*(transfer.sharers or []), other]
                 other.sharers = [*(other.sharers or []), transfer]
 
-    def remove(self, transfer: Transfer) -> None:
+    def remove(self, transfer: TransferState) -> None:
         for other in transfer.sharers or []:
             other.sharers = [each for each in other.sharers or [] if each is not transfer] or None
         transfer.sharers = None
 
-    def decode(self, transfer: Transfer, sinrs: vec[float]) -> None:
+    def decode(self, transfer: TransferState, sinrs: vec[float]) -> None:
         """Turn the fading gains at the start of `sinrs` into SINRs."""
         ours, snr = transfer.subcarriers, transfer.snr
         if len(self.fades) < len(ours):

@@ -6,9 +6,9 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.nodes import Device, Positions, Station
+from edgelark.simcore.kernel.core.node import Node, Positions
 from edgelark.simcore.kernel.radio.fading import Fading
-from edgelark.simcore.kernel.radio.path_loss import BLOCKED, Link, PathLoss, from_decibels
+from edgelark.simcore.kernel.radio.path_loss import BLOCKED, Geometry, PathLoss, from_decibels
 from edgelark.simcore.randomness import mixed, normal, uniform
 from edgelark.simcore.state import Constant, State
 
@@ -32,7 +32,7 @@ class Channel(State):
         self.positions = positions
         self.law = law
         self.fading = fading
-        self.link = Link()
+        self.link = Geometry()
         self.forks: list[Fork] = []
         self.warnings: list[str] = []
         self.checks_reach = law.reach_m < math.inf
@@ -42,7 +42,7 @@ class Channel(State):
     def reseed(self, salt: u64) -> None:
         self.forks.insert(0, Fork(mixed(salt), self.positions.travelled_m))
 
-    def loss_db(self, device: Device, station: Station) -> float:
+    def loss_db(self, device: Node, station: Node) -> float:
         """Return the path loss and shadowing."""
         link, law, at = self.link, self.law, self.positions
         east_m = at.x_m[device.row] - at.x_m[station.row]
@@ -62,7 +62,7 @@ class Channel(State):
             loss_db += link.shadowing_db * self._shadow(device, station)
         return loss_db
 
-    def sight_draw(self, device: Device, station: Station) -> float:
+    def sight_draw(self, device: Node, station: Node) -> float:
         """Return a uniform draw that holds for `sight_m` of the way. Links change out of step."""
         key, at = device.key ^ station.key ^ _SIGHT, self.positions
         travelled_m = at.travelled_m[device.row] + at.travelled_m[station.row]
@@ -78,7 +78,7 @@ class Channel(State):
     def _stretch(self, key: u64, travelled_m: float) -> i64:
         return 1 + i64(min(travelled_m / self.law.sight_m + uniform(key, 0), 1e18))
 
-    def check_reach(self, device: Device, station: Station | None) -> None:
+    def check_reach(self, device: Node, station: Node | None) -> None:
         """Warn of the first serving link that is longer than the law holds for."""
         if not self.checks_reach or station is None:
             return
@@ -90,7 +90,7 @@ class Channel(State):
                 "beyond the range of the path loss model. The loss of such links is extrapolated."
             )
 
-    def check_gain(self, device: Device, station: Station, loss_db: float) -> None:
+    def check_gain(self, device: Node, station: Node, loss_db: float) -> None:
         """Warn of the first serving link that would deliver more than is sent."""
         if loss_db < 0.0 and self.checks_gain:
             self.checks_gain = False
@@ -103,7 +103,7 @@ class Channel(State):
         """On a band of any width, a bit needs a received energy of N₀ ln 2 (Shannon, 1948)."""
         self.least_downlink_gain = rate_bps * noise_w_per_hz * math.log(2.0) / _MOST_STATION_W
 
-    def check_downlink(self, device: Device, station: Station) -> None:
+    def check_downlink(self, device: Node, station: Node) -> None:
         """Warn of the first download through a loss that its rate could not overcome."""
         least = self.least_downlink_gain
         if least > 0.0 and self.mean_gain(device, station) < least:
@@ -115,14 +115,12 @@ class Channel(State):
                 "lower radio.downlink_rate or radio.downlink, or check the path loss."
             )
 
-    def mean_gain(self, device: Device, station: Station) -> float:
+    def mean_gain(self, device: Node, station: Node) -> float:
         if station is device.station:
             return device.attachment.gain
         return from_decibels(-self.loss_db(device, station))
 
-    def fill(
-        self, fades: vec[float], device: Device, station: Station, subcarriers: vec[i64]
-    ) -> None:
+    def fill(self, fades: vec[float], device: Node, station: Node, subcarriers: vec[i64]) -> None:
         """Write the present fading gains on some subcarriers to the start of `fades`."""
         fading = self.fading
         if fading is None:
@@ -131,7 +129,7 @@ class Channel(State):
         else:
             fading.fill(fades, device, station, fading.block(), subcarriers)
 
-    def _shadow(self, device: Device, station: Station) -> float:
+    def _shadow(self, device: Node, station: Node) -> float:
         """Blend independent draws that lie `shadowing_m` apart along the path.
 
         The blend cos θ z₀ + sin θ z₁ is a standard normal everywhere. Its correlation is 1/π on
@@ -145,7 +143,7 @@ class Channel(State):
             z = math.cos(angle) * z + math.sin(angle) * self._anchor(device, station, passed + 1)
         return max(min(z, MOST_DEVIATIONS), -MOST_DEVIATIONS)
 
-    def _anchor(self, device: Device, station: Station, number: i64) -> float:
+    def _anchor(self, device: Node, station: Node, number: i64) -> float:
         link, key = self.link, self.link.key
         if link.sight == BLOCKED and number:  # its draws lie at other places than those in sight
             key = mixed(key)

@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.fading import Fading, Rician
 from edgelark.simcore.randomness import bits, mixed
 from edgelark.simcore.state import State
@@ -62,7 +62,7 @@ class Correlated(Fading):
         self.stretches.append(_Stretch(self.block(), mixed(last.salt ^ salt)))
 
     def fill(
-        self, gains: vec[float], device: Device, station: Station, block: i64, subcarriers: vec[i64]
+        self, gains: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
     ) -> None:
         link = device.key ^ station.key
         for index in range(len(subcarriers)):

@@ -5,10 +5,10 @@ from typing import final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.claim import Claim
-from edgelark.simcore.kernel.core.job import Work
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.radio.medium import Scheduler, Transfer
+from edgelark.simcore.kernel.radio.medium import Scheduler, TransferState
 from edgelark.simcore.kernel.radio.noma import Noma
 from edgelark.simcore.kernel.radio.widths import Demand, share_out
 
@@ -28,13 +28,13 @@ class Even(Noma):
         self.divided_ns: i64 = -1
         self.follows_interference = band.link_model.has_floor() and band.interference.exists()
 
-    def admit(self, transfer: Transfer) -> None:
+    def admit(self, transfer: TransferState) -> None:
         super().admit(transfer)
         self._divide_anew()
 
-    def take_out(self, transfer: Transfer) -> None:
+    def take_out(self, transfer: TransferState) -> None:
         if transfer.aside is None and not transfer.waits:
-            self.promised -= transfer.device().uplink.transmitter.fewest
+            self.promised -= transfer.device().transmitter.hardware.fewest
             self.is_stale = True
         super().take_out(transfer)
 
@@ -57,56 +57,56 @@ class Even(Noma):
         self.is_stale = self.is_stale or self.band.link_model.has_floor()
         super().reconsider()
 
-    def width_for(self, device: Device, station: Station, power_w: float, asked: i64) -> i64:
+    def width_for(self, device: Node, station: Node, power_w: float, asked: i64) -> i64:
         return self._foreseen(device, station, power_w, asked)[-1].width
 
     def outlook(
-        self, device: Device, station: Station, power_w: float, subcarriers: i64
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> tuple[float, float]:
         demands = self._foreseen(device, station, power_w, subcarriers)
         is_next = not self.waiting.size and self._fits(device, subcarriers)
         return 0.0 if is_next else self._wait_s(device), self._rate_bps(demands[-1], demands)
 
     def divide(self, claims: list[Claim]) -> None:
-        device = claims[0].work.job.device
-        station = device.uplink.station_for(claims[0].work)
+        device = claims[0].part.task.node
+        station = device.transmitter.station_for(claims[0].part)
         others, own = self._others(device, station), list[Demand]()
         for claim in claims:
-            if (len(own) + 1) * device.uplink.transmitter.fewest > self.places:
+            if (len(own) + 1) * device.transmitter.hardware.fewest > self.places:
                 claim.speed = claim.power = 0.0
             else:
-                own.append(self._demand_of(claim.work, station))
+                own.append(self._demand_of(claim.part, station))
         together = others + own
         self._share_out(together)
         rates_bps = [self._rate_bps(each, together) for each in own]
         for index in range(len(own)):
-            alone = [*self._others(device, station), self._demand_of(claims[index].work, station)]
+            alone = [*self._others(device, station), self._demand_of(claims[index].part, station)]
             self._share_out(alone)
             alone_bps = self._rate_bps(alone[-1], alone)
             if alone_bps > 0.0 and rates_bps[index] > 0.0:
                 claims[index].speed = rates_bps[index] / alone_bps
 
-    def taken_by(self, work: Work) -> float:
-        device, route = work.job.device, work.route
-        uplink = device.uplink
+    def taken_by(self, part: PartState) -> float:
+        device, route = part.task.node, part.route
+        uplink = device.transmitter
         power_w, asked = route.power_w or uplink.power_w, route.subcarriers or uplink.subcarriers
-        return float(self.width_for(device, uplink.station_for(work), power_w, asked))
+        return float(self.width_for(device, uplink.station_for(part), power_w, asked))
 
-    def interference(self, station: Station) -> float:
+    def interference(self, station: Node) -> float:
         return self.band.usual_interference(station, self.users, False)
 
-    def _needs(self, transfer: Transfer) -> i64:
-        return transfer.device().uplink.transmitter.fewest
+    def _needs(self, transfer: TransferState) -> i64:
+        return transfer.device().transmitter.hardware.fewest
 
-    def _fits(self, device: Device, subcarriers: i64) -> bool:
-        return self.promised + device.uplink.transmitter.fewest <= self.places
+    def _fits(self, device: Node, subcarriers: i64) -> bool:
+        return self.promised + device.transmitter.hardware.fewest <= self.places
 
-    def _start(self, transfer: Transfer) -> None:
+    def _start(self, transfer: TransferState) -> None:
         self.promised += self._needs(transfer)
         self.sending.append(transfer)
         self.is_stale = True
 
-    def _change(self, transfer: Transfer) -> None:
+    def _change(self, transfer: TransferState) -> None:
         self.is_stale = True
 
     def _divide_anew(self) -> None:
@@ -114,7 +114,7 @@ class Even(Noma):
             return
         senders = self.sending.members()
         for transfer in senders:
-            if transfer.part().gone:
+            if transfer.carried().gone:
                 return  # it is about to leave, and the band is divided then
         self.is_stale, self.divided_ns = False, self.clock.now_ns
         if senders:
@@ -125,7 +125,7 @@ class Even(Noma):
             if has_spare and self.interference(senders[0].peer()) > 0.0:
                 self.band.ring_after_change(self.change_review)  # they may then use more
 
-    def _hand_out(self, senders: list[Transfer], demands: list[Demand]) -> None:
+    def _hand_out(self, senders: list[TransferState], demands: list[Demand]) -> None:
         """Those whose width changes give their subcarriers back, and then all take theirs."""
         reasons: list[str] = []
         for index, transfer in enumerate(senders):
@@ -145,7 +145,7 @@ class Even(Noma):
 
     def _share_out(self, demands: list[Demand]) -> None:
         if self.most_users > 1:  # a device's transfers share no subcarrier with each other
-            counts: dict[Device, int] = {}
+            counts: dict[Node, int] = {}
             for demand in demands:
                 counts[demand.device] = counts.get(demand.device, 0) + 1
             for demand in demands:
@@ -154,12 +154,12 @@ class Even(Noma):
         share_out(self.band, demands, self.places)
 
     def _demand(
-        self, device: Device, station: Station, power_w: float, asked: i64, noise: float
+        self, device: Node, station: Node, power_w: float, asked: i64, noise: float
     ) -> Demand:
         sinr_per_w = self.band.snr(device, station, 1.0, 1) / noise
         return Demand(device, power_w, sinr_per_w, min(asked, i64(self.capacity)))
 
-    def _demands(self, transfers: list[Transfer], station: Station) -> list[Demand]:
+    def _demands(self, transfers: list[TransferState], station: Node) -> list[Demand]:
         # Without a floor more subcarriers always help, so interference changes no width.
         noise = 1.0 + self.interference(station) if self.band.link_model.has_floor() else 1.0
         return [
@@ -167,25 +167,23 @@ class Even(Noma):
             for each in transfers
         ]
 
-    def _demand_of(self, work: Work, station: Station) -> Demand:
-        device, route = work.job.device, work.route
-        uplink = device.uplink
+    def _demand_of(self, part: PartState, station: Node) -> Demand:
+        device, route = part.task.node, part.route
+        uplink = device.transmitter
         power_w, asked = route.power_w or uplink.power_w, route.subcarriers or uplink.subcarriers
         return self._demand(device, station, power_w, asked, 1.0 + self.interference(station))
 
-    def _others(self, device: Device, station: Station) -> list[Demand]:
+    def _others(self, device: Node, station: Node) -> list[Demand]:
         """Return the demands of the transfers that a device's next one would send beside."""
         senders = self.sending.members()
-        if not device.uplink.has_room():  # it takes the place of one of its own
+        if not device.transmitter.has_room():  # it takes the place of one of its own
             for index, transfer in enumerate(senders):
-                if transfer.resource is device.uplink:
+                if transfer.resource is device.transmitter:
                     del senders[index]
                     break
         return self._demands(senders, station) if senders else []
 
-    def _foreseen(
-        self, device: Device, station: Station, power_w: float, asked: i64
-    ) -> list[Demand]:
+    def _foreseen(self, device: Node, station: Node, power_w: float, asked: i64) -> list[Demand]:
         """Divide the band as if a transfer joined now. Its demand comes last."""
         demands = self._others(device, station)
         noise = 1.0 + self.interference(station)

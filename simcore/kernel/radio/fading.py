@@ -6,7 +6,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
 from edgelark.simcore.randomness import bits, exponential, mixed, normal
 from edgelark.simcore.state import State
@@ -48,7 +48,7 @@ class Fading(State):
         """Return the last block that begins before the end of the run."""
         return (self.clock.end_ns - 1) // self.block_ns
 
-    def block_key(self, device: Device, station: Station, block: i64) -> u64:
+    def block_key(self, device: Node, station: Node, block: i64) -> u64:
         salt = self.salt if block > self.fork_block else self.earlier_salt
         return bits(device.key ^ station.key ^ salt, block)
 
@@ -57,7 +57,7 @@ class Fading(State):
         raise NotImplementedError
 
     def fill(
-        self, gains: vec[float], device: Device, station: Station, block: i64, subcarriers: vec[i64]
+        self, gains: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
     ) -> None:
         """Write a link's gains on some subcarriers to the start of `gains`."""
         key = self.block_key(device, station, block)

@@ -8,9 +8,9 @@ from typing import final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.channel import Channel
-from edgelark.simcore.kernel.radio.medium import Transfer
+from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.state import State
 
 
@@ -18,24 +18,24 @@ class Interference(State):
     """None: each station has a band of its own. `on_air` never has the transfer that is named."""
 
     def __init__(self) -> None:
-        self.disturbed: list[Transfer] = []  # whose noise has changed; the band clears it
+        self.disturbed: list[TransferState] = []  # whose noise has changed; the band clears it
 
     def exists(self) -> bool:
         return False
 
-    def add(self, transfer: Transfer, on_air: list[Transfer]) -> None:
+    def add(self, transfer: TransferState, on_air: list[TransferState]) -> None:
         """A transfer begins, with noises of 1."""
 
-    def remove(self, transfer: Transfer, on_air: list[Transfer]) -> None: ...
+    def remove(self, transfer: TransferState, on_air: list[TransferState]) -> None: ...
 
-    def renew(self, on_air: list[Transfer], moved: bool) -> None:
+    def renew(self, on_air: list[TransferState], moved: bool) -> None:
         """Fading, or with `moved` the mean gains, have changed."""
 
-    def level(self, station: Station, subcarrier: i64, on_air: list[Transfer]) -> float:
+    def level(self, station: Node, subcarrier: i64, on_air: list[TransferState]) -> float:
         """Return the mean interference on a subcarrier at a station."""
         return 0.0
 
-    def levels(self, station: Station, subcarriers: i64, on_air: list[Transfer]) -> vec[float]:
+    def levels(self, station: Node, subcarriers: i64, on_air: list[TransferState]) -> vec[float]:
         """Return it for each subcarrier of the band."""
         return vec[float]([0.0] * subcarriers)
 
@@ -57,7 +57,7 @@ class CoChannel(Interference):
     def exists(self) -> bool:
         return True
 
-    def add(self, transfer: Transfer, on_air: list[Transfer]) -> None:
+    def add(self, transfer: TransferState, on_air: list[TransferState]) -> None:
         if not on_air:
             self._enter_block()
         transfer.leaks = vec[float]([-1.0] * self.stations)
@@ -65,7 +65,7 @@ class CoChannel(Interference):
             if self._leak(other, transfer, 1.0) and self._leak(transfer, other, 1.0):
                 self.disturbed.append(other)
 
-    def remove(self, transfer: Transfer, on_air: list[Transfer]) -> None:
+    def remove(self, transfer: TransferState, on_air: list[TransferState]) -> None:
         for other in on_air:
             before = _highest(other.noises)
             if self._leak(transfer, other, -1.0):
@@ -75,7 +75,7 @@ class CoChannel(Interference):
                 self.disturbed.append(other)
         transfer.leaks = vec[float]()
 
-    def renew(self, on_air: list[Transfer], moved: bool) -> None:
+    def renew(self, on_air: list[TransferState], moved: bool) -> None:
         self._enter_block()
         if moved:
             for transfer in on_air:
@@ -83,14 +83,14 @@ class CoChannel(Interference):
         for transfer in on_air:
             self._sum_up(transfer, on_air)
 
-    def level(self, station: Station, subcarrier: i64, on_air: list[Transfer]) -> float:
+    def level(self, station: Node, subcarrier: i64, on_air: list[TransferState]) -> float:
         total = 0.0
         for other in on_air:
             if other.station is not station and subcarrier in other.subcarriers:
                 total += self._mean_leak(other, station)
         return total
 
-    def levels(self, station: Station, subcarriers: i64, on_air: list[Transfer]) -> vec[float]:
+    def levels(self, station: Node, subcarriers: i64, on_air: list[TransferState]) -> vec[float]:
         levels = vec[float]([0.0] * subcarriers)
         for other in on_air:
             if other.station is not station:
@@ -103,20 +103,20 @@ class CoChannel(Interference):
         if self.channel.fading is not None:
             self.block = self.channel.fading.block()
 
-    def _sum_up(self, victim: Transfer, on_air: list[Transfer]) -> None:
+    def _sum_up(self, victim: TransferState, on_air: list[TransferState]) -> None:
         for index in range(len(victim.noises)):
             victim.noises[index] = 1.0
         for other in on_air:
             self._leak(other, victim, 1.0)
 
-    def _mean_leak(self, source: Transfer, station: Station) -> float:
+    def _mean_leak(self, source: TransferState, station: Node) -> float:
         if source.leaks[station.row] < 0.0:
             watts = source.power_w / float(len(source.subcarriers))
             gain = self.channel.mean_gain(source.device(), station)
             source.leaks[station.row] = gain * watts / self.noise_w
         return source.leaks[station.row]
 
-    def _leak(self, source: Transfer, victim: Transfer, sign: float) -> bool:
+    def _leak(self, source: TransferState, victim: TransferState, sign: float) -> bool:
         """Add to the noises of `victim`, or take away. Return whether they share a subcarrier."""
         theirs, ours, station = source.subcarriers, victim.subcarriers, victim.peer()
         if source.station is station or theirs[0] > ours[len(ours) - 1]:

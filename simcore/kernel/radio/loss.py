@@ -5,7 +5,7 @@ from typing import Final, final
 
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.radio.codewords import Code
 from edgelark.simcore.laws import Law
@@ -53,21 +53,21 @@ class Loss(Constant):
         chance, most = self.chance(codewords), float(self.retries + 1)
         return (1.0 - math.pow(chance, most)) / (1.0 - chance) if chance < 1.0 else most
 
-    def strikes(self, work: Work, codewords: float) -> bool:
-        return self.probability > 0.0 and uniform(_key(work), work.losses) < self.chance(codewords)
+    def strikes(self, part: PartState, codewords: float) -> bool:
+        return self.probability > 0.0 and uniform(_key(part), part.losses) < self.chance(codewords)
 
-    def backoff_ns(self, work: Work) -> i64:
+    def backoff_ns(self, part: PartState) -> i64:
         """Return the pause after the attempt that has just been lost."""
         if self.backoff is None:
             return 0
-        return to_ns(self.backoff.draw(bits(_key(work), _BACKOFFS), work.losses - 1))
+        return to_ns(self.backoff.draw(bits(_key(part), _BACKOFFS), part.losses - 1))
 
     def paused_s(self, attempts: float) -> float:
         """Return the mean time between so many attempts."""
         return (attempts - 1.0) * self.mean_backoff_s
 
 
-def _key(work: Work) -> u64:
+def _key(part: PartState) -> u64:
     """A draw belongs to a task, a part and an attempt, so every agent meets the same losses."""
-    job = work.job
-    return bits(bits(bits(job.flow.loss_key(), job.arrival_ns), job.twin), work.index)
+    task = part.task
+    return bits(bits(bits(task.flow.loss_key(), task.arrival_ns), task.twin), part.index)

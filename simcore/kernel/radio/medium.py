@@ -9,11 +9,11 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.claim import Claim
-from edgelark.simcore.kernel.core.job import Work
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource, Unit
-from edgelark.simcore.kernel.events.chain import Chain
 from edgelark.simcore.kernel.events.clock import Clock
+from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.state import State
 
 # The rate of a transfer that sends in vain. At 0 it would count as waiting, and draw no power.
@@ -21,12 +21,12 @@ STALLED_BPS: Final = 1e-30
 
 
 @final
-class Transfer(Unit):
+class TransferState(Unit):
     """One link of a device, and what it has of a station's radio while it carries a part."""
 
     def __init__(self, resource: Resource) -> None:
         super().__init__(resource)
-        self.station: Station | None = None
+        self.station: Node | None = None
         self.medium: Medium | None = None  # None while it is paused or cut off
         self.cut_off_ns: i64 = -1  # since when it has waited for a station
         self.entry: i64 = 0
@@ -44,8 +44,8 @@ class Transfer(Unit):
         self.snr = 0.0  # on one of them, at the mean gain
         self.noises = vec[float]()  # on each, as multiples of the thermal noise
         self.leaks = vec[float]()  # like `snr`, at each station
-        self.sharers: list[Transfer] | None = None  # of its subcarriers, at its station
-        self.aside: Chain[Transfer] | None = None  # where it waits for a better signal
+        self.sharers: list[TransferState] | None = None  # of its subcarriers, at its station
+        self.aside: LinkedSet[TransferState] | None = None  # where it waits for a better signal
         # For the band's histograms:
         self.noted_ns: i64 = 0
         self.noted_sinr = 0.0
@@ -53,28 +53,28 @@ class Transfer(Unit):
         self.sinr_bin: i64 = 0
         self.rate_bin: i64 = 0
 
-    def part(self) -> Work:
-        return cast(Work, self.work)
+    def carried(self) -> PartState:
+        return cast(PartState, self.part)
 
-    def device(self) -> Device:
-        return self.part().job.device
+    def device(self) -> Node:
+        return self.carried().task.node
 
-    def peer(self) -> Station:
-        return cast(Station, self.station)
+    def peer(self) -> Node:
+        return cast(Node, self.station)
 
     def granted(self) -> list[int]:
         return list(self.subcarriers) if self.place >= 0 else []
 
     def power_on_w(self, width: i64) -> float:
         """Return the power that it asks for, as far as so many subcarriers may carry it."""
-        return min(self.asked_w, float(width) * self.device().uplink.transmitter.max_subcarrier_w)
+        return min(self.asked_w, float(width) * self.device().transmitter.hardware.max_subcarrier_w)
 
     def pace(self, rate_bps: float, why: str) -> None:
         drawn_w = self.power_w / self.efficiency + self.circuit_w
-        self.resource.pace(self.part(), rate_bps, drawn_w, why)
+        self.resource.pace(self.carried(), rate_bps, drawn_w, why)
 
 
-def in_order_of_entry(transfers: list[Transfer]) -> list[Transfer]:
+def in_order_of_entry(transfers: list[TransferState]) -> list[TransferState]:
     return [pair[1] for pair in sorted([(each.entry, each) for each in transfers])]
 
 
@@ -83,7 +83,7 @@ class Allotment(State):
     """What an agent grants a transfer, checked."""
 
     def __init__(
-        self, transfer: Transfer, share: float, subcarriers: list[int], power_w: float
+        self, transfer: TransferState, share: float, subcarriers: list[int], power_w: float
     ) -> None:
         self.transfer = transfer
         self.share = share
@@ -94,13 +94,13 @@ class Allotment(State):
 class Scheduler(State):
     """Says who sends. This one leaves that to the access scheme's own rule."""
 
-    def joined(self, medium: Medium, transfer: Transfer) -> None:
+    def joined(self, medium: Medium, transfer: TransferState) -> None:
         medium.admit(transfer)
 
     def left(self, medium: Medium) -> None:
         medium.refill()
 
-    def changed(self, medium: Medium, transfer: Transfer) -> None:
+    def changed(self, medium: Medium, transfer: TransferState) -> None:
         medium.readmit(transfer)
 
     def moved(self, medium: Medium, group: str) -> None:
@@ -122,29 +122,29 @@ class Medium(State):
         self.scheduler = scheduler
         self.rate_bps = rate_bps
         self.capacity = capacity  # what there is to divide: subcarriers, or one link
-        self.sending: Chain[Transfer] = Chain()
-        self.waiting: Chain[Transfer] = Chain()
+        self.sending: LinkedSet[TransferState] = LinkedSet()
+        self.waiting: LinkedSet[TransferState] = LinkedSet()
         self.entries: i64 = 0
         self.used = 0.0
         self.used_ns = 0.0
         self.settled_ns: i64 = 0
 
-    def join(self, transfer: Transfer) -> None:
+    def join(self, transfer: TransferState) -> None:
         self.entries += 1
         transfer.medium = self
         transfer.entry = self.entries
         self.scheduler.joined(self, transfer)
 
-    def leave(self, transfer: Transfer) -> None:
+    def leave(self, transfer: TransferState) -> None:
         self.take_out(transfer)
         transfer.medium = None
         self.scheduler.left(self)
 
-    def transfers(self) -> list[Transfer]:
+    def transfers(self) -> list[TransferState]:
         """Return those that send and those that wait, in order of entry."""
         return in_order_of_entry(self.sending.members() + self.waiting.members())
 
-    def hold(self, transfer: Transfer, why: str) -> None:
+    def hold(self, transfer: TransferState, why: str) -> None:
         transfer.waits = True
         self.waiting.append(transfer)
         transfer.pace(0.0, why)
@@ -161,12 +161,12 @@ class Medium(State):
     def is_divided(self) -> bool:
         return False
 
-    def admit(self, transfer: Transfer) -> None:
+    def admit(self, transfer: TransferState) -> None:
         """Let a new transfer send or wait."""
         self.sending.append(transfer)
         transfer.pace(transfer.own_rate_bps or self.rate_bps, "")
 
-    def take_out(self, transfer: Transfer) -> None:
+    def take_out(self, transfer: TransferState) -> None:
         """Free what a transfer has, or its place among the waiting."""
         if transfer.waits:
             transfer.waits = False
@@ -177,7 +177,7 @@ class Medium(State):
     def refill(self) -> None:
         """Hand out what has been freed."""
 
-    def readmit(self, transfer: Transfer) -> None:
+    def readmit(self, transfer: TransferState) -> None:
         """A transfer asks for another power or number of subcarriers."""
 
     def reconsider(self) -> None:
@@ -189,7 +189,7 @@ class Medium(State):
     def judge(self) -> None:
         """Mark the attempts that have collided by now."""
 
-    def is_jammed(self, device: Device) -> bool:
+    def is_jammed(self, device: Node) -> bool:
         """Say whether an attempt that starts now is sure to collide."""
         return False
 
@@ -198,23 +198,23 @@ class Medium(State):
         raise NotImplementedError
 
     def outlook(
-        self, device: Device, station: Station, power_w: float, subcarriers: i64
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> tuple[float, float]:
         """Estimate the wait in seconds, and then the rate, of a transfer that joins now."""
         return 0.0, self.rate_bps
 
-    def width_for(self, device: Device, station: Station, power_w: float, asked: i64) -> i64:
+    def width_for(self, device: Node, station: Node, power_w: float, asked: i64) -> i64:
         """Return how many subcarriers a transfer that joins now would get."""
         return asked
 
     def divide(self, claims: list[Claim]) -> None:
         """Set the speed and power of one task's parts that would be here together."""
 
-    def taken_by(self, work: Work) -> float:
+    def taken_by(self, part: PartState) -> float:
         """Return how much of the capacity a part has while it sends alone."""
         return 1.0
 
-    def interference(self, station: Station) -> float:
+    def interference(self, station: Node) -> float:
         """Return what a new transfer can expect, as a multiple of the noise."""
         return 0.0
 

@@ -3,9 +3,9 @@
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.radio.medium import Scheduler, Transfer
+from edgelark.simcore.kernel.radio.medium import Scheduler, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.randomness import uniform
 
@@ -22,10 +22,10 @@ class Noma(Ofdma):
         super().__init__(band, scheduler)
         self.most_users = most_users
 
-    def _fits(self, device: Device, subcarriers: i64) -> bool:
+    def _fits(self, device: Node, subcarriers: i64) -> bool:
         return self._has_free(subcarriers) or len(self._choice(device, subcarriers)) == subcarriers
 
-    def _choose(self, transfer: Transfer, width: i64) -> None:
+    def _choose(self, transfer: TransferState, width: i64) -> None:
         if self._has_free(width):
             super()._choose(transfer, width)
             return
@@ -37,7 +37,7 @@ class Noma(Ofdma):
         transfer.subcarriers = vec[i64](chosen)
 
     def _mean_rate_bps(
-        self, device: Device, station: Station, power_w: float, subcarriers: i64
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> float:
         chosen = [] if self._has_free(subcarriers) else self._choice(device, subcarriers)
         if len(chosen) < subcarriers:  # it has them to itself, or its sharers are not known yet
@@ -54,7 +54,7 @@ class Noma(Ofdma):
             total_bps += self.band.mean_rate_bps(snr / each)
         return total_bps
 
-    def _choice(self, device: Device | None, subcarriers: i64, first: i64 = 0) -> list[int]:
+    def _choice(self, device: Node | None, subcarriers: i64, first: i64 = 0) -> list[int]:
         """Return up to so many that a device could join, in rising order. Look from `first` on."""
         own, users, chosen = set[int](), self.users, list[int]()
         for other in self.sending.members():

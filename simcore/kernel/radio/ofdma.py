@@ -8,10 +8,10 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.claim import Claim
-from edgelark.simcore.kernel.core.job import Work
-from edgelark.simcore.kernel.core.nodes import Device, Station
-from edgelark.simcore.kernel.events.chain import Chain
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.events.clock import SCHEDULER
+from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.medium import (
@@ -19,7 +19,7 @@ from edgelark.simcore.kernel.radio.medium import (
     Allotment,
     Medium,
     Scheduler,
-    Transfer,
+    TransferState,
     in_order_of_entry,
 )
 
@@ -52,9 +52,15 @@ class Ofdma(Medium):
         self.waiting_s = 0.0  # the subcarrier-seconds that are waited for
         self.most_users: i64 = 1  # of one subcarrier
         # These wait aside, and keep no one else waiting:
-        self.unheard: Chain[Transfer] = Chain()  # can have no rate until a move or a new setting
-        self.resting: Chain[Transfer] = Chain()  # have none now, and head the line after a change
-        self.unpromising: Chain[Transfer] = Chain()  # hardly ever have one, and get what is idle
+        self.unheard: LinkedSet[TransferState] = (
+            LinkedSet()
+        )  # can have no rate until a move or a new setting
+        self.resting: LinkedSet[TransferState] = (
+            LinkedSet()
+        )  # have none now, and head the line after a change
+        self.unpromising: LinkedSet[TransferState] = (
+            LinkedSet()
+        )  # hardly ever have one, and get what is idle
         self.may_be_stalled = False  # a sender has had no rate since the last look
         self.stall_review = Review(self, False)
         self.change_review = Review(self, True)
@@ -62,16 +68,16 @@ class Ofdma(Medium):
     def is_divided(self) -> bool:
         return True
 
-    def transfers(self) -> list[Transfer]:
+    def transfers(self) -> list[TransferState]:
         found = super().transfers() + self.resting.members() + self.unpromising.members()
         return in_order_of_entry(found)
 
-    def leave(self, transfer: Transfer) -> None:
+    def leave(self, transfer: TransferState) -> None:
         if transfer.place >= 0:
             self.band.changed()
         super().leave(transfer)
 
-    def admit(self, transfer: Transfer) -> None:
+    def admit(self, transfer: TransferState) -> None:
         if not self._is_heard(transfer):
             self._set_aside(transfer, self.unheard)
         elif not self.waiting.size and self._fits(transfer.device(), transfer.asked_subcarriers):
@@ -83,7 +89,7 @@ class Ofdma(Medium):
             if self.may_be_stalled:
                 self.refill()
 
-    def take_out(self, transfer: Transfer) -> None:
+    def take_out(self, transfer: TransferState) -> None:
         aside = transfer.aside
         if aside is not None:
             transfer.aside = None
@@ -118,7 +124,7 @@ class Ofdma(Medium):
         if self.unpromising.size:
             self._await_change()
 
-    def readmit(self, transfer: Transfer) -> None:
+    def readmit(self, transfer: TransferState) -> None:
         if transfer.aside is not None or not self._is_heard(transfer):
             self.take_out(transfer)
             self.admit(transfer)
@@ -167,36 +173,36 @@ class Ofdma(Medium):
             self.band.send(transfer, allotment.power_w, "grant")
 
     def outlook(
-        self, device: Device, station: Station, power_w: float, subcarriers: i64
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> tuple[float, float]:
         rate_bps = self._mean_rate_bps(device, station, power_w, subcarriers)
         if not self.waiting.size and self._fits(device, subcarriers):
             return 0.0, rate_bps
         return self._wait_s(device), rate_bps
 
-    def _wait_s(self, device: Device) -> float:
+    def _wait_s(self, device: Node) -> float:
         busy_s, transfer = self.waiting_s, self.sending.first
         while transfer is not None:
-            work = transfer.part()
-            if work.rate and work.job.device is not device:  # its own are in its own backlog
-                pace_bps = work.rate
+            part = transfer.carried()
+            if part.rate and part.task.node is not device:  # its own are in its own backlog
+                pace_bps = part.rate
                 if pace_bps != STALLED_BPS:  # or it steps aside
-                    left_s = transfer.resource.remaining(work) / pace_bps
+                    left_s = transfer.resource.remaining(part) / pace_bps
                     busy_s += float(len(transfer.subcarriers)) * left_s
-            transfer = cast("Transfer | None", transfer.after)
+            transfer = cast("TransferState | None", transfer.after)
         return busy_s / self.capacity / float(self.most_users)
 
     def divide(self, claims: list[Claim]) -> None:
         used = 0.0
         for claim in claims:
-            used += self.taken_by(claim.work)
+            used += self.taken_by(claim.part)
             if used > self.capacity:
                 claim.speed = claim.power = 0.0
 
-    def taken_by(self, work: Work) -> float:
-        return float(work.route.subcarriers or work.job.device.uplink.subcarriers)
+    def taken_by(self, part: PartState) -> float:
+        return float(part.route.subcarriers or part.task.node.transmitter.subcarriers)
 
-    def interference(self, station: Station) -> float:
+    def interference(self, station: Node) -> float:
         if not self.band.interference.exists():
             return 0.0
         if self.band.pick is not None:
@@ -205,22 +211,22 @@ class Ofdma(Medium):
         subcarrier = free if float(free) < self.capacity else i64(0)
         return self.band.interference.level(station, subcarrier, self.band.on_air)
 
-    def sinr(self, device: Device, station: Station, power_w: float, subcarriers: i64) -> float:
+    def sinr(self, device: Node, station: Node, power_w: float, subcarriers: i64) -> float:
         """Return what a new transfer can expect on each subcarrier, at the mean gain."""
         snr = self.band.snr(device, station, power_w, subcarriers)
         return snr / (1.0 + self.interference(station))
 
-    def _is_heard(self, transfer: Transfer) -> bool:
+    def _is_heard(self, transfer: TransferState) -> bool:
         if not self.band.limits_reach:
             return True
         width = self._needs(transfer)
         return self.band.reaches(transfer, transfer.power_on_w(width), width)
 
-    def _needs(self, transfer: Transfer) -> i64:
+    def _needs(self, transfer: TransferState) -> i64:
         """Return the fewest subcarriers with which a transfer starts."""
         return transfer.asked_subcarriers
 
-    def _change(self, transfer: Transfer) -> None:
+    def _change(self, transfer: TransferState) -> None:
         """A sender asks for another power or width."""
         if len(transfer.subcarriers) == transfer.asked_subcarriers:
             self.band.send(transfer, transfer.asked_w, "power")
@@ -228,11 +234,11 @@ class Ofdma(Medium):
             self.take_out(transfer)
             self._queue_first(transfer)
 
-    def _start_first(self, line: Chain[Transfer], displaces: bool) -> bool:
+    def _start_first(self, line: LinkedSet[TransferState], displaces: bool) -> bool:
         """Start the first of a line if it fits, or if it `displaces` senders without a rate."""
         first = line.first
         # One that is gone is about to leave, and the line moves on then.
-        if first is None or first.part().gone:
+        if first is None or first.carried().gone:
             return False
         fits = self._fits(first.device(), first.asked_subcarriers)
         if not (fits or (displaces and self.may_be_stalled and self._make_room(first))):
@@ -241,7 +247,7 @@ class Ofdma(Medium):
         self._start(first)
         return True
 
-    def _make_room(self, transfer: Transfer) -> bool:
+    def _make_room(self, transfer: TransferState) -> bool:
         """Set senders without a rate aside until a transfer fits, and say whether it does."""
         for sender in reversed(self.sending.members()):
             if sender.place >= 0 and sender.noted_bps == 0.0 and not _is_ending(sender):
@@ -253,7 +259,7 @@ class Ofdma(Medium):
         self.may_be_stalled = False
         return False
 
-    def _set_aside(self, transfer: Transfer, aside: Chain[Transfer]) -> None:
+    def _set_aside(self, transfer: TransferState, aside: LinkedSet[TransferState]) -> None:
         transfer.aside = aside
         aside.append(transfer)
         transfer.pace(0.0, "no signal")
@@ -270,31 +276,31 @@ class Ofdma(Medium):
     def _has_free(self, subcarriers: i64) -> bool:
         return self.used + float(subcarriers) <= self.capacity
 
-    def _fits(self, device: Device, subcarriers: i64) -> bool:
+    def _fits(self, device: Node, subcarriers: i64) -> bool:
         return self._has_free(subcarriers)
 
-    def _usual_rate_bps(self, transfer: Transfer, width: i64) -> float:
+    def _usual_rate_bps(self, transfer: TransferState, width: i64) -> float:
         device, station = transfer.device(), transfer.peer()
         return self._mean_rate_bps(device, station, transfer.power_on_w(width), width) or 1.0
 
     def _mean_rate_bps(
-        self, device: Device, station: Station, power_w: float, subcarriers: i64
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> float:
         sinr = self.sinr(device, station, power_w, subcarriers)
-        uplink = device.uplink
+        uplink = device.transmitter
         if sinr != uplink.known_sinr:  # an agent asks about the same upload for each of its targets
             uplink.known_sinr, uplink.known_rate_bps = sinr, self.band.mean_rate_bps(sinr)
         return uplink.known_rate_bps * float(subcarriers)
 
-    def _queue(self, transfer: Transfer) -> None:
+    def _queue(self, transfer: TransferState) -> None:
         self.hold(transfer, "subcarriers")
         width = self._needs(transfer)
         transfer.busy_s = (
-            float(width) * transfer.part().left / self._usual_rate_bps(transfer, width)
+            float(width) * transfer.carried().left / self._usual_rate_bps(transfer, width)
         )
         self.waiting_s += transfer.busy_s
 
-    def _queue_first(self, transfer: Transfer) -> None:
+    def _queue_first(self, transfer: TransferState) -> None:
         """Queue one that came before all that wait."""
         self._queue(transfer)
         self.waiting.remove(transfer)
@@ -306,13 +312,13 @@ class Ofdma(Medium):
             subcarrier += 1
         return subcarrier
 
-    def _start(self, transfer: Transfer) -> None:
+    def _start(self, transfer: TransferState) -> None:
         self._choose(transfer, transfer.asked_subcarriers)
         self._occupy(transfer)
         self.sending.append(transfer)
         self.band.send(transfer, transfer.asked_w, "")
 
-    def _choose(self, transfer: Transfer, width: i64) -> None:
+    def _choose(self, transfer: TransferState, width: i64) -> None:
         if len(transfer.subcarriers) != width:
             transfer.subcarriers = vec[i64]([0] * width)
         if self.band.pick is not None:
@@ -322,7 +328,7 @@ class Ofdma(Medium):
             transfer.subcarriers[index] = free = self._free_from(self.lowest_free)
             self.lowest_free = free + 1
 
-    def _occupy(self, transfer: Transfer) -> None:
+    def _occupy(self, transfer: TransferState) -> None:
         taken: i64 = 0
         for subcarrier in transfer.subcarriers:
             while len(self.users) <= subcarrier:
@@ -331,7 +337,7 @@ class Ofdma(Medium):
             self.users[subcarrier] += 1
         self.use(self.used + float(taken))
 
-    def _vacate(self, transfer: Transfer) -> None:
+    def _vacate(self, transfer: TransferState) -> None:
         """Take a transfer off the air, if it is on it, and free its subcarriers."""
         if transfer.place < 0:
             return
@@ -344,7 +350,7 @@ class Ofdma(Medium):
         self.use(self.used - float(freed))
 
 
-def _is_ending(transfer: Transfer) -> bool:
+def _is_ending(transfer: TransferState) -> bool:
     """Say whether all of a transfer's bits are out, or it is about to leave."""
-    work = transfer.part()
-    return work.gone or transfer.is_drained or work.left == 0.0
+    part = transfer.carried()
+    return part.gone or transfer.is_drained or part.left == 0.0

@@ -1,24 +1,24 @@
 """How one task's parts would disturb each other, when they go to different stations at once."""
 
 from edgelark.simcore.kernel.core.claim import Claim
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS
 
 
-def slow_down(band: Band, by_station: dict[Station, list[Claim]]) -> None:
+def slow_down(band: Band, by_station: dict[Node, list[Claim]]) -> None:
     """Lower the speeds of claims that each station has already divided."""
     if band.pick is not None:
         _slow_down_at_random(band, by_station)
         return
-    sending: list[tuple[Station, Claim]] = []
+    sending: list[tuple[Node, Claim]] = []
     for station, claims in by_station.items():
         taken = {subcarrier for claim in claims for subcarrier in claim.subcarriers}
         for claim in claims:
             if claim.speed:
                 sending.append((station, claim))
                 if not claim.subcarriers:  # it takes the lowest free ones, and keeps them
-                    width = int(station.uplink.taken_by(claim.work))
+                    width = int(station.uplink.taken_by(claim.part))
                     free = [each for each in range(len(taken) + width) if each not in taken]
                     claim.subcarriers = free[:width]
                     taken.update(claim.subcarriers)
@@ -38,10 +38,10 @@ def slow_down(band: Band, by_station: dict[Station, list[Claim]]) -> None:
             claim.speed *= max(rate_bps, STALLED_BPS) / alone_bps
 
 
-def _slow_down_at_random(band: Band, by_station: dict[Station, list[Claim]]) -> None:
+def _slow_down_at_random(band: Band, by_station: dict[Node, list[Claim]]) -> None:
     """Another part is on a given subcarrier as often as its share of the band says."""
     sending = [
-        (station, claim, int(station.uplink.taken_by(claim.work)))
+        (station, claim, int(station.uplink.taken_by(claim.part)))
         for station, claims in by_station.items()
         for claim in claims
         if claim.speed
@@ -61,7 +61,7 @@ def _slow_down_at_random(band: Band, by_station: dict[Station, list[Claim]]) -> 
             claim.speed *= max(clear * alone_bps + (1.0 - clear) * met_bps, STALLED_BPS) / alone_bps
 
 
-def _snr(band: Band, claim: Claim, station: Station, width: int) -> float:
-    device = claim.work.job.device
-    power_w = claim.work.route.power_w or device.uplink.power_w
+def _snr(band: Band, claim: Claim, station: Node, width: int) -> float:
+    device = claim.part.task.node
+    power_w = claim.part.route.power_w or device.transmitter.power_w
     return band.snr(device, station, power_w, width)

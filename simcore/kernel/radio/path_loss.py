@@ -28,7 +28,7 @@ def free_space_db(carrier_hz: float) -> float:
 
 
 @final
-class Link(State):
+class Geometry(State):
     """The geometry of one device and one station, as a law is asked about it."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class PathLoss(State):
         self.reach_m = math.inf  # the greatest distance at which it holds
         self.top_station_m = self.top_device_m = 0.0  # no node is higher, as the bounds may assume
 
-    def mean_db(self, link: Link) -> float:
+    def mean_db(self, link: Geometry) -> float:
         """Return the loss without shadowing."""
         return link.distance_m
 
@@ -71,7 +71,7 @@ class PathLoss(State):
         """Return a bound above the chance of a line of sight at this distance or more."""
         return 1.0
 
-    def is_beyond(self, link: Link) -> bool:
+    def is_beyond(self, link: Geometry) -> bool:
         """Say whether `mean_db` has just extrapolated."""
         return False
 
@@ -98,7 +98,7 @@ class LogDistance(PathLoss):
         self.exponent = exponent
         self.least_m = least_m
 
-    def mean_db(self, link: Link) -> float:
+    def mean_db(self, link: Geometry) -> float:
         return self.least_db(link.distance_m)
 
     def least_db(self, ground_m: float) -> float:

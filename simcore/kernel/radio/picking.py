@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.radio.medium import Transfer
+from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.randomness import bits, mixed, uniform
 from edgelark.simcore.state import State
 
@@ -22,11 +22,11 @@ class RandomPick(State):
     def reseed(self, salt: u64) -> None:
         self.salt = mixed(self.salt ^ salt)
 
-    def key(self, transfer: Transfer) -> u64:
+    def key(self, transfer: TransferState) -> u64:
         link = mixed(transfer.device().key ^ transfer.peer().key ^ self.salt)
-        return bits(bits(link, transfer.clock.now_ns), transfer.part().index)
+        return bits(bits(link, transfer.clock.now_ns), transfer.carried().index)
 
-    def fill(self, transfer: Transfer, users: vec[i64], free: i64) -> None:
+    def fill(self, transfer: TransferState, users: vec[i64], free: i64) -> None:
         """Draw a transfer's subcarriers, in rising order, from the `free` ones without users."""
         key, chosen = self.key(transfer), transfer.subcarriers
         if len(chosen) * len(chosen) < free and 2 * free > len(users):

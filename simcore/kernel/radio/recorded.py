@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio.fading import Fading, typical_of
 from edgelark.simcore.state import Constant
@@ -34,10 +34,10 @@ class Recorded(Fading):
         self.recording = recording
 
     def fill(
-        self, gains: vec[float], device: Device, station: Station, block: i64, subcarriers: vec[i64]
+        self, gains: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
     ) -> None:
         gain = 1.0
-        if not device.wired:
+        if not device.is_wired:
             start: i64 = self.recording.starts[device.name]
             gain = self.recording.gains[start + min(block, self.last_block())]
         for index in range(len(subcarriers)):

@@ -6,7 +6,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.channel import MOST_DEVIATIONS, Channel
 from edgelark.simcore.randomness import normal_share, uniform
 from edgelark.simcore.state import State
@@ -23,12 +23,12 @@ class StationSearch(State):
     The result is that of looking at every station.
     """
 
-    def __init__(self, channel: Channel, stations: list[Station], count: float) -> None:
+    def __init__(self, channel: Channel, stations: list[Node], count: float) -> None:
         self.channel = channel
         self.count: i64 = int(min(count, float(len(stations))))
-        self.best: list[Station] = []
+        self.best: list[Node] = []
         self.losses_db = vec[float]([0.0] * self.count)
-        self.stations = vec[Station](stations)
+        self.stations = vec[Node](stations)
         self.west_m = self.south_m = 0.0
         self.cell_m = math.inf
         self.columns: i64 = 1
@@ -52,11 +52,11 @@ class StationSearch(State):
             math.sqrt(width_m * height_m * share), max(width_m, height_m) * share, 1e-3
         )
         self.columns, self.rows = int(width_m / self.cell_m) + 1, int(height_m / self.cell_m) + 1
-        cells: list[list[Station]] = [[] for _ in range(self.columns * self.rows)]
+        cells: list[list[Node]] = [[] for _ in range(self.columns * self.rows)]
         for station in stations:
             column, row = self._cell(station.row)
             cells[row * self.columns + column].append(station)
-        self.stations = vec[Station]([station for cell in cells for station in cell])
+        self.stations = vec[Node]([station for cell in cells for station in cell])
         self.starts = vec[i64]([0] * (len(cells) + 1))
         for index, cell in enumerate(cells):
             self.starts[index + 1] = self.starts[index] + len(cell)
@@ -67,7 +67,7 @@ class StationSearch(State):
             return -math.inf
         return self.losses_db[self.count - 1] if len(self.best) == self.count else math.inf
 
-    def search(self, device: Device) -> list[Station]:
+    def search(self, device: Node) -> list[Node]:
         """Return the best that are up, the earlier one on a tie. `losses_db` has their losses."""
         self.best = []
         law = self.channel.law
@@ -103,7 +103,7 @@ class StationSearch(State):
         north = min(max((at.y_m[node_row] - self.south_m) / self.cell_m, 0.0), float(self.rows - 1))
         return i64(east), i64(north)
 
-    def _look_around(self, device: Device, column: i64, row: i64, ring: i64) -> None:
+    def _look_around(self, device: Node, column: i64, row: i64, ring: i64) -> None:
         west, east = column - ring, column + ring
         for line in range(max(row - ring, 0), min(row + ring + 1, self.rows)):
             base = line * self.columns
@@ -115,7 +115,7 @@ class StationSearch(State):
             if east < self.columns:
                 self._look(device, base + east, base + east)
 
-    def _look(self, device: Device, first_cell: i64, last_cell: i64) -> None:
+    def _look(self, device: Node, first_cell: i64, last_cell: i64) -> None:
         channel = self.channel
         travelled_m = channel.positions.travelled_m
         still = travelled_m[device.row] == 0.0
@@ -129,7 +129,7 @@ class StationSearch(State):
             if station.up and not (hopeless and travelled_m[station.row] == 0.0):
                 self._rank(station, channel.loss_db(device, station))
 
-    def _rank(self, station: Station, loss_db: float) -> None:
+    def _rank(self, station: Node, loss_db: float) -> None:
         best, losses_db = self.best, self.losses_db
         place: i64 = len(best)
         while place and (

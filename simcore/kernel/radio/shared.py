@@ -6,9 +6,9 @@ from typing import cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.claim import Claim
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock
-from edgelark.simcore.kernel.radio.medium import Allotment, Medium, Scheduler, Transfer
+from edgelark.simcore.kernel.radio.medium import Allotment, Medium, Scheduler, TransferState
 
 
 class EqualSharing(Medium):
@@ -20,10 +20,10 @@ class EqualSharing(Medium):
     def is_divided(self) -> bool:
         return True
 
-    def weight(self, device: Device, power_w: float, size_bits: float) -> float:
+    def weight(self, device: Node, power_w: float, size_bits: float) -> float:
         return 1.0
 
-    def admit(self, transfer: Transfer) -> None:
+    def admit(self, transfer: TransferState) -> None:
         self.sending.append(transfer)
         self.refill()
 
@@ -33,7 +33,7 @@ class EqualSharing(Medium):
         for transfer in transfers:
             total += self._weight_of(transfer)
         for transfer in transfers:
-            if not transfer.part().gone:
+            if not transfer.carried().gone:
                 transfer.pace(self.rate_bps * self._weight_of(transfer) / total, "shared")
 
     def grant(self, allotments: list[Allotment]) -> None:
@@ -41,11 +41,11 @@ class EqualSharing(Medium):
         self.use(math.fsum(shares.values()))
         for transfer in self.transfers():
             rate_bps = self.rate_bps * shares.get(transfer, 0.0)
-            if rate_bps != transfer.part().rate:
+            if rate_bps != transfer.carried().rate:
                 transfer.pace(rate_bps, "scheduler")
 
     def outlook(
-        self, device: Device, station: Station, power_w: float, subcarriers: i64
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> tuple[float, float]:
         return 0.0, self.rate_bps / (self._others() + 1.0)
 
@@ -53,8 +53,8 @@ class EqualSharing(Medium):
         # Together they get their count's part of the rate, and split that by weight.
         count, total = float(len(claims)), 0.0
         for claim in claims:
-            device = claim.work.job.device
-            claim.speed = self.weight(device, device.uplink.transmitter.max_w, claim.amount)
+            device = claim.part.task.node
+            claim.speed = self.weight(device, device.transmitter.hardware.max_w, claim.amount)
             total += claim.speed
         for claim in claims:
             claim.speed *= count / (self._others() + count) * (self._others() + 1.0) / total
@@ -62,8 +62,8 @@ class EqualSharing(Medium):
     def _others(self) -> float:
         return float(self.sending.size + self.waiting.size)
 
-    def _weight_of(self, transfer: Transfer) -> float:
-        return self.weight(transfer.device(), transfer.asked_w, transfer.part().total)
+    def _weight_of(self, transfer: TransferState) -> float:
+        return self.weight(transfer.device(), transfer.asked_w, transfer.carried().total)
 
 
 def square_root_weight(power_w: float, size_bits: float, charge: float) -> float:
@@ -76,7 +76,7 @@ def square_root_weight(power_w: float, size_bits: float, charge: float) -> float
 
 @final
 class SquareRootSharing(EqualSharing):
-    def weight(self, device: Device, power_w: float, size_bits: float) -> float:
+    def weight(self, device: Node, power_w: float, size_bits: float) -> float:
         return square_root_weight(power_w, size_bits, device.charge())
 
 
@@ -90,7 +90,7 @@ class SerialSharing(Medium):
     def is_divided(self) -> bool:
         return True
 
-    def admit(self, transfer: Transfer) -> None:
+    def admit(self, transfer: TransferState) -> None:
         if self.sending.size or self.waiting.size:
             self.hold(transfer, "turn")
         else:
@@ -100,27 +100,27 @@ class SerialSharing(Medium):
         first = self.waiting.first
         if not self.sending.size:
             self.use(0.0)
-            if first is not None and not first.part().gone:
+            if first is not None and not first.carried().gone:
                 self.take_out(first)
                 self._send(first)
 
     def outlook(
-        self, device: Device, station: Station, power_w: float, subcarriers: i64
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> tuple[float, float]:
         ahead_bits = 0.0
         for chain in (self.sending, self.waiting):
             transfer = chain.first
             while transfer is not None:
-                if transfer.resource is not device.uplink:  # those are in its own backlog
-                    ahead_bits += transfer.resource.remaining(transfer.part())
-                transfer = cast("Transfer | None", transfer.after)
+                if transfer.resource is not device.transmitter:  # those are in its own backlog
+                    ahead_bits += transfer.resource.remaining(transfer.carried())
+                transfer = cast("TransferState | None", transfer.after)
         return ahead_bits / self.rate_bps, self.rate_bps
 
     def divide(self, claims: list[Claim]) -> None:
         for claim in claims[1:]:
             claim.speed = claim.power = 0.0
 
-    def _send(self, transfer: Transfer) -> None:
+    def _send(self, transfer: TransferState) -> None:
         self.use(1.0)
         self.sending.append(transfer)
         transfer.pace(self.rate_bps, "turn")

@@ -11,7 +11,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.radio.path_loss import BLOCKED, IN_SIGHT, Link, PathLoss, decibels
+from edgelark.simcore.kernel.radio.path_loss import BLOCKED, IN_SIGHT, Geometry, PathLoss, decibels
 from edgelark.simcore.randomness import uniform
 
 _LIGHT_M_PER_NS: Final = 0.3  # as the report rounds it
@@ -46,7 +46,7 @@ class Tr38901(PathLoss):
     def fix_sight(self, in_sight: bool) -> None:
         self.fixed_chance, self.sight_m = 1.0 if in_sight else 0.0, 0.0
 
-    def mean_db(self, link: Link) -> float:
+    def mean_db(self, link: Geometry) -> float:
         station_m, device_m = link.station_height_m, link.device_height_m
         chance = self.fixed_chance
         if chance < 0.0:
@@ -82,14 +82,14 @@ class Tr38901(PathLoss):
         """Every chance grows as either end rises. That of the open office steps up 0.5% at 49 m."""
         return 1.01 * self.sight_chance(ground_m, self.top_station_m, self.top_device_m)
 
-    def is_beyond(self, link: Link) -> bool:
+    def is_beyond(self, link: Geometry) -> bool:
         reach_m = self.blocked_reach_m if link.sight == BLOCKED else self.reach_m
         return (link.distance_m if self.indoors else link.ground_m) > reach_m
 
     def _least_log(self, ground_m: float) -> float:
         return _log(max(ground_m, _NEAREST_INDOORS_M if self.indoors else _NEAREST_OUTDOORS_M))
 
-    def clear_db(self, link: Link, log_d: float) -> float:
+    def clear_db(self, link: Geometry, log_d: float) -> float:
         """Return L, given log D. Indoors, it depends on nothing else."""
         return self.least_clear_db(log_d)
 
@@ -116,7 +116,7 @@ class _Urban(Tr38901):
         self.slope_db = slope_db
         self.block_m = block_m
 
-    def clear_db(self, link: Link, log_d: float) -> float:
+    def clear_db(self, link: Geometry, log_d: float) -> float:
         station_m, device_m = link.station_height_m, link.device_height_m
         break_m = self._break_m(station_m, device_m, self.surroundings_m(link))
         if link.ground_m <= break_m:
@@ -135,7 +135,7 @@ class _Urban(Tr38901):
         decades = max(log_d - 0.5 * _log(break_m * break_m + up_m * up_m), 0.0)
         return self.base_db + self.slope_db * log_d + (40.0 - self.slope_db) * decades
 
-    def surroundings_m(self, link: Link) -> float:
+    def surroundings_m(self, link: Geometry) -> float:
         """Return h_E."""
         return 1.0
 
@@ -166,7 +166,7 @@ class UrbanMacro(_Urban):
         self.shadow(4.0, 4.0, 6.0)
         self.clear_m, self.blocked_m = 37.0, 50.0
 
-    def surroundings_m(self, link: Link) -> float:
+    def surroundings_m(self, link: Geometry) -> float:
         room_m = min(link.device_height_m, link.station_height_m) - 13.5
         if room_m < 0.0:
             return 1.0
@@ -217,7 +217,7 @@ class RuralMacro(Tr38901):
         self.db_per_m = 0.002 * _log(5.0)
         self.blocked_base_db = 161.04 - 7.1 * _log(20.0) + 7.5 * _log(5.0) + 20.0 * self.log_f
 
-    def clear_db(self, link: Link, log_d: float) -> float:
+    def clear_db(self, link: Geometry, log_d: float) -> float:
         break_m = self._break_m(link.station_height_m, link.device_height_m)
         if link.ground_m <= break_m:
             return self.base_db + self.slope_db * log_d + self.db_per_m * link.distance_m

@@ -4,7 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.state import State
 
@@ -15,8 +15,8 @@ _EXACT_WIDTHS: Final = 512  # beyond so many, the search for the best width skip
 class Demand(State):
     """What one transfer can use, and the `width` that it gets."""
 
-    def __init__(self, device: Device, power_w: float, sinr_per_w: float, asked: i64) -> None:
-        transmitter = device.uplink.transmitter
+    def __init__(self, device: Node, power_w: float, sinr_per_w: float, asked: i64) -> None:
+        transmitter = device.transmitter.hardware
         self.device = device
         self.power_w = power_w
         self.max_subcarrier_w = transmitter.max_subcarrier_w
@@ -69,7 +69,7 @@ def _total(demands: list[Demand], level: i64) -> i64:
 
 def _useful_width(band: Band, demand: Demand) -> i64:
     """Return its best width, which the device remembers, since every division asks anew."""
-    uplink, question = demand.device.uplink, (demand.sinr_per_w, demand.power_w, demand.most)
+    uplink, question = demand.device.transmitter, (demand.sinr_per_w, demand.power_w, demand.most)
     if uplink.width_question != question:
         uplink.width_question = question
         uplink.useful_width = _best_width(band, demand, demand.most)

@@ -5,7 +5,7 @@ from typing import final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.energy.charging import Air
 from edgelark.simcore.kernel.radio.channel import Channel
 
@@ -17,9 +17,9 @@ class RadioAir(Air):
         self.tone = vec[i64]([0])
         self.fades = vec[float]([1.0])
 
-    def mean_gain(self, device: Device, station: Station) -> float:
+    def mean_gain(self, device: Node, station: Node) -> float:
         return self.channel.mean_gain(device, station)
 
-    def fade(self, device: Device, station: Station) -> float:
+    def fade(self, device: Node, station: Node) -> float:
         self.channel.fill(self.fades, device, station, self.tone)
         return self.fades[0]

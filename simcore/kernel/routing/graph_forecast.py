@@ -9,9 +9,10 @@ from mypy_extensions import i64
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.core.forecast import Forecast, slotted_ready_s, step_end_s
-from edgelark.simcore.kernel.core.graph import GraphTask, Layout, Piece, Site
-from edgelark.simcore.kernel.core.job import Job, Work
+from edgelark.simcore.kernel.core.graph import GraphState, Layout, Site, SubtaskState
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
@@ -36,60 +37,60 @@ class Need(State):
 
 @final
 class Leg(State):
-    def __init__(self, work: Work) -> None:
-        self.work = work
+    def __init__(self, part: PartState) -> None:
+        self.part = part
         self.needs: list[Need] = []
         self.at: i64 = 0
         self.awaited: i64 = 0
         self.next: list[Leg] = []
 
 
-def graph_legs(ways: Ways, job: Job, layout: Layout) -> list[Leg]:
+def graph_legs(ways: Ways, state: TaskState, layout: Layout) -> list[Leg]:
     """Return the legs of a whole graph, from its start."""
-    task = cast(GraphTask, job.graph)
-    vertices, sites, legs = task.graph.vertices, [], []
-    for vertex in vertices:
-        site = layout.sites[vertex.index]
+    task = cast(GraphState, state.graph)
+    listed_subtasks, sites, legs = task.graph.listed_subtasks, [], []
+    for listed in listed_subtasks:
+        site = layout.sites[listed.index]
         if site is None:
-            raise ImpossibleAction(f'an estimate needs a Part for "{vertex.name}" too.')
+            raise ImpossibleAction(f'an estimate needs a Part for "{listed.name}" too.')
         sites.append(site)
-        legs.append(Leg(computing(job, task, vertex, site)))
-    for vertex in vertices:
-        leg, site = legs[vertex.index], sites[vertex.index]
-        _link(legs, None, ways.input(job, task, vertex, site), leg)
-        for edge in vertex.outs:
+        legs.append(Leg(computing(state, task, listed, site)))
+    for listed in listed_subtasks:
+        leg, site = legs[listed.index], sites[listed.index]
+        _link(legs, None, ways.input(state, task, listed, site), leg)
+        for edge in listed.edges_out:
             bits = task.amounts.values[edge.part]
-            transfer = ways.edge(job, edge.part, bits, site, sites[edge.target])
+            transfer = ways.edge(state, edge.part, bits, site, sites[edge.target])
             _link(legs, leg, transfer, legs[edge.target])
-        _link(legs, leg, ways.output(job, task, vertex, site), None)
+        _link(legs, leg, ways.output(state, task, listed, site), None)
     for first, followers in layout.followers.items():
         for later in followers:
             _link(legs, legs[first], None, legs[later])
     return legs
 
 
-def subtask_legs(ways: Ways, job: Job, piece: Piece, site: Site) -> list[Leg]:
+def subtask_legs(ways: Ways, state: TaskState, subtask: SubtaskState, site: Site) -> list[Leg]:
     """Return the legs of a ready subtask: its data, itself, and what it can send on at once."""
-    task, vertex = cast(GraphTask, job.graph), piece.vertex
-    leg, values = Leg(computing(job, task, vertex, site)), task.amounts.values
+    task, listed = cast(GraphState, state.graph), subtask.listed
+    leg, values = Leg(computing(state, task, listed, site)), task.amounts.values
     legs = [leg]
-    _link(legs, None, ways.input(job, task, vertex, site), leg)
-    for edge in vertex.ins:
-        source = task.pieces[edge.source]
+    _link(legs, None, ways.input(state, task, listed, site), leg)
+    for edge in listed.edges_in:
+        source = task.subtasks[edge.source]
         if source.site is None or source.end_ns < 0:
             raise ImpossibleAction(
-                f'"{vertex.name}" has no estimate until "{source.vertex.name}" has ended.'
+                f'"{listed.name}" has no estimate until "{source.listed.name}" has ended.'
             )
-        _link(legs, None, ways.edge(job, edge.part, values[edge.part], source.site, site), leg)
-    for edge in vertex.outs:
-        target = task.pieces[edge.target].site
+        _link(legs, None, ways.edge(state, edge.part, values[edge.part], source.site, site), leg)
+    for edge in listed.edges_out:
+        target = task.subtasks[edge.target].site
         if target is not None:
-            _link(legs, leg, ways.edge(job, edge.part, values[edge.part], site, target), None)
-    _link(legs, leg, ways.output(job, task, vertex, site), None)
+            _link(legs, leg, ways.edge(state, edge.part, values[edge.part], site, target), None)
+    _link(legs, leg, ways.output(state, task, listed, site), None)
     return legs
 
 
-def _link(legs: list[Leg], first: Leg | None, transfer: Work | None, last: Leg | None) -> None:
+def _link(legs: list[Leg], first: Leg | None, transfer: PartState | None, last: Leg | None) -> None:
     if transfer is not None:
         between = Leg(transfer)
         legs.append(between)
@@ -112,7 +113,7 @@ class GraphForecast(Forecast):
     def use(
         self,
         resource: Resource,
-        work: Work,
+        part: PartState,
         amount: float,
         ready_s: float,
         alone_s: float,
@@ -120,7 +121,7 @@ class GraphForecast(Forecast):
     ) -> None:
         lanes = resource.units
         if isinstance(resource, Transceiver):
-            medium = resource.medium_at(resource.station_for(work))
+            medium = resource.medium_at(resource.station_for(part))
             if medium.is_divided() and not isinstance(medium, Ofdma):
                 lanes = 1.0
         if resource.slots is not None:
@@ -129,20 +130,20 @@ class GraphForecast(Forecast):
         if resource.kind.of_device:
             self.energy_j += energy_j
 
-    def fetch(self, work: Work, ready_s: float, fetch_s: float, kept: bool) -> None:
-        need = Need(work.processor(), 0.0, ready_s, fetch_s)
+    def fetch(self, part: PartState, ready_s: float, fetch_s: float, kept: bool) -> None:
+        need = Need(part.processor(), 0.0, ready_s, fetch_s)
         need.is_fetch, need.is_kept = True, kept
         self.needs.append(need)
 
-    def delay(self, work: Work, delay_s: float) -> None:
+    def delay(self, part: PartState, delay_s: float) -> None:
         self.needs.append(Need(None, 0.0, 0.0, delay_s))
 
     def play(self, legs: list[Leg]) -> None:
         due: list[tuple[float, int, Leg]] = []
         for leg in legs:
             self.needs = leg.needs
-            for step in leg.work.route.steps.steps:
-                step.foresee(leg.work, self)
+            for step in leg.part.route.steps.steps:
+                step.foresee(leg.part, self)
             if not leg.awaited:
                 due.append((0.0, len(due), leg))
         turn = len(due)
@@ -162,7 +163,7 @@ class GraphForecast(Forecast):
                     heappush(due, (now_s, turn, later))
 
     def _served_s(self, leg: Leg, now_s: float, free_s: dict[Resource, list[float]]) -> float:
-        need, clock = leg.needs[leg.at], leg.work.job.flow.clock
+        need, clock = leg.needs[leg.at], leg.part.task.flow.clock
         resource, start_s = need.resource, max(now_s, need.ready_s)
         if resource is None:
             return _end_s(clock, start_s, need.alone_s)
@@ -194,7 +195,7 @@ class Unqueued(Forecast):
     def use(
         self,
         resource: Resource,
-        work: Work,
+        part: PartState,
         amount: float,
         ready_s: float,
         alone_s: float,

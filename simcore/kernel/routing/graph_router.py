@@ -10,14 +10,15 @@ from typing import cast, final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.graph import NOT_YET, Edge, GraphTask, Layout, Piece, Site
-from edgelark.simcore.kernel.core.job import Job, Work
+from edgelark.simcore.kernel.core.graph import NOT_YET, Edge, GraphState, Layout, Site, SubtaskState
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context
-from edgelark.simcore.kernel.core.route import Routes, Step, Steps
+from edgelark.simcore.kernel.core.route import CheckedPlan, Step, Steps
 from edgelark.simcore.kernel.core.subtask_log import SubtaskLog
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.core.task_log import TaskLog
-from edgelark.simcore.kernel.routing.backhaul import Backhaul
 from edgelark.simcore.kernel.routing.graph_steps import Ways, computing
 from edgelark.simcore.state import State
 from edgelark.simcore.vocabulary import CPU_WAIT, HELD
@@ -30,11 +31,11 @@ class Join(Step):
     def __init__(self, graphs: GraphRouter) -> None:
         self.graphs = graphs
 
-    def enter(self, work: Work) -> bool:
-        self.graphs.join(work)
+    def enter(self, part: PartState) -> bool:
+        self.graphs.join(part)
         return True
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
         pass
 
 
@@ -49,169 +50,171 @@ class GraphRouter(State):
         self.log = log
         self.rows = SubtaskLog()
         # Parts set out in turn from here, so a long chain that takes no time needs no deep stack.
-        self.leaving: list[Work] = []
+        self.leaving: list[PartState] = []
         self.walking = False
         self.ways = Ways(context, backhaul, local, remote, Join(self))
 
-    def place(self, job: Job, plan: Routes, layout: Layout) -> None:
-        task = cast(GraphTask, job.graph)
-        if job.routes is not None:  # it starts again
-            task = job.graph = GraphTask(task.graph, task.amounts)
-        job.routes, job.first, job.open_parts = plan, None, task.graph.size
+    def place(self, state: TaskState, plan: CheckedPlan, layout: Layout) -> None:
+        task = cast(GraphState, state.graph)
+        if state.routes is not None:  # it starts again
+            task = state.graph = GraphState(task.graph, task.amounts)
+        state.routes, state.first, state.open_parts = plan, None, task.graph.size
         if layout.followers:
             task.followers = layout.followers
             for followers in layout.followers.values():
                 for index in followers:
-                    task.pieces[index].follows = True
+                    task.subtasks[index].follows = True
         is_whole = None not in layout.sites
-        for piece in task.pieces:
-            site = layout.sites[piece.index]
+        for subtask in task.subtasks:
+            site = layout.sites[subtask.index]
             if site is not None:
-                work = self._settle(job, task, piece, site)
+                part = self._settle(state, task, subtask, site)
                 if is_whole:  # or else the task's own later subtasks would seem to be in its way
-                    _announce(work)
-            if not piece.parents_left:
-                self._ready(job, piece)
+                    _announce(part)
+            if not subtask.parents_left:
+                self._ready(state, subtask)
         self._set_out()
 
-    def place_subtask(self, job: Job, piece: Piece, site: Site) -> None:
+    def place_subtask(self, state: TaskState, subtask: SubtaskState, site: Site) -> None:
         """Place one whose predecessors have ended."""
-        task, known = cast(GraphTask, job.graph), cast(Routes, job.routes)
-        _announce(self._settle(job, task, piece, site))
+        task, known = cast(GraphState, state.graph), cast(CheckedPlan, state.routes)
+        _announce(self._settle(state, task, subtask, site))
         name = site.compute.target()
         if not task.targets and known.target:
             task.targets = known.target.split("+")
         if name not in task.targets:
             task.targets.append(name)
             target = "+".join(task.targets)
-            job.routes = Routes([site.compute], target, self.log.code(target), None)
-        for edge in piece.vertex.ins:
-            self._send(job, task, edge)
+            state.routes = CheckedPlan([site.compute], target, self.log.code(target), None)
+        for edge in subtask.listed.edges_in:
+            self._send(state, task, edge)
         self._set_out()
 
-    def join(self, work: Work) -> None:
-        job = work.job
-        task = cast(GraphTask, job.graph)
-        work.gone = True
+    def join(self, part: PartState) -> None:
+        state = part.task
+        task = cast(GraphState, state.graph)
+        part.gone = True
         size = task.graph.size
-        if work.index < size:
-            self._end(job, task, work)
-        elif work.index < 2 * size:
-            self._receive(task.pieces[work.index - size], work, NOT_YET)
-        elif work.index < 3 * size:
-            job.open_parts -= 1
+        if part.index < size:
+            self._end(state, task, part)
+        elif part.index < 2 * size:
+            self._receive(task.subtasks[part.index - size], part, NOT_YET)
+        elif part.index < 3 * size:
+            state.open_parts -= 1
         else:
-            edge = task.graph.edges[work.index - 3 * size]
-            self._receive(task.pieces[edge.target], work, edge.source)
-        if not job.open_parts:
-            self.router.complete(job, work)
+            edge = task.graph.edges[part.index - 3 * size]
+            self._receive(task.subtasks[edge.target], part, edge.source)
+        if not state.open_parts:
+            self.router.complete(state, part)
         self._set_out()
 
-    def deciding_part(self, job: Job, task: GraphTask) -> Work | None:
+    def deciding_part(self, state: TaskState, task: GraphState) -> PartState | None:
         """Return the end of an unfinished task's chain: its newest part that is under way."""
-        for work in job.open_works():
-            if not task.awaits_data(work):
-                return work
+        for part in state.open_parts_list():
+            if not task.awaits_data(part):
+                return part
         latest = task.latest
         if latest is not None:  # what is left waits to be placed
             latest.stage = HELD
             latest.spend(self.clock.now_ns)
         return latest
 
-    def record(self, job: Job, task: GraphTask, last: Work | None) -> None:
-        job.cut_off_s = 0.0 if last is None else last.cut_off_s
-        self.rows.record(job, task, last)
+    def record(self, state: TaskState, task: GraphState, last: PartState | None) -> None:
+        state.cut_off_s = 0.0 if last is None else last.cut_off_s
+        self.rows.record(state, task, last)
 
-    def close(self, job: Job, task: GraphTask, last: Work | None) -> None:
-        self.record(job, task, last)
+    def close(self, state: TaskState, task: GraphState, last: PartState | None) -> None:
+        self.record(state, task, last)
         task.latest = None
-        for piece in task.pieces:
-            piece.work = piece.carrier = None
+        for subtask in task.subtasks:
+            subtask.part = subtask.carrier = None
 
-    def _settle(self, job: Job, task: GraphTask, piece: Piece, site: Site) -> Work:
-        work = piece.work = computing(job, task, piece.vertex, site)
-        piece.site, piece.cycles, piece.placed_ns = site, work.cycles, self.clock.now_ns
-        self._add(work)
-        transfer = self.ways.input(job, task, piece.vertex, site)
+    def _settle(
+        self, state: TaskState, task: GraphState, subtask: SubtaskState, site: Site
+    ) -> PartState:
+        part = subtask.part = computing(state, task, subtask.listed, site)
+        subtask.site, subtask.cycles, subtask.placed_ns = site, part.cycles, self.clock.now_ns
+        self._add(part)
+        transfer = self.ways.input(state, task, subtask.listed, site)
         if transfer is None:
-            self._receive(piece, None, NOT_YET)
+            self._receive(subtask, None, NOT_YET)
         else:
             self._launch(transfer, None)
-        return work
+        return part
 
-    def _ready(self, job: Job, piece: Piece) -> None:
-        piece.ready_ns = self.clock.now_ns
-        work = piece.work
-        if work is None:
-            job.device.decider.decide_subtask(job, piece)
+    def _ready(self, task: TaskState, subtask: SubtaskState) -> None:
+        subtask.ready_ns = self.clock.now_ns
+        part = subtask.part
+        if part is None:
+            task.flow.decider.decide_subtask(task, subtask)
         else:
-            _announce(work)
+            _announce(part)
 
-    def _end(self, job: Job, task: GraphTask, work: Work) -> None:
-        piece = task.pieces[work.index]
-        piece.end_ns, task.latest = self.clock.now_ns, work
-        for edge in piece.vertex.outs:
-            consumer = task.pieces[edge.target]
+    def _end(self, state: TaskState, task: GraphState, part: PartState) -> None:
+        subtask = task.subtasks[part.index]
+        subtask.end_ns, task.latest = self.clock.now_ns, part
+        for edge in subtask.listed.edges_out:
+            consumer = task.subtasks[edge.target]
             consumer.parents_left -= 1
             if not consumer.parents_left:
-                self._ready(job, consumer)
+                self._ready(state, consumer)
             if consumer.site is not None:
-                self._send(job, task, edge)
-        output = self.ways.output(job, task, piece.vertex, cast(Site, piece.site))
+                self._send(state, task, edge)
+        output = self.ways.output(state, task, subtask.listed, cast(Site, subtask.site))
         if output is None:
-            job.open_parts -= 1
+            state.open_parts -= 1
         else:
-            self._launch(output, work)
+            self._launch(output, part)
         if task.followers is not None:
-            for index in task.followers.get(work.index, []):
-                follower = task.pieces[index]
+            for index in task.followers.get(part.index, []):
+                follower = task.subtasks[index]
                 follower.follows = False
                 if not follower.data_left:
-                    self._release(cast(Work, follower.work))
+                    self._release(cast(PartState, follower.part))
 
-    def _send(self, job: Job, task: GraphTask, edge: Edge) -> None:
-        producer, consumer = task.pieces[edge.source], task.pieces[edge.target]
+    def _send(self, state: TaskState, task: GraphState, edge: Edge) -> None:
+        producer, consumer = task.subtasks[edge.source], task.subtasks[edge.target]
         bits = task.amounts.values[edge.part]
         source, target = cast(Site, producer.site), cast(Site, consumer.site)
-        transfer = self.ways.edge(job, edge.part, bits, source, target)
+        transfer = self.ways.edge(state, edge.part, bits, source, target)
         if transfer is None:
-            self._receive(consumer, producer.work, edge.source)
+            self._receive(consumer, producer.part, edge.source)
         else:
-            self._launch(transfer, producer.work)
+            self._launch(transfer, producer.part)
 
-    def _add(self, work: Work) -> None:
-        work.sibling, work.job.first = work.job.first, work
-        self.trace.placed(work)
+    def _add(self, part: PartState) -> None:
+        part.sibling, part.task.first = part.task.first, part
+        self.trace.placed(part)
 
-    def _launch(self, transfer: Work, producer: Work | None) -> None:
+    def _launch(self, transfer: PartState, producer: PartState | None) -> None:
         if producer is not None:
             transfer.take_over(producer, self.clock.now_ns)
             transfer.handovers = producer.handovers
         self._add(transfer)
         self.leaving.append(transfer)
 
-    def _receive(self, piece: Piece, carrier: Work | None, source: i64) -> None:
-        known = piece.carrier
+    def _receive(self, subtask: SubtaskState, carrier: PartState | None, source: i64) -> None:
+        known = subtask.carrier
         if carrier is not None and (known is None or carrier.since_ns >= known.since_ns):
-            piece.carrier, piece.waited_for = carrier, source
-        piece.data_left -= 1
-        if piece.data_left:
+            subtask.carrier, subtask.waited_for = carrier, source
+        subtask.data_left -= 1
+        if subtask.data_left:
             return
-        work, now_ns = cast(Work, piece.work), self.clock.now_ns
-        if piece.carrier is not None:
-            work.take_over(piece.carrier, now_ns)
-        piece.queued_ns = now_ns
-        piece.earlier_wait_ns, piece.earlier_cpu_ns = work.cpu_wait_ns, work.cpu_ns
-        if piece.follows:
-            work.stage = CPU_WAIT
+        part, now_ns = cast(PartState, subtask.part), self.clock.now_ns
+        if subtask.carrier is not None:
+            part.take_over(subtask.carrier, now_ns)
+        subtask.queued_ns = now_ns
+        subtask.earlier_wait_ns, subtask.earlier_cpu_ns = part.cpu_wait_ns, part.cpu_ns
+        if subtask.follows:
+            part.stage = CPU_WAIT
         else:
-            self._release(work, piece.placed_ns == now_ns and piece.carrier is None)
+            self._release(part, subtask.placed_ns == now_ns and subtask.carrier is None)
 
-    def _release(self, work: Work, on_placing: bool = False) -> None:
-        work.spend(self.clock.now_ns)
+    def _release(self, part: PartState, on_placing: bool = False) -> None:
+        part.spend(self.clock.now_ns)
         if not on_placing:
-            work.event = self.trace.cause
-        self.leaving.append(work)
+            part.event = self.trace.cause
+        self.leaving.append(part)
 
     def _set_out(self) -> None:
         leaving = self.leaving
@@ -220,17 +223,17 @@ class GraphRouter(State):
         self.walking = True
         at: i64 = 0
         while at < len(leaving):
-            work = leaving[at]
+            part = leaving[at]
             at += 1
-            if not work.gone:  # a full queue may have dropped its task
-                self.trace.cause = work.event
-                self.router.walk(work)
+            if not part.gone:  # a full queue may have dropped its task
+                self.trace.cause = part.event
+                self.router.walk(part)
         leaving.clear()
         self.walking = False
 
 
-def _announce(work: Work) -> None:
+def _announce(part: PartState) -> None:
     """Let decisions on other tasks see a subtask that is yet to join its queue."""
-    processor = work.processor()
-    if processor is not None and work.cycles and not work.inbound:
-        processor.expect(work)
+    processor = part.processor()
+    if processor is not None and part.cycles and not part.inbound:
+        processor.expect(part)

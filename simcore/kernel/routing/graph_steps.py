@@ -4,13 +4,14 @@ from typing import cast, final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.graph import GraphTask, Site, Vertex
-from edgelark.simcore.kernel.core.job import Job, Work
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.graph import GraphState, ListedSubtask, Site
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.route import Route, Step, Steps
-from edgelark.simcore.kernel.routing.backhaul import Backhaul
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.routing.steps import Cross, Deliver, Report, Upload, entry
 from edgelark.simcore.state import State
 
@@ -19,18 +20,18 @@ from edgelark.simcore.state import State
 class Send(Step):
     """Data goes from the device to a station."""
 
-    def enter(self, work: Work) -> bool:
-        device = work.job.device
-        if not work.size_bits or device.wired:
-            work.at = entry(work)
-            return work.await_station()
-        device.uplink.enter(work, work.size_bits)
+    def enter(self, part: PartState) -> bool:
+        device = part.task.node
+        if not part.size_bits or device.is_wired:
+            part.at = entry(part)
+            return part.await_station()
+        device.transmitter.enter(part, part.size_bits)
         return True
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        device = work.job.device
-        if work.size_bits and not device.wired:
-            device.uplink.foresee(work, work.size_bits, forecast)
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        device = part.task.node
+        if part.size_bits and not device.is_wired:
+            device.transmitter.foresee(part, part.size_bits, forecast)
 
 
 @final
@@ -40,31 +41,31 @@ class Carry(Step):
     def __init__(self, backhaul: Backhaul) -> None:
         self.backhaul = backhaul
 
-    def enter(self, work: Work) -> bool:
-        work.bits = work.size_bits
-        return work.await_station() or self.backhaul.cross(work, cast(Station, work.route.host))
+    def enter(self, part: PartState) -> bool:
+        part.bits = part.size_bits
+        return part.await_station() or self.backhaul.cross(part, cast(Node, part.route.host))
 
-    def resume(self, work: Work) -> bool:
-        return self.backhaul.go_on(work)
+    def resume(self, part: PartState) -> bool:
+        return self.backhaul.go_on(part)
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        source, host = work.at or entry(work), cast(Station, work.route.host)
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        source, host = part.at or entry(part), cast(Node, part.route.host)
         if source is not None and not (host.is_unbound or source.is_unbound):
-            self.backhaul.foresee(work, source, host, work.size_bits, forecast)
+            self.backhaul.foresee(part, source, host, part.size_bits, forecast)
 
 
 @final
 class Return(Deliver):
     """Data goes from a server to the device."""
 
-    def is_needed(self, job: Job) -> bool:
+    def is_needed(self, task: TaskState) -> bool:
         return True
 
-    def bits(self, work: Work) -> float:
-        return work.size_bits
+    def bits(self, part: PartState) -> float:
+        return part.size_bits
 
-    def source(self, work: Work) -> Station | None:
-        return work.route.host
+    def source(self, part: PartState) -> Node | None:
+        return part.route.host
 
 
 @final
@@ -96,50 +97,60 @@ class Ways(State):
             _along(self.report, route),
         )
 
-    def edge(self, job: Job, part: i64, bits: float, source: Site, target: Site) -> Work | None:
+    def edge(
+        self, task: TaskState, part: i64, bits: float, source: Site, target: Site
+    ) -> PartState | None:
         """Return the transfer between two sites, or None if that is free."""
         if source.host is target.host:
             return None
         if target.host is None:
-            return _transfer(job, part, bits, source.down, None)
+            return _transfer(task, part, bits, source.down, None)
         if source.host is None and (bits or self.has_backhaul or target.host.is_unbound):
-            return _transfer(job, part, bits, target.up, None)
-        return _transfer(job, part, bits, target.across, source.host) if self.has_backhaul else None
+            return _transfer(task, part, bits, target.up, None)
+        return (
+            _transfer(task, part, bits, target.across, source.host) if self.has_backhaul else None
+        )
 
-    def input(self, job: Job, task: GraphTask, vertex: Vertex, site: Site) -> Work | None:
+    def input(
+        self, state: TaskState, task: GraphState, listed: ListedSubtask, site: Site
+    ) -> PartState | None:
         """As with a plain task, the call to a first subtask travels even without bits."""
-        bits = task.input_bits(vertex.index)
-        if vertex.ins and not bits and not (site.host is not None and site.host.is_unbound):
+        bits = task.input_bits(listed.index)
+        if listed.edges_in and not bits and not (site.host is not None and site.host.is_unbound):
             return None
-        return self.edge(job, task.graph.size + vertex.index, bits, self.home, site)
+        return self.edge(state, task.graph.size + listed.index, bits, self.home, site)
 
-    def output(self, job: Job, task: GraphTask, vertex: Vertex, site: Site) -> Work | None:
+    def output(
+        self, state: TaskState, task: GraphState, listed: ListedSubtask, site: Site
+    ) -> PartState | None:
         """And so does the word that a last subtask has ended."""
-        bits, part = task.output_bits(vertex.index), 2 * task.graph.size + vertex.index
-        if job.flow.kind.to_station:
+        bits, part = task.output_bits(listed.index), 2 * task.graph.size + listed.index
+        if state.flow.kind.to_station:
             sends = site.host is None and bits > 0.0
-            return _transfer(job, part, bits, site.report, None) if sends else None
-        return None if vertex.outs and not bits else self.edge(job, part, bits, site, self.home)
+            return _transfer(state, part, bits, site.report, None) if sends else None
+        return (
+            None if listed.edges_out and not bits else self.edge(state, part, bits, site, self.home)
+        )
 
 
-def group_of(device: Device, site: Site) -> str:
+def group_of(device: Node, site: Site) -> str:
     host = site.host
     return device.member.group if host is None else host.member.group
 
 
-def computing(job: Job, task: GraphTask, vertex: Vertex, site: Site) -> Work:
-    work = Work(job, vertex.index, site.compute, job.flow.clock.now_ns)
-    work.size_bits = 0.0
-    work.cycles = task.cycles_on(vertex, group_of(job.device, site))
-    if work.is_unbound():
-        work.cycles = task.amounts.values[vertex.index]
-    return work
+def computing(state: TaskState, task: GraphState, listed: ListedSubtask, site: Site) -> PartState:
+    part = PartState(state, listed.index, site.compute, state.flow.clock.now_ns)
+    part.size_bits = 0.0
+    part.cycles = task.cycles_on(listed, group_of(state.node, site))
+    if part.is_unbound():
+        part.cycles = task.amounts.values[listed.index]
+    return part
 
 
-def _transfer(job: Job, part: i64, bits: float, route: Route, at: Station | None) -> Work:
-    work = Work(job, part, route, job.flow.clock.now_ns)
-    work.size_bits, work.cycles, work.at = bits, 0.0, at
-    return work
+def _transfer(task: TaskState, part: i64, bits: float, route: Route, at: Node | None) -> PartState:
+    state = PartState(task, part, route, task.flow.clock.now_ns)
+    state.size_bits, state.cycles, state.at = bits, 0.0, at
+    return state
 
 
 def _in_place(steps: Steps) -> list[Step]:

@@ -6,14 +6,14 @@ from typing import cast, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Device, Node, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Roaming
 from edgelark.simcore.kernel.events.clock import WORLD
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.radio.association import Association
 from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.radio.medium import Transfer
+from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.kernel.routing.serving import Serving
 from edgelark.simcore.kernel.routing.steps import ON_THE_WAY
 
@@ -22,26 +22,26 @@ from edgelark.simcore.kernel.routing.steps import ON_THE_WAY
 class Reconnection(Event):
     """Brings a device's transfers in line with its station and that station's state."""
 
-    def __init__(self, context: Context, device: Device, cause: i64) -> None:
+    def __init__(self, context: Context, device: Node, cause: i64) -> None:
         super().__init__()
         self.context = context
         self.device = device
         self.cause = cause
 
     def happen(self) -> None:
-        trace, downlink = self.context.trace, self.device.downlink
+        trace, downlink = self.context.trace, self.device.receiver
         trace.cause = self.cause
-        self.device.uplink.reconsider()
+        self.device.transmitter.reconsider()
         if downlink is None:
             return
-        for work in downlink.running.members():
-            if not work.gone and downlink.is_misplaced(work):
+        for part in downlink.running.members():
+            if not part.gone and downlink.is_misplaced(part):
                 # What is left sets out again from the station that it was at.
-                work.at, work.event = cast(Transfer, work.unit).station, self.cause
-                trace.finished(work)
-                downlink.withdraw(work)
-                work.bits, work.hop = work.left, ON_THE_WAY
-                self.context.router.resume(work)
+                part.at, part.event = cast(TransferState, part.unit).station, self.cause
+                trace.finished(part)
+                downlink.withdraw(part)
+                part.bits, part.hop = part.left, ON_THE_WAY
+                self.context.router.resume(part)
 
 
 @final
@@ -52,8 +52,8 @@ class Handovers(Roaming):
         association: Association,
         serving: Serving,
         band: Band | None,
-        stations: list[Station],
-        devices: list[Device],
+        stations: list[Node],
+        devices: list[Node],
         interruption_ns: i64,
     ) -> None:
         super().__init__()
@@ -66,12 +66,12 @@ class Handovers(Roaming):
         self.interruption_ns = interruption_ns
 
     def moved(self, nodes: list[Node], cause: i64) -> None:
-        if isinstance(nodes[0], Station):
-            association, stations = self.association, cast("list[Station]", nodes)
+        if nodes[0].is_wired:
+            association = self.association
             association.lay_out()
-            self._reassess([d for d in self.devices if association.follows(d, stations)], cause)
+            self._reassess([d for d in self.devices if association.follows(d, nodes)], cause)
         else:
-            self._reassess(cast("list[Device]", nodes), cause)
+            self._reassess(nodes, cause)
         self.context.trace.cause = cause
         if self.band is not None:
             self.band.follow()
@@ -83,30 +83,30 @@ class Handovers(Roaming):
     def lay_out(self) -> None:
         self.association.lay_out()
 
-    def switched(self, stations: list[Station], causes: list[int]) -> None:
+    def switched(self, stations: list[Node], causes: list[int]) -> None:
         context, cause = self.context, causes[-1]
         for index, station in enumerate(stations):
-            server = station.server
+            server = station.processor
             if server is not None and not station.up:
-                works = server.running.members() + server.waiting_in_order()
+                parts = server.running.members() + server.waiting_in_order()
                 context.trace.cause = causes[index]
-                context.router.drop(list({work.job: None for work in works}), "outage")
+                context.router.drop(list({part.task: None for part in parts}), "outage")
         self._reassess([d for d in self.devices if self.association.concerns(d, stations)], cause)
         context.trace.cause = cause
         self.serving.switched()
         for device in self.devices:
-            if device.uplink.running.size or device.downlink is not None:
+            if device.transmitter.running.size or device.receiver is not None:
                 Reconnection(context, device, cause).happen()
 
-    def _reassess(self, devices: list[Device], cause: i64) -> None:
+    def _reassess(self, devices: list[Node], cause: i64) -> None:
         for device in devices:
             station = self.association.reassess(device)
             if station is not None and station is not device.station:
                 self._hand_over(device, station, cause)
 
-    def _hand_over(self, device: Device, station: Station, cause: i64) -> None:
+    def _hand_over(self, device: Node, station: Node, cause: i64) -> None:
         clock, attachment = self.context.clock, device.attachment
-        old = cast(Station, device.station).name
+        old = cast(Node, device.station).name
         cause = self.context.trace.note(
             "handover", cause, device.member.code, station.member.code, old
         )

@@ -7,7 +7,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.core.waiting import LastFirst, Order, Shortest
 from edgelark.simcore.kernel.events.clock import to_s
@@ -59,32 +59,32 @@ class Itinerary(Forecast):
     def use(
         self,
         resource: Resource,
-        work: Work,
+        part: PartState,
         amount: float,
         ready_s: float,
         alone_s: float,
         energy_j: float,
     ) -> None:
-        stage = Stage(resource.kind.label, resource.node, ready_s, alone_s)
+        stage = Stage(resource.kind.label, resource.name, ready_s, alone_s)
         stage.energy_j, stage.places = energy_j, resource.units
         if 0.0 < ready_s < math.inf and isinstance(resource, Processor) and resource.is_ordered:
-            _rank(stage, resource, work)
+            _rank(stage, resource, part)
         self.stages.append(stage)
-        super().use(resource, work, amount, stage.ready_s, alone_s, energy_j)
+        super().use(resource, part, amount, stage.ready_s, alone_s, energy_j)
 
-    def delay(self, work: Work, delay_s: float) -> None:
+    def delay(self, part: PartState, delay_s: float) -> None:
         self.stages.append(Stage("latency", "", 0.0, delay_s))
-        super().delay(work, delay_s)
+        super().delay(part, delay_s)
 
 
-def _rank_of(order: Order, work: Work, cycles: float) -> float:
+def _rank_of(order: Order, part: PartState, cycles: float) -> float:
     """Work that is still on its way has no entry or amount in this queue."""
     if isinstance(order, Shortest):
         return cycles
-    return float(-work.job.id) if isinstance(order, LastFirst) else order.rank(work)
+    return float(-part.task.id) if isinstance(order, LastFirst) else order.rank(part)
 
 
-def _rank(stage: Stage, processor: Processor, work: Work) -> None:
+def _rank(stage: Stage, processor: Processor, part: PartState) -> None:
     """Take the work that a new part would overtake out of its wait."""
     order, now_ns = processor.discipline.order, processor.clock.now_ns
     others = [(each, each.cycles) for each in processor.expected[:_MOST_RANKED] if each.inbound]
@@ -93,11 +93,11 @@ def _rank(stage: Stage, processor: Processor, work: Work) -> None:
         others += [(heap[at], heap[at].left) for at in range(min(len(heap), _MOST_RANKED))]
     if processor.discipline.preemptive:
         others += [(each, processor.remaining(each)) for each in processor.running.members()]
-    own, behind = _rank_of(order, work, work.cycles), []
+    own, behind = _rank_of(order, part, part.cycles), []
     for other, cycles in others:
         rank = _rank_of(order, other, cycles)
         if rank > own:
-            behind.append((rank, cycles, to_s(other.job.due_ns - now_ns)))
+            behind.append((rank, cycles, to_s(other.task.due_ns - now_ns)))
     behind.sort(reverse=True)
     end_s = stage.backlog_s
     for _, cycles, due_s in behind:

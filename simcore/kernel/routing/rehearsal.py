@@ -13,7 +13,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.forecast import Forecast, slotted_ready_s
-from edgelark.simcore.kernel.core.job import Work
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource, outranked
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, NOTICE, to_ns, to_s
 from edgelark.simcore.kernel.events.duration import duration_ns
@@ -71,7 +71,7 @@ class Rehearsal(Forecast):
     def use(
         self,
         resource: Resource,
-        work: Work,
+        part: PartState,
         amount: float,
         ready_s: float,
         alone_s: float,
@@ -80,20 +80,20 @@ class Rehearsal(Forecast):
         runner = self.runners[-1]
         if resource.slots is not None:
             ready_s = slotted_ready_s(resource, ready_s)
-        runner.claims.append(Claim(work, amount, ready_s, alone_s, energy_j))
+        runner.claims.append(Claim(part, amount, ready_s, alone_s, energy_j))
         runner.crowds.append(self._crowd_at(resource))
 
-    def delay(self, work: Work, delay_s: float) -> None:
+    def delay(self, part: PartState, delay_s: float) -> None:
         runner = self.runners[-1]
-        runner.claims.append(Claim(work, 0.0, 0.0, delay_s, 0.0))
+        runner.claims.append(Claim(part, 0.0, 0.0, delay_s, 0.0))
         runner.crowds.append(None)
 
-    def fetch(self, work: Work, ready_s: float, fetch_s: float, kept: bool) -> None:
+    def fetch(self, part: PartState, ready_s: float, fetch_s: float, kept: bool) -> None:
         runner = self.runners[-1]
         runner.fetch_at, runner.is_kept = len(runner.claims), kept
-        self.delay(work, fetch_s)
+        self.delay(part, fetch_s)
         if ready_s > 0.0:
-            self.fetched_ns[work.processor()] = to_ns(ready_s)
+            self.fetched_ns[part.processor()] = to_ns(ready_s)
 
     def play(self) -> None:
         self.open = len(self.runners)
@@ -140,7 +140,7 @@ class Rehearsal(Forecast):
 
     def _boundary_ns(self, runner: Runner, time_ns: i64) -> i64:
         """Return the first boundary of a slot from some time on. Both count from the start."""
-        clock = runner.claim().work.job.flow.clock
+        clock = runner.claim().part.task.flow.clock
         if not clock.slot_ns:
             return time_ns
         found_ns = clock.boundary_ns(clock.now_ns + min(time_ns, NEVER))
@@ -172,7 +172,7 @@ class Rehearsal(Forecast):
 
     def _await_service(self, runner: Runner, own_end_ns: i64) -> None:
         """Join the server's fetch, or find its service stored, or else begin a fetch."""
-        server = runner.claim().work.processor()
+        server = runner.claim().part.processor()
         end_ns: i64 = self.fetched_ns.get(server, -1)
         if end_ns < 0 or (end_ns <= self.now_ns and not runner.is_kept):
             end_ns = own_end_ns
@@ -194,7 +194,7 @@ class Rehearsal(Forecast):
             end_ns = self._boundary_ns(runner, self.now_ns)
             if end_ns > self.now_ns:  # it holds its place, and draws nothing
                 self._settle(runner, crowd)
-                runner.claim().left_s = runner.claim().work.left = 0.0
+                runner.claim().left_s = runner.claim().part.left = 0.0
                 self._time(runner, end_ns, crowd.resource.kind.phase)
                 self._divide(crowd)
                 return
@@ -209,11 +209,11 @@ class Rehearsal(Forecast):
 
     def _register(self, runner: Runner, crowd: Crowd) -> None:
         claim = runner.claim()
-        work = claim.work
+        part = claim.part
         self.turns += 1
         runner.inside = True
-        work.resource, work.entry = crowd.resource, self.turns
-        work.total = work.left = claim.amount
+        part.resource, part.entry = crowd.resource, self.turns
+        part.total = part.left = claim.amount
 
     def _open(self, crowd: Crowd) -> None:
         """Start the parts that have waited for this boundary, in the queue's order."""
@@ -238,18 +238,18 @@ class Rehearsal(Forecast):
         """Return who has to wait: a part that gives way to `runner`, or else `runner`."""
         for other in crowd.served:
             self._settle(other, crowd)
-        works = [other.claim().work for other in crowd.served]
-        loser = outranked(crowd.resource.discipline.order, runner.claim().work, works)
+        parts = [other.claim().part for other in crowd.served]
+        loser = outranked(crowd.resource.discipline.order, runner.claim().part, parts)
         if loser is None:
             return runner
-        other = crowd.served[works.index(loser)]
+        other = crowd.served[parts.index(loser)]
         self._stop(other, crowd)
         crowd.served.append(runner)
         return other
 
     def _wait(self, runner: Runner, crowd: Crowd) -> None:
-        work, discipline = runner.claim().work, crowd.resource.discipline
-        work.rank = discipline.order.rank(work)
+        part, discipline = runner.claim().part, crowd.resource.discipline
+        part.rank = discipline.order.rank(part)
         crowd.waiting.append(runner)
         free = crowd.resource.places() - float(len(crowd.served))
         if float(len(crowd.waiting)) > discipline.waiting_places + free:
@@ -258,7 +258,7 @@ class Rehearsal(Forecast):
     def _next_of(self, crowd: Crowd) -> Runner:
         order, waiting, best = crowd.resource.discipline.order, crowd.waiting, 0
         for index in range(1, len(waiting)):
-            if order.before(waiting[index].claim().work, waiting[best].claim().work):
+            if order.before(waiting[index].claim().part, waiting[best].claim().part):
                 best = index
         return waiting.pop(best)
 
@@ -273,7 +273,7 @@ class Rehearsal(Forecast):
         runner.since_ns = self.now_ns
         if runner.speed and claim.left_s and 0.0 < claim.alone_s < math.inf:
             claim.left_s = max(claim.left_s - runner.speed * elapsed_s, 0.0)
-            claim.work.left = claim.amount * claim.left_s / claim.alone_s
+            claim.part.left = claim.amount * claim.left_s / claim.alone_s
             if crowd.resource.kind.of_device:
                 self.energy_j += claim.energy_j / claim.alone_s * runner.power * elapsed_s
 

@@ -2,14 +2,15 @@
 
 from typing import Final, cast, final
 
-from edgelark.simcore.kernel.core.job import Dispatcher, Job, Work
-from edgelark.simcore.kernel.core.nodes import Device
-from edgelark.simcore.kernel.core.route import Routes
+from edgelark.simcore.kernel.backhaul.backhaul import crossed_wire
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.route import CheckedPlan
+from edgelark.simcore.kernel.core.task import Dispatcher, TaskState
 from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.core.tracer import Tracer
-from edgelark.simcore.kernel.events.chain import Chain
 from edgelark.simcore.kernel.events.clock import DEADLINE, Clock
-from edgelark.simcore.kernel.routing.backhaul import crossed_wire
+from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.routing.graph_router import GraphRouter
 from edgelark.simcore.kernel.routing.serving import Serving
 from edgelark.simcore.vocabulary import DROPPED, LATE, ON_TIME, REASONS, UNFINISHED
@@ -23,158 +24,160 @@ class Router(Dispatcher):
         self.clock = clock
         self.trace = trace
         self.log = log
-        self.live: Chain[Job] = Chain()
-        self.held: dict[int, Job] = {}
-        self.latest: Device | None = None  # the owner of the newest task
+        self.live: LinkedSet[TaskState] = LinkedSet()
+        self.held: dict[int, TaskState] = {}
+        self.latest: Node | None = None  # the owner of the newest task
         self.serving: Serving | None = None
         self.graphs: GraphRouter | None = None  # if a flow has a graph
 
-    def admit(self, job: Job) -> None:
-        job.id = self.log.open()
-        self.live.append(job)
-        self.latest = job.device
-        self.trace.arrived(job)
-        if job.flow.kind.drops_late:
-            self.clock.schedule_in_turn(job.due_ns, DEADLINE, job.id, job)
-        job.device.decider.decide(job)
+    def admit(self, task: TaskState) -> None:
+        task.id = self.log.open()
+        self.live.append(task)
+        self.latest = task.node
+        self.trace.arrived(task)
+        if task.flow.kind.drops_late:
+            self.clock.schedule_in_turn(task.due_ns, DEADLINE, task.id, task)
+        task.flow.decider.decide(task)
 
-    def hold(self, job: Job) -> None:
-        self.held[job.id] = job
-        self.trace.note_task("hold", job)
+    def hold(self, task: TaskState) -> None:
+        self.held[task.id] = task
+        self.trace.note_task("hold", task)
 
-    def place(self, job: Job, plan: Routes) -> None:
+    def place(self, task: TaskState, plan: CheckedPlan) -> None:
         if plan.is_unbound:
-            cast(Serving, self.serving).note(job)
+            cast(Serving, self.serving).note(task)
         if plan.layout is not None:
-            self._graphs().place(job, plan, plan.layout)
+            self._graphs().place(task, plan, plan.layout)
             return
         routes, now_ns = plan.routes, self.clock.now_ns
-        job.routes = plan
-        job.open_parts = len(routes)
-        work = first = Work(job, 0, routes[0], now_ns)
-        job.first = first
+        task.routes = plan
+        task.open_parts = len(routes)
+        state = first = PartState(task, 0, routes[0], now_ns)
+        task.first = first
         self.trace.placed(first)
         for index in range(1, len(routes)):
-            sibling = Work(job, index, routes[index], now_ns)
-            work.sibling, work = sibling, sibling
-            self.trace.placed(work)
-        part: Work | None = first
+            sibling = PartState(task, index, routes[index], now_ns)
+            state.sibling, state = sibling, sibling
+            self.trace.placed(state)
+        part: PartState | None = first
         while part is not None and not part.gone:  # a full queue may drop the task at once
             self.trace.cause = part.event
             self.walk(part)
             part = part.sibling
 
-    def resume(self, work: Work) -> None:
-        if not work.route.steps.steps[work.step].resume(work):
-            work.step += 1
-            self.walk(work)
+    def resume(self, part: PartState) -> None:
+        if not part.route.steps.steps[part.step].resume(part):
+            part.step += 1
+            self.walk(part)
 
-    def land(self, work: Work) -> None:
-        if not work.gone:
-            self.trace.landed(work, crossed_wire(work).code)
-            work.spend(self.clock.now_ns)
-            self.resume(work)
+    def land(self, part: PartState) -> None:
+        if not part.gone:
+            self.trace.landed(part, crossed_wire(part).code)
+            part.spend(self.clock.now_ns)
+            self.resume(part)
 
-    def expire(self, job: Job) -> None:
-        if job.status == UNFINISHED:
-            self.trace.cause = job.event
-            self.drop([job], "deadline")
+    def expire(self, task: TaskState) -> None:
+        if task.status == UNFINISHED:
+            self.trace.cause = task.event
+            self.drop([task], "deadline")
 
-    def jobs_of(self, device: Device) -> list[Job]:
-        return [job for job in self.live.members() if job.device is device]
+    def tasks_of(self, device: Node) -> list[TaskState]:
+        return [task for task in self.live.members() if task.node is device]
 
-    def drop(self, jobs: list[Job], reason: str) -> None:
-        self.drop_and_recall(jobs, reason, [])
+    def drop(self, tasks: list[TaskState], reason: str) -> None:
+        self.drop_and_recall(tasks, reason, [])
 
-    def drop_and_recall(self, jobs: list[Job], reason: str, recalled: list[Job]) -> None:
+    def drop_and_recall(
+        self, tasks: list[TaskState], reason: str, recalled: list[TaskState]
+    ) -> None:
         """Give tasks up and take others back together, so that none starts in another's place."""
-        lasts = [self._deciding_part(job) for job in jobs]
+        lasts = [self._deciding_part(task) for task in tasks]
         code = _REASONS[reason]
-        for job in jobs:
-            job.progress = job.computed_share()
-            job.status, job.reason = DROPPED, code
+        for task in tasks:
+            task.progress = task.computed_share()
+            task.status, task.reason = DROPPED, code
             if self.held:
-                self.held.pop(job.id, None)
-            self.trace.ended(job)
-        self._take_out([work for job in jobs + recalled for work in job.open_works()])
-        for index, job in enumerate(jobs):
-            self._close(job, lasts[index])
+                self.held.pop(task.id, None)
+            self.trace.ended(task)
+        self._take_out([part for task in tasks + recalled for part in task.open_parts_list()])
+        for index, task in enumerate(tasks):
+            self._close(task, lasts[index])
 
     def close_run(self) -> None:
         """Record the tasks that the end cuts off. Running work has been settled."""
         now_ns = self.clock.now_ns
-        for job in self.live.members():
-            for work in job.open_works():
-                if work.awaits_station():
-                    work.stop_awaiting_station(now_ns)
-                elif work.resource is None:
-                    work.spend(now_ns)
+        for task in self.live.members():
+            for part in task.open_parts_list():
+                if part.awaits_station():
+                    part.stop_awaiting_station(now_ns)
+                elif part.resource is None:
+                    part.spend(now_ns)
                 else:
-                    work.resource.close(work)
-            job.end_ns = now_ns
-            last = self._deciding_part(job)
-            if job.graph is not None:
-                self._graphs().record(job, job.graph, last)
-            self.log.record(job, last)
+                    part.resource.close(part)
+            task.end_ns = now_ns
+            last = self._deciding_part(task)
+            if task.graph is not None:
+                self._graphs().record(task, task.graph, last)
+            self.log.record(task, last)
         self.log.close()
 
-    def walk(self, work: Work) -> None:
-        steps = work.route.steps.steps
-        while work.step < len(steps):
-            if steps[work.step].enter(work):
+    def walk(self, part: PartState) -> None:
+        steps = part.route.steps.steps
+        while part.step < len(steps):
+            if steps[part.step].enter(part):
                 return
-            work.step += 1
-        job = work.job
-        work.gone = True
-        job.open_parts -= 1
-        if not job.open_parts:
-            self.complete(job, work)
+            part.step += 1
+        task = part.task
+        part.gone = True
+        task.open_parts -= 1
+        if not task.open_parts:
+            self.complete(task, part)
 
-    def complete(self, job: Job, last: Work) -> None:
+    def complete(self, task: TaskState, last: PartState) -> None:
         now_ns = self.clock.now_ns
-        job.status = ON_TIME if now_ns <= job.due_ns else LATE
-        job.flow.age.refresh(job.arrival_ns, now_ns)
-        self.trace.ended(job)
-        self._close(job, last)
+        task.status = ON_TIME if now_ns <= task.due_ns else LATE
+        task.flow.age.refresh(task.arrival_ns, now_ns)
+        self.trace.ended(task)
+        self._close(task, last)
 
-    def _close(self, job: Job, last: Work | None) -> None:
-        job.end_ns = self.clock.now_ns
-        job.first = None
-        self.live.remove(job)
-        if job.graph is not None:
-            self._graphs().close(job, job.graph, last)
-        self.log.record(job, last)
-        if job.follower is not None:
-            job.follower.follow(job)
-            job.follower = None
-        job.device.decider.notify(job)
+    def _close(self, task: TaskState, last: PartState | None) -> None:
+        task.end_ns = self.clock.now_ns
+        task.first = None
+        self.live.remove(task)
+        if task.graph is not None:
+            self._graphs().close(task, task.graph, last)
+        self.log.record(task, last)
+        if task.follower is not None:
+            task.follower.follow(task)
+            task.follower = None
+        task.flow.decider.notify(task)
 
-    def _take_out(self, works: list[Work]) -> None:
-        resources = [work.resource for work in works]
+    def _take_out(self, parts: list[PartState]) -> None:
+        resources = [part.resource for part in parts]
         # All are marked, and those that stand still go first, so that no radio serves them.
-        for work in works:
-            if work.awaits_station():
-                work.stop_awaiting_station(self.clock.now_ns)
-            work.gone = True
-        for work in [w for w in works if w.rate == 0.0] + [w for w in works if w.rate]:
-            processor = work.processor()
+        for part in parts:
+            if part.awaits_station():
+                part.stop_awaiting_station(self.clock.now_ns)
+            part.gone = True
+        for part in [w for w in parts if w.rate == 0.0] + [w for w in parts if w.rate]:
+            processor = part.processor()
             if processor is not None:
-                processor.stop_expecting(work)
-            if work.resource is None:
-                work.spend(self.clock.now_ns)
+                processor.stop_expecting(part)
+            if part.resource is None:
+                part.spend(self.clock.now_ns)
             else:
-                work.resource.withdraw(work)
+                part.resource.withdraw(part)
         for resource in resources:
             if resource is not None:
                 resource.dispatch()
 
-    def _deciding_part(self, job: Job) -> Work | None:
-        if job.graph is not None:
-            return self._graphs().deciding_part(job, job.graph)
-        work = job.first
-        while work is not None and work.gone:
-            work = work.sibling
-        return work
+    def _deciding_part(self, task: TaskState) -> PartState | None:
+        if task.graph is not None:
+            return self._graphs().deciding_part(task, task.graph)
+        part = task.first
+        while part is not None and part.gone:
+            part = part.sibling
+        return part
 
     def _graphs(self) -> GraphRouter:
         return cast(GraphRouter, self.graphs)

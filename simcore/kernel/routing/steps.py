@@ -3,48 +3,49 @@
 import math
 from typing import Final, cast, final
 
+from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.job import Job, Work
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.route import Step, Steps
-from edgelark.simcore.kernel.radio.downlink import Downlink, chosen_way_down
+from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.radio.receiver import Receiver, chosen_way_down
 from edgelark.simcore.kernel.radio.transceiver import hindrance
-from edgelark.simcore.kernel.routing.backhaul import Backhaul
 
 ON_THE_WAY: Final = 0
 RECEIVED: Final = -1  # as a part's `hop`: once it is off the downlink, its bits have come
 
 
-def report_bits(job: Job) -> float:
+def report_bits(task: TaskState) -> float:
     """Return what goes up if a task stays on its device. A message is its own result."""
-    if not job.flow.kind.to_station:
+    if not task.flow.kind.to_station:
         return 0.0
-    return job.result_bits or (0.0 if job.cycles else job.size_bits)
+    return task.result_bits or (0.0 if task.cycles else task.size_bits)
 
 
-def entry(work: Work) -> Station | None:
-    return work.route.via or work.job.device.station
+def entry(part: PartState) -> Node | None:
+    return part.route.via or part.task.node.station
 
 
 @final
 class Upload(Step):
     """The input goes to a station."""
 
-    def enter(self, work: Work) -> bool:
-        device, server = work.job.device, work.processor()
-        if server is not None and (work.size_bits or work.cycles):
-            server.expect(work)
-        if not work.size_bits or device.wired:
-            work.at = entry(work)
-            return work.await_station()
-        device.uplink.enter(work, work.size_bits)
+    def enter(self, part: PartState) -> bool:
+        device, server = part.task.node, part.processor()
+        if server is not None and (part.size_bits or part.cycles):
+            server.expect(part)
+        if not part.size_bits or device.is_wired:
+            part.at = entry(part)
+            return part.await_station()
+        device.transmitter.enter(part, part.size_bits)
         return True
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        device = work.job.device
-        if work.size_bits and not device.wired:
-            device.uplink.foresee(work, work.size_bits, forecast)
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        device = part.task.node
+        if part.size_bits and not device.is_wired:
+            device.transmitter.foresee(part, part.size_bits, forecast)
 
 
 @final
@@ -54,63 +55,63 @@ class Cross(Step):
     def __init__(self, backhaul: Backhaul) -> None:
         self.backhaul = backhaul
 
-    def enter(self, work: Work) -> bool:
-        work.bits = work.size_bits
-        if not (work.bits or work.cycles):
-            return work.await_station()
-        return work.await_station() or self.backhaul.cross(work, cast(Station, work.route.host))
+    def enter(self, part: PartState) -> bool:
+        part.bits = part.size_bits
+        if not (part.bits or part.cycles):
+            return part.await_station()
+        return part.await_station() or self.backhaul.cross(part, cast(Node, part.route.host))
 
-    def resume(self, work: Work) -> bool:
-        return self.backhaul.go_on(work)
+    def resume(self, part: PartState) -> bool:
+        return self.backhaul.go_on(part)
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        station = entry(work)
-        if station is not None and not work.is_unbound() and (work.size_bits or work.cycles):
-            host = cast(Station, work.route.host)
-            self.backhaul.foresee(work, station, host, work.size_bits, forecast)
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        station = entry(part)
+        if station is not None and not part.is_unbound() and (part.size_bits or part.cycles):
+            host = cast(Node, part.route.host)
+            self.backhaul.foresee(part, station, host, part.size_bits, forecast)
 
 
 @final
 class Compute(Step):
-    def enter(self, work: Work) -> bool:
-        processor = work.processor()
+    def enter(self, part: PartState) -> bool:
+        processor = part.processor()
         if processor is None:
-            return work.await_station() or self.resume(work)
-        if work.cycles and processor.is_down():
-            processor.router.drop([work.job], "outage")
+            return part.await_station() or self.resume(part)
+        if part.cycles and processor.is_down():
+            processor.router.drop([part.task], "outage")
             return True
-        processor.stop_expecting(work)
-        if not work.cycles:
-            return self.resume(work)
-        processor.enter(work, work.cycles)
+        processor.stop_expecting(part)
+        if not part.cycles:
+            return self.resume(part)
+        processor.enter(part, part.cycles)
         return True
 
-    def resume(self, work: Work) -> bool:
-        work.computed = True
+    def resume(self, part: PartState) -> bool:
+        part.computed = True
         return False
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        processor = work.processor()
-        if processor is not None and work.cycles:
-            processor.foresee(work, forecast)
-        elif work.is_unbound():
-            forecast.delay(work, math.inf)
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        processor = part.processor()
+        if processor is not None and part.cycles:
+            processor.foresee(part, forecast)
+        elif part.is_unbound():
+            forecast.delay(part, math.inf)
 
 
 @final
 class Report(Step):
     """A result that was computed on the device goes up to its station."""
 
-    def enter(self, work: Work) -> bool:
-        bits = report_bits(work.job) * work.route.share
+    def enter(self, part: PartState) -> bool:
+        bits = report_bits(part.task) * part.route.share
         if bits:
-            work.job.device.uplink.enter(work, bits)
+            part.task.node.transmitter.enter(part, bits)
         return bits > 0.0
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        bits = report_bits(work.job) * work.route.share
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        bits = report_bits(part.task) * part.route.share
         if bits:
-            work.job.device.uplink.foresee(work, bits, forecast)
+            part.task.node.transmitter.foresee(part, bits, forecast)
 
 
 class Deliver(Step):
@@ -120,104 +121,104 @@ class Deliver(Step):
         self.context = context
         self.backhaul = backhaul
 
-    def is_needed(self, job: Job) -> bool:
+    def is_needed(self, task: TaskState) -> bool:
         raise NotImplementedError
 
-    def bits(self, work: Work) -> float:
+    def bits(self, part: PartState) -> float:
         raise NotImplementedError
 
-    def source(self, work: Work) -> Station | None:
+    def source(self, part: PartState) -> Node | None:
         """Return where the bits are. None is the device's own station."""
         raise NotImplementedError
 
-    def enter(self, work: Work) -> bool:
-        if not self.is_needed(work.job):
+    def enter(self, part: PartState) -> bool:
+        if not self.is_needed(part.task):
             return False
-        work.bits = self.bits(work) * work.route.share
-        work.at = self.source(work)
-        work.hop = ON_THE_WAY
-        return self.resume(work)
+        part.bits = self.bits(part) * part.route.share
+        part.at = self.source(part)
+        part.hop = ON_THE_WAY
+        return self.resume(part)
 
-    def resume(self, work: Work) -> bool:
-        device, backhaul = work.job.device, self.backhaul
-        if work.hop == RECEIVED:
+    def resume(self, part: PartState) -> bool:
+        device, backhaul = part.task.node, self.backhaul
+        if part.hop == RECEIVED:
             return False
-        if backhaul is not None and work.path is not None and backhaul.go_on(work):
+        if backhaul is not None and part.path is not None and backhaul.go_on(part):
             return True
-        chosen = chosen_way_down(work)
+        chosen = chosen_way_down(part)
         station = chosen or device.station
         if station is None:
             return False
-        if backhaul is not None and backhaul.cross(work, station):
+        if backhaul is not None and backhaul.cross(part, station):
             return True
-        if not self._needs_downlink(work, work.bits, station, chosen is not None):
+        if not self._needs_downlink(part, part.bits, station, chosen is not None):
             return False
-        work.hop = RECEIVED
-        self._downlink(device).enter(work, work.bits)
+        part.hop = RECEIVED
+        self._downlink(device).enter(part, part.bits)
         return True
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        job = work.job
-        if not self.is_needed(job) or work.is_unbound():
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        task = part.task
+        if not self.is_needed(task) or part.is_unbound():
             return
-        chosen, source = chosen_way_down(work), self.source(work)
-        station, bits = chosen or job.device.station, self.bits(work) * work.route.share
+        chosen, source = chosen_way_down(part), self.source(part)
+        station, bits = chosen or task.node.station, self.bits(part) * part.route.share
         if station is None:
             return
         if self.backhaul is not None and source is not None:
-            self.backhaul.foresee(work, source, station, bits, forecast)
-        if self._needs_downlink(work, bits, station, chosen is not None):
-            self._downlink(job.device).foresee(work, bits, forecast)
+            self.backhaul.foresee(part, source, station, bits, forecast)
+        if self._needs_downlink(part, bits, station, chosen is not None):
+            self._downlink(task.node).foresee(part, bits, forecast)
 
-    def _needs_downlink(self, work: Work, bits: float, station: Station, chosen: bool) -> bool:
-        if work.job.device.wired:
+    def _needs_downlink(self, part: PartState, bits: float, station: Node, chosen: bool) -> bool:
+        if part.task.node.is_wired:
             return False
         takes_time = bits > 0.0 and station.downlink.rate_bps < math.inf
-        return takes_time or bool(hindrance(work, station, chosen))
+        return takes_time or bool(hindrance(part, station, chosen))
 
-    def _downlink(self, device: Device) -> Downlink:
-        if device.downlink is None:
-            device.downlink = Downlink(self.context, device.name)
-        return device.downlink
+    def _downlink(self, device: Node) -> Receiver:
+        if device.receiver is None:
+            device.receiver = Receiver(self.context, device.name)
+        return device.receiver
 
 
 @final
 class Download(Deliver):
     """What a part brings to its device before it starts."""
 
-    def __init__(self, context: Context, backhaul: Backhaul | None, cloud: Station) -> None:
+    def __init__(self, context: Context, backhaul: Backhaul | None, cloud: Node) -> None:
         super().__init__(context, backhaul)
         self.cloud = cloud
 
-    def is_needed(self, job: Job) -> bool:
-        return job.download_bits > 0.0
+    def is_needed(self, task: TaskState) -> bool:
+        return task.download_bits > 0.0
 
-    def bits(self, work: Work) -> float:
-        return work.job.download_bits
+    def bits(self, part: PartState) -> float:
+        return part.task.download_bits
 
-    def source(self, work: Work) -> Station | None:
-        return self.cloud if work.job.flow.kind.from_cloud else None
+    def source(self, part: PartState) -> Node | None:
+        return self.cloud if part.task.flow.kind.from_cloud else None
 
 
 @final
 class Answer(Deliver):
     """A result comes back from a server. A task with cycles has one, even of no bits."""
 
-    def is_needed(self, job: Job) -> bool:
-        return not job.flow.kind.to_station and (job.cycles > 0.0 or job.result_bits > 0.0)
+    def is_needed(self, task: TaskState) -> bool:
+        return not task.flow.kind.to_station and (task.cycles > 0.0 or task.result_bits > 0.0)
 
-    def bits(self, work: Work) -> float:
-        return work.job.result_bits
+    def bits(self, part: PartState) -> float:
+        return part.task.result_bits
 
-    def source(self, work: Work) -> Station | None:
-        return work.route.host
+    def source(self, part: PartState) -> Node | None:
+        return part.route.host
 
 
-def local_steps(context: Context, backhaul: Backhaul | None, cloud: Station) -> Steps:
+def local_steps(context: Context, backhaul: Backhaul | None, cloud: Node) -> Steps:
     return Steps([Download(context, backhaul, cloud), Compute(), Report()])
 
 
-def remote_steps(context: Context, backhaul: Backhaul | None, cloud: Station) -> Steps:
+def remote_steps(context: Context, backhaul: Backhaul | None, cloud: Node) -> Steps:
     out: list[Step] = [Download(context, backhaul, cloud), Upload()]
     onward: list[Step] = [] if backhaul is None else [Cross(backhaul)]
     return Steps([*out, *onward, Compute(), Answer(context, backhaul)], len(out))

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any, final
 
 from edgelark.simcore.errors import ImpossibleAction
-from edgelark.simcore.kernel.routing import bounds
-from edgelark.simcore.kernel.routing.caches import ServiceCache
+from edgelark.simcore.kernel.caches.cache import ServiceCache
+from edgelark.simcore.kernel.plans import bounds
 from edgelark.simcore.state import State
 
 

@@ -9,14 +9,14 @@ from mypy_extensions import i64
 
 from edgelark.simcore.errors import AgentError, ImpossibleAction
 from edgelark.simcore.hooks import Ask, Drop, Hold, check_hooks, overrides, skips_on_task
-from edgelark.simcore.kernel.core.graph import Piece
-from edgelark.simcore.kernel.core.job import Job
+from edgelark.simcore.kernel.core.graph import SubtaskState
 from edgelark.simcore.kernel.core.route import Decider
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import NOTICE, TICK, to_ns
 from edgelark.simcore.kernel.events.heap import Event
-from edgelark.simcore.kernel.routing.bounds import within
-from edgelark.simcore.kernel.routing.choices import HOLD
-from edgelark.simcore.kernel.routing.graph_plans import GraphPlans
+from edgelark.simcore.kernel.plans.bounds import within
+from edgelark.simcore.kernel.plans.choices import HOLD
+from edgelark.simcore.kernel.plans.subtasks import GraphPlans
 from edgelark.simcore.kernel.routing.graph_router import GraphRouter
 from edgelark.simcore.kernel.views.commands import CheckedCommands
 from edgelark.simcore.kernel.views.failures import failure
@@ -28,7 +28,8 @@ from edgelark.simcore.vocabulary import UNFINISHED
 
 @final
 class HookCaller(Decider):
-    def __init__(self, world: World, agent: Any, group: str) -> None:
+    def __init__(self, world: World, agent: Any, group: str, groups: set[str]) -> None:
+        """`group` is the one that has this agent to itself, if any. `groups` are all of its own."""
         super().__init__()
         check_hooks(agent)
         self.places_subtasks = overrides(agent, "on_ready")
@@ -36,19 +37,19 @@ class HookCaller(Decider):
         self.world = world
         self.agent = agent
         self.name: str = type(agent).__name__
-        self.view = View(world, f"group/{group}" if group else "", self)
+        self.view = View(world, f"group/{group}" if group else "", groups)
         self.hears_done = overrides(agent, "on_done")
         self.constant: object = None  # the plan of an agent that never varies, which spares asking
         self.at_ticks: list[Event] = []  # what else happens at each of its ticks
         self.tick_event: i64 = -1  # the latest in the trace
         self.awaits_tick_s = False
         # The hook that is being called, which a copy that is made meanwhile must call again:
-        self.deciding: Job | None = None
+        self.deciding: TaskState | None = None
         self.calling: Question | None = None
         # For a stepper:
         self.asking = False
-        self.asked_about: Job | None = None
-        self.asked_piece: Piece | None = None
+        self.asked_about: TaskState | None = None
+        self.asked_subtask: SubtaskState | None = None
         self.ended: list[Task] | None = None
 
     def copied(self) -> None:
@@ -85,61 +86,61 @@ class HookCaller(Decider):
             return [f"{self.name} sets no tick_s, so on_tick never runs."]
         return []
 
-    def decide(self, job: Job) -> None:
+    def decide(self, task: TaskState) -> None:
         answer = self.constant
         if answer is None:
-            if job.graph is not None and self.skips_on_task:
-                self._take(job, {})
+            if task.graph is not None and self.skips_on_task:
+                self._take(task, {})
                 return
             self.world.trace.asking()
-            self.deciding = job
+            self.deciding = task
             try:
-                answer = self.agent.on_task(task_of(job), self.view)
+                answer = self.agent.on_task(task_of(task), self.view)
                 self.hook_returned()
             except Exception as error:
-                raise self.failure(error, "on_task", job) from error
+                raise self.failure(error, "on_task", task) from error
             self.deciding = None
-        self._take(job, answer)
+        self._take(task, answer)
 
-    def decide_subtask(self, job: Job, piece: Piece) -> None:
-        self.world.clock.schedule(self.world.clock.now_ns, NOTICE, Ready(self, job, piece))
+    def decide_subtask(self, task: TaskState, subtask: SubtaskState) -> None:
+        self.world.clock.schedule(self.world.clock.now_ns, NOTICE, Ready(self, task, subtask))
 
-    def take_subtask(self, job: Job, piece: Piece, answer: Any) -> None:
+    def take_subtask(self, task: TaskState, subtask: SubtaskState, answer: Any) -> None:
         world = self.world
         if isinstance(answer, Ask):
-            self._pause(job)
-            self.asked_piece = piece
+            self._pause(task)
+            self.asked_subtask = subtask
         elif isinstance(answer, Drop):
-            self._drop(job, answer, "on_ready")
+            self._drop(task, answer, "on_ready")
         else:
             try:
-                site = cast(GraphPlans, world.plans.graphs).check_subtask(job, piece, answer)
+                site = cast(GraphPlans, world.plans.graphs).check_subtask(task, subtask, answer)
                 world.choices.make(site.choices)
             except ImpossibleAction as error:
-                raise self.failure(error, f'on_ready of "{piece.vertex.name}"', job) from error
+                raise self.failure(error, f'on_ready of "{subtask.listed.name}"', task) from error
             if site.host is world.plans.serving.unbound:
-                world.plans.serving.note(job)
-            cast(GraphRouter, world.router.graphs).place_subtask(job, piece, site)
+                world.plans.serving.note(task)
+            cast(GraphRouter, world.router.graphs).place_subtask(task, subtask, site)
 
-    def notify(self, job: Job) -> None:
+    def notify(self, task: TaskState) -> None:
         """Tell the agent of an end in an event of its own, when the queues are in order again."""
         if self.ended is not None:
-            self.ended.append(task_of(job))
+            self.ended.append(task_of(task))
         if self.hears_done:
-            self.world.clock.schedule(self.world.clock.now_ns, NOTICE, Notice(self, job))
+            self.world.clock.schedule(self.world.clock.now_ns, NOTICE, Notice(self, task))
 
     def answer(self, reply: Any) -> None:
         """Go on from an `Ask` with what the hook would have returned."""
-        job, self.asked_about, self.asking = self.asked_about, None, False
-        piece, self.asked_piece = self.asked_piece, None
-        if job is None:
+        task, self.asked_about, self.asking = self.asked_about, None, False
+        subtask, self.asked_subtask = self.asked_subtask, None
+        if task is None:
             self.command(reply, "on_tick")
-        elif piece is not None:
-            self.take_subtask(job, piece, reply)
+        elif subtask is not None:
+            self.take_subtask(task, subtask, reply)
         else:
-            self._take(job, reply)
+            self._take(task, reply)
 
-    def command(self, commands: Any, hook: str, job: Job | None = None) -> None:
+    def command(self, commands: Any, hook: str, task: TaskState | None = None) -> None:
         if commands is None:
             return
         if isinstance(commands, Ask):
@@ -150,45 +151,45 @@ class HookCaller(Decider):
             self.world.choices.make(checked.choices)
             checked.carry_out()
         except Exception as error:
-            raise self.failure(error, hook, job) from error
+            raise self.failure(error, hook, task) from error
 
-    def failure(self, error: Exception, hook: str, job: Job | None = None) -> AgentError:
-        return failure(self.world, error, self.name, hook, job)
+    def failure(self, error: Exception, hook: str, task: TaskState | None = None) -> AgentError:
+        return failure(self.world, error, self.name, hook, task)
 
-    def _take(self, job: Job, answer: Any) -> None:
+    def _take(self, task: TaskState, answer: Any) -> None:
         world = self.world
-        if not isinstance(answer, (tuple, list)) and self._takes_no_plan(job, answer):
+        if not isinstance(answer, (tuple, list)) and self._takes_no_plan(task, answer):
             return
         try:
-            plan = world.plans.check(job, answer)
+            plan = world.plans.check(task, answer)
             world.choices.make(plan.choices)
         except ImpossibleAction as error:
-            raise self.failure(error, "on_task", job) from error
-        world.router.place(job, plan)
+            raise self.failure(error, "on_task", task) from error
+        world.router.place(task, plan)
 
-    def _takes_no_plan(self, job: Job, answer: Any) -> bool:
+    def _takes_no_plan(self, task: TaskState, answer: Any) -> bool:
         if isinstance(answer, Ask):
-            self._pause(job)
+            self._pause(task)
         elif isinstance(answer, Hold):
             try:
                 self.world.choices.make(HOLD)
             except ImpossibleAction as error:
-                raise self.failure(error, "on_task", job) from error
-            self.world.router.hold(job)
+                raise self.failure(error, "on_task", task) from error
+            self.world.router.hold(task)
         elif isinstance(answer, Drop):
-            self._drop(job, answer, "on_task")
+            self._drop(task, answer, "on_task")
         else:
             return False
         return True
 
-    def _drop(self, job: Job, answer: Any, hook: str) -> None:
-        if answer.task != task_of(job):
+    def _drop(self, task: TaskState, answer: Any, hook: str) -> None:
+        if answer.task != task_of(task):
             problem = ImpossibleAction(f"{hook} can drop only the task that it is given.")
-            raise self.failure(problem, hook, job) from problem
-        self.command(answer, hook, job)
+            raise self.failure(problem, hook, task) from problem
+        self.command(answer, hook, task)
 
-    def _pause(self, job: Job | None) -> None:
-        self.asking, self.asked_about = True, job
+    def _pause(self, task: TaskState | None) -> None:
+        self.asking, self.asked_about = True, task
         self.world.clock.running = False
 
 
@@ -209,7 +210,7 @@ class Question(Event):
     def returned(self) -> None:
         self.caller.hook_returned()
 
-    def call(self, hook: str, about: object, job: Job | None = None, place: str = "") -> Any:
+    def call(self, hook: str, about: object, task: TaskState | None = None, place: str = "") -> Any:
         caller = self.caller
         method = getattr(caller.agent, hook)
         caller.world.trace.asking()
@@ -218,7 +219,7 @@ class Question(Event):
             answer = method(caller.view) if about is None else method(about, caller.view)
             self.returned()
         except Exception as error:
-            raise caller.failure(error, hook + place, job) from error
+            raise caller.failure(error, hook + place, task) from error
         caller.calling = None
         return answer
 
@@ -239,37 +240,43 @@ class Again(Event):
 
 @final
 class Notice(Question):
-    def __init__(self, caller: HookCaller, job: Job) -> None:
+    def __init__(self, caller: HookCaller, task: TaskState) -> None:
         super().__init__(caller)
-        self.job = job
+        self.task = task
 
     def happen(self) -> None:
-        self.caller.world.trace.cause = self.job.event
+        self.caller.world.trace.cause = self.task.event
         self.ask()
 
     def ask(self) -> None:
-        self.caller.command(self.call("on_done", task_of(self.job), self.job), "on_done", self.job)
+        self.caller.command(
+            self.call("on_done", task_of(self.task), self.task), "on_done", self.task
+        )
 
 
 @final
 class Ready(Question):
-    def __init__(self, caller: HookCaller, job: Job, piece: Piece) -> None:
+    def __init__(self, caller: HookCaller, task: TaskState, subtask: SubtaskState) -> None:
         super().__init__(caller)
-        self.job = job
-        self.piece = piece
+        self.task = task
+        self.subtask = subtask
         self.cause = caller.world.trace.cause
 
     def happen(self) -> None:
-        job, graph = self.job, self.job.graph
+        task, graph = self.task, self.task.graph
         # Meanwhile its task may have been dropped, or placed anew.
-        if job.status == UNFINISHED and graph and graph.pieces[self.piece.index] is self.piece:
+        if (
+            task.status == UNFINISHED
+            and graph
+            and graph.subtasks[self.subtask.index] is self.subtask
+        ):
             self.caller.world.trace.cause = self.cause
             self.ask()
 
     def ask(self) -> None:
-        job, piece = self.job, self.piece
-        answer = self.call("on_ready", subtask_of(job, piece.index), job)
-        self.caller.take_subtask(job, piece, answer)
+        task, subtask = self.task, self.subtask
+        answer = self.call("on_ready", subtask_of(task, subtask.index), task)
+        self.caller.take_subtask(task, subtask, answer)
 
 
 @final

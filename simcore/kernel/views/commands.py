@@ -12,10 +12,10 @@ from mypy_extensions import i64
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Cache, Drop, Move, Place, Set, Submit
-from edgelark.simcore.kernel.core.job import Job
-from edgelark.simcore.kernel.core.nodes import Device, Node
-from edgelark.simcore.kernel.core.route import Route, Routes
-from edgelark.simcore.kernel.routing import bounds, choices
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.route import CheckedPlan, Route
+from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.plans import bounds, choices
 from edgelark.simcore.kernel.views.caches import cache_to_set, checked_services
 from edgelark.simcore.kernel.views.charging import charger_to_set
 from edgelark.simcore.kernel.views.device import (
@@ -43,7 +43,7 @@ class Change:
 
 @final
 class DeviceChange(Change):
-    def __init__(self, world: World, device: Device, given: Any) -> None:
+    def __init__(self, world: World, device: Node, given: Any) -> None:
         self.device = device
         power_w, self.subcarriers = bounds.checked_sending(
             world.band, device, given.power_w, given.subcarriers
@@ -55,7 +55,7 @@ class DeviceChange(Change):
         self.frequency_hz: float | None = None
         self.share: float | None = None
         if power_w is not None:
-            most_w = device.uplink.transmitter.max_w
+            most_w = device.transmitter.hardware.max_w
             if not most_w:
                 raise ImpossibleAction(
                     f"{device.name} has no transmitter power to set. Give it one."
@@ -67,9 +67,9 @@ class DeviceChange(Change):
                 )
         if given.frequency_hz is not None:
             self.frequency_hz = bounds.checked_frequency_hz(
-                device.cpu, device.name, given.frequency_hz
+                device.processor, device.name, given.frequency_hz
             )
-            self.choices |= choices.in_clock(device.cpu, self.frequency_hz)
+            self.choices |= choices.in_clock(device.processor, self.frequency_hz)
         if given.battery_share is not None:
             supply = device.supply
             if supply is None or not (supply.has_grid and supply.battery.capacity_j):
@@ -91,10 +91,10 @@ class DeviceChange(Change):
         )
         if self.share is not None and device.supply is not None:
             device.supply.set_battery_share(self.share)
-        if self.frequency_hz is not None and device.cpu is not None:
-            device.cpu.set_frequency(self.frequency_hz)
+        if self.frequency_hz is not None and device.processor is not None:
+            device.processor.set_frequency(self.frequency_hz)
         if self.power_w is not None or width is not None:
-            device.uplink.change(self.power_w, width)
+            device.transmitter.change(self.power_w, width)
 
 
 @final
@@ -148,8 +148,8 @@ class CheckedCommands:
         self.world = world
         self.choices: i64 = 0
         self.changes: list[Change] = []
-        self.fates: dict[Job, Routes | None] = {}  # None for a drop
-        self.kept_shares: dict[Job, float] = {}
+        self.fates: dict[TaskState, CheckedPlan | None] = {}  # None for a drop
+        self.kept_shares: dict[TaskState, float] = {}
         self.submissions: list[Submission] = []
         many = isinstance(commands, list) or (
             isinstance(commands, Iterable)
@@ -175,7 +175,7 @@ class CheckedCommands:
             self.changes.append(ChargerChange(world, command))
         elif isinstance(command, Set):
             device = self._owner(given.device)
-            if device.wired:
+            if device.is_wired:
                 raise unknown("device", device.name, [each.name for each in world.devices])
             change = DeviceChange(world, device, command)
             self.changes.append(change)
@@ -188,58 +188,60 @@ class CheckedCommands:
             flow = find_flow(self._owner(given.device), given.flow)
             self.submissions.append(checked_submission(flow, given.attributes))
         elif isinstance(command, Place):
-            job = self._job(given.task)
-            self._place(job, world.plans.check(job, given.parts), _flag(given.keep_progress))
+            task = self._state(given.task)
+            self._place(task, world.plans.check(task, given.parts), _flag(given.keep_progress))
         elif isinstance(command, Drop):
-            self.fates[self._job(given.task)] = None
+            self.fates[self._state(given.task)] = None
             self.choices |= choices.DROP
         else:
             raise ImpossibleAction(
                 f"{command!r} is no command. Give Place, Submit, Drop, Set, Move or Cache."
             )
 
-    def _place(self, job: Job, plan: Routes, keep_progress: bool) -> None:
-        if keep_progress and job.graph is not None:
+    def _place(self, task: TaskState, plan: CheckedPlan, keep_progress: bool) -> None:
+        if keep_progress and task.graph is not None:
             raise ImpossibleAction("keep_progress cannot be combined with a task graph.")
         self.choices |= plan.choices
-        kept = self.kept_shares[job] = job.computed_share() if keep_progress and job.cycles else 0.0
+        kept = self.kept_shares[task] = (
+            task.computed_share() if keep_progress and task.cycles else 0.0
+        )
         if kept < 1.0 - 1e-12:  # or nothing is left to place, and its result goes on its way
-            self.fates[job] = _scaled(plan, 1.0 - kept) if kept else plan
+            self.fates[task] = _scaled(plan, 1.0 - kept) if kept else plan
 
-    def _owner(self, node: object) -> Device:
+    def _owner(self, node: object) -> Node:
         if isinstance(node, DeviceView):
             return find_owner(self.world, node.name)
         return find_owner(self.world, node.name if isinstance(node, StationView) else node)
 
-    def _job(self, task: object) -> Job:
+    def _state(self, task: object) -> TaskState:
         if not isinstance(task, Task):
             raise ImpossibleAction(f"{task!r} is no task. Give the task that a hook received.")
-        job = task._job
-        if job.flow.router is not self.world.router:
-            raise ImpossibleAction(f"task {job.id} belongs to another run.")
-        if job.status != UNFINISHED:
-            raise ImpossibleAction(f"task {job.id} has ended already ({task.status}).")
-        if job in self.fates or job in self.kept_shares:
-            raise ImpossibleAction(f"task {job.id} is placed or dropped twice in one call.")
-        return job
+        state = task._state
+        if state.flow.router is not self.world.router:
+            raise ImpossibleAction(f"task {state.id} belongs to another run.")
+        if state.status != UNFINISHED:
+            raise ImpossibleAction(f"task {state.id} has ended already ({task.status}).")
+        if state in self.fates or state in self.kept_shares:
+            raise ImpossibleAction(f"task {state.id} is placed or dropped twice in one call.")
+        return state
 
     def _decide_fates(self, cause: int) -> None:
         router, trace, fates = self.world.router, self.world.trace, self.fates
         recalled = [
-            job for job, plan in fates.items() if plan is not None and job.routes is not None
+            task for task, plan in fates.items() if plan is not None and task.routes is not None
         ]
         trace.cause = cause
-        for job in recalled:
-            trace.note_task("recall", job)
+        for task in recalled:
+            trace.note_task("recall", task)
         router.drop_and_recall(
-            [job for job, plan in fates.items() if plan is None], "agent", recalled
+            [task for task, plan in fates.items() if plan is None], "agent", recalled
         )
-        for job, plan in fates.items():
-            router.held.pop(job.id, None)
-            if plan is not None and job.status == UNFINISHED:
+        for task, plan in fates.items():
+            router.held.pop(task.id, None)
+            if plan is not None and task.status == UNFINISHED:
                 trace.cause = cause
-                job.kept_share = self.kept_shares[job]
-                router.place(job, plan)
+                task.kept_share = self.kept_shares[task]
+                router.place(task, plan)
 
 
 def _flag(keep_progress: Any) -> bool:
@@ -248,11 +250,11 @@ def _flag(keep_progress: Any) -> bool:
     return bool(keep_progress)
 
 
-def _scaled(plan: Routes, factor: float) -> Routes:
+def _scaled(plan: CheckedPlan, factor: float) -> CheckedPlan:
     routes = [
         Route(r.steps, r.host, r.share * factor, r.via, r.power_w, r.subcarriers, r.frequency_hz)
         for r in plan.routes
     ]
-    scaled = Routes(routes, plan.target, plan.code, plan.plan)
+    scaled = CheckedPlan(routes, plan.target, plan.code, plan.plan)
     scaled.is_unbound = plan.is_unbound
     return scaled

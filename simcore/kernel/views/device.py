@@ -9,9 +9,9 @@ from typing import Any, final
 
 from edgelark.simcore import limits
 from edgelark.simcore.errors import ImpossibleAction, nearest
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.plans.bounds import subcarrier_range, whole, within
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
-from edgelark.simcore.kernel.routing.bounds import subcarrier_range, whole, within
 from edgelark.simcore.kernel.views import steering
 from edgelark.simcore.kernel.views.resources import (
     ProcessorView,
@@ -29,7 +29,7 @@ def unknown(what: str, name: object, known: Iterable[str]) -> ImpossibleAction:
     return ImpossibleAction(f"there is no {what} {name!r}. {nearest(str(name), known)}")
 
 
-def find_station(world: World, name: object) -> Station:
+def find_station(world: World, name: object) -> Node:
     station = world.stations.get(name) if isinstance(name, str) else None
     if station is None and isinstance(name, str) and name == "serving":
         station = world.plans.serving.stand_in()
@@ -38,14 +38,14 @@ def find_station(world: World, name: object) -> Station:
     return station
 
 
-def find_owner(world: World, name: object) -> Device:
+def find_owner(world: World, name: object) -> Node:
     device = world.owners.get(name) if isinstance(name, str) else None
     if device is None:
         raise unknown("device", name, world.owners)
     return device
 
 
-def find_flow(device: Device, name: object) -> Flow:
+def find_flow(device: Node, name: object) -> Flow:
     for flow in device.flows:
         if isinstance(name, str) and flow.kind.name == name:
             return flow
@@ -56,7 +56,7 @@ def find_flow(device: Device, name: object) -> Flow:
 class DeviceView(State):
     """A device, as it is now."""
 
-    def __init__(self, world: World, device: Device) -> None:
+    def __init__(self, world: World, device: Node) -> None:
         self._world = world
         self._device = device
 
@@ -142,32 +142,32 @@ class DeviceView(State):
     @property
     def cpu(self) -> ProcessorView | None:
         """Its processor; None without one."""
-        return processor_view(self._device.cpu)
+        return processor_view(self._device.processor)
 
     @property
     def uplink(self) -> QueueView:
         """The queue of its transmitter."""
-        return QueueView(self._device.uplink)
+        return QueueView(self._device.transmitter)
 
     @property
     def power_w(self) -> float:
         """The power that a transfer gets by default."""
-        return self._device.uplink.power_w
+        return self._device.transmitter.power_w
 
     @property
     def max_power_w(self) -> float:
         """The highest power that one link may radiate."""
-        return self._device.uplink.transmitter.max_w
+        return self._device.transmitter.hardware.max_w
 
     def drawn_w(self, power_w: Any = None) -> float:
         """Return what a link draws while it radiates `power_w`; by default, its usual power."""
         watts = self.power_w if power_w is None else within("power_w", power_w, 0.0, math.inf)
-        return self._device.uplink.transmitter.drawn_w(watts)
+        return self._device.transmitter.hardware.drawn_w(watts)
 
     @property
     def subcarriers(self) -> int:
         """The number of subcarriers that a transfer asks for by default."""
-        return self._device.uplink.subcarriers
+        return self._device.transmitter.subcarriers
 
     @property
     def subcarrier_range(self) -> tuple[int, int]:
@@ -180,7 +180,7 @@ class DeviceView(State):
         Args:
             subcarriers: How many; by default, the device's setting.
         """
-        return self._device.uplink.transmitter.power_range_w(self._width(subcarriers))
+        return self._device.transmitter.hardware.power_range_w(self._width(subcarriers))
 
     @property
     def station(self) -> str | None:
@@ -227,7 +227,7 @@ class DeviceView(State):
         device, found = self._device, self._station(station)
         watts = within("power_w", power_w, 0.0, math.inf) if power_w else self.power_w
         rate_bps = found.uplink.outlook(device, found, watts, self._width(subcarriers))[1]
-        return device.uplink.transmitter.rate_bps or rate_bps
+        return device.transmitter.hardware.rate_bps or rate_bps
 
     def radio_wait_s(self, subcarriers: Any = None) -> float:
         """Return how long a new transfer can expect to wait for its station's radio.
@@ -246,7 +246,7 @@ class DeviceView(State):
             subcarriers: How many; by default, the device's setting.
         """
         station = self._device.station
-        if station is None or not isinstance(station.uplink, Ofdma) or self._device.wired:
+        if station is None or not isinstance(station.uplink, Ofdma) or self._device.is_wired:
             return 0.0, math.inf
         watts = within("power_w", power_w, 0.0, math.inf) if power_w else self.power_w
         width, band = self._width(subcarriers), station.uplink.band
@@ -255,7 +255,7 @@ class DeviceView(State):
     @property
     def loss(self) -> float:
         """The chance that an attempt to send is lost, collisions apart."""
-        return self._device.uplink.transmitter.loss.probability
+        return self._device.transmitter.hardware.loss.probability
 
     @property
     def on(self) -> bool:
@@ -310,7 +310,7 @@ class DeviceView(State):
     @property
     def idle_w(self) -> float:
         """What it draws by being on."""
-        cpu = self._device.cpu
+        cpu = self._device.processor
         return 0.0 if cpu is None else cpu.chip.idle_w
 
     @property
@@ -333,7 +333,7 @@ class DeviceView(State):
             return self.subcarriers
         return whole("subcarriers", subcarriers, 1, limits.SUBCARRIERS)
 
-    def _station(self, name: Any) -> Station:
+    def _station(self, name: Any) -> Node:
         serving = self._device.station
         return (
             serving

@@ -3,16 +3,16 @@
 import traceback
 
 from edgelark.simcore.errors import AgentError, ImpossibleAction
-from edgelark.simcore.kernel.core.job import Job
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.scenario.plugins import users_frames
 
 
 def failure(
-    world: World, error: BaseException, who: str, hook: str, job: Job | None = None
+    world: World, error: BaseException, who: str, hook: str, task: TaskState | None = None
 ) -> AgentError:
-    about = f", for task {job.id} of {job.device.name}" if job else ""
+    about = f", for task {task.id} of {task.node.name}" if task else ""
     lines = [f"{who} failed in {hook} at {to_s(world.clock.now_ns):.9g} s{about}: "]
     if isinstance(error, ImpossibleAction):
         lines[0] += str(error)

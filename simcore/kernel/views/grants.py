@@ -7,19 +7,19 @@ from typing import Any
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Grant
-from edgelark.simcore.kernel.radio.medium import Allotment, Medium, Transfer
+from edgelark.simcore.kernel.plans.bounds import checked_power_w, checked_subcarriers, within
+from edgelark.simcore.kernel.radio.medium import Allotment, Medium, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
-from edgelark.simcore.kernel.routing.bounds import checked_power_w, checked_subcarriers, within
 from edgelark.simcore.kernel.views import resources
 
 
 def checked_grants(medium: Medium, answer: Any) -> list[Allotment]:
     if not isinstance(answer, Mapping):
         raise ImpossibleAction(f"the answer is {answer!r}. Give {{transfer: Grant(...)}}.")
-    grants: list[tuple[Transfer, Any]] = []
+    grants: list[tuple[TransferState, Any]] = []
     for view, grant in answer.items():
-        unit = view._work.unit if isinstance(view, resources.Transfer) else None
-        if not isinstance(unit, Transfer) or unit.medium is not medium:
+        unit = view._state.unit if isinstance(view, resources.Transfer) else None
+        if not isinstance(unit, TransferState) or unit.medium is not medium:
             raise ImpossibleAction(f"{view!r} is not one of link.transfers.")
         if not isinstance(grant, Grant):
             raise ImpossibleAction(f"{grant!r} is no Grant.")
@@ -27,7 +27,7 @@ def checked_grants(medium: Medium, answer: Any) -> list[Allotment]:
     return _subcarriers(medium, grants) if isinstance(medium, Ofdma) else _shares(grants)
 
 
-def _shares(grants: list[tuple[Transfer, Any]]) -> list[Allotment]:
+def _shares(grants: list[tuple[TransferState, Any]]) -> list[Allotment]:
     found, total = list[Allotment](), 0.0
     for transfer, grant in grants:
         if grant.subcarriers is not None or grant.power_w is not None:
@@ -40,7 +40,7 @@ def _shares(grants: list[tuple[Transfer, Any]]) -> list[Allotment]:
     return found
 
 
-def _subcarriers(medium: Ofdma, grants: list[tuple[Transfer, Any]]) -> list[Allotment]:
+def _subcarriers(medium: Ofdma, grants: list[tuple[TransferState, Any]]) -> list[Allotment]:
     """Honour the subcarriers that are named, then give each count the lowest of the least used."""
     band, taken = medium.band, dict[int, int]()
     found: list[Allotment] = []
@@ -79,7 +79,7 @@ def _subcarriers(medium: Ofdma, grants: list[tuple[Transfer, Any]]) -> list[Allo
     return found
 
 
-def _named(medium: Ofdma, transfer: Transfer, asked: Any, taken: dict[int, int]) -> list[int]:
+def _named(medium: Ofdma, transfer: TransferState, asked: Any, taken: dict[int, int]) -> list[int]:
     band, most = medium.band, int(medium.most_users)
     if not hasattr(asked, "__iter__"):
         raise ImpossibleAction(f"subcarriers is {asked!r}. Give a count or a list of indices.")
@@ -104,5 +104,5 @@ def _power_w(allotment: Allotment, given: Any) -> float:
     transfer, width = allotment.transfer, len(allotment.subcarriers)
     if given is not None:
         return checked_power_w(transfer.device(), given, width)
-    least_w, most_w = transfer.device().uplink.transmitter.power_range_w(width)
+    least_w, most_w = transfer.device().transmitter.hardware.power_range_w(width)
     return min(max(transfer.asked_w, least_w), most_w)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, final
 
 from edgelark.simcore.hooks import Submit
-from edgelark.simcore.kernel.core.job import Follower, Job
+from edgelark.simcore.kernel.core.task import Follower, TaskState
 from edgelark.simcore.kernel.views.commands import CheckedCommands
 from edgelark.simcore.kernel.views.task import task_of
 from edgelark.simcore.kernel.views.world import View
@@ -17,8 +17,8 @@ class Awaiting(Follower):
     def __init__(self, event: Any) -> None:
         self.event = event
 
-    def follow(self, job: Job | None) -> None:
-        self.event.succeed(None if job is None else task_of(job))
+    def follow(self, task: TaskState | None) -> None:
+        self.event.succeed(None if task is None else task_of(task))
 
 
 @final

@@ -14,12 +14,12 @@ from edgelark.simcore import limits
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.compute.divided import AgentDivided
 from edgelark.simcore.kernel.compute.processor import Processor
-from edgelark.simcore.kernel.core.nodes import Device, Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.plans.bounds import checked_indices
 from edgelark.simcore.kernel.radio import medium
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
-from edgelark.simcore.kernel.routing.bounds import checked_indices
 from edgelark.simcore.kernel.views import steering
 from edgelark.simcore.kernel.views.caches import CacheView
 from edgelark.simcore.kernel.views.charging import charger_of
@@ -35,13 +35,13 @@ def _count(number: float) -> Any:
     return int(number)
 
 
-def channel_to(station: Station) -> Channel:
+def channel_to(station: Node) -> Channel:
     if not isinstance(station.uplink, Ofdma):
         raise ImpossibleAction("links have a gain only under ofdma.")
     return station.uplink.band.channel
 
 
-def gains_now(device: Device, station: Station, subcarriers: Iterable[Any]) -> list[float]:
+def gains_now(device: Node, station: Node, subcarriers: Iterable[Any]) -> list[float]:
     channel = channel_to(station)
     indices = vec[i64](checked_indices(cast(Ofdma, station.uplink).band, subcarriers))
     fades, mean = vec[float]([0.0] * len(indices)), channel.mean_gain(device, station)
@@ -56,7 +56,7 @@ class Transfer(WorkView):
     @property
     def device(self) -> str:
         """The name of the device that sends it."""
-        return self._work.job.device.name
+        return self._state.task.node.name
 
     @property
     def size_bits(self) -> float:
@@ -71,23 +71,23 @@ class Transfer(WorkView):
     @property
     def power_w(self) -> float:
         """The power that it asks for."""
-        return self._work.route.power_w or self._work.job.device.uplink.power_w
+        return self._state.route.power_w or self._state.task.node.transmitter.power_w
 
     @property
     def subcarriers(self) -> int:
         """The number of subcarriers that it asks for."""
-        return self._work.route.subcarriers or self._work.job.device.uplink.subcarriers
+        return self._state.route.subcarriers or self._state.task.node.transmitter.subcarriers
 
     @property
     def granted(self) -> tuple[int, ...]:
         """The indices of the subcarriers that it holds."""
-        unit = self._work.unit
-        return tuple(unit.granted()) if isinstance(unit, medium.Transfer) else ()
+        unit = self._state.unit
+        return tuple(unit.granted()) if isinstance(unit, medium.TransferState) else ()
 
     def gains(self, subcarriers: Iterable[int]) -> list[float]:
         """Return its linear power gains on `subcarriers`, some indices, in this fading block."""
-        work, device = self._work, self._work.job.device
-        return gains_now(device, device.uplink.station_for(work), subcarriers)
+        part, device = self._state, self._state.task.node
+        return gains_now(device, device.transmitter.station_for(part), subcarriers)
 
 
 class QueueView(State):
@@ -98,7 +98,7 @@ class QueueView(State):
 
     def __repr__(self) -> str:
         resource = self._resource
-        name = f"{resource.node} {resource.kind.name}"
+        name = f"{resource.name} {resource.kind.name}"
         return f"<{name}: running {self.running}, waiting {self.waiting}>"
 
     @property
@@ -109,12 +109,12 @@ class QueueView(State):
     @property
     def running(self) -> list[WorkView]:
         """The parts that hold a core or a link."""
-        return [view_of(work) for work in self._resource.running.members()]
+        return [view_of(part) for part in self._resource.running.members()]
 
     @property
     def waiting(self) -> list[WorkView]:
         """The waiting parts, the next to be served first."""
-        return [view_of(work) for work in self._resource.waiting_in_order()]
+        return [view_of(part) for part in self._resource.waiting_in_order()]
 
     @property
     def length(self) -> int:
@@ -181,7 +181,7 @@ class ServerView(ProcessorView):
     @property
     def name(self) -> str:
         """Its station's name, or "cloud"."""
-        return self._resource.node
+        return self._resource.name
 
     @property
     def parts(self) -> list[WorkView]:
@@ -199,7 +199,7 @@ def processor_view(processor: Processor | None) -> ProcessorView | None:
 class LinkView(State):
     """A station's radio, for uploads."""
 
-    def __init__(self, station: Station) -> None:
+    def __init__(self, station: Node) -> None:
         self._station = station
 
     @property
@@ -210,8 +210,8 @@ class LinkView(State):
     @property
     def transfers(self) -> list[Transfer]:
         """The transfers that send and those that wait to, in order of entry."""
-        works = [transfer.part() for transfer in self._station.uplink.transfers()]
-        return [Transfer(work, number_of(work)) for work in works]
+        parts = [transfer.carried() for transfer in self._station.uplink.transfers()]
+        return [Transfer(part, number_of(part)) for part in parts]
 
     @property
     def subcarriers(self) -> Any:
@@ -253,7 +253,7 @@ class LinkView(State):
 class StationView(State):
     """A base station."""
 
-    def __init__(self, world: World, station: Station) -> None:
+    def __init__(self, world: World, station: Node) -> None:
         self._world = world
         self._station = station
 
@@ -303,7 +303,7 @@ class StationView(State):
     @property
     def server(self) -> ProcessorView | None:
         """Its processor; None without one."""
-        return processor_view(self._station.server)
+        return processor_view(self._station.processor)
 
     @property
     def cache(self) -> CacheView | None:

@@ -6,10 +6,10 @@ from typing import final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import SCHEDULER
 from edgelark.simcore.kernel.events.timer import Timer
-from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, Transfer
+from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, TransferState
 from edgelark.simcore.kernel.views.caller import HookCaller, Question
 from edgelark.simcore.kernel.views.grants import checked_grants
 from edgelark.simcore.kernel.views.resources import LinkView
@@ -38,7 +38,7 @@ class Division(Question):
 
 @final
 class LinkQuestion(Division):
-    def __init__(self, caller: HookCaller, station: Station) -> None:
+    def __init__(self, caller: HookCaller, station: Node) -> None:
         super().__init__(caller)
         self.station = station
 
@@ -80,18 +80,18 @@ class EndOfInstant(Timer):
 
 @final
 class AgentScheduler(Scheduler):
-    def __init__(self, caller: HookCaller, station: Station) -> None:
+    def __init__(self, caller: HookCaller, station: Node) -> None:
         self.question = LinkQuestion(caller, station)
         caller.at_ticks.append(self.question)
 
-    def joined(self, medium: Medium, transfer: Transfer) -> None:
+    def joined(self, medium: Medium, transfer: TransferState) -> None:
         medium.hold(transfer, "scheduler")
         self.question.pose()
 
     def left(self, medium: Medium) -> None:
         self.question.pose()
 
-    def changed(self, medium: Medium, transfer: Transfer) -> None:
+    def changed(self, medium: Medium, transfer: TransferState) -> None:
         self.question.pose()
 
     def stalled(self, medium: Medium) -> None:

@@ -8,8 +8,8 @@ from typing import Any, final
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.compute.divided import AgentDivided, Divider
-from edgelark.simcore.kernel.core.job import Work
-from edgelark.simcore.kernel.routing.bounds import checked_frequency_hz
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.plans.bounds import checked_frequency_hz
 from edgelark.simcore.kernel.views.caller import HookCaller
 from edgelark.simcore.kernel.views.resources import ServerView
 from edgelark.simcore.kernel.views.scheduling import Division
@@ -34,7 +34,7 @@ class ServerQuestion(Division):
 
     def ask_again(self) -> None:
         server = self.server
-        place = f" at {server.node}"
+        place = f" at {server.name}"
         answer = self.call("on_server", ServerView(server), None, place)
         try:
             clocks_hz = checked_clocks_hz(server, answer)
@@ -53,25 +53,25 @@ class AgentDivider(Divider):
         self.question.pose()
 
 
-def checked_clocks_hz(server: AgentDivided, answer: Any) -> dict[Work, float]:
+def checked_clocks_hz(server: AgentDivided, answer: Any) -> dict[PartState, float]:
     if not isinstance(answer, Mapping):
         raise ImpossibleAction(f"the answer is {answer!r}. Give {{part: hertz}}.")
-    clocks_hz: dict[Work, float] = {}
+    clocks_hz: dict[PartState, float] = {}
     total_hz = 0.0
     for view, given in answer.items():
         if (
             not isinstance(view, WorkView)
-            or view._work.resource is not server
-            or view._work.unit is None
+            or view._state.resource is not server
+            or view._state.unit is None
         ):
             raise ImpossibleAction(f"{view!r} is not one of server.parts.")
         pauses = isinstance(given, Real) and not isinstance(given, bool) and bool(given == 0)
-        clock_hz = 0.0 if pauses else checked_frequency_hz(server, server.node, given)
-        clocks_hz[view._work] = clock_hz
+        clock_hz = 0.0 if pauses else checked_frequency_hz(server, server.name, given)
+        clocks_hz[view._state] = clock_hz
         total_hz += clock_hz
     most_hz = server.units * server.chip.max_hz
     if total_hz > most_hz * (1.0 + 1e-6):
         raise ImpossibleAction(
-            f"the clocks add up to {total_hz:g} Hz, and {server.node} has {most_hz:g} Hz in all."
+            f"the clocks add up to {total_hz:g} Hz, and {server.name} has {most_hz:g} Hz in all."
         )
     return clocks_hz

@@ -6,11 +6,11 @@ import math
 from typing import Any, Final, final
 
 from edgelark.simcore.errors import ImpossibleAction
-from edgelark.simcore.kernel.core.nodes import Node
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.mobility.propulsion import Drive
 from edgelark.simcore.kernel.mobility.steered import Steered
-from edgelark.simcore.kernel.routing.bounds import within
+from edgelark.simcore.kernel.plans.bounds import within
 from edgelark.simcore.kernel.world import World
 
 _FARTHEST_M: Final = 1e8

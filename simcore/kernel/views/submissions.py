@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Final
 
 from edgelark.simcore.errors import ImpossibleAction, nearest
-from edgelark.simcore.kernel.routing.bounds import whole, within
+from edgelark.simcore.kernel.plans.bounds import whole, within
 from edgelark.simcore.kernel.workload.flow import ATTRIBUTES, SERVICE, Flow
 from edgelark.simcore.kernel.workload.submission import Submission
 from edgelark.simcore.scenario import workload

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, cast, final
 
-from edgelark.simcore.kernel.core.graph import NOT_YET, GraphTask, Piece
+from edgelark.simcore.kernel.core.graph import NOT_YET, GraphState, SubtaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.vocabulary import CPU, DROPPED
 
@@ -27,7 +27,7 @@ class Subtask:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Subtask):
             return False
-        return other._index == self._index and other._task._job is self._task._job
+        return other._index == self._index and other._task._state is self._task._state
 
     def __hash__(self) -> int:
         return self._number * 1_000_003 + self._index
@@ -48,7 +48,7 @@ class Subtask:
     @property
     def name(self) -> str:
         """Its name in the graph."""
-        return self._piece().vertex.name
+        return self._subtask().listed.name
 
     @property
     def cycles(self) -> float:
@@ -68,48 +68,48 @@ class Subtask:
     @property
     def predecessors(self) -> dict[Subtask, float]:
         """Those that it comes after, each with the bits that it gets from them."""
-        values, edges = self._graph().amounts.values, self._piece().vertex.ins
+        values, edges = self._graph().amounts.values, self._subtask().listed.edges_in
         return {Subtask(self._task, e.source, self._number): values[e.part] for e in edges}
 
     @property
     def successors(self) -> dict[Subtask, float]:
         """Those that come after it, each with the bits that it sends them."""
-        values, edges = self._graph().amounts.values, self._piece().vertex.outs
+        values, edges = self._graph().amounts.values, self._subtask().listed.edges_out
         return {Subtask(self._task, e.target, self._number): values[e.part] for e in edges}
 
     @property
     def at(self) -> str | None:
         """Where the scenario pins it."""
-        return self._piece().vertex.pin or None
+        return self._subtask().listed.pin or None
 
     @property
     def target(self) -> str | None:
         """Where it was placed."""
-        site = self._piece().site
+        site = self._subtask().site
         return None if site is None else site.compute.target()
 
     @property
     def state(self) -> str:
         """One of waiting, ready, receiving, queued, running, done and dropped."""
-        piece = self._piece()
-        if piece.end_ns != NOT_YET:
+        subtask = self._subtask()
+        if subtask.end_ns != NOT_YET:
             return "done"
-        if self._task._job.status == DROPPED:
+        if self._task._state.status == DROPPED:
             return "dropped"
-        if piece.parents_left:
+        if subtask.parents_left:
             return "waiting"
-        if piece.data_left:
-            return "ready" if piece.site is None else "receiving"
-        return "running" if piece.work is not None and piece.work.stage == CPU else "queued"
+        if subtask.data_left:
+            return "ready" if subtask.site is None else "receiving"
+        return "running" if subtask.part is not None and subtask.part.stage == CPU else "queued"
 
     @property
     def end_s(self) -> float | None:
         """The time at which it ended; None until then."""
-        end_ns = self._piece().end_ns
+        end_ns = self._subtask().end_ns
         return None if end_ns == NOT_YET else to_s(end_ns)
 
-    def _graph(self) -> GraphTask:
-        return cast(GraphTask, self._task._job.graph)
+    def _graph(self) -> GraphState:
+        return cast(GraphState, self._task._state.graph)
 
-    def _piece(self) -> Piece:
-        return self._graph().pieces[self._index]
+    def _subtask(self) -> SubtaskState:
+        return self._graph().subtasks[self._index]

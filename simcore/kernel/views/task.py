@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, final
 
-from edgelark.simcore.kernel.core.job import Job, Work
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.views.subtask import Subtask
@@ -17,15 +18,15 @@ from edgelark.simcore.vocabulary import DROPPED, REASONS, STATUSES, UNFINISHED
 class Task:
     """A task. Two views of one task are equal, so a task can be a key."""
 
-    def __init__(self, job: Job, number: int) -> None:
-        self._job = job
+    def __init__(self, task: TaskState, number: int) -> None:
+        self._state = task
         self._number = number  # its own, since a copy is hashed before its job has been filled
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Task, (self._job, self._number)
+        return Task, (self._state, self._number)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Task) and other._job is self._job
+        return isinstance(other, Task) and other._state is self._state
 
     def __hash__(self) -> int:
         return self._number
@@ -41,143 +42,143 @@ class Task:
     @property
     def device(self) -> str:
         """The name of the node that made it."""
-        return self._job.device.name
+        return self._state.node.name
 
     @property
     def flow(self) -> str:
         """The name of its flow."""
-        return self._job.flow.kind.name
+        return self._state.flow.kind.name
 
     @property
     def arrival_s(self) -> float:
         """The time at which it arrived."""
-        return to_s(self._job.arrival_ns)
+        return to_s(self._state.arrival_ns)
 
     @property
     def due_s(self) -> float | None:
         """The time of its deadline; None without one."""
-        return to_s(self._job.due_ns) if self._job.due_ns < NEVER else None
+        return to_s(self._state.due_ns) if self._state.due_ns < NEVER else None
 
     @property
     def size_bits(self) -> float:
         """The data to upload if it is offloaded; for a graph, the sum of its inputs."""
-        return self._job.size_bits
+        return self._state.size_bits
 
     @property
     def cycles(self) -> float:
         """Its work in CPU cycles; for a graph, the sum over its subtasks."""
-        return self._job.cycles
+        return self._state.cycles
 
     @property
     def result_bits(self) -> float:
         """The size of its result; for a graph, the sum of its outputs."""
-        return self._job.result_bits
+        return self._state.result_bits
 
     @property
     def result_to(self) -> str:
         """Where its result goes: "device" or "station"."""
-        return "station" if self._job.flow.kind.to_station else "device"
+        return "station" if self._state.flow.kind.to_station else "device"
 
     @property
     def download_bits(self) -> float:
         """What must come down to its device before it starts."""
-        return self._job.download_bits
+        return self._state.download_bits
 
     @property
     def priority(self) -> float:
         """Higher goes first, in a queue that is ordered by priority."""
-        return self._job.priority
+        return self._state.priority
 
     @property
     def service(self) -> int | None:
         """The number of the service that a server needs to run it, if it needs one."""
-        return None if self._job.service < 0 else int(self._job.service)
+        return None if self._state.service < 0 else int(self._state.service)
 
     @property
     def attributes(self) -> Mapping[str, Any]:
         """Its values of the flow's free-form `attributes`."""
-        return MappingProxyType(self._job.attributes or {})
+        return MappingProxyType(self._state.attributes or {})
 
     @property
     def is_graph(self) -> bool:
         """Whether it is a graph of subtasks."""
-        return self._job.graph is not None
+        return self._state.graph is not None
 
     @property
     def subtasks(self) -> dict[str, Subtask]:
         """A graph's subtasks by name, as they are listed. A plain task has none."""
-        graph = self._job.graph
+        graph = self._state.graph
         indices = {} if graph is None else graph.graph.indices
         return {name: Subtask(self, index, self._number) for name, index in indices.items()}
 
     @property
     def order(self) -> list[Subtask]:
         """Its subtasks, each after its predecessors."""
-        graph = self._job.graph
+        graph = self._state.graph
         order = [] if graph is None else graph.graph.order
         return [Subtask(self, index, self._number) for index in order]
 
     @property
     def status(self) -> str:
         """One of unfinished, on_time, late and dropped."""
-        return STATUSES[self._job.status]
+        return STATUSES[self._state.status]
 
     @property
     def reason(self) -> str | None:
         """If it was dropped, why: deadline, queue_full, agent, lost, outage or left."""
-        return REASONS[self._job.reason]
+        return REASONS[self._state.reason]
 
     @property
     def target(self) -> str | None:
         """Where it was placed; None while it is held."""
-        routes = self._job.routes
+        routes = self._state.routes
         return None if routes is None else routes.target or None
 
     @property
     def end_s(self) -> float | None:
         """The time at which it finished or was dropped; None until then."""
-        return None if self._job.status == UNFINISHED else to_s(self._job.end_ns)
+        return None if self._state.status == UNFINISHED else to_s(self._state.end_ns)
 
     @property
     def latency_s(self) -> float | None:
         """From its arrival to its end; None unless it has finished."""
-        job = self._job
-        return None if job.status in (UNFINISHED, DROPPED) else to_s(job.end_ns - job.arrival_ns)
+        task = self._state
+        return None if task.status in (UNFINISHED, DROPPED) else to_s(task.end_ns - task.arrival_ns)
 
     @property
     def progress(self) -> float:
         """The share of its cycles that are done; for a dropped task, that were done by then."""
-        job = self._job
-        if job.status == UNFINISHED:
-            return job.computed_share()
-        return job.progress if job.status == DROPPED else 1.0
+        task = self._state
+        if task.status == UNFINISHED:
+            return task.computed_share()
+        return task.progress if task.status == DROPPED else 1.0
 
     @property
     def energy_j(self) -> float:
         """The device's energy for this task, complete once the task has ended."""
-        return self._job.energy_j
+        return self._state.energy_j
 
 
-def task_of(job: Job) -> Task:
-    return Task(job, job.id)
+def task_of(task: TaskState) -> Task:
+    return Task(task, task.id)
 
 
-def subtask_of(job: Job, index: int) -> Subtask:
-    return Subtask(task_of(job), index, job.id)
+def subtask_of(task: TaskState, index: int) -> Subtask:
+    return Subtask(task_of(task), index, task.id)
 
 
 class WorkView:
     """A part of a task in a queue. Amounts are cycles on a processor and bits on a link."""
 
-    def __init__(self, work: Work, number: int) -> None:
-        self._work = work
+    def __init__(self, part: PartState, number: int) -> None:
+        self._state = part
         self._number = number
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._work, self._number)
+        return type(self), (self._state, self._number)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, WorkView) and other._work is self._work
+        return isinstance(other, WorkView) and other._state is self._state
 
     def __hash__(self) -> int:
         return self._number
@@ -188,44 +189,44 @@ class WorkView:
     @property
     def task(self) -> Task:
         """The task that it is a part of."""
-        return task_of(self._work.job)
+        return task_of(self._state.task)
 
     @property
     def part(self) -> int:
         """Its index in the plan."""
-        return self._work.index
+        return self._state.index
 
     @property
     def subtask(self) -> Subtask | None:
         """The subtask that it computes, if it is one."""
-        job, index = self._work.job, self._work.index
-        if job.graph is None or index >= job.graph.graph.size:
+        task, index = self._state.task, self._state.index
+        if task.graph is None or index >= task.graph.graph.size:
             return None
-        return subtask_of(job, index)
+        return subtask_of(task, index)
 
     @property
     def total(self) -> float:
         """The cycles or bits that it asks of this resource."""
-        return self._work.total
+        return self._state.total
 
     @property
     def remaining(self) -> float:
         """The cycles or bits that are left."""
-        work = self._work
-        return 0.0 if work.resource is None else work.resource.remaining(work)
+        part = self._state
+        return 0.0 if part.resource is None else part.resource.remaining(part)
 
     @property
     def rate(self) -> float:
         """Bits or cycles a second; under processor sharing, while it has a core."""
-        return self._work.rate
+        return self._state.rate
 
 
-def number_of(work: Work) -> int:
-    return work.job.id * 1031 + work.index
+def number_of(part: PartState) -> int:
+    return part.task.id * 1031 + part.index
 
 
-def view_of(work: Work) -> WorkView:
-    return WorkView(work, number_of(work))
+def view_of(part: PartState) -> WorkView:
+    return WorkView(part, number_of(part))
 
 
 @final

@@ -12,10 +12,10 @@ from edgelark.simcore import randomness
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Part
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.job import Job
-from edgelark.simcore.kernel.core.route import Decider, Routes
+from edgelark.simcore.kernel.core.route import CheckedPlan
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
-from edgelark.simcore.kernel.routing.bounds import within
+from edgelark.simcore.kernel.plans.bounds import within
 from edgelark.simcore.kernel.routing.graph_forecast import Unqueued
 from edgelark.simcore.kernel.routing.itinerary import Stage
 from edgelark.simcore.kernel.views import graphs
@@ -30,10 +30,10 @@ from edgelark.simcore.state import State
 class View(State):
     """What an agent sees of the run. It is read-only and live: copy a number to keep it."""
 
-    def __init__(self, world: World, name: str, decider: Decider | None) -> None:
+    def __init__(self, world: World, name: str, groups: set[str] | None) -> None:
         self._world = world
         self._name = name
-        self._decider = decider  # None sees all devices as its own
+        self._groups = groups  # of the devices that it decides for; None for all
         self._rng: Any = None
         self._devices: Any = None
         self._stations: Any = None
@@ -73,8 +73,8 @@ class View(State):
     def devices(self) -> tuple[DeviceView, ...]:
         """The devices that this agent decides for."""
         if self._devices is None:
-            world, decider = self._world, self._decider
-            own = [d for d in world.devices if decider is None or d.decider is decider]
+            world, groups = self._world, self._groups
+            own = [d for d in world.devices if groups is None or d.member.group in groups]
             self._devices = tuple([DeviceView(world, device) for device in own])
         devices: tuple[DeviceView, ...] = self._devices
         return devices
@@ -99,13 +99,13 @@ class View(State):
     @property
     def cloud(self) -> ProcessorView | None:
         """The cloud's processor; None without a cloud."""
-        return processor_view(self._world.cloud.server)
+        return processor_view(self._world.cloud.processor)
 
     def server(self, target: Any) -> ProcessorView | None:
         """Return the processor of `target`, a station's name or "cloud"; None if it has none."""
         if isinstance(target, str) and target == "cloud":
             return self.cloud
-        return processor_view(find_station(self._world, target).server)
+        return processor_view(find_station(self._world, target).processor)
 
     @property
     def held(self) -> list[Task]:
@@ -121,8 +121,8 @@ class View(State):
         """Return where a task can run: local, the device's best servers, the cloud."""
         if isinstance(task, Subtask):
             return graphs.targets(self._world, task)
-        plans = self._world.plans.candidates(task._job)
-        if task._job.graph is not None:  # whose own `target` names its pins too
+        plans = self._world.plans.candidates(task._state)
+        if task._state.graph is not None:  # whose own `target` names its pins too
             return [cast(Part, plan.plan).target for plan in plans]
         return [plan.target for plan in plans]
 
@@ -130,16 +130,18 @@ class View(State):
         """Return an estimate for sending the whole task to each of `targets`."""
         if isinstance(task, Subtask):
             return graphs.estimates(self._world, task)
-        job = task._job
-        return [self._estimate(job, plan, plan.plan) for plan in self._world.plans.candidates(job)]
+        state = task._state
+        return [
+            self._estimate(state, plan, plan.plan) for plan in self._world.plans.candidates(state)
+        ]
 
     def cheapest(self, task: Task | Subtask) -> Any:
         """Return the plan of the least cost among `estimates`; the sooner on a tie."""
         if isinstance(task, Subtask):
             return min(graphs.estimates(self._world, task)).plan
-        job, world = task._job, self._world
-        plan = world.estimator.cheapest(job, world.plans.candidates(job))
-        world.plans.remember(job, plan)
+        state, world = task._state, self._world
+        plan = world.estimator.cheapest(state, world.plans.candidates(state))
+        world.plans.remember(state, plan)
         return plan.plan
 
     def estimate(self, task: Task | Subtask, plan: Any) -> Estimate:
@@ -150,17 +152,17 @@ class View(State):
         """
         if isinstance(task, Subtask):
             return graphs.estimate(self._world, task, plan)
-        job, plans = task._job, self._world.plans
-        routes = plans.check(job, plan)
-        plans.remember(job, routes)
-        return self._estimate(job, routes, plan)
+        state, plans = task._state, self._world.plans
+        routes = plans.check(state, plan)
+        plans.remember(state, routes)
+        return self._estimate(state, routes, plan)
 
     def stages(self, task: Task, part: Any) -> list[Stage]:
         """Return what a plain task would ask of each resource in turn, under one whole `part`."""
-        job = task._job
-        if job.graph is not None:
+        state = task._state
+        if state.graph is not None:
             raise ImpossibleAction("a graph has no single list of stages. Use estimate.")
-        return self._world.estimator.stages(job, self._world.plans.check(job, part))
+        return self._world.estimator.stages(state, self._world.plans.check(state, part))
 
     def cycles_on(self, subtask: Subtask, target: Any) -> float | None:
         """Return a subtask's cycles on a target; None if it has none for that group.
@@ -210,13 +212,13 @@ class View(State):
         world.trace.note("record", cause, detail=str(name), a=number)
         world.trace.cause = cause
 
-    def _own(self, jobs: list[Job]) -> list[Task]:
-        everyone = len(self.devices) == len(self._world.devices)
-        return [task_of(job) for job in jobs if everyone or job.device.decider is self._decider]
+    def _own(self, tasks: list[TaskState]) -> list[Task]:
+        groups = None if len(self.devices) == len(self._world.devices) else self._groups
+        return [task_of(t) for t in tasks if groups is None or t.node.member.group in groups]
 
-    def _estimate(self, job: Job, routes: Routes, plan: object) -> Estimate:
+    def _estimate(self, task: TaskState, routes: CheckedPlan, plan: object) -> Estimate:
         found = self._world.estimator
-        found.estimate(job, routes)
+        found.estimate(task, routes)
         return Estimate(
             found.cost, found.delay_s, found.energy_j, found.on_time, routes.target, plan
         )

@@ -7,7 +7,7 @@ from typing import final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.job import Follower, Job
+from edgelark.simcore.kernel.core.task import Follower, TaskState
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
@@ -38,9 +38,9 @@ class Next(Follower):
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
 
-    def follow(self, job: Job | None) -> None:
+    def follow(self, task: TaskState | None) -> None:
         flow = self.flow
-        flow.event = i64(0) if job is None else job.event
+        flow.event = i64(0) if task is None else task.event
         flow.expect(flow.arrivals.next_ns(flow.key, flow.count, flow.clock.now_ns))
 
 
@@ -53,7 +53,7 @@ class ClosedLoop(Flow):
         return self.arrivals
 
     def start(self) -> None:
-        self.expect(max(self.gaps().start_ns, self.device.enters_ns))
+        self.expect(max(self.gaps().start_ns, self.node.enters_ns))
 
     def come_back(self) -> None:
         super().come_back()
@@ -64,8 +64,8 @@ class ClosedLoop(Flow):
 
     def arrive(self, values: vec[float]) -> None:
         self.next_ns = NEVER
-        self.gaps().missed = not self.device.present
-        if self.device.present:
+        self.gaps().missed = not self.node.present
+        if self.node.present:
             values[0] = min(values[0], self.bits_left())
             self.gaps().left_bits -= values[0]
             self.trace.cause = self.event

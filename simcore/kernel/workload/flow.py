@@ -10,10 +10,11 @@ from mypy_extensions import i64, u64
 
 from edgelark.simcore.kernel.core.age import Age
 from edgelark.simcore.kernel.core.graph import GraphSource
-from edgelark.simcore.kernel.core.job import Follower, Job
-from edgelark.simcore.kernel.core.nodes import Device
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Context
+from edgelark.simcore.kernel.core.route import Decider
 from edgelark.simcore.kernel.core.tally import Tally
+from edgelark.simcore.kernel.core.task import Follower, TaskState
 from edgelark.simcore.kernel.events.clock import ARRIVAL, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
@@ -66,13 +67,13 @@ class Labels(Constant):
         self.texts = texts  # the attributes that the table of tasks keeps as text
         self.services = services  # how many the scenario has
 
-    def put_on(self, job: Job, values: vec[float]) -> None:
+    def put_on(self, task: TaskState, values: vec[float]) -> None:
         attributes: dict[str, Any] = {}
         place = SERVICE
         for name, constants in self.constants.items():
             place += 1
             attributes[name] = constants[int(values[place])] if constants else values[place]
-        job.service, job.attributes = i64(values[SERVICE]), attributes
+        task.service, task.attributes = i64(values[SERVICE]), attributes
 
 
 @final
@@ -113,7 +114,8 @@ class Flow(Event):
         self,
         context: Context,
         index: i64,
-        device: Device,
+        node: Node,
+        decider: Decider,
         kind: FlowKind,
         tally: Tally,
         key: u64,
@@ -127,7 +129,8 @@ class Flow(Event):
         self.trace = context.trace
         self.router = context.router
         self.index = index  # also its turn among arrivals at one instant
-        self.device = device
+        self.node = node
+        self.decider = decider
         self.kind = kind
         self.tally = tally
         self.key = key
@@ -135,7 +138,7 @@ class Flow(Event):
         self.limit = limit  # only that of on_demand counts submitted tasks
         self.attributes = attributes
         self.submitted_attributes = submitted_attributes
-        self.age = Age(to_ns(kind.max_age_s), device.enters_ns, device.leaves_ns)
+        self.age = Age(to_ns(kind.max_age_s), node.enters_ns, node.leaves_ns)
         self.count: i64 = 0
         self.drafts: i64 = 0  # of submissions
         self.submissions: i64 = 0
@@ -161,7 +164,7 @@ class Flow(Event):
         self.expect(self.arrivals.next_ns(self.key, 0, 0))
 
     def come_back(self) -> None:
-        self.age.come_back(self.device.enters_ns, self.device.leaves_ns)
+        self.age.come_back(self.node.enters_ns, self.node.leaves_ns)
 
     def expect(self, at_ns: i64) -> None:
         self.next_ns = at_ns if float(self.count) < self.limit else NEVER
@@ -176,7 +179,7 @@ class Flow(Event):
 
     def arrive(self, values: vec[float]) -> None:
         self.expect(self.arrivals.next_ns(self.key, self.count, self.clock.now_ns))
-        if self.device.present:
+        if self.node.present:
             self.trace.cause = self.event
             self.event = self.trace.count
             self.admit(values, None, None)
@@ -185,30 +188,30 @@ class Flow(Event):
         self, values: vec[float], follower: Follower | None, attributes: dict[str, Any] | None
     ) -> None:
         """`attributes` replace those that were drawn."""
-        job, labels = self.job_of(values), self.kind.labels
+        task, labels = self.task_with(values), self.kind.labels
         if labels is not None:
-            labels.put_on(job, values)
-            if attributes is not None and job.attributes is not None:
-                job.attributes.update(attributes)
-        self.twins = self.twins + 1 if job.arrival_ns == self.last_ns else i64(0)
-        self.last_ns = job.arrival_ns
-        job.twin = self.twins
-        job.follower = follower
+            labels.put_on(task, values)
+            if attributes is not None and task.attributes is not None:
+                task.attributes.update(attributes)
+        self.twins = self.twins + 1 if task.arrival_ns == self.last_ns else i64(0)
+        self.last_ns = task.arrival_ns
+        task.twin = self.twins
+        task.follower = follower
         if self.graphs is not None:
-            self.graphs.draw_for(job)
-        self.router.admit(job)
+            self.graphs.draw_for(task)
+        self.router.admit(task)
 
-    def job_of(self, values: vec[float]) -> Job:
+    def task_with(self, values: vec[float]) -> TaskState:
         size_bits = values[0]
-        job = Job(self, size_bits, values[1] + values[2] * size_bits, values[3])
-        job.priority = values[4]
-        job.result_bits = values[5] + values[6] * size_bits
-        job.download_bits = values[7]
-        return job
+        task = TaskState(self, size_bits, values[1] + values[2] * size_bits, values[3])
+        task.priority = values[4]
+        task.result_bits = values[5] + values[6] * size_bits
+        task.download_bits = values[7]
+        return task
 
     def can_submit(self) -> bool:
         at_limit = self.kind.on_demand and float(self.submissions) >= self.limit
-        return self.device.present and not at_limit
+        return self.node.present and not at_limit
 
     def bits_left(self) -> float:
         return math.inf
@@ -216,6 +219,6 @@ class Flow(Event):
     def rate_per_s(self) -> float:
         """Return the mean rate of its own arrivals while its device is there."""
         end_ns = self.clock.end_ns
-        if self.device.enters_ns >= min(self.device.leaves_ns, end_ns):
+        if self.node.enters_ns >= min(self.node.leaves_ns, end_ns):
             return 0.0
         return min(self.arrivals.rate_per_s(end_ns), self.limit / to_s(end_ns))

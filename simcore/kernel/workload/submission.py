@@ -4,7 +4,7 @@ from typing import Any, final
 
 from librt.vecs import vec
 
-from edgelark.simcore.kernel.core.job import Follower
+from edgelark.simcore.kernel.core.task import Follower
 from edgelark.simcore.kernel.events.clock import SUBMISSION
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.workload.flow import SUBMITTED, Flow

@@ -8,7 +8,7 @@ import pytest
 import edgelark
 from edgelark import Simulation
 from edgelark.simcore.errors import InputError
-from edgelark.simcore.kernel.radio.path_loss import Link
+from edgelark.simcore.kernel.radio.path_loss import Geometry
 from edgelark.simcore.scenario.path_loss import Shadowing
 
 BAND = {"model": "ofdma", "subcarriers": 1, "subcarrier_bandwidth": "1 MHz", "noise": "1 pW"}
@@ -116,7 +116,7 @@ def test_sight_is_drawn_for_each_link_and_sets_its_shadowing():
 
 @pytest.mark.parametrize("model", [*MODELS, {"model": "air_to_ground", "environment": "urban"}])
 def test_the_bounds_of_the_search_hold_at_all_heights(model):
-    law, link, rng = law_of(model), Link(), np.random.default_rng(1)
+    law, link, rng = law_of(model), Geometry(), np.random.default_rng(1)
     ranges = [
         (h.least_m, min(h.most_m, 300))
         for h in edgelark.load(site(model, [1])).radio.path_loss.heights()

@@ -11,7 +11,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.compute.processor import Processor
-from edgelark.simcore.kernel.core.nodes import Device
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.state import State
 from edgelark.simcore.vocabulary import CHOICES
 
@@ -53,13 +53,13 @@ def names(choices: i64) -> list[str]:
     return [choice for choice in CHOICES if choices & _bit(choice)]
 
 
-def in_sending(device: Device, power_w: float | None, subcarriers: int | None) -> i64:
+def in_sending(device: Node, power_w: float | None, subcarriers: int | None) -> i64:
     """Return the choices in a power and a number of subcarriers. None is left to the device."""
-    own, chosen = device.uplink.transmitter, i64(0)
+    own, chosen = device.transmitter.hardware, i64(0)
     if subcarriers is not None and subcarriers != own.subcarriers:
         chosen |= SUBCARRIERS
     if power_w is not None:
-        usual_w = own.power_range_w(subcarriers or device.uplink.subcarriers)[1]
+        usual_w = own.power_range_w(subcarriers or device.transmitter.subcarriers)[1]
         chosen |= POWER if _differs(power_w, usual_w) else i64(0)
     return chosen
 

@@ -10,13 +10,14 @@ from typing import Final, cast, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.backhaul.backhaul import Backhaul, Path, Wire, crossed_wire
 from edgelark.simcore.kernel.core.forecast import Forecast, step_start_s
-from edgelark.simcore.kernel.core.job import Job, Work
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.route import Route, Step, Steps
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
-from edgelark.simcore.kernel.routing.backhaul import Backhaul, Path, Wire, crossed_wire
 from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import Constant, State
 from edgelark.simcore.vocabulary import BACKHAUL
@@ -38,7 +39,7 @@ class Origin(State):
         self,
         context: Context,
         catalogue: Catalogue,
-        cloud: Station,
+        cloud: Node,
         backhaul: Backhaul | None,
         warmup_ns: i64,
     ) -> None:
@@ -53,7 +54,7 @@ class Origin(State):
 class ServiceCache(State):
     """A service enters when its fetch ends. Those of the least rank make room for it."""
 
-    def __init__(self, origin: Origin, station: Station, capacity_bits: float, policy: str) -> None:
+    def __init__(self, origin: Origin, station: Node, capacity_bits: float, policy: str) -> None:
         self.origin = origin
         self.clock = origin.context.clock
         self.trace = origin.context.trace
@@ -76,25 +77,25 @@ class ServiceCache(State):
     def fits(self, bits: float) -> bool:
         return bits <= self.capacity_bits * _ROUNDING
 
-    def request(self, work: Work) -> bool:
+    def request(self, part: PartState) -> bool:
         """Look a part's service up, and return whether the part must wait for it."""
-        service, counts = work.job.service, self.clock.now_ns >= self.origin.warmup_ns
+        service, counts = part.task.service, self.clock.now_ns >= self.origin.warmup_ns
         self.requests[service] = self.requests.get(service, 0) + 1
         if service in self.stored:
             self.hits += i64(counts)
             if self.policy != "fifo":
                 self.turns += 1
                 self.stored[service] = self.turns
-            self.trace.looked_up("hit", work.job, self.station.member.code)
+            self.trace.looked_up("hit", part.task, self.station.member.code)
             return False
         self.misses += i64(counts)
-        self.trace.looked_up("miss", work.job, self.station.member.code)
-        delivery = self.fetches.get(service) or self._fetch(service, work.job.flow)
+        self.trace.looked_up("miss", part.task, self.station.member.code)
+        delivery = self.fetches.get(service) or self._fetch(service, part.task.flow)
         if delivery is None:
             return False
-        delivery.waiting.append(work)
-        work.stage = BACKHAUL
-        self.trace.travelling(work, self.station.member.code, to_ns(delivery.left_s()))
+        delivery.waiting.append(part)
+        part.stage = BACKHAUL
+        self.trace.travelling(part, self.station.member.code, to_ns(delivery.left_s()))
         return True
 
     def choose(self, services: list[int], flow: Flow) -> None:
@@ -108,17 +109,17 @@ class ServiceCache(State):
                 self.trace.cause = cause
                 self._fetch(service, flow)
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        service, backhaul = work.job.service, self.origin.backhaul
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        service, backhaul = part.task.service, self.origin.backhaul
         if service in self.stored or backhaul is None:
             return
         delivery, fetch = self.fetches.get(service), Forecast()
         # The wait for a slot is no part of its length: a forecast adds that where it falls.
         start_s = fetch.time_s = step_start_s(self.clock, forecast.time_s)
-        backhaul.foresee(work, self.origin.cloud, self.station, self.size_bits(service), fetch)
+        backhaul.foresee(part, self.origin.cloud, self.station, self.size_bits(service), fetch)
         fetch_s = fetch.time_s - start_s if start_s < math.inf else 0.0
         ready_s = 0.0 if delivery is None else delivery.left_s()
-        forecast.fetch(work, ready_s, fetch_s, self._keeps(service))
+        forecast.fetch(part, ready_s, fetch_s, self._keeps(service))
 
     def receive(self, service: i64, cause: i64) -> None:
         keeps = self._keeps(service)
@@ -134,12 +135,12 @@ class ServiceCache(State):
                 heappush(self.ranks, self._rank(service))
         delivery = self.fetches.pop(service, None)
         if delivery is not None:
-            for work in delivery.waiting:
-                if not work.gone:
-                    work.event = event
-                    self.trace.landed(work, self.station.member.code)
-                    work.spend(self.clock.now_ns)
-                    self.origin.context.router.resume(work)
+            for part in delivery.waiting:
+                if not part.gone:
+                    part.event = event
+                    self.trace.landed(part, self.station.member.code)
+                    part.spend(self.clock.now_ns)
+                    self.origin.context.router.resume(part)
 
     def _keeps(self, service: i64) -> bool:
         if self.policy == "agent":
@@ -194,13 +195,15 @@ class Delivery(Step):
         self.backhaul = backhaul
         self.service = service
         self.event = event
-        self.waiting: list[Work] = []
-        job = Job(flow, cache.size_bits(service), 0.0, math.inf)
-        self.carrier = carrier = Work(job, 0, Route(Steps([self]), cache.station), job.arrival_ns)
-        carrier.bits, carrier.at = job.size_bits, cache.origin.cloud
+        self.waiting: list[PartState] = []
+        task = TaskState(flow, cache.size_bits(service), 0.0, math.inf)
+        self.carrier = carrier = PartState(
+            task, 0, Route(Steps([self]), cache.station), task.arrival_ns
+        )
+        carrier.bits, carrier.at = task.size_bits, cache.origin.cloud
 
-    def resume(self, work: Work) -> bool:
-        if not self.backhaul.go_on(work):
+    def resume(self, part: PartState) -> bool:
+        if not self.backhaul.go_on(part):
             self.cache.receive(self.service, self.event)
         return True
 
@@ -225,12 +228,12 @@ class Delivery(Step):
         return rest.time_s
 
 
-def _wait_s(wire: Wire, work: Work) -> float:
-    if work.unit is not None:
+def _wait_s(wire: Wire, part: PartState) -> float:
+    if part.unit is not None:
         return 0.0
-    behind_bits = work.left
-    if work.entry != wire.entries:
-        behind_bits += sum([w.left for w in wire.waiting_in_order() if w.entry > work.entry])
+    behind_bits = part.left
+    if part.entry != wire.entries:
+        behind_bits += sum([w.left for w in wire.waiting_in_order() if w.entry > part.entry])
     return (wire.backlog() - behind_bits) / wire.rate_bps / wire.units
 
 
@@ -241,18 +244,18 @@ class Fetch(Step):
     def __init__(self, caches: dict[str, ServiceCache]) -> None:
         self.caches = caches
 
-    def enter(self, work: Work) -> bool:
-        cache = self._cache(work)
-        return cache is not None and cache.request(work)
+    def enter(self, part: PartState) -> bool:
+        cache = self._cache(part)
+        return cache is not None and cache.request(part)
 
-    def foresee(self, work: Work, forecast: Forecast) -> None:
-        cache = self._cache(work)
+    def foresee(self, part: PartState, forecast: Forecast) -> None:
+        cache = self._cache(part)
         if cache is not None:
-            cache.foresee(work, forecast)
+            cache.foresee(part, forecast)
 
-    def _cache(self, work: Work) -> ServiceCache | None:
+    def _cache(self, part: PartState) -> ServiceCache | None:
         """A server that is down is not asked: the next step drops the part."""
-        server = work.processor()
-        if server is None or work.job.service < 0 or work.cycles == 0.0 or server.is_down():
+        server = part.processor()
+        if server is None or part.task.service < 0 or part.cycles == 0.0 or server.is_down():
             return None
-        return self.caches.get(server.node)
+        return self.caches.get(server.name)

@@ -6,14 +6,14 @@ from typing import Final, cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.forecast import Forecast, held_s
-from edgelark.simcore.kernel.core.job import Work
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit, is_drained
 from edgelark.simcore.kernel.events.clock import UPLINK_ENDS
 from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.radio.codewords import Attempt, Code, whole_codewords
 from edgelark.simcore.kernel.radio.loss import Loss
-from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, Transfer
+from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.state import Constant
 from edgelark.simcore.vocabulary import UPLINK, UPLINK_WAIT
@@ -23,7 +23,7 @@ _SLACK: Final = 1e-6  # of a subcarrier, for the rounding of powers
 
 
 @final
-class Transmitter(Constant):
+class Hardware(Constant):
     """What never changes about one. A `rate_bps` of 0 leaves the rate to the radio."""
 
     def __init__(
@@ -71,12 +71,12 @@ class Transmitter(Constant):
 
 
 @final
-class Uplink(Transceiver):
+class Transmitter(Transceiver):
     def __init__(
-        self, context: Context, node: str, transmitter: Transmitter, discipline: Discipline
+        self, context: Context, node: str, transmitter: Hardware, discipline: Discipline
     ) -> None:
         super().__init__(context, node, _KIND, transmitter.links, discipline)
-        self.transmitter = transmitter
+        self.hardware = transmitter
         self.subcarriers = transmitter.subcarriers
         self.power_w = transmitter.power_range_w(transmitter.subcarriers)[1]
         self.paused = False  # by an agent's zero power; a default of 0 W only means "unpriced"
@@ -85,111 +85,113 @@ class Uplink(Transceiver):
         self.known_sinr = self.known_rate_bps = 0.0
         self.width_question: tuple[float, float, i64] = (0.0, 0.0, 0)  # the last one, of `even`
         self.useful_width: i64 = 0  # its answer
-        self.attempts: dict[Work, Attempt] | None = None if transmitter.loss.code is None else {}
+        self.attempts: dict[PartState, Attempt] | None = (
+            None if transmitter.loss.code is None else {}
+        )
 
     def new_unit(self) -> Unit:
-        transfer, own = Transfer(self), self.transmitter
+        transfer, own = TransferState(self), self.hardware
         transfer.efficiency, transfer.circuit_w = own.efficiency, own.circuit_w
         return transfer
 
-    def chosen_station(self, work: Work) -> Station | None:
-        return work.route.via
+    def chosen_station(self, part: PartState) -> Node | None:
+        return part.route.via
 
-    def medium_at(self, station: Station) -> Medium:
+    def medium_at(self, station: Node) -> Medium:
         return station.uplink
 
-    def connect(self, work: Work, transfer: Transfer, medium: Medium) -> None:
-        self._ask(work, transfer)
-        if work.backoff_ends_ns > self.clock.now_ns:
-            self.pace(work, 0.0, 0.0, "backoff")
-            transfer.set(work.backoff_ends_ns)
-        elif self._is_paused(work):
-            self.pace(work, 0.0, 0.0, "zero power")
+    def connect(self, part: PartState, transfer: TransferState, medium: Medium) -> None:
+        self._ask(part, transfer)
+        if part.backoff_ends_ns > self.clock.now_ns:
+            self.pace(part, 0.0, 0.0, "backoff")
+            transfer.set(part.backoff_ends_ns)
+        elif self._is_paused(part):
+            self.pace(part, 0.0, 0.0, "zero power")
         else:
             transfer.power_w = transfer.asked_w
-            transfer.own_rate_bps = self.transmitter.rate_bps
+            transfer.own_rate_bps = self.hardware.rate_bps
             medium.join(transfer)
 
-    def pace(self, work: Work, rate: float, power_w: float, why: str) -> None:
-        super().pace(work, rate, power_w, why)
+    def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
+        super().pace(part, rate, power_w, why)
         if self.attempts is not None:
-            self._end_with_codeword(work, self.attempts.setdefault(work, Attempt()))
+            self._end_with_codeword(part, self.attempts.setdefault(part, Attempt()))
 
-    def release(self, work: Work) -> None:
-        super().release(work)
-        if self.attempts is not None and work in self.attempts:
-            self.attempts[work].go_on(self.clock.now_ns, 0.0)
+    def release(self, part: PartState) -> None:
+        super().release(part)
+        if self.attempts is not None and part in self.attempts:
+            self.attempts[part].go_on(self.clock.now_ns, 0.0)
 
-    def withdraw(self, work: Work) -> None:
-        super().withdraw(work)
+    def withdraw(self, part: PartState) -> None:
+        super().withdraw(part)
         if self.attempts is not None:
-            self.attempts.pop(work, None)
+            self.attempts.pop(part, None)
 
-    def _end_with_codeword(self, work: Work, attempt: Attempt) -> None:
+    def _end_with_codeword(self, part: PartState, attempt: Attempt) -> None:
         """Put off the end that `pace` has just set, to that of the last codeword."""
-        transfer, now_ns = cast(Transfer, work.unit), self.clock.now_ns
-        if work.rate == 0.0 or (work.rate == STALLED_BPS and work.left > 0.0):
+        transfer, now_ns = cast(TransferState, part.unit), self.clock.now_ns
+        if part.rate == 0.0 or (part.rate == STALLED_BPS and part.left > 0.0):
             attempt.go_on(now_ns, 0.0)
             return
-        code = cast(Code, self.transmitter.loss.code)
+        code = cast(Code, self.hardware.loss.code)
         attempt.go_on(now_ns, code.per_s(len(transfer.subcarriers)))
-        transfer.set(now_ns + duration_ns(attempt.left_s(self.remaining(work) / work.rate)))
+        transfer.set(now_ns + duration_ns(attempt.left_s(self.remaining(part) / part.rate)))
 
-    def finish(self, work: Work) -> None:
-        loss, transfer = self.transmitter.loss, cast(Transfer, work.unit)
-        work.at = transfer.peer()
+    def finish(self, part: PartState) -> None:
+        loss, transfer = self.hardware.loss, cast(TransferState, part.unit)
+        part.at = transfer.peer()
         if loss.is_possible:
             medium = transfer.medium
             if medium is None and not transfer.is_drained:  # its backoff has ended
-                self.trace.cause = work.event
-                self.serve(work)
+                self.trace.cause = part.event
+                self.serve(part)
                 return
             if medium is not None:
                 medium.judge()
-            codewords = 1.0 if self.attempts is None else self.attempts.pop(work).needed
-            if work.collided or loss.strikes(work, codewords):
-                self._lose(work, transfer.peer(), loss)
+            codewords = 1.0 if self.attempts is None else self.attempts.pop(part).needed
+            if part.collided or loss.strikes(part, codewords):
+                self._lose(part, transfer.peer(), loss)
                 return
-        super().finish(work)
+        super().finish(part)
 
-    def _lose(self, work: Work, station: Station, loss: Loss) -> None:
-        self.settle(work)
-        work.losses += 1
-        work.job.lost_attempts += 1
+    def _lose(self, part: PartState, station: Node, loss: Loss) -> None:
+        self.settle(part)
+        part.losses += 1
+        part.task.lost_attempts += 1
         self.lost_attempts += 1
-        self.trace.lost(work, station.member.code)
-        work.collided = False
-        if work.losses > loss.retries:
-            self.router.drop([work.job], "lost")
+        self.trace.lost(part, station.member.code)
+        part.collided = False
+        if part.losses > loss.retries:
+            self.router.drop([part.task], "lost")
             return
-        work.left, backoff_ns = work.total, loss.backoff_ns(work)
-        transfer = cast(Transfer, work.unit)
+        part.left, backoff_ns = part.total, loss.backoff_ns(part)
+        transfer = cast(TransferState, part.unit)
         if transfer.is_drained:
             transfer.is_drained = False
-            if not backoff_ns and transfer.medium is not None and self._may_go_on(work):
-                self.pace(work, transfer.kept_rate, transfer.kept_w, "retry")
+            if not backoff_ns and transfer.medium is not None and self._may_go_on(part):
+                self.pace(part, transfer.kept_rate, transfer.kept_w, "retry")
                 return
-        if backoff_ns or work.rate == 0.0:
-            work.backoff_ends_ns = self.clock.step_end_ns(self.clock.now_ns, backoff_ns)
-            self.release(work)
+        if backoff_ns or part.rate == 0.0:
+            part.backoff_ends_ns = self.clock.step_end_ns(self.clock.now_ns, backoff_ns)
+            self.release(part)
             if self.on:
-                self.serve(work)
+                self.serve(part)
             else:
-                self.pace(work, 0.0, 0.0, "off")
+                self.pace(part, 0.0, 0.0, "off")
         else:
-            self.pace(work, work.rate, work.power_w, "retry")
+            self.pace(part, part.rate, part.power_w, "retry")
 
-    def _may_go_on(self, work: Work) -> bool:
+    def _may_go_on(self, part: PartState) -> bool:
         """Say whether all is as it was when a part that has held its link stopped sending."""
-        changed = self._ask(work, cast(Transfer, work.unit))
-        return not (changed or self.is_misplaced(work) or self._is_paused(work))
+        changed = self._ask(part, cast(TransferState, part.unit))
+        return not (changed or self.is_misplaced(part) or self._is_paused(part))
 
     def reconsider(self) -> None:
         """Move, pause or resume each transfer as its station now asks. It keeps its progress."""
-        for work in self.running.members():
-            if self.on and self.is_misplaced(work):
-                self.release(work)
-                self.serve(work)
+        for part in self.running.members():
+            if self.on and self.is_misplaced(part):
+                self.release(part)
+                self.serve(part)
 
     def change(self, power_w: float | None, subcarriers: int | None) -> None:
         """Take new settings, which override those of the parts that are being sent."""
@@ -198,38 +200,38 @@ class Uplink(Transceiver):
             self.power_w, self.paused = power_w, power_w == 0.0
         if subcarriers is not None:
             self.subcarriers = subcarriers
-        for work in self.running.members():
-            route = work.route
+        for part in self.running.members():
+            route = part.route
             if route.power_w or route.subcarriers:
-                work.route = route.with_settings(
+                part.route = route.with_settings(
                     route.power_w if power_w is None else 0.0,
                     route.subcarriers if subcarriers is None else 0,
                     route.frequency_hz,
                 )
-            if self.on and not is_drained(work):
-                self._resend(work, cast(Transfer, work.unit))
+            if self.on and not is_drained(part):
+                self._resend(part, cast(TransferState, part.unit))
 
-    def foresee(self, work: Work, bits: float, forecast: Forecast) -> None:
-        device, route, station = work.job.device, work.route, self.station_for(work)
+    def foresee(self, part: PartState, bits: float, forecast: Forecast) -> None:
+        device, route, station = part.task.node, part.route, self.station_for(part)
         power_w, ready_s, rate_bps = route.power_w or self.power_w, 0.0, 0.0
         width = route.subcarriers or self.subcarriers
-        if station.up and not self._is_paused(work):
+        if station.up and not self._is_paused(part):
             ready_s, rate_bps = station.uplink.outlook(device, station, power_w, width)
-            rate_bps = self.transmitter.rate_bps or rate_bps
-        loss = self.transmitter.loss
+            rate_bps = self.hardware.rate_bps or rate_bps
+        loss = self.hardware.loss
         attempts = loss.mean_attempts
         if loss.is_possible and self.has_room() and station.uplink.is_jammed(device):
             attempts = loss.mean_attempts_if_first_lost
             rate_bps = rate_bps if loss.retries else 0.0
         if rate_bps == 0.0:
-            forecast.use(self, work, bits, 0.0, math.inf, 0.0)
+            forecast.use(self, part, bits, 0.0, math.inf, 0.0)
             return
         if not self.has_room():
             ready_s += self.backlog() / rate_bps / self.units
         attempt_s = bits / rate_bps
-        if loss.code is not None or self.transmitter.ties_power_to_width():
+        if loss.code is not None or self.hardware.ties_power_to_width():
             width = station.uplink.width_for(device, station, power_w, width)
-            power_w = min(power_w, float(width) * self.transmitter.max_subcarrier_w)
+            power_w = min(power_w, float(width) * self.hardware.max_subcarrier_w)
         if loss.code is not None and bits > 0.0:
             per_s = loss.code.per_s(width)
             codewords = whole_codewords(attempt_s * per_s, per_s)
@@ -237,28 +239,28 @@ class Uplink(Transceiver):
         air_s = attempt_s * attempts
         alone_s, energy_j = (
             air_s + loss.paused_s(attempts),
-            self.transmitter.drawn_w(power_w) * air_s,
+            self.hardware.drawn_w(power_w) * air_s,
         )
         if self.slots is not None and attempts > 1.0:  # each attempt takes whole slots
             alone_s = held_s(self.clock, attempt_s) * attempts + loss.paused_s(attempts)
-        forecast.use(self, work, bits, ready_s + self.resumes_s(work), alone_s, energy_j)
+        forecast.use(self, part, bits, ready_s + self.resumes_s(part), alone_s, energy_j)
 
-    def _is_paused(self, work: Work) -> bool:
-        return self.paused and work.route.power_w == 0.0
+    def _is_paused(self, part: PartState) -> bool:
+        return self.paused and part.route.power_w == 0.0
 
-    def _ask(self, work: Work, transfer: Transfer) -> bool:
+    def _ask(self, part: PartState, transfer: TransferState) -> bool:
         """Note what a transfer asks for, and return whether that has changed."""
-        power_w = work.route.power_w or self.power_w
-        width = work.route.subcarriers or self.subcarriers
+        power_w = part.route.power_w or self.power_w
+        width = part.route.subcarriers or self.subcarriers
         changed = power_w != transfer.asked_w or width != transfer.asked_subcarriers
         transfer.asked_w, transfer.asked_subcarriers = power_w, width
         return changed
 
-    def _resend(self, work: Work, transfer: Transfer) -> None:
+    def _resend(self, part: PartState, transfer: TransferState) -> None:
         medium = transfer.medium
-        if medium is not None and not self._is_paused(work):
-            if self._ask(work, transfer):
+        if medium is not None and not self._is_paused(part):
+            if self._ask(part, transfer):
                 medium.scheduler.changed(medium, transfer)
         elif medium is not None or not self.paused:
-            self.release(work)
-            self.serve(work)
+            self.release(part)
+            self.serve(part)

@@ -1,4 +1,4 @@
-"""Stations, the cloud and devices, and the one table of their positions."""
+"""Nodes and their positions. Devices, stations and the cloud differ only in what they have."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from edgelark.simcore.state import Constant, State
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.compute.processor import Processor
-    from edgelark.simcore.kernel.core.route import Decider, Routes
+    from edgelark.simcore.kernel.core.route import CheckedPlan
     from edgelark.simcore.kernel.energy.supply import Supply
-    from edgelark.simcore.kernel.radio.downlink import Downlink
     from edgelark.simcore.kernel.radio.medium import Medium
-    from edgelark.simcore.kernel.radio.uplink import Uplink
+    from edgelark.simcore.kernel.radio.receiver import Receiver
+    from edgelark.simcore.kernel.radio.transmitter import Transmitter
     from edgelark.simcore.kernel.workload.flow import Flow
 
 Stays = list[tuple[int, int]]  # when a node enters and leaves, in order; at least one pair
@@ -58,55 +58,15 @@ class Member(Constant):
         self.code = code  # of its name in the trace
 
 
-class Node(State):
-    def __init__(self, member: Member, row: i64, attributes: dict[str, Any] | None) -> None:
-        self.member = member
-        self.name = member.name
-        self.key = member.key
-        self.row = row  # in `Positions`
-        self.attributes = attributes
-        self.propulsion: Draw | None = None
-
-
-@final
-class Station(Node):
-    """A base station. The cloud is one too, which no device can reach over the air."""
-
-    def __init__(
-        self, member: Member, row: i64, server: Processor | None, uplink: Medium, downlink: Medium
-    ) -> None:
-        super().__init__(member, row, None)
-        self.server = server
-        self.uplink = uplink
-        self.downlink = downlink
-        self.charger: Draw | None = None
-        self.is_unbound = False  # it stands in for `serving`, while a device has no station
-        self.offered = False  # whether an agent has had it among a device's targets
-        self.up = True
-        self.switched_ns: i64 = 0
-        self.past_down_ns: i64 = 0
-
-    def switch(self, now_ns: i64) -> None:
-        self.past_down_ns, self.switched_ns = self.down_ns(now_ns), now_ns
-        self.up = not self.up
-        if self.server is not None:
-            self.server.on = self.up
-        if self.charger is not None:
-            self.charger.switch(self.up)
-
-    def down_ns(self, now_ns: i64) -> i64:
-        return self.past_down_ns + (i64(0) if self.up else now_ns - self.switched_ns)
-
-
 @final
 class Attachment(State):
     """A device's stations, as of its latest position."""
 
     def __init__(self) -> None:
-        self.best: list[Station] = []
-        self.best_servers: list[Station] = []
+        self.best: list[Node] = []
+        self.best_servers: list[Node] = []
         # The plans that were last found for it, and what the task needed; -1 after any change.
-        self.offers: list[Routes] = []
+        self.offers: list[CheckedPlan] = []
         self.offered_for: i64 = -1
         self.worst_db = 0.0  # a station that comes up with a greater loss changes neither
         self.gain = 0.0  # to the serving station
@@ -114,7 +74,7 @@ class Attachment(State):
         self.changed = False  # from its first station
         self.handovers: i64 = 0
 
-    def offer_servers(self) -> list[Station]:
+    def offer_servers(self) -> list[Node]:
         """Return the best servers, for an agent to choose among."""
         for station in self.best_servers:
             station.offered = True
@@ -122,37 +82,67 @@ class Attachment(State):
 
 
 @final
-class Device(Node):
-    """An owner of tasks. A station that has tasks of its own has one, which is `wired` to it."""
+class Node(State):
+    """A node `is_wired` if it is on the backhaul. It is then its own station.
+
+    Devices reach a station over its two media, `uplink` and `downlink`. Other nodes have media
+    without a rate.
+    """
 
     def __init__(
         self,
         member: Member,
         row: i64,
         attributes: dict[str, Any] | None,
-        cpu: Processor | None,
-        uplink: Uplink,
+        processor: Processor | None,
+        transmitter: Transmitter,
+        media: tuple[Medium, Medium],
         supply: Supply | None,
-        decider: Decider,
-        wired: Station | None,
         stays_ns: Stays,
+        is_wired: bool,
     ) -> None:
-        super().__init__(member, row, attributes)
-        self.cpu = cpu
-        self.uplink = uplink
-        self.downlink: Downlink | None = None  # until something first comes down
-        self.supply = supply  # None on the grid alone, which needs no events
-        self.decider = decider
+        self.member = member
+        self.name = member.name
+        self.key = member.key
+        self.row = row  # in `Positions`
+        self.attributes = attributes
         self.flows: list[Flow] = []
-        self.wired = wired is not None
-        self.station = wired
+        # What it has:
+        self.processor = processor
+        self.transmitter = transmitter
+        self.receiver: Receiver | None = None  # until something first comes down
+        self.uplink, self.downlink = media
+        self.supply = supply  # None on the grid alone, which needs no events
+        self.propulsion: Draw | None = None
+        self.charger: Draw | None = None
+        # Its place in the network:
+        self.is_wired = is_wired
+        self.station: Node | None = self if is_wired else None
         self.attachment = Attachment()
+        self.is_unbound = False  # it stands in for `serving`, while a device has no station
+        self.offered = False  # whether an agent has had it among a device's targets
+        # Outages:
+        self.up = True
+        self.switched_ns: i64 = 0
+        self.past_down_ns: i64 = 0
+        # When it exists:
         self.stays_ns = stays_ns
         self.stay: i64 = 0  # the latest that has begun, or else the first
         self.enters_ns: i64 = stays_ns[0][0]  # of that stay
         self.leaves_ns: i64 = stays_ns[0][1]
         self.stayed_ns: i64 = 0  # in those before it
         self.present = self.enters_ns == 0 and self.leaves_ns > 0
+
+    def switch(self, now_ns: i64) -> None:
+        self.past_down_ns, self.switched_ns = self.down_ns(now_ns), now_ns
+        self.up = not self.up
+        if self.processor is not None:
+            self.processor.on = self.up
+        if self.charger is not None:
+            self.charger.switch(self.up)
+
+    def down_ns(self, now_ns: i64) -> i64:
+        return self.past_down_ns + (i64(0) if self.up else now_ns - self.switched_ns)
 
     def come_back(self) -> None:
         """Begin the next stay."""
@@ -164,7 +154,7 @@ class Device(Node):
             flow.come_back()
 
     def now_ns(self) -> i64:
-        return self.uplink.clock.now_ns
+        return self.transmitter.clock.now_ns
 
     def is_on(self) -> bool:
         return self.present and (self.supply is None or self.supply.on)
@@ -184,16 +174,16 @@ class Device(Node):
         return i64(0) if self.supply is None else self.supply.off_ns()
 
     def idle_j(self) -> float:
-        idle_w = 0.0 if self.cpu is None else self.cpu.chip.idle_w
+        idle_w = 0.0 if self.processor is None else self.processor.chip.idle_w
         return idle_w * to_s(self.present_ns() - self.off_ns())
 
     def compute_j(self) -> float:
-        return 0.0 if self.cpu is None else self.cpu.consumed_j()
+        return 0.0 if self.processor is None else self.processor.consumed_j()
 
     def receive_j(self) -> float:
-        return 0.0 if self.downlink is None else self.downlink.consumed_j()
+        return 0.0 if self.receiver is None else self.receiver.consumed_j()
 
     def consumed_j(self) -> float:
         """Return all that it has drawn since time 0."""
-        used_j = self.compute_j() + self.uplink.consumed_j() + self.idle_j()
+        used_j = self.compute_j() + self.transmitter.consumed_j() + self.idle_j()
         return used_j + self.receive_j() + drawn_j(self.propulsion)

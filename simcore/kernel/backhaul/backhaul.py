@@ -5,13 +5,13 @@ from typing import Final, cast, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.backhaul.topology import Topology
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.job import Work
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Resource
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, to_s
-from edgelark.simcore.kernel.routing.topology import Topology
 from edgelark.simcore.state import State
 from edgelark.simcore.vocabulary import BACKHAUL
 
@@ -29,8 +29,8 @@ class Wire(Resource):
         self.latency_ns = latency_ns
         self.rate_bps = rate_bps
 
-    def serve(self, work: Work) -> None:
-        self.pace(work, self.rate_bps, 0.0, "")
+    def serve(self, part: PartState) -> None:
+        self.pace(part, self.rate_bps, 0.0, "")
 
 
 @final
@@ -49,7 +49,7 @@ class Backhaul(State):
         self.wires: dict[tuple[str, str], Wire] = {}
         self.paths: dict[int, Path] = {}
 
-    def path(self, source: Station, target: Station) -> Path:
+    def path(self, source: Node, target: Node) -> Path:
         ends = source.row << 32 | target.row
         path = self.paths.get(ends)
         if path is None:
@@ -58,46 +58,46 @@ class Backhaul(State):
             path = self.paths[ends] = Path(wires)
         return path
 
-    def cross(self, work: Work, target: Station) -> bool:
+    def cross(self, part: PartState, target: Node) -> bool:
         """Send a part's `bits` from where they are `at`, and return whether that takes time."""
-        source = work.at
-        work.at = target
+        source = part.at
+        part.at = target
         if source is None or source is target:
             return False
-        work.path = self.path(source, target)
-        work.hop = 0
-        return self.go_on(work)
+        part.path = self.path(source, target)
+        part.hop = 0
+        return self.go_on(part)
 
-    def go_on(self, work: Work) -> bool:
+    def go_on(self, part: PartState) -> bool:
         """Take a part onto its next link or into that link's latency, unless it has arrived."""
-        wires, context = cast(Path, work.path).wires, self.context
-        while work.hop < 2 * len(wires):
-            wire, sent = wires[work.hop >> 1], work.hop & 1
-            work.hop += 1
-            if not sent and work.bits:
-                wire.enter(work, work.bits)
+        wires, context = cast(Path, part.path).wires, self.context
+        while part.hop < 2 * len(wires):
+            wire, sent = wires[part.hop >> 1], part.hop & 1
+            part.hop += 1
+            if not sent and part.bits:
+                wire.enter(part, part.bits)
                 return True
             if sent and wire.latency_ns:
-                work.stage = BACKHAUL
+                part.stage = BACKHAUL
                 clock = context.clock
                 lands_ns = clock.step_end_ns(clock.now_ns, wire.latency_ns)
-                context.trace.travelling(work, wire.code, lands_ns - clock.now_ns)
-                clock.schedule(lands_ns, BACKHAUL_ENDS, work)
+                context.trace.travelling(part, wire.code, lands_ns - clock.now_ns)
+                clock.schedule(lands_ns, BACKHAUL_ENDS, part)
                 return True
-        work.path = None
+        part.path = None
         return False
 
     def foresee(
-        self, work: Work, source: Station, target: Station, bits: float, forecast: Forecast
+        self, part: PartState, source: Node, target: Node, bits: float, forecast: Forecast
     ) -> None:
         if source is target:
             return
         for wire in self.path(source, target).wires:
             if bits:
                 ready_s = 0.0 if wire.has_room() else wire.backlog() / wire.rate_bps / wire.units
-                forecast.use(wire, work, bits, ready_s, bits / wire.rate_bps, 0.0)
+                forecast.use(wire, part, bits, ready_s, bits / wire.rate_bps, 0.0)
             if wire.latency_ns:
-                forecast.delay(work, to_s(wire.latency_ns))
+                forecast.delay(part, to_s(wire.latency_ns))
 
     def _wire(self, a: str, b: str) -> Wire:
         if (a, b) not in self.wires:
@@ -107,6 +107,6 @@ class Backhaul(State):
         return self.wires[a, b]
 
 
-def crossed_wire(work: Work) -> Wire:
+def crossed_wire(part: PartState) -> Wire:
     """Return the link in whose latency a part is."""
-    return cast(Path, work.path).wires[(work.hop - 1) >> 1]
+    return cast(Path, part.path).wires[(part.hop - 1) >> 1]

@@ -21,7 +21,7 @@ T = TypeVar("T", bound=Linked)
 
 
 @final
-class Chain(State, Generic[T]):
+class LinkedSet(State, Generic[T]):
     def __init__(self) -> None:
         self.first: T | None = None
         self.last: Linked | None = None

@@ -7,14 +7,15 @@ from typing import final
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.core.forecast import Forecast, held_s
-from edgelark.simcore.kernel.core.job import Job, Work
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.lookahead.estimates import foresee
+from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
-from edgelark.simcore.kernel.radio.uplink import Uplink
-from edgelark.simcore.kernel.routing.estimates import foresee
+from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.kernel.routing.graph_forecast import graph_legs
-from edgelark.simcore.kernel.routing.plans import Plans
 
 
 @final
@@ -26,39 +27,41 @@ class Loads(Forecast):
         self.plans = plans
         self.rate_per_s = 0.0
         self.resources: dict[Resource, float] = {}
-        self.radios: dict[tuple[Station, str], float] = {}
+        self.radios: dict[tuple[Node, str], float] = {}
         self.on_air = 0.0  # the mean number of transfers
         # Of the device that was offered last:
         self.mean_w = 0.0
         self.peak_w = 0.0
 
-    def offer(self, jobs: list[Job], plan: object) -> bool:
+    def offer(self, tasks: list[TaskState], plan: object) -> bool:
         """Add one device's flows, each as its mean task. Return whether it can carry that out."""
         try:
-            works = [self._works(job, plan) for job in jobs]
+            parts = [self._parts(task, plan) for task in tasks]
         except ImpossibleAction:
             return False
         self.mean_w = self.peak_w = 0.0
-        for index, job in enumerate(jobs):
-            self.rate_per_s = job.flow.rate_per_s()
+        for index, task in enumerate(tasks):
+            self.rate_per_s = task.flow.rate_per_s()
             if self.rate_per_s:
-                for work in works[index]:
-                    foresee(work, self)
+                for part in parts[index]:
+                    foresee(part, self)
         return True
 
-    def _works(self, job: Job, plan: object) -> list[Work]:
-        source, graphs = job.flow.graphs, self.plans.graphs
+    def _parts(self, task: TaskState, plan: object) -> list[PartState]:
+        source, graphs = task.flow.graphs, self.plans.graphs
         if source is not None:
-            source.give(job, source.graph.mean)
-        routes = self.plans.check(job, plan)
+            source.give(task, source.graph.mean)
+        routes = self.plans.check(task, plan)
         if graphs is not None and routes.layout is not None:
-            return [leg.work for leg in graph_legs(graphs.ways, job, routes.layout)]
-        return [Work(job, index, routes.routes[index], 0) for index in range(len(routes.routes))]
+            return [leg.part for leg in graph_legs(graphs.ways, task, routes.layout)]
+        return [
+            PartState(task, index, routes.routes[index], 0) for index in range(len(routes.routes))
+        ]
 
     def use(
         self,
         resource: Resource,
-        work: Work,
+        part: PartState,
         amount: float,
         ready_s: float,
         alone_s: float,
@@ -75,15 +78,15 @@ class Loads(Forecast):
             self.mean_w += energy_j / (hold_s or alone_s) * min(busy, resource.units)
             self.peak_w = max(self.peak_w, energy_j / alone_s)
         if isinstance(resource, Transceiver):
-            station = resource.station_for(work)
-            medium, is_up = resource.medium_at(station), isinstance(resource, Uplink)
-            if isinstance(resource, Uplink):  # between attempts it leaves the radio to others
-                loss = resource.transmitter.loss
+            station = resource.station_for(part)
+            medium, is_up = resource.medium_at(station), isinstance(resource, Transmitter)
+            if isinstance(resource, Transmitter):  # between attempts it leaves the radio to others
+                loss = resource.hardware.loss
                 busy -= self.rate_per_s * loss.paused_s(loss.mean_attempts)
             self.on_air += min(busy, resource.units) if is_up else 0.0
             if medium.is_divided():
                 key = station, "radio" if is_up else "downlink"
-                share = busy * medium.taken_by(work) / medium.capacity
+                share = busy * medium.taken_by(part) / medium.capacity
                 self.radios[key] = self.radios.get(key, 0.0) + share
 
     def listed(self, above: float, base: Loads | None) -> list[tuple[str, str, float]]:
@@ -92,7 +95,7 @@ class Loads(Forecast):
         for resource, load in self.resources.items():
             load += 0.0 if base is None else base.resources.get(resource, 0.0)
             if load > above:
-                found.append((resource.node, resource.kind.label, load))
+                found.append((resource.name, resource.kind.label, load))
         for key, load in self.radios.items():
             load += 0.0 if base is None else base.radios.get(key, 0.0)
             if load > above:

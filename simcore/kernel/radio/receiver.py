@@ -9,12 +9,12 @@ from typing import Final, cast, final
 
 from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.job import Work
-from edgelark.simcore.kernel.core.nodes import Station
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit, is_drained
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS
-from edgelark.simcore.kernel.radio.medium import Medium, Transfer
+from edgelark.simcore.kernel.radio.medium import Medium, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.vocabulary import DOWNLINK
@@ -23,14 +23,14 @@ _KIND: Final = Kind("downlink", "downlink", BACKHAUL_ENDS, (DOWNLINK, DOWNLINK),
 _POWERED: Final = Kind("downlink", "downlink", BACKHAUL_ENDS, (DOWNLINK, DOWNLINK), True)
 
 
-def chosen_way_down(work: Work) -> Station | None:
+def chosen_way_down(part: PartState) -> Node | None:
     """Bits come down by a part's `via` while that is up, if the device has stayed since."""
-    via, has_stayed = work.route.via, work.handovers == work.job.device.attachment.handovers
+    via, has_stayed = part.route.via, part.handovers == part.task.node.attachment.handovers
     return via if via is not None and via.up and has_stayed else None
 
 
 @final
-class Downlink(Transceiver):
+class Receiver(Transceiver):
     def __init__(self, context: Context, node: str, power_w: float = 0.0) -> None:
         kind = _POWERED if power_w else _KIND
         super().__init__(context, node, kind, math.inf, Discipline(Order()))
@@ -39,39 +39,39 @@ class Downlink(Transceiver):
     def has_room(self) -> bool:
         return True  # even while it is off, so that a handover finds what waits
 
-    def serve(self, work: Work) -> None:
+    def serve(self, part: PartState) -> None:
         if self.on:
-            super().serve(work)
+            super().serve(part)
         else:
-            cast(Transfer, work.unit).station = self.station_for(work)
-            self.pace(work, 0.0, 0.0, "off")
+            cast(TransferState, part.unit).station = self.station_for(part)
+            self.pace(part, 0.0, 0.0, "off")
 
-    def connect(self, work: Work, transfer: Transfer, medium: Medium) -> None:
+    def connect(self, part: PartState, transfer: TransferState, medium: Medium) -> None:
         uplink = transfer.peer().uplink
         if isinstance(uplink, Ofdma):
-            uplink.band.channel.check_downlink(work.job.device, transfer.peer())
-        super().connect(work, transfer, medium)
+            uplink.band.channel.check_downlink(part.task.node, transfer.peer())
+        super().connect(part, transfer, medium)
 
-    def is_misplaced(self, work: Work) -> bool:
-        if self.on or is_drained(work):
-            return super().is_misplaced(work)
-        return self.station_for(work) is not cast(Transfer, work.unit).station
+    def is_misplaced(self, part: PartState) -> bool:
+        if self.on or is_drained(part):
+            return super().is_misplaced(part)
+        return self.station_for(part) is not cast(TransferState, part.unit).station
 
-    def pace(self, work: Work, rate: float, power_w: float, why: str) -> None:
-        if self.slots is not None and self.slots.defers(work, cast(Unit, work.unit), rate, 0.0):
+    def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
+        if self.slots is not None and self.slots.defers(part, cast(Unit, part.unit), rate, 0.0):
             return
         if self.power_w == 0.0:
             power_w = 0.0
-        elif (rate == 0.0) == (work.rate == 0.0):
-            power_w = work.power_w
+        elif (rate == 0.0) == (part.rate == 0.0):
+            power_w = part.power_w
         else:
-            power_w = self._share_power(work, rate != 0.0)
-        super().pace(work, rate, power_w, why)
+            power_w = self._share_power(part, rate != 0.0)
+        super().pace(part, rate, power_w, why)
 
-    def release(self, work: Work) -> None:
-        super().release(work)
+    def release(self, part: PartState) -> None:
+        super().release(part)
         if self.power_w != 0.0:
-            self._share_power(work, False)
+            self._share_power(part, False)
 
     def divide(self, claims: list[Claim]) -> None:
         super().divide(claims)
@@ -79,12 +79,12 @@ class Downlink(Transceiver):
         for claim in claims:
             claim.power = 1.0 / len(moving) if claim in moving else 0.0
 
-    def _share_power(self, work: Work, receives: bool) -> float:
+    def _share_power(self, part: PartState, receives: bool) -> float:
         """Give the other downloads their part of the power, and return that part."""
         if not self.on:
             return 0.0
         running = self.running.members()
-        others = [each for each in running if each.rate and each is not work and not each.gone]
+        others = [each for each in running if each.rate and each is not part and not each.gone]
         if self.slots is not None:  # those that end at this instant draw no more
             others = [w for w in others if cast(Unit, w.unit).due_ns != self.clock.now_ns]
         share_w = self.power_w / max(len(others) + int(receives), 1)
@@ -95,16 +95,16 @@ class Downlink(Transceiver):
                 self.trace.cause = cause
         return share_w
 
-    def chosen_station(self, work: Work) -> Station | None:
-        return chosen_way_down(work)
+    def chosen_station(self, part: PartState) -> Node | None:
+        return chosen_way_down(part)
 
-    def medium_at(self, station: Station) -> Medium:
+    def medium_at(self, station: Node) -> Medium:
         return station.downlink
 
-    def foresee(self, work: Work, bits: float, forecast: Forecast) -> None:
-        station = self.station_for(work)
-        ready_s, rate_bps = station.downlink.outlook(work.job.device, station, 0.0, 0)
-        ready_s += self.resumes_s(work) if station.up else math.inf
+    def foresee(self, part: PartState, bits: float, forecast: Forecast) -> None:
+        station = self.station_for(part)
+        ready_s, rate_bps = station.downlink.outlook(part.task.node, station, 0.0, 0)
+        ready_s += self.resumes_s(part) if station.up else math.inf
         alone_s = bits / rate_bps
         energy_j = self.power_w * alone_s if self.power_w else 0.0
-        forecast.use(self, work, bits, ready_s, alone_s, energy_j)
+        forecast.use(self, part, bits, ready_s, alone_s, energy_j)

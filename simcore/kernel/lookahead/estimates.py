@@ -5,10 +5,11 @@ from typing import cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.graph import Piece, Site
-from edgelark.simcore.kernel.core.job import Job, Work
+from edgelark.simcore.kernel.core.graph import Site, SubtaskState
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context
-from edgelark.simcore.kernel.core.route import Route, Routes
+from edgelark.simcore.kernel.core.route import CheckedPlan, Route
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.routing.graph_forecast import (
     GraphForecast,
@@ -43,9 +44,9 @@ class Weights(Constant):
         return cost + self.age * age_s2 if self.age else cost
 
 
-def foresee(work: Work, forecast: Forecast) -> None:
-    for step in work.route.steps.steps:
-        step.foresee(work, forecast)
+def foresee(part: PartState, forecast: Forecast) -> None:
+    for step in part.route.steps.steps:
+        step.foresee(part, forecast)
 
 
 def _played(legs: list[Leg]) -> Forecast:
@@ -69,38 +70,38 @@ class Estimator(State):
         self.alone = Forecast()
         self.sent = Forecast()  # up to where the servers' routes part
         self.is_sent = False  # whether that is of the task at hand
-        self.probe: Work | None = None  # serves each plan of one part
+        self.probe: PartState | None = None  # serves each plan of one part
         self.ways: Ways | None = None  # if a flow has a graph
         self.cost = 0.0
         self.delay_s = 0.0
         self.energy_j = 0.0
         self.on_time = False
 
-    def estimate(self, job: Job, plan: Routes) -> None:
+    def estimate(self, task: TaskState, plan: CheckedPlan) -> None:
         self.is_sent = False
-        self._judge(job, self._forecast(job, plan), plan.target)
+        self._judge(task, self._forecast(task, plan), plan.target)
 
-    def estimate_subtask(self, job: Job, piece: Piece, site: Site) -> None:
-        legs = subtask_legs(cast(Ways, self.ways), job, piece, site)
-        self._judge(job, _played(legs), site.compute.target())
+    def estimate_subtask(self, task: TaskState, subtask: SubtaskState, site: Site) -> None:
+        legs = subtask_legs(cast(Ways, self.ways), task, subtask, site)
+        self._judge(task, _played(legs), site.compute.target())
 
-    def _judge(self, job: Job, forecast: Forecast, target: str) -> None:
-        supply = job.device.supply
+    def _judge(self, task: TaskState, forecast: Forecast, target: str) -> None:
+        supply = task.node.supply
         delay_s, energy_j = forecast.time_s, forecast.energy_j
         if supply is not None:
             delay_s += supply.delay_s(energy_j, forecast.active_s)
         # The slack is finite, so that what never ends is late even without a deadline.
-        self.on_time = delay_s <= to_s(job.due_ns - self.clock.now_ns) + 0.5e-9
+        self.on_time = delay_s <= to_s(task.due_ns - self.clock.now_ns) + 0.5e-9
         # Each second's delay keeps the age higher by as much as this task is newer.
-        newer_ns = job.arrival_ns - job.flow.age.fresh_ns if job.flow.kind.tracks_age else i64(0)
-        weight = job.flow.age.weight
+        newer_ns = task.arrival_ns - task.flow.age.fresh_ns if task.flow.kind.tracks_age else i64(0)
+        weight = task.flow.age.weight
         age_s2 = to_s(newer_ns) * delay_s * weight if newer_ns > 0 and weight else 0.0
         self.cost = self.weights.cost(energy_j, 0.0 if self.on_time else 1.0, delay_s, age_s2)
         self.cost += self.weights.station_energy * forecast.server_j
         self.delay_s, self.energy_j = delay_s, energy_j
-        self.trace.estimated(job, target, delay_s, energy_j, self.cost)
+        self.trace.estimated(task, target, delay_s, energy_j, self.cost)
 
-    def cheapest(self, job: Job, plans: list[Routes]) -> Routes:
+    def cheapest(self, task: TaskState, plans: list[CheckedPlan]) -> CheckedPlan:
         """Return the plan of least cost, the sooner on a tie, and then the first.
 
         The plans differ only in their hosts, so the upload is foreseen once.
@@ -108,49 +109,49 @@ class Estimator(State):
         best, cost, delay_s = plans[0], 0.0, 0.0
         self.is_sent = False
         for plan in plans:
-            self._judge(job, self._forecast(job, plan), plan.target)
+            self._judge(task, self._forecast(task, plan), plan.target)
             if plan is best or self.cost < cost or (self.cost == cost and self.delay_s < delay_s):
                 best, cost, delay_s = plan, self.cost, self.delay_s
         return best
 
-    def stages(self, job: Job, plan: Routes) -> list[Stage]:
+    def stages(self, task: TaskState, plan: CheckedPlan) -> list[Stage]:
         """Return the way of a plan's first part."""
-        itinerary, supply = Itinerary(), job.device.supply
+        itinerary, supply = Itinerary(), task.node.supply
         if supply is not None and not supply.on:
-            itinerary.stages.append(Stage("off", job.device.name, 0.0, supply.delay_s(0.0, 0.0)))
-        foresee(self._probe(job, plan.routes[0]), itinerary)
+            itinerary.stages.append(Stage("off", task.node.name, 0.0, supply.delay_s(0.0, 0.0)))
+        foresee(self._probe(task, plan.routes[0]), itinerary)
         return itinerary.stages
 
-    def _probe(self, job: Job, route: Route) -> Work:
-        probe = self.probe or Work(job, 0, route, job.arrival_ns)
+    def _probe(self, task: TaskState, route: Route) -> PartState:
+        probe = self.probe or PartState(task, 0, route, task.arrival_ns)
         self.probe = probe
-        probe.assign(job, route)
+        probe.assign(task, route)
         return probe
 
-    def _alone(self, work: Work) -> Forecast:
-        alone, steps, alike = self.alone, work.route.steps.steps, work.route.steps.alike
+    def _alone(self, part: PartState) -> Forecast:
+        alone, steps, alike = self.alone, part.route.steps.steps, part.route.steps.alike
         if alike and self.is_sent:
             alone.start_from(self.sent)
         else:
             alone.time_s = alone.active_s = alone.energy_j = alone.server_j = 0.0
             for index in range(alike):
-                steps[index].foresee(work, alone)
+                steps[index].foresee(part, alone)
             if alike:
                 self.sent.start_from(alone)
                 self.is_sent = True
         for index in range(alike, len(steps)):
-            steps[index].foresee(work, alone)
+            steps[index].foresee(part, alone)
         return alone
 
-    def _forecast(self, job: Job, plan: Routes) -> Forecast:
+    def _forecast(self, task: TaskState, plan: CheckedPlan) -> Forecast:
         if plan.layout is not None:
-            return _played(graph_legs(cast(Ways, self.ways), job, plan.layout))
+            return _played(graph_legs(cast(Ways, self.ways), task, plan.layout))
         routes = plan.routes
         if len(routes) == 1:
-            return self._alone(self._probe(job, routes[0]))
+            return self._alone(self._probe(task, routes[0]))
         rehearsal = Rehearsal()
         for index in range(len(routes)):
             rehearsal.add_part()
-            foresee(Work(job, index, routes[index], job.arrival_ns), rehearsal)
+            foresee(PartState(task, index, routes[index], task.arrival_ns), rehearsal)
         rehearsal.play()
         return rehearsal

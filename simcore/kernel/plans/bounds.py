@@ -8,7 +8,7 @@ from typing import Any, Final
 from edgelark.simcore import limits
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.compute.processor import Processor
-from edgelark.simcore.kernel.core.nodes import Device
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.band import Band
 
 _SLACK: Final = 1e-6  # a learner's float32 may land just past a bound
@@ -48,44 +48,44 @@ def whole(name: str, value: Any, low: float, high: float) -> int:
     return int(number)
 
 
-def checked_power_w(device: Device, power_w: Any, subcarriers: int | None) -> float:
+def checked_power_w(device: Node, power_w: Any, subcarriers: int | None) -> float:
     """Zero, which pauses, is always allowed."""
-    uplink = device.uplink
-    least_w, most_w = uplink.transmitter.power_range_w(subcarriers or uplink.subcarriers)
+    uplink = device.transmitter
+    least_w, most_w = uplink.hardware.power_range_w(subcarriers or uplink.subcarriers)
     if least_w and isinstance(power_w, Real) and power_w == 0:
         return 0.0
     return within("power_w", power_w, least_w, most_w, device.name)
 
 
 def checked_sending(
-    band: Band | None, device: Device, power_w: Any, subcarriers: Any
+    band: Band | None, device: Node, power_w: Any, subcarriers: Any
 ) -> tuple[float | None, int | None]:
     """Check a power and a width, of which None is left to the device.
 
     Where a bound on each subcarrier ties them together, one that is given settles the other.
     """
-    uplink = device.uplink
+    uplink = device.transmitter
     width = None if subcarriers is None else checked_subcarriers(band, device, subcarriers)
-    if uplink.transmitter.ties_power_to_width() and (width or power_w):
+    if uplink.hardware.ties_power_to_width() and (width or power_w):
         if power_w and band is not None and band.is_even:  # it is narrowed to what the power fills
-            least_w = uplink.transmitter.power_range_w(uplink.transmitter.fewest)[0]
-            most_w = uplink.transmitter.power_range_w(width or uplink.subcarriers)[1]
+            least_w = uplink.hardware.power_range_w(uplink.hardware.fewest)[0]
+            most_w = uplink.hardware.power_range_w(width or uplink.subcarriers)[1]
             return within("power_w", power_w, least_w, most_w, device.name), width
         width = width or uplink.subcarriers
         if power_w is None and not uplink.paused:
-            least_w, most_w = uplink.transmitter.power_range_w(width)
+            least_w, most_w = uplink.hardware.power_range_w(width)
             power_w = min(max(uplink.power_w, least_w), most_w)
     return None if power_w is None else checked_power_w(device, power_w, width), width
 
 
-def subcarrier_range(band: Band | None, device: Device) -> tuple[int, int]:
-    own = device.uplink.transmitter
-    pool = 1.0 if band is None or device.wired else band.subcarriers
+def subcarrier_range(band: Band | None, device: Node) -> tuple[int, int]:
+    own = device.transmitter.hardware
+    pool = 1.0 if band is None or device.is_wired else band.subcarriers
     return own.fewest, int(min(min(own.most, pool), limits.SUBCARRIERS))
 
 
-def checked_subcarriers(band: Band | None, device: Device, subcarriers: Any) -> int:
-    if band is None or device.wired:
+def checked_subcarriers(band: Band | None, device: Node, subcarriers: Any) -> int:
+    if band is None or device.is_wired:
         raise ImpossibleAction("subcarriers can be chosen only under ofdma.")
     fewest, most = subcarrier_range(band, device)
     return whole("subcarriers", subcarriers, fewest, most)

@@ -1,0 +1,1 @@
+"""The wired network between stations and the cloud."""

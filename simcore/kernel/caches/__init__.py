@@ -1,0 +1,1 @@
+"""Servers' caches of services."""

@@ -1,0 +1,115 @@
+"""A task, as the kernel holds it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from mypy_extensions import i64, mypyc_attr
+
+from edgelark.simcore import vocabulary as words
+from edgelark.simcore.kernel.core.graph import GraphState
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.route import CheckedPlan
+from edgelark.simcore.kernel.events.clock import to_ns
+from edgelark.simcore.kernel.events.heap import NEVER, Event
+from edgelark.simcore.state import State
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.workload.flow import Flow
+
+
+class Dispatcher(State):
+    """What the models call on to move tasks. `routing.router` has the one that does."""
+
+    def admit(self, task: TaskState) -> None:
+        raise NotImplementedError
+
+    def walk(self, part: PartState) -> None:
+        """Take a part through its steps, from its present one, until it is busy."""
+        raise NotImplementedError
+
+    def complete(self, task: TaskState, last: PartState) -> None:
+        """A task's last part has ended."""
+        raise NotImplementedError
+
+    def resume(self, part: PartState) -> None:
+        """A part has left its resource, served."""
+        raise NotImplementedError
+
+    def land(self, part: PartState) -> None:
+        """A part has spent a time that held no resource."""
+        raise NotImplementedError
+
+    def expire(self, task: TaskState) -> None:
+        """A task's deadline has come."""
+        raise NotImplementedError
+
+    def drop(self, tasks: list[TaskState], reason: str) -> None:
+        raise NotImplementedError
+
+    def tasks_of(self, device: Node) -> list[TaskState]:
+        raise NotImplementedError
+
+
+class Follower(State):
+    def follow(self, task: TaskState | None) -> None:
+        """The task that it waits for has ended, or with None, was never made."""
+        raise NotImplementedError
+
+
+@mypyc_attr(free_list_len=1)
+class TaskState(Event):
+    """As an event, it is its own deadline."""
+
+    def __init__(self, flow: Flow, size_bits: float, cycles: float, deadline_s: float) -> None:
+        super().__init__()
+        self.flow = flow
+        self.node: Node = flow.node
+        self.id: i64 = -1
+        self.twin: i64 = 0  # how many of its flow came before it at the same instant
+        self.arrival_ns: i64 = flow.clock.now_ns
+        self.due_ns: i64 = min(self.arrival_ns + to_ns(deadline_s), NEVER)
+        self.end_ns: i64 = 0
+        self.size_bits = size_bits
+        self.cycles = cycles
+        self.priority = 1.0
+        self.result_bits = 0.0
+        self.download_bits = 0.0
+        self.service: i64 = -1
+        self.attributes: dict[str, Any] | None = None  # None only if it has no service either
+        self.status: i64 = words.UNFINISHED
+        self.reason: i64 = 0
+        self.energy_j = 0.0
+        self.cut_off_s = 0.0
+        self.lost_attempts: i64 = 0
+        self.kept_share = 0.0  # computed by earlier parts, and left out of the present ones
+        self.progress = 0.0  # at its drop
+        self.event: i64 = 0  # its arrival in the trace, and then its end
+        self.routes: CheckedPlan | None = None
+        self.first: PartState | None = None  # of its parts
+        self.open_parts: i64 = 0
+        self.follower: Follower | None = None
+        self.graph: GraphState | None = None
+
+    def happen(self) -> None:
+        self.flow.router.expire(self)
+
+    def open_parts_list(self) -> list[PartState]:
+        found: list[PartState] = []
+        part = self.first
+        while part is not None:
+            if not part.gone:
+                found.append(part)
+            part = part.sibling
+        return found
+
+    def computed_share(self) -> float:
+        """Return the share of its cycles that are done."""
+        if self.graph is not None:
+            return self.graph.computed_share()
+        share, part = self.kept_share, self.first
+        while part is not None:
+            share += part.route.share * part.computed_share()
+            part = part.sibling
+        return min(share, 1.0)

@@ -1,0 +1,1 @@
+"""Checks what an agent answers, and turns it into routes."""
