@@ -1,12 +1,14 @@
 """Random access."""
 
-from typing import cast, final
+from typing import Final, cast, final
 
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, TransferState
+
+_ROUND: Final = 100  # attempts, over which the share of collisions is taken
 
 
 @final
@@ -20,6 +22,8 @@ class Aloha(Medium):
     def __init__(self, clock: Clock, scheduler: Scheduler, rate_bps: float) -> None:
         super().__init__(clock, scheduler, rate_bps, 1.0)
         self.judged_ns: i64 = 0
+        self.attempts: i64 = 0  # of the present round
+        self.collisions: i64 = 0
 
     def is_divided(self) -> bool:
         return True
@@ -40,6 +44,13 @@ class Aloha(Medium):
             for transfer in self.sending.members():
                 transfer.carried().collided = True
         self.judged_ns = self.clock.now_ns
+
+    def note_attempt(self, collided: bool) -> None:
+        self.attempts += 1
+        self.collisions += i64(collided)
+        if self.attempts == _ROUND:
+            self.collision_share = float(self.collisions) / float(_ROUND)
+            self.attempts = self.collisions = 0
 
     def is_jammed(self, device: Node) -> bool:
         transfer = self.sending.first

@@ -37,9 +37,7 @@ class Loss(Constant):
         self.mean_backoff_s = mean_backoff_s
         self.is_possible = collides or probability > 0.0
         self.mean_attempts = 1.0
-        self.mean_attempts_if_first_lost = 1.0
         for _ in range(retries):
-            self.mean_attempts_if_first_lost = 1.0 + self.mean_attempts
             self.mean_attempts = 1.0 + probability * self.mean_attempts
 
     def chance(self, codewords: float) -> float:
@@ -50,8 +48,13 @@ class Loss(Constant):
         return 1.0 - (1.0 - self.probability) * others_right
 
     def mean_attempts_of(self, codewords: float) -> float:
-        chance, most = self.chance(codewords), float(self.retries + 1)
-        return (1.0 - math.pow(chance, most)) / (1.0 - chance) if chance < 1.0 else most
+        return _mean_attempts(self.chance(codewords), self.retries + 1)
+
+    def mean_attempts_among(self, first_collides: float, retry_collides: float) -> float:
+        """Return the mean number of attempts, given the chances that they collide."""
+        kept = 1.0 - self.probability
+        first, retry = 1.0 - kept * (1.0 - first_collides), 1.0 - kept * (1.0 - retry_collides)
+        return 1.0 + first * _mean_attempts(retry, self.retries)
 
     def strikes(self, part: PartState, codewords: float) -> bool:
         return self.probability > 0.0 and uniform(_key(part), part.losses) < self.chance(codewords)
@@ -65,6 +68,12 @@ class Loss(Constant):
     def paused_s(self, attempts: float) -> float:
         """Return the mean time between so many attempts."""
         return (attempts - 1.0) * self.mean_backoff_s
+
+
+def _mean_attempts(chance: float, most: i64) -> float:
+    if chance >= 1.0:
+        return float(most)
+    return (1.0 - math.pow(chance, float(most))) / (1.0 - chance)
 
 
 def _key(part: PartState) -> u64:

@@ -128,6 +128,7 @@ class Medium(State):
         self.used = 0.0
         self.used_ns = 0.0
         self.settled_ns: i64 = 0
+        self.collision_share = 0.0  # of recent attempts
 
     def join(self, transfer: TransferState) -> None:
         self.entries += 1
@@ -188,6 +189,9 @@ class Medium(State):
 
     def judge(self) -> None:
         """Mark the attempts that have collided by now."""
+
+    def note_attempt(self, collided: bool) -> None:
+        """An attempt has run to its end."""
 
     def is_jammed(self, device: Node) -> bool:
         """Say whether an attempt that starts now is sure to collide."""

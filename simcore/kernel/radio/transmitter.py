@@ -148,6 +148,7 @@ class Transmitter(Transceiver):
                 return
             if medium is not None:
                 medium.judge()
+                medium.note_attempt(part.collided)
             codewords = 1.0 if self.attempts is None else self.attempts.pop(part).needed
             if part.collided or loss.strikes(part, codewords):
                 self._lose(part, transfer.peer(), loss)
@@ -220,9 +221,14 @@ class Transmitter(Transceiver):
             rate_bps = self.hardware.rate_bps or rate_bps
         loss = self.hardware.loss
         attempts = loss.mean_attempts
+        collides = station.uplink.collision_share
         if loss.is_possible and self.has_room() and station.uplink.is_jammed(device):
-            attempts = loss.mean_attempts_if_first_lost
+            attempts = loss.mean_attempts_among(1.0, collides)
             rate_bps = rate_bps if loss.retries else 0.0
+        elif collides > 0.0:
+            # On clear air only later starts can hit it, which are half of those that would.
+            first = 1.0 - math.sqrt(1.0 - collides) if self.has_room() else collides
+            attempts = loss.mean_attempts_among(first, collides)
         if rate_bps == 0.0:
             forecast.use(self, part, bits, 0.0, math.inf, 0.0)
             return

@@ -188,3 +188,19 @@ def test_a_seeded_fork_goes_on_from_clarke_s_present_gains():
     assert np.corrcoef(soon)[0, 1] == approx(0.9856**4, abs=0.03)
     assert np.corrcoef(later)[0, 1] == approx(0, abs=0.13)
     assert np.mean(later[1]) == approx(1, abs=0.15)
+
+
+def test_an_estimate_under_aloha_counts_the_collisions_of_late():
+    class Summing(Estimating):
+        total_s = 0.0
+
+        def on_task(self, task, view):
+            part = super().on_task(task, view)
+            self.total_s += self.foreseen_s
+            return part
+
+    radio = ALOHA | {"loss": {"retries": 20, "backoff": {"uniform": ["0 s", "50 ms"]}}}
+    flow = {"arrivals": {"model": "poisson", "rate": "2.5 /s"}, "size": "1 kbit"}
+    agent = Summing()
+    result = edgelark.run(cell(radio, d=sender(flow, count=50)), agent)
+    assert agent.total_s == approx(result.tasks.latency_s.sum(), rel=0.3)
