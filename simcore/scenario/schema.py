@@ -22,11 +22,9 @@ from edgelark.simcore.scenario.nodes import AGENT, DeviceGroup, Processor, Stati
 from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.radio import RADIO, Radio
-from edgelark.simcore.scenario.radio_warnings import radio_warnings
 from edgelark.simcore.scenario.services import Cache, Services
 from edgelark.simcore.scenario.spec import Pair, Spec, fault, one_of
 from edgelark.simcore.scenario.timeline import parse_start
-from edgelark.simcore.scenario.unused import unused_warnings
 from edgelark.simcore.scenario.values import Rule
 from edgelark.simcore.showing import Blocks, Grid, Shown
 from edgelark.simcore.vocabulary import CHOICES
@@ -174,8 +172,6 @@ class Scenario(Shown, Spec):
         yield from dict.fromkeys([*file_warnings(self.joined(), self.duration), *guesses])
         flows = (flow for group in self.devices.values() for flow in group.tasks)
         yield from dict.fromkeys(w for f in flows if f.workflow for w in f.workflow.read().warnings)
-        yield from radio_warnings(self)
-        yield from unused_warnings(self)
 
     def notes(self) -> list[str]:
         """Return what the data files settle, such as time 0."""

@@ -5,17 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from edgelark.simcore.scenario.energy import RfHarvester
 from edgelark.simcore.scenario.nodes import DeviceGroup, Processor, StationGroup
 from edgelark.simcore.scenario.plugins import plugins_of
 from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Column, span
 from edgelark.simcore.scenario.workload import Flow, OnDemand
-
-if TYPE_CHECKING:
-    from edgelark.simcore.scenario.schema import Scenario
 
 Group = DeviceGroup | StationGroup
 # The agents that only place tasks, by a plan or by estimates.

@@ -10,7 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from edgelark.simcore.errors import Key, dotted
 from edgelark.simcore.scenario.backhaul import Backhaul
@@ -23,14 +23,12 @@ from edgelark.simcore.scenario.placement import (
     PointPositions,
     UniformPositions,
 )
+from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.services import Cache
 from edgelark.simcore.scenario.spec import Spec
 from edgelark.simcore.scenario.surroundings import Around, Group, Tasks, Whole, draws_power
 from edgelark.simcore.scenario.values import Column, Distribution, TaskValue, span
 from edgelark.simcore.scenario.workload import OnDemand
-
-if TYPE_CHECKING:
-    from edgelark.simcore.scenario.schema import Scenario
 
 
 class Row(NamedTuple):

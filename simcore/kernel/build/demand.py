@@ -22,7 +22,9 @@ from edgelark.simcore.scenario.dynamics import RandomOutages
 from edgelark.simcore.scenario.energy import Profiled, RfHarvester
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.omissions import omission_warnings
+from edgelark.simcore.scenario.radio_warnings import radio_warnings
 from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.unused import unused_warnings
 from edgelark.simcore.scenario.values import Column, mean
 
 _EVENTS_PER_TASK = 3
@@ -94,7 +96,8 @@ class Demand:
         yield from self.scenario.warnings()
         if band := self.world.band:
             yield from band.channel.warnings
-        yield from omission_warnings(self.scenario)
+        for of_settings in omission_warnings, radio_warnings, unused_warnings:
+            yield from of_settings(self.scenario)
         over = defaultdict(list)
         for load in self.loads(above=1 + 1e-9):
             over[load.resource, load.case].append(load)
