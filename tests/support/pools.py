@@ -2,8 +2,8 @@
 
 from concurrent.futures import Future
 
-from edgelark.studies.worker import work
 from edgelark.studies.pools import LocalPool, Pool
+from edgelark.studies.worker import work
 
 
 class ThisProcess(Pool):

@@ -1,20 +1,10 @@
-"""A task's parts, their way across the backhaul, and their results."""
+"""A task's parts, their stages and their results."""
 
 import pytest
-from support.build import CPU, FIXED, Script, cell, column, device, ends, near, run, tasks
+from support.build import CPU, Script, column, ends, near, run, tasks
+from support.network import network
 
 from edgelark import Part
-
-STAR = {"rate": "4 Mbit/s", "latency": "100 ms"}
-
-
-def network(flow, backhaul=STAR, cpu=CPU, count=1):
-    """s-0 serves; s-1 is far away. The cloud runs at 4 GHz, and the downlink at 2 Mbit/s."""
-    group = device(flow, cpu=cpu, position=[0, 0], count=count)
-    scenario = cell(FIXED | {"downlink_rate": "2 Mbit/s"}, d=group)
-    scenario["stations"]["s"] |= {"count": 2, "position": "grid"}
-    cloud = {"frequency": "4 GHz", "cores": "unlimited"}
-    return scenario | {"cloud": cloud} | ({"backhaul": backhaul} if backhaul else {})
 
 
 @pytest.mark.parametrize(
@@ -33,35 +23,11 @@ def test_the_stages_of_an_offloaded_part(part, backhaul_s, cpu_s):
     assert stages == near([2, backhaul_s, cpu_s, 0.5])
 
 
-def test_a_backhaul_that_is_left_out_is_instant():
-    assert ends(network(tasks(0, mbit=[2], work_s=[4]), backhaul=None), "cloud") == near([3])
-
-
 def test_serving_is_the_cloud_where_the_station_has_no_server():
     scenario = network(tasks(0, mbit=[2], work_s=[4]))
     del scenario["stations"]["s"]["server"]
     result = run(scenario)
     assert (column(result, "target"), column(result, "end_s")) == (["cloud"], near([3.7]))
-
-
-def test_a_link_sends_one_part_at_a_time_and_latency_does_not_hold_it():
-    scenario = network(tasks(0, mbit=[2]), STAR | {"latency": "3 s"}, count=2)
-    assert ends(scenario, "cloud") == near([5.5, 6])
-
-
-def test_the_directions_of_a_link_are_apart():
-    # The result takes the link from 1.25 s to 3.25 s, while the second task goes the other way.
-    flow = tasks(0, 1, mbit=[1], result={"size": {"sequence": ["8 Mbit", 0]}})
-    assert ends(network(flow, {"rate": "4 Mbit/s"}), "cloud") == near([7.25, 2.25])
-
-
-def test_a_part_takes_the_path_of_least_latency():
-    links = [
-        {"between": ["s-0", "cloud"], "rate": "1 Gbit/s", "latency": "300 ms"},
-        {"between": ["s-0", "s-1"], "rate": "1 Mbit/s", "latency": "100 ms"},
-        {"between": ["s-1", "cloud"], "rate": "2 Mbit/s", "latency": "100 ms"},
-    ]
-    assert ends(network(tasks(0, mbit=[2]), {"links": links}), "cloud") == near([2 + 2.1 + 1.1])
 
 
 def test_shares_divide_a_task_and_the_last_part_gives_the_stages():

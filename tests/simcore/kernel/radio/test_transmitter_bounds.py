@@ -1,11 +1,10 @@
+"""A transmitter's bounds on power and subcarriers."""
+
 import pytest
 from support.build import (
     OFDMA,
-    ONE_WATT_CPU,
     Script,
-    alone,
     cell,
-    column,
     ends,
     near,
     run,
@@ -16,54 +15,7 @@ from support.build import (
 import edgelark
 from edgelark import AgentError, Grant, InputError, Part, Set
 
-FOUR_CORES = ONE_WATT_CPU | {"cores": 4, "cores_per_part": 4}
 BOUNDED = {"subcarrier_power": ["1 W", "3 W"], "max_subcarriers": 3}
-
-
-def chain(**keys):
-    return {"arrivals": {"model": "chain", **keys}, "size": "2 Mbit", "cycles_per_bit": 1000}
-
-
-def test_a_chain_waits_for_each_task_and_cuts_the_last_to_its_total():
-    result = run(alone(chain(total="5 Mbit", start="1 s", gap="0.5 s")))
-    assert column(result, "size_bits") == [2e6, 2e6, 1e6]
-    assert column(result, "arrival_s") == near([1, 3.5, 6])
-    assert column(result, "end_s") == near([3, 5.5, 7])
-
-
-def test_a_chain_takes_a_sequence_of_gaps_in_turn():
-    result = run(alone(chain(limit=4, gap={"sequence": ["1 s", "3 s"]})))
-    assert column(result, "arrival_s") == near([0, 3, 8, 11])  # each task takes 2 s
-
-
-def test_a_chain_draws_each_gap_anew():
-    flow = {"arrivals": {"model": "chain", "gap": {"exponential": "10 ms"}}}
-    gaps_s = run(alone(flow)).tasks.arrival_s.diff()
-    # An exponential law's deviation equals its mean.
-    assert [gaps_s.mean(), gaps_s.std()] == pytest.approx([0.01, 0.01], rel=0.1)
-
-
-def test_a_chain_goes_on_after_a_drop_and_stops_at_its_limit():
-    result = run(alone(chain(limit=3) | {"deadline": "1 s", "late": "drop"}))
-    assert column(result, "arrival_s") == [0, 1, 2]
-
-
-def test_a_part_is_spread_over_cores_for_the_same_energy():
-    scenario = alone(tasks(0, work_s=[4]), FOUR_CORES)
-    for agent, end_s in ("local", 1), ("greedy", 1), (Script(Part("local", cores=2)), 2):
-        result = run(scenario, agent)
-        assert (column(result, "end_s"), column(result, "energy_j")) == (near([end_s]), near([4]))
-    with pytest.raises(AgentError, match="cores is 5"):
-        run(scenario, Script(Part("local", cores=5)))
-
-
-def test_the_slowest_clock_ends_at_the_deadline():
-    # Half the clock takes a quarter of the energy.
-    result = run(
-        alone(tasks(0, work_s=[4], deadline="2 s"), FOUR_CORES),
-        {"model": "local", "clock": "slowest"},
-    )
-    assert (column(result, "status"), column(result, "energy_j")) == (["on_time"], near([1]))
 
 
 def test_bounds_on_each_subcarrier_settle_the_default_power():

@@ -1,27 +1,13 @@
-"""Slots, divided servers, lanes and moving what is left, against hand calculation."""
+"""Time in slots, against hand calculation."""
 
 import numpy as np
 import pytest
 from pytest import approx
 from support.build import Script, column, ends, run
+from support.one_device import cell, flow
 
-import edgelark
-from edgelark import Agent, AgentError, InputError, Part, Place
+from edgelark import Agent, Part, Place
 from edgelark.validation.slots import CASES
-
-
-def flow(*times_s, **keys):
-    return {"arrivals": {"model": "list", "times": [f"{t} s" for t in times_s]}, **keys}
-
-
-def cell(device, server=None, **keys):
-    return {
-        "duration": "20 s",
-        "radio": {"model": "fixed", "rate": "1 Mbit/s"},
-        "stations": {"s": {"server": {"frequency": "1 GHz", **(server or {})}}},
-        "devices": {"d": device},
-        **keys,
-    }
 
 
 def local(tasks, **cpu):
@@ -89,52 +75,6 @@ def test_each_attempt_takes_its_own_slot():
     assert column(result, "energy_j") == approx([0.3])
 
 
-def test_a_device_has_one_share_however_many_tasks_it_sends():
-    scenario = cell({"tasks": flow(0, 0, 0, cycles=1e9)}, {"queue": "device_sharing"})
-    scenario["devices"]["e"] = {"tasks": flow(0, cycles=1.5e9)}
-    assert ends(scenario, "offload") == approx([2, 3.5, 4.5, 3])
-
-
-class Dividing(Agent):
-    def __init__(self, divide):
-        self.divide = divide
-
-    def on_task(self, task, view):
-        return Part("serving")
-
-    def on_server(self, server, view):
-        return self.divide(server.parts)
-
-
-DIVIDED = cell({"tasks": flow(0, 0, cycles=1e9)}, {"scheduler": "agent", "capacitance": 1e-27})
-
-
-def test_a_part_runs_and_draws_at_the_clock_that_it_is_given():
-    result = run(DIVIDED, Dividing(lambda parts: {parts[-1]: 5e8}))
-    assert column(result, "end_s") == approx([4, 2])
-    assert result.stations["consumed_j"].sum() == approx(1e-27 * 5e8**2 * 2e9)
-    assert "gave it no clock on the cpu of s-0 for 2 s" in result.trace.why(0)
-
-
-@pytest.mark.parametrize(
-    ("divide", "words"),
-    [
-        (lambda parts: None, "Give {part: hertz}"),
-        (lambda parts: {0: 1e9}, "not one of server.parts"),
-        (lambda parts: {parts[0]: 2e9}, "must be from 0 to 1e\\+09"),
-        (lambda parts: dict.fromkeys(parts, 6e8), "add up to 1.2e\\+09"),
-    ],
-)
-def test_an_impossible_division_is_refused(divide, words):
-    with pytest.raises(AgentError, match=words):
-        edgelark.run(DIVIDED, Dividing(divide))
-
-
-def test_a_divided_server_needs_on_server():
-    with pytest.raises(InputError, match="no on_server"):
-        edgelark.run(DIVIDED, "offload")
-
-
 def test_progress_is_kept_over_two_moves():
     def move(target):
         return lambda view: [Place(task, Part(target), keep_progress=True) for task in view.tasks]
@@ -142,20 +82,6 @@ def test_progress_is_kept_over_two_moves():
     # A quarter by 1 s. The rest is sent by 1.75 s, and 1.25e9 of it is done by 3 s.
     device = {"cpu": {"frequency": "1 GHz"}, "tasks": flow(0, size="1 Mbit", cycles=4e9)}
     assert ends(cell(device), Script(at={1: move("serving"), 3: move("local")})) == approx([4.75])
-
-
-@pytest.mark.parametrize(
-    ("backhaul", "expected_s"),
-    [
-        ({"lanes": 2}, [2, 2, 3]),
-        ({"lanes": 2, "links": [{"between": ["s-0", "cloud"], "lanes": "unlimited"}]}, [2, 2, 2]),
-    ],
-)
-def test_each_lane_has_the_full_rate(backhaul, expected_s):
-    device = {"count": 3, "tasks": flow(0, size="1 Mbit", cycles=1)}
-    backhaul = backhaul | {"rate": "1 Mbit/s"}
-    scenario = cell(device, cloud={"frequency": "unlimited"}, backhaul=backhaul)
-    assert ends(scenario, "cloud") == expected_s
 
 
 def test_why_tells_what_slots_cost():
