@@ -1,18 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-# As pip does for an ordinary install. It saves a quarter of a second at each start.
-COMPILE := $(BIN)/python -m compileall -q edgelark simcore agents analysis
-# Installing compiles the kernel, so it is done again when that has changed.
-SOURCES := pyproject.toml constraints.txt setup.py $(shell find simcore agents/planner -name '*.py')
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := EDGELARK_SKIP_KERNEL=1 $(PIP) --no-build-isolation --editable
+# Neither pip nor the first half of a compilation can use a second core, so they run side by side.
+KERNEL_AND := $(MAKE) --silent --jobs 2 kernel
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo dev test lint docs
+.PHONY: demo dev test lint docs kernel
 
-demo: .venv/.installed
+demo:
+	@$(KERNEL_AND) .venv/.installed
 	$(BIN)/edgelark run campus --out runs/demo --force
 	@echo "The report is at $(CURDIR)/runs/demo/report.html"
 
-dev: .venv/.installed-dev
+dev:
+	@$(KERNEL_AND) .venv/.installed-dev
 
 test: dev
 	$(BIN)/pytest -n 2
@@ -23,28 +25,36 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: .venv/.installed-docs
+docs:
+	@$(KERNEL_AND) .venv/.installed-docs
 	$(BIN)/mkdocs build
 	@echo "The manual is at $(CURDIR)/build/site/index.html"
 
+# setup.py compiles only what has changed. Byte code saves a quarter of a second at each start.
+kernel: .venv/.build-tools
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	$(BIN)/python -m compileall -q edgelark simcore agents analysis
+
 # The target is pip, which comes last, so that a half-made environment is made again.
 $(BIN)/pip:
+	@echo "Setting up .venv and compiling the kernel. On two cores this takes under two minutes."
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: $(SOURCES) | $(BIN)/pip
-	@echo "Installing Edgelark into .venv. Compiling its kernel takes about three minutes."
-	$(INSTALL) .
-	$(COMPILE)
+.venv/.build-tools: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --no-compile setuptools mypy
 	@touch $@
 
-.venv/.installed-dev: $(SOURCES) | $(BIN)/pip
+.venv/.installed: .venv/.build-tools setup.py
+	@echo "Installing Edgelark into .venv"
+	$(INSTALL) .
+	@touch $@
+
+.venv/.installed-dev: .venv/.build-tools setup.py
 	@echo "Installing Edgelark and all its extras, torch among them, into .venv"
 	$(INSTALL) ".[dev,docs,weather,rl,cluster,tune]"
-	$(COMPILE)
 	@touch .venv/.installed .venv/.installed-docs $@
 
-.venv/.installed-docs: $(SOURCES) | $(BIN)/pip
+.venv/.installed-docs: .venv/.build-tools setup.py
 	@echo "Installing Edgelark and MkDocs into .venv"
 	$(INSTALL) ".[docs]"
-	$(COMPILE)
 	@touch .venv/.installed $@

@@ -27,6 +27,8 @@ def packages() -> list[str]:
 
 class BuildKernel(build_ext):
     def run(self) -> None:
+        if os.environ.get("EDGELARK_SKIP_KERNEL"):  # the Makefile compiles it while pip works
+            return
         sys.path.insert(0, str(Path("tools").resolve()))
         from kernel_build import COMPILED, compile_kernel
 
