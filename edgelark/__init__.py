@@ -6,8 +6,10 @@ Names load when they are first used, so that `edgelark --help` answers at once.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from edgelark import parts  # noqa: F401  (first, since it finds the others)
-from edgelark.registration import register
+from edgelark.startup import folders  # noqa: F401  (first, since it finds the others)
+from edgelark.startup.registration import register
+
+# isort: split
 from edgelark.simcore import VERSION as __version__
 from edgelark.simcore.errors import AgentError, EdgelarkError, InputError, RunError
 from edgelark.simcore.hooks import (
@@ -32,8 +34,9 @@ if TYPE_CHECKING:
     from edgelark.analysis.result import Result, open_run
     from edgelark.analysis.study.result import Study, open_study
     from edgelark.analysis.what_if import WhatIf
+    from edgelark.debugging.what_if import what_if
     from edgelark.environments import aec_env, parallel_env
-    from edgelark.loading import load
+    from edgelark.loading.drafts import load
     from edgelark.simcore.api import (
         DeviceView,
         Estimate,
@@ -54,42 +57,22 @@ if TYPE_CHECKING:
     from edgelark.simulation import Simulation, run
     from edgelark.studies.runner import study
     from edgelark.training import train
-    from edgelark.trying import what_if
 
-_HOMES = {
-    "DeviceView": "simcore.api",
-    "Estimate": "simcore.api",
-    "Learner": "agents.learning.learner",
-    "Policy": "agents.policy",
-    "LinkView": "simcore.api",
-    "ProcessView": "simcore.api",
-    "ProcessorView": "simcore.api",
-    "QueueView": "simcore.api",
-    "ServerView": "simcore.api",
-    "Stage": "simcore.api",
-    "StationView": "simcore.api",
-    "Subtask": "simcore.api",
-    "Task": "simcore.api",
-    "Transfer": "simcore.api",
-    "View": "simcore.api",
-    "WorkView": "simcore.api",
-    "Result": "analysis.result",
-    "Scenario": "simcore.scenario.schema",
-    "Simulation": "simulation",
-    "Study": "analysis.study.result",
-    "aec_env": "environments",
-    "as_agent": "agents.learning.sb3.export",
-    "export": "agents.learning.sb3.export",
-    "load": "loading",
-    "network_policy": "agents.learning.acting",
-    "open_run": "analysis.result",
-    "open_study": "analysis.study.result",
-    "parallel_env": "environments",
-    "run": "simulation",
-    "study": "studies.runner",
-    "train": "training",
-    "what_if": "trying",
-    "WhatIf": "analysis.what_if",
+_NAMES_BY_MODULE = {
+    "agents.learning.acting": ["network_policy"],
+    "agents.learning.learner": ["Learner"],
+    "agents.learning.sb3.export": ["as_agent", "export"],
+    "agents.policy": ["Policy"],
+    "analysis.result": ["Result", "open_run"],
+    "analysis.study.result": ["Study", "open_study"],
+    "analysis.what_if": ["WhatIf"],
+    "debugging.what_if": ["what_if"],
+    "environments": ["aec_env", "parallel_env"],
+    "loading.drafts": ["load"],
+    "simcore.scenario.schema": ["Scenario"],
+    "simulation": ["Simulation", "run"],
+    "studies.runner": ["study"],
+    "training": ["train"],
 }
 __all__ = [
     "Agent",
@@ -147,9 +130,10 @@ register()
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'edgelark' has no attribute {name!r}")
-    return getattr(import_module(f"edgelark.{_HOMES[name]}"), name)
+    modules = (module for module, names in _NAMES_BY_MODULE.items() if name in names)
+    return getattr(import_module(f"edgelark.{next(modules, 'simcore.api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -10,8 +10,8 @@ from edgelark.agents.envs.sampling import SampleEnv
 from edgelark.agents.envs.slots import SlotEnv
 from edgelark.agents.envs.tick_layout import controls_of
 from edgelark.agents.options import one_of
-from edgelark.loading import Source, load
-from edgelark.stepping import FreshStepper
+from edgelark.loading.drafts import Source, load
+from edgelark.user_code.stepper import FreshStepper
 
 
 def offload_env(

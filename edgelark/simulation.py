@@ -11,10 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 from edgelark.agents.options import option
 from edgelark.agents.registry import make_agent
 from edgelark.analysis.result import Result
-from edgelark.copies import Needs, refuse_changed_originals
-from edgelark.loading import Source, prepare
-from edgelark.run_code import RunCode
-from edgelark.run_folder import staged, write_scenario, write_summary
+from edgelark.loading.drafts import Source, prepare
 from edgelark.simcore.copying import Copyable, clone
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.hooks import Agent
@@ -30,6 +27,9 @@ from edgelark.simcore.scenario.schema import Scenario, parse_seed
 from edgelark.simcore.storage import columns
 from edgelark.simcore.storage.events import Event, State
 from edgelark.simcore.vocabulary import TABLES
+from edgelark.storing.copies import Needs, refuse_changed_originals
+from edgelark.storing.run_folder import staged, write_scenario, write_summary
+from edgelark.user_code.run_code import RunCode
 
 if TYPE_CHECKING:
     import simpy

@@ -11,15 +11,15 @@ from typing import Any
 
 from edgelark.agents.learning.learner import Learner, make_learner, with_start
 from edgelark.agents.learning.training import POLICY_FILES, Training, refuse_others_files
-from edgelark.loading import Source, load, prepare
-from edgelark.rivals import rival_runs
+from edgelark.loading.drafts import Source, load, prepare
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.workspace import Workspace, current_roots
 from edgelark.simcore.storage.folder import claimed, file_name
 from edgelark.simulation import Watcher
-from edgelark.stepping import FreshStepper
+from edgelark.studies.rivals import rival_runs
 from edgelark.studies.worker import simulate
+from edgelark.user_code.stepper import FreshStepper
 
 _SEEDS, _SEEDS_IF_LONG = 10, 5  # of the final table
 _KEPT = "Any policy there is whole, as it was last saved. --resume continues from its checkpoint."
@@ -105,9 +105,9 @@ def train(
         tried = training.judging_scenario(policy)
         is_long = training.trial_scenario.duration < loaded.duration
         seeds = list(range(1, 1 + (_SEEDS_IF_LONG if is_long else _SEEDS)))
-        seated = prepare(tried, agent=str(folder.resolve())).checked()
+        with_policy = prepare(tried, agent=str(folder.resolve())).checked()
         rivals = rival_runs(tried, learner.rivals, seeds, learner.judged_by)
-        runs = {label: [simulate(seated, each, ()) for each in seeds]}
+        runs = {label: [simulate(with_policy, each, ()) for each in seeds]}
         runs |= {name: theirs for name, theirs in rivals.items() if name != label}
         part = training_report.as_part(runs, seeds, result, learner.judged_by)
         method = f"{training.steps:,} steps. "

@@ -31,8 +31,8 @@ import jsonschema
 import pytest
 
 import edgelark
-from edgelark.bundled import SCHEMA, bundled, described
 from edgelark.cli import main
+from edgelark.loading.bundled import SCHEMA, bundled, described
 from edgelark.simcore.inputs.document import read_document
 
 ROOT = Path(__file__).parents[1]

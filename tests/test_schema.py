@@ -10,7 +10,7 @@ from jsonschema import Draft7Validator
 from support.scenarios import BUILT_IN, scenarios
 
 import edgelark
-from edgelark.bundled import SCHEMA, bundled
+from edgelark.loading.bundled import SCHEMA, bundled
 from edgelark.simcore.inputs.document import read_document
 
 ROOT = Path(__file__).parents[1]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from PIL import Image
 
 import edgelark
-from edgelark.bundled import bundled, described
+from edgelark.loading.bundled import bundled, described
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 PAGE, PICTURES = DOCS / "gallery.md", DOCS / "images/gallery"

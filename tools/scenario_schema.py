@@ -16,7 +16,7 @@ from pydantic import PlainValidator
 from pydantic.fields import FieldInfo
 
 from edgelark.agents.catalogue import AGENTS
-from edgelark.bundled import SCHEMA
+from edgelark.loading.bundled import SCHEMA
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario import dynamics, energy, graphs, nodes, placement, services, workload
 from edgelark.simcore.scenario.schema import Scenario

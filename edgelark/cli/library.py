@@ -20,7 +20,7 @@ _MODELINE = "# yaml-language-server: $schema={}"
 def list_bundled() -> None:
     """List the bundled scenarios and studies, and the built-in agents."""
     from edgelark.agents.catalogue import AGENTS, LEARNERS
-    from edgelark.bundled import bundled, described
+    from edgelark.loading.bundled import bundled, described
 
     say(aligned([(name, *described(path)) for name, path in bundled().items()]))
     say(f"\nAgents: {', '.join(AGENTS)}")
@@ -36,7 +36,7 @@ def new(
     ] = False,
 ) -> None:
     """Copy a bundled scenario or study to edit, with any files that it names."""
-    from edgelark.bundled import FOLDER, SCHEMA, bundled, described
+    from edgelark.loading.bundled import FOLDER, SCHEMA, bundled, described
 
     known = bundled()
     if (source := known.get(name.lower().replace("_", "-"))) is None:
@@ -66,7 +66,7 @@ def schema(
     file: Annotated[Path | None, typer.Argument(help="Where to put it.")] = None,
 ) -> None:
     """Write the JSON Schema of a scenario file, so that editors complete keys."""
-    from edgelark.bundled import SCHEMA
+    from edgelark.loading.bundled import SCHEMA
 
     target = file / SCHEMA.name if file and file.is_dir() else file or Path(SCHEMA.name)
     _write({target: _schema_for(target)})
@@ -75,7 +75,7 @@ def schema(
 
 def _schema_for(target: Path) -> bytes:
     """Return the schema, if `target` is free or holds one of any release."""
-    from edgelark.bundled import SCHEMA
+    from edgelark.loading.bundled import SCHEMA
     from edgelark.simcore.storage.ownership import require_own
 
     require_own(target, r'\{\s*"title": "Edgelark scenario"')

@@ -41,7 +41,7 @@ def run(
     """Run a scenario, print its summary and write a run folder (by default under runs/)."""
     from edgelark import simulation
     from edgelark.analysis.run.summary import summary_blocks
-    from edgelark.loading import prepare
+    from edgelark.loading.drafts import prepare
 
     changes = options.parse_settings(settings)
     loaded = prepare(scenario, changes, options.parse_agent(agent), seed).checked()
@@ -76,7 +76,7 @@ def _replay(scenario: Scenario, where: str) -> None:
 
     from edgelark.agents.options import option
     from edgelark.analysis.run.summary import summary_blocks
-    from edgelark.replay import replay
+    from edgelark.debugging.replay import replay
     from edgelark.simcore.kernel.events.clock import to_ns
     from edgelark.simcore.scenario.rules import FIXED_TIME
 
@@ -95,7 +95,7 @@ def check(
     settings: options.Settings = None,
 ) -> None:
     """Validate a scenario. Print it resolved, with each resource's offered load."""
-    from edgelark.loading import prepare
+    from edgelark.loading.drafts import prepare
     from edgelark.simcore.inputs.document import dump_yaml
     from edgelark.simulation import make_run
 

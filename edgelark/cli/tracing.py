@@ -73,8 +73,8 @@ def _export(
     from edgelark.analysis.trace.conditions import quantity
     from edgelark.analysis.trace.perfetto import write_perfetto
     from edgelark.analysis.trace.timeline import write_timeline
-    from edgelark.run_folder import RUN_FILES
     from edgelark.simcore.inputs.units import TIME
+    from edgelark.storing.run_folder import RUN_FILES
 
     start_s, end_s = (
         quantity(text, TIME, "The window") if text is not None else None for text in window

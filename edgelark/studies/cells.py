@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edgelark.analysis.study.starts import labelled
-from edgelark.loading import Draft
+from edgelark.loading.drafts import Draft
 from edgelark.simcore.errors import Key
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import spelling

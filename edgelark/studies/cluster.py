@@ -9,7 +9,7 @@ from typing import Any
 
 from edgelark.simcore.errors import InputError, RunError, how_to_install
 from edgelark.simcore.inputs.reads import digest
-from edgelark.sources import is_private
+from edgelark.storing.sources import is_private
 from edgelark.studies.mirror import Mirror, neighbours
 from edgelark.studies.pools import Pool
 from edgelark.studies.worker import Outcome, RunRequest, work

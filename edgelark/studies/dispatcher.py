@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from edgelark.analysis.study import store
-from edgelark.loading import draft
+from edgelark.loading.drafts import draft
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario

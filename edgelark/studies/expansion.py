@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from edgelark.analysis.study.metrics import signed
-from edgelark.loading import Draft
+from edgelark.loading.drafts import Draft
 from edgelark.simcore.errors import InputError, dotted, nearest
 from edgelark.simcore.scenario.overrides import anchored, bare_path, origin_of
 from edgelark.simcore.scenario.plugins import bare

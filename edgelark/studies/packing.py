@@ -11,16 +11,16 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from edgelark.loading import prepare
+from edgelark.loading.drafts import prepare
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.inputs.reads import Reads, digest
 from edgelark.simcore.scenario.plugins import Plugin, blame, plugins_of
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workspace import FILE_MODULE, Workspace
 from edgelark.simcore.storage.references import mapped, split_reference
-from edgelark.sources import Sources, engine_digest
-from edgelark.studies import pickling
+from edgelark.storing.sources import Sources, engine_digest
 from edgelark.studies.mirror import Mirror
+from edgelark.user_code import pickling
 
 _checked: dict[object, tuple[Scenario, Any]] = {}  # a worker's latest scenario
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgelark.analysis.study import store
-from edgelark.copies import Copies, Needs
 from edgelark.simcore.inputs.document import dump_yaml
 from edgelark.simcore.inputs.reads import digest
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.storage.folder import reserve, write_text
 from edgelark.simcore.storage.ownership import WRITTEN
 from edgelark.simcore.storage.references import INPUTS
+from edgelark.storing.copies import Copies, Needs
 from edgelark.studies.cells import PartPlan
 from edgelark.studies.packing import PackedScenario
 from edgelark.studies.worker import RunRequest

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from edgelark.analysis.study.metrics import FIGURES
-from edgelark.loading import Draft, draft, locate
+from edgelark.loading.drafts import Draft, draft, locate
 from edgelark.simcore.errors import InputError, Key, dotted, nearest
 from edgelark.simcore.inputs.document import read_document
 from edgelark.simcore.scenario.overrides import anchored

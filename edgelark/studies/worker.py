@@ -17,10 +17,10 @@ from edgelark.simcore.run import Keep
 from edgelark.simcore.scenario.plugins import blame
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Simulation
-from edgelark.stepping import FreshStepper
 from edgelark.studies.measures import Measures, measured
 from edgelark.studies.mirror import Mirror, at_home
 from edgelark.studies.packing import PackedScenario
+from edgelark.user_code.stepper import FreshStepper
 
 Outcome = dict[str, Any]  # a result, or the cause of a failure under "error"
 _ONE_AT_A_TIME = threading.Lock()  # a Dask worker's threads share their imports

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import edgelark
 from edgelark import InputError
-from edgelark.loading import draft
+from edgelark.loading.drafts import draft
 from edgelark.simcore.inputs.document import dump_yaml, parse_value
 from edgelark.studies.plan import Plan
 

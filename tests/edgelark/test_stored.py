@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import edgelark
-from edgelark import InputError, RunError, copies
+from edgelark import InputError, RunError
+from edgelark.storing import copies
 
 MINE = """
 from pathlib import Path

@@ -8,7 +8,8 @@ import pytest
 from support.build import DATA
 
 import edgelark
-from edgelark import Agent, InputError, Part, sources
+from edgelark import Agent, InputError, Part
+from edgelark.storing import sources
 from edgelark.studies.packing import PackedScenario
 
 SMALL = {"scenario": "minimal", "set": {"duration": "2 s"}, "seeds": 3}

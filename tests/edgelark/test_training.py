@@ -21,7 +21,7 @@ from edgelark.agents.learning.training import Training
 from edgelark.agents.policy import Policy
 from edgelark.analysis.study import training_report
 from edgelark.environments import offload_env
-from edgelark.rivals import rival_runs
+from edgelark.studies.rivals import rival_runs
 
 STORED = Path(__file__).parents[1] / "formats/1/policy"
 SHORT = {"duration": "2 s"}

@@ -1,8 +1,8 @@
 import pytest
 
 import edgelark
-from edgelark.bundled import bundled
 from edgelark.cli.library import new
+from edgelark.loading.bundled import bundled
 
 EXAMPLES = [
     "minimal",

@@ -3,7 +3,7 @@
 import pytest
 
 import edgelark
-from edgelark.bundled import bundled
+from edgelark.loading.bundled import bundled
 
 FINGERPRINTS = {
     "campus": "b94515cdbe5ec718",

@@ -21,11 +21,11 @@ def what_if(
     ] = None,
 ) -> None:
     """Repeat a run with one task placed otherwise. This runs the scenario's agent."""
-    from edgelark import trying
+    import edgelark
     from edgelark.simcore.inputs.document import parse_value
 
     given = {
         text: parse_value(text) if text.lstrip().startswith(("{", "[")) else text
         for text in plans or ()
     }
-    say(str(trying.what_if(folder, task, given or None)))
+    say(str(edgelark.what_if(folder, task, given or None)))

@@ -18,7 +18,7 @@ from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.stored import STORED_WITH, as_path, class_values
 from edgelark.simcore.storage.folder import replaced
 from edgelark.simcore.storage.references import mapped, split_reference
-from edgelark.sources import Sources, is_private, shared_depth
+from edgelark.storing.sources import Sources, is_private, shared_depth
 
 LARGE_BYTES = 50 * MB
 

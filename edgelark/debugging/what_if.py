@@ -12,7 +12,7 @@ from typing import Any
 from edgelark.agents.baselines.static import Fixed
 from edgelark.analysis.result import Result, open_run
 from edgelark.analysis.what_if import AS_RUN, Tried, WhatIf
-from edgelark.loading import load
+from edgelark.loading.drafts import load
 from edgelark.simcore.api import Estimate, Task, View
 from edgelark.simcore.errors import AgentError, ImpossibleAction, InputError
 from edgelark.simcore.hooks import Agent, Drop, Hold, Part, Place, Schedule
@@ -32,21 +32,21 @@ class Swap:
         self.task, self.plan = task, plan
         self.choices: list[Estimate] | None = None
         self.target: str | None = None  # not of a graph, whose subtasks may be placed later
-        self.stand_ins = [StandIn(caller, self) for caller in simulation._run.kernel.callers]
+        self.wrappers = [AgentWrapper(caller, self) for caller in simulation._run.kernel.callers]
 
     def decided(self, task: Task, view: View, answer: Any) -> Any:
-        """Return what replaces a plan, a `Place` or a `Drop`, and give the agents their seats."""
+        """Return what replaces a plan, a `Place` or a `Drop`, and remove the wrappers."""
         self.choices = view.estimates(task)
-        for each in self.stand_ins:
-            each.leave()
+        for each in self.wrappers:
+            each.remove()
         new = answer if self.plan is None else Drop(task) if self.plan == _DROP else self.plan
         if not (task.is_graph or isinstance(new, Drop)):
             self.target = view.estimate(task, new.parts if isinstance(new, Place) else new).target
         return new
 
 
-class StandIn:
-    """Takes an agent's seat until the decision. The agent is still asked, and draws as it did."""
+class AgentWrapper:
+    """Is called for an agent until the decision. The agent is still asked, and draws as it did."""
 
     def __init__(self, caller: HookCaller, swap: Swap) -> None:
         self._caller, self._swap = caller, swap
@@ -57,7 +57,7 @@ class StandIn:
         )
         caller.agent, caller.constant, caller.skips_on_task = self, None, False
 
-    def leave(self) -> None:
+    def remove(self) -> None:
         self._caller.agent, self._caller.constant, self._caller.skips_on_task = self._own
 
     def __getattr__(self, name: str) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 
 from edgelark.agents.catalogue import AGENTS
 from edgelark.analysis.study.metrics import signed
-from edgelark.loading import prepare
+from edgelark.loading.drafts import prepare
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.studies.worker import Outcome, simulate
@@ -66,6 +66,6 @@ def rival_runs(
 
 def _runs(scenario: Scenario, agent: Any, seeds: Sequence[int]) -> list[Outcome]:
     with suppress(InputError, RunError):
-        seated = prepare(scenario, agent=agent).checked()
-        return [simulate(seated, seed, ()) for seed in seeds]
+        with_agent = prepare(scenario, agent=agent).checked()
+        return [simulate(with_agent, seed, ()) for seed in seeds]
     return []

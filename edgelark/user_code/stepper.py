@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from edgelark.run_code import RunCode
 from edgelark.simcore import stepper
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.scenario.schema import Scenario
+from edgelark.user_code.run_code import RunCode
 
 
 class FreshStepper(stepper.Stepper):

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from edgelark.copies import Copies, Needs
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.document import dump_yaml, read_document
 from edgelark.simcore.inputs.reads import digest
@@ -16,6 +15,7 @@ from edgelark.simcore.storage.folder import claimed, files_under, name_within, r
 from edgelark.simcore.storage.ownership import WRITTEN, Written, kind_of, refuse_foreign
 from edgelark.simcore.storage.references import INPUTS
 from edgelark.simcore.vocabulary import TABLES
+from edgelark.storing.copies import Copies, Needs
 
 # summary.json comes last, since it marks the folder as finished.
 RUN_FILES = (

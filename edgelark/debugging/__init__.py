@@ -1,0 +1,1 @@
+"""Repeats a run: up to a breakpoint, or with one task placed otherwise."""

@@ -1,0 +1,1 @@
+"""From a file, script, bundled name or mapping to a checked scenario."""

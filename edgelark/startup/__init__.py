@@ -1,0 +1,1 @@
+"""What `import edgelark` does before anything is used."""
