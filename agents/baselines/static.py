@@ -11,7 +11,6 @@ from pydantic import ValidationError
 from edgelark.agents.baselines.overheads import overheads
 from edgelark.agents.baselines.part_checks import part_faults
 from edgelark.agents.options import one_of
-from edgelark.agents.plain_only import graph_groups
 from edgelark.simcore import limits
 from edgelark.simcore.api import (
     Agent,
@@ -44,7 +43,7 @@ class Static(Agent):
     def faults(self, scenario: Scenario, group: str) -> Iterator[Fault]:
         """Yield what keeps the plan from working for a group's tasks."""
         parts = [self.plan] if isinstance(self.plan, Part) else self.plan
-        if group in graph_groups(scenario) and (len(parts) > 1 or (parts[0].cores or 1) > 1):
+        if group in scenario.graph_groups() and (len(parts) > 1 or (parts[0].cores or 1) > 1):
             problem = f"splits the tasks of {group}, but a subtask runs whole, on one core."
             yield Fault((), f"{problem} Give one part, or pin subtasks with at.")
         for index, part in enumerate(parts):
@@ -66,7 +65,7 @@ class Local(Static):
         )
 
     def faults(self, scenario: Scenario, group: str) -> Iterator[Fault]:
-        if self.clock == "slowest" and group in graph_groups(scenario):
+        if self.clock == "slowest" and group in scenario.graph_groups():
             problem = f"finds the slowest clock for plain tasks only, and {group} has graphs."
             yield Fault((), f"{problem} Use the default clock, or fixed with a frequency.")
         yield from super().faults(scenario, group)

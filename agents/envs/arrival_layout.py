@@ -24,7 +24,6 @@ from edgelark.agents.envs.scales import (
     ratio,
 )
 from edgelark.agents.options import one_of
-from edgelark.agents.plain_only import graph_groups
 from edgelark.simcore.api import Estimate, InputError, Part, Subtask, Task, View
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
@@ -90,7 +89,7 @@ class ArrivalLayout:
         settings = () if actions == "discrete" else (*sent, *["clock"] * local)
         controls = tuple(name for name in settings if name not in left_out)
         if base == "planner":
-            if graph_groups(scenario):
+            if scenario.graph_groups():
                 raise InputError(
                     "The planner leaves subtasks to greedy. On graphs, set base to none."
                 )
@@ -103,7 +102,7 @@ class ArrivalLayout:
             controls,
             order,
             has_dynamics(scenario),
-            bool(graph_groups(scenario)),
+            bool(scenario.graph_groups()),
             version,
             base,
             left_out,

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edgelark.agents.gong.domains import SIZES, check_scenario
+from edgelark.agents.accepting import accept_only
+from edgelark.agents.gong.domains import ACCEPTS, SIZES, check_scenario
 from edgelark.agents.gong.knowledge import Experience, KnowledgeBase, SeparateBases, ThreeLayers
 from edgelark.agents.gong.linear import Linear
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.options import POSITIVE, option, whole
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.agents.policy import Policy
 from edgelark.simcore.api import Floats, InputError, RunError, stream
 from edgelark.simcore.scenario.schema import Scenario
@@ -60,7 +60,7 @@ class PgElla(Learner):
         return SeparateBases(domains, self.rng, self.codes, self.sparsity, self.ridge)
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(ACCEPTS, self, scenario)
         check_scenario(scenario)
 
     def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.gong import domains
-from edgelark.agents.gong.domains import SHAPES
+from edgelark.agents.gong.domains import ACCEPTS, SHAPES
 from edgelark.agents.gong.enac import EPISODE_SLOTS, Enac
 from edgelark.agents.gong.features import Ages, Features
 from edgelark.agents.options import POSITIVE, option, switch, whole
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.simcore.api import Agent, Commands, Floats, Part, Plan, Set, Task, View
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.schema import Scenario
@@ -45,7 +45,7 @@ class Linear(Agent):
         raise NotImplementedError
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(ACCEPTS, self, scenario)
         domains.check_scenario(scenario)
 
     def on_start(self, view: View) -> None:

@@ -5,9 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from edgelark.agents.accepting import BASICS, SHARED_DOWNLINK
 from edgelark.simcore.scenario.nodes import DeviceGroup
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
+
+ACCEPTS = BASICS | SHARED_DOWNLINK
 
 
 def unmet_needs(scenario: Scenario, flow: str) -> Iterator[str]:
@@ -22,10 +25,6 @@ def unmet_needs(scenario: Scenario, flow: str) -> Iterator[str]:
         yield "one subcarrier, or flat fading"
     if radio.subcarriers == math.inf:
         yield "a limited number of subcarriers"
-    if radio.link or radio.access:
-        yield "the shannon link and orthogonal access"
-    if scenario.slot:
-        yield "no slot"
     if len(stations) != 1 or (stations[0].count or 1) > 1 or not stations[0].charger:
         yield "one station, with a charger"
     elif not stations[0].server or stations[0].server.frequency != math.inf:
@@ -38,12 +37,10 @@ def _of_group(group: DeviceGroup, name: str) -> Iterator[str]:
     cpu, battery, sender = group.cpu, group.battery, group.transmitter
     if getattr(group.harvester, "model", None) != "rf" or group.has_grid or not battery:
         yield "an rf harvester and a battery without the grid"
-    elif battery.leakage or battery.charge_efficiency != 1:
-        yield "a battery without losses"
-    if not cpu or not cpu.capacitance or cpu.idle_power or cpu.min_frequency:
-        yield "a cpu with a capacitance, and no idle_power or min_frequency"
-    if not sender.power or sender.circuit_power or sender.min_power or sender.subcarrier_power:
-        yield "a transmitter with a power, and no circuit_power or least power"
+    if not cpu or not cpu.capacitance:
+        yield "a cpu with a capacitance"
+    if not sender.power:
+        yield "a transmitter with a power"
     flow = group.tasks[0] if len(group.tasks) == 1 else None
     if not flow or flow.name != name or getattr(flow.arrivals, "model", None) != "on_demand":
         yield f'one flow "{name}", with on_demand arrivals'

@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.huang.allocation import Allocator, Division
-from edgelark.agents.huang.checks import unmet_needs
+from edgelark.agents.huang.checks import ACCEPTS, unmet_needs
 from edgelark.agents.options import one_of
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.simcore.api import (
     Agent,
     Command,
@@ -51,7 +51,7 @@ class Framed(Agent):
         """Hear which of the candidates was best."""
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(ACCEPTS, self, scenario)
         if needs := list(unmet_needs(scenario, self.flow)):
             raise InputError(
                 "DROO and its rivals divide the frames of a wireless-powered cell whose devices "

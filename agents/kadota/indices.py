@@ -10,6 +10,17 @@ import heapq
 import math
 from collections.abc import Iterable
 
+from edgelark.agents.accepting import (
+    ALOHA,
+    BASICS,
+    GRAPHS,
+    HARDWARE_LIMITS,
+    LINK_MODELS,
+    NOMA,
+    SHARED_DOWNLINK,
+    SLOTS,
+    accept_only,
+)
 from edgelark.agents.baselines.sampling import MaxAgeFirst
 from edgelark.agents.options import switch
 from edgelark.simcore.api import (
@@ -22,7 +33,10 @@ from edgelark.simcore.api import (
     group_spec,
     scenario_of,
 )
+from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workload import OnDemand
+
+ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | ALOHA | NOMA | LINK_MODELS | SHARED_DOWNLINK | GRAPHS
 
 
 def least_age_ticks(sources: Iterable[tuple[float, float]], count: int = 1) -> float:
@@ -47,6 +61,10 @@ class _Indexed(MaxAgeFirst):
 
     def index(self, h: float, w: float, p: float) -> float:
         raise NotImplementedError
+
+    def check(self, scenario: Scenario) -> None:
+        accept_only(ACCEPTS, self, scenario)
+        super().check(scenario)
 
     def on_start(self, view: View) -> None:
         super().on_start(view)

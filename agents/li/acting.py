@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.learning.network import Array, Network
 from edgelark.agents.li.layouts import LAYOUTS, GridLayout
-from edgelark.agents.plain_only import refuse_graphs
+from edgelark.agents.li.problem import LEARNERS_ACCEPT
 from edgelark.agents.policy import Policy
 from edgelark.simcore.api import Agent, Plan, Task, View
 from edgelark.simcore.scenario.schema import Scenario
@@ -32,7 +33,7 @@ class DevicePolicies(Agent):
             raise ValueError("its weights do not match its layout.")
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(LEARNERS_ACCEPT, self, scenario)
         self.layout.check(scenario)
 
     def on_start(self, view: View) -> None:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.envs.episodes import MOST_EMPTY_WORLDS
 from edgelark.agents.learning.adam import Adam
 from edgelark.agents.learning.learner import Learner
@@ -19,8 +20,8 @@ from edgelark.agents.learning.network import Array, as_tensors
 from edgelark.agents.learning.replay import Batch, Replay
 from edgelark.agents.li.acting import DevicePolicies
 from edgelark.agents.li.layouts import FullLayout, GridLayout, Layout
+from edgelark.agents.li.problem import LEARNERS_ACCEPT
 from edgelark.agents.options import POSITIVE, layer_widths, option, switch, whole
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.agents.policy import Policy
 from edgelark.simcore.api import InputError, Plan, Task, View, stream
 from edgelark.simcore.inputs import units
@@ -149,7 +150,7 @@ class DeviceLearner(Learner):
         return self.replay.sample(self.batch_size, self.rng)
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(LEARNERS_ACCEPT, self, scenario)
         self.layout_kind.of(scenario, self.enforce_deadline)
 
     def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:

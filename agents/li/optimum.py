@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.baselines.overheads import ROUNDING_S
 from edgelark.agents.li.on_device import OnDevice
 from edgelark.agents.li.problem import (
+    SOLVERS_ACCEPT,
     check_problem,
-    check_shannon,
     is_ofdma,
     power_range_w,
     servers_by_distance,
 )
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.simcore.api import Agent, Estimate, InputError, Part, Plan, Task, View
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
@@ -123,9 +123,8 @@ class OptimalSplit(Agent):
     """Solves the paper's problem (16) exactly, if the upload at the least power is on time."""
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(SOLVERS_ACCEPT, self, scenario)
         check_problem(scenario)
-        check_shannon(scenario)
         for name, group in scenario.devices.items():
             if group.transmitter.circuit_power and isinstance(scenario.radio, OfdmaRadio):
                 raise InputError(

@@ -5,6 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from edgelark.agents.accepting import (
+    ALOHA,
+    BASICS,
+    HARDWARE_LIMITS,
+    LINK_MODELS,
+    NOMA,
+    SHARED_DOWNLINK,
+    SLOTS,
+)
 from edgelark.simcore.api import (
     DeviceView,
     InputError,
@@ -16,6 +25,10 @@ from edgelark.simcore.api import (
 )
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import span
+
+# The solvers choose powers for Shannon's rate. The learners try what any link gives.
+SOLVERS_ACCEPT = BASICS | HARDWARE_LIMITS | SLOTS | ALOHA | NOMA | SHARED_DOWNLINK
+LEARNERS_ACCEPT = SOLVERS_ACCEPT | LINK_MODELS
 
 _FLOOR = 0.1  # of the highest clock or power, where the scenario sets no lowest
 
@@ -31,11 +44,6 @@ def check_problem(scenario: Scenario) -> None:
             raise InputError(f"it sets clocks. Give {name} a cpu with a finite frequency.")
         if not all(flow.computes and flow.deadline is not None for flow in group.tasks):
             raise InputError(f"it trades energy for time. Give {name} cycles and a deadline.")
-
-
-def check_shannon(scenario: Scenario) -> None:
-    if getattr(scenario.radio, "link", None):
-        raise InputError("it chooses powers for Shannon's rate. Remove radio.link.")
 
 
 def cpu_of(device: DeviceView) -> ProcessorView:

@@ -8,18 +8,18 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.learning.network import Array
 from edgelark.agents.li.on_device import OnDevice
 from edgelark.agents.li.problem import (
+    SOLVERS_ACCEPT,
     check_problem,
-    check_shannon,
     clock_range_hz,
     cpu_of,
     local_parts,
     power_range_w,
 )
 from edgelark.agents.options import whole
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.simcore.api import Agent, InputError, Part, Plan, StationView, Task, View
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
@@ -47,9 +47,8 @@ class ExhaustiveSearch(Agent):
         self.clocks = whole("clocks", clocks, 2, _MOST_LEVELS)
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(SOLVERS_ACCEPT, self, scenario)
         check_problem(scenario)
-        check_shannon(scenario)
         if not isinstance(scenario.radio, OfdmaRadio):
             raise InputError("it searches powers and subcarriers, which need an ofdma radio.")
         cores = max(

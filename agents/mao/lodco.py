@@ -6,9 +6,17 @@ import math
 from collections import deque
 from collections.abc import Iterator
 
+from edgelark.agents.accepting import (
+    ALOHA,
+    BASICS,
+    HARDWARE_LIMITS,
+    LINK_MODELS,
+    NOMA,
+    SHARED_DOWNLINK,
+    accept_only,
+)
 from edgelark.agents.mao.ways import Choice, Way
 from edgelark.agents.options import POSITIVE, one_of, option
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.simcore.api import (
     Agent,
     DeviceView,
@@ -23,6 +31,9 @@ from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Rule
+
+# Not slots: LODCO and its rivals price a task's exact delay, which a slot rounds up.
+ACCEPTS = BASICS | HARDWARE_LIMITS | ALOHA | NOMA | LINK_MODELS | SHARED_DOWNLINK
 
 _ENERGY = Rule(units.ENERGY, positive=True, varies=False)
 # Times are rounded to nanoseconds, and a device that empties its battery goes off.
@@ -45,12 +56,7 @@ class _Budgeted(Agent):
         self.most_j = None if max_energy is None else option("max_energy", max_energy, _ENERGY)
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
-        if scenario.slot:
-            raise InputError(
-                "LODCO and its rivals price a task's exact delay, which slot rounds up. Remove "
-                "slot, and give the tasks bernoulli arrivals."
-            )
+        accept_only(ACCEPTS, self, scenario)
 
     def choices(
         self,

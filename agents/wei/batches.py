@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+from edgelark.agents.accepting import (
+    BASICS,
+    HARDWARE_LIMITS,
+    LINK_MODELS,
+    NOMA,
+    SHARED_DOWNLINK,
+    SLOTS,
+    accept_only,
+)
 from edgelark.agents.options import option
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.agents.wei.forecast import LOCAL, REMOTE, Choices, Forecast
 from edgelark.agents.wei.meter import Meter
 from edgelark.simcore.api import Agent, Commands, Hold, InputError, Place, Plan, Task, View
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.schema import Scenario
+
+# Not ALOHA: these methods plan how uploads divide a link, and there they collide.
+ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | NOMA | LINK_MODELS | SHARED_DOWNLINK
 
 TICK = "10 ms"
 _PATIENCE = 0.01  # of the time to its deadline, for which a task waits for the default tick
@@ -19,10 +30,6 @@ def check_two_ways(scenario: Scenario) -> None:
     needs = "This method chooses between a device's own cpu and its serving station, but"
     if scenario.radio is None:
         raise InputError(f"{needs} the scenario has no radio.")
-    if scenario.radio.collides:
-        raise InputError(
-            "This method plans how uploads divide a link, but under aloha they collide."
-        )
     for name, stations in scenario.stations.items():
         if not (stations.server or scenario.cloud):
             raise InputError(f"{needs} stations.{name} has no server, and there is no cloud.")
@@ -49,7 +56,7 @@ class BatchAgent(Agent):
         raise NotImplementedError
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(ACCEPTS, self, scenario)
         check_two_ways(scenario)
 
     def on_start(self, view: View) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.envs.episodes import MOST_EMPTY_WORLDS
 from edgelark.agents.learning.dqn import td_slope
 from edgelark.agents.learning.learner import Learner
@@ -18,10 +19,9 @@ from edgelark.agents.learning.mlp import Trainable
 from edgelark.agents.learning.network import Array, Network, as_tensors, softmax
 from edgelark.agents.learning.replay import Batch, Replay
 from edgelark.agents.options import POSITIVE, option, whole
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.agents.policy import Policy
 from edgelark.agents.wei.acting import FEATURES, Collector, eviction_base
-from edgelark.agents.wei.batches import check_two_ways
+from edgelark.agents.wei.batches import ACCEPTS, check_two_ways
 from edgelark.simcore.api import InputError, stream
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.plugins import construct
@@ -68,7 +68,7 @@ class RoundLearner(Learner):
         raise NotImplementedError
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(ACCEPTS, self, scenario)
         check_two_ways(scenario)
 
     def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:

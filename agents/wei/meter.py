@@ -5,7 +5,16 @@ from __future__ import annotations
 from statistics import fmean
 from typing import Any
 
-from edgelark.agents.plain_only import refuse_graphs
+from edgelark.agents.accepting import (
+    ALOHA,
+    BASICS,
+    HARDWARE_LIMITS,
+    LINK_MODELS,
+    NOMA,
+    SHARED_DOWNLINK,
+    SLOTS,
+    accept_only,
+)
 from edgelark.agents.registry import make_agent
 from edgelark.simcore.api import (
     Agent,
@@ -20,6 +29,8 @@ from edgelark.simcore.api import (
 )
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
+
+_ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | ALOHA | NOMA | LINK_MODELS | SHARED_DOWNLINK
 
 _LEAST_CHARGE = 0.01  # as in the radio's own rule
 
@@ -70,7 +81,7 @@ class Metered(Agent):
         vars(self).update(on_tick=self.inner.on_tick, on_link=self.inner.on_link)
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(_ACCEPTS, self, scenario)
         self.inner.check(scenario)
 
     def on_start(self, view: View) -> None:

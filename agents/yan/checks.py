@@ -1,10 +1,14 @@
 """Whether a scenario can hold a federation."""
 
+from edgelark.agents.accepting import ALOHA, BASICS, HARDWARE_LIMITS, NOMA, SLOTS
 from edgelark.agents.yan.population import set_aside
 from edgelark.agents.yan.settings import COMMON, Job, Traits
 from edgelark.simcore.api import InputError
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workload import Flow, OnDemand
+
+# Rounds are planned with Shannon's rate up, and a rate down that each device has to itself.
+ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | ALOHA | NOMA
 
 _EXAMPLE = "`edgelark new federated-learning` gives a scenario that fits."
 
@@ -12,12 +16,6 @@ _EXAMPLE = "`edgelark new federated-learning` gives a scenario that fits."
 def check_federation(scenario: Scenario, job: Job) -> None:
     if not (scenario.radio and scenario.stations and scenario.cloud):
         raise InputError(f"federated learning needs a radio, stations and a cloud. {_EXAMPLE}")
-    if scenario.radio.downlink:
-        raise InputError(
-            "its rounds are planned with a rate down for each device. Use downlink_rate."
-        )
-    if getattr(scenario.radio, "link", None):
-        raise InputError("its rounds are planned with Shannon's rate. Remove radio.link.")
     for name, stations in scenario.stations.items():
         _check_flows(f"stations.{name}", stations.tasks or [], ("merge", "forward"))
         if not stations.server:

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.learning.adam import Adam
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.learning.mlp import Mlp
 from edgelark.agents.learning.network import Array, as_tensors, softmax
 from edgelark.agents.options import POSITIVE, option
-from edgelark.agents.plain_only import refuse_graphs
 from edgelark.agents.policy import Policy
-from edgelark.agents.yan.checks import check_federation
+from edgelark.agents.yan.checks import ACCEPTS, check_federation
 from edgelark.agents.yan.selection import FEATURES, Selector, sample
 from edgelark.agents.yan.settings import Job
 from edgelark.simcore.api import InputError, View, stream
@@ -95,7 +95,7 @@ class Reinforce(Learner):
         self.rivals = {name: {"model": name} | options for name in names}
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(ACCEPTS, self, scenario)
         check_federation(scenario, self.job)
 
     def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:

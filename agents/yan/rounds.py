@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from edgelark.agents.accepting import accept_only
 from edgelark.agents.learning.network import Array
-from edgelark.agents.plain_only import refuse_graphs
-from edgelark.agents.yan.checks import check_federation
+from edgelark.agents.yan.checks import ACCEPTS, check_federation
 from edgelark.agents.yan.population import Population
 from edgelark.agents.yan.server import Server
 from edgelark.agents.yan.settings import Job, Traits
@@ -41,7 +41,7 @@ class Federation(Agent):
         raise NotImplementedError
 
     def check(self, scenario: Scenario) -> None:
-        refuse_graphs(self, scenario)
+        accept_only(ACCEPTS, self, scenario)
         check_federation(scenario, self.job)
 
     def on_start(self, view: View) -> None:

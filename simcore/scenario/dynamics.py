@@ -83,6 +83,7 @@ OUTAGES = PlainValidator(_parse_outages)
 
 
 class _Mobility(Spec):
+    feature = "movement"
     model: str
     update: Annotated[float, rules.FIXED_INTERVAL] = 0.1
 

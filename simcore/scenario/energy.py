@@ -169,6 +169,7 @@ class WeatherFile(DataFile):
 
 
 class _Harvester(Spec):
+    feature = "harvesting"
     model: str
     slot: Annotated[Value | None, rules.INTERVAL] = None
     probability: Annotated[Value, rules.SHARE] = 1.0
@@ -241,6 +242,7 @@ _LOGISTIC = {"saturation": 0.024, "steepness": 150.0, "midpoint": 0.014}
 
 
 class RfHarvester(Spec):
+    feature = "harvesting"
     model: str = "rf"
     curve: Annotated[str, one_of("linear", "logistic")] = "linear"
     efficiency: Annotated[Value | None, rules.SHARE] = None

@@ -24,6 +24,7 @@ from edgelark.simcore.scenario.values import Rule
 
 
 class DrawnFading(Spec):
+    feature = "fading"
     model: str
     coherence_time: Annotated[float, rules.FIXED_INTERVAL]
     correlation: Annotated[float | None, Rule(units.RATIO, -1.0, 1.0, varies=False)] = None
@@ -72,6 +73,7 @@ class RicianFading(DrawnFading):
 
 
 class FileFading(Spec):
+    feature = "fading"
     model: str = "file"
     file: Annotated[Path, EXISTING_FILE]
     coherence_time: Annotated[float, rules.FIXED_INTERVAL]

@@ -52,6 +52,7 @@ class _Edges(_ByName):
 
 
 class Subtask(Spec):
+    feature = "task graphs"
     shorthand = "cycles"
     cycles: Annotated[Value | None, Rule(units.CYCLES)] = None
     cycles_on: Annotated[dict[str, Value] | None, _ByName(units.CYCLES)] = None
@@ -62,6 +63,7 @@ class Subtask(Spec):
 
 
 class WorkflowFile(Spec):
+    feature = "task graphs"
     shorthand = "file"
     file: Annotated[Path, EXISTING_FILE]
     frequency: Annotated[float, Rule(units.FREQUENCY, high=1e15, positive=True, varies=False)]
@@ -77,6 +79,7 @@ class WorkflowFile(Spec):
 
 
 class Network(Spec):
+    feature = "task graphs"
     shorthand = "model"
     model: Annotated[str, one_of(*NETWORKS)]
     cycles_per_mac: Annotated[float, Rule(units.CYCLES, high=1e9, positive=True, varies=False)] = (

@@ -18,6 +18,7 @@ from edgelark.simcore.scenario.values import Rule
 
 
 class AttenuatedLink(Spec):
+    feature = "link models other than Shannon's"
     model: str = "attenuated"
     factor: Annotated[float, Rule(units.RATIO, high=1.0, positive=True, varies=False)] = 0.4
     max_efficiency: Annotated[
@@ -30,6 +31,7 @@ class AttenuatedLink(Spec):
 
 
 class CqiLink(Spec):
+    feature = "link models other than Shannon's"
     model: str = "cqi"
     table: Annotated[int, Rule(units.NUMBER, 1, 2, integer=True, varies=False)] = 1
     thresholds: Annotated[
@@ -49,6 +51,7 @@ class CqiLink(Spec):
 
 
 class ShortPacketLink(Spec):
+    feature = "link models other than Shannon's"
     model: str = "short_packet"
     blocklength: Annotated[int, Rule(units.NUMBER, 1, 1e9, integer=True, varies=False)]
     error: Annotated[float, Rule(units.RATIO, high=0.5, positive=True, varies=False)]

@@ -38,6 +38,7 @@ ANY_HEIGHT = Heights(0.0, 0.0, math.inf)
 
 
 class Law(Spec):
+    feature = "path loss"
     model: str
 
     def heights(self) -> tuple[Heights, Heights]:

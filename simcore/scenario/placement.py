@@ -50,6 +50,7 @@ def _shares(seed: int, name: str, count: int) -> Floats:
 
 
 class UniformPositions(Spec):
+    feature = "positions"
     model: str = "uniform"
 
     def points_m(self, seed: int, name: str, count: int, area: Area) -> Floats:
@@ -57,6 +58,7 @@ class UniformPositions(Spec):
 
 
 class GridPositions(Spec):
+    feature = "positions"
     model: str = "grid"
 
     def points_m(self, seed: int, name: str, count: int, area: Area) -> Floats:
@@ -67,6 +69,7 @@ class GridPositions(Spec):
 
 
 class PointPositions(Spec):
+    feature = "positions"
     model: str = "point"
     at: Annotated[tuple[Value, Value], POINT]
 
@@ -80,6 +83,7 @@ class PointPositions(Spec):
 class DiscPositions(Spec):
     """Uniform over a disc or ring, by default around the middle of the area."""
 
+    feature = "positions"
     model: str = "disc"
     radius: Annotated[float, _RADIUS]
     min_radius: Annotated[float, _RADIUS] = 0.0
@@ -101,6 +105,7 @@ class DiscPositions(Spec):
 
 
 class FilePositions(DataFile):
+    feature = "positions"
     model: str = "file"
 
     def positions(self) -> Positions:

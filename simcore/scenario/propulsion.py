@@ -18,6 +18,7 @@ def _positive(dimension: units.Dimension) -> Rule:
 
 
 class RotaryWing(Spec):
+    feature = "propulsion"
     model: str = "rotary_wing"
     weight: Annotated[float, _positive(units.FORCE)] = 20.0
     air_density: Annotated[float, _positive(units.DENSITY)] = 1.225

@@ -111,6 +111,10 @@ class Scenario(Shown, Spec):
         servers = {name: group.server for name, group in self.stations.items()}
         return {name: each.cache for name, each in servers.items() if each and each.cache}
 
+    def graph_groups(self) -> list[str]:
+        """Return the groups of devices that have a flow of graphs."""
+        return [name for name, g in self.devices.items() if any(flow.graph() for flow in g.tasks)]
+
     def task_attributes(self) -> dict[str, bool]:
         """Return the names of all flows' attributes, and if each can be other than a number."""
         found: dict[str, bool] = {}

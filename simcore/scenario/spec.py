@@ -58,13 +58,18 @@ def fault(key: str, message: str) -> Fault:
 class _Field(NamedTuple):
     default: Any
     rule: Rule | None
+    choosing: Choosing | None
 
 
 @cache
-def _fields(kind: type[Spec]) -> dict[str, _Field]:
+def fields_of(kind: type[Spec]) -> dict[str, _Field]:
     """Pydantic's own table is too slow to consult for each key of a large scenario."""
+
+    def first(metadata: list[Any], wanted: type) -> Any:
+        return next((each for each in metadata if isinstance(each, wanted)), None)
+
     return {
-        name: _Field(info.default, next((r for r in info.metadata if isinstance(r, Rule)), None))
+        name: _Field(info.default, first(info.metadata, Rule), first(info.metadata, Choosing))
         for name, info in kind.model_fields.items()
     }
 
@@ -86,6 +91,8 @@ class Spec(BaseModel):
     )
     shared_by_forks: ClassVar[bool] = True
     shorthand: ClassVar[str | None] = None  # the key that a lone value stands for
+    # The feature that it is, with all its keys. Without one, each key is a feature of its own.
+    feature: ClassVar[str | None] = None
     # Remedies for keys that people expect, where the nearest spelling means something else.
     mistaken: ClassVar[Mapping[str, str]] = {}
 
@@ -119,7 +126,7 @@ class Spec(BaseModel):
     @classmethod
     def _sort_keys(cls, raw: Mapping[Any, Any]) -> tuple[dict[str, Any], list[Fault]]:
         known: dict[str, Any] = {}
-        found, fields = [], _fields(cls)
+        found, fields = [], fields_of(cls)
         for written, value in raw.items():
             if (name := written if written in fields else bare(written)) not in fields:
                 whose = f" of {raw['model']}" if isinstance(raw.get("model"), str) else ""
@@ -137,12 +144,12 @@ class Spec(BaseModel):
 
     def changed(self, name: str) -> bool:
         """Say whether a key differs from its default."""
-        return bool(getattr(self, name) != _fields(type(self))[name].default)
+        return bool(getattr(self, name) != fields_of(type(self))[name].default)
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
         """Return plain data: resolved for a file, or as written, with objects, for changing."""
         data, given, values = {}, self.model_fields_set, vars(self)
-        for name, (_, rule) in _fields(type(self)).items():
+        for name, (_, rule, _) in fields_of(type(self)).items():
             value = values[name]
             if value is not None and (resolved or name in given or name == "model"):
                 data[name] = _plain(value, rule, resolved)

@@ -62,6 +62,7 @@ _OF_SUBTASKS = {
 
 
 class _Arrivals(Spec):
+    feature = "arrivals"
     model: str
     limit: Annotated[Value | None, _LIMIT] = None
 

@@ -179,7 +179,7 @@ def test_best_cut_finds_the_narrow_place_of_a_long_chain():
         ({"model": "local", "clock": "slowest"}, "plain tasks only"),
         ({"model": "fixed", "parts": [{"target": "local", "share": 0.5}] * 2}, "runs whole"),
         *(
-            (name, f"{name} decides for plain tasks only")
+            (name, f"{name} does not model task graphs")
             for name, reference in AGENTS.items()
             if not reference.startswith(("baselines", "planner", "kadota"))  # these place as greedy
         ),
@@ -192,5 +192,5 @@ def test_what_cannot_handle_graphs_refuses_them(agent, words):
 
 @pytest.mark.parametrize("name", [n for n, ref in LEARNERS.items() if "sb3" not in ref])
 def test_the_papers_learners_refuse_graphs(name):
-    with pytest.raises(edgelark.InputError, match=f"{name} decides for plain tasks only"):
+    with pytest.raises(edgelark.InputError, match=f"{name} does not model task graphs"):
         make_learner(name, {}).check(edgelark.load("video-pipeline"))

@@ -88,9 +88,9 @@ def test_it_saves_about_what_the_paper_says():
 @pytest.mark.parametrize(
     ("name", "changes", "words"),
     [
-        ("video-pipeline", {}, "plain tasks only"),
+        ("video-pipeline", {}, "does not model task graphs"),
         ("status-updates", {}, "objective.miss is 0"),
-        ("minimal", {"slot": "10 ms"}, "Remove slot"),
+        ("minimal", {"slot": "10 ms"}, "does not model slot"),
     ],
 )
 def test_it_refuses_what_it_cannot_price(name, changes, words):

@@ -14,7 +14,6 @@ import numpy as np
 from edgelark.agents.envs.arrival_layout import VERSION, ArrivalLayout
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.options import POSITIVE, one_of, option, whole
-from edgelark.agents.plain_only import graph_groups
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.simcore.api import InputError, nearest
 from edgelark.simcore.scenario.plugins import blame
@@ -106,7 +105,7 @@ class Sb3(Learner):
             return ControlEnv(scenario, actions, stepper=self.stepper, **self.control)
         if any(self.control.values()):
             raise InputError("tick and placement belong to control and sample. Set env.")
-        has_graphs = bool(graph_groups(scenario))
+        has_graphs = bool(scenario.graph_groups())
         is_plain = has_graphs and not isinstance(scenario.radio, OfdmaRadio)
         actions = self.actions or self.takes[0 if is_plain else -1]
         return OffloadEnv(scenario, actions, "delay", self.version, base, stepper=self.stepper)
