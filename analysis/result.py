@@ -6,7 +6,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edgelark.analysis.run.stored import StoredRun, read_scenario, read_summary, read_table
+from edgelark.analysis.run.stored import (
+    Assumptions,
+    StoredRun,
+    read_scenario,
+    read_summary,
+    read_table,
+)
 from edgelark.analysis.run.summary import summary_blocks
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.showing import Blocks, Shown
@@ -147,13 +153,12 @@ class Result(StoredRun, Shown):
         return [*summary_blocks(self.summary), *warnings]
 
 
-def open_run(folder: str | Path) -> Result:
-    """Open `folder`, a finished run. Its files are read as plain data, so no code runs."""
-    folder = Path(folder)
+def read_run(folder: Path, assumptions: Assumptions) -> Result:
     if not folder.is_dir():
         cause = "is a file" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {cause}. Give the folder that `edgelark run` wrote.")
     summary = read_summary(folder / "summary.json")
     scenario = read_scenario(folder / "scenario.yaml")
     tables = partial(read_table, folder.resolve())
-    return Result(summary, scenario, tables, folder, folder.resolve() / "trace.parquet")
+    trace = folder.resolve() / "trace.parquet"
+    return Result(summary, scenario, tables, folder, trace, assumptions=assumptions)

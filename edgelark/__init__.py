@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from edgelark.agents.learning.learner import Learner
     from edgelark.agents.learning.sb3.export import as_agent, export
     from edgelark.agents.policy import Policy
-    from edgelark.analysis.result import Result, open_run
+    from edgelark.analysis.result import Result
     from edgelark.analysis.study.result import Study, open_study
     from edgelark.analysis.what_if import WhatIf
     from edgelark.debugging.what_if import what_if
@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     )
     from edgelark.simcore.scenario.schema import Scenario
     from edgelark.simulation import Simulation, run
+    from edgelark.storing.opening import open_run
     from edgelark.studies.runner import study
     from edgelark.training import train
 
@@ -63,7 +64,7 @@ _NAMES_BY_MODULE = {
     "agents.learning.learner": ["Learner"],
     "agents.learning.sb3.export": ["as_agent", "export"],
     "agents.policy": ["Policy"],
-    "analysis.result": ["Result", "open_run"],
+    "analysis.result": ["Result"],
     "analysis.study.result": ["Study", "open_study"],
     "analysis.what_if": ["WhatIf"],
     "debugging.what_if": ["what_if"],
@@ -71,6 +72,7 @@ _NAMES_BY_MODULE = {
     "loading.drafts": ["load"],
     "simcore.scenario.schema": ["Scenario"],
     "simulation": ["Simulation", "run"],
+    "storing.opening": ["open_run"],
     "studies.runner": ["study"],
     "training": ["train"],
 }

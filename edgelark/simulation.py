@@ -22,6 +22,7 @@ from edgelark.simcore.kernel.views.process import ProcessView
 from edgelark.simcore.randomness import key
 from edgelark.simcore.record.live import live_state
 from edgelark.simcore.run import Keep, Run
+from edgelark.simcore.scenario.assumptions import assumptions
 from edgelark.simcore.scenario.rules import FIXED_TIME
 from edgelark.simcore.scenario.schema import Scenario, parse_seed
 from edgelark.simcore.storage import columns
@@ -165,7 +166,9 @@ class Simulation(Copyable):
             if run.keep == "summary":
                 summary["summary_only"] = True
             plain = self._plain or self.scenario.plain()
-            self._result: Result = Result(summary, plain, run.table, None, run.trace_source)
+            self._result: Result = Result(
+                summary, plain, run.table, None, run.trace_source, assumptions=assumptions
+            )
             self._result._ran = self.scenario
         return self._result
 
@@ -270,7 +273,9 @@ def _stored(result: Result, folder: Path, traced: bool) -> Result:
     They are kept as the bytes of their file, so they stay this run's if the folder is replaced.
     """
     if result.summary.get("summary_only"):
-        return Result(result.summary, result.scenario, result.table, folder)
+        return Result(
+            result.summary, result.scenario, result.table, folder, assumptions=assumptions
+        )
     place = folder.resolve()
     tasks = (place / "tasks.parquet").read_bytes()
 
@@ -278,6 +283,6 @@ def _stored(result: Result, folder: Path, traced: bool) -> Result:
         return columns.read(tasks) if name == "tasks" else result.table(name)
 
     source = place / "trace.parquet" if traced else None
-    stored = Result(result.summary, result.scenario, table, folder, source)
+    stored = Result(result.summary, result.scenario, table, folder, source, assumptions=assumptions)
     stored._ran = result._ran
     return stored

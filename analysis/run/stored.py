@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 NEWEST_FORMAT = 2
+# From a resolved scenario to its sentences by heading. Only the schema knows them, so it is given.
+Assumptions = Callable[[Mapping[str, Any]], dict[str, str]]
 _SUMMARY_KEYS: dict[str, type | UnionType] = {
     "format": int,
     **dict.fromkeys(("duration_s", "warmup_s"), int | float),
@@ -33,12 +35,15 @@ class StoredRun:
         table: Callable[[str], pa.Table],
         folder: Path | None = None,
         trace_source: Path | pa.Buffer | None = None,
+        *,
+        assumptions: Assumptions,
     ) -> None:
         self.summary = summary
         self.scenario = scenario
         self.table = _no_table if summary.get("summary_only") else table
         self.folder = folder
         self.trace_source = trace_source
+        self.assumptions = assumptions
 
     def has_table(self, name: str) -> bool:
         """Say whether it has a table that the folders of earlier releases lack."""

@@ -129,10 +129,10 @@ def report(
     ] = None,
 ) -> None:
     """Write report.html again from the stored tables."""
-    from edgelark.analysis.result import open_run
     from edgelark.analysis.study import store
     from edgelark.simcore.storage.folder import claimed
     from edgelark.simcore.storage.ownership import require_own_page
+    from edgelark.storing.opening import open_run
 
     if (folder / store.RESULTS).exists():
         from edgelark.analysis.study.result import open_study

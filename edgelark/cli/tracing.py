@@ -35,8 +35,8 @@ def trace(
     task: Annotated[int | None, typer.Option(help="The task that the export opens on.")] = None,
 ) -> None:
     """Step through a run's trace, forwards and back, and ask why a deadline was missed."""
-    from edgelark.analysis.result import open_run
     from edgelark.analysis.trace.debugger import Debugger
+    from edgelark.storing.opening import open_run
 
     if (start or stop or task is not None) and not (html or perfetto):
         raise InputError(
@@ -116,8 +116,8 @@ def _typed_lines(debugger: Debugger) -> Iterator[str]:
 
 def diff(first: Run, second: Run) -> None:
     """Show the first event at which two runs diverge, and how their metrics differ (exit 1)."""
-    from edgelark.analysis.result import open_run
     from edgelark.analysis.trace.compare import changes, divergence, draws_note
+    from edgelark.storing.opening import open_run
 
     results = open_run(first), open_run(second)
     say(f"A: {first}\nB: {second}\n")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from edgelark.agents.baselines.static import Fixed
-from edgelark.analysis.result import Result, open_run
+from edgelark.analysis.result import Result
 from edgelark.analysis.what_if import AS_RUN, Tried, WhatIf
 from edgelark.loading.drafts import load
 from edgelark.simcore.api import Estimate, Task, View
@@ -20,6 +20,7 @@ from edgelark.simcore.kernel.views.caller import HookCaller
 from edgelark.simcore.scenario.plugins import IN_MEMORY, plugins_of
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Simulation
+from edgelark.storing.opening import open_run
 
 _DROP = "drop"
 _is_loading = ContextVar("is_loading", default=False)

@@ -13,7 +13,7 @@ from edgelark.simcore.errors import Fault, InputError, nearest
 from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.topology import Link, read_topology
 from edgelark.simcore.scenario import rules
-from edgelark.simcore.scenario.spec import EXISTING_FILE, Spec, fault, unreadable
+from edgelark.simcore.scenario.spec import EXISTING_FILE, Keys, Spec, fault, unreadable
 from edgelark.simcore.scenario.values import Rule
 
 # One direction of a link: from, to, rate in bit/s, and latency in seconds. It serves the other
@@ -115,3 +115,7 @@ class Backhaul(Spec):
                 "so they serve both directions."
             )
         yield from topology.warnings(self.file.name)
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "Stored and forwarded on the path of least latency."

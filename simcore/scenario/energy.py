@@ -24,7 +24,7 @@ from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.columns import DataFile, TimeSpelling
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.spec import Spec, fault, models, one_of, spelling, unreadable
+from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of, spelling, unreadable
 from edgelark.simcore.scenario.timeline import Timeline
 from edgelark.simcore.scenario.values import Rule, Value
 
@@ -47,6 +47,10 @@ class Battery(Spec):
             yield battery.Battery(
                 capacity_j, unit_j * initial, unit_j * restart, to_ns(off_s), efficiency, leakage_w
             )
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "Batteries lose only what their leakage and charge efficiency say."
 
 
 class _Level(Rule):

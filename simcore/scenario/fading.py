@@ -19,7 +19,7 @@ from edgelark.simcore.kernel.radio.gauss_markov import Bridge
 from edgelark.simcore.kernel.radio.path_loss import LIGHT_M_S
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.plugins import Plugin, bare
-from edgelark.simcore.scenario.spec import EXISTING_FILE, Spec, fault, models
+from edgelark.simcore.scenario.spec import EXISTING_FILE, Keys, Spec, fault, models
 from edgelark.simcore.scenario.values import Rule
 
 
@@ -48,6 +48,14 @@ class DrawnFading(Spec):
             model = Correlated(model, k_factor, Bridge(self.correlation))
         model.flat = bool(self.flat)
         return model
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        blocks = "correlated (Gauss-Markov)" if keys.get("correlation") else "independent"
+        blocks = "correlated (Clarke)" if "speed" in keys else blocks
+        band = "equal on all" if keys.get("flat") else "independent between"
+        name = keys["model"].capitalize()
+        return f"{name} fading is {blocks} from block to block, and {band} subcarriers."
 
 
 class RayleighFading(DrawnFading):
@@ -83,6 +91,10 @@ class FileFading(Spec):
 
     def gains(self, devices: list[str]) -> Floats:
         return read_gains(self.file, tuple(devices))
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "Fading is read from a file, with one gain for each device and block."
 
 
 Fading = DrawnFading | FileFading | Plugin | None

@@ -13,7 +13,7 @@ from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio import attenuated, cqi, link_model, medium, shared, short_packet
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.spec import Many, Spec, fault, models, one_of
+from edgelark.simcore.scenario.spec import Keys, Many, Spec, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
 
 
@@ -28,6 +28,10 @@ class AttenuatedLink(Spec):
 
     def make(self) -> link_model.LinkModel:
         return attenuated.Attenuated(self.factor, self.max_efficiency, 10 ** (self.min_sinr / 10))
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "A link has a share of the Shannon capacity, from a least SINR up to a limit."
 
 
 class CqiLink(Spec):
@@ -49,6 +53,10 @@ class CqiLink(Spec):
     def make(self) -> link_model.LinkModel:
         return cqi.Cqi(self.table, [10 ** (each / 10) for each in self.thresholds or ()])
 
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "A subcarrier has the efficiency of its CQI (TS 38.214), which follows the SINR."
+
 
 class ShortPacketLink(Spec):
     feature = "link models other than Shannon's"
@@ -58,6 +66,10 @@ class ShortPacketLink(Spec):
 
     def make(self) -> link_model.LinkModel:
         return short_packet.ShortPacket(float(self.blocklength), self.error)
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "A link has the finite-blocklength rate of its subcarriers."
 
 
 Link = AttenuatedLink | CqiLink | ShortPacketLink | Plugin | None
@@ -76,6 +88,10 @@ class NomaAccess(Spec):
     model: str = "noma"
     users: Annotated[int, Rule(units.NUMBER, 1, 1000, integer=True, varies=False)] = 2
 
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "Transfers share subcarriers by NOMA, with perfect cancellation, strongest first."
+
 
 ACCESS = models({"orthogonal": None, "noma": NomaAccess})
 
@@ -88,3 +104,7 @@ class SharedDownlink(Spec):
     def make(self, clock: Clock) -> medium.Medium:
         scheme = shared.EqualSharing if self.sharing == "equal" else shared.SerialSharing
         return scheme(clock, medium.Scheduler(), self.rate)
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "Each station's downloads share one rate, whatever the distance."

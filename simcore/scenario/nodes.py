@@ -36,7 +36,16 @@ from edgelark.simcore.scenario.placement import POSITION, FilePositions, Positio
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.propulsion import PROPULSION, Propulsion
 from edgelark.simcore.scenario.services import Cache
-from edgelark.simcore.scenario.spec import Pair, Spec, fault, is_users, one_of, pick, users_model
+from edgelark.simcore.scenario.spec import (
+    Keys,
+    Pair,
+    Spec,
+    fault,
+    is_users,
+    one_of,
+    pick,
+    users_model,
+)
 from edgelark.simcore.scenario.values import Rule, Value, span
 from edgelark.simcore.scenario.workload import AGE_KEYS, FLOWS, Flow
 
@@ -119,6 +128,14 @@ class Processor(Spec):
         by_device = self.queue.order == "device_sharing"
         return divided.DeviceSharing if by_device else processor.Processor
 
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        if keys.get("scheduler"):
+            return "An agent that divides a server sets each part's clock, and so what it draws."
+        if keys.get("queue", {}).get("order") == "device_sharing":
+            return "Sharing by device gives each an equal share, and its parts go in order."
+        return ""
+
 
 def is_unlimited(value: Value) -> bool:
     return math.inf in getattr(value, "parameters", (value,))
@@ -173,6 +190,12 @@ class Transmitter(Spec):
             yield fault(
                 "power", "leaves no power within min_power and subcarrier_power. Widen them."
             )
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        if keys.get("efficiency", "100%") == "100%" and keys.get("circuit_power", "0 W") == "0 W":
+            return ""
+        return "A transfer's power is what it radiates over its efficiency, plus circuit power."
 
 
 class _Group(Spec):

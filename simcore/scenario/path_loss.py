@@ -11,7 +11,7 @@ from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
 from edgelark.simcore.kernel.radio import air_to_ground, path_loss, tr38901
 from edgelark.simcore.scenario import rules
-from edgelark.simcore.scenario.spec import Spec, fault, models, one_of
+from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
 
 DISTANCE = Rule(units.LENGTH, positive=True, varies=False)
@@ -67,6 +67,10 @@ class LogDistance(Law):
         law = self.reference_loss, self.reference_distance, self.exponent, self.min_distance
         return path_loss.LogDistance(*law, *shadowing.or_none())
 
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "The loss grows with the logarithm of the distance."
+
 
 class FreeSpace(Law):
     model: str = "free_space"
@@ -77,6 +81,10 @@ class FreeSpace(Law):
         least_m = max(self.min_distance, 10 ** (-metre_db / 20))  # nearer, the loss would be a gain
         return path_loss.LogDistance(metre_db, 1.0, 2.0, least_m, *shadowing.or_none())
 
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "The loss is that of free space."
+
 
 class AirToGround(Law):
     model: str = "air_to_ground"
@@ -84,6 +92,10 @@ class AirToGround(Law):
 
     def make(self, carrier_hz: float, shadowing: Shadowing) -> path_loss.PathLoss:
         return air_to_ground.AirToGround(carrier_hz, self.environment, *shadowing.or_none())
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "The loss is Al-Hourani's mean for a link from the air to the ground."
 
 
 _STREET = Heights(1.5, 1.5, 22.5)
@@ -96,11 +108,27 @@ _HEIGHTS = {
     "inh_open": _OFFICE,
 }
 _OUTDOORS = {"uma": tr38901.UrbanMacro, "umi": tr38901.UrbanMicro, "rma": tr38901.RuralMacro}
-_CEILING_M = 25.0
+_CEILING_M = 25.0  # the highest hall for which the factory models hold
+_SITES = {
+    "uma": "urban macro cell (UMa)",
+    "umi": "urban street canyon (UMi)",
+    "rma": "rural macro cell (RMa)",
+    "inh_mixed": "mixed office (InH)",
+    "inh_open": "open office (InH)",
+    "inf_sl": "factory with sparse clutter and low stations (InF-SL)",
+    "inf_dl": "factory with dense clutter and low stations (InF-DL)",
+    "inf_sh": "factory with sparse clutter and high stations (InF-SH)",
+    "inf_dh": "factory with dense clutter and high stations (InF-DH)",
+}
+_SIGHTS = {
+    "random": "Line of sight is drawn for each link, and anew as an end moves.",
+    "always": "Every link is in sight.",
+    "never": "No link is in sight.",
+}
 
 
 class Tr38901(Law):
-    sight: Annotated[str, one_of("random", "always", "never")] = "random"
+    sight: Annotated[str, one_of(*_SIGHTS)] = "random"
 
     def heights(self) -> tuple[Heights, Heights]:
         return _HEIGHTS[self.model]
@@ -123,6 +151,14 @@ class Tr38901(Law):
         if shadowing.distance_m:
             law.clear_m = law.blocked_m = shadowing.distance_m
         return law
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return (
+            f"The loss is that of 3GPP TR 38.901 for the {_SITES[keys['model']]}, with no loss "
+            f"through walls. {_SIGHTS[keys.get('sight', 'random')]} Its own shadowing and heights "
+            "hold where the scenario gives none."
+        )
 
 
 class Factory(Tr38901):

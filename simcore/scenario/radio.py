@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import field_validator
@@ -17,7 +17,7 @@ from edgelark.simcore.scenario import links, rules
 from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.dynamics import Handover, Loss
 from edgelark.simcore.scenario.nodes import Transmitter
-from edgelark.simcore.scenario.spec import Spec, fault, models, one_of
+from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
 
 _SHARING: dict[str, Callable[[Clock, medium.Scheduler, float], medium.Medium]] = {
@@ -26,13 +26,18 @@ _SHARING: dict[str, Callable[[Clock, medium.Scheduler, float], medium.Medium]] =
     "serial": shared.SerialSharing,
     "aloha": aloha.Aloha,
 }
+_SCHEDULERS = {
+    "fcfs": "Transfers get the subcarriers that they ask for, first come, first served.",
+    "even": "Each station divides its subcarriers evenly among its transfers.",
+    "agent": "The agent grants the subcarriers.",
+}
 
 
 class _Radio(Spec):
     model: str
     downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
     downlink: links.SharedDownlink | None = None
-    scheduler: Annotated[str, one_of("fcfs", "even", "agent")] = "fcfs"
+    scheduler: Annotated[str, one_of(*_SCHEDULERS)] = "fcfs"
     handover: Handover | None = None
     loss: Loss | None = None
 
@@ -76,6 +81,10 @@ class FixedRadio(_Radio):
     def make(self, clock: Clock, scheduler: medium.Scheduler) -> medium.Medium:
         return medium.fixed(clock, self.rate)
 
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "Each link has a fixed rate to itself, whatever the distance or the load."
+
 
 class SharedRadio(_Radio):
     model: str = "shared"
@@ -93,6 +102,15 @@ class SharedRadio(_Radio):
 
     def make(self, clock: Clock, scheduler: medium.Scheduler) -> medium.Medium:
         return _SHARING[self.sharing](clock, scheduler, self.rate)
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        if keys.get("sharing") == "aloha":
+            return (
+                "ALOHA. Each attempt starts at once at the whole rate, and those that overlap at a "
+                "station are all lost. There is no carrier sensing or capture."
+            )
+        return "Each station divides a fixed rate among its transfers, whatever the distance."
 
 
 def _noise_rule(text: str) -> Rule:
@@ -158,6 +176,18 @@ class OfdmaRadio(ChannelKeys, _Radio):
         rule = _noise_rule(self.noise)
         per_hz = rule.dimension is units.NOISE_DENSITY
         return rule.number(self.noise) * (self.subcarrier_bandwidth if per_hz else 1)
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        text = f"OFDMA. {_SCHEDULERS[keys.get('scheduler', 'fcfs')]}"
+        if keys.get("pick") == "random":
+            text += " They are drawn at random."
+        text += " A transfer spreads its power evenly."
+        if "link" not in keys:
+            text += " It runs at the Shannon capacity of its subcarriers, with no coding overhead."
+        if not isinstance(keys.get("fading"), Mapping):
+            text += " There is no fading."
+        return text
 
 
 Radio = FixedRadio | SharedRadio | OfdmaRadio

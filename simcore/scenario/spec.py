@@ -19,6 +19,8 @@ from edgelark.simcore.scenario.attributes import Attribute
 from edgelark.simcore.scenario.plugins import SCALARS, Plugin, bare, blame
 from edgelark.simcore.scenario.values import Rule
 
+Keys = Mapping[str, Any]  # a spec as a resolved scenario file has it, such as {"rate": "2 /s"}
+
 _WORDING = {
     "missing": "is missing.",
     "bool_type": "must be true or false.",
@@ -141,6 +143,11 @@ class Spec(BaseModel):
     def faults(self) -> Iterator[Fault]:
         """Yield what is wrong between keys that are each right on their own."""
         yield from ()
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        """Say what it assumes, for the report. `keys` may be those of an earlier release."""
+        return ""
 
     def changed(self, name: str) -> bool:
         """Say whether a key differs from its default."""

@@ -12,10 +12,10 @@ from edgelark.analysis.drawing.page import write_page
 from edgelark.analysis.report.sections import cases
 from edgelark.analysis.report.sections.energy import sources_j
 from edgelark.analysis.report.sections.series import outline
-from edgelark.analysis.result import open_run
 from edgelark.analysis.run import misses
 from edgelark.analysis.run.data import RunData
 from edgelark.simcore.errors import InputError, RunError
+from edgelark.storing.opening import open_run
 
 pytestmark = pytest.mark.filterwarnings("error")
 

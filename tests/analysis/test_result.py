@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import edgelark
-from edgelark.analysis.result import open_run
 from edgelark.simcore.errors import InputError
+from edgelark.storing.opening import open_run
 
 SCENARIO = {
     "name": "tiny",

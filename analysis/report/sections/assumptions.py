@@ -7,8 +7,6 @@ from typing import Any
 
 from edgelark.analysis.drawing.page import Facts, Listing, Section
 from edgelark.analysis.formatting import counted, seconds
-from edgelark.analysis.report.sections import radio_words
-from edgelark.analysis.report.sections.channel import channel_in_words
 from edgelark.analysis.run.data import RunData
 from edgelark.simcore.inputs.document import dump_yaml
 
@@ -44,12 +42,14 @@ def file_name(text: str) -> str:
 
 
 def assumption_section(run: RunData) -> Section:
-    scenario = _shareable(_first_groups(run.scenario))
-    facts = [("Measurement", _measurement(run)), *_models(scenario), *_groups(scenario)]
+    whole = _shareable(run.scenario)
+    scenario, sentences = _first_groups(whole), run.result.assumptions(whole)
+    left_out = sentences.pop("not modelled")
+    facts = [("Measurement", _measurement(run)), *_models(scenario, sentences), *_groups(scenario)]
     more = sum(len(run.scenario.get(kind) or {}) - len(scenario.get(kind, {})) for kind in _NODES)
     if more:
         facts.append(("Other groups", f"{counted(more, 'more group')}, in scenario.yaml."))
-    facts.append(("Not modelled", _left_out(run.scenario)))
+    facts.append(("Not modelled", left_out))
     listing = Listing("The scenario, with its defaults", dump_yaml(scenario))
     return Section("Assumptions", [Facts(facts), listing])
 
@@ -118,44 +118,17 @@ def _measurement(run: RunData) -> str:
     return f"{text} They come from one seed, so they carry no confidence interval."
 
 
-def _divided_servers(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    servers = {name: each.get("server") for name, each in (scenario.get("stations") or {}).items()}
-    for name, server in (servers | {"cloud": scenario.get("cloud")}).items():
-        if server and server.get("scheduler"):
-            text = "The agent gives each part its clock, at which it draws as a core would."
-            yield f"Divided server: {name}", text
-        elif server and (server.get("queue") or {}).get("order") == "device_sharing":
-            text = "Devices with work there have equal shares, and each one's parts go in order."
-            yield f"Divided server: {name}", text
-
-
-def _models(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    if agent := scenario.get("agent"):
-        yield "Agent", f"Decisions take no time or energy. Model: {describe(agent)}."
-    if slot := scenario.get("slot"):
-        text = f"Time is in slots of {describe(slot)}. A step starts on a boundary, and holds its "
-        yield "Slots", f"{text}core or link until one. It draws energy only while it works."
-    yield from _divided_servers(scenario)
-    if radio := scenario.get("radio"):
-        yield "Radio", f"{radio_words.radio_text(radio)}\n{_settings(radio, 'model')}"
-        if "path_loss" in radio:
-            yield "Channel", channel_in_words(radio)
-    if cloud := scenario.get("cloud"):
-        yield "Cloud", _settings(cloud)
-    if backhaul := scenario.get("backhaul"):
-        yield (
-            "Backhaul",
-            f"Stored and forwarded on the path of least latency. {_settings(backhaul)}",
-        )
-    elif scenario.get("stations"):
-        yield "Backhaul", "Instant."
-    text = "A busy core draws capacitance × frequency³, a transfer draws its power while it sends, "
-    text += "and a node that is on draws its idle power."
-    if radio_words.prices_amplifier(scenario):
-        text += " A transfer's power is what it radiates over its efficiency, plus circuit power."
-    if any(group.get("battery") for group in scenario["devices"].values()):
-        text += " Batteries lose only what their leakage and charge efficiency say."
-    yield "Energy", text
+def _models(scenario: Mapping[str, Any], sentences: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield each part of the scenario with its specs' sentences, and then its settings."""
+    parts = [key for key, part in scenario.items() if isinstance(part, Mapping)]
+    for key in dict.fromkeys([*sentences, *parts]):
+        part, settings = scenario.get(key), ""
+        if key == "agent" and part:
+            settings = f"Model: {describe(part)}."
+        elif isinstance(part, Mapping) and key not in _NODES:
+            settings = _settings(part, "model")
+        if text := f"{sentences.get(key, '')}\n{settings}".strip():
+            yield key.replace("_", " ").capitalize(), text
 
 
 def _groups(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -173,20 +146,3 @@ def _flow(flow: Mapping[str, Any]) -> str:
     if "subtasks" in flow:
         return f"{_settings(flow, 'name', 'size', 'subtasks')}\nSubtasks: see the scenario below."
     return _settings(flow, "name", *["size"] * ("workflow" in flow or "network" in flow))
-
-
-def _left_out(scenario: Mapping[str, Any]) -> str:
-    radio = scenario.get("radio") or {}
-    stations = (scenario.get("stations") or {}).values()
-    absent = ["Memory limits", "the cost of switching between tasks"]
-    if radio:
-        absent += [radio_words.overhead_left_out(radio)]
-        modelled = {
-            "the energy of receiving": any(g.get("receiver") for g in scenario["devices"].values()),
-            "interference between stations": radio.get("interference") not in (None, "none"),
-            "packet loss": radio_words.loses_attempts(scenario),
-            "movement": any(g.get("mobility") for g in (*stations, *scenario["devices"].values())),
-            "station outages": any(group.get("outages") for group in stations),
-        }
-        absent += [name for name, present in modelled.items() if not present]
-    return ", ".join(absent) + "."

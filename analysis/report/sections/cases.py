@@ -27,7 +27,10 @@ class _FewTasks(TaskTable):
         def table(name: str) -> pa.Table:
             return run.tasks.rows(tasks) if name == "tasks" else whole.table(name)
 
-        super().__init__(StoredRun(whole.summary, whole.scenario, table, whole.folder))
+        few = StoredRun(
+            whole.summary, whole.scenario, table, whole.folder, assumptions=whole.assumptions
+        )
+        super().__init__(few)
 
     def checked(self, task: int) -> int:
         return self.ids.index(task)

@@ -1,0 +1,86 @@
+"""What a scenario assumes, in its specs' own sentences.
+
+It works on the plain data of a resolved scenario and validates nothing. So it opens no file, runs
+no user's code, and describes the run folders of earlier releases too.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, get_args, get_origin
+
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.spec import Keys, Spec, fields_of
+
+
+def assumptions(scenario: Keys) -> dict[str, str]:
+    """Return the sentences under each top-level key that has any, and under some other headings."""
+    found = {"agent": "Decisions take no time or energy."}
+    if "slot" in scenario:
+        found["slot"] = (
+            f"Time is in slots of {scenario['slot']}. A step starts on a boundary, and holds its "
+            "core or link until one. It draws energy only while it works."
+        )
+    found["energy"] = (
+        "A busy core draws capacitance × frequency³, a transfer draws its power while it sends, "
+        "and a node that is on draws its idle power."
+    )
+    if scenario.get("stations") and "backhaul" not in scenario:
+        found["backhaul"] = "Instant."
+    for name, value in scenario.items():
+        if text := " ".join(dict.fromkeys(filter(None, _sentences(Scenario, name, value)))):
+            found[name] = text
+    return found | {"not modelled": ", ".join(_left_out(scenario)) + "."}
+
+
+def _sentences(owner: type[Spec], name: str, value: Any) -> Iterator[str]:
+    """Yield the sentences of the specs under one key of `owner`, and of all within them."""
+    if not isinstance(value, Mapping | list) or name not in owner.model_fields:
+        return
+    annotation, choosing = owner.model_fields[name].annotation, fields_of(owner)[name].choosing
+    types = list(_types_in(annotation))
+    items = value if isinstance(value, list) else value.values() if dict in types else [value]
+    for keys in (item for item in items if isinstance(item, Mapping)):
+        if choosing:
+            model = keys.get("model") or (choosing.implied and choosing.implied(keys))
+            kind = choosing.table.get(str(model))
+            if model not in choosing.table:
+                yield f"The {name.replace('_', ' ')} model is the user's own."
+        else:
+            kind = next((each for each in types if _describes(each, keys)), None)
+        if kind:
+            yield kind.sentence(keys)
+            for key, item in keys.items():
+                yield from _sentences(kind, key, item)
+
+
+def _types_in(annotation: Any) -> Iterator[Any]:
+    yield get_origin(annotation) or annotation
+    for each in get_args(annotation):
+        yield from _types_in(each)
+
+
+def _describes(kind: Any, keys: Keys) -> bool:
+    if not (isinstance(kind, type) and issubclass(kind, Spec)):
+        return False
+    model = kind.model_fields.get("model")
+    return model is None or model.is_required() or model.default == keys.get("model")
+
+
+def _left_out(scenario: Keys) -> list[str]:
+    absent = ["Memory limits", "the cost of switching between tasks"]
+    if not (radio := scenario.get("radio")):
+        return absent
+    stations, devices = (scenario.get("stations") or {}).values(), scenario["devices"].values()
+    absent += ["protocol overhead"]
+    if "path_loss" in radio:
+        absent += ["antenna patterns", "correlation between links"]
+    modelled = {
+        "the energy of receiving": any(group.get("receiver") for group in devices),
+        "interference between stations": radio.get("interference", "none") != "none",
+        "packet loss": radio.get("loss", "none") != "none"
+        or radio.get("sharing") == "aloha"
+        or radio.get("link", {}).get("model") == "short_packet"
+        or any("loss" in group.get("transmitter", {}) for group in devices),
+        "movement": any(group.get("mobility") for group in (*stations, *devices)),
+        "station outages": any(group.get("outages") for group in stations),
+    }
+    return absent + [name for name, is_modelled in modelled.items() if not is_modelled]
