@@ -3,6 +3,7 @@
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.state import State
 
 
@@ -13,9 +14,20 @@ class Follower(State):
         """Some members of one group, of stations or of devices, have new positions."""
 
 
+class MovingGroup(Timer):
+    """As a timer, it is the group's next update."""
+
+    def catch_up(self) -> bool:
+        """Bring the positions up to now, between updates. Return whether they were behind."""
+        raise NotImplementedError
+
+
 class Roaming(State):
     def __init__(self) -> None:
         self.followers: list[Follower] = []
+        self.moving_stations: list[MovingGroup] = []
+        self.moving_devices: list[MovingGroup] = []
+        self.attending: dict[str, list[Node]] = {}  # each group's devices, but those long absent
 
     def moved(self, nodes: list[Node], cause: i64) -> None:
         """Some members of one group have new positions."""

@@ -5,15 +5,16 @@ from typing import final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node, Positions
+from edgelark.simcore.kernel.core.roaming import MovingGroup
 from edgelark.simcore.kernel.events.clock import WORLD, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER, Event
-from edgelark.simcore.kernel.events.timer import Timer
+from edgelark.simcore.kernel.mobility.attendance import Attendance
 from edgelark.simcore.kernel.mobility.outages import Outages
 from edgelark.simcore.kernel.mobility.paths import Path
 
 
 @final
-class Movement(Timer):
+class Movement(MovingGroup):
     """A steered group is updated only while a member is under way, and also as each arrives."""
 
     def __init__(
@@ -29,6 +30,7 @@ class Movement(Timer):
         self.positions = positions
         self.outages = outages
         self.nodes = nodes
+        self.attendance = Attendance(nodes)
         self.paths = paths
         self.period_ns = to_ns(update_s)
         self.steered = steered
@@ -39,7 +41,9 @@ class Movement(Timer):
         self.onlooker: Event | None = None  # is called after each update
         self.of_stations = nodes[0].is_wired
         self.updated_ns: i64 = -1
-        (outages.moving_stations if self.of_stations else outages.moving_devices).append(self)
+        self.rung_ns: i64 = -1  # its own last update, which `catch_up` does not count as
+        roaming = outages.roaming
+        (roaming.moving_stations if self.of_stations else roaming.moving_devices).append(self)
 
     def start(self) -> None:
         if not self.steered:
@@ -61,27 +65,42 @@ class Movement(Timer):
         if self.steered:
             nodes = self._update_steered()
         else:
-            nodes = self.nodes
+            self.attendance.advance(self.rung_ns, clock.now_ns + self.period_ns)
+            nodes, self.rung_ns = self.attendance.nodes, clock.now_ns
+            if not self.of_stations:
+                outages.roaming.attending[self.nodes[0].member.group] = nodes
             if clock.now_ns + self.period_ns < clock.end_ns:
                 self.set(clock.now_ns + self.period_ns)
-            for index, node in enumerate(nodes):
-                self._update(node, self.paths[index])
+            self._update_attending()
         self.updated_ns = clock.now_ns
-        self._update_other_ends()
-        outages.roaming.moved(nodes, self.event)
+        if nodes:
+            self._update_other_ends()
+            outages.roaming.moved(nodes, self.event)
         if self.onlooker is not None:
             self.onlooker.happen()
 
+    def catch_up(self) -> bool:
+        if self.updated_ns == self.clock.now_ns:
+            return False
+        self.updated_ns = self.clock.now_ns
+        if self.steered:
+            for index in self.under_way:
+                self._update(self.nodes[index], self.paths[index])
+        else:
+            self._update_attending()
+        return True
+
+    def _update_attending(self) -> None:
+        for node in self.attendance.nodes if self.rung_ns >= 0 else self.nodes:
+            self._update(node, self.paths[node.member.index])
+
     def _update_other_ends(self) -> None:
         """A gain needs both ends of its link where they are now, whatever their own intervals."""
-        outages, now_ns, any_stale = self.outages, self.clock.now_ns, False
-        for other in outages.moving_devices if self.of_stations else outages.moving_stations:
-            if other.updated_ns != now_ns:
-                other.updated_ns, any_stale = now_ns, True
-                for index in other.under_way if other.steered else range(len(other.nodes)):
-                    other._update(other.nodes[index], other.paths[index])
-        if any_stale and not self.of_stations:
-            outages.roaming.lay_out()
+        roaming = self.outages.roaming
+        others = roaming.moving_devices if self.of_stations else roaming.moving_stations
+        were_behind = [other.catch_up() for other in others]
+        if any(were_behind) and not self.of_stations:
+            roaming.lay_out()
 
     def _update_steered(self) -> list[Node]:
         indices, due_ns = sorted(self.under_way), NEVER

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from heapq import heapify, heappop, heappush
-from typing import TYPE_CHECKING, final
+from typing import final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64, u64
@@ -17,9 +17,6 @@ from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.randomness import exponential, mixed
 from edgelark.simcore.state import State
-
-if TYPE_CHECKING:
-    from edgelark.simcore.kernel.mobility.movement import Movement
 
 
 class Switches(State):
@@ -82,8 +79,6 @@ class Outages(Timer):
         self.trace = context.trace
         self.roaming = roaming
         self.switches = switches
-        self.moving_stations: list[Movement] = []  # one for each group
-        self.moving_devices: list[Movement] = []
         self.coming: list[tuple[int, int]] = []  # a heap of times and places in `switches`
 
     def start(self) -> None:

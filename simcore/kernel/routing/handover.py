@@ -62,14 +62,15 @@ class Handovers(Roaming):
         self.serving = serving
         self.band = band
         self.stations = stations
-        self.devices = devices
+        for device in devices:
+            self.attending.setdefault(device.member.group, []).append(device)
         self.interruption_ns = interruption_ns
 
     def moved(self, nodes: list[Node], cause: i64) -> None:
         if nodes[0].is_wired:
             association = self.association
             association.lay_out()
-            self._reassess([d for d in self.devices if association.follows(d, nodes)], cause)
+            self._reassess([d for d in self._devices() if association.follows(d, nodes)], cause)
         else:
             self._reassess(nodes, cause)
         self.context.trace.cause = cause
@@ -91,12 +92,16 @@ class Handovers(Roaming):
                 parts = server.running.members() + server.waiting_in_order()
                 context.trace.cause = causes[index]
                 context.router.drop(list({part.task: None for part in parts}), "outage")
-        self._reassess([d for d in self.devices if self.association.concerns(d, stations)], cause)
+        devices = self._devices()
+        self._reassess([d for d in devices if self.association.concerns(d, stations)], cause)
         context.trace.cause = cause
         self.serving.switched()
-        for device in self.devices:
+        for device in devices:
             if device.transmitter.running.size or device.receiver is not None:
                 Reconnection(context, device, cause).happen()
+
+    def _devices(self) -> list[Node]:
+        return [device for group in self.attending.values() for device in group]
 
     def _reassess(self, devices: list[Node], cause: i64) -> None:
         for device in devices:

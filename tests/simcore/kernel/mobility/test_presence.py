@@ -52,3 +52,27 @@ def test_the_report_and_the_debugger_count_only_the_time_present(scenario):
         live = simulation.state()
         assert live.age_s["van-0", "default"] == age_s
         assert result.trace.state(live.event).age_s["van-0", "default"] == age_s
+
+
+def test_a_device_that_comes_back_has_its_place_and_a_station_that_is_up(tmp_path):
+    rows = "0,a,0,0\n1,a,0,0\n2,a,0,0\n50,a,1000,0\n51,a,1000,0\n52,a,1000,0\n"
+    (tmp_path / "moves.csv").write_text("time,node,x,y\n" + rows)
+    mobility = {"model": "file", "file": tmp_path / "moves.csv", "format": "csv"}
+    flow = {"arrivals": {"model": "list", "times": ["1 s", "50 s"]}, "size": "1 kbit", "cycles": 1}
+    server, outages = {"frequency": "1 GHz"}, [{"start": "49.95 s", "duration": "5 s"}]
+    scenario = {
+        "duration": "60 s",
+        "agent": "offload",
+        "radio": {"model": "fixed", "rate": "1 Mbit/s"},
+        "stations": {
+            "west": {"position": [0, 0], "server": server},
+            "middle": {"position": [800, 0], "server": server},
+            "east": {"position": [1000, 0], "server": server, "outages": outages},
+        },
+        "devices": {"van": {"mobility": mobility | {"present": "traced"}, "tasks": flow}},
+    }
+    result = run(scenario)
+    assert column(result, "target") == ["west-0", "middle-0"]
+    # On the line between its two stays, it would have come nearer to the middle after 21 s.
+    events = result.trace.table().to_pandas()
+    assert events[events.kind == "handover"].time_s.min() > 49
