@@ -38,6 +38,10 @@ class TransferState(Unit):
         self.efficiency = 1.0
         self.circuit_w = 0.0
         self.busy_s = 0.0  # the subcarrier-seconds that it waits for
+        # On a shared link:
+        self.weight = 0.0
+        self.is_pooled = False  # then only its medium knows its rate and what is left
+        self.virtual_end_bits = 0.0
         # On an OFDMA band:
         self.place: i64 = -1
         self.subcarriers = vec[i64]()
@@ -61,6 +65,9 @@ class TransferState(Unit):
 
     def peer(self) -> Node:
         return cast(Node, self.station)
+
+    def rate_bps(self) -> float:
+        return cast(Medium, self.medium).pooled_bps(self) if self.is_pooled else self.carried().rate
 
     def granted(self) -> list[int]:
         return list(self.subcarriers) if self.place >= 0 else []
@@ -174,6 +181,13 @@ class Medium(State):
             self.waiting.remove(transfer)
         else:
             self.sending.remove(transfer)
+
+    def pooled_bits(self, transfer: TransferState) -> float:
+        """Return what is left of a transfer that `is_pooled`."""
+        raise NotImplementedError
+
+    def pooled_bps(self, transfer: TransferState) -> float:
+        raise NotImplementedError
 
     def refill(self) -> None:
         """Hand out what has been freed."""

@@ -1,21 +1,54 @@
 """Access schemes that divide one rate among a station's transfers."""
 
+from __future__ import annotations
+
 import math
-from typing import cast, final
+from typing import Final, cast, final
 
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock
+from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.medium import Allotment, Medium, Scheduler, TransferState
+from edgelark.simcore.kernel.radio.pool import Pool
+
+_MOST_PACED: Final = 32  # transfers. With more, a new rate for each at each change costs too much.
+_PACED_IN_TURN: Final = 4  # of those, at each change, so that weights and the trace keep up
+_LEAST_CHARGE: Final = 0.01  # or an empty battery would take the whole link
+
+
+@final
+class PoolEnd(Timer):
+    """The first end among the pooled transfers of a link."""
+
+    def __init__(self, medium: EqualSharing, phase: i64) -> None:
+        super().__init__(medium.clock, phase)
+        self.medium = medium
+
+    def ring(self) -> None:
+        pool = self.medium.pool
+        if pool.size:
+            first = pool.first()
+            first.resource.trace.cause = first.carried().event
+        self.medium.unpool_ending()
+        self.set(pool.first_end_ns())
 
 
 class EqualSharing(Medium):
-    """The rate is divided anew whenever a transfer starts or ends."""
+    """The rate is divided anew whenever a transfer starts or ends.
+
+    On a crowded link, transfers wait for their ends in a `Pool`, and are weighed anew in turn.
+    """
 
     def __init__(self, clock: Clock, scheduler: Scheduler, rate_bps: float) -> None:
         super().__init__(clock, scheduler, rate_bps, 1.0)
+        self.total_weight = 0.0
+        self.pool = Pool(clock)
+        self.pool_end: PoolEnd | None = None  # until the link is first crowded
+        self.unpooled: dict[TransferState, None] | None = None  # the rest, while it is crowded
+        self.next_in_turn: TransferState | None = None
 
     def is_divided(self) -> bool:
         return True
@@ -25,16 +58,60 @@ class EqualSharing(Medium):
 
     def admit(self, transfer: TransferState) -> None:
         self.sending.append(transfer)
+        transfer.weight = 0.0
+        if self.unpooled is not None:
+            self.unpooled[transfer] = None
         self.refill()
+
+    def take_out(self, transfer: TransferState) -> None:
+        if self.unpooled is not None:
+            self._unpool(transfer)
+            del self.unpooled[transfer]
+            self.total_weight -= transfer.weight
+            if transfer is self.next_in_turn:
+                self.next_in_turn = cast("TransferState | None", transfer.after)
+        super().take_out(transfer)
+
+    def readmit(self, transfer: TransferState) -> None:
+        if transfer.is_pooled:  # so that its new power counts from the next change
+            self._time_alone(transfer)
 
     def refill(self) -> None:
         self.use(1.0 if self.sending.size else 0.0)
-        transfers, total = self.sending.members(), 0.0
-        for transfer in transfers:
-            total += self._weight_of(transfer)
-        for transfer in transfers:
-            if not transfer.carried().gone:
-                transfer.pace(self.rate_bps * self._weight_of(transfer) / total, "shared")
+        is_crowded = self.sending.size > _MOST_PACED
+        if self.unpooled is not None:
+            self.unpool_ending()
+        if is_crowded and self.unpooled is not None:
+            for _ in range(_PACED_IN_TURN):
+                transfer = self.next_in_turn or cast(TransferState, self.sending.first)
+                self.next_in_turn = cast("TransferState | None", transfer.after)
+                self._unpool(transfer)
+            transfers = list(self.unpooled)
+        else:
+            transfers, self.total_weight = self.sending.members(), 0.0
+            for transfer in transfers:
+                self._unpool(transfer)
+                transfer.weight = 0.0
+        self._pace(transfers)
+        self.unpooled = self._pool(transfers) if is_crowded else None
+        if not is_crowded:
+            self.next_in_turn = None
+        if self.pool_end is not None:
+            self.pool_end.set(self.pool.first_end_ns())
+
+    def unpool_ending(self) -> None:
+        """Give the transfers that end at this instant their own timers back."""
+        while self.pool.first_end_ns() <= self.clock.now_ns:
+            transfer = self.pool.first()
+            self._unpool(transfer)
+            transfer.carried().left = 0.0  # less than a nanosecond's worth
+            self._time_alone(transfer)
+
+    def pooled_bits(self, transfer: TransferState) -> float:
+        return self.pool.left_bits(transfer)
+
+    def pooled_bps(self, transfer: TransferState) -> float:
+        return self.pool.unit_rate_bps * transfer.weight
 
     def grant(self, allotments: list[Allotment]) -> None:
         shares = {each.transfer: each.share for each in allotments}
@@ -62,8 +139,41 @@ class EqualSharing(Medium):
     def _others(self) -> float:
         return float(self.sending.size + self.waiting.size)
 
-    def _weight_of(self, transfer: TransferState) -> float:
-        return self.weight(transfer.device(), transfer.asked_w, transfer.carried().total)
+    def _pace(self, transfers: list[TransferState]) -> None:
+        """Weigh some transfers anew, and give them their rates."""
+        for transfer in transfers:
+            weight = self.weight(transfer.device(), transfer.asked_w, transfer.carried().total)
+            self.total_weight += weight - transfer.weight
+            transfer.weight = weight
+        for transfer in transfers:
+            if not transfer.carried().gone:
+                transfer.pace(self.rate_bps * transfer.weight / self.total_weight, "shared")
+
+    def _pool(self, transfers: list[TransferState]) -> dict[TransferState, None]:
+        """Pool transfers, and return those that end now, or stand still until a slot's boundary."""
+        self.pool.set_rate(self.rate_bps / self.total_weight)
+        rest: dict[TransferState, None] = {}
+        for transfer in transfers:
+            part = transfer.carried()
+            if part.gone or part.rate == 0.0 or transfer.due_ns == self.clock.now_ns:
+                rest[transfer] = None
+            else:
+                self.pool.add(transfer)
+                self.pool_end = self.pool_end or PoolEnd(self, transfer.phase)
+        return rest
+
+    def _unpool(self, transfer: TransferState) -> None:
+        if transfer.is_pooled and self.unpooled is not None:
+            self.pool.remove(transfer)
+            self.unpooled[transfer] = None
+
+    def _time_alone(self, transfer: TransferState) -> None:
+        self._unpool(transfer)
+        if not transfer.carried().gone:
+            trace = transfer.resource.trace
+            cause = trace.cause
+            transfer.pace(self.pooled_bps(transfer), "shared")
+            trace.cause = cause
 
 
 def square_root_weight(power_w: float, size_bits: float, charge: float) -> float:
@@ -71,7 +181,7 @@ def square_root_weight(power_w: float, size_bits: float, charge: float) -> float
 
     `charge` is the battery's level as a share of its capacity, counted as at least 1%.
     """
-    return math.sqrt(power_w * size_bits / max(charge, 0.01))
+    return math.sqrt(power_w * size_bits / max(charge, _LEAST_CHARGE))
 
 
 @final

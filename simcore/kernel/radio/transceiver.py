@@ -7,6 +7,7 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource, Unit
 from edgelark.simcore.kernel.events.clock import to_s
+from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.stopwatch import Stopwatch
 from edgelark.simcore.kernel.radio.medium import Medium, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
@@ -54,6 +55,18 @@ class Transceiver(Resource):
             self.pace(part, 0.0, 0.0, why)
         else:
             self.connect(part, transfer, self.medium_at(station))
+
+    def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
+        super().pace(part, rate, power_w, why)
+        transfer = cast(TransferState, part.unit)
+        if transfer.is_pooled:  # only its power has changed, and the pool still times its end
+            transfer.due_ns = NEVER
+
+    def remaining(self, part: PartState) -> float:
+        transfer = cast("TransferState | None", part.unit)
+        if transfer is not None and transfer.is_pooled:
+            return cast(Medium, transfer.medium).pooled_bits(transfer)
+        return super().remaining(part)
 
     def release(self, part: PartState) -> None:
         transfer = cast(TransferState, part.unit)

@@ -10,6 +10,7 @@ from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.kernel.views.subtask import Subtask
 from edgelark.simcore.vocabulary import DROPPED, REASONS, STATUSES, UNFINISHED
 
@@ -218,7 +219,8 @@ class WorkView:
     @property
     def rate(self) -> float:
         """Bits or cycles a second; under processor sharing, while it has a core."""
-        return self._state.rate
+        unit = self._state.unit
+        return unit.rate_bps() if isinstance(unit, TransferState) else self._state.rate
 
 
 def number_of(part: PartState) -> int:
