@@ -61,7 +61,12 @@ def measured(result: Result, measures: Mapping[str, Any]) -> dict[str, float | N
             raise RunError(
                 f'The measure "{name}" has the name of a series that the run records. Rename it.'
             )
-        own = _Untraced(copy.deepcopy(result.summary), copy.deepcopy(result.scenario), table)
+        own = _Untraced(
+            copy.deepcopy(result.summary),
+            copy.deepcopy(result.scenario),
+            table,
+            assumptions=result.assumptions,
+        )
         try:
             value = Plugin.parse(measure).target()(own)
         except Exception as error:
