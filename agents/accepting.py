@@ -52,17 +52,18 @@ BASICS = keys(
     download="size source=cloud",
     service="zipf",
 ) | {"arrivals", "positions", "movement", "propulsion", "harvesting", "path loss", "fading"}
-# Energy that is lost beside the work itself, and floors under a device's clock and power.
-HARDWARE_LIMITS = keys(
+# All but DROO accept these too: NOMA, energy lost beside the work, and a least clock and power.
+USUAL = BASICS | keys(
+    radio="access",
+    access="model=noma users",
     battery="leakage charge_efficiency",
     cpu="idle_power min_frequency",
     transmitter="circuit_power min_power subcarrier_power",
 )
 SLOTS = keys(scenario="slot")
 ALOHA = keys(radio="sharing=aloha")
-NOMA = keys(radio="access", access="model=noma users")
 LINK_MODELS = keys(radio="link") | {"link models other than Shannon's"}
-SHARED_DOWNLINK = keys(radio="downlink", downlink="rate sharing=serial")
+DOWNLINK = keys(radio="downlink", downlink="rate sharing=serial")
 GRAPHS = frozenset({"task graphs"})
 
 

@@ -52,7 +52,7 @@ LEARNERS = {
     "split-ddpg": "li.ddpg:SplitDdpg",
     "wei-aac": "wei.learners:ActorCritic",
     "wei-dqn": "wei.learners:Dqn",
-    "gong-transfer": "gong.learners:Transfer",
+    "gong-transfer": "gong.learners:KnowledgeTransfer",
     "pg-ella": "gong.learners:PgElla",
     "yan-reinforce": "yan.learner:Reinforce",
 }

@@ -34,6 +34,7 @@ class Result(StoredRun, Shown):
         table: A function from a table's name to that table in Arrow form.
         folder: The run folder; None if it has none.
         has_trace: Whether it has a `trace`.
+        assumptions: A function from `scenario` to the report's sentences on it, by heading.
     """
 
     _ran: Any = None  # the scenario itself, if the run was made in this process

@@ -40,7 +40,7 @@ SOURCES = {
     "graphs.md#the-model": "Subtask",
     "graphs.md#neural-networks": "Network",
     "keys.md#objective": "Objective",
-    "keys.md#path-loss": "Law",
+    "keys.md#path-loss": "PathLossSpec",
     "keys.md#fading": "DrawnFading FileFading",
     "keys.md#links": (
         "AttenuatedLink CqiLink ShortPacketLink NomaAccess SharedDownlink Loss Handover"

@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from edgelark.agents.accepting import (
-    BASICS,
-    HARDWARE_LIMITS,
-    LINK_MODELS,
-    NOMA,
-    SHARED_DOWNLINK,
-    SLOTS,
-)
+from edgelark.agents.accepting import DOWNLINK, LINK_MODELS, SLOTS, USUAL
 from edgelark.simcore.api import DeviceView, Floats, InputError
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Objective, Scenario
 
-ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | NOMA | LINK_MODELS | SHARED_DOWNLINK
+ACCEPTS = USUAL | SLOTS | LINK_MODELS | DOWNLINK
 
 # Actions by features. A domain has the first so many of (power, battery, grid) and of
 # (age, backlog, charge), so its weights are the top left corner of a 3 by 3 matrix.

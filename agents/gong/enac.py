@@ -11,6 +11,7 @@ EPISODE_SLOTS = 10
 _RIDGE = 0.1  # of the mean curvature; without it, the weight of a nearly empty battery runs away
 _VALUE_RIDGE = 1e-3  # for each episode; a feature may never vary, like the charge without a battery
 _DISCOUNT = 0.98  # for each episode: a horizon of 500 slots, far beyond the time to drain a battery
+_LEAST_CURVATURE = 0.01  # of the mean; it keeps Γ invertible where a feature never varies
 
 
 def natural_gradient(scores: Floats, luck: Floats, states: Floats, costs: Floats) -> Floats:
@@ -38,7 +39,7 @@ def curvature(moments: Floats, actions: int) -> Floats:
     `moments` is the mean of φ φᵀ. Unlike an estimated Hessian, Γ is always positive definite.
     """
     fisher = np.kron(np.eye(actions), moments)
-    return fisher / (np.trace(fisher) / len(fisher) or 1.0) + 0.01 * np.eye(len(fisher))
+    return fisher / (np.trace(fisher) / len(fisher) or 1.0) + _LEAST_CURVATURE * np.eye(len(fisher))
 
 
 class Enac:

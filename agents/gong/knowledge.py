@@ -11,6 +11,7 @@ from edgelark.agents.gong.domains import SIZES
 from edgelark.simcore.api import Floats
 
 _SWEEPS = 200
+_SETTLED = 1e-5  # a sweep that moves no weight further than this ends the search
 
 
 class Experience(NamedTuple):
@@ -35,7 +36,7 @@ def lasso(
             shrunk = max(pull - mu / 2, 0.0) + min(pull + mu / 2, 0.0)
             new = shrunk / row[j] if shrunk else 0.0
             moved, code[j] = max(moved, abs(new - code[j])), new
-        if moved < 1e-5:
+        if moved < _SETTLED:
             break
     return np.array(code)
 

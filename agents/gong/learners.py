@@ -106,7 +106,7 @@ class PgElla(Learner):
         return Policy("gong", settings, tensors)
 
 
-class Transfer(PgElla):
+class KnowledgeTransfer(PgElla):
     """The paper's method: the same experience, kept in three layers."""
 
     def __init__(

@@ -20,7 +20,7 @@ _HALVINGS = 13  # leaves the rate within about a millionth of its top
 _PRICES = 1e-7, 1e3  # the range of ν / b
 
 
-class Division(NamedTuple):
+class FrameDivision(NamedTuple):
     """`modes` has 1 for a device that sends, and `place` is its row among those compared."""
 
     place: int
@@ -43,7 +43,7 @@ class Allocator:
         self.rates = -bits_per_nat * xlogy(self.times, y)
         self.gains = bits_per_nat * y
 
-    def best(self, modes: Floats, local_bps: Floats, snrs: Floats) -> Division:
+    def best(self, modes: Floats, local_bps: Floats, snrs: Floats) -> FrameDivision:
         """Return the best of some rows of modes. `local_bps` is each device's c, `snrs` its s."""
         local, sending = (1 - modes) @ local_bps, modes * snrs
         places = np.zeros(len(modes), int)
@@ -61,4 +61,4 @@ class Allocator:
         rates_bps = local * np.cbrt(shares) + shares * total(self.rates, places)
         top = int(rates_bps.argmax())
         times = shares[top] * sending[top] * self.times[places[top]]
-        return Division(top, modes[top], float(rates_bps[top]), float(shares[top]), times)
+        return FrameDivision(top, modes[top], float(rates_bps[top]), float(shares[top]), times)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from edgelark.agents.accepting import BASICS, SHARED_DOWNLINK
+from edgelark.agents.accepting import BASICS, DOWNLINK
 from edgelark.simcore.scenario.nodes import DeviceGroup
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
 
-ACCEPTS = BASICS | SHARED_DOWNLINK
+ACCEPTS = BASICS | DOWNLINK
 
 
 def unmet_needs(scenario: Scenario, flow: str) -> Iterator[str]:

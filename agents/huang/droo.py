@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import expit
 
-from edgelark.agents.huang.allocation import Division
+from edgelark.agents.huang.allocation import FrameDivision
 from edgelark.agents.huang.frames import Framed
 from edgelark.agents.learning.mlp import Trainable
 from edgelark.agents.options import layer_widths, option, whole
@@ -77,7 +77,7 @@ class Droo(Framed):
         flipped = (self.frames * len(turns) + turns[:, None]) % len(gains) == np.arange(len(gains))
         return np.vstack([modes, abs(modes[0] - flipped)])
 
-    def chosen(self, division: Division, view: View) -> None:
+    def chosen(self, division: FrameDivision, view: View) -> None:
         self.labels[self.frames % self.memory] = division.modes
         self.frames += 1
         if division.place < self.compared:

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from edgelark.agents.accepting import accept_only
-from edgelark.agents.huang.allocation import Allocator, Division
+from edgelark.agents.huang.allocation import Allocator, FrameDivision
 from edgelark.agents.huang.checks import ACCEPTS, unmet_needs
 from edgelark.agents.options import one_of
 from edgelark.simcore.api import (
@@ -47,7 +47,7 @@ class Framed(Agent):
         """Return rows with 1 for each device that sends, and 0 for each that computes."""
         raise NotImplementedError
 
-    def chosen(self, division: Division, view: View) -> None:
+    def chosen(self, division: FrameDivision, view: View) -> None:
         """Hear which of the candidates was best."""
 
     def check(self, scenario: Scenario) -> None:

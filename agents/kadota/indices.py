@@ -12,13 +12,11 @@ from collections.abc import Iterable
 
 from edgelark.agents.accepting import (
     ALOHA,
-    BASICS,
+    DOWNLINK,
     GRAPHS,
-    HARDWARE_LIMITS,
     LINK_MODELS,
-    NOMA,
-    SHARED_DOWNLINK,
     SLOTS,
+    USUAL,
     accept_only,
 )
 from edgelark.agents.baselines.sampling import MaxAgeFirst
@@ -36,7 +34,8 @@ from edgelark.simcore.api import (
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workload import OnDemand
 
-ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | ALOHA | NOMA | LINK_MODELS | SHARED_DOWNLINK | GRAPHS
+ACCEPTS = USUAL | SLOTS | ALOHA | LINK_MODELS | DOWNLINK | GRAPHS
+_NEARLY = 0.999  # of a tick; a rate that is written in few digits falls just short of a whole one
 
 
 def least_age_ticks(sources: Iterable[tuple[float, float]], count: int = 1) -> float:
@@ -96,7 +95,7 @@ class _Indexed(MaxAgeFirst):
     def on_done(self, task: Task, view: View) -> None:
         super().on_done(task, view)
         took_s = task.latency_s if self.bound and task.flow == self.flow else None
-        if took_s is not None and took_s < 0.999 * (self.tick_s or 0.0):
+        if took_s is not None and took_s < _NEARLY * (self.tick_s or 0.0):
             raise ImpossibleAction(
                 f"the bound holds for samples that take a tick, and one took {took_s:g} s. "
                 "Shorten the tick, or remove bound."

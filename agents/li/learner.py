@@ -33,6 +33,10 @@ _DECAY = Rule(units.NUMBER, positive=True, high=1.0, varies=False)
 _WARM_UP = 0.1  # of the steps: random actions, and no updates
 _CLIP = 5.0  # standard deviations of an input
 _LEAST_RATIO = 1e-6  # of a task's energy to its whole energy, so that the logarithm is finite
+_LAST_LAYER = 3e-3  # small first weights start in the middle of the range (Lillicrap et al., 2016)
+_PER_DEADLINE = 10  # further miss penalties for each deadline of lateness, so that less late pays
+_SCALING_SAMPLES = 256  # stored states, from which the inputs' mean and spread are taken
+_CONSTANT = 1e-5  # an input with a spread below this share of its mean varies only by rounding
 
 
 class Decision(NamedTuple):
@@ -65,7 +69,7 @@ class Explorer(DevicePolicies):
 class DeviceLearner(Learner):
     """A learner on each device. A step is the paper's epoch: a task on each, and its updates.
 
-    An episode is a run in a new world, and its steps' updates follow it.
+    An episode is a run with a new seed, and its steps' updates follow it.
     """
 
     steps = 6000
@@ -134,8 +138,7 @@ class DeviceLearner(Learner):
         raise NotImplementedError
 
     def network(self, inputs: int, outputs: int, rate: float) -> Trainable:
-        # A small last layer starts in the middle of the range (Lillicrap et al., 2016).
-        made = Trainable(self.devices, [inputs, *self.hidden, outputs], rate, self.rng, 3e-3)
+        made = Trainable(self.devices, [inputs, *self.hidden, outputs], rate, self.rng, _LAST_LAYER)
         self.first_rates[made.optimiser] = rate
         return made
 
@@ -154,7 +157,7 @@ class DeviceLearner(Learner):
         self.layout_kind.of(scenario, self.enforce_deadline)
 
     def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
-        self.scenario, self.worlds, self.rng = scenario, worlds, stream(seed, "li/learner")
+        self.scenario, self.episode_seeds, self.rng = scenario, worlds, stream(seed, "li/learner")
         self.layout = layout = self.layout_kind.of(scenario, self.enforce_deadline)
         self.devices = sum(group.size for group in scenario.devices.values())
         actions = 1 if isinstance(layout, GridLayout) else layout.outputs
@@ -182,8 +185,8 @@ class DeviceLearner(Learner):
         return self.taken
 
     def _episode(self, explore: Callable[[Any], Any]) -> int:
-        """Run one world, store its transitions, and return its steps."""
-        for seed in islice(self.worlds, MOST_EMPTY_WORLDS):
+        """Run one episode, store its transitions, and return its steps."""
+        for seed in islice(self.episode_seeds, MOST_EMPTY_WORLDS):
             agent = Explorer(self.policy(), explore)
             self.stepper(self.scenario, agent, seed).summary()
             if any(d.task.end_s is not None for own in agent.decisions.values() for d in own):
@@ -218,12 +221,16 @@ class DeviceLearner(Learner):
         assert task.due_s is not None and task.end_s is not None
         late = (task.end_s - task.due_s) / max(task.due_s - task.arrival_s, 1e-9)
         # A dropped task counts as a whole deadline late.
-        return reward - self.miss_penalty * (1 + 10 * (late if task.status == "late" else 1))
+        return reward - self.miss_penalty * (
+            1 + _PER_DEADLINE * (late if task.status == "late" else 1)
+        )
 
     def _fit_scaling(self) -> None:
-        states = self.replay.sample(256, self.rng).state.astype(float)
+        states = self.replay.sample(_SCALING_SAMPLES, self.rng).state.astype(float)
         mean, std = states.mean(axis=(0, 1)), states.std(axis=(0, 1))
-        std = np.where(std > 1e-5 * abs(mean), std, abs(mean))  # a constant, such as the deadline
+        std = np.where(
+            std > _CONSTANT * abs(mean), std, abs(mean)
+        )  # a constant, such as the deadline
         self.mean, self.std = mean.astype(np.float32), np.where(std, std, 1).astype(np.float32)
 
     def scaled(self, batch: Batch) -> Batch:

@@ -20,13 +20,15 @@ from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
 
 _POWERS = 9  # tried, evenly in decibels, where the least is too slow
+_HALVINGS = 30  # they find a share to within 1e-9
+_WIDER = 16  # a late upload also tries so many times its subcarriers
 
 
 def _first(holds: Callable[[float], bool], low: float, high: float) -> float:
     """Return the point from which on something holds, or `high` if it never does."""
     if holds(low):
         return low
-    for _ in range(30):
+    for _ in range(_HALVINGS):
         middle = (low + high) / 2
         low, high = (low, middle) if holds(middle) else (middle, high)
     return high
@@ -112,7 +114,7 @@ def best_split(task: Task, view: View) -> Split:
 def _quicker(upload: Part, task: Task, view: View) -> Iterator[Part]:
     device = view.device(task.device)
     widest = device.subcarrier_range[1]
-    for width in dict.fromkeys((device.subcarriers, min(widest, 16 * device.subcarriers))):
+    for width in dict.fromkeys((device.subcarriers, min(widest, _WIDER * device.subcarriers))):
         low_w, high_w = power_range_w(device, width)
         steps = (low_w * (high_w / low_w) ** (i / (_POWERS - 1)) for i in range(_POWERS))
         for power_w in dict.fromkeys(min(step_w, high_w) for step_w in steps):

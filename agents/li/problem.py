@@ -5,15 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from edgelark.agents.accepting import (
-    ALOHA,
-    BASICS,
-    HARDWARE_LIMITS,
-    LINK_MODELS,
-    NOMA,
-    SHARED_DOWNLINK,
-    SLOTS,
-)
+from edgelark.agents.accepting import ALOHA, DOWNLINK, LINK_MODELS, SLOTS, USUAL
 from edgelark.simcore.api import (
     DeviceView,
     InputError,
@@ -27,7 +19,7 @@ from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import span
 
 # The solvers choose powers for Shannon's rate. The learners try what any link gives.
-SOLVERS_ACCEPT = BASICS | HARDWARE_LIMITS | SLOTS | ALOHA | NOMA | SHARED_DOWNLINK
+SOLVERS_ACCEPT = USUAL | SLOTS | ALOHA | DOWNLINK
 LEARNERS_ACCEPT = SOLVERS_ACCEPT | LINK_MODELS
 
 _FLOOR = 0.1  # of the highest clock or power, where the scenario sets no lowest

@@ -6,15 +6,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 
-from edgelark.agents.accepting import (
-    ALOHA,
-    BASICS,
-    HARDWARE_LIMITS,
-    LINK_MODELS,
-    NOMA,
-    SHARED_DOWNLINK,
-    accept_only,
-)
+from edgelark.agents.accepting import ALOHA, DOWNLINK, LINK_MODELS, USUAL, accept_only
 from edgelark.agents.mao.ways import Choice, Way
 from edgelark.agents.options import POSITIVE, one_of, option
 from edgelark.simcore.api import (
@@ -33,7 +25,7 @@ from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Rule
 
 # Not slots: LODCO and its rivals price a task's exact delay, which a slot rounds up.
-ACCEPTS = BASICS | HARDWARE_LIMITS | ALOHA | NOMA | LINK_MODELS | SHARED_DOWNLINK
+ACCEPTS = USUAL | ALOHA | LINK_MODELS | DOWNLINK
 
 _ENERGY = Rule(units.ENERGY, positive=True, varies=False)
 # Times are rounded to nanoseconds, and a device that empties its battery goes off.

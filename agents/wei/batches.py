@@ -2,15 +2,7 @@
 
 from __future__ import annotations
 
-from edgelark.agents.accepting import (
-    BASICS,
-    HARDWARE_LIMITS,
-    LINK_MODELS,
-    NOMA,
-    SHARED_DOWNLINK,
-    SLOTS,
-    accept_only,
-)
+from edgelark.agents.accepting import DOWNLINK, LINK_MODELS, SLOTS, USUAL, accept_only
 from edgelark.agents.options import option
 from edgelark.agents.wei.forecast import LOCAL, REMOTE, Choices, Forecast
 from edgelark.agents.wei.meter import Meter
@@ -19,7 +11,7 @@ from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.schema import Scenario
 
 # Not ALOHA: these methods plan how uploads divide a link, and there they collide.
-ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | NOMA | LINK_MODELS | SHARED_DOWNLINK
+ACCEPTS = USUAL | SLOTS | LINK_MODELS | DOWNLINK
 
 TICK = "10 ms"
 _PATIENCE = 0.01  # of the time to its deadline, for which a task waits for the default tick

@@ -5,16 +5,7 @@ from __future__ import annotations
 from statistics import fmean
 from typing import Any
 
-from edgelark.agents.accepting import (
-    ALOHA,
-    BASICS,
-    HARDWARE_LIMITS,
-    LINK_MODELS,
-    NOMA,
-    SHARED_DOWNLINK,
-    SLOTS,
-    accept_only,
-)
+from edgelark.agents.accepting import ALOHA, DOWNLINK, LINK_MODELS, SLOTS, USUAL, accept_only
 from edgelark.agents.registry import make_agent
 from edgelark.simcore.api import (
     Agent,
@@ -30,7 +21,7 @@ from edgelark.simcore.api import (
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
 
-_ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | ALOHA | NOMA | LINK_MODELS | SHARED_DOWNLINK
+_ACCEPTS = USUAL | SLOTS | ALOHA | LINK_MODELS | DOWNLINK
 
 _LEAST_CHARGE = 0.01  # as in the radio's own rule
 

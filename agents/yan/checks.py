@@ -1,19 +1,19 @@
 """Whether a scenario can hold a federation."""
 
-from edgelark.agents.accepting import ALOHA, BASICS, HARDWARE_LIMITS, NOMA, SLOTS
+from edgelark.agents.accepting import ALOHA, SLOTS, USUAL
 from edgelark.agents.yan.population import set_aside
-from edgelark.agents.yan.settings import COMMON, Job, Traits
+from edgelark.agents.yan.settings import COMMON, TrainingSettings, Traits
 from edgelark.simcore.api import InputError
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workload import Flow, OnDemand
 
 # Rounds are planned with Shannon's rate up, and a rate down that each device has to itself.
-ACCEPTS = BASICS | HARDWARE_LIMITS | SLOTS | ALOHA | NOMA
+ACCEPTS = USUAL | SLOTS | ALOHA
 
 _EXAMPLE = "`edgelark new federated-learning` gives a scenario that fits."
 
 
-def check_federation(scenario: Scenario, job: Job) -> None:
+def check_federation(scenario: Scenario, job: TrainingSettings) -> None:
     if not (scenario.radio and scenario.stations and scenario.cloud):
         raise InputError(f"federated learning needs a radio, stations and a cloud. {_EXAMPLE}")
     for name, stations in scenario.stations.items():

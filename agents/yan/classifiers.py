@@ -11,6 +11,7 @@ from edgelark.agents.learning.network import Array, softmax
 from edgelark.agents.yan.datasets import CLASSES, Images, pooled
 
 _ONE_HOT = np.eye(CLASSES, dtype=np.float32)
+_AT_ONCE = 500  # images, to bound the memory
 
 
 def _layer(weights: Array, inputs: Array) -> Array:
@@ -97,8 +98,8 @@ CLASSIFIERS: dict[str, type[Classifier]] = {"softmax": Softmax, "cnn": Cnn}
 
 
 def _all_logits(classifier: Classifier, weights: Array, images: Images) -> Array:
-    starts = range(0, len(images.labels), 500)  # in pieces, to bound the memory
-    pieces = (images.pixels[None, at : at + 500] for at in starts)
+    starts = range(0, len(images.labels), _AT_ONCE)
+    pieces = (images.pixels[None, at : at + _AT_ONCE] for at in starts)
     return np.concatenate([classifier.logits(weights[None], piece)[0] for piece in pieces])
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from edgelark.agents.learning.network import Array
 
 _TINY = 1e-12
+_EXCESS_WEIGHT = 0.2  # the cosine is blind to length, so an overlong update is marked down
+_LEAST_WEIGHT = 0.3  # of the latest score, so that a device that changes is soon judged anew
 
 
 def _excess(updates: Array) -> Array:
@@ -19,7 +21,9 @@ def _excess(updates: Array) -> Array:
 def scores(updates: Array, descent: Array) -> Array:
     """Return the cosine of each update with the descent direction, less 0.2 ln(excess norm)."""
     lengths = np.linalg.norm(updates, axis=1) * np.linalg.norm(descent)
-    result: Array = updates @ descent / (lengths + _TINY) - 0.2 * np.log(_excess(updates))
+    result: Array = updates @ descent / (lengths + _TINY) - _EXCESS_WEIGHT * np.log(
+        _excess(updates)
+    )
     return result
 
 
@@ -37,5 +41,5 @@ class Credibility:
 
     def observe(self, devices: Array, latest: Array) -> None:
         self._visits[devices] += 1
-        weights = np.maximum(1 / self._visits[devices], 0.3)
+        weights = np.maximum(1 / self._visits[devices], _LEAST_WEIGHT)
         self.values[devices] += weights * (latest - self.values[devices])

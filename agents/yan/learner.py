@@ -18,13 +18,16 @@ from edgelark.agents.options import POSITIVE, option
 from edgelark.agents.policy import Policy
 from edgelark.agents.yan.checks import ACCEPTS, check_federation
 from edgelark.agents.yan.selection import FEATURES, Selector, sample
-from edgelark.agents.yan.settings import Job
+from edgelark.agents.yan.settings import TrainingSettings
 from edgelark.simcore.api import InputError, View, stream
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.plugins import construct
 from edgelark.simcore.scenario.schema import Scenario
 
 KERNELS = 8
+_MOST_ADVANTAGE = 3  # standard deviations, so that no single round dominates a step
+_BASELINE_EPISODES = 50  # the latest ones, against which a round is judged
+_FIRST_DEVIATIONS = 0.5, 0.1  # of each layer's weights; a small last layer prefers no device
 
 
 def log_probability_gradient(network: Mlp, features: Array, chosen: Array) -> Array:
@@ -50,7 +53,7 @@ def latest_advantages(log_losses: Array, gamma: float) -> Array:
         returns[:, index] += gamma * returns[:, index + 1]
     slopes = (before * returns).sum(0) / ((before**2).sum(0) + 1e-12)
     rest = returns - slopes * before
-    advantages: Array = (rest[-1] / (rest.std(0) + 1e-6)).clip(-3, 3)
+    advantages: Array = (rest[-1] / (rest.std(0) + 1e-6)).clip(-_MOST_ADVANTAGE, _MOST_ADVANTAGE)
     return advantages
 
 
@@ -87,7 +90,7 @@ class Reinforce(Learner):
     def __init__(self, learning_rate: float = 0.02, gamma: float = 0.8, **options: Any) -> None:
         self.learning_rate = option("learning_rate", learning_rate, POSITIVE)
         self.gamma = option("gamma", gamma, replace(rules.FIXED_NUMBER, high=1))
-        self.job: Job = construct(Job, options)
+        self.job: TrainingSettings = construct(TrainingSettings, options)
         if self.job.folder:  # so that the policy finds it from anywhere
             options["folder"] = str(Path.absolute(self.job.folder))
         self.options = options
@@ -99,9 +102,9 @@ class Reinforce(Learner):
         check_federation(scenario, self.job)
 
     def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
-        self.scenario, self.worlds, rng = scenario, worlds, stream(seed, "yan")
+        self.scenario, self.episode_seeds, rng = scenario, worlds, stream(seed, "yan")
         self.network = Mlp(1, [len(FEATURES), KERNELS, 1], np.float64)
-        for (weight, _), deviation in zip(self.network.layers, (0.5, 0.1), strict=True):
+        for (weight, _), deviation in zip(self.network.layers, _FIRST_DEVIATIONS, strict=True):
             weight[:] = rng.normal(0, deviation, weight.shape)
         self.optimiser = Adam(self.network.values, self.learning_rate)
         self._log_losses: list[Array] = []
@@ -109,14 +112,16 @@ class Reinforce(Learner):
     def learn(self, until_steps: int) -> int:
         while len(self._log_losses) * self.job.rounds < until_steps:
             agent = Explorer(self.network, **self.options)
-            self.stepper(self.scenario, agent, next(self.worlds)).advance()
+            self.stepper(self.scenario, agent, next(self.episode_seeds)).advance()
             if agent.round < self.job.rounds:
                 raise InputError(
                     f"a run ended after {agent.round} of {self.job.rounds} rounds. "
                     "Give a longer duration."
                 )
             self._log_losses.append(np.log(np.maximum(agent.losses, 1e-12)))
-            advantages = latest_advantages(np.array(self._log_losses[-50:]), self.gamma)
+            advantages = latest_advantages(
+                np.array(self._log_losses[-_BASELINE_EPISODES:]), self.gamma
+            )
             self.optimiser.descend(-np.tensordot(advantages, agent.gradients, 1))
         return len(self._log_losses) * self.job.rounds
 

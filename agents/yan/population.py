@@ -10,19 +10,21 @@ from edgelark.agents.learning.network import Array
 from edgelark.agents.yan import splits
 from edgelark.agents.yan.classifiers import CLASSIFIERS
 from edgelark.agents.yan.datasets import CLASSES, Dataset, Images
-from edgelark.agents.yan.settings import Job, Traits
+from edgelark.agents.yan.settings import TrainingSettings, Traits
 from edgelark.simcore.api import InputError, stream
 
 TEST_DIGITS = 397  # of 1,797, which leaves 200 for validation and 12 for each of 100 devices
 STALE_ROUNDS = 10
 NOISE_DEVIATION = 0.5
+# The server's own images, on which it judges each round. The devices keep the rest.
+_VALIDATE_ONE_IN, _MOST_VALIDATED = 7, 400
 
 
 def set_aside(dataset: Dataset, devices: int) -> tuple[int, int]:
     """Return how many training images go to the test and to the server's validation."""
     total = len(dataset.train.labels)
     test = 0 if dataset.test else TEST_DIGITS
-    validation = min((total - test) // 7, 400)
+    validation = min((total - test) // _VALIDATE_ONE_IN, _MOST_VALIDATED)
     if (left := total - test - validation) < 2 * devices or not validation:
         raise InputError(
             f"{left:,} training images are too few for {devices:,} devices and a validation set. "
@@ -34,7 +36,7 @@ def set_aside(dataset: Dataset, devices: int) -> tuple[int, int]:
 class Population:
     """Depends on the seed alone, so that all selectors meet the same one."""
 
-    def __init__(self, job: Job, traits: Sequence[Traits], seed: int) -> None:
+    def __init__(self, job: TrainingSettings, traits: Sequence[Traits], seed: int) -> None:
         self.job, count = job, len(traits)
         dataset = job.images()
         self.pixels = dataset.train.pixels

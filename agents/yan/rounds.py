@@ -12,7 +12,7 @@ from edgelark.agents.learning.network import Array
 from edgelark.agents.yan.checks import ACCEPTS, check_federation
 from edgelark.agents.yan.population import Population
 from edgelark.agents.yan.server import Server
-from edgelark.agents.yan.settings import Job, Traits
+from edgelark.agents.yan.settings import TrainingSettings, Traits
 from edgelark.simcore.api import Agent, Commands, Part, Submit, Task, View, stream
 from edgelark.simcore.scenario.plugins import construct
 from edgelark.simcore.scenario.schema import Scenario
@@ -34,7 +34,7 @@ class Federation(Agent):
     takes_partial_work = True
 
     def __init__(self, **options: Any) -> None:
-        self.job: Job = construct(Job, options)
+        self.job: TrainingSettings = construct(TrainingSettings, options)
 
     def select(self, rng: np.random.Generator) -> Array:
         """Return the indices of the next round's devices: at least one, and none twice."""

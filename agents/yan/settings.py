@@ -20,7 +20,7 @@ SPLITS = ("iid", "shards", "dirichlet")
 COMMON = ("deadline", "split", "concentration")  # attributes that all devices must agree on
 
 
-class Job:
+class TrainingSettings:
     """The options that all selectors share: what is trained, and how."""
 
     def __init__(

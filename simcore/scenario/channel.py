@@ -8,7 +8,13 @@ from typing import Annotated
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario.fading import FADING, Fading
-from edgelark.simcore.scenario.path_loss import ANY_HEIGHT, DISTANCE, PATH_LOSS, Heights, Law
+from edgelark.simcore.scenario.path_loss import (
+    ANY_HEIGHT,
+    DISTANCE,
+    PATH_LOSS,
+    Heights,
+    PathLossSpec,
+)
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.spec import Spec, fault
 from edgelark.simcore.scenario.values import Rule
@@ -18,25 +24,25 @@ class ChannelKeys(Spec):
     """The keys of an ofdma radio that describe its channel."""
 
     carrier: Annotated[float | None, Rule(units.FREQUENCY, 1e3, 1e13, varies=False)] = None
-    path_loss: Annotated[Law | Plugin, PATH_LOSS]
+    path_loss: Annotated[PathLossSpec | Plugin, PATH_LOSS]
     shadowing: Annotated[float | None, Rule(units.DECIBEL, high=30.0, varies=False)] = None
     shadowing_distance: Annotated[float | None, DISTANCE] = None
     fading: Annotated[Fading, FADING] = None
 
     def heights(self, of_stations: bool) -> Heights:
-        if not isinstance(self.path_loss, Law):
+        if not isinstance(self.path_loss, PathLossSpec):
             return ANY_HEIGHT
         return self.path_loss.heights()[0 if of_stations else 1]
 
     @property
     def uses_carrier(self) -> bool:
-        by_loss = isinstance(self.path_loss, Law) and self.path_loss.carriers_hz()
+        by_loss = isinstance(self.path_loss, PathLossSpec) and self.path_loss.carriers_hz()
         return bool(by_loss) or getattr(self.fading, "speed", None) is not None
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
         law = self.path_loss
-        range_hz = law.carriers_hz() if isinstance(law, Law) else None
+        range_hz = law.carriers_hz() if isinstance(law, PathLossSpec) else None
         if self.carrier is None:
             if self.uses_carrier:
                 user = law.model if range_hz else "fading.speed"

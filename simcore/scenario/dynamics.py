@@ -88,7 +88,7 @@ class _Mobility(Spec):
     update: Annotated[float, rules.FIXED_INTERVAL] = 0.1
 
 
-class Linear(_Mobility):
+class LinearMobility(_Mobility):
     model: str = "linear"
     velocity: Annotated[tuple[Value, Value], Pair(units.SPEED, -_FASTEST_M_S, _FASTEST_M_S)]
 
@@ -176,9 +176,9 @@ class UsersMobility(_Mobility, Wrapped):
     model: str = "user"
 
 
-Mobility = Linear | RandomWaypoint | Steered | FileMobility | UsersMobility
+Mobility = LinearMobility | RandomWaypoint | Steered | FileMobility | UsersMobility
 _MODELS = {
-    "linear": Linear,
+    "linear": LinearMobility,
     "random_waypoint": RandomWaypoint,
     "steered": Steered,
     "file": FileMobility,

@@ -8,7 +8,7 @@ feature, whatever its own keys say.
 from collections.abc import Iterator
 
 from edgelark.simcore.errors import Key
-from edgelark.simcore.scenario.spec import Spec, fields_of
+from edgelark.simcore.scenario.spec import Spec, fields_of, specs_in
 
 
 def features(spec: Spec, owner: str = "scenario", key: Key = ()) -> Iterator[tuple[str, Key]]:
@@ -22,9 +22,5 @@ def features(spec: Spec, owner: str = "scenario", key: Key = ()) -> Iterator[tup
             yield f"{owner}.{name}={value}", at
         elif spec.changed(name):
             yield f"{owner}.{name}", at
-            if isinstance(value, Spec):
-                yield from features(value, name, at)
-            elif isinstance(value, dict | list):
-                for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-                    if isinstance(item, Spec):
-                        yield from features(item, name, (*at, step))
+            for inner, where in specs_in(value, at):
+                yield from features(inner, name, where)

@@ -12,10 +12,11 @@ _NO_PROCESSOR = {
     "serving": 'is "serving", which needs a radio and a station with a server. Add them.',
     "cloud": 'is "cloud", which needs a cloud and a radio. Add them.',
 }
+_MOST_FAULTS = 20  # one slip may be repeated in thousands of subtasks
 
 
 def graph_faults(scenario: Scenario) -> Iterator[Fault]:
-    return islice(_faults(scenario), 20)
+    return islice(_faults(scenario), _MOST_FAULTS)
 
 
 def _faults(scenario: Scenario) -> Iterator[Fault]:

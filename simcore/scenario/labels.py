@@ -11,6 +11,8 @@ from edgelark.simcore.errors import InputError, nearest
 from edgelark.simcore.inputs.files import quoted
 from edgelark.simcore.inputs.table import tidied
 
+_MOST_COMPARED = 5000  # names, so that the search for a near spelling stays quick
+
 
 class Roster(NamedTuple):
     """The names that a positions or movement file gives to a group's members, in their order."""
@@ -47,7 +49,7 @@ def members_of(
         file, names = max(rosters, key=lambda each: len(keys.intersection(map(_key, each.names))))
         known = set(map(_key, names))
         label = next(label for label in labels if _key(label) not in known)
-        shown = (quoted(name)[1:-1] for name in names[:5000])
+        shown = (quoted(name)[1:-1] for name in names[:_MOST_COMPARED])
         raise InputError(
             f"the label {quoted(label)} names no member in {file}. {nearest(label, shown)} "
             'If another column there has the labels, name it with "columns".'

@@ -15,6 +15,7 @@ from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
 
 DISTANCE = Rule(units.LENGTH, positive=True, varies=False)
+SHADOWING_DISTANCE_M = 50.0  # over which shadowing decorrelates, where nothing else says
 
 
 class Shadowing(NamedTuple):
@@ -25,7 +26,7 @@ class Shadowing(NamedTuple):
 
     def or_none(self) -> tuple[float, float]:
         """Return it for a law that has no shadowing of its own."""
-        return self.deviation_db or 0.0, self.distance_m or 50.0
+        return self.deviation_db or 0.0, self.distance_m or SHADOWING_DISTANCE_M
 
 
 class Heights(NamedTuple):
@@ -37,7 +38,7 @@ class Heights(NamedTuple):
 ANY_HEIGHT = Heights(0.0, 0.0, math.inf)
 
 
-class Law(Spec):
+class PathLossSpec(Spec):
     feature = "path loss"
     model: str
 
@@ -53,7 +54,7 @@ class Law(Spec):
         raise NotImplementedError
 
 
-class LogDistance(Law):
+class LogDistance(PathLossSpec):
     model: str = "log_distance"
     reference_loss: Annotated[float, rules.SIGNED_DECIBELS]
     reference_distance: Annotated[float, DISTANCE]
@@ -72,7 +73,7 @@ class LogDistance(Law):
         return "The loss grows with the logarithm of the distance."
 
 
-class FreeSpace(Law):
+class FreeSpace(PathLossSpec):
     model: str = "free_space"
     min_distance: Annotated[float, DISTANCE] = 1.0
 
@@ -86,7 +87,7 @@ class FreeSpace(Law):
         return "The loss is that of free space."
 
 
-class AirToGround(Law):
+class AirToGround(PathLossSpec):
     model: str = "air_to_ground"
     environment: Annotated[str, one_of(*air_to_ground.ENVIRONMENTS)]
 
@@ -127,7 +128,7 @@ _SIGHTS = {
 }
 
 
-class Tr38901(Law):
+class Tr38901(PathLossSpec):
     sight: Annotated[str, one_of(*_SIGHTS)] = "random"
 
     def heights(self) -> tuple[Heights, Heights]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup, StationGroup
-from edgelark.simcore.scenario.path_loss import Shadowing
+from edgelark.simcore.scenario.path_loss import SHADOWING_DISTANCE_M
 from edgelark.simcore.scenario.radio import OfdmaRadio, Radio
 from edgelark.simcore.scenario.values import span
 from edgelark.simcore.scenario.workload import Flow
@@ -55,7 +55,7 @@ def radio_warnings(scenario: Scenario) -> Iterator[str]:
 def _of_band(radio: OfdmaRadio) -> Iterator[str]:
     if radio.access and radio.access.users == 1:
         yield "radio.access has no effect with users: 1, since no subcarrier is shared."
-    if radio.shadowing_distance not in (None, Shadowing(None, None).or_none()[1]):
+    if radio.shadowing_distance not in (None, SHADOWING_DISTANCE_M):
         has_own = hasattr(radio.path_loss, "sight")  # as the models of TR 38.901 have
         if radio.shadowing == 0 or (radio.shadowing is None and not has_own):
             yield "radio.shadowing_distance has no effect without shadowing."

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
-from edgelark.simcore.errors import EdgelarkError, Fault, nearest
+from edgelark.simcore.errors import EdgelarkError, Fault, Key, nearest
 from edgelark.simcore.extension import check_model
 from edgelark.simcore.inputs.files import absolute
 from edgelark.simcore.scenario.attributes import Attribute
@@ -161,6 +161,15 @@ class Spec(BaseModel):
             if value is not None and (resolved or name in given or name == "model"):
                 data[name] = _plain(value, rule, resolved)
         return data
+
+
+def specs_in(value: object, key: Key) -> Iterator[tuple[Spec, Key]]:
+    """Yield the spec that stands at a key, or those of a list or mapping there, with their keys."""
+    if isinstance(value, Spec):
+        yield value, key
+    elif isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        yield from ((item, (*key, step)) for step, item in items if isinstance(item, Spec))
 
 
 def _says_none(value: object) -> bool:

@@ -20,7 +20,7 @@ Group = DeviceGroup | StationGroup
 _RULES = ("local", "offload", "cloud", "fixed", "random", "greedy", "lyapunov")
 
 
-class Tasks:
+class TaskFacts:
     """What the tasks of some flows can have. An agent may give one on demand anything."""
 
     def __init__(self, flows: Sequence[Flow]) -> None:
@@ -48,7 +48,7 @@ class Tasks:
         return all(flow.graph() for flow in self.flows)
 
 
-class Whole:
+class ScenarioFacts:
     """Facts of a whole scenario. Each is found once, however many groups ask for it."""
 
     def __init__(self, scenario: Scenario) -> None:
@@ -59,8 +59,8 @@ class Whole:
         self.servers = [group.server for group in self.stations if group.server]
 
     @cached_property
-    def tasks(self) -> Tasks:
-        return Tasks([flow for group in self.groups for flow in group.tasks or ()])
+    def tasks(self) -> TaskFacts:
+        return TaskFacts([flow for group in self.groups for flow in group.tasks or ()])
 
     @cached_property
     def has_only_rules(self) -> bool:
@@ -117,12 +117,12 @@ class Whole:
         return any(queue.order == "priority" for queue in queues)
 
 
-class Around(NamedTuple):
+class Surroundings(NamedTuple):
     """The surroundings of one setting."""
 
-    whole: Whole
+    whole: ScenarioFacts
     group: Group | None
-    tasks: Tasks  # those that can come to it
+    tasks: TaskFacts  # those that can come to it
 
     @property
     def scenario(self) -> Scenario:

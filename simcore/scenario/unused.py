@@ -25,8 +25,14 @@ from edgelark.simcore.scenario.placement import (
 )
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.services import Cache
-from edgelark.simcore.scenario.spec import Spec
-from edgelark.simcore.scenario.surroundings import Around, Group, Tasks, Whole, draws_power
+from edgelark.simcore.scenario.spec import Spec, specs_in
+from edgelark.simcore.scenario.surroundings import (
+    Group,
+    ScenarioFacts,
+    Surroundings,
+    TaskFacts,
+    draws_power,
+)
 from edgelark.simcore.scenario.values import Column, Distribution, TaskValue, span
 from edgelark.simcore.scenario.workload import OnDemand
 
@@ -36,7 +42,9 @@ class Row(NamedTuple):
 
     keys: str
     message: str
-    applies: Callable[[Any, Around], object]  # given the part of the scenario that has the key
+    applies: Callable[
+        [Any, Surroundings], object
+    ]  # given the part of the scenario that has the key
     for_agents: bool = False  # the setting may be there for an agent to read
 
 
@@ -68,11 +76,11 @@ def _only_moves(group: Group) -> bool:
     return not (comes_and_goes or group.propulsion)
 
 
-def _harvests(at: Around) -> bool:
+def _harvests(at: Surroundings) -> bool:
     return isinstance(at.group, DeviceGroup) and at.group.harvester is not None
 
 
-def _leaks_its_harvest(battery: Battery, at: Around) -> bool:
+def _leaks_its_harvest(battery: Battery, at: Surroundings) -> bool:
     source = at.group.harvester if isinstance(at.group, DeviceGroup) else None
     if not isinstance(source, ConstantHarvester):
         return False
@@ -80,7 +88,7 @@ def _leaks_its_harvest(battery: Battery, at: Around) -> bool:
     return 0 < stored_w <= _least(battery.leakage)
 
 
-def _never_full(cache: Cache, at: Around) -> bool:
+def _never_full(cache: Cache, at: Surroundings) -> bool:
     services = at.scenario.services
     return bool(services and _least(cache.capacity) >= services.count * _most(services.size))
 
@@ -94,7 +102,7 @@ def _sends_in_no_time(scenario: Scenario) -> bool:
     return all(rate_bps == math.inf for _, _, rate_bps, _ in scenario.backhaul_edges())
 
 
-def _cannot_run_on(name: str, at: Around) -> bool:
+def _cannot_run_on(name: str, at: Surroundings) -> bool:
     if stations := at.scenario.stations.get(name):
         return stations.server is None
     if devices := at.scenario.devices.get(name):
@@ -368,7 +376,7 @@ ROWS: dict[str, list[Row]] = {
         Row(
             "service",
             "has no effect on tasks without cycles.",
-            lambda flow, at: not Tasks([flow]).have_cycles,
+            lambda flow, at: not TaskFacts([flow]).have_cycles,
             for_agents=True,
         ),
         Row(
@@ -441,9 +449,9 @@ ROWS: dict[str, list[Row]] = {
 
 def unused_warnings(scenario: Scenario) -> Iterator[str]:
     """Yield one warning for each kind of setting, however many groups or flows have it."""
-    whole = Whole(scenario)
+    whole = ScenarioFacts(scenario)
     found: dict[tuple[str, Row], list[Key]] = defaultdict(list)
-    for key, row in _search(scenario, (), Around(whole, None, whole.tasks)):
+    for key, row in _search(scenario, (), Surroundings(whole, None, whole.tasks)):
         found[str(key[-1]), row].append(key)
     for (_, row), (first, *others) in found.items():
         more = f" (and {len(others):,} more like it)" if others else ""
@@ -460,28 +468,24 @@ def _rows_by_key(kind: type[Spec]) -> dict[str, list[Row]]:
     return dict(rows)
 
 
-def _search(spec: Spec, key: Key, at: Around) -> Iterator[tuple[Key, Row]]:
+def _search(spec: Spec, key: Key, at: Surroundings) -> Iterator[tuple[Key, Row]]:
     """Yield the written keys that a row applies to."""
     if isinstance(spec, Group):
         if not spec.size:
             return
-        own = Tasks(spec.tasks) if isinstance(spec, DeviceGroup) else at.tasks
-        at = Around(at.whole, spec, own)
+        own = TaskFacts(spec.tasks) if isinstance(spec, DeviceGroup) else at.tasks
+        at = Surroundings(at.whole, spec, own)
     rows, written = _rows_by_key(type(spec)), spec.model_fields_set
     for name, value in vars(spec).items():
         if name not in written:
             continue
         if name in rows and spec.changed(name) and (row := _first(rows[name], spec, at)):
             yield (*key, name), row
-        if isinstance(value, Spec):
-            yield from _search(value, (*key, name), at)
-        elif isinstance(value, dict | list):
-            for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-                if isinstance(item, Spec):
-                    yield from _search(item, (*key, name, step), at)
+        for inner, where in specs_in(value, (*key, name)):
+            yield from _search(inner, where, at)
 
 
-def _first(rows: list[Row], spec: Spec, at: Around) -> Row | None:
+def _first(rows: list[Row], spec: Spec, at: Surroundings) -> Row | None:
     for row in rows:
         if row.applies(spec, at) and (not row.for_agents or at.whole.has_only_rules):
             return row

@@ -43,6 +43,9 @@ _CONTINUOUS: dict[str, type[laws.Continuous]] = {
     "weibull": laws.Weibull,
 }
 _SHAPED = ("gamma", "pareto", "weibull")
+_LEAST_WITHIN = 1e-6  # the share of draws that a range must keep, or it counts as empty
+_MEMBERS_SAMPLED = 256  # to estimate the mean of a distribution whose parameters are drawn
+_MOST_EXPONENT = 700.0  # exp() overflows a float above 709
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ class Distribution:
         if self.kind == "uniform" and rule.integer:
             low, high, first, last = max(low, first), min(high, last), first - 0.5, last + 0.5
         law = _CONTINUOUS[self.kind](first, last, low, high, rule.integer)
-        if not law.within > 1e-6:
+        if not law.within > _LEAST_WITHIN:
             raise self._out_of_range()
         return law
 
@@ -325,7 +328,7 @@ def unwritten_bound(value: Distribution) -> str | None:
 
 
 def _some_members(value: Distribution) -> list[Distribution]:
-    return value.of_members(0, "mean", 256 if value.nested else 1)
+    return value.of_members(0, "mean", _MEMBERS_SAMPLED if value.nested else 1)
 
 
 def _mean_between(value: Distribution, low: float, high: float) -> float:
@@ -341,7 +344,7 @@ def _mean_between(value: Distribution, low: float, high: float) -> float:
     if value.kind in _SHAPED:
         return _shaped_mean(value.kind, first, last, max(low, 0.0), high)
     if value.kind == "exponential":
-        low, width = max(low, 0.0), min((high - max(low, 0.0)) / first, 700.0)
+        low, width = max(low, 0.0), min((high - max(low, 0.0)) / first, _MOST_EXPONENT)
         return float(low + first * (1 - width / math.expm1(width))) if width > 0 else low
     if value.kind == "normal":
         spread = last * abs(first) if value.relative else last
@@ -353,7 +356,7 @@ def _mean_between(value: Distribution, low: float, high: float) -> float:
         return float(first)
     a, b = (math.log(end / first) / last if end > 0 else -math.inf for end in (low, high))
     return float(
-        first * math.exp(min(last**2 / 2, 700.0)) * _mass(a - last, b - last) / _mass(a, b)
+        first * math.exp(min(last**2 / 2, _MOST_EXPONENT)) * _mass(a - last, b - last) / _mass(a, b)
     )
 
 

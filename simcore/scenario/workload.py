@@ -148,7 +148,7 @@ class OnDemand(_Arrivals):
     model: str = "on_demand"
 
 
-class Chain(_Arrivals):
+class ChainArrivals(_Arrivals):
     """A closed loop: each task arrives `gap` after the one before it has ended."""
 
     model: str = "chain"
@@ -230,7 +230,7 @@ Arrivals = (
     | ListArrivals
     | FileArrivals
     | OnDemand
-    | Chain
+    | ChainArrivals
     | UsersArrivals
 )
 _BY_MODEL = models(
@@ -242,7 +242,7 @@ _BY_MODEL = models(
         "list": ListArrivals,
         "file": FileArrivals,
         "on_demand": OnDemand,
-        "chain": Chain,
+        "chain": ChainArrivals,
     },
     extension.Arrivals,
 )
@@ -368,7 +368,7 @@ class Flow(Spec):
             for key, ratio in ratios:
                 if ratio and "size" not in self.model_fields_set:
                     yield fault(key, "has no effect without a size. Add one.")
-        if isinstance(self.arrivals, Chain) and self.arrivals.total and not self.size:
+        if isinstance(self.arrivals, ChainArrivals) and self.arrivals.total and not self.size:
             yield fault("arrivals.total", "is never reached by tasks without a size. Add one.")
         try:
             if isinstance(self.arrivals, FileArrivals):
@@ -391,7 +391,7 @@ class Flow(Spec):
             if key in _OF_SUBTASKS and (value or key != "size"):
                 message = f"has no meaning beside a graph, whose subtasks have {_OF_SUBTASKS[key]}."
                 yield fault(key, f"{message} Remove it.")
-        if isinstance(self.arrivals, Chain) and self.arrivals.total:
+        if isinstance(self.arrivals, ChainArrivals) and self.arrivals.total:
             yield fault("arrivals.total", "counts sizes, and a graph has none. Use a limit.")
 
     def _column_faults(self, key: str, column: Column) -> Iterator[Fault]:

@@ -14,7 +14,7 @@ from edgelark.agents.yan import classifiers, datasets, splits
 from edgelark.agents.yan.datasets import Images
 from edgelark.agents.yan.population import Population, label_entropy
 from edgelark.agents.yan.server import Server
-from edgelark.agents.yan.settings import Job, Traits
+from edgelark.agents.yan.settings import TrainingSettings, Traits
 
 LABELS = np.repeat(np.arange(10), 200)
 
@@ -135,7 +135,7 @@ def test_gradients_match_finite_differences_for_each_device(name):
 
 
 def population(job=None, **attributes):
-    return Population(job or Job(), [Traits(attributes)] * 100, seed=1)
+    return Population(job or TrainingSettings(), [Traits(attributes)] * 100, seed=1)
 
 
 def update(history, steps=3, job=None, **attributes):
@@ -162,7 +162,7 @@ def test_each_fault_does_what_it_says():
 
 def test_the_proximal_term_pulls_the_second_step_back():
     start = [np.zeros(650, np.float32)]
-    pull = update(start, 2, Job(mu=1)) - update(start, 2, Job(mu=0))
+    pull = update(start, 2, TrainingSettings(mu=1)) - update(start, 2, TrainingSettings(mu=0))
     assert pull == pytest.approx(-0.3 * update(start, 1), abs=1e-6)  # -rate mu (w1 - w0)
 
 
@@ -181,7 +181,7 @@ def test_quality_is_completeness_times_accuracy_times_entropy():
 @pytest.mark.parametrize("filtered", [False, True])
 def test_the_server_weights_updates_by_samples(filtered):
     traits = [Traits({}), Traits({"completeness": 0.5, "fault": "sign-flipped"})]
-    people, twin = (Population(Job(filter=filtered), traits, seed=1) for _ in range(2))
+    people, twin = (Population(TrainingSettings(filter=filtered), traits, seed=1) for _ in range(2))
     server, devices, steps = Server(people, None), np.arange(2), np.array([9, 9])
     good, bad = twin.updates(devices, steps, server.history)
     server.aggregate(devices, steps)

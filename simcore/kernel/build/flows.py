@@ -61,7 +61,7 @@ def add_flows(
             else attributes,
             strict=True,
         )
-        model = ClosedLoop if isinstance(spec.arrivals, workload.Chain) else Flow
+        model = ClosedLoop if isinstance(spec.arrivals, workload.ChainArrivals) else Flow
         kind = _kind(world, spec, devices[0].is_wired)
         if _labels(spec, world.scenario):
             constants = {name: one.constants() for name, one in (spec.attributes or {}).items()}
