@@ -51,12 +51,12 @@ class Framed(Agent):
         """Hear which of the candidates was best."""
 
     def check(self, scenario: Scenario) -> None:
-        accept_only(ACCEPTS, self, scenario)
         if needs := list(unmet_needs(scenario, self.flow)):
             raise InputError(
                 "DROO and its rivals divide the frames of a wireless-powered cell whose devices "
                 f"always have data, as in powered-frames. They need {'; '.join(needs)}."
             )
+        accept_only(ACCEPTS, self, scenario)
         self.tick_s = scenario.radio.fading.coherence_time  # type: ignore[union-attr]
 
     def on_start(self, view: View) -> None:
