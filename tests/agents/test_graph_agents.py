@@ -179,7 +179,7 @@ def test_best_cut_finds_the_narrow_place_of_a_long_chain():
         ({"model": "local", "clock": "slowest"}, "plain tasks only"),
         ({"model": "fixed", "parts": [{"target": "local", "share": 0.5}] * 2}, "runs whole"),
         *(
-            (name, "on_demand" if "huang" in reference else f"{name} does not model task graphs")
+            (name, "They need" if "huang" in reference else f"{name} does not model task graphs")
             for name, reference in AGENTS.items()
             if not reference.startswith(("baselines", "planner", "kadota"))  # these place as greedy
         ),
