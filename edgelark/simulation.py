@@ -23,12 +23,14 @@ from edgelark.simcore.randomness import key
 from edgelark.simcore.record.live import live_state
 from edgelark.simcore.run import Keep, Run
 from edgelark.simcore.scenario.assumptions import assumptions
+from edgelark.simcore.scenario.plugins import plugins_of
 from edgelark.simcore.scenario.rules import FIXED_TIME
 from edgelark.simcore.scenario.schema import Scenario, parse_seed
 from edgelark.simcore.storage import columns
 from edgelark.simcore.storage.events import Event, State
 from edgelark.simcore.vocabulary import TABLES
-from edgelark.storing.copies import Needs, refuse_changed_originals
+from edgelark.storing.copies import refuse_changed_originals
+from edgelark.storing.inputs import Inputs
 from edgelark.storing.run_folder import staged, write_scenario, write_summary
 from edgelark.user_code.run_code import RunCode
 
@@ -193,12 +195,12 @@ class Simulation(Copyable):
             refuse_changed_originals(self.scenario, reads)
         return summary
 
-    def _store(self, folder: Path, needs: Needs) -> None:
+    def _store(self, folder: Path, plain: dict[str, Any], inputs: Inputs) -> None:
         """Write the scenario, inputs, tables and summary of the finished run."""
-        for name in needs.sources.mentioned:
+        for name in inputs.mentioned:
             self.code.reads.presume(name)
-        needs.add(self.code.reads.files)
-        write_scenario(folder, needs)
+        inputs.add(self.code.reads.files)
+        write_scenario(folder, plain, inputs)
         for name in TABLES[1:] if self._run.keep == "tables" else ():  # the tasks are there already
             columns.write(folder / f"{name}.parquet", self._run.coded_table(name))
         write_summary(folder, self.run().summary)
@@ -240,22 +242,22 @@ def run(
     if out is None:
         simulation = Simulation(scenario, agent, trace=bool(trace), _checked=True, _keep=keep)
         return simulation.run(watcher)
-    folder = Path(out)
-    needs, failure = Needs(scenario), None
-    with staged(folder, needs, force) as staging:
+    folder, plain = Path(out), scenario.plain()
+    inputs, failure = Inputs(plain, plugins_of(scenario)), None
+    with staged(folder, inputs, force) as staging:
         simulation = Simulation(
             scenario,
             agent,
             trace=trace is not False and not summary_only,
             _checked=True,
-            _plain=needs.data,
-            _watched=needs.sources.has_code,
+            _plain=plain,
+            _watched=inputs.has_code,
             _folder=staging,
             _keep=keep,
         )
         with closing(simulation._run):
             finished = simulation.run(watcher)
-        simulation._store(staging, needs)
+        simulation._store(staging, plain, inputs)
         try:
             if report and not summary_only:
                 _stored(finished, staging, trace is not False).report(staging / "report.html")

@@ -7,7 +7,8 @@ import io
 import pickle
 import pkgutil
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from types import CoroutineType, FunctionType, GeneratorType, ModuleType
 from typing import Any, Self, TypeVar
@@ -29,16 +30,25 @@ _MANY_DEVICES = 100_000
 _new = copyreg.__newobj__  # type: ignore[attr-defined]
 
 
+@contextmanager
+def pickled_by_value(modules: Iterable[ModuleType]) -> Iterator[None]:
+    """Have cloudpickle copy the code of some modules, and not name it."""
+    with ExitStack() as stack:
+        for module in modules:
+            name = module.__name__
+            if name in sys.modules and name not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
+
+
 class Copyable:
     """Holds a run, and can be pickled and deep-copied with all of it."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process has not run users' files, so their code goes along.
         ran = [module for name, module in sys.modules.items() if name.startswith(FILE_MODULE)]
-        with ExitStack() as stack:
-            for module in ran:
-                cloudpickle.register_pickle_by_value(module)
-                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        with pickled_by_value(ran):
             return _loads, (_Pickler().dumps(self),)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

@@ -15,41 +15,12 @@ from edgelark.simcore.inputs.files import MB
 from edgelark.simcore.inputs.reads import digest
 from edgelark.simcore.scenario.plugins import plugins_of
 from edgelark.simcore.scenario.schema import Scenario
-from edgelark.simcore.scenario.stored import STORED_WITH, as_path, class_values
+from edgelark.simcore.scenario.stored import STORED_WITH, as_path
 from edgelark.simcore.storage.folder import replaced
 from edgelark.simcore.storage.references import mapped, split_reference
-from edgelark.storing.sources import Sources, is_private, shared_depth
+from edgelark.storing.inputs import Inputs, shared_depth
 
 LARGE_BYTES = 50 * MB
-
-
-class Needs:
-    """A scenario and the files that it needs, as they are before it runs."""
-
-    def __init__(self, scenario: Scenario) -> None:
-        self.data = scenario.plain()
-        self.sources = Sources(self.data)
-        self.files = {path: digest(path) for path in self.sources.files}
-        self.read: set[Path] = set()
-        self.by_relative_name = False
-        plugins = list(plugins_of(scenario))
-        folders = (plugin.stored_with.get("working_folder") for plugin in plugins)
-        self.working = Path(next(filter(None, folders), Path.cwd()))
-        self.values = {
-            plugin.model: class_values(plugin.kind)
-            for plugin in plugins
-            if plugin.value is not None and not plugin.origin
-        }
-
-    def add(self, reads: Mapping[str, str | None]) -> None:
-        """Add the files that a run read."""
-        for name, was in reads.items():
-            path = Path(os.path.abspath(self.working / name))
-            if was and path.is_file() and not is_private(path, self.working):
-                self.by_relative_name |= not os.path.isabs(name)
-                if path not in self.files:
-                    self.files[path] = was
-                    self.read.add(path)
 
 
 class Copies:
@@ -58,17 +29,17 @@ class Copies:
     A large file, or one that has changed since it was read, is named with its hash instead.
     """
 
-    def __init__(self, needs: Iterable[Needs], stored: Path | None = None) -> None:
+    def __init__(self, inputs: Iterable[Inputs], stored: Path | None = None) -> None:
         """Files under `stored` are in the folder already."""
         self.files: dict[Path, str | None] = {}
         folders = set()
-        for each in needs:
+        for each in inputs:
             self.files |= {
                 path: was
                 for path, was in each.files.items()
                 if not (stored and path.is_relative_to(stored))
             }
-            folders |= each.sources.roots | ({each.working} if each.by_relative_name else set())
+            folders |= each.roots | ({each.working} if each.by_relative_name else set())
         self.named = {
             path
             for path, was in self.files.items()
@@ -96,9 +67,11 @@ class Copies:
             with suppress(OSError):  # it is there, or this file system has no links
                 (home / self._name(path)).symlink_to(path)
 
-    def scenario(self, needs: Needs, home: str) -> tuple[dict[str, Any], set[Path]]:
+    def scenario(
+        self, plain: dict[str, Any], inputs: Inputs, home: str
+    ) -> tuple[dict[str, Any], set[Path]]:
         """Return the scenario as it names the copies in `home`, and the files to link."""
-        unnamed = self.named.intersection(needs.files)
+        unnamed = self.named.intersection(inputs.files)
 
         def renamed(key: str, value: Any) -> Any:
             if not isinstance(value, str) or key in ("name", "description"):
@@ -120,25 +93,25 @@ class Copies:
             value.pop(STORED_WITH, None)
             if ":" not in model and key != "agent":
                 return value
-            notes = self._notes(needs, model, home) if ":" in model else {}
+            notes = self._notes(inputs, model, home) if ":" in model else {}
             return value | ({STORED_WITH: notes} if notes else {})
 
-        data: dict[str, Any] = mapped(needs.data, explained)
+        data: dict[str, Any] = mapped(plain, explained)
         if self.folders:
             data = mapped(data, renamed)
         if unnamed:
             hashes = [as_path(str(path), self.files[path]) for path in sorted(unnamed)]
             data["agent"].setdefault(STORED_WITH, {})["unchanged"] = hashes
-        return data, unnamed | self.named.intersection(needs.read)
+        return data, unnamed | self.named.intersection(inputs.read)
 
-    def _notes(self, needs: Needs, model: str, home: str) -> dict[str, Any]:
+    def _notes(self, inputs: Inputs, model: str, home: str) -> dict[str, Any]:
         source, rest = split_reference(model)
-        roots = sorted(needs.sources.roots - ({Path(source).parent} if rest else set()))
+        roots = sorted(inputs.roots - ({Path(source).parent} if rest else set()))
         notes = {
-            "working_folder": needs.by_relative_name and as_path(self._name(needs.working, home)),
+            "working_folder": inputs.by_relative_name and as_path(self._name(inputs.working, home)),
             "import_from": [as_path(self._name(root, home)) for root in roots],
-            "copies": bool(needs.read) and as_path(home),
-            "class_values": needs.values.get(model),
+            "copies": bool(inputs.read) and as_path(home),
+            "class_values": inputs.class_values.get(model),
         }
         return {name: note for name, note in notes.items() if note}
 

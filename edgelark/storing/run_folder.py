@@ -15,7 +15,8 @@ from edgelark.simcore.storage.folder import claimed, files_under, name_within, r
 from edgelark.simcore.storage.ownership import WRITTEN, Written, kind_of, refuse_foreign
 from edgelark.simcore.storage.references import INPUTS
 from edgelark.simcore.vocabulary import TABLES
-from edgelark.storing.copies import Copies, Needs
+from edgelark.storing.copies import Copies
+from edgelark.storing.inputs import Inputs
 
 # summary.json comes last, since it marks the folder as finished.
 RUN_FILES = (
@@ -28,7 +29,7 @@ RUN_FILES = (
 
 
 @contextmanager
-def staged(folder: Path, needs: Needs, force: bool) -> Iterator[Path]:
+def staged(folder: Path, inputs: Inputs, force: bool) -> Iterator[Path]:
     """Claim a folder, and yield a place for a run's files. They replace a run only by `force`."""
     with claimed(folder) as was_unfinished:
         force = force or was_unfinished  # a killed command left nothing that could be opened
@@ -42,10 +43,10 @@ def staged(folder: Path, needs: Needs, force: bool) -> Iterator[Path]:
             )
         if (folder / "results.jsonl").exists() and (folder / WRITTEN).exists():
             raise InputError(f"{folder} holds a study. Choose another --out.")
-        inputs = [name for name in files_under(folder, INPUTS) if "__pycache__" not in name]
-        if needs.files or needs.sources.mentioned or needs.sources.has_code:
-            written.check(inputs)
-        old = [*filter(written.holds, inputs), *_derived(written)]
+        stored = [name for name in files_under(folder, INPUTS) if "__pycache__" not in name]
+        if inputs.files or inputs.mentioned or inputs.has_code:
+            written.check(stored)
+        old = [*filter(written.holds, stored), *_derived(written)]
         with replaced_together(folder, [*old, *RUN_FILES]) as staging:
             yield staging.absolute()  # a stored scenario may have a working folder of its own
             listed = Written(staging)
@@ -75,9 +76,9 @@ def _of_format_1(folder: Path) -> Iterator[str]:
                 yield path.name
 
 
-def write_scenario(folder: Path, needs: Needs) -> None:
-    copies = Copies([needs])
-    data, linked = copies.scenario(needs, INPUTS)
+def write_scenario(folder: Path, plain: dict[str, Any], inputs: Inputs) -> None:
+    copies = Copies([inputs])
+    data, linked = copies.scenario(plain, inputs, INPUTS)
     copies.write(folder / INPUTS, linked)
     (folder / "scenario.yaml").write_text(dump_yaml(data), encoding="utf-8")
 

@@ -13,9 +13,9 @@ from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Watcher
 from edgelark.studies.cells import Cell
-from edgelark.studies.packing import PackedScenario
 from edgelark.studies.pools import Pool
 from edgelark.studies.worker import RunRequest, TrainingRequest
+from edgelark.studies.worker_scenario import WorkerScenario
 
 
 class Dispatcher:
@@ -32,8 +32,8 @@ class Dispatcher:
         for cell in cells:
             if training := cell.training:
                 learner = Plugin.parse(training.entry.train).expanded()
-                packed = PackedScenario(training.scenario, [learner, training.options])
-                self.trainings[cell] = [TrainingRequest(packed, seed) for seed in training.seeds]
+                sent = WorkerScenario(training.scenario, [learner, training.options])
+                self.trainings[cell] = [TrainingRequest(sent, seed) for seed in training.seeds]
         requests = {
             request.key: request for cell in cells for request in self.trainings.get(cell, ())
         }
@@ -63,7 +63,7 @@ class Dispatcher:
         if isinstance(request, TrainingRequest) and not _is_whole(self._policy(request)):
             return False
         found = self.results.reads.get(request.key)
-        return found is not None and request.packed.reads_now(found) is not None
+        return found is not None and request.sent.reads_now(found) is not None
 
     def replicas(self, cell: Cell) -> Iterator[tuple[dict[str, Any], Scenario | None]]:
         """Yield the cell's scenario; for a learner, once with each of its policies."""

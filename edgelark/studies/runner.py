@@ -18,7 +18,6 @@ from edgelark.simulation import Watcher
 from edgelark.studies.cells import PartPlan
 from edgelark.studies.cluster import DaskPool
 from edgelark.studies.dispatcher import Dispatcher
-from edgelark.studies.packing import PackedScenario
 from edgelark.studies.plan import Plan
 from edgelark.studies.pools import LocalPool, Pool
 from edgelark.studies.scenario_files import ScenarioFiles
@@ -26,6 +25,7 @@ from edgelark.studies.seeding import Seeding
 from edgelark.studies.spec import shown, shown_briefly
 from edgelark.studies.trials import Tuned, tune
 from edgelark.studies.worker import RunRequest
+from edgelark.studies.worker_scenario import WorkerScenario
 
 _KEPT = "The finished runs are stored. The same command resumes the study and updates its tables."
 
@@ -91,7 +91,7 @@ class _Runner:
         self.plan, self.dispatcher = plan, dispatcher
         self.done = 0
         self.files = ScenarioFiles()
-        self.packed: dict[str, list[list[PackedScenario]]] = {}  # by part, cell and replica
+        self.sent: dict[str, list[list[WorkerScenario]]] = {}  # by part, cell and replica
         self.seen: dict[str, str | None] = {}  # the digests that this command's runs met
 
     def run(self) -> dict[str, Any]:
@@ -121,7 +121,7 @@ class _Runner:
         }
 
     def _part(self, part: PartPlan, tuned: Tuned) -> dict[str, Any]:
-        """Pack the part's scenarios, and return its entry in the manifest, but for its seeds."""
+        """Prepare the part's scenarios, and return its entry in the manifest, but for its seeds."""
         design = part.design
         series = design.series or []
         kept = sorted({name for each in series for name in (each.name, each.against)})
@@ -133,11 +133,11 @@ class _Runner:
                 replicas.append({"key": None, "error": tuned.failed[cell]})
             for replica, scenario in () if is_untuned else self.dispatcher.replicas(cell):
                 if scenario is not None:
-                    rows.append(packed := PackedScenario(scenario, [kept, part.measures]))
-                    name = self.files.add(part, cell.agent, scenario, packed)
-                    replica |= {"key": packed.key, "scenario": name}
+                    rows.append(sent := WorkerScenario(scenario, [kept, part.measures]))
+                    name = self.files.add(part, cell.agent, scenario, sent)
+                    replica |= {"key": sent.key, "scenario": name}
                 replicas.append(replica)
-            self.packed.setdefault(part.name, []).append(rows)
+            self.sent.setdefault(part.name, []).append(rows)
             cells.append({"variant": cell.variant, "agent": cell.agent, "replicas": replicas})
             cells[-1]["miss_weight"] = cell.scenario.objective.miss
             if cell.training:
@@ -164,17 +164,17 @@ class _Runner:
     def _run_seeds(self) -> dict[str, Seeding]:
         """Make the runs, in rounds while a part lacks its precision. Return how those stand."""
         parts = self.plan.parts
-        seedings = {p.name: Seeding(p, self.packed[p.name]) for p in parts if p.precision}
+        seedings = {p.name: Seeding(p, self.sent[p.name]) for p in parts if p.precision}
         for result in store.read_results(self.dispatcher.folder) if seedings else ():
             for seeding in seedings.values():
                 seeding.note(result["key"], result.get("figures", {}))
         made = dict.fromkeys((part.name for part in parts), 0)
         while parts:
             runs = (
-                RunRequest(packed, seed)
+                RunRequest(sent, seed)
                 for part in parts
-                for rows in self.packed[part.name]
-                for packed in rows
+                for rows in self.sent[part.name]
+                for sent in rows
                 for seed in part.seeds[made[part.name] :]
             )
             for request, outcome in self.dispatcher.outcomes(

@@ -14,18 +14,18 @@ from edgelark.analysis.study.metrics import of_objective, signed
 from edgelark.analysis.study.precision import seeds_needed
 from edgelark.simcore.arrays import Floats
 from edgelark.studies.cells import PartPlan
-from edgelark.studies.packing import PackedScenario
 from edgelark.studies.worker import RunRequest
+from edgelark.studies.worker_scenario import WorkerScenario
 
 
 class Seeding:
-    def __init__(self, part: PartPlan, cells: Sequence[Sequence[PackedScenario]]) -> None:
+    def __init__(self, part: PartPlan, cells: Sequence[Sequence[WorkerScenario]]) -> None:
         self.part = part
         self.cells = [rows for rows in cells if rows]
         keys = (key for points in part.dimensions for key in points[0].labels)
         weights = dict(part.cells[0].scenario.objective)
         self.metric = signed((part.design.metrics or of_objective(weights, keys))[0])[0]
-        self._scenarios = {packed.key for rows in cells for packed in rows}
+        self._scenarios = {sent.key for rows in cells for sent in rows}
         self._found: dict[str, float | None] = {}
 
     def note(self, key: str, figures: Mapping[str, float | None]) -> None:
@@ -40,7 +40,7 @@ class Seeding:
         self.part.seeds = range(1, seeds_needed(values, count, goal.precision, goal.max) + 1)
         return len(self.part.seeds) > count
 
-    def _values(self, rows: Sequence[PackedScenario], failed: Container[str]) -> Floats:
-        keys = [[RunRequest(packed, seed).key for seed in self.part.seeds] for packed in rows]
+    def _values(self, rows: Sequence[WorkerScenario], failed: Container[str]) -> Floats:
+        keys = [[RunRequest(sent, seed).key for seed in self.part.seeds] for sent in rows]
         found = [[None if key in failed else self._found[key] for key in row] for row in keys]
         return np.array(found, dtype=float)

@@ -9,9 +9,9 @@ from edgelark.analysis.study import store
 from edgelark.simcore.errors import InputError, RunError
 from edgelark.studies.cells import Cell, TuningPlan
 from edgelark.studies.dispatcher import Dispatcher
-from edgelark.studies.packing import PackedScenario
 from edgelark.studies.tuning import Search, Trial, tuning_seeds
 from edgelark.studies.worker import RunRequest
+from edgelark.studies.worker_scenario import WorkerScenario
 
 
 class Tuned(NamedTuple):
@@ -65,8 +65,8 @@ def _try(dispatcher: Dispatcher, trials: Sequence[Trial], figures: dict[str, Any
         if scenario is None:
             trial.error = replica["error"]
         else:
-            packed = PackedScenario(scenario, [[], trial.plan.measures])
-            runs[trial] = [RunRequest(packed, seed) for seed in tuning_seeds(trial.plan.seeds)]
+            sent = WorkerScenario(scenario, [[], trial.plan.measures])
+            runs[trial] = [RunRequest(sent, seed) for seed in tuning_seeds(trial.plan.seeds)]
     for request, outcome in dispatcher.outcomes(
         {request.key: request for own in runs.values() for request in own}
     ):

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from edgelark.analysis.study.metrics import figures_of
@@ -18,36 +19,35 @@ from edgelark.simcore.scenario.plugins import blame
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simulation import Simulation
 from edgelark.studies.measures import Measures, measured
-from edgelark.studies.mirror import Mirror, at_home
-from edgelark.studies.packing import PackedScenario
+from edgelark.studies.worker_scenario import WorkerScenario
 from edgelark.user_code.stepper import FreshStepper
 
 Outcome = dict[str, Any]  # a result, or the cause of a failure under "error"
-_ONE_AT_A_TIME = threading.Lock()  # a Dask worker's threads share their imports
+ONE_AT_A_TIME = threading.RLock()  # a Dask worker's threads share their imports
 
 
 @dataclass(frozen=True)
 class RunRequest:
-    """One run. The packed scenario's extra data is the series to keep, and the measures."""
+    """One run. The scenario's extra data is the series to keep, and the measures."""
 
-    packed: PackedScenario
+    sent: WorkerScenario
     seed: int
 
     @property
     def key(self) -> str:
-        return f"{self.packed.key}-{self.seed}"
+        return f"{self.sent.key}-{self.seed}"
 
     @property
     def is_built_in(self) -> bool:
         """Whether it runs Edgelark's models alone, and so needs no process of its own."""
-        return type(self) is RunRequest and self.packed.is_built_in
+        return type(self) is RunRequest and self.sent.is_built_in
 
     def perform(self, scenario: Scenario, extra: Any) -> Outcome:
         return simulate(scenario, self.seed, *extra)
 
 
 class TrainingRequest(RunRequest):
-    """One training. The packed scenario's extra data is the learner's name and options."""
+    """One training. The scenario's extra data is the learner's name and options."""
 
     def perform(self, scenario: Scenario, extra: Any) -> Outcome:
         from edgelark.agents.learning.learner import make_learner
@@ -85,25 +85,24 @@ def simulate(
     }
 
 
-def work(
-    request: RunRequest, mirror: Mirror | None = None, contents: Sequence[bytes] = ()
-) -> Outcome:
-    """Do a request, from the user's files or from a mirror of them. Say what else it read."""
-    packed, reads = request.packed, Reads()
-    with _ONE_AT_A_TIME:
-        try:
-            if mirror:
-                mirror.write(contents)
-            with packed.opened(mirror, reads) as (scenario, extra):
-                start_s = time.thread_time()
-                outcome = request.perform(scenario, extra)
-                outcome["cpu_s"] = time.thread_time() - start_s
-        except SystemExit as stop:
-            outcome = {"error": f"The run's own code called exit({stop.code!r})."}
-        except Exception as error:
-            cause = str(error) if isinstance(error, EdgelarkError) else blame(error)
-            outcome = {"error": at_home(cause) if mirror else cause}
-    named = set(map(str, packed.files))
-    files = {at_home(name) if mirror else name: was for name, was in reads.files.items()}
+def work(request: RunRequest, root: Path | None = None) -> Outcome:
+    """Do a request from the user's files, or their copies under `root`. Say what else it read."""
+
+    def as_sent(text: str) -> str:
+        return text.replace(str(root), "") if root else text
+
+    sent, reads = request.sent, Reads()
+    try:
+        with ONE_AT_A_TIME, sent.opened(root, reads) as (scenario, extra):
+            start_s = time.thread_time()
+            outcome = request.perform(scenario, extra)
+            outcome["cpu_s"] = time.thread_time() - start_s
+    except SystemExit as stop:
+        outcome = {"error": f"The run's own code called exit({stop.code!r})."}
+    except Exception as error:
+        cause = str(error) if isinstance(error, EdgelarkError) else blame(error)
+        outcome = {"error": as_sent(cause)}
+    named = set(map(str, sent.inputs.files))
+    files = {as_sent(name): was for name, was in reads.files.items()}
     files = {name: was for name, was in files.items() if os.path.normpath(name) not in named}
-    return outcome | ({"reads": files, "anchor": packed.anchor} if files else {})
+    return outcome | ({"reads": files, "anchor": sent.anchor} if files else {})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import inspect
 import io
+import re
 import sys
 from collections.abc import Iterable
 from types import CodeType, ModuleType
@@ -12,8 +13,11 @@ from typing import Any
 
 import cloudpickle
 
+from edgelark.simcore.copying import pickled_by_value
 from edgelark.simcore.scenario.stored import names_used
-from edgelark.simcore.scenario.workspace import own_modules
+from edgelark.simcore.scenario.workspace import FILE_MODULE, own_modules
+
+_CLASS_ID = re.compile("[0-9a-f]{32}")  # the UUID by which cloudpickle knows a class again
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -29,14 +33,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if inspect.isfunction(obj):
             names = names_used(obj.__code__, "IMPORT_NAME")
             self.imported |= {name: self.copied[name] for name in names if name in self.copied}
-        elif inspect.isclass(obj) and reduced[0].__name__.startswith("_make_skeleton"):
+        elif inspect.isclass(obj):
             # Without its random id, each load gives a new class, and equal classes equal bytes.
-            make, (*arguments, _, extra), *rest = reduced
-            return make, (*arguments, None, extra), *rest
+            make, arguments, *rest = reduced
+            kept = (None if type(a) is str and _CLASS_ID.fullmatch(a) else a for a in arguments)
+            return make, tuple(kept), *rest
         return reduced
 
 
-class _Namer(_Pickler):
+class _StablePickler(_Pickler):
     def persistent_id(self, obj: Any) -> Any:
         """Leave out what differs between processes: order in sets, identity of texts, places."""
         if type(obj) is str:
@@ -51,29 +56,30 @@ class _Namer(_Pickler):
         return None
 
 
-def _dump(kind: type[_Pickler], value: Any, homes: Iterable[str]) -> bytes:
+def _dump(kind: type[_Pickler], value: Any, modules: Iterable[str]) -> bytes:
     """Write the value, and then the user's modules that its functions import as they run."""
-    copied = own_modules() | {name: sys.modules[name] for name in homes if name in sys.modules}
-    added = [m for n, m in copied.items() if n not in cloudpickle.list_registry_pickle_by_value()]
-    added = list({m.__name__: m for m in added if m.__name__ in sys.modules}.values())
-    for module in added:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        imported: dict[str, ModuleType] = {}
+    copied = own_modules() | {
+        name: sys.modules[name] for name in sorted(filter(_is_copied, modules))
+    }
+    imported: dict[str, ModuleType] = {}
+    with pickled_by_value(copied.values()):
         while True:
             pickler = kind(file := io.BytesIO(), copied)
             pickler.dump((value, imported))
             if pickler.imported.keys() <= imported.keys():
                 return file.getvalue()
             imported = imported | pickler.imported
-    finally:
-        for module in added:
-            cloudpickle.unregister_pickle_by_value(module)
 
 
-def dumps(value: Any, homes: Iterable[str]) -> bytes:
-    """Copy the code of users' modules, and of the modules `homes`. Other code goes by name."""
-    return _dump(_Pickler, value, homes)
+def _is_copied(module: str) -> bool:
+    is_pythons = module.partition(".")[0] in sys.stdlib_module_names  # as that of a partial is
+    is_by_name = is_pythons or module.startswith(("edgelark.", FILE_MODULE))
+    return module in sys.modules and not is_by_name
+
+
+def dumps(value: Any, modules: Iterable[str]) -> bytes:
+    """Copy the code of users' modules, and of the installed `modules`. Other code goes by name."""
+    return _dump(_Pickler, value, modules)
 
 
 def loads(payload: bytes) -> Any:
@@ -83,5 +89,5 @@ def loads(payload: bytes) -> Any:
     return value
 
 
-def digest_of(value: Any, homes: Iterable[str]) -> str:
-    return hashlib.sha256(_dump(_Namer, value, homes)).hexdigest()
+def digest_of(value: Any, modules: Iterable[str]) -> str:
+    return hashlib.sha256(_dump(_StablePickler, value, modules)).hexdigest()

@@ -17,14 +17,12 @@ class RunCode:
     shared_by_forks = True
 
     def __init__(self, scenario: Scenario, watched: bool) -> None:
-        self._scenario = scenario
-        plugins = list(plugins_of(scenario))
+        self._scenario, self._watched = scenario, watched
+        self._plugins = plugins = list(plugins_of(scenario))
         self.workspace: Workspace | None = None
         self.reads = Reads()
-        self._watched = watched
-        self._plugins = plugins
-        homes = [sys.modules.get(p.kind.__module__) for p in plugins if p.value is not None]
-        scripts = [m.__workspace__ for m in homes if m and m.__name__.startswith(FILE_MODULE)]
+        modules = [sys.modules.get(p.kind.__module__) for p in plugins if p.value is not None]
+        scripts = [m.__workspace__ for m in modules if m and m.__name__.startswith(FILE_MODULE)]
         named = [p for p in plugins if p.value is None]
         notes = [plugin.stored_with for plugin in named if plugin.stored_with]
         if not (scripts or notes or any(p.file or ".py:" in str(p.options) for p in named)):
@@ -37,7 +35,7 @@ class RunCode:
         for script in scripts:
             self.workspace.modules |= script.modules
             self.reads.files |= script.reads.files
-        self.workspace.modules |= {module.__name__: module for module in homes if module}
+        self.workspace.modules |= {module.__name__: module for module in modules if module}
 
     def __reduce__(self) -> tuple[object, ...]:
         return RunCode, (self._scenario, self._watched)

@@ -76,7 +76,7 @@ class Plugin:
         """The class or function that it was given as, or the class of its object."""
         return self.value if _is_code(self.value) else type(self.value)
 
-    def _at_home(self) -> AbstractContextManager[object]:
+    def _in_workspace(self) -> AbstractContextManager[object]:
         roots, folder = (self.stored_with.get(key) for key in ("import_from", "working_folder"))
         if self.value is not None or not (self.file or roots or folder):
             return nullcontext()
@@ -85,12 +85,12 @@ class Plugin:
     def target(self) -> Any:
         if self.value is not None:
             return self.value
-        with self._at_home():
+        with self._in_workspace():
             return resolve(self.model)
 
     def make(self) -> Any:
         """Return a fresh object, so that no run inherits another's state."""
-        with self._at_home():
+        with self._in_workspace():
             target = self.target()
             if _is_code(target):
                 return construct(target, self.options)

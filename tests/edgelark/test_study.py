@@ -9,8 +9,7 @@ from support.build import DATA
 
 import edgelark
 from edgelark import Agent, InputError, Part
-from edgelark.storing import sources
-from edgelark.studies.packing import PackedScenario
+from edgelark.studies.worker_scenario import WorkerScenario, engine_digest
 
 SMALL = {"scenario": "minimal", "set": {"duration": "2 s"}, "seeds": 3}
 COUNT = "devices.phone.count"
@@ -112,8 +111,8 @@ def test_a_change_to_any_file_or_to_edgelark_is_never_served_from_old_results(st
     assert study(**keys).runs["custom.number"][0] == 22
     Path("sites.csv").write_text(Path("sites.csv").read_text() + "\n")
     assert study(**keys).new_runs == 1
-    keys = sources.engine_digest(), monkeypatch.setattr(edgelark.simcore, "VERSION", "9")
-    assert sources.engine_digest.__wrapped__() != keys[0]
+    keys = engine_digest(), monkeypatch.setattr(edgelark.simcore, "VERSION", "9")
+    assert engine_digest.__wrapped__() != keys[0]
 
 
 def test_agents_may_be_objects_and_a_failure_spares_the_other_runs(study):
@@ -215,13 +214,13 @@ def test_a_warning_of_several_parts_is_given_once_and_names_them(study):
 
 def test_only_built_in_runs_are_made_in_the_calling_process():
     def is_built_in(agent):
-        return PackedScenario(edgelark.load("minimal", agent=agent), [[], {}]).is_built_in
+        return WorkerScenario(edgelark.load("minimal", agent=agent), [[], {}]).is_built_in
 
     assert is_built_in({"model": "lyapunov", "v": 2})
     assert not is_built_in(Agent)
     assert not is_built_in("edgelark:Agent")
     measured = [[], {"x": {"model": "math:sqrt"}}]
-    assert not PackedScenario(edgelark.load("minimal"), measured).is_built_in
+    assert not WorkerScenario(edgelark.load("minimal"), measured).is_built_in
 
 
 @pytest.mark.parametrize("options", [{"seeds": 0}, {"jobs": 0}, {"overrides": {"seed": 1}}])

@@ -32,9 +32,12 @@ class Moody(Agent):
             os._exit(9)
 
 class Placed(Moody):
+    def __init__(self, tables):
+        self.table = Path(tables, "t.txt")
     def on_start(self, view):
         super().on_start(view)
-        view.record("at_home", "edgelark-" not in __file__)
+        view.record("table", float(self.table.read_text()))
+        view.record("is_original", "edgelark-" not in __file__)
         if (beside := Path(__file__).with_name("be" + "side.txt")).exists():
             view.record("sum", float(beside.read_text()) + float(open("a/b/c.txt").read()))
 """
@@ -110,7 +113,11 @@ def test_a_dask_cluster_gets_the_files_and_gives_the_same_tables(home):
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         study("cluster", scheduler=cluster.scheduler_address)
         assert tables("cluster") == tables("local")
-        Path("study.yaml").write_text(STUDY.replace("Moody", "Placed") + "measure: {x: m.py:x}")
+        (tables_folder := Path("far/away").resolve()).mkdir(parents=True)
+        (tables_folder / "t.txt").write_text("5")
+        agents = f"{{Placed: {{model: agent.py:Placed, tables: {tables_folder}}}}}"
+        changed = STUDY.replace("[agent.py:Moody, random]", agents)
+        Path("study.yaml").write_text(changed + "measure: {x: m.py:x}")
         Path("m.py").write_text("x = lambda r: len(r.devices) * float(open('beside.txt').read())")
         Path("notes_of_worker.py").write_text("NUMBER = 22")
         Path("beside.txt").write_text("3")
@@ -118,7 +125,8 @@ def test_a_dask_cluster_gets_the_files_and_gives_the_same_tables(home):
         Path("a/b/c.txt").write_text("4")
         study("cluster", scheduler=cluster.scheduler_address)
     runs = pd.read_csv("cluster/runs.csv").query("agent == 'Placed'")
-    assert set(runs["custom.at_home"]) == {0}  # the workers ran copies
+    assert set(runs["custom.is_original"]) == {0}  # the workers ran copies
     assert set(runs["custom.number"]) == {22}
     assert set(runs["custom.sum"]) == {7}
+    assert set(runs["custom.table"]) == {5}
     assert set(runs["custom.x"]) == {6}

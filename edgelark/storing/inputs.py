@@ -1,42 +1,25 @@
-"""The files that a scenario names, and the modules of a user's that its code imports."""
+"""A scenario's inputs: the files that it names, and those that its code imports or reads."""
 
 from __future__ import annotations
 
 import ast
-import hashlib
 import importlib.util
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-import edgelark.agents
-import edgelark.simcore
 from edgelark.simcore.inputs.files import cached
-from edgelark.simcore.inputs.reads import is_installed
+from edgelark.simcore.inputs.reads import digest, is_installed
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.stored import STORED_WITH
+from edgelark.simcore.scenario.stored import STORED_WITH, class_values
 from edgelark.simcore.storage.references import split_reference
 
-_OURS = tuple(
-    Path(str(part.__file__)).resolve().parent for part in (edgelark.simcore, edgelark.agents)
-)
 _NAMING = ("model", "folder", "file")  # the keys under which any text may name a file
 _POLICY = ("policy.json", "weights.safetensors")
-
-
-@cache
-def engine_digest() -> str:
-    """Stand for the code that makes results, which in a checkout changes without its version."""
-    digest = hashlib.sha256(edgelark.simcore.VERSION.encode())
-    for folder in _OURS:
-        for path in sorted(folder.rglob("*.py"), key=Path.as_posix):
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
 
 
 def shared_depth(paths: Iterable[Path]) -> int:
@@ -45,30 +28,44 @@ def shared_depth(paths: Iterable[Path]) -> int:
     return len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))
 
 
-def is_private(path: Path, beside: Path) -> bool:
-    """Say whether the way to a file passes a hidden name, as that to a key or a password does."""
-    shared = shared_depth([path, beside])
-    return any(part.startswith(".") for part in path.parts[shared:])
+class Inputs:
+    """What a scenario's plain data and plugins tell before it runs. `add` notes what it read."""
 
-
-class Sources:
-    """What can be told of a scenario's plain data before it runs."""
-
-    def __init__(self, data: Any) -> None:
-        self.files: set[Path] = set()
+    def __init__(self, data: Any, plugins: Iterable[Plugin]) -> None:
+        self.files: dict[Path, str | None] = {}  # each with its digest
         self.mentioned: set[str] = set()  # by options, as written: they may be outputs
         self.installed: set[Path] = set()  # a worker has its own copy of these
         self.roots: set[Path] = set()  # where the imported modules are found
-        self.has_code = False
+        self.read: set[Path] = set()  # the files that only a run brought to light
+        self.has_code = self.by_relative_name = False
+        self.is_built_in = True  # no object, and no text that could name code or a policy
+        self.working = Path.cwd()
         self._walk(data, "", False)
+        in_memory = (each for each in plugins if each.value is not None and not each.origin)
+        self.class_values = {each.model: class_values(each.kind) for each in in_memory}
+
+    def add(self, reads: Mapping[str, str | None]) -> None:
+        for name, was in reads.items():
+            if was and (path := self.file_to_copy(name)):
+                self.by_relative_name |= not os.path.isabs(name)
+                if path not in self.files:
+                    self.files[path] = was
+                    self.read.add(path)
+
+    def file_to_copy(self, name: str) -> Path | None:
+        """Return a file that was read, unless a hidden name is on its way, as with a password."""
+        path = Path(os.path.abspath(self.working / name))
+        own_parts = path.parts[shared_depth([path, self.working]) :]
+        return path if path.is_file() and not any(p.startswith(".") for p in own_parts) else None
 
     def _walk(self, value: Any, key: str, is_option: bool) -> None:
         if type(value) is str and not (is_option or key in _NAMING or ".py:" in value):
             return  # most of a large scenario
         if isinstance(value, (dict, Mapping)):
             is_option = is_option or key == "agent" or ":" in str(value.get("model"))
-            if STORED_WITH in value:
-                self.roots.update(map(Path, value[STORED_WITH].get("import_from", ())))
+            if notes := value.get(STORED_WITH):
+                self.roots.update(map(Path, notes.get("import_from", ())))
+                self.working = Path(notes.get("working_folder") or self.working)
             for name, item in value.items():
                 if name != STORED_WITH and type(item) not in (int, float, bool):
                     self._walk(item, str(name), is_option)
@@ -76,24 +73,27 @@ class Sources:
             for item in value:
                 self._walk(item, key, is_option)
         elif isinstance(value, Plugin):
-            self.has_code = True
+            self.has_code, self.is_built_in = True, False
             self._walk([value.model, value.options], "model", True)
         elif isinstance(value, str | Path) and (is_option or key not in ("name", "description")):
             self._add_text(str(value), key, is_option)
+        elif not isinstance(value, str | int | float | None):
+            self.is_built_in = False
 
     def _add_text(self, text: str, key: str, is_option: bool) -> None:
+        self.is_built_in &= key == "file" or not (":" in text or os.path.isdir(text))
         source, name = split_reference(text)
         if name:
             self.has_code = True
             self._add(Path(source))
         elif key == "model" and os.path.isabs(text):
-            self.files.update(Path(text, name) for name in _POLICY)
+            self.files |= {Path(text, name): digest(Path(text, name)) for name in _POLICY}
         elif key == "model" and ":" in text:
             self.has_code = True
             self._add_module(text.rpartition(":")[0], None, named=True)
         elif key == "folder" and os.path.isdir(text):  # of a data set
             inside = Path(os.path.abspath(text)).iterdir()
-            self.files.update(path for path in inside if path.is_file() and path.name[0] != ".")
+            self.files |= {p: digest(p) for p in inside if p.is_file() and p.name[0] != "."}
         elif key == "file":
             self._add(Path(text))
         elif is_option and key != "model" and os.path.isfile(text):
@@ -101,7 +101,7 @@ class Sources:
 
     def _add(self, path: Path) -> None:
         if os.path.isfile(path) and path not in self.files:
-            self.files.add(path)
+            self.files[path] = digest(path)
             for name in _imports(path) if path.suffix == ".py" else ():
                 self._add_module(name, path.parent)
 
