@@ -42,18 +42,15 @@ def test_commands_go_on_after_a_mistake_and_the_status_tells(cli):
     assert "5 tasks missed" in done.out
 
 
-def test_a_miss_by_rounding_is_told_from_a_real_one(cli):
-    # Three tasks of 2/3 s fill 2 s exactly, and each is rounded up by a third of a nanosecond.
+def test_tasks_that_fill_a_deadline_exactly_are_on_time(cli):
+    # Three tasks of 2/3 s fill 2 s, and the fourth ends 2/3 s later.
     Path("full.yaml").write_text(
         "duration: 5 s\ndevices: {d: {cpu: {frequency: 3 GHz}, tasks: "
         "{arrivals: {model: list, times: [0, 0, 0, 0]}, cycles: 2e9, deadline: 2 s}}}"
     )
     cli("run", "full.yaml", "--no-report", "--out", "full")
-    told = cli("trace", "full", "-c", "why 2").out
-    assert "1 ns late.\nThat may be rounding" in told
-    assert "rounding" not in cli("trace", "full", "-c", "why 3").out
-    assert "2 tasks missed.\nRounding may explain 1," in cli("trace", "full", "-c", "misses").out
-    assert "Rounding" not in cli("trace", "a", "-c", "misses").out
+    assert "took 2 s: on time." in cli("trace", "full", "-c", "why 2").out
+    assert "667 ms late." in cli("trace", "full", "-c", "why 3").out
 
 
 def test_misses_says_how_many_had_no_deadline(cli):
