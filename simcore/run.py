@@ -104,8 +104,7 @@ class Run:
         self.world.clock.pace_checks(self.size + len(self.world.stations))
         for tally in self.world.tallies:
             tally.most_kept = max(KEPT_LATENCIES // len(self.world.tallies), 1 << 15)
-        if graphs := self.world.router.graphs:
-            graphs.rows.is_kept = tables
+        self.world.router.subtask_log.is_kept = tables
         self.ledger = Ledger(self.world)
         self.keeper = CourseKeeper(self.ledger)
         self.sampler = Sampler(self.world, tables)

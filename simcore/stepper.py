@@ -57,7 +57,7 @@ class Stepper(Copyable):
     def subtask(self) -> Subtask | None:
         """The subtask of that task that it asks about, if `on_ready` asked."""
         task, subtask = self._caller.asked_about, self._caller.asked_subtask
-        return None if task is None or subtask is None else subtask_of(task, subtask.index)
+        return None if task is None or subtask is None else subtask_of(task, subtask.listed.index)
 
     def advance(self, until_s: float | None = None) -> None:
         """Run to the next question, but not past a time, by default the end."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, final
 
-from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.caches.cache import ServiceCache
 from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.node import Node, Positions
@@ -15,6 +14,7 @@ from edgelark.simcore.kernel.mobility.movement import Movement
 from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.plans.choices import Choices
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.routing.network import Network
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import State
@@ -30,7 +30,9 @@ class World(State):
         router: Router,
         positions: Positions,
         plans: Plans,
-        backhaul: Backhaul | None,
+        network: Network,
+        caches: dict[str, ServiceCache],
+        service_sizes_bits: tuple[float, ...],
         weights: Weights,
     ) -> None:
         self.scenario = scenario  # for views and records; no model reads it
@@ -40,10 +42,12 @@ class World(State):
         self.router = router
         self.positions = positions
         self.plans = plans
-        self.stations: dict[str, Node] = plans.stations
-        self.cloud: Node = plans.cloud
-        self.band: Band | None = plans.band
-        self.backhaul = backhaul
+        self.stations: dict[str, Node] = plans.parts.stations
+        self.cloud: Node = plans.parts.cloud
+        self.band: Band | None = plans.parts.band
+        self.serving = plans.parts.serving
+        self.network = network
+        self.backhaul = network.backhaul
         self.weights = weights
         self.choices = Choices(scenario.choices or CHOICES)
         self.estimator = Estimator(context, weights)
@@ -51,8 +55,8 @@ class World(State):
         self.owners: dict[str, Node] = {}  # those, and then the stations that have tasks
         self.flows: list[Flow] = []
         self.movements: dict[str, Movement] = {}  # by group
-        self.caches: dict[str, ServiceCache] = {}  # by station
-        self.service_sizes_bits: tuple[float, ...] = ()
+        self.caches = caches  # by station
+        self.service_sizes_bits = service_sizes_bits
         self.tallies: list[Tally] = []
         self.series: list[tuple[str, float, float]] = []  # name, time in seconds, value
 

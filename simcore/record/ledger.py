@@ -44,7 +44,7 @@ class Ledger(Event):
         for resource in self.world.resources():
             resource.settle_all()
         for device in self.world.devices:
-            if device.receiver is not None and device.receiver.power_w:
+            if device.receiver is not None and device.receiver.receiving_w:
                 device.receiver.settle_all()
             if device.supply is not None:
                 device.supply.settle()

@@ -17,7 +17,7 @@ def _ids(parts: Iterable[PartState]) -> list[PartId]:
 
 def live_state(world: World) -> State:
     now_ns, devices = world.clock.now_ns, world.devices
-    parts = [part for task in world.router.live.members() for part in task.open_parts_list()]
+    parts = [part for task in world.router.live.members() for part in task.unended_parts()]
     # A subtask that waits for data, a station or its turn in a schedule is nowhere yet.
     parts = [
         w for w in parts if w.resource is not None or w.stage not in (HELD, UPLINK_WAIT, CPU_WAIT)

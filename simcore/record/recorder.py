@@ -197,14 +197,16 @@ class Recorder(Tracer):
     def looked_up(self, kind: str, task: TaskState, station: i64) -> None:
         self.cause = self._of_task(_CODES[kind], task, station, 0, float(task.service), nan, nan)
 
-    def lost(self, part: PartState, station: i64) -> None:
+    def lost(self, part: PartState, station: i64, attempt: i64, collided: bool) -> None:
         self.cause = part.event
-        detail = self.code("collision") if part.collided else i64(0)
+        detail = self.code("collision") if collided else i64(0)
         self.cause = self._of_task(
-            _CODES["lost"], part.task, station, detail, float(part.losses), nan, nan
+            _CODES["lost"], part.task, station, detail, float(attempt), nan, nan
         )
 
     def ended(self, task: TaskState) -> None:
+        if not task.is_counted:
+            return
         after_s = to_s(self.clock.now_ns - task.arrival_ns)
         if task.status == DROPPED:
             reason = self.code(REASONS[task.reason] or "")

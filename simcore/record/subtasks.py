@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from edgelark.simcore.arrays import viewed
-from edgelark.simcore.kernel.core.subtask_log import COLUMNS, UNPLACED, SubtaskLog
+from edgelark.simcore.kernel.core.subtask_log import COLUMNS, UNPLACED
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.storage.columns import coded, flags, numbers, table, texts
 from edgelark.simcore.vocabulary import DROPPED
@@ -16,8 +16,8 @@ _STATUSES = ("unfinished", "dropped", "done")
 
 
 def subtasks_table(world: World) -> Any:
-    graphs = world.router.graphs
-    log, flows = (graphs.rows, world.flows) if graphs else (SubtaskLog(), [])
+    log = world.router.subtask_log
+    flows = world.flows if len(log.cycles) else []
     rows = viewed(log.whole).reshape(-1, len(COLUMNS))
     order = np.argsort(rows[:, 0], kind="stable")
     of = {name: rows[order, place] for place, name in enumerate(COLUMNS)}

@@ -137,7 +137,7 @@ class Tables:
         rows = [
             (each.name, label, each.units, each.busy_ns)
             for each in world.resources()
-            if ((label := each.kind.label) != "uplink" or world.plans.has_radio)
+            if ((label := each.kind.label) != "uplink" or world.plans.parts.has_radio)
             and (label != "backhaul" or each.entries)
         ]
         media = ((name, station.uplink) for name, station in world.stations.items())

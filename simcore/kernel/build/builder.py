@@ -13,15 +13,17 @@ from edgelark.simcore.hooks import Agent, overrides
 from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.backhaul.topology import Topology
 from edgelark.simcore.kernel.build import dynamics, power, resources
-from edgelark.simcore.kernel.build.caches import add_caches
+from edgelark.simcore.kernel.build.caches import make_caches, service_sizes_bits
 from edgelark.simcore.kernel.build.channel import heights_m
 from edgelark.simcore.kernel.build.flows import add_flows
 from edgelark.simcore.kernel.build.radio import Radio
+from edgelark.simcore.kernel.caches.fetch import Fetch
 from edgelark.simcore.kernel.compute.divided import AgentDivided
 from edgelark.simcore.kernel.compute.processor import DEVICE_CPU, SERVER, Processor
 from edgelark.simcore.kernel.core.node import Member, Node, Positions, Stays
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.roaming import Roaming
+from edgelark.simcore.kernel.core.route import Step
 from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.core.tracer import Tracer
 from edgelark.simcore.kernel.energy.battery import Battery
@@ -29,16 +31,20 @@ from edgelark.simcore.kernel.energy.harvest import Harvester
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.graphs.parts import GraphSteps
 from edgelark.simcore.kernel.lookahead.estimates import Weights
 from edgelark.simcore.kernel.mobility.outages import Outages
 from edgelark.simcore.kernel.mobility.presence import Presence
 from edgelark.simcore.kernel.plans.checks import Plans
+from edgelark.simcore.kernel.plans.graphs import GraphChecker
+from edgelark.simcore.kernel.plans.parts import PartChecker
 from edgelark.simcore.kernel.radio.association import Association
 from edgelark.simcore.kernel.radio.transmitter import Transmitter
-from edgelark.simcore.kernel.routing import steps
 from edgelark.simcore.kernel.routing.handover import Handovers
+from edgelark.simcore.kernel.routing.network import Network
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.kernel.routing.serving import Serving
+from edgelark.simcore.kernel.routing.steps import Compute, plain_steps
 from edgelark.simcore.kernel.views.caller import HookCaller
 from edgelark.simcore.kernel.views.scheduling import AgentScheduler
 from edgelark.simcore.kernel.views.servers import AgentDivider
@@ -84,7 +90,6 @@ class Builder:
             name: self._stations(name, each) for name, each in scenario.stations.items()
         }
         self.world = world = self._world(router)
-        add_caches(scenario, world, self.stations)
         main = HookCaller(world, agent, "", {*self.files.groups} - {*group_agents})
         own = {name: HookCaller(world, each, name, {name}) for name, each in group_agents.items()}
         self.devices = {
@@ -163,19 +168,22 @@ class Builder:
         stations = [station for group in self.stations.values() for station in group]
         unbound = self._off_air("serving", None)
         unbound.is_unbound = True
-        router.serving = Serving(context, router.log, stations, cloud, unbound, backhaul)
-        plans = Plans(
-            router.log,
+        network, sizes_bits = Network(context, backhaul), service_sizes_bits(scenario)
+        caches = make_caches(scenario, network, cloud, self.stations, sizes_bits)
+        at_host: list[Step] = [Fetch(caches), Compute()] if caches else [Compute()]
+        parts = PartChecker(
             {station.name: station for station in stations},
-            router.serving,
+            Serving(router, stations, cloud, unbound, backhaul),
             self.radio.band,
             scenario.radio is not None,
-            steps.local_steps(context, backhaul, cloud),
-            steps.remote_steps(context, backhaul, cloud),
         )
+        graphs = GraphChecker(parts, GraphSteps(network, at_host))
+        plans = Plans(parts, plain_steps(network, cloud, at_host), graphs)
         goal = scenario.objective
         weights = Weights(goal.energy, goal.miss, goal.latency, goal.age, goal.station_energy)
-        return World(scenario, context, router, self.positions, plans, backhaul, weights)
+        return World(
+            scenario, context, router, self.positions, plans, network, caches, sizes_bits, weights
+        )
 
     def _devices(self, name: str, group: specs.DeviceGroup, caller: HookCaller) -> list[Node]:
         context, members, names = self.context, self._members("devices", name), group.members(name)
@@ -255,7 +263,7 @@ class Builder:
         return True
 
     def _let_agent_divide(self, caller: HookCaller) -> bool:
-        hosts = [*self.world.stations.values(), self.world.plans.cloud]
+        hosts = [*self.world.stations.values(), self.world.cloud]
         servers = [each.processor for each in hosts if isinstance(each.processor, AgentDivided)]
         if servers and not overrides(caller.agent, "on_server"):
             raise InputError(
@@ -280,7 +288,7 @@ class Builder:
         return Handovers(
             self.context,
             association,
-            world.plans.serving,
+            world.serving,
             world.band,
             stations,
             world.devices,

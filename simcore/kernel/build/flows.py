@@ -11,8 +11,8 @@ from edgelark.simcore.kernel.build.graphs import graph_of
 from edgelark.simcore.kernel.build.users import UsersArrivals
 from edgelark.simcore.kernel.core.graph import GraphSource
 from edgelark.simcore.kernel.core.node import Node
-from edgelark.simcore.kernel.core.route import Decider
 from edgelark.simcore.kernel.core.tally import Tally
+from edgelark.simcore.kernel.core.task import Decider
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
 from edgelark.simcore.kernel.workload.closed_loop import ClosedLoop
@@ -68,7 +68,7 @@ def add_flows(
             kind.label(Labels(constants, texts, _services(world.scenario)))
         weights = own.draw("age_weight", 1.0 if spec.age_weight is None else spec.age_weight)
         ages = zip(weights, own.draw("age_limit", spec.age_limit or math.inf), strict=True)
-        columns.append((model, kind, tally, each, ages, graph_of(world, spec.graph())))
+        columns.append((model, kind, tally, each, ages, graph_of(spec.graph())))
     for device in devices:
         for model, kind, tally, each, ages, graph in columns:
             flow = model(context, len(world.flows), device, decider, kind, tally, *next(each))

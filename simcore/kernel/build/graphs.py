@@ -1,19 +1,15 @@
-"""Builds a flow's graph, and what routes and plans graphs."""
+"""Builds a flow's graph."""
 
 from __future__ import annotations
 
 from edgelark.simcore.inputs.task_graph import TaskGraph
 from edgelark.simcore.kernel.core.graph import Chance, Edge, Graph, ListedSubtask
-from edgelark.simcore.kernel.plans.subtasks import GraphPlans
-from edgelark.simcore.kernel.routing.graph_router import GraphRouter
-from edgelark.simcore.kernel.world import World
 from edgelark.simcore.scenario.values import Distribution, Value, mean
 
 
-def graph_of(world: World, given: TaskGraph | None) -> Graph | None:
+def graph_of(given: TaskGraph | None) -> Graph | None:
     if given is None:
         return None
-    _allow_graphs(world)
     nodes = given.subtasks
     amounts: list[tuple[Value, str, str]] = [
         *((node.cycles or 0.0, node.name, "cycles") for node in nodes),
@@ -42,13 +38,3 @@ def graph_of(world: World, given: TaskGraph | None) -> Graph | None:
     return Graph(
         listed_subtasks, list(given.order), [float(mean(each[0])) for each in amounts], chances
     )
-
-
-def _allow_graphs(world: World) -> None:
-    router, plans = world.router, world.plans
-    if router.graphs is None:
-        router.graphs = GraphRouter(
-            world.context, router.log, world.backhaul, plans.local, plans.remote
-        )
-        plans.graphs = GraphPlans(plans, router.graphs.ways)
-        world.estimator.ways = router.graphs.ways

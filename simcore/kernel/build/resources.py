@@ -12,7 +12,8 @@ from edgelark.simcore.kernel.build.users import UsersOrder, UsersProfile
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.kernel.energy.harvest import Profile
-from edgelark.simcore.kernel.radio.transmitter import Hardware, Transmitter
+from edgelark.simcore.kernel.radio.hardware import Hardware
+from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.scenario import nodes as specs
 from edgelark.simcore.scenario.energy import Profiled
 from edgelark.simcore.scenario.joined import JoinedFiles

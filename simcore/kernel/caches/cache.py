@@ -10,14 +10,16 @@ from typing import Final, cast, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.backhaul.backhaul import Backhaul, Path, Wire, crossed_wire
+from edgelark.simcore.kernel.backhaul.backhaul import Wire
 from edgelark.simcore.kernel.core.forecast import Forecast, step_start_s
+from edgelark.simcore.kernel.core.hop import Hop
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.resource import Context
-from edgelark.simcore.kernel.core.route import Route, Step, Steps
-from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.route import Route, Steps
+from edgelark.simcore.kernel.core.task import Follower, TaskState
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
+from edgelark.simcore.kernel.routing.network import Network
+from edgelark.simcore.kernel.routing.steps import Send
 from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import Constant, State
 from edgelark.simcore.vocabulary import BACKHAUL
@@ -33,21 +35,28 @@ class Catalogue(Constant):
 
 @final
 class Origin(State):
-    """Where all caches fetch from, and since when their hits and misses count."""
+    """Where all caches fetch from, and since when their hits and misses count.
+
+    A fetch is a task of the cache's station that is not counted, in a `flow` kept for that.
+    """
 
     def __init__(
-        self,
-        context: Context,
-        catalogue: Catalogue,
-        cloud: Node,
-        backhaul: Backhaul | None,
-        warmup_ns: i64,
+        self, network: Network, flow: Flow, catalogue: Catalogue, cloud: Node, warmup_ns: i64
     ) -> None:
-        self.context = context
+        self.context = network.context
+        self.flow = flow
         self.catalogue = catalogue
         self.cloud = cloud
-        self.backhaul = backhaul
+        self.takes_time = network.backhaul is not None
+        self.steps = Steps([Send(network)])
         self.warmup_ns = warmup_ns
+
+    def part_for(self, station: Node, service: i64) -> PartState:
+        """Return the one part of a new fetch."""
+        task = TaskState(self.flow, station, self.catalogue.sizes_bits[service], 0.0, math.inf)
+        part = task.first = PartState(task, 0, Route(None), self.steps)
+        task.shares, task.open_parts, part.at = 1, 1, self.cloud
+        return part
 
 
 @final
@@ -90,7 +99,7 @@ class ServiceCache(State):
             return False
         self.misses += i64(counts)
         self.trace.looked_up("miss", part.task, self.station.member.code)
-        delivery = self.fetches.get(service) or self._fetch(service, part.task.flow)
+        delivery = self.fetches.get(service) or self._fetch(service)
         if delivery is None:
             return False
         delivery.waiting.append(part)
@@ -98,7 +107,7 @@ class ServiceCache(State):
         self.trace.travelling(part, self.station.member.code, to_ns(delivery.left_s()))
         return True
 
-    def choose(self, services: list[int], flow: Flow) -> None:
+    def choose(self, services: list[int]) -> None:
         """Drop all other services at once, and fetch those that are missing, in order."""
         cause = self.trace.cause
         self.wanted = set(services)
@@ -107,16 +116,16 @@ class ServiceCache(State):
         for service in services:
             if service not in self.stored and service not in self.fetches:
                 self.trace.cause = cause
-                self._fetch(service, flow)
+                self._fetch(service)
 
     def foresee(self, part: PartState, forecast: Forecast) -> None:
-        service, backhaul = part.task.service, self.origin.backhaul
-        if service in self.stored or backhaul is None:
+        service = part.task.service
+        if service in self.stored or not self.origin.takes_time:
             return
         delivery, fetch = self.fetches.get(service), Forecast()
         # The wait for a slot is no part of its length: a forecast adds that where it falls.
         start_s = fetch.time_s = step_start_s(self.clock, forecast.time_s)
-        backhaul.foresee(part, self.origin.cloud, self.station, self.size_bits(service), fetch)
+        self.origin.steps.steps[0].foresee(self.origin.part_for(self.station, service), fetch)
         fetch_s = fetch.time_s - start_s if start_s < math.inf else 0.0
         ready_s = 0.0 if delivery is None else delivery.left_s()
         forecast.fetch(part, ready_s, fetch_s, self._keeps(service))
@@ -147,16 +156,14 @@ class ServiceCache(State):
             return service in self.wanted
         return self.fits(self.size_bits(service))
 
-    def _fetch(self, service: i64, flow: Flow) -> Delivery | None:
+    def _fetch(self, service: i64) -> Delivery | None:
         """Start a fetch, and return it unless it took no time."""
-        event, backhaul = self._note("fetch", self.trace.cause, service, ""), self.origin.backhaul
-        if backhaul is not None:
-            delivery = Delivery(self, backhaul, service, flow, event)
-            if backhaul.cross(delivery.carrier, self.station):
-                self.fetches[service] = delivery
-                return delivery
-        self.receive(service, event)
-        return None
+        delivery = Delivery(self, service, self._note("fetch", self.trace.cause, service, ""))
+        self.origin.context.router.walk(delivery.part)
+        if delivery.part.gone:
+            return None
+        self.fetches[service] = delivery
+        return delivery
 
     def _rank(self, service: i64) -> tuple[int, int, int]:
         uses = self.requests[service] if self.policy == "lfu" else 0
@@ -182,49 +189,39 @@ class ServiceCache(State):
 
 
 @final
-class Delivery(Step):
-    """One fetch. Its carrier belongs to no task, so it goes on whatever becomes of those who wait.
+class Delivery(Follower):
+    """One fetch. It goes on whatever becomes of the parts that wait for it."""
 
-    The backhaul treats the carrier as a part, and this is the one step of its route.
-    """
-
-    def __init__(
-        self, cache: ServiceCache, backhaul: Backhaul, service: i64, flow: Flow, event: i64
-    ) -> None:
+    def __init__(self, cache: ServiceCache, service: i64, event: i64) -> None:
         self.cache = cache
-        self.backhaul = backhaul
         self.service = service
         self.event = event
         self.waiting: list[PartState] = []
-        task = TaskState(flow, cache.size_bits(service), 0.0, math.inf)
-        self.carrier = carrier = PartState(
-            task, 0, Route(Steps([self]), cache.station), task.arrival_ns
-        )
-        carrier.bits, carrier.at = task.size_bits, cache.origin.cloud
+        self.part = cache.origin.part_for(cache.station, service)
+        self.part.task.follower = self
 
-    def resume(self, part: PartState) -> bool:
-        if not self.backhaul.go_on(part):
-            self.cache.receive(self.service, self.event)
-        return True
+    def follow(self, task: TaskState | None) -> None:
+        self.cache.receive(self.service, self.event)
 
     def left_s(self) -> float:
         """Estimate the time until it arrives, behind what is on its links now."""
-        carrier, clock, rest = self.carrier, self.cache.clock, Forecast()
-        wire, wires = crossed_wire(carrier), cast(Path, carrier.path).wires
-        if carrier.resource is None:
-            rest.time_s = to_s(clock.step_end_ns(carrier.since_ns, wire.latency_ns) - clock.now_ns)
-        elif clock.slot_ns and carrier.unit is not None:  # under way, so it needs no new slot
-            rest.time_s = to_s(clock.boundary_ns(carrier.unit.due_ns) - clock.now_ns)
-            rest.delay(carrier, to_s(wire.latency_ns))
+        part, clock, rest = self.part, self.cache.clock, Forecast()
+        hop = cast(Hop, part.hop)
+        wire = cast(Wire, hop.link)
+        if part.resource is None:
+            rest.time_s = to_s(clock.step_end_ns(part.since_ns, wire.latency_ns) - clock.now_ns)
+        elif clock.slot_ns and part.unit is not None:  # under way, so it needs no new slot
+            rest.time_s = to_s(clock.boundary_ns(part.unit.due_ns) - clock.now_ns)
+            rest.delay(part, to_s(wire.latency_ns))
         else:
-            bits = wire.remaining(carrier)
-            rest.use(wire, carrier, bits, _wait_s(wire, carrier), bits / wire.rate_bps, 0.0)
-            rest.delay(carrier, to_s(wire.latency_ns))
-        for index in range((carrier.hop + 1) >> 1, len(wires)):
-            wire, bits = wires[index], carrier.bits
-            ready_s = 0.0 if wire.has_room() else wire.backlog() / wire.rate_bps / wire.units
-            rest.use(wire, carrier, bits, ready_s, bits / wire.rate_bps, 0.0)
-            rest.delay(carrier, to_s(wire.latency_ns))
+            bits = wire.remaining(part)
+            rest.use(wire, part, bits, _wait_s(wire, part), bits / wire.rate_bps, 0.0)
+            rest.delay(part, to_s(wire.latency_ns))
+        onward = hop.onward
+        while onward is not None:
+            onward.link.foresee(part, part.bits, rest)
+            rest.delay(part, to_s(onward.link.delay_ns(part)))
+            onward = onward.onward
         return rest.time_s
 
 
@@ -235,27 +232,3 @@ def _wait_s(wire: Wire, part: PartState) -> float:
     if part.entry != wire.entries:
         behind_bits += sum([w.left for w in wire.waiting_in_order() if w.entry > part.entry])
     return (wire.backlog() - behind_bits) / wire.rate_bps / wire.units
-
-
-@final
-class Fetch(Step):
-    """Before a part is computed, it waits for its service if its server's cache lacks that."""
-
-    def __init__(self, caches: dict[str, ServiceCache]) -> None:
-        self.caches = caches
-
-    def enter(self, part: PartState) -> bool:
-        cache = self._cache(part)
-        return cache is not None and cache.request(part)
-
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
-        cache = self._cache(part)
-        if cache is not None:
-            cache.foresee(part, forecast)
-
-    def _cache(self, part: PartState) -> ServiceCache | None:
-        """A server that is down is not asked: the next step drops the part."""
-        server = part.processor()
-        if server is None or part.task.service < 0 or part.cycles == 0.0 or server.is_down():
-            return None
-        return self.caches.get(server.name)

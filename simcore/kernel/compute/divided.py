@@ -127,7 +127,7 @@ class DeviceSharing(EquallyDivided):
                 self._start(part)
 
     def slowdown(self, part: PartState) -> float:
-        others = len(self.lines) - int(part.task.node.row in self.lines) + self.inbound
+        others = len(self.lines) - int(part.task.node.row in self.lines) + len(self.inbound)
         return max(float(others + 1) / self.units, 1.0)
 
     def ready_s(self, part: PartState) -> float:

@@ -3,12 +3,12 @@
 import math
 from typing import Final, cast, final
 
+from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Resource, Unit
-from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import CPU_ENDS, SERVER_ENDS, to_s
 from edgelark.simcore.state import Constant
 from edgelark.simcore.vocabulary import CPU, CPU_WAIT
@@ -57,10 +57,8 @@ class Processor(Resource):
         self.chip = chip
         self.frequency_hz = chip.max_hz
         # Parts that are placed here and still on their way: a decision should see them too.
-        self.inbound: i64 = 0
+        self.inbound = vec[PartState]()
         self.inbound_cycles = 0.0
-        self.is_ordered = type(discipline.order) is not Order
-        self.expected: list[PartState] = []  # if it is ordered; some may have come by now
 
     def clock_hz(self, part: PartState) -> float:
         return part.route.frequency_hz or self.frequency_hz
@@ -70,19 +68,18 @@ class Processor(Resource):
         self.pace(part, frequency_hz, self.chip.power_w(frequency_hz), "")
 
     def expect(self, part: PartState) -> None:
-        if self.is_ordered:
-            if len(self.expected) > 2 * self.inbound + 16:
-                self.expected = [each for each in self.expected if each.inbound]
-            self.expected.append(part)
-        part.inbound = True
-        self.inbound += 1
-        self.inbound_cycles += part.cycles
+        if not part.is_inbound():
+            part.inbound_place = len(self.inbound)
+            self.inbound = append(self.inbound, part)
+            self.inbound_cycles += part.cycles
 
     def stop_expecting(self, part: PartState) -> None:
-        if part.inbound:
-            part.inbound = False
-            self.inbound -= 1
-            self.inbound_cycles = self.inbound_cycles - part.cycles if self.inbound else 0.0
+        if part.is_inbound():
+            self.inbound, last = pop(self.inbound)
+            if last is not part:
+                self.inbound[part.inbound_place], last.inbound_place = last, part.inbound_place
+            part.inbound_place = -1
+            self.inbound_cycles = self.inbound_cycles - part.cycles if len(self.inbound) else 0.0
 
     def is_down(self) -> bool:
         """Whether its station is. A device's processor is only off, and keeps its work."""
@@ -92,9 +89,9 @@ class Processor(Resource):
         """Take a new clock, which overrides those of the running parts."""
         self.frequency_hz = frequency_hz
         for part in self.running.members():
-            route = part.route
-            if route.frequency_hz:
-                part.route = route.with_settings(route.power_w, route.subcarriers, 0.0)
+            if part.route.frequency_hz:
+                part.route = part.route.copy()
+                part.route.frequency_hz = 0.0
             self.serve_again(part)
 
     def serve_again(self, part: PartState) -> None:
@@ -117,7 +114,10 @@ class Processor(Resource):
 
     def ready_s(self, part: PartState) -> float:
         """Estimate when a core is free, if all that is here or inbound spreads over the cores."""
-        if self.running.size + self.waiting_parts + self.inbound < self.most_running and self.on:
+        if (
+            self.running.size + self.waiting_parts + len(self.inbound) < self.most_running
+            and self.on
+        ):
             return 0.0
         if not self.frequency_hz:
             return math.inf

@@ -39,7 +39,7 @@ class Sharing(Processor):
         return self._slowdown_with(1)
 
     def _slowdown_with(self, parts: i64) -> float:
-        others = self.running.size + self.waiting_parts + self.inbound
+        others = self.running.size + self.waiting_parts + len(self.inbound)
         return max(float(others + parts) / self.units, 1.0)
 
     def ready_s(self, part: PartState) -> float:

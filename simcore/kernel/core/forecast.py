@@ -2,6 +2,7 @@
 
 import math
 
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
@@ -18,6 +19,7 @@ class Forecast(State):
         self.active_s = 0.0  # until its device has done its share
         self.energy_j = 0.0
         self.server_j = 0.0
+        self.at: Node | None = None  # where the part's bits will be by then
 
     def start_from(self, other: "Forecast") -> None:
         self.time_s, self.active_s = other.time_s, other.active_s

@@ -66,17 +66,17 @@ class Chance(Constant):
 class Amounts(Constant):
     """The cycles or bits of each part, and then those of `cycles_on`."""
 
-    def __init__(self, listed_subtasks: list[ListedSubtask], values: list[float]) -> None:
+    def __init__(self, listed: list[ListedSubtask], values: list[float]) -> None:
         self.values = own = vec[float](values)
         self.cycles = self.input_bits = self.output_bits = 0.0
-        size: i64 = len(listed_subtasks)
-        for listed in listed_subtasks:
-            if not listed.runs_anywhere:
-                on = [values[place] for place in listed.cycles_on.values()]
-                own[listed.index] = sum(on) / len(on)
-            self.cycles += own[listed.index]
-            self.input_bits += own[size + listed.index]
-            self.output_bits += own[2 * size + listed.index]
+        size: i64 = len(listed)
+        for each in listed:
+            if not each.runs_anywhere:
+                on = [values[place] for place in each.cycles_on.values()]
+                own[each.index] = sum(on) / len(on)
+            self.cycles += own[each.index]
+            self.input_bits += own[size + each.index]
+            self.output_bits += own[2 * size + each.index]
 
 
 @final
@@ -85,19 +85,32 @@ class Graph(Constant):
 
     def __init__(
         self,
-        listed_subtasks: list[ListedSubtask],
+        listed: list[ListedSubtask],
         order: list[int],
         means: list[float],
         chances: list[Chance],
     ) -> None:
-        self.listed_subtasks = listed_subtasks
-        self.size: i64 = len(listed_subtasks)
-        self.indices: dict[str, int] = {listed.name: listed.index for listed in listed_subtasks}
-        self.edges = [edge for listed in listed_subtasks for edge in listed.edges_in]
+        self.listed = listed
+        self.size: i64 = len(listed)
+        self.indices: dict[str, int] = {each.name: each.index for each in listed}
+        self.edges = [edge for each in listed for edge in each.edges_in]
         self.order = order
         self.means = means
-        self.mean = Amounts(listed_subtasks, means)
+        self.mean = Amounts(listed, means)
         self.chances = chances
+
+    def input_part(self, index: i64) -> i64:
+        return self.size + index
+
+    def output_part(self, index: i64) -> i64:
+        return 2 * self.size + index
+
+    def last_subtask(self, part: i64) -> i64:
+        """Return the subtask that a part computes or takes data from; NOT_YET for an input."""
+        size = self.size
+        if part >= 3 * size:
+            return self.edges[part - 3 * size].source
+        return NOT_YET if size <= part < 2 * size else part % size
 
     def draw(self, key: u64, count: i64) -> Amounts:
         if not self.chances:
@@ -105,7 +118,7 @@ class Graph(Constant):
         values = self.means.copy()
         for chance in self.chances:
             values[chance.place] = chance.law.draw(bits(key, chance.stream), count)
-        return Amounts(self.listed_subtasks, values)
+        return Amounts(self.listed, values)
 
 
 @final
@@ -132,85 +145,53 @@ class GraphSource(State):
 
 
 @final
-class Site(State):
-    """A checked `Part` for a subtask: the routes of its computing and of the data around it."""
-
-    def __init__(
-        self, compute: Route, up: Route, across: Route, down: Route, report: Route
-    ) -> None:
-        self.host: Node | None = compute.host
-        self.choices: i64 = 0  # that it makes, beside its target
-        self.compute = compute
-        self.up = up  # from the device to here
-        self.across = across  # from another server to here
-        self.down = down  # from here to the device
-        self.report = report  # from the device to its station
-
-
-@final
-class Layout(State):
-    """A checked plan: each subtask's site, or None for `on_ready`, and who waits for whose end."""
-
-    def __init__(self, sites: list[Site | None], followers: dict[int, list[int]]) -> None:
-        self.sites = sites
-        self.followers = followers
-
-
-@final
 class SubtaskState(State):
     """One subtask of one task."""
 
     def __init__(self, listed: ListedSubtask) -> None:
         self.listed = listed
-        self.index = listed.index
-        self.site: Site | None = None
-        self.part: PartState | None = None
-        self.cycles = math.nan  # at its site
-        self.parents_left: i64 = len(listed.edges_in)
-        self.data_left: i64 = len(listed.edges_in) + 1  # and its input
-        self.follows = False  # an earlier subtask of a `Schedule`, which has not ended
-        self.carrier: PartState | None = None  # of the data that came last
-        self.waited_for: i64 = NOT_YET  # whose that was
+        self.route: Route | None = None
+        self.part: PartState | None = None  # from when it is placed until its task has ended
+        self.predecessors_left: i64 = len(listed.edges_in)
         self.placed_ns: i64 = NOT_YET
         self.ready_ns: i64 = NOT_YET
-        self.queued_ns: i64 = NOT_YET
         self.end_ns: i64 = NOT_YET
-        # What its chain had spent before it:
-        self.earlier_wait_ns: i64 = 0
-        self.earlier_cpu_ns: i64 = 0
 
 
 @final
 class GraphState(State):
-    def __init__(self, graph: Graph, amounts: Amounts) -> None:
-        self.graph = graph
-        self.amounts = amounts
-        self.subtasks = [SubtaskState(listed) for listed in graph.listed_subtasks]
-        self.followers: dict[int, list[int]] | None = None
-        self.targets: list[str] = []
-        self.latest: PartState | None = None  # the subtask that ended last
+    """The graph of one task: its shape, what it drew, and its subtasks."""
 
-    def cycles_on(self, listed: ListedSubtask, group: str) -> float:
-        """Return a subtask's cycles on a group's nodes; NaN if it cannot run there."""
-        if listed.cycles_on:
-            place = listed.cycles_on.get(group)
+    def __init__(self, shape: Graph, amounts: Amounts) -> None:
+        self.shape = shape
+        self.amounts = amounts
+        self.subtasks = [SubtaskState(listed) for listed in shape.listed]
+
+    def cycles_at(self, listed: ListedSubtask, host: Node) -> float:
+        """Return a subtask's cycles on a node; NaN if it cannot run there."""
+        if listed.cycles_on and not host.is_unbound:
+            place = listed.cycles_on.get(host.member.group)
             if place is not None:
                 return self.amounts.values[place]
-        return self.amounts.values[listed.index] if listed.runs_anywhere else math.nan
+            if not listed.runs_anywhere:
+                return math.nan
+        return self.amounts.values[listed.index]
+
+    def share_of(self, index: i64) -> float:
+        """Return a subtask's share of the task's cycles."""
+        cycles = self.amounts.values[index]
+        return cycles / self.amounts.cycles if cycles else 0.0
 
     def input_bits(self, index: i64) -> float:
-        return self.amounts.values[self.graph.size + index]
+        return self.amounts.values[self.shape.input_part(index)]
 
     def output_bits(self, index: i64) -> float:
-        return self.amounts.values[2 * self.graph.size + index]
+        return self.amounts.values[self.shape.output_part(index)]
 
-    def awaits_data(self, part: PartState) -> bool:
-        return part.index < self.graph.size and self.subtasks[part.index].queued_ns == NOT_YET
+    def edge_bits(self, edge: Edge) -> float:
+        return self.amounts.values[edge.part]
 
-    def computed_share(self) -> float:
-        done = 0.0
+    def forget_parts(self) -> None:
+        """They and their task name each other, which would keep both in memory."""
         for subtask in self.subtasks:
-            part = subtask.part
-            if part is not None:
-                done += self.amounts.values[subtask.index] * part.computed_share()
-        return min(done / self.amounts.cycles, 1.0) if done else 0.0
+            subtask.part = None

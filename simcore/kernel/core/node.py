@@ -13,7 +13,7 @@ from edgelark.simcore.state import Constant, State
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.compute.processor import Processor
-    from edgelark.simcore.kernel.core.route import CheckedPlan
+    from edgelark.simcore.kernel.core.plan import CheckedPlan
     from edgelark.simcore.kernel.energy.supply import Supply
     from edgelark.simcore.kernel.radio.medium import Medium
     from edgelark.simcore.kernel.radio.receiver import Receiver

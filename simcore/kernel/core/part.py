@@ -8,39 +8,46 @@ from mypy_extensions import i64, mypyc_attr
 
 from edgelark.simcore import vocabulary as words
 from edgelark.simcore.kernel.core.node import Node
-from edgelark.simcore.kernel.core.route import Route
+from edgelark.simcore.kernel.core.route import Route, Steps
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import Event
 
 if TYPE_CHECKING:
-    from edgelark.simcore.kernel.backhaul.backhaul import Path
     from edgelark.simcore.kernel.compute.processor import Processor
+    from edgelark.simcore.kernel.core.hop import Hop
     from edgelark.simcore.kernel.core.resource import Resource, Unit
     from edgelark.simcore.kernel.core.task import TaskState
 
 
 @mypyc_attr(free_list_len=1)
 class PartState(Event):
-    """One part of a job. As an event, it is the end of a link's latency."""
+    """A share of a plain task, a subtask, or the data between two. As an event, it ends a delay."""
 
-    def __init__(self, task: TaskState, index: i64, route: Route, now_ns: i64) -> None:
+    def __init__(self, task: TaskState, index: i64, route: Route, steps: Steps) -> None:
         super().__init__()
+        now_ns = task.flow.clock.now_ns
         self.assign(task, route)
         self.index = index
-        self.sibling: PartState | None = None
+        self.steps = steps
         self.step: i64 = 0
+        self.sibling: PartState | None = None
         self.gone = False  # ended or withdrawn
         self.computed = False
-        self.inbound = False  # counted by the server that it is heading for
+        self.inbound_place: i64 = -1  # among those that are on their way to its processor
         self.event: i64 = 0  # its latest in the trace
-        # Its data between nodes:
-        self.at: Node | None = None
+        # The parts whose data it needs, and those that need its own:
+        self.awaited: i64 = 0
+        self.queued_ns = now_ns  # when the last of them ended
+        self.waited_for: PartState | None = None  # the one that ended last
+        self.followers: list[PartState] | None = None
+        self.is_transfer = False  # it only carries data, and is placed when that is there
+        # The order of a `Schedule`:
+        self.awaits_turn = False
+        self.next_in_turn: list[PartState] | None = None
+        # Its bits between nodes:
         self.bits = 0.0
-        self.path: Path | None = None
-        self.hop: i64 = 0
-        self.losses: i64 = 0
-        self.collided = False  # its present attempt
-        self.backoff_ends_ns: i64 = 0
+        self.hop: Hop | None = None
+        self.is_sent = False  # over that hop's link, so that only the delay is left
         # In a resource. `left` is what remains of `total`, in bits or cycles, as of `paced_ns`.
         self.resource: Resource | None = None
         self.unit: Unit | None = None
@@ -66,47 +73,28 @@ class PartState(Event):
         self.cpu_ns: i64 = 0
         self.downlink_ns: i64 = 0
         self.off_ns: i64 = 0
-        self.cut_off_s = 0.0  # in a graph, which counts that of one chain
+        self.cut_off_s = 0.0  # within those
 
     def assign(self, task: TaskState, route: Route) -> None:
         self.task = task
         self.route = route
+        self.share = route.share  # of its task's cycles
         self.size_bits = task.size_bits * route.share
         self.cycles = task.cycles * route.share
+        self.at = task.node  # where its bits are
         self.handovers = task.node.attachment.handovers  # by the time that it was placed
 
     def happen(self) -> None:
-        self.task.flow.router.land(self)
+        self.task.router.land(self)
+
+    def host(self) -> Node:
+        return self.route.host or self.task.node
 
     def processor(self) -> Processor | None:
-        host = self.route.host
-        return self.task.node.processor if host is None else host.processor
+        return self.host().processor
 
-    def is_unbound(self) -> bool:
-        """Say whether it is for `serving`, on a device that has no station yet."""
-        host = self.route.host
-        return host is not None and host.is_unbound
-
-    def await_station(self) -> bool:
-        """Wait outside any queue, if it is unbound. Return whether it does."""
-        if self.is_unbound():
-            self.stage = words.UPLINK_WAIT
-        return self.is_unbound()
-
-    def awaits_station(self) -> bool:
-        return self.stage == words.UPLINK_WAIT and self.resource is None and not self.gone
-
-    def stop_awaiting_station(self, now_ns: i64) -> None:
-        self.add_cut_off(self.spend(now_ns))
-        self.stage = words.HELD
-
-    def add_cut_off(self, elapsed_ns: i64) -> None:
-        """A task's time without a station is the mean of its parts', or that of a graph's chain."""
-        task = self.task
-        if task.graph is not None:
-            self.cut_off_s += to_s(elapsed_ns)
-        elif task.routes is not None:
-            task.cut_off_s += to_s(elapsed_ns) / float(len(task.routes.routes))
+    def is_inbound(self) -> bool:
+        return self.inbound_place >= 0
 
     def computed_share(self) -> float:
         resource = self.resource
@@ -114,9 +102,23 @@ class PartState(Event):
             return 1.0 - resource.remaining(self) / self.total
         return 1.0 if self.gone or self.computed else 0.0
 
-    def take_over(self, earlier: PartState, now_ns: i64) -> None:
-        """Go on from the stage times of a part that has ended. The time since counts as held."""
-        self.stage, self.since_ns = words.HELD, now_ns
+    def lead_to(self, follower: PartState) -> None:
+        if self.followers is None:
+            self.followers = []
+        self.followers.append(follower)
+
+    def receive(self, earlier: PartState, now_ns: i64) -> None:
+        """A part that it awaits has ended. With the last, it goes on from their stage times."""
+        latest = self.waited_for
+        if latest is None or earlier.since_ns >= latest.since_ns:
+            latest = self.waited_for = earlier
+        self.awaited -= 1
+        if not self.awaited:
+            self._take_over(latest, now_ns)
+
+    def _take_over(self, earlier: PartState, now_ns: i64) -> None:
+        """So the part that ends a task has the times of its whole chain. A gap counts as held."""
+        self.stage, self.since_ns, self.queued_ns = words.HELD, now_ns, now_ns
         self.held_ns = earlier.held_ns + now_ns - earlier.since_ns
         self.uplink_wait_ns = earlier.uplink_wait_ns
         self.uplink_ns = earlier.uplink_ns
@@ -126,6 +128,22 @@ class PartState(Event):
         self.downlink_ns = earlier.downlink_ns
         self.off_ns = earlier.off_ns
         self.cut_off_s = earlier.cut_off_s
+
+    def awaits_station(self) -> bool:
+        """Say whether it waits outside any queue, for `serving` to be bound."""
+        return self.stage == words.UPLINK_WAIT and self.resource is None and not self.gone
+
+    def add_cut_off(self, elapsed_ns: i64) -> None:
+        """A task's time without a station is the mean of its shares', or that of its last chain."""
+        self.cut_off_s += to_s(elapsed_ns)
+        self.task.cut_off_s += to_s(elapsed_ns) / float(self.task.shares)
+
+    def stop_idling(self, now_ns: i64) -> None:
+        """Book the time of a part that is in no resource."""
+        if self.awaits_station():
+            self.add_cut_off(now_ns - self.since_ns)
+        self.spend(now_ns)
+        self.stage = words.HELD
 
     def spend(self, now_ns: i64) -> i64:
         """Book the time since the last change to the present stage, and return it."""

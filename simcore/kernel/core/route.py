@@ -1,4 +1,4 @@
-"""A plan as the kernel holds it: a route for each part, and each route a list of steps."""
+"""A plan as the kernel holds it: a route for each part, and the steps that parts go through."""
 
 from __future__ import annotations
 
@@ -12,13 +12,11 @@ from edgelark.simcore.state import State
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.core.forecast import Forecast
-    from edgelark.simcore.kernel.core.graph import Layout, SubtaskState
     from edgelark.simcore.kernel.core.part import PartState
-    from edgelark.simcore.kernel.core.task import TaskState
 
 
 class Step(State):
-    """One stretch of a route. It keeps nothing of a part: all of that is in the `Work`."""
+    """One thing that a part does, such as computing. All parts share it, so it keeps no state."""
 
     def enter(self, part: PartState) -> bool:
         """Begin, and return whether the part is now busy. If not, the next step follows at once."""
@@ -29,85 +27,41 @@ class Step(State):
         return False
 
     def foresee(self, part: PartState, forecast: Forecast) -> None:
-        """Tell what `enter` would ask of which resources. Estimates and loads are made of that."""
-        raise NotImplementedError
+        """Tell what the step would ask of which resources. Estimates and loads are made of that."""
 
 
 @final
 class Steps(State):
-    def __init__(self, steps: list[Step], alike: i64 = 0) -> None:
+    def __init__(self, steps: list[Step]) -> None:
         self.steps = vec[Step](steps)
-        self.alike = alike  # so many at the start are the same for any host
 
 
 @final
 class Route(State):
-    """A checked `Part`. No `host` means the device itself. A setting of 0 is left to the node."""
+    """A checked `Part`: where a share of a task runs, and with which settings.
 
-    def __init__(
-        self,
-        steps: Steps,
-        host: Node | None,
-        share: float = 1.0,
-        via: Node | None = None,
-        power_w: float = 0.0,
-        subcarriers: i64 = 0,
-        frequency_hz: float = 0.0,
-    ) -> None:
-        self.steps = steps
+    No `host` means the task's own node, and a setting of 0 is left to the node.
+    """
+
+    def __init__(self, host: Node | None, share: float = 1.0) -> None:
         self.host = host
         self.share = share
-        self.via = via
-        self.power_w = power_w
-        self.subcarriers = subcarriers
-        self.frequency_hz = frequency_hz
+        self.via: Node | None = None
+        self.power_w = 0.0
+        self.subcarriers: i64 = 0
+        self.frequency_hz = 0.0
+        self.choices: i64 = 0  # that its settings make
 
     def target(self) -> str:
         return "local" if self.host is None else self.host.name
 
-    def to(self, host: Node) -> Route:
-        return Route(
-            self.steps,
-            host,
-            self.share,
-            self.via,
-            self.power_w,
-            self.subcarriers,
-            self.frequency_hz,
-        )
+    def is_unbound(self) -> bool:
+        """Say whether it is for `serving`, on a device that has no station yet."""
+        return self.host is not None and self.host.is_unbound
 
-    def with_settings(self, power_w: float, subcarriers: i64, frequency_hz: float) -> Route:
-        return Route(
-            self.steps, self.host, self.share, self.via, power_w, subcarriers, frequency_hz
-        )
-
-
-@final
-class CheckedPlan(State):
-    """A checked plan."""
-
-    def __init__(self, routes: list[Route], target: str, code: i64, plan: object) -> None:
-        self.routes = vec[Route](routes)
-        self.target = target
-        self.code = code  # of `target` in the task log
-        self.plan = plan  # as an agent would give it
-        self.is_unbound = False  # a part is for `serving`, and its device has no station
-        self.choices: i64 = 0  # that it makes, beside its targets
-        self.layout: Layout | None = None  # of a graph, whose one route only stands in
-
-
-class Decider(State):
-    """Whoever places a device's tasks."""
-
-    def __init__(self) -> None:
-        self.places_subtasks = False
-
-    def decide(self, task: TaskState) -> None:
-        raise NotImplementedError
-
-    def decide_subtask(self, task: TaskState, subtask: SubtaskState) -> None:
-        """A subtask that its task's plan left out is ready."""
-        raise NotImplementedError
-
-    def notify(self, task: TaskState) -> None:
-        """A task has ended."""
+    def copy(self) -> Route:
+        """Return one to change. Many parts may share this one."""
+        route = Route(self.host, self.share)
+        route.via, route.power_w, route.subcarriers = self.via, self.power_w, self.subcarriers
+        route.frequency_hz, route.choices = self.frequency_hz, self.choices
+        return route

@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.graph import NOT_YET, GraphState
+from edgelark.simcore.kernel.core.graph import NOT_YET, GraphState, SubtaskState
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.state import State
@@ -26,43 +26,42 @@ class SubtaskLog(State):
         self.whole = vec[i64]()  # row after row
         self.cycles = vec[float]()
 
-    def record(self, state: TaskState, task: GraphState, last: PartState | None) -> None:
+    def record(self, task: TaskState, graph: GraphState, last: PartState | None) -> None:
         if not self.is_kept:
             return
-        rows, first = self.whole, len(self.whole)
-        for subtask in task.subtasks:
-            site, part, host = subtask.site, subtask.part, UNPLACED
-            if site is not None:
-                host = LOCAL if site.host is None else site.host.row
-            wait_ns: i64 = 0
-            cpu_ns: i64 = 0
-            if part is not None and subtask.queued_ns != NOT_YET:
-                wait_ns = part.cpu_wait_ns - subtask.earlier_wait_ns
-                cpu_ns = part.cpu_ns - subtask.earlier_cpu_ns
-            rows = append(append(append(rows, state.id), state.flow.index), subtask.index)
-            rows = append(append(append(append(rows, state.status), host), subtask.waited_for), 0)
-            rows = append(
-                append(append(rows, subtask.placed_ns), subtask.ready_ns), subtask.queued_ns
-            )
-            rows = append(
-                append(append(append(rows, subtask.end_ns), state.end_ns), wait_ns), cpu_ns
-            )
-            cycles = task.amounts.values[subtask.index] if site is None else subtask.cycles
-            self.cycles = append(self.cycles, cycles)
-        index = NOT_YET if last is None else _last_subtask(task, last.index)
-        while index != NOT_YET:
-            rows[first + index * _WIDTH + _CRITICAL] = 1
-            index = task.subtasks[index].waited_for
-        self.whole = rows
+        first = len(self.whole)
+        for subtask in graph.subtasks:
+            self._add(task, graph, subtask)
+        while last is not None:
+            if last.index < graph.shape.size:
+                self.whole[first + last.index * _WIDTH + _CRITICAL] = 1
+            last = last.waited_for
+
+    def _add(self, task: TaskState, graph: GraphState, subtask: SubtaskState) -> None:
+        index, part = subtask.listed.index, subtask.part
+        host, waited_for, queued_ns, cycles = (
+            UNPLACED,
+            NOT_YET,
+            NOT_YET,
+            graph.amounts.values[index],
+        )
+        wait_ns: i64 = 0
+        cpu_ns: i64 = 0
+        if part is not None:
+            host, cycles = LOCAL if part.route.host is None else part.route.host.row, part.cycles
+            earlier = part.waited_for
+            if earlier is not None:
+                waited_for = graph.shape.last_subtask(earlier.index)
+            if not part.awaited:  # its times then include those of its chain
+                queued_ns = part.queued_ns
+                wait_ns = part.cpu_wait_ns - (i64(0) if earlier is None else earlier.cpu_wait_ns)
+                cpu_ns = part.cpu_ns - (i64(0) if earlier is None else earlier.cpu_ns)
+        rows = append(append(append(self.whole, task.id), task.flow.index), index)
+        rows = append(append(append(append(rows, task.status), host), waited_for), 0)
+        rows = append(append(append(rows, subtask.placed_ns), subtask.ready_ns), queued_ns)
+        rows = append(append(append(append(rows, subtask.end_ns), task.end_ns), wait_ns), cpu_ns)
+        self.whole, self.cycles = rows, append(self.cycles, cycles)
 
 
 _WIDTH: Final[i64] = len(COLUMNS)
 _CRITICAL: Final[i64] = COLUMNS.index("critical")
-
-
-def _last_subtask(task: GraphState, part: i64) -> i64:
-    """Return the last subtask on a part's chain. An input has none before it."""
-    size = task.graph.size
-    if part >= 3 * size:
-        return task.graph.edges[part - 3 * size].source
-    return NOT_YET if size <= part < 2 * size else part % size

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, final
 
 from mypy_extensions import i64, mypyc_attr
 
 from edgelark.simcore import vocabulary as words
-from edgelark.simcore.kernel.core.graph import GraphState
+from edgelark.simcore.kernel.core.graph import GraphState, SubtaskState
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.route import CheckedPlan
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.state import State
@@ -29,10 +28,6 @@ class Dispatcher(State):
         """Take a part through its steps, from its present one, until it is busy."""
         raise NotImplementedError
 
-    def complete(self, task: TaskState, last: PartState) -> None:
-        """A task's last part has ended."""
-        raise NotImplementedError
-
     def resume(self, part: PartState) -> None:
         """A part has left its resource, served."""
         raise NotImplementedError
@@ -48,8 +43,25 @@ class Dispatcher(State):
     def drop(self, tasks: list[TaskState], reason: str) -> None:
         raise NotImplementedError
 
-    def tasks_of(self, device: Node) -> list[TaskState]:
+    def tasks_of(self, node: Node) -> list[TaskState]:
         raise NotImplementedError
+
+
+class Decider(State):
+    """Whoever places a flow's tasks."""
+
+    def __init__(self) -> None:
+        self.places_subtasks = False
+
+    def decide(self, task: TaskState) -> None:
+        raise NotImplementedError
+
+    def decide_subtask(self, task: TaskState, subtask: SubtaskState) -> None:
+        """A subtask that its task's plan left out is ready."""
+        raise NotImplementedError
+
+    def notify(self, task: TaskState) -> None:
+        """A task has ended."""
 
 
 class Follower(State):
@@ -58,15 +70,20 @@ class Follower(State):
         raise NotImplementedError
 
 
+@final
 @mypyc_attr(free_list_len=1)
 class TaskState(Event):
     """As an event, it is its own deadline."""
 
-    def __init__(self, flow: Flow, size_bits: float, cycles: float, deadline_s: float) -> None:
+    def __init__(
+        self, flow: Flow, node: Node, size_bits: float, cycles: float, deadline_s: float
+    ) -> None:
         super().__init__()
         self.flow = flow
-        self.node: Node = flow.node
+        self.node = node  # its owner
+        self.router = flow.router
         self.id: i64 = -1
+        self.is_counted = False  # as a user's task is, and a cache's fetch is not
         self.twin: i64 = 0  # how many of its flow came before it at the same instant
         self.arrival_ns: i64 = flow.clock.now_ns
         self.due_ns: i64 = min(self.arrival_ns + to_ns(deadline_s), NEVER)
@@ -78,38 +95,41 @@ class TaskState(Event):
         self.download_bits = 0.0
         self.service: i64 = -1
         self.attributes: dict[str, Any] | None = None  # None only if it has no service either
+        self.graph: GraphState | None = None  # its subtasks, if it has any
+        self.follower: Follower | None = None
+        # Its outcome:
         self.status: i64 = words.UNFINISHED
         self.reason: i64 = 0
         self.energy_j = 0.0
         self.cut_off_s = 0.0
         self.lost_attempts: i64 = 0
-        self.kept_share = 0.0  # computed by earlier parts, and left out of the present ones
         self.progress = 0.0  # at its drop
         self.event: i64 = 0  # its arrival in the trace, and then its end
-        self.routes: CheckedPlan | None = None
-        self.first: PartState | None = None  # of its parts
+        # Its plan:
+        self.target = ""
+        self.shares: i64 = 0  # into how many parts it is split; 0 until it is placed
+        self.first: PartState | None = None  # of its parts, the newest first
         self.open_parts: i64 = 0
-        self.follower: Follower | None = None
-        self.graph: GraphState | None = None
+        self.kept_share = 0.0  # computed by earlier parts, and left out of the present ones
 
     def happen(self) -> None:
-        self.flow.router.expire(self)
+        self.router.expire(self)
 
-    def open_parts_list(self) -> list[PartState]:
+    def parts(self) -> list[PartState]:
+        """Return those of its present plan that have been placed, ended or not."""
         found: list[PartState] = []
         part = self.first
         while part is not None:
-            if not part.gone:
-                found.append(part)
+            found.append(part)
             part = part.sibling
         return found
 
+    def unended_parts(self) -> list[PartState]:
+        return [part for part in self.parts() if not part.gone]
+
     def computed_share(self) -> float:
         """Return the share of its cycles that are done."""
-        if self.graph is not None:
-            return self.graph.computed_share()
-        share, part = self.kept_share, self.first
-        while part is not None:
-            share += part.route.share * part.computed_share()
-            part = part.sibling
+        share = self.kept_share
+        for part in self.parts():
+            share += part.share * part.computed_share()
         return min(share, 1.0)

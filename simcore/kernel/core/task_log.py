@@ -112,7 +112,7 @@ class TaskLog(State):
     def record(self, task: TaskState, last: PartState | None) -> None:
         """Keep a task that has ended, with the stage times of the part that decided its fate."""
         task.flow.tally.add(task)
-        target = i64(0) if task.routes is None else task.routes.code
+        target = self.code(task.target)
         self.digest ^= outcome_bits(
             task.id,
             task.flow.index,

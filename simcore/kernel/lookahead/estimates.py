@@ -1,23 +1,16 @@
 """What a plan would cost, judged from the present alone."""
 
-from typing import cast, final
+from typing import final
 
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.graph import Site, SubtaskState
 from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.resource import Context
-from edgelark.simcore.kernel.core.route import CheckedPlan, Route
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
-from edgelark.simcore.kernel.routing.graph_forecast import (
-    GraphForecast,
-    Leg,
-    graph_legs,
-    subtask_legs,
-)
-from edgelark.simcore.kernel.routing.graph_steps import Ways
+from edgelark.simcore.kernel.routing.graph_forecast import GraphForecast, Leg, legs_of
 from edgelark.simcore.kernel.routing.itinerary import Itinerary, Stage
 from edgelark.simcore.kernel.routing.rehearsal import Rehearsal
 from edgelark.simcore.state import Constant, State
@@ -45,7 +38,8 @@ class Weights(Constant):
 
 
 def foresee(part: PartState, forecast: Forecast) -> None:
-    for step in part.route.steps.steps:
+    forecast.at = None
+    for step in part.steps.steps:
         step.foresee(part, forecast)
 
 
@@ -68,22 +62,14 @@ class Estimator(State):
         self.trace = context.trace
         self.weights = weights
         self.alone = Forecast()
-        self.sent = Forecast()  # up to where the servers' routes part
-        self.is_sent = False  # whether that is of the task at hand
         self.probe: PartState | None = None  # serves each plan of one part
-        self.ways: Ways | None = None  # if a flow has a graph
         self.cost = 0.0
         self.delay_s = 0.0
         self.energy_j = 0.0
         self.on_time = False
 
     def estimate(self, task: TaskState, plan: CheckedPlan) -> None:
-        self.is_sent = False
         self._judge(task, self._forecast(task, plan), plan.target)
-
-    def estimate_subtask(self, task: TaskState, subtask: SubtaskState, site: Site) -> None:
-        legs = subtask_legs(cast(Ways, self.ways), task, subtask, site)
-        self._judge(task, _played(legs), site.compute.target())
 
     def _judge(self, task: TaskState, forecast: Forecast, target: str) -> None:
         supply = task.node.supply
@@ -107,7 +93,6 @@ class Estimator(State):
         The plans differ only in their hosts, so the upload is foreseen once.
         """
         best, cost, delay_s = plans[0], 0.0, 0.0
-        self.is_sent = False
         for plan in plans:
             self._judge(task, self._forecast(task, plan), plan.target)
             if plan is best or self.cost < cost or (self.cost == cost and self.delay_s < delay_s):
@@ -119,39 +104,26 @@ class Estimator(State):
         itinerary, supply = Itinerary(), task.node.supply
         if supply is not None and not supply.on:
             itinerary.stages.append(Stage("off", task.node.name, 0.0, supply.delay_s(0.0, 0.0)))
-        foresee(self._probe(task, plan.routes[0]), itinerary)
+        foresee(self._probe(task, plan), itinerary)
         return itinerary.stages
 
-    def _probe(self, task: TaskState, route: Route) -> PartState:
-        probe = self.probe or PartState(task, 0, route, task.arrival_ns)
+    def _probe(self, task: TaskState, plan: CheckedPlan) -> PartState:
+        probe = self.probe or PartState(task, 0, plan.routes[0], plan.steps)
         self.probe = probe
-        probe.assign(task, route)
+        probe.assign(task, plan.routes[0])
         return probe
 
-    def _alone(self, part: PartState) -> Forecast:
-        alone, steps, alike = self.alone, part.route.steps.steps, part.route.steps.alike
-        if alike and self.is_sent:
-            alone.start_from(self.sent)
-        else:
-            alone.time_s = alone.active_s = alone.energy_j = alone.server_j = 0.0
-            for index in range(alike):
-                steps[index].foresee(part, alone)
-            if alike:
-                self.sent.start_from(alone)
-                self.is_sent = True
-        for index in range(alike, len(steps)):
-            steps[index].foresee(part, alone)
-        return alone
-
     def _forecast(self, task: TaskState, plan: CheckedPlan) -> Forecast:
-        if plan.layout is not None:
-            return _played(graph_legs(cast(Ways, self.ways), task, plan.layout))
-        routes = plan.routes
-        if len(routes) == 1:
-            return self._alone(self._probe(task, routes[0]))
+        if task.graph is not None:
+            return _played(legs_of(plan.parts(task)))
+        if plan.has_one_part():
+            alone = self.alone
+            alone.time_s = alone.active_s = alone.energy_j = alone.server_j = 0.0
+            foresee(self._probe(task, plan), alone)
+            return alone
         rehearsal = Rehearsal()
-        for index in range(len(routes)):
+        for part in plan.parts(task):
             rehearsal.add_part()
-            foresee(PartState(task, index, routes[index], task.arrival_ns), rehearsal)
+            foresee(part, rehearsal)
         rehearsal.play()
         return rehearsal

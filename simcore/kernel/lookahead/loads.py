@@ -15,7 +15,6 @@ from edgelark.simcore.kernel.lookahead.estimates import foresee
 from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.kernel.radio.transmitter import Transmitter
-from edgelark.simcore.kernel.routing.graph_forecast import graph_legs
 
 
 @final
@@ -48,15 +47,10 @@ class Loads(Forecast):
         return True
 
     def _parts(self, task: TaskState, plan: object) -> list[PartState]:
-        source, graphs = task.flow.graphs, self.plans.graphs
+        source = task.flow.graphs
         if source is not None:
             source.give(task, source.graph.mean)
-        routes = self.plans.check(task, plan)
-        if graphs is not None and routes.layout is not None:
-            return [leg.part for leg in graph_legs(graphs.ways, task, routes.layout)]
-        return [
-            PartState(task, index, routes.routes[index], 0) for index in range(len(routes.routes))
-        ]
+        return self.plans.check(task, plan).parts(task)
 
     def use(
         self,

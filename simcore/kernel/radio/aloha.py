@@ -6,6 +6,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock
+from edgelark.simcore.kernel.radio.attempts import Attempts
 from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, TransferState
 
 _ROUND: Final = 100  # attempts, over which the share of collisions is taken
@@ -42,7 +43,7 @@ class Aloha(Medium):
         # Only time that has passed counts, so attempts that touch at an instant do not overlap.
         if self.sending.size > 1 and self.clock.now_ns > self.judged_ns:
             for transfer in self.sending.members():
-                transfer.carried().collided = True
+                cast(Attempts, transfer.attempts).collided = True
         self.judged_ns = self.clock.now_ns
 
     def note_attempt(self, collided: bool) -> None:

@@ -29,7 +29,7 @@ def whole_codewords(codewords: float, per_s: float) -> float:
 
 
 @final
-class Attempt(State):
+class Codewords(State):
     """Counts the codewords of one attempt, as its rate and its subcarriers change."""
 
     def __init__(self) -> None:

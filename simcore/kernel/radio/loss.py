@@ -56,14 +56,14 @@ class Loss(Constant):
         first, retry = 1.0 - kept * (1.0 - first_collides), 1.0 - kept * (1.0 - retry_collides)
         return 1.0 + first * _mean_attempts(retry, self.retries)
 
-    def strikes(self, part: PartState, codewords: float) -> bool:
-        return self.probability > 0.0 and uniform(_key(part), part.losses) < self.chance(codewords)
+    def strikes(self, part: PartState, lost: i64, codewords: float) -> bool:
+        return self.probability > 0.0 and uniform(_key(part), lost) < self.chance(codewords)
 
-    def backoff_ns(self, part: PartState) -> i64:
+    def backoff_ns(self, part: PartState, lost: i64) -> i64:
         """Return the pause after the attempt that has just been lost."""
         if self.backoff is None:
             return 0
-        return to_ns(self.backoff.draw(bits(_key(part), _BACKOFFS), part.losses - 1))
+        return to_ns(self.backoff.draw(bits(_key(part), _BACKOFFS), lost - 1))
 
     def paused_s(self, attempts: float) -> float:
         """Return the mean time between so many attempts."""

@@ -14,6 +14,7 @@ from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource, Unit
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
+from edgelark.simcore.kernel.radio.attempts import Attempts
 from edgelark.simcore.state import State
 
 # The rate of a transfer that sends in vain. At 0 it would count as waiting, and draw no power.
@@ -28,6 +29,7 @@ class TransferState(Unit):
         super().__init__(resource)
         self.station: Node | None = None
         self.medium: Medium | None = None  # None while it is paused or cut off
+        self.attempts: Attempts | None = None  # of its part, if that can be lost
         self.cut_off_ns: i64 = -1  # since when it has waited for a station
         self.entry: i64 = 0
         self.waits = False

@@ -8,12 +8,13 @@ import math
 from typing import Final, cast, final
 
 from edgelark.simcore.kernel.core.claim import Claim
-from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit, is_drained
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS
+from edgelark.simcore.kernel.radio.hardware import Hardware
+from edgelark.simcore.kernel.radio.loss import Loss
 from edgelark.simcore.kernel.radio.medium import Medium, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
@@ -21,6 +22,7 @@ from edgelark.simcore.vocabulary import DOWNLINK
 
 _KIND: Final = Kind("downlink", "downlink", BACKHAUL_ENDS, (DOWNLINK, DOWNLINK), False)
 _POWERED: Final = Kind("downlink", "downlink", BACKHAUL_ENDS, (DOWNLINK, DOWNLINK), True)
+_STATION: Final = Hardware(math.inf, 0.0, 1, 0.0, Loss(0.0, 0))
 
 
 def chosen_way_down(part: PartState) -> Node | None:
@@ -31,10 +33,10 @@ def chosen_way_down(part: PartState) -> Node | None:
 
 @final
 class Receiver(Transceiver):
-    def __init__(self, context: Context, node: str, power_w: float = 0.0) -> None:
-        kind = _POWERED if power_w else _KIND
-        super().__init__(context, node, kind, math.inf, Discipline(Order()))
-        self.power_w = power_w
+    def __init__(self, context: Context, name: str, receiving_w: float = 0.0) -> None:
+        kind = _POWERED if receiving_w else _KIND
+        super().__init__(context, name, kind, _STATION, Discipline(Order()))
+        self.receiving_w = receiving_w
 
     def has_room(self) -> bool:
         return True  # even while it is off, so that a handover finds what waits
@@ -60,7 +62,7 @@ class Receiver(Transceiver):
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         if self.slots is not None and self.slots.defers(part, cast(Unit, part.unit), rate, 0.0):
             return
-        if self.power_w == 0.0:
+        if self.receiving_w == 0.0:
             power_w = 0.0
         elif (rate == 0.0) == (part.rate == 0.0):
             power_w = part.power_w
@@ -70,7 +72,7 @@ class Receiver(Transceiver):
 
     def release(self, part: PartState) -> None:
         super().release(part)
-        if self.power_w != 0.0:
+        if self.receiving_w != 0.0:
             self._share_power(part, False)
 
     def divide(self, claims: list[Claim]) -> None:
@@ -87,7 +89,7 @@ class Receiver(Transceiver):
         others = [each for each in running if each.rate and each is not part and not each.gone]
         if self.slots is not None:  # those that end at this instant draw no more
             others = [w for w in others if cast(Unit, w.unit).due_ns != self.clock.now_ns]
-        share_w = self.power_w / max(len(others) + int(receives), 1)
+        share_w = self.receiving_w / max(len(others) + int(receives), 1)
         cause = self.trace.cause
         for other in others:
             if other.power_w != share_w:
@@ -98,13 +100,11 @@ class Receiver(Transceiver):
     def chosen_station(self, part: PartState) -> Node | None:
         return chosen_way_down(part)
 
+    def receiver_by(self, part: PartState, station: Node) -> Node:
+        return part.task.node
+
+    def drawn_w(self, radiated_w: float) -> float:
+        return self.receiving_w
+
     def medium_at(self, station: Node) -> Medium:
         return station.downlink
-
-    def foresee(self, part: PartState, bits: float, forecast: Forecast) -> None:
-        station = self.station_for(part)
-        ready_s, rate_bps = station.downlink.outlook(part.task.node, station, 0.0, 0)
-        ready_s += self.resumes_s(part) if station.up else math.inf
-        alone_s = bits / rate_bps
-        energy_j = self.power_w * alone_s if self.power_w else 0.0
-        forecast.use(self, part, bits, ready_s, alone_s, energy_j)

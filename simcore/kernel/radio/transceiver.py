@@ -1,15 +1,29 @@
-"""A device's end of the radio: a resource whose links draw their rate from a station's medium."""
+"""A device's end of a radio, in either direction.
 
+Each of its links carries one part, at the rate that a station's medium gives it. A transfer follows
+its device from station to station, waits while there is none, and is sent again if it is lost.
+`Transmitter` and `Receiver` say only which station and medium that is, and what is drawn.
+"""
+
+import math
 from typing import cast
 
+from mypy_extensions import i64
+
 from edgelark.simcore.kernel.core.claim import Claim
+from edgelark.simcore.kernel.core.forecast import Forecast, held_s
+from edgelark.simcore.kernel.core.hop import Hop, Link
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.resource import Resource, Unit
+from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit
 from edgelark.simcore.kernel.events.clock import to_s
+from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.stopwatch import Stopwatch
-from edgelark.simcore.kernel.radio.medium import Medium, TransferState
+from edgelark.simcore.kernel.radio.attempts import Attempts
+from edgelark.simcore.kernel.radio.codewords import Code, Codewords, whole_codewords
+from edgelark.simcore.kernel.radio.hardware import Hardware
+from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.own_interference import slow_down
 
@@ -22,7 +36,26 @@ def hindrance(part: PartState, station: Node, chosen: bool) -> str:
     return "handover" if not chosen and device.now_ns() < device.attachment.resumes_ns else ""
 
 
-class Transceiver(Resource):
+class Transceiver(Link):
+    """`hardware` is the sender's: the device's own on the way up, a station's on the way down."""
+
+    def __init__(
+        self, context: Context, name: str, kind: Kind, hardware: Hardware, discipline: Discipline
+    ) -> None:
+        super().__init__(context, name, kind, hardware.links, discipline)
+        self.hardware = hardware
+        self.subcarriers = hardware.subcarriers
+        self.power_w = hardware.power_range_w(hardware.subcarriers)[1]
+        self.lost_attempts: i64 = 0
+        self.attempts: dict[PartState, Attempts] | None = {} if hardware.loss.is_possible else None
+        self.own_hop: Hop | None = None  # until it is first needed
+        # An agent asks the same of a medium for each of its targets, so the last answers are kept:
+        self.known_sinr = self.known_rate_bps = 0.0
+        self.width_question: tuple[float, float, i64] = (0.0, 0.0, 0)
+        self.useful_width: i64 = 0
+
+    # What the directions differ in:
+
     def chosen_station(self, part: PartState) -> Node | None:
         """Return the station that the part's own `via` gives it, if it does."""
         raise NotImplementedError
@@ -30,11 +63,38 @@ class Transceiver(Resource):
     def medium_at(self, station: Node) -> Medium:
         raise NotImplementedError
 
-    def connect(self, part: PartState, transfer: TransferState, medium: Medium) -> None:
-        medium.join(transfer)
+    def receiver_by(self, part: PartState, station: Node) -> Node:
+        """Return the node that gets a part's bits, given the station at the other end."""
+        raise NotImplementedError
+
+    def asked_w(self, part: PartState) -> float:
+        return self.power_w
+
+    def asked_subcarriers(self, part: PartState) -> i64:
+        return self.subcarriers
+
+    def is_paused(self, part: PartState) -> bool:
+        return False
+
+    def drawn_w(self, radiated_w: float) -> float:
+        """Return what the device draws for one transfer."""
+        return self.hardware.drawn_w(radiated_w)
+
+    # What they share:
+
+    def hop(self) -> Hop:
+        if self.own_hop is None:
+            self.own_hop = Hop(self, None, None)
+        return self.own_hop
+
+    def receiver(self, part: PartState) -> Node:
+        return self.receiver_by(part, self.station_for(part))
 
     def new_unit(self) -> Unit:
-        return TransferState(self)
+        transfer, own = TransferState(self), self.hardware
+        transfer.efficiency, transfer.circuit_w = own.efficiency, own.circuit_w
+        transfer.own_rate_bps = own.rate_bps
+        return transfer
 
     def station_for(self, part: PartState) -> Node:
         # Plans are checked before they are placed, so there is a station.
@@ -45,6 +105,8 @@ class Transceiver(Resource):
 
     def serve(self, part: PartState) -> None:
         transfer = cast(TransferState, part.unit)
+        if self.attempts is not None:
+            transfer.attempts = self.attempts.setdefault(part, Attempts())
         chosen = self.chosen_station(part)
         station = transfer.station = chosen or cast(Node, part.task.node.station)
         why = hindrance(part, station, chosen is not None)
@@ -58,6 +120,8 @@ class Transceiver(Resource):
 
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         super().pace(part, rate, power_w, why)
+        if self.attempts is not None and self.hardware.loss.code is not None:
+            self._end_with_codeword(part, self.attempts[part].codewords, self.hardware.loss.code)
         transfer = cast(TransferState, part.unit)
         if transfer.is_pooled:  # only its power has changed, and the pool still times its end
             transfer.due_ns = NEVER
@@ -70,11 +134,35 @@ class Transceiver(Resource):
 
     def release(self, part: PartState) -> None:
         transfer = cast(TransferState, part.unit)
-        medium = transfer.medium
-        if medium is not None:
-            medium.leave(transfer)
+        if transfer.medium is not None:
+            transfer.medium.leave(transfer)
         else:
             self._book_cut_off(part, transfer)
+        if transfer.attempts is not None:
+            transfer.attempts.codewords.go_on(self.clock.now_ns, 0.0)
+
+    def withdraw(self, part: PartState) -> None:
+        super().withdraw(part)
+        if self.attempts is not None:
+            self.attempts.pop(part, None)
+
+    def finish(self, part: PartState) -> None:
+        transfer = cast(TransferState, part.unit)
+        attempts, medium = transfer.attempts, transfer.medium
+        if attempts is not None:
+            if medium is None and not transfer.is_drained:  # its backoff has ended
+                self.trace.cause = part.event
+                self.serve(part)
+                return
+            if medium is not None:
+                medium.judge()
+                medium.note_attempt(attempts.collided)
+            codewords = attempts.codewords.needed
+            if attempts.collided or self.hardware.loss.strikes(part, attempts.lost, codewords):
+                self._lose(part, transfer, attempts)
+                return
+        part.at = self.receiver_by(part, transfer.peer())
+        super().finish(part)
 
     def close(self, part: PartState) -> None:
         if part.unit is not None:
@@ -95,6 +183,60 @@ class Transceiver(Resource):
         left_ns = part.task.node.attachment.resumes_ns - self.clock.now_ns
         return to_s(left_ns) if left_ns > 0 and self.chosen_station(part) is None else 0.0
 
+    def reconsider(self) -> None:
+        """Move, pause or resume each transfer as its station now asks. It keeps its progress."""
+        for part in self.running.members():
+            if self.on and self.is_misplaced(part):
+                self.release(part)
+                self.serve(part)
+
+    def ask(self, part: PartState, transfer: TransferState) -> bool:
+        """Note what a transfer asks for, and return whether that has changed."""
+        power_w, width = self.asked_w(part), self.asked_subcarriers(part)
+        changed = power_w != transfer.asked_w or width != transfer.asked_subcarriers
+        transfer.asked_w, transfer.asked_subcarriers = power_w, width
+        return changed
+
+    def foresee(self, part: PartState, bits: float, forecast: Forecast) -> None:
+        device, station = part.task.node, self.station_for(part)
+        medium = self.medium_at(station)
+        power_w, ready_s, rate_bps = self.asked_w(part), 0.0, 0.0
+        width = self.asked_subcarriers(part)
+        if station.up and not self.is_paused(part):
+            ready_s, rate_bps = medium.outlook(device, station, power_w, width)
+            rate_bps = self.hardware.rate_bps or rate_bps
+        loss = self.hardware.loss
+        attempts = loss.mean_attempts
+        collides = medium.collision_share
+        if loss.is_possible and self.has_room() and medium.is_jammed(device):
+            attempts = loss.mean_attempts_among(1.0, collides)
+            rate_bps = rate_bps if loss.retries else 0.0
+        elif collides > 0.0:
+            # On clear air only later starts can hit it, which are half of those that would.
+            first = 1.0 - math.sqrt(1.0 - collides) if self.has_room() else collides
+            attempts = loss.mean_attempts_among(first, collides)
+        if rate_bps == 0.0:
+            forecast.use(self, part, bits, 0.0, math.inf, 0.0)
+            return
+        if not self.has_room():
+            ready_s += self.backlog() / rate_bps / self.units
+        attempt_s = bits / rate_bps
+        if loss.code is not None or self.hardware.ties_power_to_width():
+            width = medium.width_for(device, station, power_w, width)
+            power_w = min(power_w, float(width) * self.hardware.max_subcarrier_w)
+        if loss.code is not None and bits > 0.0:
+            per_s = loss.code.per_s(width)
+            codewords = whole_codewords(attempt_s * per_s, per_s)
+            attempt_s, attempts = codewords / per_s, loss.mean_attempts_of(codewords)
+        air_s = attempt_s * attempts
+        alone_s, energy_j = (
+            air_s + loss.paused_s(attempts),
+            self.drawn_w(power_w) * air_s,
+        )
+        if self.slots is not None and attempts > 1.0:  # each attempt takes whole slots
+            alone_s = held_s(self.clock, attempt_s) * attempts + loss.paused_s(attempts)
+        forecast.use(self, part, bits, ready_s + self.resumes_s(part), alone_s, energy_j)
+
     def divide(self, claims: list[Claim]) -> None:
         by_station: dict[Node, list[Claim]] = {}
         for claim in claims:
@@ -104,6 +246,59 @@ class Transceiver(Resource):
             medium.divide(together)
         if len(by_station) > 1 and isinstance(medium, Ofdma) and medium.band.interference.exists():
             slow_down(medium.band, by_station)
+
+    def connect(self, part: PartState, transfer: TransferState, medium: Medium) -> None:
+        self.ask(part, transfer)
+        attempts = transfer.attempts
+        if attempts is not None and attempts.backoff_ends_ns > self.clock.now_ns:
+            self.pace(part, 0.0, 0.0, "backoff")
+            transfer.set(attempts.backoff_ends_ns)
+        elif self.is_paused(part):
+            self.pace(part, 0.0, 0.0, "zero power")
+        else:
+            transfer.power_w = transfer.asked_w
+            medium.join(transfer)
+
+    def _end_with_codeword(self, part: PartState, codewords: Codewords, code: Code) -> None:
+        """Put off the end that `pace` has just set, to that of the last codeword."""
+        transfer, now_ns = cast(TransferState, part.unit), self.clock.now_ns
+        if part.rate == 0.0 or (part.rate == STALLED_BPS and part.left > 0.0):
+            codewords.go_on(now_ns, 0.0)
+            return
+        codewords.go_on(now_ns, code.per_s(len(transfer.subcarriers)))
+        transfer.set(now_ns + duration_ns(codewords.left_s(self.remaining(part) / part.rate)))
+
+    def _lose(self, part: PartState, transfer: TransferState, attempts: Attempts) -> None:
+        loss = self.hardware.loss
+        self.settle(part)
+        attempts.lost += 1
+        part.task.lost_attempts += 1
+        self.lost_attempts += 1
+        self.trace.lost(part, transfer.peer().member.code, attempts.lost, attempts.collided)
+        attempts.collided, attempts.codewords = False, Codewords()
+        if attempts.lost > loss.retries:
+            self.router.drop([part.task], "lost")
+            return
+        part.left, backoff_ns = part.total, loss.backoff_ns(part, attempts.lost)
+        if transfer.is_drained:
+            transfer.is_drained = False
+            if not backoff_ns and transfer.medium is not None and self._may_go_on(part):
+                self.pace(part, transfer.kept_rate, transfer.kept_w, "retry")
+                return
+        if backoff_ns or part.rate == 0.0:
+            attempts.backoff_ends_ns = self.clock.step_end_ns(self.clock.now_ns, backoff_ns)
+            self.release(part)
+            if self.on:
+                self.serve(part)
+            else:
+                self.pace(part, 0.0, 0.0, "off")
+        else:
+            self.pace(part, part.rate, part.power_w, "retry")
+
+    def _may_go_on(self, part: PartState) -> bool:
+        """Say whether all is as it was when a part that has held its link stopped sending."""
+        changed = self.ask(part, cast(TransferState, part.unit))
+        return not (changed or self.is_misplaced(part) or self.is_paused(part))
 
     def _book_cut_off(self, part: PartState, transfer: TransferState) -> None:
         if transfer.cut_off_ns >= 0:

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from heapq import heappop, heappush, heapreplace
-from typing import cast, final
+from typing import final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.core.forecast import Forecast, slotted_ready_s, step_end_s
-from edgelark.simcore.kernel.core.graph import GraphState, Layout, Site, SubtaskState
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
-from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
-from edgelark.simcore.kernel.routing.graph_steps import Ways, computing
 from edgelark.simcore.state import State
 
 
@@ -45,60 +41,16 @@ class Leg(State):
         self.next: list[Leg] = []
 
 
-def graph_legs(ways: Ways, state: TaskState, layout: Layout) -> list[Leg]:
-    """Return the legs of a whole graph, from its start."""
-    task = cast(GraphState, state.graph)
-    listed_subtasks, sites, legs = task.graph.listed_subtasks, [], []
-    for listed in listed_subtasks:
-        site = layout.sites[listed.index]
-        if site is None:
-            raise ImpossibleAction(f'an estimate needs a Part for "{listed.name}" too.')
-        sites.append(site)
-        legs.append(Leg(computing(state, task, listed, site)))
-    for listed in listed_subtasks:
-        leg, site = legs[listed.index], sites[listed.index]
-        _link(legs, None, ways.input(state, task, listed, site), leg)
-        for edge in listed.edges_out:
-            bits = task.amounts.values[edge.part]
-            transfer = ways.edge(state, edge.part, bits, site, sites[edge.target])
-            _link(legs, leg, transfer, legs[edge.target])
-        _link(legs, leg, ways.output(state, task, listed, site), None)
-    for first, followers in layout.followers.items():
-        for later in followers:
-            _link(legs, legs[first], None, legs[later])
-    return legs
-
-
-def subtask_legs(ways: Ways, state: TaskState, subtask: SubtaskState, site: Site) -> list[Leg]:
-    """Return the legs of a ready subtask: its data, itself, and what it can send on at once."""
-    task, listed = cast(GraphState, state.graph), subtask.listed
-    leg, values = Leg(computing(state, task, listed, site)), task.amounts.values
-    legs = [leg]
-    _link(legs, None, ways.input(state, task, listed, site), leg)
-    for edge in listed.edges_in:
-        source = task.subtasks[edge.source]
-        if source.site is None or source.end_ns < 0:
-            raise ImpossibleAction(
-                f'"{listed.name}" has no estimate until "{source.listed.name}" has ended.'
-            )
-        _link(legs, None, ways.edge(state, edge.part, values[edge.part], source.site, site), leg)
-    for edge in listed.edges_out:
-        target = task.subtasks[edge.target].site
-        if target is not None:
-            _link(legs, leg, ways.edge(state, edge.part, values[edge.part], site, target), None)
-    _link(legs, leg, ways.output(state, task, listed, site), None)
-    return legs
-
-
-def _link(legs: list[Leg], first: Leg | None, transfer: PartState | None, last: Leg | None) -> None:
-    if transfer is not None:
-        between = Leg(transfer)
-        legs.append(between)
-        _link(legs, first, None, between)
-        first = between
-    if first is not None and last is not None:
-        first.next.append(last)
-        last.awaited += 1
+def legs_of(parts: list[PartState]) -> list[Leg]:
+    legs = {part: Leg(part) for part in parts}
+    for part, leg in legs.items():
+        for later in [*(part.followers or []), *(part.next_in_turn or [])]:
+            if later in legs:
+                leg.next.append(legs[later])
+                legs[later].awaited += 1
+    return [leg for leg in legs.values() if not leg.part.is_transfer] + [
+        leg for leg in legs.values() if leg.part.is_transfer
+    ]
 
 
 @final
@@ -142,7 +94,8 @@ class GraphForecast(Forecast):
         due: list[tuple[float, int, Leg]] = []
         for leg in legs:
             self.needs = leg.needs
-            for step in leg.part.route.steps.steps:
+            self.at = None
+            for step in leg.part.steps.steps:
                 step.foresee(leg.part, self)
             if not leg.awaited:
                 due.append((0.0, len(due), leg))

@@ -15,7 +15,6 @@ from edgelark.simcore.kernel.radio.association import Association
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.kernel.routing.serving import Serving
-from edgelark.simcore.kernel.routing.steps import ON_THE_WAY
 
 
 @final
@@ -37,10 +36,10 @@ class Reconnection(Event):
         for part in downlink.running.members():
             if not part.gone and downlink.is_misplaced(part):
                 # What is left sets out again from the station that it was at.
-                part.at, part.event = cast(TransferState, part.unit).station, self.cause
+                part.at, part.event = cast(TransferState, part.unit).peer(), self.cause
                 trace.finished(part)
                 downlink.withdraw(part)
-                part.bits, part.hop = part.left, ON_THE_WAY
+                part.bits, part.hop = part.left, None
                 self.context.router.resume(part)
 
 

@@ -67,7 +67,11 @@ class Itinerary(Forecast):
     ) -> None:
         stage = Stage(resource.kind.label, resource.name, ready_s, alone_s)
         stage.energy_j, stage.places = energy_j, resource.units
-        if 0.0 < ready_s < math.inf and isinstance(resource, Processor) and resource.is_ordered:
+        if (
+            0.0 < ready_s < math.inf
+            and isinstance(resource, Processor)
+            and type(resource.discipline.order) is not Order
+        ):
             _rank(stage, resource, part)
         self.stages.append(stage)
         super().use(resource, part, amount, stage.ready_s, alone_s, energy_j)
@@ -87,7 +91,7 @@ def _rank_of(order: Order, part: PartState, cycles: float) -> float:
 def _rank(stage: Stage, processor: Processor, part: PartState) -> None:
     """Take the work that a new part would overtake out of its wait."""
     order, now_ns = processor.discipline.order, processor.clock.now_ns
-    others = [(each, each.cycles) for each in processor.expected[:_MOST_RANKED] if each.inbound]
+    others = [(each, each.cycles) for each in processor.inbound[:_MOST_RANKED]]
     if processor.waiting is not None:
         heap = processor.waiting.heap
         others += [(heap[at], heap[at].left) for at in range(min(len(heap), _MOST_RANKED))]
@@ -104,6 +108,8 @@ def _rank(stage: Stage, processor: Processor, part: PartState) -> None:
         if due_s >= end_s:
             stage.spare_s = min(stage.spare_s, (due_s - end_s) * processor.units)
         end_s -= cycles / processor.frequency_hz / processor.units
-    ahead: i64 = processor.running.size + processor.waiting_parts + processor.inbound - len(behind)
+    ahead: i64 = (
+        processor.running.size + processor.waiting_parts + len(processor.inbound) - len(behind)
+    )
     is_free = ahead < processor.most_running and processor.on
     stage.ready_s = 0.0 if is_free else max(end_s, 0.0)

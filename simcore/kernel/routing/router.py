@@ -1,19 +1,23 @@
-"""Walks each part through the steps of its route, and ends its task."""
+"""Takes every part through its steps, and ends its task.
 
-from typing import Final, cast, final
+A plan is a set of parts. Those that await no other set out at once, and each of the others when
+the last part that it awaits has ended. A plain task is the smallest case: one part, or several side
+by side. A part is `walk`ed from step to step until one keeps it busy, in a resource or a delay,
+and is `resume`d when that is over.
+"""
 
-from edgelark.simcore.kernel.backhaul.backhaul import crossed_wire
+from typing import Final, final
+
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.route import CheckedPlan
+from edgelark.simcore.kernel.core.plan import CheckedPlan
+from edgelark.simcore.kernel.core.subtask_log import SubtaskLog
 from edgelark.simcore.kernel.core.task import Dispatcher, TaskState
 from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.core.tracer import Tracer
 from edgelark.simcore.kernel.events.clock import DEADLINE, Clock
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
-from edgelark.simcore.kernel.routing.graph_router import GraphRouter
-from edgelark.simcore.kernel.routing.serving import Serving
-from edgelark.simcore.vocabulary import DROPPED, LATE, ON_TIME, REASONS, UNFINISHED
+from edgelark.simcore.vocabulary import CPU_WAIT, DROPPED, HELD, LATE, ON_TIME, REASONS, UNFINISHED
 
 _REASONS: Final = {reason: code for code, reason in enumerate(REASONS)}
 
@@ -24,14 +28,17 @@ class Router(Dispatcher):
         self.clock = clock
         self.trace = trace
         self.log = log
+        self.subtask_log = SubtaskLog()
         self.live: LinkedSet[TaskState] = LinkedSet()
         self.held: dict[int, TaskState] = {}
         self.latest: Node | None = None  # the owner of the newest task
-        self.serving: Serving | None = None
-        self.graphs: GraphRouter | None = None  # if a flow has a graph
+        self.unbound: dict[Node, dict[TaskState, None]] = {}  # whose `serving` has no station yet
+        # Parts set out in turn from here, so a long chain that takes no time needs no deep stack.
+        self.leaving: list[PartState] = []
+        self.is_setting_out = False
 
     def admit(self, task: TaskState) -> None:
-        task.id = self.log.open()
+        task.id, task.is_counted = self.log.open(), True
         self.live.append(task)
         self.latest = task.node
         self.trace.arrived(task)
@@ -45,34 +52,44 @@ class Router(Dispatcher):
 
     def place(self, task: TaskState, plan: CheckedPlan) -> None:
         if plan.is_unbound:
-            cast(Serving, self.serving).note(task)
-        if plan.layout is not None:
-            self._graphs().place(task, plan, plan.layout)
-            return
-        routes, now_ns = plan.routes, self.clock.now_ns
-        task.routes = plan
-        task.open_parts = len(routes)
-        state = first = PartState(task, 0, routes[0], now_ns)
-        task.first = first
-        self.trace.placed(first)
-        for index in range(1, len(routes)):
-            sibling = PartState(task, index, routes[index], now_ns)
-            state.sibling, state = sibling, sibling
-            self.trace.placed(state)
-        part: PartState | None = first
-        while part is not None and not part.gone:  # a full queue may drop the task at once
+            self.unbound.setdefault(task.node, {})[task] = None
+        if plan.has_one_part():  # the commonest plan needs none of the lists below
+            part = task.first = PartState(task, 0, plan.routes[0], plan.steps)
+            task.target, task.shares, task.open_parts = plan.target, 1, 1
+            self.trace.placed(part)
             self.trace.cause = part.event
             self.walk(part)
-            part = part.sibling
+        else:
+            self.start(plan.begin(task))
+
+    def start(self, parts: list[PartState]) -> None:
+        """Let those of a task's new parts set out that await nothing."""
+        placed = [part for part in parts if not (part.is_transfer and part.awaited)]
+        for part in reversed(placed):
+            part.sibling, part.task.first = part.task.first, part
+        for part in placed:
+            self.trace.placed(part)
+            if not part.awaited:
+                self._let_leave(part)
+        self._set_out()
+
+    def walk(self, part: PartState) -> None:
+        steps = part.steps.steps
+        while part.step < len(steps):
+            if steps[part.step].enter(part):
+                return
+            part.step += 1
+        self._end(part)
 
     def resume(self, part: PartState) -> None:
-        if not part.route.steps.steps[part.step].resume(part):
+        if not part.steps.steps[part.step].resume(part):
             part.step += 1
             self.walk(part)
 
     def land(self, part: PartState) -> None:
         if not part.gone:
-            self.trace.landed(part, crossed_wire(part).code)
+            if part.hop is not None:
+                self.trace.landed(part, part.hop.link.code)
             part.spend(self.clock.now_ns)
             self.resume(part)
 
@@ -81,8 +98,8 @@ class Router(Dispatcher):
             self.trace.cause = task.event
             self.drop([task], "deadline")
 
-    def tasks_of(self, device: Node) -> list[TaskState]:
-        return [task for task in self.live.members() if task.node is device]
+    def tasks_of(self, node: Node) -> list[TaskState]:
+        return [task for task in self.live.members() if task.node is node]
 
     def drop(self, tasks: list[TaskState], reason: str) -> None:
         self.drop_and_recall(tasks, reason, [])
@@ -92,92 +109,129 @@ class Router(Dispatcher):
     ) -> None:
         """Give tasks up and take others back together, so that none starts in another's place."""
         lasts = [self._deciding_part(task) for task in tasks]
-        code = _REASONS[reason]
         for task in tasks:
             task.progress = task.computed_share()
-            task.status, task.reason = DROPPED, code
+            task.status, task.reason = DROPPED, _REASONS[reason]
             if self.held:
                 self.held.pop(task.id, None)
             self.trace.ended(task)
-        self._take_out([part for task in tasks + recalled for part in task.open_parts_list()])
+        self._take_out([part for task in tasks + recalled for part in task.unended_parts()])
         for index, task in enumerate(tasks):
             self._close(task, lasts[index])
 
     def close_run(self) -> None:
-        """Record the tasks that the end cuts off. Running work has been settled."""
-        now_ns = self.clock.now_ns
+        """Record the tasks that the end cuts off. Running parts have been settled."""
         for task in self.live.members():
-            for part in task.open_parts_list():
-                if part.awaits_station():
-                    part.stop_awaiting_station(now_ns)
-                elif part.resource is None:
-                    part.spend(now_ns)
+            for part in task.unended_parts():
+                if part.resource is None:
+                    part.stop_idling(self.clock.now_ns)
                 else:
                     part.resource.close(part)
-            task.end_ns = now_ns
-            last = self._deciding_part(task)
-            if task.graph is not None:
-                self._graphs().record(task, task.graph, last)
-            self.log.record(task, last)
+            self._record(task, self._deciding_part(task))
         self.log.close()
 
-    def walk(self, part: PartState) -> None:
-        steps = part.route.steps.steps
-        while part.step < len(steps):
-            if steps[part.step].enter(part):
-                return
-            part.step += 1
+    def _end(self, part: PartState) -> None:
         task = part.task
         part.gone = True
+        if part.followers is not None or part.next_in_turn is not None:
+            self._pass_on(part)
         task.open_parts -= 1
         if not task.open_parts:
-            self.complete(task, part)
+            task.status = ON_TIME if self.clock.now_ns <= task.due_ns else LATE
+            self.trace.ended(task)
+            self._close(task, part)
+        if self.leaving:
+            self._set_out()
 
-    def complete(self, task: TaskState, last: PartState) -> None:
-        now_ns = self.clock.now_ns
-        task.status = ON_TIME if now_ns <= task.due_ns else LATE
-        task.flow.age.refresh(task.arrival_ns, now_ns)
-        self.trace.ended(task)
-        self._close(task, last)
+    def _pass_on(self, part: PartState) -> None:
+        """Tell those that wait for a part that it has ended."""
+        for follower in part.followers or []:
+            follower.receive(part, self.clock.now_ns)
+            if follower.awaited:
+                continue
+            if follower.is_transfer:
+                follower.sibling, part.task.first = part.task.first, follower
+                self.trace.placed(follower)
+            else:
+                follower.event = self.trace.cause
+            self._let_leave(follower)
+        for follower in part.next_in_turn or []:
+            follower.awaits_turn = False
+            if not follower.awaited:
+                follower.spend(self.clock.now_ns)
+                follower.event = self.trace.cause
+                self._let_leave(follower)
+        part.followers = part.next_in_turn = None
+
+    def _let_leave(self, part: PartState) -> None:
+        if part.awaits_turn:
+            part.stage = CPU_WAIT
+        else:
+            self.leaving.append(part)
+
+    def _set_out(self) -> None:
+        if self.is_setting_out:
+            return
+        self.is_setting_out = True
+        for part in self.leaving:  # which may grow meanwhile
+            if not part.gone:  # a full queue may have dropped its task
+                self.trace.cause = part.event
+                self.walk(part)
+        self.leaving.clear()
+        self.is_setting_out = False
 
     def _close(self, task: TaskState, last: PartState | None) -> None:
-        task.end_ns = self.clock.now_ns
+        if task.is_counted:
+            if task.status != DROPPED:
+                task.flow.age.refresh(task.arrival_ns, self.clock.now_ns)
+            self.live.remove(task)
+            self._record(task, last)
+            if task.graph is not None:
+                task.graph.forget_parts()
         task.first = None
-        self.live.remove(task)
-        if task.graph is not None:
-            self._graphs().close(task, task.graph, last)
-        self.log.record(task, last)
         if task.follower is not None:
             task.follower.follow(task)
             task.follower = None
-        task.flow.decider.notify(task)
+        if task.is_counted:
+            task.flow.decider.notify(task)
+
+    def _record(self, task: TaskState, last: PartState | None) -> None:
+        task.end_ns = self.clock.now_ns
+        if task.graph is not None:
+            task.cut_off_s = 0.0 if last is None else last.cut_off_s
+            self.subtask_log.record(task, task.graph, last)
+        self.log.record(task, last)
 
     def _take_out(self, parts: list[PartState]) -> None:
         resources = [part.resource for part in parts]
         # All are marked, and those that stand still go first, so that no radio serves them.
         for part in parts:
-            if part.awaits_station():
-                part.stop_awaiting_station(self.clock.now_ns)
+            if part.resource is None:
+                part.stop_idling(self.clock.now_ns)
             part.gone = True
-        for part in [w for w in parts if w.rate == 0.0] + [w for w in parts if w.rate]:
+        for part in [p for p in parts if p.rate == 0.0] + [p for p in parts if p.rate]:
             processor = part.processor()
             if processor is not None:
                 processor.stop_expecting(part)
-            if part.resource is None:
-                part.spend(self.clock.now_ns)
-            else:
+            if part.resource is not None:
                 part.resource.withdraw(part)
         for resource in resources:
             if resource is not None:
                 resource.dispatch()
 
     def _deciding_part(self, task: TaskState) -> PartState | None:
-        if task.graph is not None:
-            return self._graphs().deciding_part(task, task.graph)
-        part = task.first
-        while part is not None and part.gone:
-            part = part.sibling
-        return part
+        """Return the part whose stage times stand for an unfinished task's.
 
-    def _graphs(self) -> GraphRouter:
-        return cast(GraphRouter, self.graphs)
+        That is its newest part that is under way. If all that is left of it waits to be placed, it
+        is the one that ended last.
+        """
+        latest: PartState | None = None
+        for part in task.parts():
+            if not (part.gone or part.awaited):
+                return part
+            if part.gone and (latest is None or part.since_ns > latest.since_ns):
+                latest = part
+        if latest is not None:
+            latest.stage = HELD
+            latest.spend(self.clock.now_ns)
+        return latest

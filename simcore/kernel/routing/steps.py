@@ -1,20 +1,18 @@
-"""The steps of a route. Each can be entered, and can foresee what entering would take."""
+"""The steps of parts: sending bits from node to node, and computing."""
 
 import math
-from typing import Final, cast, final
+from typing import final
 
-from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.core.forecast import Forecast
+from edgelark.simcore.kernel.core.hop import Hop, Link
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.route import Step, Steps
 from edgelark.simcore.kernel.core.task import TaskState
-from edgelark.simcore.kernel.radio.receiver import Receiver, chosen_way_down
-from edgelark.simcore.kernel.radio.transceiver import hindrance
-
-ON_THE_WAY: Final = 0
-RECEIVED: Final = -1  # as a part's `hop`: once it is off the downlink, its bits have come
+from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, to_s
+from edgelark.simcore.kernel.radio.receiver import chosen_way_down
+from edgelark.simcore.kernel.routing.network import Network
+from edgelark.simcore.vocabulary import UPLINK_WAIT
 
 
 def report_bits(task: TaskState) -> float:
@@ -24,51 +22,169 @@ def report_bits(task: TaskState) -> float:
     return task.result_bits or (0.0 if task.cycles else task.size_bits)
 
 
-def entry(part: PartState) -> Node | None:
-    return part.route.via or part.task.node.station
+class Send(Step):
+    """Moves bits hop by hop, from where a part's data is to a goal.
 
+    This one moves the part's `size_bits` to its host. The others differ in what goes where.
+    """
 
-@final
-class Upload(Step):
-    """The input goes to a station."""
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.clock = network.context.clock
+        self.trace = network.context.trace
 
-    def enter(self, part: PartState) -> bool:
-        device, server = part.task.node, part.processor()
-        if server is not None and (part.size_bits or part.cycles):
-            server.expect(part)
-        if not part.size_bits or device.is_wired:
-            part.at = entry(part)
-            return part.await_station()
-        device.transmitter.enter(part, part.size_bits)
+    def is_needed(self, part: PartState) -> bool:
         return True
 
+    def bits(self, part: PartState) -> float:
+        return part.size_bits
+
+    def source(self, part: PartState, at: Node) -> Node:
+        return at
+
+    def goal(self, part: PartState, at: Node) -> Node:
+        return part.host()
+
+    def enter(self, part: PartState) -> bool:
+        if not self.is_needed(part):
+            return False
+        part.bits, part.at, part.hop = self.bits(part), self.source(part, part.at), None
+        return self.resume(part)
+
+    def resume(self, part: PartState) -> bool:
+        hop = part.hop
+        while True:
+            if hop is not None:
+                if not part.is_sent and self._travel(part, hop.link):
+                    return True
+                part.at, hop = hop.receiver or part.at, hop.onward
+            if hop is None:
+                goal = self.goal(part, part.at)
+                if _must_wait(part.at, goal, part.bits):
+                    part.hop, part.stage = None, UPLINK_WAIT
+                    return True
+                hop = self.network.next_hop(part, part.at, goal, part.bits)
+                if hop is None:
+                    part.at, part.hop = goal, None
+                    return False
+            part.hop, part.is_sent = hop, False
+            if hop.link.take(part, part.bits):
+                return True
+
     def foresee(self, part: PartState, forecast: Forecast) -> None:
-        device = part.task.node
-        if part.size_bits and not device.is_wired:
-            device.transmitter.foresee(part, part.size_bits, forecast)
+        if self.is_needed(part):
+            forecast.at = self.source(part, forecast.at or part.at)
+            self._foresee_hops(part, None, self.bits(part), forecast)
+
+    def _foresee_hops(
+        self, part: PartState, hop: Hop | None, bits: float, forecast: Forecast
+    ) -> None:
+        at = forecast.at or part.at
+        while True:
+            if hop is None:
+                goal = self.goal(part, at)
+                if _must_wait(at, goal, bits):
+                    forecast.delay(part, math.inf)
+                    return
+                hop = self.network.next_hop(part, at, goal, bits)
+                if hop is None:
+                    forecast.at = goal
+                    return
+            hop.link.foresee(part, bits, forecast)
+            delay_ns = hop.link.delay_ns(part)
+            if delay_ns:
+                forecast.delay(part, to_s(delay_ns))
+            at, hop = hop.receiver or hop.link.receiver(part), hop.onward
+
+    def _travel(self, part: PartState, link: Link) -> bool:
+        """Let bits that have been sent spend a link's delay. Return whether it has one."""
+        delay_ns, now_ns = link.delay_ns(part), self.clock.now_ns
+        if delay_ns:
+            part.is_sent, part.stage = True, link.kind.busy_stage
+            lands_ns = self.clock.step_end_ns(now_ns, delay_ns)
+            self.trace.travelling(part, link.code, lands_ns - now_ns)
+            self.clock.schedule(lands_ns, BACKHAUL_ENDS, part)
+        return delay_ns > 0
+
+
+def _must_wait(at: Node, goal: Node, bits: float) -> bool:
+    """While `serving` is unbound, bits can only wait in their device's transmitter, or here."""
+    return (goal.is_unbound and (at.is_wired or bits == 0.0)) or at.is_unbound
+
+
+class SendToOwner(Send):
+    """Bits follow the task's own node, wherever it is by then."""
+
+    def goal(self, part: PartState, at: Node) -> Node:
+        return part.task.node
 
 
 @final
-class Cross(Step):
-    """The input goes on to the target. A task with cycles takes the latency even without bits."""
+class SendToStation(Send):
+    """Bits go up to whichever station receives them."""
 
-    def __init__(self, backhaul: Backhaul) -> None:
-        self.backhaul = backhaul
+    def goal(self, part: PartState, at: Node) -> Node:
+        return _station_for(part, at)
+
+
+def _station_for(part: PartState, at: Node) -> Node:
+    return at if at.is_wired else part.route.via or at.station or at
+
+
+@final
+class Download(SendToOwner):
+    """What a part of a plain task brings to its device before it starts."""
+
+    def __init__(self, network: Network, cloud: Node) -> None:
+        super().__init__(network)
+        self.cloud = cloud
+
+    def is_needed(self, part: PartState) -> bool:
+        return part.task.download_bits > 0.0
+
+    def bits(self, part: PartState) -> float:
+        return part.task.download_bits * part.route.share
+
+    def source(self, part: PartState, at: Node) -> Node:
+        if part.task.flow.kind.from_cloud:
+            return self.cloud
+        return at if at.is_wired else chosen_way_down(part) or at.station or at
+
+
+@final
+class Input(Send):
+    """A plain task's input. With cycles, its call takes the backhaul's latency even without bits."""
+
+    def is_needed(self, part: PartState) -> bool:
+        return part.route.host is not None and (part.size_bits > 0.0 or part.cycles > 0.0)
 
     def enter(self, part: PartState) -> bool:
-        part.bits = part.size_bits
-        if not (part.bits or part.cycles):
-            return part.await_station()
-        return part.await_station() or self.backhaul.cross(part, cast(Node, part.route.host))
+        processor = part.processor()
+        if processor is not None and self.is_needed(part):
+            processor.expect(part)
+        return super().enter(part)
 
-    def resume(self, part: PartState) -> bool:
-        return self.backhaul.go_on(part)
 
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
-        station = entry(part)
-        if station is not None and not part.is_unbound() and (part.size_bits or part.cycles):
-            host = cast(Node, part.route.host)
-            self.backhaul.foresee(part, station, host, part.size_bits, forecast)
+@final
+class Result(Send):
+    """A plain task's result: back from its host, or from its device up to a station."""
+
+    def is_needed(self, part: PartState) -> bool:
+        task = part.task
+        if task.flow.kind.to_station:
+            return part.route.host is None and report_bits(task) > 0.0
+        return part.route.host is not None and (task.cycles > 0.0 or task.result_bits > 0.0)
+
+    def bits(self, part: PartState) -> float:
+        task = part.task
+        bits = report_bits(task) if task.flow.kind.to_station else task.result_bits
+        return bits * part.route.share
+
+    def source(self, part: PartState, at: Node) -> Node:
+        return part.host()
+
+    def goal(self, part: PartState, at: Node) -> Node:
+        return _station_for(part, at) if part.task.flow.kind.to_station else part.task.node
 
 
 @final
@@ -76,7 +192,7 @@ class Compute(Step):
     def enter(self, part: PartState) -> bool:
         processor = part.processor()
         if processor is None:
-            return part.await_station() or self.resume(part)
+            return self.resume(part)
         if part.cycles and processor.is_down():
             processor.router.drop([part.task], "outage")
             return True
@@ -94,131 +210,8 @@ class Compute(Step):
         processor = part.processor()
         if processor is not None and part.cycles:
             processor.foresee(part, forecast)
-        elif part.is_unbound():
-            forecast.delay(part, math.inf)
 
 
-@final
-class Report(Step):
-    """A result that was computed on the device goes up to its station."""
-
-    def enter(self, part: PartState) -> bool:
-        bits = report_bits(part.task) * part.route.share
-        if bits:
-            part.task.node.transmitter.enter(part, bits)
-        return bits > 0.0
-
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
-        bits = report_bits(part.task) * part.route.share
-        if bits:
-            part.task.node.transmitter.foresee(part, bits, forecast)
-
-
-class Deliver(Step):
-    """Bits follow the device: over the backhaul to its station, as often as it takes, then down."""
-
-    def __init__(self, context: Context, backhaul: Backhaul | None) -> None:
-        self.context = context
-        self.backhaul = backhaul
-
-    def is_needed(self, task: TaskState) -> bool:
-        raise NotImplementedError
-
-    def bits(self, part: PartState) -> float:
-        raise NotImplementedError
-
-    def source(self, part: PartState) -> Node | None:
-        """Return where the bits are. None is the device's own station."""
-        raise NotImplementedError
-
-    def enter(self, part: PartState) -> bool:
-        if not self.is_needed(part.task):
-            return False
-        part.bits = self.bits(part) * part.route.share
-        part.at = self.source(part)
-        part.hop = ON_THE_WAY
-        return self.resume(part)
-
-    def resume(self, part: PartState) -> bool:
-        device, backhaul = part.task.node, self.backhaul
-        if part.hop == RECEIVED:
-            return False
-        if backhaul is not None and part.path is not None and backhaul.go_on(part):
-            return True
-        chosen = chosen_way_down(part)
-        station = chosen or device.station
-        if station is None:
-            return False
-        if backhaul is not None and backhaul.cross(part, station):
-            return True
-        if not self._needs_downlink(part, part.bits, station, chosen is not None):
-            return False
-        part.hop = RECEIVED
-        self._downlink(device).enter(part, part.bits)
-        return True
-
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
-        task = part.task
-        if not self.is_needed(task) or part.is_unbound():
-            return
-        chosen, source = chosen_way_down(part), self.source(part)
-        station, bits = chosen or task.node.station, self.bits(part) * part.route.share
-        if station is None:
-            return
-        if self.backhaul is not None and source is not None:
-            self.backhaul.foresee(part, source, station, bits, forecast)
-        if self._needs_downlink(part, bits, station, chosen is not None):
-            self._downlink(task.node).foresee(part, bits, forecast)
-
-    def _needs_downlink(self, part: PartState, bits: float, station: Node, chosen: bool) -> bool:
-        if part.task.node.is_wired:
-            return False
-        takes_time = bits > 0.0 and station.downlink.rate_bps < math.inf
-        return takes_time or bool(hindrance(part, station, chosen))
-
-    def _downlink(self, device: Node) -> Receiver:
-        if device.receiver is None:
-            device.receiver = Receiver(self.context, device.name)
-        return device.receiver
-
-
-@final
-class Download(Deliver):
-    """What a part brings to its device before it starts."""
-
-    def __init__(self, context: Context, backhaul: Backhaul | None, cloud: Node) -> None:
-        super().__init__(context, backhaul)
-        self.cloud = cloud
-
-    def is_needed(self, task: TaskState) -> bool:
-        return task.download_bits > 0.0
-
-    def bits(self, part: PartState) -> float:
-        return part.task.download_bits
-
-    def source(self, part: PartState) -> Node | None:
-        return self.cloud if part.task.flow.kind.from_cloud else None
-
-
-@final
-class Answer(Deliver):
-    """A result comes back from a server. A task with cycles has one, even of no bits."""
-
-    def is_needed(self, task: TaskState) -> bool:
-        return not task.flow.kind.to_station and (task.cycles > 0.0 or task.result_bits > 0.0)
-
-    def bits(self, part: PartState) -> float:
-        return part.task.result_bits
-
-    def source(self, part: PartState) -> Node | None:
-        return part.route.host
-
-
-def local_steps(context: Context, backhaul: Backhaul | None, cloud: Node) -> Steps:
-    return Steps([Download(context, backhaul, cloud), Compute(), Report()])
-
-
-def remote_steps(context: Context, backhaul: Backhaul | None, cloud: Node) -> Steps:
-    out: list[Step] = [Download(context, backhaul, cloud), Upload()]
-    onward: list[Step] = [] if backhaul is None else [Cross(backhaul)]
-    return Steps([*out, *onward, Compute(), Answer(context, backhaul)], len(out))
+def plain_steps(network: Network, cloud: Node, at_host: list[Step]) -> Steps:
+    """Return the steps of a plain task's part. `at_host` is what it does there."""
+    return Steps([Download(network, cloud), Input(network), *at_host, Result(network)])

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import math
-from typing import Any, cast, final
+from typing import Any, final
 
 from mypy_extensions import i64
 
 from edgelark.simcore.errors import AgentError, ImpossibleAction
 from edgelark.simcore.hooks import Ask, Drop, Hold, check_hooks, overrides, skips_on_task
 from edgelark.simcore.kernel.core.graph import SubtaskState
-from edgelark.simcore.kernel.core.route import Decider
-from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.task import Decider, TaskState
 from edgelark.simcore.kernel.events.clock import NOTICE, TICK, to_ns
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.plans.bounds import within
 from edgelark.simcore.kernel.plans.choices import HOLD
-from edgelark.simcore.kernel.plans.subtasks import GraphPlans
-from edgelark.simcore.kernel.routing.graph_router import GraphRouter
 from edgelark.simcore.kernel.views.commands import CheckedCommands
 from edgelark.simcore.kernel.views.failures import failure
 from edgelark.simcore.kernel.views.task import Task, subtask_of, task_of
@@ -61,7 +58,7 @@ class HookCaller(Decider):
         agent = self.agent
         try:
             agent.on_start(self.view)
-            if not (self.skips_on_task and self.world.router.graphs is not None):
+            if not (self.skips_on_task and any(flow.graphs for flow in self.world.flows)):
                 self.constant = agent.constant_plan() or None
             self.schedule_tick(is_first=True)
         except Exception as error:
@@ -114,13 +111,11 @@ class HookCaller(Decider):
             self._drop(task, answer, "on_ready")
         else:
             try:
-                site = cast(GraphPlans, world.plans.graphs).check_subtask(task, subtask, answer)
-                world.choices.make(site.choices)
+                plan = world.plans.graphs.check_subtask(task, subtask, answer)
+                world.choices.make(plan.choices)
             except ImpossibleAction as error:
                 raise self.failure(error, f'on_ready of "{subtask.listed.name}"', task) from error
-            if site.host is world.plans.serving.unbound:
-                world.plans.serving.note(task)
-            cast(GraphRouter, world.router.graphs).place_subtask(task, subtask, site)
+            world.router.place(task, plan)
 
     def notify(self, task: TaskState) -> None:
         """Tell the agent of an end in an event of its own, when the queues are in order again."""
@@ -268,14 +263,14 @@ class Ready(Question):
         if (
             task.status == UNFINISHED
             and graph
-            and graph.subtasks[self.subtask.index] is self.subtask
+            and graph.subtasks[self.subtask.listed.index] is self.subtask
         ):
             self.caller.world.trace.cause = self.cause
             self.ask()
 
     def ask(self) -> None:
         task, subtask = self.task, self.subtask
-        answer = self.call("on_ready", subtask_of(task, subtask.index), task)
+        answer = self.call("on_ready", subtask_of(task, subtask.listed.index), task)
         self.caller.take_subtask(task, subtask, answer)
 
 

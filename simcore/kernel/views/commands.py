@@ -13,7 +13,7 @@ from mypy_extensions import i64
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Cache, Drop, Move, Place, Set, Submit
 from edgelark.simcore.kernel.core.node import Node
-from edgelark.simcore.kernel.core.route import CheckedPlan, Route
+from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.plans import bounds, choices
 from edgelark.simcore.kernel.views.caches import cache_to_set, checked_services
@@ -125,8 +125,7 @@ class CacheChange(Change):
         self.services = checked_services(self.cache, given.services)
 
     def apply(self, world: World) -> None:
-        if world.flows:  # else no task could ever tell
-            self.cache.choose(self.services, world.flows[0])
+        self.cache.choose(self.services)
 
 
 def _node(world: World, given: Any) -> Node:
@@ -227,9 +226,7 @@ class CheckedCommands:
 
     def _decide_fates(self, cause: int) -> None:
         router, trace, fates = self.world.router, self.world.trace, self.fates
-        recalled = [
-            task for task, plan in fates.items() if plan is not None and task.routes is not None
-        ]
+        recalled = [task for task, plan in fates.items() if plan is not None and task.shares]
         trace.cause = cause
         for task in recalled:
             trace.note_task("recall", task)
@@ -251,10 +248,7 @@ def _flag(keep_progress: Any) -> bool:
 
 
 def _scaled(plan: CheckedPlan, factor: float) -> CheckedPlan:
-    routes = [
-        Route(r.steps, r.host, r.share * factor, r.via, r.power_w, r.subcarriers, r.frequency_hz)
-        for r in plan.routes
-    ]
-    scaled = CheckedPlan(routes, plan.target, plan.code, plan.plan)
-    scaled.is_unbound = plan.is_unbound
-    return scaled
+    routes = [route.copy() for route in plan.routes]
+    for route in routes:
+        route.share *= factor
+    return CheckedPlan(routes, plan.steps, plan.answer)

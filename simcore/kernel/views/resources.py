@@ -166,7 +166,7 @@ class ProcessorView(QueueView):
     @property
     def inbound_parts(self) -> int:
         """How many parts are placed here and still on their way."""
-        return self._processor().inbound
+        return len(self._processor().inbound)
 
     @property
     def inbound_cycles(self) -> float:

@@ -85,8 +85,8 @@ class Subtask:
     @property
     def target(self) -> str | None:
         """Where it was placed."""
-        site = self._subtask().site
-        return None if site is None else site.compute.target()
+        route = self._subtask().route
+        return None if route is None else route.target()
 
     @property
     def state(self) -> str:
@@ -96,11 +96,12 @@ class Subtask:
             return "done"
         if self._task._state.status == DROPPED:
             return "dropped"
-        if subtask.parents_left:
+        if subtask.predecessors_left:
             return "waiting"
-        if subtask.data_left:
-            return "ready" if subtask.site is None else "receiving"
-        return "running" if subtask.part is not None and subtask.part.stage == CPU else "queued"
+        part = subtask.part
+        if part is None or part.awaited:
+            return "ready" if part is None else "receiving"
+        return "running" if part.stage == CPU else "queued"
 
     @property
     def end_s(self) -> float | None:

@@ -109,14 +109,14 @@ class Task:
     def subtasks(self) -> dict[str, Subtask]:
         """A graph's subtasks by name, as they are listed. A plain task has none."""
         graph = self._state.graph
-        indices = {} if graph is None else graph.graph.indices
+        indices = {} if graph is None else graph.shape.indices
         return {name: Subtask(self, index, self._number) for name, index in indices.items()}
 
     @property
     def order(self) -> list[Subtask]:
         """Its subtasks, each after its predecessors."""
         graph = self._state.graph
-        order = [] if graph is None else graph.graph.order
+        order = [] if graph is None else graph.shape.order
         return [Subtask(self, index, self._number) for index in order]
 
     @property
@@ -132,8 +132,7 @@ class Task:
     @property
     def target(self) -> str | None:
         """Where it was placed; None while it is held."""
-        routes = self._state.routes
-        return None if routes is None else routes.target or None
+        return self._state.target or None
 
     @property
     def end_s(self) -> float | None:
@@ -201,7 +200,7 @@ class WorkView:
     def subtask(self) -> Subtask | None:
         """The subtask that it computes, if it is one."""
         task, index = self._state.task, self._state.index
-        if task.graph is None or index >= task.graph.graph.size:
+        if task.graph is None or index >= task.graph.shape.size:
             return None
         return subtask_of(task, index)
 

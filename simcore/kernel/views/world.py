@@ -12,7 +12,7 @@ from edgelark.simcore import randomness
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Part
 from edgelark.simcore.kernel.core.forecast import Forecast
-from edgelark.simcore.kernel.core.route import CheckedPlan
+from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.plans.bounds import within
@@ -119,30 +119,21 @@ class View(State):
 
     def targets(self, task: Task | Subtask) -> list[str]:
         """Return where a task can run: local, the device's best servers, the cloud."""
-        if isinstance(task, Subtask):
-            return graphs.targets(self._world, task)
-        plans = self._world.plans.candidates(task._state)
-        if task._state.graph is not None:  # whose own `target` names its pins too
-            return [cast(Part, plan.plan).target for plan in plans]
-        return [plan.target for plan in plans]
+        # A graph's own `target` names its pins too.
+        return [cast(Part, plan.answer).target for plan in self._candidates(task)]
 
     def estimates(self, task: Task | Subtask) -> list[Estimate]:
         """Return an estimate for sending the whole task to each of `targets`."""
-        if isinstance(task, Subtask):
-            return graphs.estimates(self._world, task)
-        state = task._state
-        return [
-            self._estimate(state, plan, plan.plan) for plan in self._world.plans.candidates(state)
-        ]
+        state = _estimated(task)
+        return [self._estimate(state, plan, plan.answer) for plan in self._candidates(task)]
 
     def cheapest(self, task: Task | Subtask) -> Any:
         """Return the plan of the least cost among `estimates`; the sooner on a tie."""
-        if isinstance(task, Subtask):
-            return min(graphs.estimates(self._world, task)).plan
-        state, world = task._state, self._world
-        plan = world.estimator.cheapest(state, world.plans.candidates(state))
-        world.plans.remember(state, plan)
-        return plan.plan
+        state, world = _estimated(task), self._world
+        plan = world.estimator.cheapest(state, self._candidates(task))
+        if isinstance(task, Task):
+            world.plans.remember(state, plan)
+        return plan.answer
 
     def estimate(self, task: Task | Subtask, plan: Any) -> Estimate:
         """Return the delay, energy and cost of a plan, given the queues of this moment.
@@ -150,12 +141,14 @@ class View(State):
         Args:
             plan: What `on_task` could return for a task, or a `Part` for a subtask.
         """
+        state, plans = _estimated(task), self._world.plans
         if isinstance(task, Subtask):
-            return graphs.estimate(self._world, task, plan)
-        state, plans = task._state, self._world.plans
-        routes = plans.check(state, plan)
-        plans.remember(state, routes)
-        return self._estimate(state, routes, plan)
+            checked = plans.graphs.check_subtask(state, task._subtask(), plan)
+        else:
+            checked = plans.check(state, plan)
+            graphs.check_whole(state, checked)
+            plans.remember(state, checked)
+        return self._estimate(state, checked, plan)
 
     def stages(self, task: Task, part: Any) -> list[Stage]:
         """Return what a plain task would ask of each resource in turn, under one whole `part`."""
@@ -212,6 +205,11 @@ class View(State):
         world.trace.note("record", cause, detail=str(name), a=number)
         world.trace.cause = cause
 
+    def _candidates(self, task: Task | Subtask) -> list[CheckedPlan]:
+        if isinstance(task, Subtask):
+            return self._world.plans.graphs.subtask_candidates(task._task._state, task._subtask())
+        return self._world.plans.candidates(task._state)
+
     def _own(self, tasks: list[TaskState]) -> list[Task]:
         groups = None if len(self.devices) == len(self._world.devices) else self._groups
         return [task_of(t) for t in tasks if groups is None or t.node.member.group in groups]
@@ -222,3 +220,11 @@ class View(State):
         return Estimate(
             found.cost, found.delay_s, found.energy_j, found.on_time, routes.target, plan
         )
+
+
+def _estimated(task: Task | Subtask) -> TaskState:
+    """Return the task whose plan is to be estimated."""
+    if isinstance(task, Task):
+        return task._state
+    graphs.check_ready(task)
+    return task._task._state

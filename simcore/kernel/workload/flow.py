@@ -12,9 +12,8 @@ from edgelark.simcore.kernel.core.age import Age
 from edgelark.simcore.kernel.core.graph import GraphSource
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Context
-from edgelark.simcore.kernel.core.route import Decider
 from edgelark.simcore.kernel.core.tally import Tally
-from edgelark.simcore.kernel.core.task import Follower, TaskState
+from edgelark.simcore.kernel.core.task import Decider, Follower, TaskState
 from edgelark.simcore.kernel.events.clock import ARRIVAL, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
@@ -203,7 +202,7 @@ class Flow(Event):
 
     def task_with(self, values: vec[float]) -> TaskState:
         size_bits = values[0]
-        task = TaskState(self, size_bits, values[1] + values[2] * size_bits, values[3])
+        task = TaskState(self, self.node, size_bits, values[1] + values[2] * size_bits, values[3])
         task.priority = values[4]
         task.result_bits = values[5] + values[6] * size_bits
         task.download_bits = values[7]
@@ -222,3 +221,10 @@ class Flow(Event):
         if self.node.enters_ns >= min(self.node.leaves_ns, end_ns):
             return 0.0
         return min(self.arrivals.rate_per_s(end_ns), self.limit / to_s(end_ns))
+
+
+def uncounted_flow(context: Context, node: Node) -> Flow:
+    """Return a flow for what stations move on their own account, such as a cache's fetches."""
+    kind, nothing = FlowKind("", 0, False, False, False, False, math.inf, False), Attributes([])
+    tally = Tally("", "", 0, 0)
+    return Flow(context, -1, node, Decider(), kind, tally, 0, Arrivals(), 0.0, nothing, nothing)

@@ -1,0 +1,191 @@
+"""Turns placed subtasks into parts: one that computes each, and one for each transfer of data.
+
+Data between two subtasks on one node needs no part. Parts are numbered as `core.graph` says.
+"""
+
+from typing import Final, cast, final
+
+from mypy_extensions import i64
+
+from edgelark.simcore.kernel.core.graph import GraphState, ListedSubtask
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.plan import CheckedPlan
+from edgelark.simcore.kernel.core.route import Route, Step, Steps
+from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.graphs.progress import EndOfSubtask, note_placed
+from edgelark.simcore.kernel.routing.network import Network
+from edgelark.simcore.kernel.routing.steps import Send, SendToOwner, SendToStation
+from edgelark.simcore.state import State
+
+
+@final
+class GraphSteps(State):
+    """The steps of a graph's parts. They are a plain task's, in shorter lists."""
+
+    def __init__(self, network: Network, at_host: list[Step]) -> None:
+        self.has_backhaul = network.backhaul is not None
+        self.subtask = Steps([*at_host, EndOfSubtask()])
+        self.to_host = Steps([Send(network)])
+        self.to_owner = Steps([SendToOwner(network)])
+        self.to_station = Steps([SendToStation(network)])
+
+    def transfer(
+        self, task: TaskState, index: i64, bits: float, source: Route, target: Route
+    ) -> PartState | None:
+        """Return the part that takes data from one route's host to another's; None if it is free."""
+        if source.host is target.host:
+            return None
+        if target.host is None:
+            return _transfer(task, index, bits, source, source, self.to_owner)
+        needs_radio = source.host is None and bits > 0.0
+        if needs_radio or self.has_backhaul or target.is_unbound():
+            return _transfer(task, index, bits, source, target, self.to_host)
+        return None
+
+
+def _transfer(
+    task: TaskState, index: i64, bits: float, source: Route, route: Route, steps: Steps
+) -> PartState:
+    part = PartState(task, index, route, steps)
+    part.size_bits, part.cycles, part.share, part.is_transfer = bits, 0.0, 0.0, True
+    part.at = source.host or task.node
+    return part
+
+
+_AT_HOME: Final = Route(None)
+
+
+@final
+class GraphPlan(CheckedPlan):
+    """Routes for the subtasks whose numbers are in `indices`.
+
+    A plan that `is_addition` places one subtask that is ready, after its task's plan has left it
+    out. `follows` has, for a subtask of a `Schedule`, the one whose end it waits for.
+    """
+
+    def __init__(
+        self,
+        routes: list[Route],
+        indices: list[int],
+        graph_steps: GraphSteps,
+        answer: object,
+        is_addition: bool,
+    ) -> None:
+        super().__init__(routes, graph_steps.subtask, answer)
+        self.indices = indices
+        self.graph_steps = graph_steps
+        self.is_addition = is_addition
+        self.follows: dict[int, int] = {}
+
+    def has_one_part(self) -> bool:
+        return False
+
+    def parts(self, task: TaskState) -> list[PartState]:
+        return self._parts(task, cast(GraphState, task.graph), {})
+
+    def begin(self, task: TaskState) -> list[PartState]:
+        graph = cast(GraphState, task.graph)
+        if not self.is_addition:
+            if task.shares:  # it starts again
+                graph = task.graph = GraphState(graph.shape, graph.amounts)
+            task.first, task.target, task.shares, task.open_parts = None, "", 1, graph.shape.size
+        computing: dict[int, PartState] = {}
+        parts = self._parts(task, graph, computing)
+        task.open_parts += len(parts) - len(computing)  # every subtask has counted from the start
+        task.target = _joined(task.target, self.target)
+        note_placed(task, graph, computing, self.is_addition)
+        return parts
+
+    def _parts(
+        self, task: TaskState, graph: GraphState, computing: dict[int, PartState]
+    ) -> list[PartState]:
+        """Return all new parts, and put those that compute in `computing`, by subtask."""
+        for place, index in enumerate(self.indices):
+            computing[index] = self._computing(task, graph, index, self.routes[place])
+        parts: list[PartState] = []
+        for index, part in computing.items():
+            parts.append(part)
+            self._add_data_in(parts, graph, graph.shape.listed[index], part)
+            self._add_data_out(parts, graph, graph.shape.listed[index], part, computing)
+        for later, first in self.follows.items():
+            earlier = computing[first]
+            earlier.next_in_turn = [*(earlier.next_in_turn or []), computing[later]]
+            computing[later].awaits_turn = True
+        return parts
+
+    def _computing(self, task: TaskState, graph: GraphState, index: i64, route: Route) -> PartState:
+        part, listed = PartState(task, index, route, self.steps), graph.shape.listed[index]
+        part.size_bits, part.cycles = 0.0, graph.cycles_at(listed, part.host())
+        part.share = graph.share_of(index)
+        part.awaited = len(listed.edges_in)
+        return part
+
+    def _add_data_in(
+        self, parts: list[PartState], graph: GraphState, listed: ListedSubtask, part: PartState
+    ) -> None:
+        """Add its input, and in an addition the data of its predecessors, which have ended."""
+        task, steps, bits = part.task, self.graph_steps, graph.input_bits(listed.index)
+        # As with a plain task, the call to a first subtask travels even without bits.
+        if bits > 0.0 or not listed.edges_in or part.route.is_unbound():
+            index = graph.shape.input_part(listed.index)
+            transfer = steps.transfer(task, index, bits, _AT_HOME, part.route)
+            if transfer is not None:
+                part.awaited += 1
+                transfer.lead_to(part)
+                parts.append(transfer)
+        now_ns = task.flow.clock.now_ns
+        for edge in listed.edges_in if self.is_addition else []:
+            source = cast(PartState, graph.subtasks[edge.source].part)
+            transfer = steps.transfer(
+                task, edge.part, graph.edge_bits(edge), source.route, part.route
+            )
+            if transfer is None:
+                part.receive(source, now_ns)
+            else:
+                transfer.awaited, transfer.handovers = 1, source.handovers
+                transfer.receive(source, now_ns)
+                transfer.lead_to(part)
+                parts.append(transfer)
+
+    def _add_data_out(
+        self,
+        parts: list[PartState],
+        graph: GraphState,
+        listed: ListedSubtask,
+        part: PartState,
+        computing: dict[int, PartState],
+    ) -> None:
+        """Add the data for those of its successors that are placed, and its output."""
+        task, steps = part.task, self.graph_steps
+        for edge in listed.edges_out:
+            target = (
+                graph.subtasks[edge.target].part if self.is_addition else computing.get(edge.target)
+            )
+            if target is not None:
+                bits = graph.edge_bits(edge)
+                transfer = steps.transfer(task, edge.part, bits, part.route, target.route)
+                _follow(parts, part, transfer)
+                (transfer or part).lead_to(target)
+        bits, index = graph.output_bits(listed.index), graph.shape.output_part(listed.index)
+        if task.flow.kind.to_station:
+            if part.route.host is None and bits > 0.0:
+                route = part.route
+                _follow(parts, part, _transfer(task, index, bits, route, route, steps.to_station))
+        elif (
+            bits > 0.0 or not listed.edges_out
+        ):  # a last subtask tells its device that it has ended
+            _follow(parts, part, steps.transfer(task, index, bits, part.route, _AT_HOME))
+
+
+def _follow(parts: list[PartState], producer: PartState, transfer: PartState | None) -> None:
+    if transfer is not None:
+        transfer.awaited = 1
+        producer.lead_to(transfer)
+        parts.append(transfer)
+
+
+def _joined(known: str, new: str) -> str:
+    """Return a task's target, such as "local+edge-0", with one more host."""
+    if not known or known == new:
+        return new
+    return known if new in known.split("+") else f"{known}+{new}"

@@ -1,0 +1,249 @@
+"""Checks an agent's answer for a graph or for one subtask: pins, mappings and schedules."""
+
+import math
+from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, cast, final
+
+from edgelark.simcore.errors import ImpossibleAction, nearest
+from edgelark.simcore.hooks import Part, Schedule
+from edgelark.simcore.kernel.core.graph import Graph, GraphState, ListedSubtask, SubtaskState
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.plan import CheckedPlan
+from edgelark.simcore.kernel.core.route import Route
+from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.graphs.parts import GraphPlan, GraphSteps
+from edgelark.simcore.kernel.plans.parts import PartChecker, only_target
+from edgelark.simcore.state import State
+
+Routes = list[Route | None]  # for each subtask; None leaves it to `on_ready`
+
+
+@final
+class GraphChecker(State):
+    def __init__(self, parts: PartChecker, steps: GraphSteps) -> None:
+        self.parts = parts
+        self.steps = steps
+        self.usual: dict[str, Route] = {}  # with the nodes' own settings, by target
+        self.answers: dict[str, object] = {}  # that name only a target
+        self.groups: dict[str, list[Node]] = {}
+        for station in parts.stations.values():
+            self.groups.setdefault(station.member.group, []).append(station)
+
+    def check(self, task: TaskState, graph: GraphState, answer: object) -> CheckedPlan:
+        """Return the plan of a whole graph, or raise ImpossibleAction."""
+        owner, shape, given = task.node, graph.shape, cast(Any, answer)
+        if isinstance(answer, Schedule):
+            routes = self._mapped(owner, shape, given.parts, False)
+        elif isinstance(answer, tuple | list):
+            routes = self._all_at(owner, shape, self._route(owner, answer))
+        else:
+            routes = self._mapped(owner, shape, answer, task.flow.decider.places_subtasks)
+        follows = _follows(shape, given.follows) if isinstance(answer, Schedule) else {}
+        problem = self._problem(task, graph, routes)
+        if problem:
+            raise ImpossibleAction(problem)
+        plan = self._plan(routes, answer)
+        plan.follows = follows
+        return plan
+
+    def candidates(self, task: TaskState, graph: GraphState) -> list[CheckedPlan]:
+        """Return the plans that can work, of those that put all unpinned subtasks in one place."""
+        found: list[CheckedPlan] = []
+        problem = ""
+        for host in self.parts.hosts_in_view(task.node):
+            route = self.usual_route(host)
+            routes = self._all_at(task.node, graph.shape, route)
+            lack = self._problem(task, graph, routes)
+            if not lack:
+                found.append(self._plan(routes, self._answer(route)))
+            problem = problem or lack
+        if not found and self._servers_are_down(task.node):
+            return [self.check(task, graph, Part("serving"))]
+        if not found:
+            raise ImpossibleAction(f"no one target can run all of its subtasks: {problem}")
+        return found
+
+    def check_subtask(self, task: TaskState, subtask: SubtaskState, answer: object) -> CheckedPlan:
+        route = self._route(task.node, answer)
+        self._keep_pin(task.node, subtask.listed, route)
+        problem = self._subtask_problem(task, subtask.listed, route, None)
+        if problem:
+            raise ImpossibleAction(problem)
+        return self._addition(subtask, route, answer)
+
+    def subtask_candidates(self, task: TaskState, subtask: SubtaskState) -> list[CheckedPlan]:
+        owner, listed = task.node, subtask.listed
+        if listed.pin:
+            routes = [subtask.route or self._pinned(owner, listed.pin)]
+        else:
+            in_view = [self.usual_route(host) for host in self.parts.hosts_in_view(owner)]
+            routes = self._that_work(task, listed, in_view)
+        if not routes:  # its `cycles_on` may name only groups that are further off
+            groups = [group for group in listed.cycles_on if group in self.groups]
+            routes = self._that_work(task, listed, [self._pinned(owner, each) for each in groups])
+        if not routes and self._servers_are_down(owner):
+            routes = [self.usual_route(self.parts.serving.unbound)]
+        if not routes:
+            raise ImpossibleAction(f'{owner.name} reaches nothing that can run "{listed.name}".')
+        return [self._addition(subtask, route, self._answer(route)) for route in routes]
+
+    def usual_route(self, host: Node | None) -> Route:
+        name = "local" if host is None else host.name
+        route = self.usual.get(name)
+        if route is None:
+            route = self.usual[name] = Route(host)
+        return route
+
+    def _answer(self, route: Route) -> object:
+        target = route.target()
+        if target not in self.answers:
+            self.answers[target] = Part(target)
+        return self.answers[target]
+
+    def _plan(self, routes: Routes, answer: object) -> GraphPlan:
+        indices = [index for index, route in enumerate(routes) if route is not None]
+        placed = [route for route in routes if route is not None]
+        return GraphPlan(placed, indices, self.steps, answer, False)
+
+    def _addition(self, subtask: SubtaskState, route: Route, answer: object) -> CheckedPlan:
+        return GraphPlan([route], [subtask.listed.index], self.steps, answer, True)
+
+    def _route(self, owner: Node, answer: Any) -> Route:
+        part: Any = answer[0] if type(answer) in (list, tuple) and len(answer) == 1 else answer
+        target = only_target(part)
+        if target is not None:
+            return self.usual_route(self.parts.host(owner, target))
+        if not isinstance(cast(object, part), Part):
+            raise ImpossibleAction(
+                f"the plan is {answer!r}. A subtask runs whole in one place, so give it one Part."
+            )
+        if part.share != 1.0 or part.cores not in (None, 1):
+            raise ImpossibleAction(
+                "a subtask runs whole on one core, so its Part can have no share and no cores."
+            )
+        return self.parts.route(owner, part, 1.0)
+
+    def _servers_are_down(self, owner: Node) -> bool:
+        return bool(self.parts.serving.servers) and not owner.attachment.best_servers
+
+    def _pinned(self, owner: Node, pin: str) -> Route:
+        """A group stands for the owner's own station, or else its best server, or its first."""
+        members = self.groups.get(pin)
+        if members is None or pin == "local":
+            return self.usual_route(self.parts.host(owner, pin))
+        for station in [owner.station, *owner.attachment.best_servers]:
+            if station is not None and station.member.group == pin:
+                return self.usual_route(station)
+        return self.usual_route(members[0])
+
+    def _keeps_pin(self, owner: Node, pin: str, host: Node | None) -> bool:
+        if not pin or (host is not None and host.member.group == pin):
+            return True
+        return host is self._pinned(owner, pin).host
+
+    def _keep_pin(self, owner: Node, listed: ListedSubtask, route: Route) -> None:
+        if not self._keeps_pin(owner, listed.pin, route.host):
+            raise ImpossibleAction(
+                f'"{listed.name}" is pinned at {listed.pin}, and cannot go to {route.target()}.'
+            )
+
+    def _all_at(self, owner: Node, shape: Graph, route: Route) -> Routes:
+        """The route's settings hold for what is pinned at its target too."""
+        return [
+            route if self._keeps_pin(owner, each.pin, route.host) else self._pinned(owner, each.pin)
+            for each in shape.listed
+        ]
+
+    def _mapped(self, owner: Node, shape: Graph, parts: Any, may_leave: bool) -> Routes:
+        if type(parts) is not dict and not isinstance(parts, Mapping):
+            raise ImpossibleAction(
+                f"the plan is {parts!r}. Give one Part, or a mapping from subtasks' names to Parts."
+            )
+        routes: Routes = [None] * shape.size
+        for name, part in parts.items():
+            listed = shape.listed[_index(shape, name)]
+            try:
+                route = routes[listed.index] = self._route(owner, part)
+            except ImpossibleAction as error:
+                raise ImpossibleAction(f'for "{listed.name}", {error}') from None
+            self._keep_pin(owner, listed, route)
+        for listed in shape.listed:
+            if routes[listed.index] is not None:
+                continue
+            if listed.pin:
+                routes[listed.index] = self._pinned(owner, listed.pin)
+            elif not may_leave:
+                raise ImpossibleAction(
+                    f'the plan leaves out "{listed.name}". Give it a Part, or leave it to on_ready '
+                    "with a plain mapping."
+                )
+        return routes
+
+    def _that_work(
+        self, task: TaskState, listed: ListedSubtask, routes: list[Route]
+    ) -> list[Route]:
+        return [each for each in routes if not self._subtask_problem(task, listed, each, None)]
+
+    def _problem(self, task: TaskState, graph: GraphState, routes: Routes) -> str:
+        for listed in graph.shape.listed:
+            route = routes[listed.index]
+            problem = "" if route is None else self._subtask_problem(task, listed, route, routes)
+            if problem:
+                return problem
+        return ""
+
+    def _subtask_problem(
+        self, task: TaskState, listed: ListedSubtask, route: Route, others: Routes | None
+    ) -> str:
+        """Say what keeps a subtask from a route. By default the others are where they now are."""
+        graph, host = cast(GraphState, task.graph), route.host or task.node
+        cycles = graph.cycles_at(listed, host)
+        if math.isnan(cycles):
+            groups = ", ".join(listed.cycles_on)
+            return f'"{listed.name}" has cycles only on {groups}, not on {host.name}.'
+        lack = self.parts.why_no_processor(task.node, route.host) if cycles else ""
+        if lack:
+            return f'"{listed.name}" has cycles, and {lack}.'
+        mute = self.parts.why_mute(task.node)
+        return mute if mute and _sends(task, graph, listed, route, others) else ""
+
+
+def _sends(
+    task: TaskState, graph: GraphState, listed: ListedSubtask, route: Route, others: Routes | None
+) -> bool:
+    """Say whether a subtask needs its owner's transmitter."""
+    is_local = route.host is None
+    if is_local and task.flow.kind.to_station and graph.output_bits(listed.index):
+        return True
+    if not is_local and graph.input_bits(listed.index):
+        return True
+    for edge in listed.edges_out if is_local else listed.edges_in:
+        index = edge.target if is_local else edge.source
+        other = graph.subtasks[index].route if others is None else others[index]
+        if other is not None and (other.host is None) != is_local and graph.edge_bits(edge):
+            return True
+    return False
+
+
+def _index(shape: Graph, subtask: Any) -> int:
+    name = subtask if isinstance(subtask, str) else getattr(subtask, "name", repr(subtask))
+    index = shape.indices.get(name)
+    if index is None:
+        raise ImpossibleAction(f'the subtask "{name}" is unknown. {nearest(name, shape.indices)}')
+    return index
+
+
+def _follows(shape: Graph, follows: Any) -> dict[int, int]:
+    if not isinstance(follows, Mapping):
+        raise ImpossibleAction(f"follows is {follows!r}. Give a mapping from name to name.")
+    pairs = {_index(shape, name): _index(shape, earlier) for name, earlier in follows.items()}
+    before: dict[int, list[int]] = {s.index: [e.source for e in s.edges_in] for s in shape.listed}
+    for later, first in pairs.items():
+        before[later].append(first)
+    try:
+        TopologicalSorter(before).prepare()
+    except CycleError as error:
+        names = " > ".join([shape.listed[index].name for index in error.args[1]])
+        raise ImpossibleAction(f"these would wait for each other: {names}.") from None
+    return dict(sorted(pairs.items()))

@@ -1,0 +1,17 @@
+"""What a radio keeps about a part that it may lose."""
+
+from typing import final
+
+from mypy_extensions import i64
+
+from edgelark.simcore.kernel.radio.codewords import Codewords
+from edgelark.simcore.state import State
+
+
+@final
+class Attempts(State):
+    def __init__(self) -> None:
+        self.lost: i64 = 0
+        self.collided = False  # the present one
+        self.backoff_ends_ns: i64 = 0
+        self.codewords = Codewords()  # of the present one
