@@ -31,21 +31,23 @@ class Pool(State):
         self.unit_rate_bps = 0.0  # of a transfer of weight 1
 
     def set_rate(self, unit_rate_bps: float) -> None:
+        self._round_to_first_end()
         self.virtual_bits = self._virtual_now_bits() if self.size else 0.0
         self.changed_ns, self.unit_rate_bps = self.clock.now_ns, unit_rate_bps
 
     def add(self, transfer: TransferState) -> None:
         left_bits = transfer.resource.remaining(transfer.carried())
         transfer.virtual_end_bits = self._virtual_now_bits() + left_bits / transfer.weight
-        transfer.is_pooled, transfer.due_ns = True, NEVER
+        transfer.is_pooled, transfer.due_ns, transfer.horizon_ns = True, NEVER, -1
         self.size += 1
         heappush(self.ends, (transfer.virtual_end_bits, transfer.entry, transfer))
 
     def remove(self, transfer: TransferState) -> None:
         """Write a member's progress back to its part."""
+        self._round_to_first_end()
         part = transfer.carried()
         part.left, part.paced_ns = self.left_bits(transfer), self.clock.now_ns
-        transfer.is_pooled = False
+        transfer.is_pooled, transfer.horizon_ns = False, NEVER
         self.size -= 1
         if not self.size or len(self.ends) > 2 * self.size + _SPARE_ENTRIES:
             self.ends = list({end[2]: end for end in self.ends if _is_current(end)}.values())
@@ -67,6 +69,12 @@ class Pool(State):
         ahead_bits = max(self.first().virtual_end_bits - self.virtual_bits, 0.0)
         end_ns = self.changed_ns + duration_ns(ahead_bits / self.unit_rate_bps)
         return max(end_ns, self.clock.now_ns)
+
+    def _round_to_first_end(self) -> None:
+        """Ends are rounded down to a nanosecond. What is due now stays so at any new rate."""
+        if self.first_end_ns() == self.clock.now_ns:
+            self.virtual_bits = max(self._virtual_now_bits(), self.first().virtual_end_bits)
+            self.changed_ns = self.clock.now_ns
 
     def _virtual_now_bits(self) -> float:
         return self.virtual_bits + self.unit_rate_bps * to_s(self.clock.now_ns - self.changed_ns)

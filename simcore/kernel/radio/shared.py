@@ -29,10 +29,8 @@ class PoolEnd(Timer):
 
     def ring(self) -> None:
         pool = self.medium.pool
-        if pool.size:
-            first = pool.first()
-            first.resource.trace.cause = first.carried().event
-        self.medium.unpool_ending()
+        if pool.first_end_ns() == self.clock.now_ns:
+            self.medium.let_end(pool.first())
         self.set(pool.first_end_ns())
 
 
@@ -79,14 +77,13 @@ class EqualSharing(Medium):
     def refill(self) -> None:
         self.use(1.0 if self.sending.size else 0.0)
         is_crowded = self.sending.size > _MOST_PACED
-        if self.unpooled is not None:
-            self.unpool_ending()
         if is_crowded and self.unpooled is not None:
+            transfers = list(self.unpooled)
             for _ in range(_PACED_IN_TURN):
                 transfer = self.next_in_turn or cast(TransferState, self.sending.first)
                 self.next_in_turn = cast("TransferState | None", transfer.after)
-                self._unpool(transfer)
-            transfers = list(self.unpooled)
+                if transfer.is_pooled:
+                    transfers.append(transfer)
         else:
             transfers, self.total_weight = self.sending.members(), 0.0
             for transfer in transfers:
@@ -99,13 +96,10 @@ class EqualSharing(Medium):
         if self.pool_end is not None:
             self.pool_end.set(self.pool.first_end_ns())
 
-    def unpool_ending(self) -> None:
-        """Give the transfers that end at this instant their own timers back."""
-        while self.pool.first_end_ns() <= self.clock.now_ns:
-            transfer = self.pool.first()
-            self._unpool(transfer)
-            transfer.carried().left = 0.0  # less than a nanosecond's worth
-            self._time_alone(transfer)
+    def let_end(self, transfer: TransferState) -> None:
+        """Give a pooled transfer that ends now its own timer back."""
+        transfer.resource.trace.cause = transfer.carried().event
+        self._time_alone(transfer)
 
     def pooled_bits(self, transfer: TransferState) -> float:
         return self.pool.left_bits(transfer)
@@ -143,19 +137,23 @@ class EqualSharing(Medium):
         """Weigh some transfers anew, and give them their rates."""
         for transfer in transfers:
             weight = self.weight(transfer.device(), transfer.asked_w, transfer.carried().total)
-            self.total_weight += weight - transfer.weight
-            transfer.weight = weight
+            if weight != transfer.weight:
+                self._unpool(transfer)
+                self.total_weight += weight - transfer.weight
+                transfer.weight = weight
         for transfer in transfers:
             if not transfer.carried().gone:
                 transfer.pace(self.rate_bps * transfer.weight / self.total_weight, "shared")
 
     def _pool(self, transfers: list[TransferState]) -> dict[TransferState, None]:
-        """Pool transfers, and return those that end now, or stand still until a slot's boundary."""
+        """Pool transfers, and return those that are leaving, or stand still until a slot's boundary."""
         self.pool.set_rate(self.rate_bps / self.total_weight)
         rest: dict[TransferState, None] = {}
         for transfer in transfers:
             part = transfer.carried()
-            if part.gone or part.rate == 0.0 or transfer.due_ns == self.clock.now_ns:
+            if transfer.is_pooled:
+                continue
+            if part.gone or part.rate == 0.0:
                 rest[transfer] = None
             else:
                 self.pool.add(transfer)
@@ -169,11 +167,7 @@ class EqualSharing(Medium):
 
     def _time_alone(self, transfer: TransferState) -> None:
         self._unpool(transfer)
-        if not transfer.carried().gone:
-            trace = transfer.resource.trace
-            cause = trace.cause
-            transfer.pace(self.pooled_bps(transfer), "shared")
-            trace.cause = cause
+        transfer.pace(self.pooled_bps(transfer), "shared")
 
 
 def square_root_weight(power_w: float, size_bits: float, charge: float) -> float:

@@ -123,7 +123,7 @@ class Transceiver(Link):
         if self.attempts is not None and self.hardware.loss.code is not None:
             self._end_with_codeword(part, self.attempts[part].codewords, self.hardware.loss.code)
         transfer = cast(TransferState, part.unit)
-        if transfer.is_pooled:  # only its power has changed, and the pool still times its end
+        if transfer.is_pooled:  # the pool times its end
             transfer.due_ns = NEVER
 
     def remaining(self, part: PartState) -> float:

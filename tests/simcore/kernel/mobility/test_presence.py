@@ -66,8 +66,8 @@ def test_a_device_that_comes_back_has_its_place_and_a_station_that_is_up(tmp_pat
         "radio": {"model": "fixed", "rate": "1 Mbit/s"},
         "stations": {
             "west": {"position": [0, 0], "server": server},
-            "middle": {"position": [800, 0], "server": server},
-            "east": {"position": [1000, 0], "server": server, "outages": outages},
+            "middle": {"position": ["800 m", 0], "server": server},
+            "east": {"position": ["1000 m", 0], "server": server, "outages": outages},
         },
         "devices": {"van": {"mobility": mobility | {"present": "traced"}, "tasks": flow}},
     }

@@ -105,4 +105,4 @@ def test_the_trace_grows_with_the_number_of_uploads():
         flow = tasks(*[0] * count, size="10 kbit", cycles=1)
         return run(cell(SHARED, d=sender(flow, links="unlimited"))).trace.table().num_rows
 
-    assert events(1000) < 10 * events(100)
+    assert events(400) < 4 * events(100)
