@@ -7,6 +7,7 @@ from math import inf
 from edgelark.simcore.api import Task, View
 
 _PROBE_BITS = 1e9
+_MOST_PARTNERS = 7  # of each target, in the mean over pairs, which would else grow with the square
 
 
 class Way:
@@ -38,6 +39,17 @@ class Way:
         return self.fixed_s + bits * self.per_bit_s if bits else self.empty_s
 
 
+class WaysFrom(dict[int, Way]):
+    """The ways from one target to the others, by their numbers. Each is found when first used."""
+
+    def __init__(self, task: Task, source: str, targets: list[str], view: View) -> None:
+        self.task, self.source, self.targets, self.view = task, source, targets, view
+
+    def __missing__(self, target: int) -> Way:
+        way = self[target] = Way.between(self.task, self.source, self.targets[target], self.view)
+        return way
+
+
 class Costs:
     """Subtasks are numbered with parents first, and processors as in `targets`."""
 
@@ -55,10 +67,18 @@ class Costs:
             for s in subtasks
         ]
         self.targets = targets = list(column)
-        self.ways = [[Way.between(task, a, b, view) for b in targets] for a in targets]
+        self.ways = [WaysFrom(task, source, targets, view) for source in targets]
         end = "local" if task.result_to == "device" else view.device(task.device).station or "local"
         self.ways_in = [Way.between(task, "local", target, view) for target in targets]
         self.ways_out = [Way.between(task, target, end, view) for target in targets]
+
+    def mean_way(self) -> Way:
+        """Average over pairs of targets: all, or so many that each is as often at either end."""
+        count = len(self.targets)
+        partners = min(count - 1, _MOST_PARTNERS)
+        steps = [1 + each * (count - 1) // partners for each in range(partners)]
+        pairs = sorted((a, (a + step) % count) for a in range(count) for step in steps)
+        return Way.mean([self.ways[a][b] for a, b in pairs])
 
     def input_s(self, at: int, processor: int) -> float:
         bits = self.subtasks[at].input_bits

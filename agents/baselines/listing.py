@@ -14,9 +14,12 @@ from math import inf
 from operator import attrgetter
 from typing import Any
 
-from edgelark.agents.baselines.costs import Costs, Way
+from edgelark.agents.baselines.costs import Costs
 from edgelark.agents.baselines.timetable import Timetable
 from edgelark.simcore.api import Agent, Part, Schedule, Task, View
+
+_TIE_S = 1e-12  # the first processor wins a tie, however its times were rounded
+_STOPPED_HZ = 1e-9  # a backlog at 0 Hz lasts very long, and the times stay finite
 
 
 class Ranks:
@@ -24,8 +27,7 @@ class Ranks:
 
     def __init__(self, costs: Costs) -> None:
         self.costs = costs
-        ways = [w for a, row in enumerate(costs.ways) for b, w in enumerate(row) if a != b]
-        self.edge_s = edge_s = Way.mean(ways).time_s
+        self.edge_s = edge_s = costs.mean_way().time_s
         self.mean_s = [_mean(run_s.values()) for run_s in costs.run_s]
         self.up_s = up_s = self._means(costs.output_s)
         self.next: list[int | None] = [None] * len(up_s)  # on that longest way
@@ -111,7 +113,7 @@ def _timetable(costs: Costs, processor: int, task: Task, view: View) -> Timetabl
         return Timetable(inf, 0.0, 0.0)
     free_s = 0.0
     if cpu.length + cpu.inbound_parts >= cpu.cores:
-        free_s = (cpu.backlog + cpu.inbound_cycles) / cpu.cores / (cpu.frequency_hz or 1e-9)
+        free_s = (cpu.backlog + cpu.inbound_cycles) / cpu.cores / (cpu.frequency_hz or _STOPPED_HZ)
     return Timetable(cpu.cores, free_s, min(run_s.get(processor, inf) for run_s in costs.run_s))
 
 
@@ -132,7 +134,7 @@ def _schedule(
             gap = tables[processor].earliest(ready_s, run_s)
             start_s = max(gap[1], ready_s)
             done_s = start_s + run_s + costs.output_s(at, processor)
-            if best is None or done_s < best[0] - 1e-12:  # the first wins a tie, however rounded
+            if best is None or done_s < best[0] - _TIE_S:
                 best = done_s, processor, gap, start_s, start_s + run_s
         assert best is not None
         _, processor, gap, start_s, end_s = best
