@@ -36,6 +36,7 @@ ATTRIBUTES: Final = {
 ARRIVED: Final[u64] = 0x100  # plus the attribute's place
 SUBMITTED: Final[u64] = 0x200
 _LOSSES: Final[u64] = 0x300
+_RESTING: Final[i64] = -1  # as the time of the next arrival, while its node is absent
 SERVICE: Final[i64] = 8  # its place after ATTRIBUTES, in a flow that has labels
 
 
@@ -142,6 +143,7 @@ class Flow(Event):
         self.drafts: i64 = 0  # of submissions
         self.submissions: i64 = 0
         self.next_ns: i64 = NEVER
+        self.missed_ns: i64 = 0  # the first arrival of its node's latest absence
         self.last_ns: i64 = -1
         self.twins: i64 = 0
         self.event: i64 = 0
@@ -175,13 +177,33 @@ class Flow(Event):
             self.attributes.draw(self.kind.values, self.key ^ ARRIVED, self.count)
             self.count += 1
             self.arrive(self.kind.values)
+        elif self.next_ns == _RESTING and self.node.present:
+            self._skip_missed()
 
     def arrive(self, values: vec[float]) -> None:
+        if not self.node.present:
+            self._rest()
+            return
         self.expect(self.arrivals.next_ns(self.key, self.count, self.clock.now_ns))
-        if self.node.present:
-            self.trace.cause = self.event
-            self.event = self.trace.count
-            self.admit(values, None, None)
+        self.trace.cause = self.event
+        self.event = self.trace.count
+        self.admit(values, None, None)
+
+    def _rest(self) -> None:
+        """Have no events until the node enters."""
+        self.next_ns, self.missed_ns = _RESTING, self.clock.now_ns
+        for enters_ns, _ in self.node.stays_ns[self.node.stay : self.node.stay + 2]:
+            if enters_ns > self.missed_ns:
+                self.clock.schedule_in_turn(enters_ns, ARRIVAL, self.index, self)
+                return
+
+    def _skip_missed(self) -> None:
+        """Count the arrivals of an absence, so that later ones do not depend on it."""
+        at_ns = self.arrivals.next_ns(self.key, self.count, self.missed_ns)
+        while at_ns < self.clock.now_ns and float(self.count) < self.limit:
+            self.count += 1
+            at_ns = self.arrivals.next_ns(self.key, self.count, at_ns)
+        self.expect(at_ns)
 
     def admit(
         self, values: vec[float], follower: Follower | None, attributes: dict[str, Any] | None
