@@ -61,10 +61,16 @@ class UsersSeries(Fading):
         self.series.reseed(self.block(), salt)
 
     def fill(
-        self, gains: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
+        self,
+        gains: vec[float],
+        device: Node,
+        station: Node,
+        block: i64,
+        subcarriers: vec[i64],
+        count: i64,
     ) -> None:
         gain = self.series.gain(device.key ^ station.key, min(block, self.last_block()))
-        for index in range(len(subcarriers)):
+        for index in range(count):
             gains[index] = gain
 
     def typical_gains(self) -> list[float]:

@@ -9,6 +9,7 @@ from mypy_extensions import i64, u64
 
 from edgelark.simcore.kernel.core.draw import Draw, drawn_j
 from edgelark.simcore.kernel.events.clock import to_s
+from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.state import Constant, State
 
 if TYPE_CHECKING:
@@ -63,16 +64,33 @@ class Attachment(State):
     """A device's stations, as of its latest position."""
 
     def __init__(self) -> None:
-        self.best: list[Node] = []
-        self.best_servers: list[Node] = []
+        self.ranked: list[Node] = []
+        self.ranked_servers: list[Node] = []
+        self.ranking: Event | None = None  # ranks them anew
+        self.is_stale = False  # it has moved since they were ranked, and kept its station
+        self.kept_until_m = 0.0  # of its way: no other station can take it over before
         # The plans that were last found for it, and what the task needed; -1 after any change.
         self.offers: list[CheckedPlan] = []
         self.offered_for: i64 = -1
         self.worst_db = 0.0  # a station that comes up with a greater loss changes neither
-        self.gain = 0.0  # to the serving station
+        self.gain = 0.0  # to the serving station; -1 until the channel is next asked
         self.resumes_ns: i64 = 0  # after a handover's interruption
         self.changed = False  # from its first station
         self.handovers: i64 = 0
+
+    @property
+    def best(self) -> list[Node]:
+        self._refresh()
+        return self.ranked
+
+    @property
+    def best_servers(self) -> list[Node]:
+        self._refresh()
+        return self.ranked_servers
+
+    def _refresh(self) -> None:
+        if self.is_stale and self.ranking is not None:
+            self.ranking.happen()
 
     def offer_servers(self) -> list[Node]:
         """Return the best servers, for an agent to choose among."""

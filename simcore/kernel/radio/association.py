@@ -1,14 +1,32 @@
 """Which station serves a device, and which others it keeps in view."""
 
+from __future__ import annotations
+
+import math
 from typing import Final, final
 
 from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.radio.channel import Channel
+from edgelark.simcore.kernel.radio.headroom import Headroom
 from edgelark.simcore.kernel.radio.path_loss import from_decibels
 from edgelark.simcore.kernel.radio.search import StationSearch
 from edgelark.simcore.state import State
 
-IN_VIEW: Final = 4
+IN_VIEW: Final = 4  # stations, which an agent sees as a device's best
+
+
+@final
+class LateRanking(Event):
+    """Ranks the stations of a device that has moved, once something asks for them."""
+
+    def __init__(self, association: Association, device: Node) -> None:
+        super().__init__()
+        self.association = association
+        self.device = device
+
+    def happen(self) -> None:
+        self.association.reassess(self.device)
 
 
 @final
@@ -18,6 +36,9 @@ class Association(State):
     ) -> None:
         self.channel = channel
         self.margin_db = margin_db
+        self.headroom: Headroom | None = None  # if the law bounds its slope and no station moves
+        if channel.law.steepest_db_per_m(1.0) < math.inf:
+            self.headroom = Headroom(channel, margin_db)
         self.stations = self.servers = StationSearch(channel, stations, IN_VIEW)
         servers = [station for station in stations if station.processor is not None]
         if len(servers) < len(stations) or candidates != IN_VIEW:
@@ -25,15 +46,34 @@ class Association(State):
 
     def lay_out(self) -> None:
         """Stations have moved."""
+        self.headroom = None
         self.stations.lay_out()
         self.servers.lay_out()
+
+    def keeps(self, device: Node) -> bool:
+        """Say whether a device that has moved is sure to keep its station. The rest can wait."""
+        attachment = device.attachment
+        if self.channel.positions.travelled_m[device.row] >= attachment.kept_until_m:
+            return False
+        if attachment.ranking is None:
+            attachment.ranking = LateRanking(self, device)
+        attachment.is_stale, attachment.gain, attachment.offered_for = True, -1.0, -1
+        return True
 
     def reassess(self, device: Node) -> Node | None:
         """Bring a device's attachment up to date, and return the station that should serve it."""
         serving, attachment = device.station, device.attachment
-        best = servers = self.stations.search(device)
+        travelled_m = self.channel.positions.travelled_m[device.row]
+        headroom = self.headroom
+        if headroom is not None and travelled_m > 0.0 and serving is not None and serving.up:
+            headroom.start(serving, self.channel.loss_db(device, serving))
+        else:
+            headroom = None
+        best = servers = self.stations.search(device, headroom)
+        attachment.kept_until_m = 0.0 if headroom is None else travelled_m + headroom.distance_m
+        attachment.is_stale = False
         if self.servers is not self.stations:
-            servers = self.servers.search(device)
+            servers = self.servers.search(device, None)
         loss_db = 0.0
         if best and (serving is None or serving is best[0] or not serving.up):
             serving, loss_db = best[0], self.stations.losses_db[0]
@@ -46,14 +86,17 @@ class Association(State):
             self.channel.check_gain(device, serving, loss_db)
         attachment.gain = from_decibels(-loss_db)
         attachment.worst_db = max(self.stations.worst_db(), self.servers.worst_db())
-        attachment.best = _led_by(serving, best)
+        attachment.ranked = _led_by(serving, best)
         has_server = serving is not None and serving.processor is not None
-        attachment.best_servers = _led_by(serving, servers) if has_server else servers
+        attachment.ranked_servers = _led_by(serving, servers) if has_server else servers
         attachment.offered_for = -1
         return serving
 
     def concerns(self, device: Node, stations: list[Node]) -> bool:
         """Say whether a device's attachment may change as some stations go down or come up."""
+        device.attachment.kept_until_m = 0.0
+        if device.attachment.is_stale:
+            return True
         for station in stations:
             if station is device.station:
                 return True

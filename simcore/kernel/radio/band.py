@@ -15,7 +15,7 @@ from edgelark.simcore.kernel.radio.air_time import AirTime
 from edgelark.simcore.kernel.radio.cancellation import Cancellation
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.interference import Interference
-from edgelark.simcore.kernel.radio.link_model import LinkModel
+from edgelark.simcore.kernel.radio.link_model import LARGEST_PRODUCT, LinkModel
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
 from edgelark.simcore.kernel.radio.picking import RandomPick
 
@@ -74,6 +74,8 @@ class Band(Timer):
         width = len(transfer.subcarriers)
         if len(transfer.noises) != width:
             transfer.noises = vec[float]([1.0] * width)
+            transfer.rated_noises, transfer.fades = transfer.noises[:], transfer.noises[:]
+        transfer.fades_block = -1
         if len(self.sinrs) < width:
             self.sinrs = vec[float]([0.0] * width)
         for index in range(width):
@@ -165,7 +167,7 @@ class Band(Timer):
             if not (only_free and users[subcarrier]):
                 count += 1.0
                 product *= 1.0 + levels[subcarrier]
-                if product > 1e150:  # one logarithm serves for many
+                if product > LARGEST_PRODUCT:  # one logarithm serves for many
                     nats, product = nats + math.log(product), 1.0
         return math.exp((nats + math.log(product)) / count) - 1.0
 
@@ -199,7 +201,13 @@ class Band(Timer):
 
     def _rate_bps(self, transfer: TransferState) -> float:
         sinrs, noises, snr = self.sinrs, transfer.noises, transfer.snr
-        self.channel.fill(sinrs, transfer.device(), transfer.peer(), transfer.subcarriers)
+        fading, fades, rated_noises = self.channel.fading, transfer.fades, transfer.rated_noises
+        block = i64(0) if fading is None else fading.block()
+        if block != transfer.fades_block:
+            transfer.fades_block = block
+            self.channel.fill(fades, transfer.device(), transfer.peer(), transfer.subcarriers)
+        for index in range(len(noises)):
+            sinrs[index], rated_noises[index] = fades[index], noises[index]
         if self.cancellation is not None and transfer.sharers is not None:
             self.cancellation.decode(transfer, sinrs)
         else:

@@ -14,6 +14,7 @@ from edgelark.simcore.state import Constant, State
 
 MOST_DEVIATIONS: Final = 6.0  # of shadowing. One link in 10⁹ would have more.
 _MOST_STATION_W: Final = 100.0  # more than a macro cell radiates
+_QUARTER_TURN: Final = 1.5707963267948966  # π/2
 _SIGHT: Final = 0x7369676874  # sets those draws apart from the shadowing
 
 
@@ -33,6 +34,7 @@ class Channel(State):
         self.law = law
         self.fading = fading
         self.link = Geometry()
+        self.angle, self.cosine, self.sine = 0.0, 1.0, 0.0  # the last blend, which links share
         self.forks: list[Fork] = []
         self.warnings: list[str] = []
         self.checks_reach = law.reach_m < math.inf
@@ -61,6 +63,23 @@ class Channel(State):
         if link.shadowing_db:
             loss_db += link.shadowing_db * self._shadow(device, station)
         return loss_db
+
+    def steady_m(self) -> float:
+        """Return how far an end of the last link may move within `steepest_db_per_m`."""
+        link = self.link
+        steady_m = link.distance_m / 2.0
+        if link.shadowing_db != 0.0:  # up to its next independent draw
+            spacings = link.travelled_m / link.shadowing_m
+            ahead = float(i64(min(spacings, 1e18)) + 1) - spacings
+            steady_m = min(steady_m, ahead * link.shadowing_m)
+        return steady_m
+
+    def steepest_db_per_m(self) -> float:
+        """Return a bound above the change of the last link's loss for each metre moved."""
+        link = self.link
+        swing_db = link.shadowing_db * math.sqrt(link.swing_squared)
+        law_db_per_m = self.law.steepest_db_per_m(link.distance_m / 2.0)
+        return law_db_per_m + swing_db * _QUARTER_TURN / link.shadowing_m
 
     def sight_draw(self, device: Node, station: Node) -> float:
         """Return a uniform draw that holds for `sight_m` of the way. Links change out of step."""
@@ -116,9 +135,14 @@ class Channel(State):
             )
 
     def mean_gain(self, device: Node, station: Node) -> float:
-        if station is device.station:
-            return device.attachment.gain
-        return from_decibels(-self.loss_db(device, station))
+        if station is not device.station:
+            return from_decibels(-self.loss_db(device, station))
+        attachment = device.attachment
+        if attachment.gain < 0.0:
+            loss_db = self.loss_db(device, station)
+            self.check_gain(device, station, loss_db)
+            attachment.gain = from_decibels(-loss_db)
+        return attachment.gain
 
     def fill(self, fades: vec[float], device: Node, station: Node, subcarriers: vec[i64]) -> None:
         """Write the present fading gains on some subcarriers to the start of `fades`."""
@@ -127,7 +151,7 @@ class Channel(State):
             for index in range(len(subcarriers)):
                 fades[index] = 1.0
         else:
-            fading.fill(fades, device, station, fading.block(), subcarriers)
+            fading.fill(fades, device, station, fading.block(), subcarriers, len(subcarriers))
 
     def _shadow(self, device: Node, station: Node) -> float:
         """Blend independent draws that lie `shadowing_m` apart along the path.
@@ -138,9 +162,13 @@ class Channel(State):
         spacings = self.link.travelled_m / self.link.shadowing_m
         passed = i64(min(spacings, 1e18))
         z = self._anchor(device, station, passed)
-        if spacings:
-            angle = math.pi / 2 * (spacings - float(passed))
-            z = math.cos(angle) * z + math.sin(angle) * self._anchor(device, station, passed + 1)
+        if spacings != 0.0:
+            angle = _QUARTER_TURN * (spacings - float(passed))
+            if angle != self.angle:
+                self.angle, self.cosine, self.sine = angle, math.cos(angle), math.sin(angle)
+            next_z = self._anchor(device, station, passed + 1)
+            self.link.swing_squared = z * z + next_z * next_z
+            z = self.cosine * z + self.sine * next_z
         return max(min(z, MOST_DEVIATIONS), -MOST_DEVIATIONS)
 
     def _anchor(self, device: Node, station: Node, number: i64) -> float:

@@ -62,10 +62,16 @@ class Correlated(Fading):
         self.stretches.append(_Stretch(self.block(), mixed(last.salt ^ salt)))
 
     def fill(
-        self, gains: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
+        self,
+        gains: vec[float],
+        device: Node,
+        station: Node,
+        block: i64,
+        subcarriers: vec[i64],
+        count: i64,
     ) -> None:
         link = device.key ^ station.key
-        for index in range(len(subcarriers)):
+        for index in range(count):
             if self.flat and index:
                 gains[index] = gains[0]
             else:

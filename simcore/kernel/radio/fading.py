@@ -57,16 +57,22 @@ class Fading(State):
         raise NotImplementedError
 
     def fill(
-        self, gains: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
+        self,
+        gains: vec[float],
+        device: Node,
+        station: Node,
+        block: i64,
+        subcarriers: vec[i64],
+        count: i64,
     ) -> None:
-        """Write a link's gains on some subcarriers to the start of `gains`."""
+        """Write a link's gains on the first `count` of some subcarriers to the start of `gains`."""
         key = self.block_key(device, station, block)
         if self.flat:
             gain = self.gain(key, 0)
-            for index in range(len(subcarriers)):
+            for index in range(count):
                 gains[index] = gain
             return
-        for index in range(len(subcarriers)):
+        for index in range(count):
             gains[index] = self.gain(key, subcarriers[index])
 
     def memory_s(self) -> float:

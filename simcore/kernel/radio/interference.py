@@ -3,7 +3,7 @@
 Powers here are multiples of a subcarrier's thermal noise, so its SINR is S / (1 + I).
 """
 
-from typing import final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -11,7 +11,13 @@ from mypy_extensions import i64
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.medium import TransferState
+from edgelark.simcore.kernel.radio.overlap import Overlap
 from edgelark.simcore.state import State
+
+# With more transfers on the air, one keeps its rate until a noise has changed by the tolerance.
+_MOST_EXACT: Final = 32
+_TOLERANCE: Final = 1.0232  # 0.1 dB
+_LEAST_REST: Final = 1e-6  # of a noise. Taking more than that away leaves mostly rounding.
 
 
 class Interference(State):
@@ -52,7 +58,8 @@ class CoChannel(Interference):
         self.stations = stations
         self.noise_w = noise_w
         self.block: i64 = 0  # of the fading in all present noises
-        self.fades = vec[float]()
+        self.overlap = Overlap()
+        self.is_imprecise = False  # the noises that were last changed must be summed anew
 
     def exists(self) -> bool:
         return True
@@ -61,18 +68,27 @@ class CoChannel(Interference):
         if not on_air:
             self._enter_block()
         transfer.leaks = vec[float]([-1.0] * self.stations)
+        overlap = self.overlap
+        overlap.compare_with(transfer)
         for other in on_air:
-            if self._leak(other, transfer, 1.0) and self._leak(transfer, other, 1.0):
-                self.disturbed.append(other)
+            if overlap.finds(other):
+                self._leak(other, transfer, overlap.our_places, 1.0)
+                self._leak(transfer, other, overlap.their_places, 1.0)
+                self._disturb(other, len(on_air) + 1)
 
     def remove(self, transfer: TransferState, on_air: list[TransferState]) -> None:
+        overlap = self.overlap
+        overlap.compare_with(transfer)
         for other in on_air:
-            before = _highest(other.noises)
-            if self._leak(transfer, other, -1.0):
-                # Taking a strong interferer away can leave little but rounding.
-                if _lowest(other.noises) < max(1e-6 * before, 1.0):
+            if overlap.finds(other):
+                self.is_imprecise = False
+                self._leak(transfer, other, overlap.their_places, -1.0)
+                if self.is_imprecise:
                     self._sum_up(other, on_air)
-                self.disturbed.append(other)
+                    self.disturbed.append(other)
+                    overlap.compare_with(transfer)
+                else:
+                    self._disturb(other, len(on_air))
         transfer.leaks = vec[float]()
 
     def renew(self, on_air: list[TransferState], moved: bool) -> None:
@@ -106,8 +122,11 @@ class CoChannel(Interference):
     def _sum_up(self, victim: TransferState, on_air: list[TransferState]) -> None:
         for index in range(len(victim.noises)):
             victim.noises[index] = 1.0
+        overlap = self.overlap
+        overlap.compare_with(victim)
         for other in on_air:
-            self._leak(other, victim, 1.0)
+            if overlap.finds(other):
+                self._leak(other, victim, overlap.our_places, 1.0)
 
     def _mean_leak(self, source: TransferState, station: Node) -> float:
         if source.leaks[station.row] < 0.0:
@@ -116,38 +135,32 @@ class CoChannel(Interference):
             source.leaks[station.row] = gain * watts / self.noise_w
         return source.leaks[station.row]
 
-    def _leak(self, source: TransferState, victim: TransferState, sign: float) -> bool:
-        """Add to the noises of `victim`, or take away. Return whether they share a subcarrier."""
-        theirs, ours, station = source.subcarriers, victim.subcarriers, victim.peer()
-        if source.station is station or theirs[0] > ours[len(ours) - 1]:
-            return False
-        if theirs[len(theirs) - 1] < ours[0]:
-            return False
-        leak, fading = sign * self._mean_leak(source, station), self.channel.fading
-        if len(self.fades) < len(ours):
-            self.fades = vec[float]([1.0] * len(ours))
+    def _leak(
+        self, source: TransferState, victim: TransferState, places: vec[i64], sign: float
+    ) -> None:
+        """Add to a victim's noises on the subcarriers of `overlap`, or take away."""
+        overlap, station, fading = self.overlap, victim.peer(), self.channel.fading
+        leak, fades, noises = sign * self._mean_leak(source, station), overlap.fades, victim.noises
         if fading is not None:
-            fading.fill(self.fades, source.device(), station, self.block, ours)
-        at: i64 = 0
-        shared = False
-        for index in range(len(ours)):
-            while at < len(theirs) - 1 and theirs[at] < ours[index]:
-                at += 1
-            if theirs[at] == ours[index]:
-                victim.noises[index] += leak * self.fades[index]
-                shared = True
-        return shared
+            fading.fill(
+                fades, source.device(), station, self.block, overlap.subcarriers, overlap.count
+            )
+        for index in range(overlap.count):
+            before = noises[places[index]]
+            noises[places[index]] = after = before + leak * fades[index]
+            if after < max(_LEAST_REST * before, 1.0):
+                self.is_imprecise = True
+
+    def _disturb(self, other: TransferState, on_air: i64) -> None:
+        """Note that a transfer's noises have changed on the subcarriers of `overlap`."""
+        if on_air <= _MOST_EXACT or _has_drifted(other, self.overlap):
+            self.disturbed.append(other)
 
 
-def _lowest(values: vec[float]) -> float:
-    lowest = values[0]
-    for value in values:
-        lowest = min(lowest, value)
-    return lowest
-
-
-def _highest(values: vec[float]) -> float:
-    highest = values[0]
-    for value in values:
-        highest = max(highest, value)
-    return highest
+def _has_drifted(transfer: TransferState, overlap: Overlap) -> bool:
+    for index in range(overlap.count):
+        place = overlap.their_places[index]
+        noise, rated = transfer.noises[place], transfer.rated_noises[place]
+        if noise > rated * _TOLERANCE or rated > noise * _TOLERANCE:
+            return True
+    return False

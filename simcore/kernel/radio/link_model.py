@@ -9,6 +9,7 @@ from mypy_extensions import i64
 from edgelark.simcore.state import State
 
 LOG2_E: Final = 1.4426950408889634
+LARGEST_PRODUCT: Final = 1e150  # times any further factor, it is still far from an overflow
 ROUNDING: Final = 1e-12  # a SINR that is meant to lie on a threshold may miss it by this share
 
 
@@ -44,7 +45,7 @@ class Shannon(LinkModel):
         nats, product = 0.0, 1.0
         for index in range(count):
             product *= 1.0 + sinrs[index]
-            if product > 1e150:
+            if product > LARGEST_PRODUCT:
                 nats += math.log(product)
                 product = 1.0
         return LOG2_E * (nats + math.log(product))

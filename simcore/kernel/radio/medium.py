@@ -49,6 +49,9 @@ class TransferState(Unit):
         self.subcarriers = vec[i64]()
         self.snr = 0.0  # on one of them, at the mean gain
         self.noises = vec[float]()  # on each, as multiples of the thermal noise
+        self.rated_noises = vec[float]()  # those from which its rate was last found
+        self.fades = vec[float]()  # of its own signal, on each
+        self.fades_block: i64 = -1
         self.leaks = vec[float]()  # like `snr`, at each station
         self.sharers: list[TransferState] | None = None  # of its subcarriers, at its station
         self.aside: LinkedSet[TransferState] | None = None  # where it waits for a better signal

@@ -9,6 +9,7 @@ from edgelark.simcore.state import State
 
 DB_PER_NEPER: Final = 4.342944819032518  # 10 log₁₀ x = this times ln x, which compiles to a C call
 LIGHT_M_S: Final = 299_792_458.0
+_MOST_NEPERS: Final = 700.0  # or the exponential would overflow
 UNTOLD: Final = -1  # by a law that knows no line of sight
 BLOCKED: Final = 0
 IN_SIGHT: Final = 1
@@ -19,7 +20,7 @@ def decibels(ratio: float) -> float:
 
 
 def from_decibels(level_db: float) -> float:
-    return math.exp(min(level_db / DB_PER_NEPER, 700.0))
+    return math.exp(min(level_db / DB_PER_NEPER, _MOST_NEPERS))
 
 
 def free_space_db(carrier_hz: float) -> float:
@@ -43,6 +44,7 @@ class Geometry(State):
         self.sight: i64 = UNTOLD
         self.shadowing_db = 0.0
         self.shadowing_m = 1.0  # how far apart its independent draws lie
+        self.swing_squared = 0.0  # z₀² + z₁² of the two draws that it lies between
 
 
 class PathLoss(State):
@@ -70,6 +72,10 @@ class PathLoss(State):
     def most_sight(self, ground_m: float) -> float:
         """Return a bound above the chance of a line of sight at this distance or more."""
         return 1.0
+
+    def steepest_db_per_m(self, distance_m: float) -> float:
+        """Return a bound above the change of `mean_db` with distance, from this distance on."""
+        return math.inf
 
     def is_beyond(self, link: Geometry) -> bool:
         """Say whether `mean_db` has just extrapolated."""
@@ -104,3 +110,6 @@ class LogDistance(PathLoss):
     def least_db(self, ground_m: float) -> float:
         ratio = max(ground_m, self.least_m) / self.reference_m
         return self.reference_db + self.exponent * decibels(ratio)
+
+    def steepest_db_per_m(self, distance_m: float) -> float:
+        return abs(self.exponent) * DB_PER_NEPER / max(max(distance_m, self.least_m), 1e-300)

@@ -34,13 +34,19 @@ class Recorded(Fading):
         self.recording = recording
 
     def fill(
-        self, gains: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
+        self,
+        gains: vec[float],
+        device: Node,
+        station: Node,
+        block: i64,
+        subcarriers: vec[i64],
+        count: i64,
     ) -> None:
         gain = 1.0
         if not device.is_wired:
             start: i64 = self.recording.starts[device.name]
             gain = self.recording.gains[start + min(block, self.last_block())]
-        for index in range(len(subcarriers)):
+        for index in range(count):
             gains[index] = gain
 
     def typical_gains(self) -> list[float]:

@@ -8,11 +8,14 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.channel import MOST_DEVIATIONS, Channel
+from edgelark.simcore.kernel.radio.headroom import Headroom
 from edgelark.simcore.randomness import normal_share, uniform
 from edgelark.simcore.state import State
 
 _FEW: Final = 32  # stations, which share one cell
-_PER_CELL: Final = 2.0
+_PER_CELL: Final = 2.0  # stations, on average
+_LEAST_CELL_M: Final = 1e-3  # for stations that all stand at one point
+_SAFETY: Final = 1.001  # on a chance, since draws invert the normal law only approximately
 _ROUNDING_DB: Final = 1e-9
 
 
@@ -27,6 +30,7 @@ class StationSearch(State):
         self.channel = channel
         self.count: i64 = int(min(count, float(len(stations))))
         self.best: list[Node] = []
+        self.headroom: Headroom | None = None  # hears of each link of the present search
         self.losses_db = vec[float]([0.0] * self.count)
         self.stations = vec[Node](stations)
         self.west_m = self.south_m = 0.0
@@ -49,7 +53,7 @@ class StationSearch(State):
         width_m, height_m = max(xs_m) - self.west_m, max(ys_m) - self.south_m
         share = _PER_CELL / len(stations)
         self.cell_m = max(
-            math.sqrt(width_m * height_m * share), max(width_m, height_m) * share, 1e-3
+            math.sqrt(width_m * height_m * share), max(width_m, height_m) * share, _LEAST_CELL_M
         )
         self.columns, self.rows = int(width_m / self.cell_m) + 1, int(height_m / self.cell_m) + 1
         cells: list[list[Node]] = [[] for _ in range(self.columns * self.rows)]
@@ -67,9 +71,9 @@ class StationSearch(State):
             return -math.inf
         return self.losses_db[self.count - 1] if len(self.best) == self.count else math.inf
 
-    def search(self, device: Node) -> list[Node]:
+    def search(self, device: Node, headroom: Headroom | None) -> list[Node]:
         """Return the best that are up, the earlier one on a tie. `losses_db` has their losses."""
-        self.best = []
+        self.best, self.headroom = [], headroom
         law = self.channel.law
         column, row = self._cell(device.row)
         for ring in range(max(self.columns, self.rows) if self.count else i64(0)):
@@ -78,6 +82,8 @@ class StationSearch(State):
                 ground_m = float(ring - 1) * self.cell_m
                 self.chance = self._chance(law.least_db(ground_m))
                 if self.chance == 0.0:
+                    if headroom is not None:
+                        headroom.note_beyond(ground_m, self.worst_db())
                     break
                 if law.sight_m > 0.0:
                     self.most_sight = law.most_sight(ground_m)
@@ -93,7 +99,7 @@ class StationSearch(State):
         )
         if excess_db > MOST_DEVIATIONS * spread_db:
             return 0.0
-        return normal_share(-excess_db / spread_db) * 1.001 if excess_db > 0.0 else 1.0
+        return normal_share(-excess_db / spread_db) * _SAFETY if excess_db > 0.0 else 1.0
 
     def _cell(self, node_row: i64) -> tuple[i64, i64]:
         at = self.channel.positions
@@ -127,7 +133,10 @@ class StationSearch(State):
                     continue
             hopeless = still and uniform(device.key ^ station.key, 0) > chance
             if station.up and not (hopeless and travelled_m[station.row] == 0.0):
-                self._rank(station, channel.loss_db(device, station))
+                loss_db = channel.loss_db(device, station)
+                if self.headroom is not None:
+                    self.headroom.note(station, loss_db)
+                self._rank(station, loss_db)
 
     def _rank(self, station: Node, loss_db: float) -> None:
         best, losses_db = self.best, self.losses_db

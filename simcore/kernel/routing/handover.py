@@ -70,8 +70,10 @@ class Handovers(Roaming):
             association = self.association
             association.lay_out()
             self._reassess([d for d in self._devices() if association.follows(d, nodes)], cause)
-        else:
+        elif self.moving_stations:
             self._reassess(nodes, cause)
+        else:
+            self._reassess([d for d in nodes if not self.association.keeps(d)], cause)
         self.context.trace.cause = cause
         if self.band is not None:
             self.band.follow()
