@@ -34,7 +34,6 @@ from edgelark.simcore.hooks import (
 )
 from edgelark.simcore.kernel.compute.processor import cycle_energy_j
 from edgelark.simcore.kernel.radio.shared import square_root_weight
-from edgelark.simcore.kernel.routing.itinerary import Stage
 from edgelark.simcore.kernel.views.caches import CacheView
 from edgelark.simcore.kernel.views.device import DeviceView
 from edgelark.simcore.kernel.views.process import ProcessView
@@ -46,6 +45,7 @@ from edgelark.simcore.kernel.views.resources import (
     StationView,
     Transfer,
 )
+from edgelark.simcore.kernel.views.stage import Stage
 from edgelark.simcore.kernel.views.subtask import Subtask
 from edgelark.simcore.kernel.views.task import Estimate, Task, WorkView
 from edgelark.simcore.kernel.views.world import View

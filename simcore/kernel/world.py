@@ -9,7 +9,9 @@ from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.node import Node, Positions
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.tally import Tally
-from edgelark.simcore.kernel.lookahead.estimates import Estimator, Weights
+from edgelark.simcore.kernel.lookahead.estimates import Estimator
+from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
+from edgelark.simcore.kernel.lookahead.weights import Weights
 from edgelark.simcore.kernel.mobility.movement import Movement
 from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.plans.choices import Choices
@@ -50,7 +52,9 @@ class World(State):
         self.backhaul = network.backhaul
         self.weights = weights
         self.choices = Choices(scenario.choices or CHOICES)
-        self.estimator = Estimator(context, weights)
+        fades = self.band is not None and self.band.channel.fading is not None
+        self.look_ahead = LookAhead(self.clock, router.log, not (fades or self.clock.slot_ns))
+        self.estimator = Estimator(context, self.look_ahead, weights)
         self.devices: list[Node] = []
         self.owners: dict[str, Node] = {}  # those, and then the stations that have tasks
         self.flows: list[Flow] = []

@@ -21,17 +21,11 @@ NODES = keys(
 
 
 @st.composite
-def graphs(draw, chain=False):
+def graphs(draw):
     nodes = []
     for index in range(draw(st.integers(1, 6))):
         node = draw(NODES) | draw(among({}, {}, {}, {"at": "local"}, {"at": "cloud"}))
-        if chain:
-            node.pop("input" if index else "", None)
-            if index:
-                nodes[-1][1].pop("output", None)
-            parents = range(index)[-1:]
-        else:
-            parents = [parent for parent in range(index) if draw(st.booleans())]
+        parents = [parent for parent in range(index) if draw(st.booleans())]
         if parents:
             node["after"] = {f"t{parent}": draw(BITS) for parent in parents}
         nodes.append((f"t{index}", node))
@@ -86,7 +80,7 @@ class GraphChaos(Chaos):
 
 
 @st.composite
-def graph_scenarios(draw, agents=(GraphChaos,), chain=False):
+def graph_scenarios(draw, agents=(GraphChaos,)):
     """The first flow of each group is a graph."""
     scenario = copy.deepcopy(draw(scenarios(CHAOS)))
     scenario["agent"] = draw(among(*agents))
@@ -103,7 +97,7 @@ def graph_scenarios(draw, agents=(GraphChaos,), chain=False):
         if flow["arrivals"]["model"] == "file":
             flow["arrivals"] = {"model": "poisson", "rate": "4 /s"}
         flow["result"] = {"to": flow.get("result", {}).get("to", "device")}
-        flow["subtasks"] = draw(graphs(chain))
+        flow["subtasks"] = draw(graphs())
     return scenario
 
 

@@ -6,11 +6,11 @@ from typing import Final, cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.backhaul.topology import Topology
-from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.hop import Hop, Link
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
+from edgelark.simcore.kernel.core.stage import Stages
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS
 from edgelark.simcore.state import State
@@ -39,10 +39,12 @@ class Wire(Link):
     def delay_ns(self, part: PartState) -> i64:
         return self.latency_ns
 
-    def foresee(self, part: PartState, bits: float, forecast: Forecast) -> None:
-        if bits > 0.0:
-            ready_s = 0.0 if self.has_room() else self.backlog() / self.rate_bps / self.units
-            forecast.use(self, part, bits, ready_s, bits / self.rate_bps, 0.0)
+    def unqueued_s(self, bits: float) -> float:
+        return bits / self.rate_bps
+
+    def foresee(self, part: PartState, amount: float, stages: Stages) -> None:
+        if amount > 0.0:
+            stages.add(self, part, amount, self.unqueued_s(amount), 0.0)
 
 
 @final

@@ -32,7 +32,7 @@ from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.graphs.parts import GraphSteps
-from edgelark.simcore.kernel.lookahead.estimates import Weights
+from edgelark.simcore.kernel.lookahead.weights import Weights
 from edgelark.simcore.kernel.mobility.outages import Outages
 from edgelark.simcore.kernel.mobility.presence import Presence
 from edgelark.simcore.kernel.plans.checks import Plans

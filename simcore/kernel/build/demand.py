@@ -11,6 +11,7 @@ from librt.vecs import vec
 
 from edgelark.simcore import limits
 from edgelark.simcore.hooks import Part
+from edgelark.simcore.kernel.build.cache_misses import fetched_bits
 from edgelark.simcore.kernel.build.kernel import Kernel
 from edgelark.simcore.kernel.build.resources import profiles
 from edgelark.simcore.kernel.energy.supply import Supply
@@ -50,6 +51,9 @@ class Demand:
         self.cases: dict[str, Loads] = {}  # those that the devices can carry out
         self.restarts_per_s = 0.0
         self.files = self.scenario.joined()
+        self.fetched_bits = fetched_bits(world)
+        # A mean task asks for the largest service, as often as makes up those bits.
+        self.service = int(np.argmax(world.service_sizes_bits or [0]))
         first = 0
         for name, group in self.scenario.devices.items():
             self._offer(name, world.devices[first : first + group.size])
@@ -122,7 +126,7 @@ class Demand:
         constant = devices[0].flows[0].decider.constant if tasks else None
         plans = ({AS_PLANNED: constant} if constant else _EXTREMES) if tasks else {}
         cases = [
-            (self.cases.get(case) or Loads(self.world.plans), case, plan)
+            (self.cases.get(case) or Loads(self.world.plans, self.fetched_bits), case, plan)
             for case, plan in plans.items()
         ]
         harvest_w = 0.0
@@ -133,6 +137,8 @@ class Demand:
             states = [
                 flow.task_with(values) for flow, values in zip(device.flows, tasks, strict=True)
             ]
+            for state, spec in zip(states, group.tasks, strict=True):
+                state.service = -1 if spec.service is None else self.service
             mean_w = peak_w = 0.0
             for loads, case, plan in cases:
                 if loads.offer(states, plan):

@@ -10,6 +10,7 @@ from mypy_extensions import i64, u64
 from edgelark.simcore.extension import checked_loss_db, checked_number
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.energy.harvest import Profile
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
@@ -132,3 +133,10 @@ class UsersOrder(Order):
 
     def rank(self, part: PartState) -> float:
         return checked_number(self.model, self.model.rank(view_of(part)))
+
+    def rank_with(self, part: PartState, resource: Resource, left: float, entry: i64) -> float:
+        if part.resource is resource:
+            return self.rank(part)
+        there = PartState(part.task, part.index, part.route, part.steps)
+        there.resource, there.total, there.left, there.entry = resource, left, left, entry
+        return self.rank(there)

@@ -11,13 +11,13 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.backhaul.backhaul import Wire
-from edgelark.simcore.kernel.core.forecast import Forecast, step_start_s
-from edgelark.simcore.kernel.core.hop import Hop
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.route import Route, Steps
+from edgelark.simcore.kernel.core.stage import Stages
 from edgelark.simcore.kernel.core.task import Follower, TaskState
-from edgelark.simcore.kernel.events.clock import to_ns, to_s
+from edgelark.simcore.kernel.events.clock import Clock, to_ns
+from edgelark.simcore.kernel.events.duration import step_end_s
 from edgelark.simcore.kernel.routing.network import Network
 from edgelark.simcore.kernel.routing.steps import Send
 from edgelark.simcore.kernel.workload.flow import Flow
@@ -118,17 +118,18 @@ class ServiceCache(State):
                 self.trace.cause = cause
                 self._fetch(service)
 
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
-        service = part.task.service
-        if service in self.stored or not self.origin.takes_time:
+    def foresee(self, part: PartState, stages: Stages) -> None:
+        """List the wait for a part's service, and behind it the stages of a fetch."""
+        service, origin = part.task.service, self.origin
+        if service in self.stored or not origin.takes_time:
             return
-        delivery, fetch = self.fetches.get(service), Forecast()
-        # The wait for a slot is no part of its length: a forecast adds that where it falls.
-        start_s = fetch.time_s = step_start_s(self.clock, forecast.time_s)
-        self.origin.steps.steps[0].foresee(self.origin.part_for(self.station, service), fetch)
-        fetch_s = fetch.time_s - start_s if start_s < math.inf else 0.0
-        ready_s = 0.0 if delivery is None else delivery.left_s()
-        forecast.fetch(part, ready_s, fetch_s, self._keeps(service))
+        wait, first, at = stages.delay(part, 0.0), stages.size, stages.at
+        stages.add_part(origin.part_for(self.station, service))
+        stages.at, wait.fetch_stages, wait.is_kept = at, stages.size - first, self._keeps(service)
+        wait.length_s = _end_s(self.clock, stages, first, 0.0) - step_end_s(self.clock, 0.0, 0.0)
+        delivery = self.fetches.get(service)
+        if delivery is not None and wait.fetch_stages:
+            wait.ready_s = delivery.left_s()
 
     def receive(self, service: i64, cause: i64) -> None:
         keeps = self._keeps(service)
@@ -205,24 +206,26 @@ class Delivery(Follower):
 
     def left_s(self) -> float:
         """Estimate the time until it arrives, behind what is on its links now."""
-        part, clock, rest = self.part, self.cache.clock, Forecast()
-        hop = cast(Hop, part.hop)
-        wire = cast(Wire, hop.link)
-        if part.resource is None:
-            rest.time_s = to_s(clock.step_end_ns(part.since_ns, wire.latency_ns) - clock.now_ns)
-        elif clock.slot_ns and part.unit is not None:  # under way, so it needs no new slot
-            rest.time_s = to_s(clock.boundary_ns(part.unit.due_ns) - clock.now_ns)
-            rest.delay(part, to_s(wire.latency_ns))
-        else:
-            bits = wire.remaining(part)
-            rest.use(wire, part, bits, _wait_s(wire, part), bits / wire.rate_bps, 0.0)
-            rest.delay(part, to_s(wire.latency_ns))
-        onward = hop.onward
-        while onward is not None:
-            onward.link.foresee(part, part.bits, rest)
-            rest.delay(part, to_s(onward.link.delay_ns(part)))
-            onward = onward.onward
-        return rest.time_s
+        part, rest = self.part, Stages()
+        rest.add_rest(part)
+        wire, clock = part.resource, self.cache.clock
+        if wire is not None and wire.remaining(part) == 0.0:
+            return _end_s(clock, rest, 0, 0.0)
+        present = rest.kept[0]
+        if wire is None or part.rate > 0.0:  # under way, so it needs no new slot
+            return _end_s(clock, rest, 1, present.length_s)
+        return _end_s(
+            clock, rest, 1, step_end_s(clock, _wait_s(cast(Wire, wire), part), present.length_s)
+        )
+
+
+def _end_s(clock: Clock, stages: Stages, first: i64, time_s: float) -> float:
+    """Return when a fetch's stages would end from some time on, each behind its wire's backlog."""
+    for index in range(first, stages.size):
+        stage = stages.kept[index]
+        ready_s = 0.0 if stage.resource is None else stage.resource.backlog_s(stage)
+        time_s = step_end_s(clock, max(time_s, ready_s), stage.length_s)
+    return step_end_s(clock, time_s, 0.0)
 
 
 def _wait_s(wire: Wire, part: PartState) -> float:

@@ -3,9 +3,9 @@
 from typing import final
 
 from edgelark.simcore.kernel.caches.cache import ServiceCache
-from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.route import Step
+from edgelark.simcore.kernel.core.stage import Stages
 
 
 @final
@@ -19,10 +19,10 @@ class Fetch(Step):
         cache = self._cache(part)
         return cache is not None and cache.request(part)
 
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
+    def foresee(self, part: PartState, stages: Stages) -> None:
         cache = self._cache(part)
         if cache is not None:
-            cache.foresee(part, forecast)
+            cache.foresee(part, stages)
 
     def _cache(self, part: PartState) -> ServiceCache | None:
         """A server that is down is not asked: the next step drops the part."""

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import final
 
-from edgelark.simcore.kernel.compute.processor import Chip
+from mypy_extensions import i64
+
+from edgelark.simcore.kernel.compute.processor import Chip, Processor
 from edgelark.simcore.kernel.compute.sharing import Sharing
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.state import State
 
@@ -55,7 +58,7 @@ class EquallyDivided(Divided):
         super().dispatch()
 
     def _divide_anew(self) -> bool:
-        share = min(1.0, self.units / float(self.running.size))
+        share = self.equal_share()
         if share == self.share:
             return False
         self.share = share
@@ -87,9 +90,6 @@ class DeviceSharing(EquallyDivided):
         super().__init__(context, node, kind, chip, discipline)
         self.lines: dict[int, Line] = {}  # by the device's row
         self.heads: list[PartState] = []  # that have yet to start
-
-    def places(self) -> float:
-        return 1.0  # of one task
 
     def enter(self, part: PartState, amount: float) -> None:
         self.register(part, amount)
@@ -126,17 +126,22 @@ class DeviceSharing(EquallyDivided):
                 self._stop_waiting(part)
                 self._start(part)
 
-    def slowdown(self, part: PartState) -> float:
-        others = len(self.lines) - int(part.task.node.row in self.lines) + len(self.inbound)
-        return max(float(others + 1) / self.units, 1.0)
+    def has_room_beside(self, others: i64) -> bool:
+        return others == 0
 
-    def ready_s(self, part: PartState) -> float:
-        line = self.lines.get(part.task.node.row)
+    def line_of(self, part: PartState) -> i64:
+        return part.task.node.row
+
+    def sharers(self, part: PartState) -> i64:
+        return len(self.lines) - i64(part.task.node.row in self.lines) + len(self.inbound)
+
+    def backlog_s(self, like: StageState) -> float:
+        line = self.lines.get(like.part.task.node.row)
         if line is None:
             return 0.0
         first = line.parts[0]
         ahead = max(line.cycles - first.total, 0.0) + self.remaining(first)
-        return ahead / self.clock_hz(part) * self.slowdown(part)
+        return self.length_s(like.part, ahead, like) * self.slowdown(like.part)
 
 
 class Divider(State):
@@ -153,6 +158,10 @@ class AgentDivided(Divided):
     ) -> None:
         super().__init__(context, node, kind, chip, discipline)
         self.divider = Divider()
+
+    def stand_in(self, context: Context) -> Processor:
+        """The agent cannot be asked, so it is taken to divide equally."""
+        return EquallyDivided(context, self.name, self.kind, self.chip, self.discipline)
 
     def serve(self, part: PartState) -> None:
         self.give(part, 0.0, 0.0, 0.0, "scheduler")

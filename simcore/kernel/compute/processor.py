@@ -6,9 +6,9 @@ from typing import Final, cast, final
 from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Resource, Unit
+from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Resource
+from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.events.clock import CPU_ENDS, SERVER_ENDS, to_s
 from edgelark.simcore.state import Constant
 from edgelark.simcore.vocabulary import CPU, CPU_WAIT
@@ -59,6 +59,7 @@ class Processor(Resource):
         # Parts that are placed here and still on their way: a decision should see them too.
         self.inbound = vec[PartState]()
         self.inbound_cycles = 0.0
+        self.hidden_parts: i64 = 0  # on a stand-in, those that share it but are not there
 
     def clock_hz(self, part: PartState) -> float:
         return part.route.frequency_hz or self.frequency_hz
@@ -98,35 +99,38 @@ class Processor(Resource):
         if self.on:
             self.serve(part)
 
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
-        frequency_hz = self.clock_hz(part)
-        energy_j = cycle_energy_j(self.chip.capacitance, frequency_hz) * part.cycles
-        ready_s, run_s = 0.0, math.inf
-        if frequency_hz and not self.is_down():
-            ready_s, run_s = self.ready_s(part), part.cycles / frequency_hz * self.slowdown(part)
-        if not self.kind.of_device:
-            forecast.server_j += energy_j
-        forecast.use(self, part, part.cycles, ready_s, run_s, energy_j)
+    def foresee(self, part: PartState, amount: float, stages: Stages) -> None:
+        energy_j = cycle_energy_j(self.chip.capacitance, self.clock_hz(part)) * amount
+        stages.add(
+            self, part, amount, math.inf if self.is_down() else self._run_s(part, amount), energy_j
+        )
 
-    def slowdown(self, part: PartState) -> float:
-        """Return how many times as long a new part would take as on a core of its own."""
-        return 1.0
+    def length_s(self, part: PartState, amount: float, like: StageState) -> float:
+        return self._run_s(part, amount)
 
-    def ready_s(self, part: PartState) -> float:
-        """Estimate when a core is free, if all that is here or inbound spreads over the cores."""
-        if (
-            self.running.size + self.waiting_parts + len(self.inbound) < self.most_running
-            and self.on
-        ):
+    def backlog_s(self, like: StageState) -> float:
+        if self.has_room_beside(self.others()):
             return 0.0
-        if not self.frequency_hz:
+        if self.frequency_hz == 0.0:
             return math.inf
         busy_s = (self.waiting_amount + self.inbound_cycles) / self.frequency_hz
-        clock, other = self.clock, self.running.first
-        while other is not None:
-            if self.on:
-                busy_s += to_s(clock.boundary_ns(cast(Unit, other.unit).due_ns) - clock.now_ns)
-            else:
-                busy_s += other.left / self.frequency_hz
-            other = cast("PartState | None", other.after)
+        busy_s += 0.5 * to_s(self.clock.slot_ns) * float(self.waiting_parts)
+        part = self.running.first
+        while part is not None:
+            busy_s += self._run_s(part, self.remaining(part))
+            part = cast("PartState | None", part.after)
         return busy_s / self.units
+
+    def others(self) -> i64:
+        return self.running.size + self.waiting_parts + len(self.inbound)
+
+    def parts_here_or_coming(self) -> list[PartState]:
+        return super().parts_here_or_coming() + list(self.inbound)
+
+    def stand_in(self, context: Context) -> "Processor":
+        """Return an empty one that serves by the same rules, for the look-ahead."""
+        return type(self)(context, self.name, self.kind, self.chip, self.discipline)
+
+    def _run_s(self, part: PartState, cycles: float) -> float:
+        frequency_hz = self.clock_hz(part)
+        return cycles / frequency_hz if frequency_hz > 0.0 else math.inf

@@ -12,9 +12,9 @@ from typing import final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
-from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.core.waiting import Order, Ranking
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.duration import duration_ns
@@ -26,23 +26,20 @@ from edgelark.simcore.vocabulary import CPU
 class Sharing(Processor):
     """A processor without a queue, on which a new part can expect an equal share."""
 
-    def places(self) -> float:
-        return math.inf
+    def __init__(
+        self, context: Context, node: str, kind: Kind, chip: Chip, discipline: Discipline
+    ) -> None:
+        super().__init__(context, node, kind, chip, discipline)
+        self.is_shared = True
 
-    def divide(self, claims: list[Claim]) -> None:
-        # Each claim's own time already counts the other tasks' parts.
-        alone, together = self._slowdown_with(1), self._slowdown_with(len(claims))
-        for claim in claims:
-            claim.speed = claim.power = alone / together
+    def equal_share(self) -> float:
+        """Return the share of a core that each running part has."""
+        return min(1.0, self.units / float(self.running.size + self.hidden_parts))
 
-    def slowdown(self, part: PartState) -> float:
-        return self._slowdown_with(1)
+    def sharers(self, part: PartState) -> i64:
+        return self.others()
 
-    def _slowdown_with(self, parts: i64) -> float:
-        others = self.running.size + self.waiting_parts + len(self.inbound)
-        return max(float(others + parts) / self.units, 1.0)
-
-    def ready_s(self, part: PartState) -> float:
+    def backlog_s(self, like: StageState) -> float:
         return 0.0
 
 
@@ -149,7 +146,7 @@ class SharedProcessor(Sharing):
 
     def _predict(self) -> None:
         busy = self.on and self.running.size > 0
-        self.share = min(1.0, self.units / float(self.running.size)) if busy else 0.0
+        self.share = self.equal_share() if busy else 0.0
         was_w, self.draw_w = self.draw_w, self.share * self.full_power_w
         if self.supply is not None and was_w != self.draw_w:
             self.supply.change_load(was_w, self.draw_w)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from typing import final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.state import State
 
 
@@ -25,8 +26,16 @@ class Link(Resource):
         """Return how long bits travel once they are sent. They hold the link no longer."""
         return 0
 
-    def foresee(self, part: PartState, bits: float, forecast: Forecast) -> None:
-        raise NotImplementedError
+    def unqueued_s(self, bits: float) -> float:
+        """Return how long it takes to send some bits, if that is known beforehand; else NaN."""
+        return math.nan
+
+    def couples_parts(self) -> bool:
+        """Say whether the parts that it serves side by side affect each other on any radio."""
+        return False
+
+    def divide(self, stages: list[StageState]) -> None:
+        """Set the speed and power of stages that it would serve side by side."""
 
     def receiver(self, part: PartState) -> Node:
         """Return the node that would now get a part's bits, for a link that is not fixed."""

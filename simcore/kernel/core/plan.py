@@ -20,6 +20,7 @@ class CheckedPlan(State):
         self.answer = answer  # as an agent would give it
         self.target = target_of(routes)
 
+        self.is_addition = False  # it places one subtask, which its task's plan has left out
         self.choices: i64 = 0
         self.is_unbound = False
         for route in routes:

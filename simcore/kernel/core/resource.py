@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore import vocabulary as words
-from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.slots import Slots
+from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import Dispatcher
 from edgelark.simcore.kernel.core.tracer import Tracer
 from edgelark.simcore.kernel.core.waiting import Order, Ranking
@@ -107,6 +107,7 @@ class Resource(State):
         self.units = units
         self.most_running: i64 = int(min(units, 1e18))  # the same, for a quicker test
         self.discipline = discipline
+        self.is_shared = False  # its parts have no queue, but share its units
         self.supply: Supply | None = None  # on the grid, until a supply feeds it
         self.on = True
         self.running: LinkedSet[PartState] = LinkedSet()
@@ -133,12 +134,43 @@ class Resource(State):
     def new_unit(self) -> Unit:
         return Unit(self)
 
-    def places(self) -> float:
-        """Return how many parts it serves at once."""
-        return self.units
+    def foresee(self, part: PartState, amount: float, stages: Stages) -> None:
+        """List the stage that so many bits or cycles of a part would be, leaving out the queue."""
+        raise NotImplementedError
 
-    def divide(self, claims: list[Claim]) -> None:
-        """Set the speed and power of one task's parts that it would serve side by side."""
+    def length_s(self, part: PartState, amount: float, like: StageState) -> float:
+        """Return how long another part would take here, given the stage of one."""
+        return amount * like.length_s / like.amount if like.amount > 0.0 else 0.0
+
+    def backlog_s(self, like: StageState) -> float:
+        """Return roughly when there is room behind all that is here, whatever the order."""
+        if self.has_room_beside(self.others()):
+            return 0.0
+        # With slots, each waiting part leaves half of one unused, on average.
+        unused_s = 0.5 * to_s(self.clock.slot_ns) * float(self.waiting_parts)
+        return (self.length_s(like.part, self.backlog(), like) + unused_s) / self.units
+
+    def others(self) -> i64:
+        """Return how many parts are here, or known to be on their way."""
+        return self.running.size + self.waiting_parts
+
+    def parts_here_or_coming(self) -> list[PartState]:
+        return self.running.members() + self.waiting_in_order()
+
+    def has_room_beside(self, others: i64) -> bool:
+        return float(others) < self.units
+
+    def sharers(self, part: PartState) -> i64:
+        """Return with how many others a new part would share the cores, if it `is_shared`."""
+        return 0
+
+    def slowdown(self, part: PartState) -> float:
+        """Return how many times as long a new part would take, if those others stayed."""
+        return max(float(self.sharers(part) + 1) / self.units, 1.0)
+
+    def line_of(self, part: PartState) -> i64:
+        """Return a number that is the same for parts that never run side by side, or else -1."""
+        return -1
 
     def has_room(self) -> bool:
         return self.running.size < self.most_running and self.on

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, final
 
 from librt.vecs import vec
@@ -11,8 +12,8 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.state import State
 
 if TYPE_CHECKING:
-    from edgelark.simcore.kernel.core.forecast import Forecast
     from edgelark.simcore.kernel.core.part import PartState
+    from edgelark.simcore.kernel.core.stage import Stages
 
 
 class Step(State):
@@ -26,8 +27,16 @@ class Step(State):
         """What kept the part busy has ended. Return whether it is busy again."""
         return False
 
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
-        """Tell what the step would ask of which resources. Estimates and loads are made of that."""
+    def foresee(self, part: PartState, stages: Stages) -> None:
+        """List what the step would ask of which resources. Estimates and loads are made of that."""
+
+    def foresee_rest(self, part: PartState, stages: Stages) -> None:
+        """List what is left of it, for a part that it keeps busy now."""
+        self.foresee(part, stages)
+
+    def left_s(self, part: PartState) -> float:
+        """Return how much longer it will keep a part busy; NaN if that depends on a queue."""
+        return math.nan
 
 
 @final

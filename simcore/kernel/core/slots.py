@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
@@ -12,6 +12,8 @@ from edgelark.simcore.kernel.events.timer import Timer
 
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.core.resource import Resource, Unit
+
+SLOT_END: Final = "slot end"  # why a part pauses that is done, but keeps its unit
 
 
 @final
@@ -75,7 +77,7 @@ class Slots(Timer):
         unit.kept_rate, unit.kept_w = part.rate, part.power_w
         self.resource.settle(part)
         part.left = 0.0
-        self._pause(part, unit, "slot end")
+        self._pause(part, unit, SLOT_END)
         part.stage = self.resource.kind.busy_stage
         unit.is_drained = True
 

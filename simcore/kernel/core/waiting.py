@@ -1,12 +1,17 @@
 """The orders in which waiting work is served, and a heap that keeps one."""
 
-from typing import final
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, final
 
 from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.state import State
+
+if TYPE_CHECKING:
+    from edgelark.simcore.kernel.core.resource import Resource
 
 
 class Order(State):
@@ -16,6 +21,14 @@ class Order(State):
         """The lowest goes first. `left` is settled before running work is ranked."""
         return 0.0
 
+    def rank_with(self, part: PartState, resource: Resource, left: float, entry: i64) -> float:
+        """Return the rank that a part would have in a resource, with an amount and an entry."""
+        return self.rank(part)
+
+    def rank_later(self, rank: float, left_share: float) -> float:
+        """Return what a rank has become when only a share of what was left is left."""
+        return rank
+
     def before(self, one: PartState, other: PartState) -> bool:
         return one.rank < other.rank or (one.rank == other.rank and one.entry < other.entry)
 
@@ -23,6 +36,9 @@ class Order(State):
 class LastFirst(Order):
     def rank(self, part: PartState) -> float:
         return float(-part.entry)
+
+    def rank_with(self, part: PartState, resource: Resource, left: float, entry: i64) -> float:
+        return float(-entry)
 
 
 class EarliestDeadline(Order):
@@ -43,6 +59,12 @@ class HighestPriority(Order):
 class Shortest(Order):
     def rank(self, part: PartState) -> float:
         return part.left
+
+    def rank_with(self, part: PartState, resource: Resource, left: float, entry: i64) -> float:
+        return left
+
+    def rank_later(self, rank: float, left_share: float) -> float:
+        return rank * left_share
 
 
 @final

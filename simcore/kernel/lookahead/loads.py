@@ -5,32 +5,37 @@ from __future__ import annotations
 import math
 from typing import final
 
+from mypy_extensions import i64
+
 from edgelark.simcore.errors import ImpossibleAction
-from edgelark.simcore.kernel.core.forecast import Forecast, held_s
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import TaskState
-from edgelark.simcore.kernel.lookahead.estimates import foresee
+from edgelark.simcore.kernel.events.duration import held_s
 from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.kernel.radio.transmitter import Transmitter
+from edgelark.simcore.state import State
 
 
 @final
-class Loads(Forecast):
-    """Adds up the claims of mean tasks in the idle world, times their rates."""
+class Loads(State):
+    """Adds up the stages of mean tasks in the idle world, times their rates."""
 
-    def __init__(self, plans: Plans) -> None:
-        super().__init__()
+    def __init__(self, plans: Plans, fetched_bits: dict[str, float]) -> None:
+        """`fetched_bits` has, by station, what its cache fetches for a request on average."""
+        self.fetched_bits = fetched_bits
+        self.stages = Stages()
         self.plans = plans
-        self.rate_per_s = 0.0
         self.resources: dict[Resource, float] = {}
         self.radios: dict[tuple[Node, str], float] = {}
         self.on_air = 0.0  # the mean number of transfers
         # Of the device that was offered last:
         self.mean_w = 0.0
         self.peak_w = 0.0
+        self.fetched: set[tuple[TaskState, Node]] = set()
 
     def offer(self, tasks: list[TaskState], plan: object) -> bool:
         """Add one device's flows, each as its mean task. Return whether it can carry that out."""
@@ -39,11 +44,11 @@ class Loads(Forecast):
         except ImpossibleAction:
             return False
         self.mean_w = self.peak_w = 0.0
+        self.fetched.clear()
         for index, task in enumerate(tasks):
-            self.rate_per_s = task.flow.rate_per_s()
-            if self.rate_per_s:
-                for part in parts[index]:
-                    foresee(part, self)
+            rate_per_s = task.flow.rate_per_s()
+            for part in parts[index] if rate_per_s > 0.0 else []:
+                self._add_part(part, rate_per_s)
         return True
 
     def _parts(self, task: TaskState, plan: object) -> list[PartState]:
@@ -52,35 +57,47 @@ class Loads(Forecast):
             source.give(task, source.graph.mean)
         return self.plans.check(task, plan).parts(task)
 
-    def use(
-        self,
-        resource: Resource,
-        part: PartState,
-        amount: float,
-        ready_s: float,
-        alone_s: float,
-        energy_j: float,
-    ) -> None:
-        if alone_s == math.inf:  # out of reach: it waits, and asks nothing of the radio
+    def _add_part(self, part: PartState, rate_per_s: float) -> None:
+        stages, fetched_bps = self.stages, 0.0
+        stages.size = 0
+        stages.add_part(part)
+        last_of_fetch: i64 = -1
+        for index in range(stages.size):
+            stage = stages.kept[index]
+            if stage.fetch_stages:
+                last_of_fetch = index + stage.fetch_stages
+                # The parts of one task at one server share a fetch.
+                shared = (part.task, part.host())
+                if shared not in self.fetched:
+                    fetched_bps = rate_per_s * self.fetched_bits[part.host().name]
+                self.fetched.add(shared)
+            elif stage.resource is not None:
+                is_fetch = index <= last_of_fetch
+                self._add(
+                    stage.resource, stage, fetched_bps / stage.amount if is_fetch else rate_per_s
+                )
+
+    def _add(self, resource: Resource, stage: StageState, rate_per_s: float) -> None:
+        if stage.length_s == math.inf:  # out of reach: it waits, and asks nothing of the radio
             self.resources[resource] = math.inf
             return
-        hold_s = held_s(resource.clock, alone_s)
-        busy = self.rate_per_s * hold_s
+        hold_s = held_s(resource.clock, stage.length_s)
+        busy = rate_per_s * hold_s
         if resource.kind.label != "downlink":
             self.resources[resource] = self.resources.get(resource, 0.0) + busy / resource.units
-        if resource.kind.of_device and energy_j and alone_s:
-            self.mean_w += energy_j / (hold_s or alone_s) * min(busy, resource.units)
-            self.peak_w = max(self.peak_w, energy_j / alone_s)
+        if resource.kind.of_device and stage.energy_j and stage.length_s:
+            self.mean_w += stage.energy_j / (hold_s or stage.length_s) * min(busy, resource.units)
+            self.peak_w = max(self.peak_w, stage.energy_j / stage.length_s)
         if isinstance(resource, Transceiver):
-            station = resource.station_for(part)
+            station = resource.station_for(stage.part)
             medium, is_up = resource.medium_at(station), isinstance(resource, Transmitter)
-            if isinstance(resource, Transmitter):  # between attempts it leaves the radio to others
-                loss = resource.hardware.loss
-                busy -= self.rate_per_s * loss.paused_s(loss.mean_attempts)
+            if stage.retries_s > 0.0:  # between attempts it leaves the radio to others
+                retries = stage.retries_s / stage.retry_s
+                busy -= rate_per_s * retries * resource.hardware.loss.mean_backoff_s
             self.on_air += min(busy, resource.units) if is_up else 0.0
             if medium.is_divided():
                 key = station, "radio" if is_up else "downlink"
-                share = busy * medium.taken_by(part) / medium.capacity
+                share = busy * medium.taken_by(stage.part) / medium.capacity
                 self.radios[key] = self.radios.get(key, 0.0) + share
 
     def listed(self, above: float, base: Loads | None) -> list[tuple[str, str, float]]:

@@ -52,7 +52,7 @@ def checked_power_w(device: Node, power_w: Any, subcarriers: int | None) -> floa
     """Zero, which pauses, is always allowed."""
     uplink = device.transmitter
     least_w, most_w = uplink.hardware.power_range_w(subcarriers or uplink.subcarriers)
-    if least_w and isinstance(power_w, Real) and power_w == 0:
+    if least_w and isinstance(power_w, Real) and float(power_w) == 0.0:
         return 0.0
     return within("power_w", power_w, least_w, most_w, device.name)
 

@@ -4,9 +4,9 @@ from typing import final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.medium import Scheduler, TransferState
 from edgelark.simcore.kernel.radio.noma import Noma
@@ -67,24 +67,24 @@ class Even(Noma):
         is_next = not self.waiting.size and self._fits(device, subcarriers)
         return 0.0 if is_next else self._wait_s(device), self._rate_bps(demands[-1], demands)
 
-    def divide(self, claims: list[Claim]) -> None:
-        device = claims[0].part.task.node
-        station = device.transmitter.station_for(claims[0].part)
+    def divide(self, stages: list[StageState]) -> None:
+        device = stages[0].part.task.node
+        station = device.transmitter.station_for(stages[0].part)
         others, own = self._others(device, station), list[Demand]()
-        for claim in claims:
+        for stage in stages:
             if (len(own) + 1) * device.transmitter.hardware.fewest > self.places:
-                claim.speed = claim.power = 0.0
+                stage.speed = stage.power = 0.0
             else:
-                own.append(self._demand_of(claim.part, station))
+                own.append(self._demand_of(stage.part, station))
         together = others + own
         self._share_out(together)
         rates_bps = [self._rate_bps(each, together) for each in own]
         for index in range(len(own)):
-            alone = [*self._others(device, station), self._demand_of(claims[index].part, station)]
+            alone = [*self._others(device, station), self._demand_of(stages[index].part, station)]
             self._share_out(alone)
             alone_bps = self._rate_bps(alone[-1], alone)
             if alone_bps > 0.0 and rates_bps[index] > 0.0:
-                claims[index].speed = rates_bps[index] / alone_bps
+                stages[index].speed = rates_bps[index] / alone_bps
 
     def taken_by(self, part: PartState) -> float:
         device, route = part.task.node, part.route

@@ -36,9 +36,6 @@ class Loss(Constant):
         self.backoff = backoff
         self.mean_backoff_s = mean_backoff_s
         self.is_possible = collides or probability > 0.0
-        self.mean_attempts = 1.0
-        for _ in range(retries):
-            self.mean_attempts = 1.0 + probability * self.mean_attempts
 
     def chance(self, codewords: float) -> float:
         """Return the chance that an attempt of so many codewords is lost."""
@@ -46,15 +43,6 @@ class Loss(Constant):
             return self.probability
         others_right = math.exp((codewords - 1.0) * math.log1p(-self.code.error))
         return 1.0 - (1.0 - self.probability) * others_right
-
-    def mean_attempts_of(self, codewords: float) -> float:
-        return _mean_attempts(self.chance(codewords), self.retries + 1)
-
-    def mean_attempts_among(self, first_collides: float, retry_collides: float) -> float:
-        """Return the mean number of attempts, given the chances that they collide."""
-        kept = 1.0 - self.probability
-        first, retry = 1.0 - kept * (1.0 - first_collides), 1.0 - kept * (1.0 - retry_collides)
-        return 1.0 + first * _mean_attempts(retry, self.retries)
 
     def strikes(self, part: PartState, lost: i64, codewords: float) -> bool:
         return self.probability > 0.0 and uniform(_key(part), lost) < self.chance(codewords)
@@ -65,12 +53,9 @@ class Loss(Constant):
             return 0
         return to_ns(self.backoff.draw(bits(_key(part), _BACKOFFS), lost - 1))
 
-    def paused_s(self, attempts: float) -> float:
-        """Return the mean time between so many attempts."""
-        return (attempts - 1.0) * self.mean_backoff_s
 
-
-def _mean_attempts(chance: float, most: i64) -> float:
+def mean_attempts(chance: float, most: i64) -> float:
+    """Return the mean number of attempts until one gets through, or so many are lost."""
     if chance >= 1.0:
         return float(most)
     return (1.0 - math.pow(chance, float(most))) / (1.0 - chance)

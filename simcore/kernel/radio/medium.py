@@ -8,10 +8,10 @@ from typing import Final, cast, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource, Unit
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.radio.attempts import Attempts
@@ -230,7 +230,7 @@ class Medium(State):
         """Return how many subcarriers a transfer that joins now would get."""
         return asked
 
-    def divide(self, claims: list[Claim]) -> None:
+    def divide(self, stages: list[StageState]) -> None:
         """Set the speed and power of one task's parts that would be here together."""
 
     def taken_by(self, part: PartState) -> float:

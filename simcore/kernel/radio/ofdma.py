@@ -7,9 +7,9 @@ from typing import cast, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.events.clock import SCHEDULER
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.events.timer import Timer
@@ -192,12 +192,12 @@ class Ofdma(Medium):
             transfer = cast("TransferState | None", transfer.after)
         return busy_s / self.capacity / float(self.most_users)
 
-    def divide(self, claims: list[Claim]) -> None:
+    def divide(self, stages: list[StageState]) -> None:
         used = 0.0
-        for claim in claims:
-            used += self.taken_by(claim.part)
+        for stage in stages:
+            used += self.taken_by(stage.part)
             if used > self.capacity:
-                claim.speed = claim.power = 0.0
+                stage.speed = stage.power = 0.0
 
     def taken_by(self, part: PartState) -> float:
         return float(part.route.subcarriers or part.task.node.transmitter.subcarriers)

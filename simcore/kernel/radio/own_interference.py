@@ -1,52 +1,52 @@
 """How one task's parts would disturb each other, when they go to different stations at once."""
 
-from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS
 
 
-def slow_down(band: Band, by_station: dict[Node, list[Claim]]) -> None:
-    """Lower the speeds of claims that each station has already divided."""
+def slow_down(band: Band, by_station: dict[Node, list[StageState]]) -> None:
+    """Lower the speeds of stages that each station has already divided."""
     if band.pick is not None:
         _slow_down_at_random(band, by_station)
         return
-    sending: list[tuple[Node, Claim]] = []
-    for station, claims in by_station.items():
-        taken = {subcarrier for claim in claims for subcarrier in claim.subcarriers}
-        for claim in claims:
-            if claim.speed:
-                sending.append((station, claim))
-                if not claim.subcarriers:  # it takes the lowest free ones, and keeps them
-                    width = int(station.uplink.taken_by(claim.part))
+    sending: list[tuple[Node, StageState]] = []
+    for station, stages in by_station.items():
+        taken = {subcarrier for stage in stages for subcarrier in stage.subcarriers}
+        for stage in stages:
+            if stage.speed:
+                sending.append((station, stage))
+                if not stage.subcarriers:  # it takes the lowest free ones, and keeps them
+                    width = int(station.uplink.taken_by(stage.part))
                     free = [each for each in range(len(taken) + width) if each not in taken]
-                    claim.subcarriers = free[:width]
-                    taken.update(claim.subcarriers)
-    for station, claim in sending:
+                    stage.subcarriers = free[:width]
+                    taken.update(stage.subcarriers)
+    for station, stage in sending:
         noise = 1.0 + station.uplink.interference(station)
-        noises = dict.fromkeys(claim.subcarriers, noise)
+        noises = dict.fromkeys(stage.subcarriers, noise)
         for elsewhere, other in sending:
             if elsewhere is not station:
                 leak = _snr(band, other, station, len(other.subcarriers))
                 for subcarrier in other.subcarriers:
                     if subcarrier in noises:
                         noises[subcarrier] += leak
-        snr = _snr(band, claim, station, len(claim.subcarriers))
+        snr = _snr(band, stage, station, len(stage.subcarriers))
         alone_bps = float(len(noises)) * band.mean_rate_bps(snr / noise)
         rate_bps = sum([band.mean_rate_bps(snr / each) for each in noises.values()])
         if alone_bps:
-            claim.speed *= max(rate_bps, STALLED_BPS) / alone_bps
+            stage.speed *= max(rate_bps, STALLED_BPS) / alone_bps
 
 
-def _slow_down_at_random(band: Band, by_station: dict[Node, list[Claim]]) -> None:
+def _slow_down_at_random(band: Band, by_station: dict[Node, list[StageState]]) -> None:
     """Another part is on a given subcarrier as often as its share of the band says."""
     sending = [
-        (station, claim, int(station.uplink.taken_by(claim.part)))
-        for station, claims in by_station.items()
-        for claim in claims
-        if claim.speed
+        (station, stage, int(station.uplink.taken_by(stage.part)))
+        for station, stages in by_station.items()
+        for stage in stages
+        if stage.speed
     ]
-    for station, claim, width in sending:
+    for station, stage, width in sending:
         noise = 1.0 + station.uplink.interference(station)
         clear, leaks = 1.0, 0.0  # the chance that none is there, and their mean power
         for elsewhere, other, other_width in sending:
@@ -54,14 +54,14 @@ def _slow_down_at_random(band: Band, by_station: dict[Node, list[Claim]]) -> Non
                 share = other_width / band.subcarriers
                 clear *= 1.0 - share
                 leaks += share * _snr(band, other, station, other_width)
-        snr = _snr(band, claim, station, width)
+        snr = _snr(band, stage, station, width)
         alone_bps = band.mean_rate_bps(snr / noise)
         if alone_bps and clear < 1.0:
             met_bps = band.mean_rate_bps(snr / (noise + leaks / (1.0 - clear)))
-            claim.speed *= max(clear * alone_bps + (1.0 - clear) * met_bps, STALLED_BPS) / alone_bps
+            stage.speed *= max(clear * alone_bps + (1.0 - clear) * met_bps, STALLED_BPS) / alone_bps
 
 
-def _snr(band: Band, claim: Claim, station: Node, width: int) -> float:
-    device = claim.part.task.node
-    power_w = claim.part.route.power_w or device.transmitter.power_w
+def _snr(band: Band, stage: StageState, station: Node, width: int) -> float:
+    device = stage.part.task.node
+    power_w = stage.part.route.power_w or device.transmitter.power_w
     return band.snr(device, station, power_w, width)

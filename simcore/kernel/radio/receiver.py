@@ -7,10 +7,10 @@ energy equally. Listening, waking up and decoding effort are left out.
 import math
 from typing import Final, cast, final
 
-from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit, is_drained
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS
 from edgelark.simcore.kernel.radio.hardware import Hardware
@@ -75,11 +75,14 @@ class Receiver(Transceiver):
         if self.receiving_w != 0.0:
             self._share_power(part, False)
 
-    def divide(self, claims: list[Claim]) -> None:
-        super().divide(claims)
-        moving = [claim for claim in claims if claim.speed and claim.left_s]
-        for claim in claims:
-            claim.power = 1.0 / len(moving) if claim in moving else 0.0
+    def couples_parts(self) -> bool:
+        return self.receiving_w > 0.0
+
+    def divide(self, stages: list[StageState]) -> None:
+        super().divide(stages)
+        moving = [stage for stage in stages if stage.speed and stage.is_sending]
+        for stage in stages:
+            stage.power = 1.0 / len(moving) if stage in moving else 0.0
 
     def _share_power(self, part: PartState, receives: bool) -> float:
         """Give the other downloads their part of the power, and return that part."""

@@ -7,8 +7,9 @@ from typing import Final, cast, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.claim import Claim
 from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.medium import Allotment, Medium, Scheduler, TransferState
@@ -118,20 +119,26 @@ class EqualSharing(Medium):
     def outlook(
         self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> tuple[float, float]:
-        return 0.0, self.rate_bps / (self._others() + 1.0)
+        return 0.0, self.rate_bps / (self._others(device) + 1.0)
 
-    def divide(self, claims: list[Claim]) -> None:
+    def divide(self, stages: list[StageState]) -> None:
         # Together they get their count's part of the rate, and split that by weight.
-        count, total = float(len(claims)), 0.0
-        for claim in claims:
-            device = claim.part.task.node
-            claim.speed = self.weight(device, device.transmitter.hardware.max_w, claim.amount)
-            total += claim.speed
-        for claim in claims:
-            claim.speed *= count / (self._others() + count) * (self._others() + 1.0) / total
+        count, total = float(len(stages)), 0.0
+        for stage in stages:
+            device = stage.part.task.node
+            stage.speed = self.weight(device, device.transmitter.hardware.max_w, stage.amount)
+            total += stage.speed
+        others = self._others(stages[0].part.task.node)
+        for stage in stages:
+            stage.speed *= count / (others + count) * (others + 1.0) / total
 
-    def _others(self) -> float:
-        return float(self.sending.size + self.waiting.size)
+    def _others(self, device: Node) -> float:
+        """Return how many transfers a device's next one would share the link with."""
+        transmitter = device.transmitter
+        first = transmitter.running.first
+        is_replaced = not transmitter.has_room() and first is not None
+        is_here = is_replaced and cast(TransferState, cast(PartState, first).unit).medium is self
+        return float(self.sending.size + self.waiting.size - i64(is_here))
 
     def _pace(self, transfers: list[TransferState]) -> None:
         """Weigh some transfers anew, and give them their rates."""
@@ -220,9 +227,9 @@ class SerialSharing(Medium):
                 transfer = cast("TransferState | None", transfer.after)
         return ahead_bits / self.rate_bps, self.rate_bps
 
-    def divide(self, claims: list[Claim]) -> None:
-        for claim in claims[1:]:
-            claim.speed = claim.power = 0.0
+    def divide(self, stages: list[StageState]) -> None:
+        for stage in stages[1:]:
+            stage.speed = stage.power = 0.0
 
     def _send(self, transfer: TransferState) -> None:
         self.use(1.0)

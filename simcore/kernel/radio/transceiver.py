@@ -10,19 +10,19 @@ from typing import cast
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.claim import Claim
-from edgelark.simcore.kernel.core.forecast import Forecast, held_s
 from edgelark.simcore.kernel.core.hop import Hop, Link
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit
+from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.events.clock import to_s
-from edgelark.simcore.kernel.events.duration import duration_ns
+from edgelark.simcore.kernel.events.duration import duration_ns, held_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.stopwatch import Stopwatch
 from edgelark.simcore.kernel.radio.attempts import Attempts
 from edgelark.simcore.kernel.radio.codewords import Code, Codewords, whole_codewords
 from edgelark.simcore.kernel.radio.hardware import Hardware
+from edgelark.simcore.kernel.radio.loss import mean_attempts
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.own_interference import slow_down
@@ -197,50 +197,54 @@ class Transceiver(Link):
         transfer.asked_w, transfer.asked_subcarriers = power_w, width
         return changed
 
-    def foresee(self, part: PartState, bits: float, forecast: Forecast) -> None:
+    def foresee(self, part: PartState, amount: float, stages: Stages) -> None:
+        if stages.repeat(self, part, amount):
+            return
         device, station = part.task.node, self.station_for(part)
-        medium = self.medium_at(station)
-        power_w, ready_s, rate_bps = self.asked_w(part), 0.0, 0.0
-        width = self.asked_subcarriers(part)
+        medium, hardware = self.medium_at(station), self.hardware
+        power_w, width = self.asked_w(part), self.asked_subcarriers(part)
+        ready_s = rate_bps = 0.0
         if station.up and not self.is_paused(part):
             ready_s, rate_bps = medium.outlook(device, station, power_w, width)
-            rate_bps = self.hardware.rate_bps or rate_bps
-        loss = self.hardware.loss
-        attempts = loss.mean_attempts
-        collides = medium.collision_share
-        if loss.is_possible and self.has_room() and medium.is_jammed(device):
-            attempts = loss.mean_attempts_among(1.0, collides)
-            rate_bps = rate_bps if loss.retries else 0.0
-        elif collides > 0.0:
-            # On clear air only later starts can hit it, which are half of those that would.
-            first = 1.0 - math.sqrt(1.0 - collides) if self.has_room() else collides
-            attempts = loss.mean_attempts_among(first, collides)
+            rate_bps = hardware.rate_bps or rate_bps
         if rate_bps == 0.0:
-            forecast.use(self, part, bits, 0.0, math.inf, 0.0)
+            stages.add(self, part, amount, math.inf, 0.0)
             return
-        if not self.has_room():
-            ready_s += self.backlog() / rate_bps / self.units
-        attempt_s = bits / rate_bps
-        if loss.code is not None or self.hardware.ties_power_to_width():
+        attempt_s, codewords, code = amount / rate_bps, 1.0, hardware.loss.code
+        if code is not None or hardware.ties_power_to_width():
             width = medium.width_for(device, station, power_w, width)
-            power_w = min(power_w, float(width) * self.hardware.max_subcarrier_w)
-        if loss.code is not None and bits > 0.0:
-            per_s = loss.code.per_s(width)
-            codewords = whole_codewords(attempt_s * per_s, per_s)
-            attempt_s, attempts = codewords / per_s, loss.mean_attempts_of(codewords)
-        air_s = attempt_s * attempts
-        alone_s, energy_j = (
-            air_s + loss.paused_s(attempts),
-            self.drawn_w(power_w) * air_s,
-        )
-        if self.slots is not None and attempts > 1.0:  # each attempt takes whole slots
-            alone_s = held_s(self.clock, attempt_s) * attempts + loss.paused_s(attempts)
-        forecast.use(self, part, bits, ready_s + self.resumes_s(part), alone_s, energy_j)
+            power_w = min(power_w, float(width) * hardware.max_subcarrier_w)
+        if code is not None and amount > 0.0:
+            codewords = whole_codewords(attempt_s * code.per_s(width), code.per_s(width))
+            attempt_s = codewords / code.per_s(width)
+        stage = stages.add(self, part, amount, attempt_s, self.drawn_w(power_w) * attempt_s)
+        stage.ready_s, stage.is_divided = ready_s + self.resumes_s(part), medium.is_divided()
+        if hardware.loss.is_possible:
+            self._foresee_retries(stage, medium, hardware.loss.chance(codewords))
 
-    def divide(self, claims: list[Claim]) -> None:
-        by_station: dict[Node, list[Claim]] = {}
-        for claim in claims:
-            by_station.setdefault(self.station_for(claim.part), []).append(claim)
+    def _foresee_retries(self, stage: StageState, medium: Medium, chance: float) -> None:
+        """Turn a stage of one attempt into one of the mean number. `chance` leaves out collisions."""
+        loss, collides = self.hardware.loss, medium.collision_share
+        first_collides = collides
+        if self.has_room():
+            # On clear air only later starts can hit it, which are half of those that would.
+            is_jammed = medium.is_jammed(stage.part.task.node)
+            first_collides = 1.0 if is_jammed else 1.0 - math.sqrt(1.0 - collides)
+        stage.first_loss = 1.0 - (1.0 - chance) * (1.0 - first_collides)
+        stage.retry_loss = 1.0 - (1.0 - chance) * (1.0 - collides)
+        stage.retries = float(loss.retries)
+        stage.retry_s = held_s(self.clock, stage.length_s) + loss.mean_backoff_s
+        retries = stage.first_loss * mean_attempts(stage.retry_loss, loss.retries)
+        stage.retries_s = retries * stage.retry_s
+        stage.length_s += stage.retries_s
+        stage.energy_j *= 1.0 + retries
+        if stage.first_loss == 1.0 and not loss.retries:
+            stage.length_s = math.inf
+
+    def divide(self, stages: list[StageState]) -> None:
+        by_station: dict[Node, list[StageState]] = {}
+        for stage in stages:
+            by_station.setdefault(self.station_for(stage.part), []).append(stage)
         for station, together in by_station.items():
             medium = self.medium_at(station)
             medium.divide(together)

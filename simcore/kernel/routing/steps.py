@@ -3,11 +3,11 @@
 import math
 from typing import final
 
-from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.hop import Hop, Link
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.route import Step, Steps
+from edgelark.simcore.kernel.core.stage import Stages
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, to_s
 from edgelark.simcore.kernel.radio.receiver import chosen_way_down
@@ -71,30 +71,70 @@ class Send(Step):
             if hop.link.take(part, part.bits):
                 return True
 
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
+    def foresee(self, part: PartState, stages: Stages) -> None:
         if self.is_needed(part):
-            forecast.at = self.source(part, forecast.at or part.at)
-            self._foresee_hops(part, None, self.bits(part), forecast)
+            stages.at = self.source(part, stages.at or part.at)
+            self._foresee_hops(part, None, self.bits(part), stages)
 
-    def _foresee_hops(
-        self, part: PartState, hop: Hop | None, bits: float, forecast: Forecast
-    ) -> None:
-        at = forecast.at or part.at
+    def foresee_rest(self, part: PartState, stages: Stages) -> None:
+        hop = part.hop
+        if hop is None:  # it waits for `serving` to be bound
+            stages.delay(part, math.inf)
+            return
+        link = hop.link
+        if part.is_sent:
+            stages.delay(part, self._travel_left_s(part, link))
+        else:
+            left = link.remaining(part)
+            if part.rate > 0.0 and left > 0.0:
+                stages.add(link, part, left, left / part.rate, 0.0)
+            elif left > 0.0:
+                link.foresee(part, left, stages)
+            self._foresee_travel(part, link, stages)
+        stages.at = hop.receiver or link.receiver(part)
+        self._foresee_hops(part, hop.onward, part.bits, stages)
+
+    def left_s(self, part: PartState) -> float:
+        hop = part.hop
+        if hop is None or not (part.is_sent or part.rate > 0.0):
+            return math.nan
+        link = hop.link
+        if part.is_sent:
+            left_s = self._travel_left_s(part, link)
+        else:
+            left_s = link.remaining(part) / part.rate + to_s(link.delay_ns(part))
+        while True:
+            at = hop.receiver or hop.link.receiver(part)
+            onward = hop.onward or self.network.next_hop(part, at, self.goal(part, at), part.bits)
+            if onward is None:
+                return left_s
+            hop = onward
+            left_s += hop.link.unqueued_s(part.bits) + to_s(hop.link.delay_ns(part))
+
+    def _foresee_hops(self, part: PartState, hop: Hop | None, bits: float, stages: Stages) -> None:
+        at = stages.at or part.at
         while True:
             if hop is None:
                 goal = self.goal(part, at)
                 if _must_wait(at, goal, bits):
-                    forecast.delay(part, math.inf)
+                    stages.delay(part, math.inf)
                     return
                 hop = self.network.next_hop(part, at, goal, bits)
                 if hop is None:
-                    forecast.at = goal
+                    stages.at = goal
                     return
-            hop.link.foresee(part, bits, forecast)
-            delay_ns = hop.link.delay_ns(part)
-            if delay_ns:
-                forecast.delay(part, to_s(delay_ns))
+            hop.link.foresee(part, bits, stages)
+            self._foresee_travel(part, hop.link, stages)
             at, hop = hop.receiver or hop.link.receiver(part), hop.onward
+
+    def _foresee_travel(self, part: PartState, link: Link, stages: Stages) -> None:
+        delay_ns = link.delay_ns(part)
+        if delay_ns:
+            stages.delay(part, to_s(delay_ns))
+
+    def _travel_left_s(self, part: PartState, link: Link) -> float:
+        lands_ns = self.clock.step_end_ns(part.since_ns, link.delay_ns(part))
+        return to_s(max(lands_ns - self.clock.now_ns, 0))
 
     def _travel(self, part: PartState, link: Link) -> bool:
         """Let bits that have been sent spend a link's delay. Return whether it has one."""
@@ -206,10 +246,15 @@ class Compute(Step):
         part.computed = True
         return False
 
-    def foresee(self, part: PartState, forecast: Forecast) -> None:
+    def foresee(self, part: PartState, stages: Stages) -> None:
         processor = part.processor()
-        if processor is not None and part.cycles:
-            processor.foresee(part, forecast)
+        if processor is not None and part.cycles > 0.0:
+            processor.foresee(part, part.cycles, stages)
+
+    def foresee_rest(self, part: PartState, stages: Stages) -> None:
+        processor = part.processor()
+        if processor is not None and processor.remaining(part) > 0.0:
+            processor.foresee(part, processor.remaining(part), stages)
 
 
 def plain_steps(network: Network, cloud: Node, at_host: list[Step]) -> Steps:

@@ -4,12 +4,10 @@ import math
 from typing import Any, cast
 
 from edgelark.simcore.errors import ImpossibleAction
-from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.graph import NOT_YET
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.graphs.parts import GraphPlan
-from edgelark.simcore.kernel.lookahead.estimates import foresee
 from edgelark.simcore.kernel.plans.bounds import within
 from edgelark.simcore.kernel.views.subtask import Subtask
 from edgelark.simcore.kernel.views.task import Task
@@ -51,15 +49,24 @@ def compute_s(world: World, subtask: Subtask, target: Any) -> float:
 
 
 def foresee_transfer(
-    world: World, task: Task, source: Any, target: Any, bits: Any, forecast: Forecast
-) -> Forecast:
+    world: World, task: Task, source: Any, target: Any, bits: Any
+) -> tuple[float, float]:
+    """Return an edge's seconds and joules. Its stages then are the look-ahead's."""
     checker, state, amount = world.plans.graphs, task._state, within("bits", bits, 0.0, 1e300)
     first = checker.usual_route(checker.parts.host(state.node, source))
     last = checker.usual_route(checker.parts.host(state.node, target))
-    transfer = checker.steps.transfer(state, 0, amount, first, last)
-    if transfer is not None:
-        if amount and first.host is None and checker.parts.why_mute(state.node):
-            forecast.time_s = math.inf
-        else:
-            foresee(transfer, forecast)
-    return forecast
+    transfer, ahead = checker.steps.transfer(state, 0, amount, first, last), world.look_ahead
+    ahead.stages.size = 0
+    if transfer is None:
+        return 0.0, 0.0
+    if amount and first.host is None and checker.parts.why_mute(state.node):
+        return math.inf, 0.0
+    ahead.compare(False)
+    ahead.add_up(transfer)
+    return ahead.delay_s, ahead.energy_j
+
+
+def unqueued_s(world: World, task: Task, source: Any, target: Any, bits: Any) -> float:
+    delay_s, _ = foresee_transfer(world, task, source, target, bits)
+    stages = world.look_ahead.stages
+    return sum([stages.kept[at].length_s for at in range(stages.size)]) if stages.size else delay_s

@@ -65,7 +65,7 @@ def checked_clocks_hz(server: AgentDivided, answer: Any) -> dict[PartState, floa
             or view._state.unit is None
         ):
             raise ImpossibleAction(f"{view!r} is not one of server.parts.")
-        pauses = isinstance(given, Real) and not isinstance(given, bool) and bool(given == 0)
+        pauses = isinstance(given, Real) and not isinstance(given, bool) and float(given) == 0.0
         clock_hz = 0.0 if pauses else checked_frequency_hz(server, server.name, given)
         clocks_hz[view._state] = clock_hz
         total_hz += clock_hz

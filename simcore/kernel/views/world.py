@@ -11,16 +11,14 @@ from mypy_extensions import u64
 from edgelark.simcore import randomness
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Part
-from edgelark.simcore.kernel.core.forecast import Forecast
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.plans.bounds import within
-from edgelark.simcore.kernel.routing.graph_forecast import Unqueued
-from edgelark.simcore.kernel.routing.itinerary import Stage
 from edgelark.simcore.kernel.views import graphs
 from edgelark.simcore.kernel.views.device import DeviceView, find_owner, find_station
 from edgelark.simcore.kernel.views.resources import ProcessorView, StationView, processor_view
+from edgelark.simcore.kernel.views.stage import Stage, stages_of
 from edgelark.simcore.kernel.views.subtask import Subtask
 from edgelark.simcore.kernel.views.task import Estimate, Task, task_of
 from edgelark.simcore.kernel.world import World
@@ -125,11 +123,13 @@ class View(State):
     def estimates(self, task: Task | Subtask) -> list[Estimate]:
         """Return an estimate for sending the whole task to each of `targets`."""
         state = _estimated(task)
+        self._world.look_ahead.compare(True)
         return [self._estimate(state, plan, plan.answer) for plan in self._candidates(task)]
 
     def cheapest(self, task: Task | Subtask) -> Any:
         """Return the plan of the least cost among `estimates`; the sooner on a tie."""
         state, world = _estimated(task), self._world
+        world.look_ahead.compare(True)
         plan = world.estimator.cheapest(state, self._candidates(task))
         if isinstance(task, Task):
             world.plans.remember(state, plan)
@@ -148,6 +148,7 @@ class View(State):
             checked = plans.check(state, plan)
             graphs.check_whole(state, checked)
             plans.remember(state, checked)
+        self._world.look_ahead.compare(False)
         return self._estimate(state, checked, plan)
 
     def stages(self, task: Task, part: Any) -> list[Stage]:
@@ -155,7 +156,7 @@ class View(State):
         state = task._state
         if state.graph is not None:
             raise ImpossibleAction("a graph has no single list of stages. Use estimate.")
-        return self._world.estimator.stages(state, self._world.plans.check(state, part))
+        return stages_of(self._world.look_ahead, state, self._world.plans.check(state, part))
 
     def cycles_on(self, subtask: Subtask, target: Any) -> float | None:
         """Return a subtask's cycles on a target; None if it has none for that group.
@@ -181,7 +182,7 @@ class View(State):
             source: Where it comes from: "local", "serving", "cloud" or a station's name.
             target: Where it goes, named in the same way.
         """
-        return graphs.foresee_transfer(self._world, task, source, target, bits, Unqueued()).time_s
+        return graphs.unqueued_s(self._world, task, source, target, bits)
 
     def transfer(self, task: Task, source: Any, target: Any, bits: Any) -> tuple[float, float]:
         """Return an edge's seconds behind the queues of this moment, and the device's joules.
@@ -191,8 +192,7 @@ class View(State):
             target: Where it goes, named in the same way.
             bits: The data on the edge.
         """
-        found = graphs.foresee_transfer(self._world, task, source, target, bits, Forecast())
-        return found.time_s, found.energy_j
+        return graphs.foresee_transfer(self._world, task, source, target, bits)
 
     def record(self, name: Any, value: Any) -> None:
         """Add `value`, a finite number, to the series `name` in the run folder and report."""

@@ -1,6 +1,7 @@
 """What holds for random graphs, with handovers, outages, losses and empty batteries."""
 
 import copy
+import math
 import pickle
 
 from hypothesis import given, settings
@@ -82,11 +83,14 @@ class OneAtATime(GraphChaos):
 
 
 @HALF
-@given(graph_scenarios(chain=True).map(still))
-def test_a_lone_chain_takes_the_time_and_energy_of_its_estimate(scenario):
+@given(graph_scenarios().map(still))
+def test_a_lone_graph_takes_the_time_and_energy_of_its_estimate(scenario):
     agent = OneAtATime()
     edgelark.run(copy.deepcopy(scenario), agent)
     assert len(agent.promised) == 10
     for task, estimate in agent.promised.items():
+        if task.status == "dropped":  # one part found a queue full of the others
+            assert estimate.delay_s == math.inf, estimate.plan
+            continue
         assert task.latency_s == approx(estimate.delay_s, rel=1e-9, abs=5e-8), estimate.plan
         assert task.energy_j == approx(estimate.energy_j, rel=1e-6, abs=1e-7), estimate.plan

@@ -28,8 +28,8 @@ def test_an_estimate_sees_what_is_left_on_every_core_after_a_change_of_clock():
     flow = tasks(0, 0, 0.5, 2, work_s=[3, 5, 1, 1])
     halve = {1: lambda view: Set("d-0", frequency_hz=0.5e9)}
     run(alone(flow, CPU | {"cores": 2}), Asking(at=halve))
-    # At 0.5 s: (2.5 + 4.5) / 2 + 1. At 2 s, at half the clock: (3 + 7 + 2) / 2 + 2.
-    assert delays_s == near([3, 5, 4.5, 8])
+    # At 0.5 s a core is free in 2.5 s. At 2 s, at half the clock, that core has 3 + 2 s left.
+    assert delays_s == near([3, 5, 2.5 + 1, 5 + 2])
 
 
 def test_an_estimate_under_aloha_counts_the_collisions_of_late():

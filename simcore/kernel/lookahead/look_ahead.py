@@ -1,0 +1,164 @@
+"""Foresees a plan: when it would end, the energy that it takes, and its chance to get through.
+
+The steps of the plan's parts list their stages: so many bits on this link, so many cycles on that
+server. Where the parts come one after another, it is enough to add the stages up, each after its
+turn in its queue (`turns`). Where they run side by side, or where it matters how other tasks get to
+those queues, all are played out together (`playout`). Nothing else is taken to arrive, and every
+channel to have its mean.
+"""
+
+import math
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from edgelark.simcore.kernel.backhaul.backhaul import Wire
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.plan import CheckedPlan
+from edgelark.simcore.kernel.core.stage import Stages
+from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.task_log import TaskLog
+from edgelark.simcore.kernel.events.clock import Clock
+from edgelark.simcore.kernel.events.duration import step_end_s
+from edgelark.simcore.kernel.lookahead.playout import Playout, joins_fetch
+from edgelark.simcore.kernel.lookahead.turns import Turns
+from edgelark.simcore.state import State
+
+_LONGEST_CHAIN: Final = 64  # parts; the search for one takes the square of that
+
+
+@final
+class LookAhead(State):
+    """The figures of the latest plan stay in its attributes. Times are seconds from now."""
+
+    def __init__(self, clock: Clock, log: TaskLog, can_copy_others: bool) -> None:
+        """Other tasks are worth copying unless fading or slots leave their progress in doubt."""
+        self.clock = clock
+        self.stages = Stages()
+        self.turns = Turns(clock)
+        self.playout = Playout(clock, log, self.stages, self.turns)
+        self.can_copy_others = can_copy_others
+        self.comparisons: i64 = 0
+        self.probe: PartState | None = None  # stands for the part of every plan that has one
+        self.delay_s = 0.0  # with the mean number of attempts
+        self.retries_s = 0.0  # how much sooner it ends if none is lost
+        self.active_s = 0.0  # until the task's device has done its share
+        self.energy_j = 0.0
+        self.server_j = 0.0
+        self.may_be_lost = False
+
+    def compare(self, is_comparing: bool) -> None:
+        """Say whether the next plans differ only in their hosts, so that they share an upload."""
+        self.comparisons += 1
+        self.stages.comparison = self.comparisons if is_comparing else i64(0)
+
+    def foresee(self, task: TaskState, plan: CheckedPlan) -> None:
+        # The estimate of a single subtask leaves out the rest of its own task too.
+        with_others = self.can_copy_others and not plan.is_addition
+        if plan.has_one_part():
+            part = self.probe_of(task, plan)
+            if not self.add_up(part) and with_others:
+                self._play([part], True)
+            return
+        parts = plan.parts(task)
+        chain = _chain(parts)
+        if chain:
+            self.stages.size = 0
+            for each in chain:
+                self.stages.add_part(each)
+            self._add_up()
+        if not chain or (with_others and self._meets_others()):
+            self._play(parts, with_others)
+
+    def probe_of(self, task: TaskState, plan: CheckedPlan) -> PartState:
+        probe = self.probe or PartState(task, 0, plan.routes[0], plan.steps)
+        self.probe = probe
+        probe.assign(task, plan.routes[0])
+        return probe
+
+    def add_up(self, part: PartState) -> bool:
+        """Foresee one part by its stages' turns. Return whether nothing had to be guessed."""
+        self.stages.size = 0
+        self.stages.add_part(part)
+        return self._add_up()
+
+    def chance_within(self, time_s: float) -> float:
+        """Return the chance that no stage is lost for good, and that its retries end by a time."""
+        spare_s, chance = time_s - (self.delay_s - self.retries_s), 1.0
+        if not spare_s >= 0.0:
+            return 0.0
+        for index in range(self.stages.size):
+            stage = self.stages.kept[index]
+            if stage.first_loss > 0.0:
+                chance *= stage.chance_within(spare_s)
+        return chance
+
+    def _add_up(self) -> bool:
+        stages, turns, time_s = self.stages, self.turns, 0.0
+        self.active_s, turns.has_guessed = 0.0, False
+        crosses_wire = False
+        index: i64 = 0
+        while index < stages.size:
+            stage = stages.kept[index]
+            resource = stage.resource
+            index += 1
+            if resource is not None:
+                turns.find(resource, stage, time_s)
+                time_s = step_end_s(
+                    self.clock, max(time_s, stage.turn_s), stage.length_s * stage.slowdown
+                )
+                crosses_wire = crosses_wire or (isinstance(resource, Wire) and stage.length_s > 0.0)
+                if resource.kind.of_device:
+                    self.active_s = time_s
+            elif not stage.fetch_stages:
+                time_s = step_end_s(self.clock, time_s, stage.length_s)
+            elif joins_fetch(stage, time_s):
+                time_s, index = max(time_s, stage.ready_s), index + stage.fetch_stages
+        self.delay_s = time_s
+        self._sum_up()
+        # A wire knows nothing of the parts that are about to reach it.
+        return not (turns.has_guessed or (crosses_wire and self._meets_others()))
+
+    def _sum_up(self) -> None:
+        self.energy_j = self.server_j = self.retries_s = 0.0
+        self.may_be_lost = False
+        for index in range(self.stages.size):
+            stage = self.stages.kept[index]
+            if stage.resource is not None:
+                if stage.resource.kind.of_device:
+                    self.energy_j += stage.energy_j
+                else:
+                    self.server_j += stage.energy_j
+                self.retries_s += stage.retries_s
+                self.may_be_lost = self.may_be_lost or stage.first_loss > 0.0
+
+    def _meets_others(self) -> bool:
+        for index in range(self.stages.size):
+            resource = self.stages.kept[index].resource
+            if resource is not None and resource.others():
+                return True
+        return False
+
+    def _play(self, parts: list[PartState], with_others: bool) -> None:
+        playout, stages = self.playout, self.stages
+        stages.size = playout.play(parts, with_others, False)
+        self._sum_up()
+        self.delay_s, self.active_s = playout.end_s, playout.active_s
+        if playout.end_s < math.inf:
+            self.energy_j = playout.energy_j
+        if self.retries_s > 0.0 and playout.end_s < math.inf:
+            stages.size = playout.play(parts, with_others, True)
+            self.retries_s = max(self.delay_s - playout.end_s, 0.0)
+
+
+def _chain(parts: list[PartState]) -> list[PartState]:
+    """Return parts in their order if each awaits only the one before it, or else none."""
+    chain = [part for part in parts if not part.awaited]
+    if len(chain) != 1 or len(parts) > _LONGEST_CHAIN:
+        return []
+    while len(chain) < len(parts):
+        later = [part for part in chain[-1].followers or [] if part in parts]
+        if len(later) != 1 or later[0].awaited != 1:
+            return []
+        chain.append(later[0])
+    return chain

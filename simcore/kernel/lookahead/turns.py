@@ -1,0 +1,144 @@
+"""Finds a stage's turn at its resource, behind the parts that are there or on their way.
+
+A few parts are played one by one, in the resource's own order. A long queue counts as a backlog,
+less what the new part would overtake.
+"""
+
+import math
+from typing import Final, cast, final
+
+from mypy_extensions import i64
+
+from edgelark.simcore.kernel.compute.processor import Processor
+from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.stage import StageState
+from edgelark.simcore.kernel.core.waiting import Order
+from edgelark.simcore.kernel.events.clock import Clock, to_ns
+from edgelark.simcore.kernel.events.duration import duration_ns
+from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.lookahead.expected_queue import (
+    COMING,
+    RUNNING,
+    WAITING,
+    Entry,
+    ExpectedQueue,
+)
+from edgelark.simcore.state import State
+
+MOST_PLAYED: Final = 32  # the time to play a queue grows with the square of its length
+_MOST_RANKED: Final = 256  # of a longer queue, a sample of this size is ranked
+_NS_PER_S: Final = 1e9
+
+
+@final
+class Turns(State):
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.queue = ExpectedQueue(clock)
+        self.has_guessed = False  # when some other part will arrive
+
+    def find(self, resource: Resource, stage: StageState, arrives_s: float) -> None:
+        """Set a stage's `turn_s` and `slowdown`."""
+        others = resource.others()
+        stage.turn_s, stage.slowdown = stage.ready_s, 1.0
+        if resource.has_room_beside(others) or arrives_s + stage.length_s == math.inf:
+            return
+        if others > MOST_PLAYED:
+            overtaken_s = _overtaken_s(
+                resource, stage, self._rank(resource, stage.part, stage.amount, 0.0)
+            )
+            stage.turn_s += max(resource.backlog_s(stage) - overtaken_s, 0.0)
+            stage.slowdown = resource.slowdown(stage.part)
+            return
+        queue = self.queue
+        queue.clear(resource)
+        self._add_others(resource, stage)
+        own = self._add(COMING, resource, stage.part, stage.length_s)
+        self._let_come(own, resource, stage.part, stage.amount, arrives_s)
+        own.drops_ns, length_ns = math.inf, own.left_ns
+        queue.play()
+        if queue.end_ns == math.inf:
+            stage.turn_s = math.inf
+            return
+        has_waited = queue.start_ns > own.arrives_ns
+        stage.turn_s += (queue.start_ns if has_waited else queue.turn_ns) / _NS_PER_S
+        if queue.end_ns - queue.start_ns > length_ns > 0.0:
+            stage.slowdown = (queue.end_ns - queue.start_ns) / length_ns
+
+    def _add_others(self, resource: Resource, stage: StageState) -> None:
+        order, part = resource.discipline.order, resource.running.first
+        while part is not None:
+            left = resource.remaining(part)
+            entry = self._add(RUNNING, resource, part, resource.length_s(part, left, stage))
+            if resource.discipline.preemptive:
+                entry.rank = order.rank_with(part, resource, left, part.entry)
+            part = cast("PartState | None", part.after)
+        if resource.waiting is not None:
+            for waiting in resource.waiting.heap:
+                length_s = resource.length_s(waiting, waiting.left, stage)
+                self._add(WAITING, resource, waiting, length_s).rank = waiting.rank
+        if isinstance(resource, Processor):
+            for coming in resource.inbound:
+                if coming.cycles > 0.0:
+                    length_s = resource.length_s(coming, coming.cycles, stage)
+                    entry = self._add(COMING, resource, coming, length_s)
+                    self._let_come(entry, resource, coming, coming.cycles, self._arrives_s(coming))
+
+    def _add(self, state: i64, resource: Resource, part: PartState, length_s: float) -> Entry:
+        length_ns, task = duration_ns(length_s), part.task
+        entry = self.queue.add(state, math.inf if length_ns == NEVER else float(length_ns))
+        entry.turn, entry.line, entry.rank = part.entry, resource.line_of(part), 0.0
+        drops = task.flow.kind.drops_late
+        entry.drops_ns = float(task.due_ns - self.clock.now_ns) if drops else math.inf
+        return entry
+
+    def _let_come(
+        self, entry: Entry, resource: Resource, part: PartState, amount: float, arrives_s: float
+    ) -> None:
+        clock = self.clock
+        arrives_ns = clock.boundary_ns(clock.now_ns + to_ns(arrives_s)) - clock.now_ns
+        entry.arrives_ns = float(arrives_ns)
+        entry.rank = self._rank(resource, part, amount, entry.arrives_ns)
+
+    def _rank(self, resource: Resource, part: PartState, amount: float, arrives_ns: float) -> float:
+        """Rank a part that is yet to enter. Its number of entry need only rise with its arrival."""
+        entry = resource.entries + self.queue.size + MOST_PLAYED * i64(min(arrives_ns, 1e15)) + 1
+        return resource.discipline.order.rank_with(part, resource, amount, entry)
+
+    def _arrives_s(self, part: PartState) -> float:
+        """One whose arrival is unknown is taken to be there now."""
+        left_s = math.nan if part.awaited else part.steps.steps[part.step].left_s(part)
+        if math.isnan(left_s):
+            self.has_guessed = True
+            return 0.0
+        return left_s
+
+
+def _overtaken_s(resource: Resource, stage: StageState, rank: float) -> float:
+    """Return how much of a long queue's backlog a part of some rank would overtake."""
+    order, total_s = resource.discipline.order, 0.0
+    if type(order) is Order or resource.is_shared:
+        return 0.0
+    if resource.waiting is not None and resource.waiting_parts:
+        heap = resource.waiting.heap
+        sampled = min(len(heap), _MOST_RANKED)
+        for number in range(sampled):
+            part = heap[number * len(heap) // sampled]
+            if part.rank > rank:
+                total_s += resource.length_s(part, part.left, stage)
+        total_s *= float(len(heap)) / float(sampled)
+    for part in overtakable(resource, _MOST_RANKED):
+        amount = part.cycles if part.is_inbound() else resource.remaining(part)
+        entry = resource.entries + 1 if part.is_inbound() else part.entry
+        if order.rank_with(part, resource, amount, entry) > rank:
+            total_s += resource.length_s(part, amount, stage)
+    return total_s / resource.units
+
+
+def overtakable(resource: Resource, most: i64) -> list[PartState]:
+    """Return some of the parts that a new one could overtake, beside those that wait."""
+    parts = resource.running.members() if resource.discipline.preemptive else []
+    if isinstance(resource, Processor):
+        parts += list(resource.inbound[:most])
+    return parts
