@@ -113,7 +113,7 @@ class Record:
 
     def _fingerprint(self) -> str:
         labels = [f"{flow.node.name}/{flow.kind.name}" for flow in self.world.flows]
-        text = "\0".join([*labels, str(self.world.router.log.digest)])
+        text = "\0".join([*labels, str(self.world.router.log.fingerprint.digest)])
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def _warnings(self) -> Iterator[str]:

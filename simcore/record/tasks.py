@@ -1,4 +1,4 @@
-"""The table of tasks, from the sheets of the task log."""
+"""The table of tasks, from the task log's blocks of rows."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgelark.simcore.arrays import viewed
-from edgelark.simcore.kernel.core.task_log import REAL, WHOLE, TaskRows
+from edgelark.simcore.kernel.core.task_rows import REAL, WHOLE, TaskRows
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.storage import columns
@@ -28,7 +28,7 @@ def attribute_column(values: list[Any], is_text: bool) -> Any:
 
 
 class TaskTable:
-    """Keeps the sheets, or with a `path` writes each at once, so that memory does not grow."""
+    """Keeps the blocks, or with a `path` writes each at once, so that memory does not grow."""
 
     world: World  # the log that feeds it is a part of that, and so comes first
 
@@ -43,7 +43,7 @@ class TaskTable:
         if self.path is None:
             self._kept.append((rows.first, whole, real, rows.labels))
             return
-        piece = self._subtask(rows.first, whole, real, rows.labels)
+        piece = self._piece(rows.first, whole, real, rows.labels)
         self._writer = self._writer or columns.writer(self.path, piece.schema)
         self._writer.write_table(piece)
 
@@ -53,7 +53,7 @@ class TaskTable:
             writer.close()
 
     def pieces(self) -> Iterator[Any]:
-        return (self._subtask(*rows) for rows in self._kept)
+        return (self._piece(*rows) for rows in self._kept)
 
     @cached_property
     def _names(self) -> list[tuple[Any, Any]]:
@@ -65,7 +65,7 @@ class TaskTable:
             found.append((np.array([codes[name] for name in names], dtype=np.int32), texts(codes)))
         return found
 
-    def _subtask(self, first: int, whole_columns: Any, real_columns: Any, labels: Any) -> Any:
+    def _piece(self, first: int, whole_columns: Any, real_columns: Any, labels: Any) -> Any:
         whole, real = (
             dict(zip(WHOLE, whole_columns, strict=True)),
             dict(zip(REAL, real_columns, strict=True)),

@@ -10,6 +10,22 @@ from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.state import State
 
+# The place of each column in a row.
+_TASK: Final = 0
+_FLOW: Final = 1
+_INDEX: Final = 2
+_TASK_STATUS: Final = 3
+_HOST: Final = 4
+_WAITED_FOR: Final = 5
+_CRITICAL: Final = 6
+_PLACED: Final = 7
+_READY: Final = 8
+_QUEUED: Final = 9
+_END: Final = 10
+_UNTIL: Final = 11
+_CPU_WAIT: Final = 12
+_CPU: Final = 13
+_WIDTH: Final = 14
 COLUMNS: Final = (
     *("task", "flow", "index", "task_status", "host", "waited_for", "critical"),
     *("placed_ns", "ready_ns", "queued_ns", "end_ns", "until_ns", "cpu_wait_ns", "cpu_ns"),
@@ -39,29 +55,33 @@ class SubtaskLog(State):
 
     def _add(self, task: TaskState, graph: GraphState, subtask: SubtaskState) -> None:
         index, part = subtask.listed.index, subtask.part
-        host, waited_for, queued_ns, cycles = (
-            UNPLACED,
-            NOT_YET,
-            NOT_YET,
-            graph.amounts.values[index],
-        )
-        wait_ns: i64 = 0
-        cpu_ns: i64 = 0
-        if part is not None:
-            host, cycles = LOCAL if part.route.host is None else part.route.host.row, part.cycles
-            earlier = part.waited_for
+        rows, row = self.whole, len(self.whole)
+        for _ in range(_WIDTH):
+            rows = append(rows, 0)
+        self.whole = rows
+        rows[row + _TASK] = task.id
+        rows[row + _FLOW] = task.flow.index
+        rows[row + _INDEX] = index
+        rows[row + _TASK_STATUS] = task.status
+        rows[row + _HOST] = UNPLACED
+        rows[row + _WAITED_FOR] = NOT_YET
+        rows[row + _PLACED] = subtask.placed_ns
+        rows[row + _READY] = subtask.ready_ns
+        rows[row + _QUEUED] = NOT_YET
+        rows[row + _END] = subtask.end_ns
+        rows[row + _UNTIL] = task.end_ns
+        cycles = graph.amounts.values[index] if part is None else part.cycles
+        self.cycles = append(self.cycles, cycles)
+        if part is None:
+            return
+        host, earlier = part.route.host, part.waited_for
+        rows[row + _HOST] = LOCAL if host is None else host.row
+        if earlier is not None:
+            rows[row + _WAITED_FOR] = graph.shape.last_subtask(earlier.index)
+        if not part.awaited:  # its times then include those of its chain
+            rows[row + _QUEUED] = part.queued_ns
+            rows[row + _CPU_WAIT] = part.cpu_wait_ns
+            rows[row + _CPU] = part.cpu_ns
             if earlier is not None:
-                waited_for = graph.shape.last_subtask(earlier.index)
-            if not part.awaited:  # its times then include those of its chain
-                queued_ns = part.queued_ns
-                wait_ns = part.cpu_wait_ns - (i64(0) if earlier is None else earlier.cpu_wait_ns)
-                cpu_ns = part.cpu_ns - (i64(0) if earlier is None else earlier.cpu_ns)
-        rows = append(append(append(self.whole, task.id), task.flow.index), index)
-        rows = append(append(append(append(rows, task.status), host), waited_for), 0)
-        rows = append(append(append(rows, subtask.placed_ns), subtask.ready_ns), queued_ns)
-        rows = append(append(append(append(rows, subtask.end_ns), task.end_ns), wait_ns), cpu_ns)
-        self.whole, self.cycles = rows, append(self.cycles, cycles)
-
-
-_WIDTH: Final[i64] = len(COLUMNS)
-_CRITICAL: Final[i64] = COLUMNS.index("critical")
+                rows[row + _CPU_WAIT] -= earlier.cpu_wait_ns
+                rows[row + _CPU] -= earlier.cpu_ns
