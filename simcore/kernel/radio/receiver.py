@@ -9,7 +9,7 @@ from typing import Final, cast, final
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit, is_drained
+from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, is_drained
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS
@@ -17,6 +17,7 @@ from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.loss import Loss
 from edgelark.simcore.kernel.radio.medium import Medium, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
+from edgelark.simcore.kernel.radio.receiving import Receiving
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.vocabulary import DOWNLINK
 
@@ -37,6 +38,7 @@ class Receiver(Transceiver):
         kind = _POWERED if receiving_w else _KIND
         super().__init__(context, name, kind, _STATION, Discipline(Order()))
         self.receiving_w = receiving_w
+        self.receiving = Receiving(self.clock, receiving_w) if receiving_w else None
 
     def has_room(self) -> bool:
         return True  # even while it is off, so that a handover finds what waits
@@ -60,20 +62,20 @@ class Receiver(Transceiver):
         return self.station_for(part) is not cast(TransferState, part.unit).station
 
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
-        if self.slots is not None and self.slots.defers(part, cast(Unit, part.unit), rate, 0.0):
-            return
-        if self.receiving_w == 0.0:
-            power_w = 0.0
-        elif (rate == 0.0) == (part.rate == 0.0):
-            power_w = part.power_w
-        else:
-            power_w = self._share_power(part, rate != 0.0)
-        super().pace(part, rate, power_w, why)
+        super().pace(part, rate, 0.0, why)
+        self._receive(part, part.rate != 0.0)
 
     def release(self, part: PartState) -> None:
         super().release(part)
-        if self.receiving_w != 0.0:
-            self._share_power(part, False)
+        self._receive(part, False)
+
+    def settle(self, part: PartState) -> None:
+        super().settle(part)
+        if self.receiving is not None and part in self.receiving.booked_j:
+            self.receiving.set(part, True)
+
+    def consumed_j(self) -> float:
+        return 0.0 if self.receiving is None else self.receiving.consumed_j()
 
     def couples_parts(self) -> bool:
         return self.receiving_w > 0.0
@@ -84,21 +86,13 @@ class Receiver(Transceiver):
         for stage in stages:
             stage.power = 1.0 / len(moving) if stage in moving else 0.0
 
-    def _share_power(self, part: PartState, receives: bool) -> float:
-        """Give the other downloads their part of the power, and return that part."""
-        if not self.on:
-            return 0.0
-        running = self.running.members()
-        others = [each for each in running if each.rate and each is not part and not each.gone]
-        if self.slots is not None:  # those that end at this instant draw no more
-            others = [w for w in others if cast(Unit, w.unit).due_ns != self.clock.now_ns]
-        share_w = self.receiving_w / max(len(others) + int(receives), 1)
-        cause = self.trace.cause
-        for other in others:
-            if other.power_w != share_w:
-                super().pace(other, other.rate, share_w, "")
-                self.trace.cause = cause
-        return share_w
+    def _receive(self, part: PartState, receives: bool) -> None:
+        receiving = self.receiving
+        if receiving is not None:
+            was_w = receiving.drawn_w()
+            receiving.set(part, receives)
+            if self.supply is not None and receiving.drawn_w() != was_w:
+                self.supply.change_load(was_w, receiving.drawn_w())
 
     def chosen_station(self, part: PartState) -> Node | None:
         return chosen_way_down(part)
