@@ -1,6 +1,5 @@
 """How long transfers were on the air at each SINR and at each rate."""
 
-import math
 from typing import Final, final
 
 from librt.vecs import vec
@@ -8,13 +7,13 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.radio.medium import TransferState
+from edgelark.simcore.kernel.radio.path_loss import TINY, decibels
 from edgelark.simcore.state import State
 
 BINS: Final = 241
 BIN_DB: Final = 0.5  # each is centred on a multiple, so that a round value lies on no edge
 LEAST_SINR_DB: Final = -40.0
 LEAST_RATE_DB: Final = 0.0  # over 1 bit/s
-_DB_PER_NEPER: Final = 4.342944819032518
 
 
 @final
@@ -43,5 +42,5 @@ class AirTime(State):
 
 
 def _bin(value: float, least_db: float) -> i64:
-    place = (_DB_PER_NEPER * math.log(value + 1e-300) - least_db) / BIN_DB + 0.5
+    place = (decibels(value + TINY) - least_db) / BIN_DB + 0.5
     return i64(min(max(place, 0.0), float(BINS - 1)))

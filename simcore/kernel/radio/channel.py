@@ -15,6 +15,7 @@ from edgelark.simcore.state import Constant, State
 MOST_DEVIATIONS: Final = 6.0  # of shadowing. One link in 10⁹ would have more.
 _MOST_STATION_W: Final = 100.0  # more than a macro cell radiates
 _QUARTER_TURN: Final = 1.5707963267948966  # π/2
+_MOST_STEPS: Final = 1e18  # along a path, so that their number fits 64 bits
 _SIGHT: Final = 0x7369676874  # sets those draws apart from the shadowing
 
 
@@ -70,7 +71,7 @@ class Channel(State):
         steady_m = link.distance_m / 2.0
         if link.shadowing_db != 0.0:  # up to its next independent draw
             spacings = link.travelled_m / link.shadowing_m
-            ahead = float(i64(min(spacings, 1e18)) + 1) - spacings
+            ahead = float(i64(min(spacings, _MOST_STEPS)) + 1) - spacings
             steady_m = min(steady_m, ahead * link.shadowing_m)
         return steady_m
 
@@ -95,7 +96,7 @@ class Channel(State):
         return uniform(key, stretch)
 
     def _stretch(self, key: u64, travelled_m: float) -> i64:
-        return 1 + i64(min(travelled_m / self.law.sight_m + uniform(key, 0), 1e18))
+        return 1 + i64(min(travelled_m / self.law.sight_m + uniform(key, 0), _MOST_STEPS))
 
     def check_reach(self, device: Node, station: Node | None) -> None:
         """Warn of the first serving link that is longer than the law holds for."""
@@ -160,7 +161,7 @@ class Channel(State):
         average after that distance, near the 1/e of Gudmundson's model, and 0 after twice it.
         """
         spacings = self.link.travelled_m / self.link.shadowing_m
-        passed = i64(min(spacings, 1e18))
+        passed = i64(min(spacings, _MOST_STEPS))
         z = self._anchor(device, station, passed)
         if spacings != 0.0:
             angle = _QUARTER_TURN * (spacings - float(passed))

@@ -8,17 +8,18 @@ from mypy_extensions import i64, u64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
+from edgelark.simcore.kernel.radio.path_loss import TINY
 from edgelark.simcore.randomness import bits, exponential, mixed, normal
 from edgelark.simcore.state import State
 
-_TYPICAL: Final = 16
+_TYPICAL: Final = 16  # equally likely gains, which stand for a law in estimates
 _SAMPLED: Final = 512  # for each of those
 _typical_gains: Final[dict[str, list[float]]] = {}
 
 
 def typical_of(sample: list[float]) -> list[float]:
     """Return the geometric mean of each of some equal shares of a sample, from low to high."""
-    logs = sorted([math.log(gain + 1e-300) for gain in sample])
+    logs = sorted([math.log(gain + TINY) for gain in sample])
     if len(logs) % _TYPICAL:
         logs = sorted(logs * _TYPICAL)
     size = len(logs) // _TYPICAL

@@ -10,6 +10,7 @@ from edgelark.simcore.state import State
 DB_PER_NEPER: Final = 4.342944819032518  # 10 log₁₀ x = this times ln x, which compiles to a C call
 LIGHT_M_S: Final = 299_792_458.0
 _MOST_NEPERS: Final = 700.0  # or the exponential would overflow
+TINY: Final = 1e-300  # stands in for 0 in a logarithm or a divisor
 UNTOLD: Final = -1  # by a law that knows no line of sight
 BLOCKED: Final = 0
 IN_SIGHT: Final = 1
@@ -112,4 +113,4 @@ class LogDistance(PathLoss):
         return self.reference_db + self.exponent * decibels(ratio)
 
     def steepest_db_per_m(self, distance_m: float) -> float:
-        return abs(self.exponent) * DB_PER_NEPER / max(max(distance_m, self.least_m), 1e-300)
+        return abs(self.exponent) * DB_PER_NEPER / max(max(distance_m, self.least_m), TINY)

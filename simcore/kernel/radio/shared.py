@@ -153,7 +153,7 @@ class EqualSharing(Medium):
                 transfer.pace(self.rate_bps * transfer.weight / self.total_weight, "shared")
 
     def _pool(self, transfers: list[TransferState]) -> dict[TransferState, None]:
-        """Pool transfers, and return those that are leaving, or stand still until a slot's boundary."""
+        """Pool transfers, but return those that are leaving or wait for a slot's boundary."""
         self.pool.set_rate(self.rate_bps / self.total_weight)
         rest: dict[TransferState, None] = {}
         for transfer in transfers:
