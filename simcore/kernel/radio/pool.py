@@ -24,23 +24,24 @@ class Pool(State):
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
-        self.size: i64 = 0
-        self.ends: list[tuple[float, int, TransferState]] = []  # a heap; some have left the pool
+        self.members: dict[int, TransferState] = {}  # by `entry`
+        # A heap of virtual ends and entries, some out of date. The collector skips mere numbers.
+        self.ends: list[tuple[float, int]] = []
         self.virtual_bits = 0.0  # as of `changed_ns`
         self.changed_ns: i64 = 0
         self.unit_rate_bps = 0.0  # of a transfer of weight 1
 
     def set_rate(self, unit_rate_bps: float) -> None:
         self._round_to_first_end()
-        self.virtual_bits = self._virtual_now_bits() if self.size else 0.0
+        self.virtual_bits = self._virtual_now_bits() if self.members else 0.0
         self.changed_ns, self.unit_rate_bps = self.clock.now_ns, unit_rate_bps
 
     def add(self, transfer: TransferState) -> None:
         left_bits = transfer.resource.remaining(transfer.carried())
         transfer.virtual_end_bits = self._virtual_now_bits() + left_bits / transfer.weight
         transfer.is_pooled, transfer.due_ns, transfer.horizon_ns = True, NEVER, -1
-        self.size += 1
-        heappush(self.ends, (transfer.virtual_end_bits, transfer.entry, transfer))
+        self.members[transfer.entry] = transfer
+        heappush(self.ends, (transfer.virtual_end_bits, transfer.entry))
 
     def remove(self, transfer: TransferState) -> None:
         """Write a member's progress back to its part."""
@@ -48,9 +49,9 @@ class Pool(State):
         part = transfer.carried()
         part.left, part.paced_ns = self.left_bits(transfer), self.clock.now_ns
         transfer.is_pooled, transfer.horizon_ns = False, NEVER
-        self.size -= 1
-        if not self.size or len(self.ends) > 2 * self.size + _SPARE_ENTRIES:
-            self.ends = list({end[2]: end for end in self.ends if _is_current(end)}.values())
+        del self.members[transfer.entry]
+        if len(self.ends) > 2 * len(self.members) + _SPARE_ENTRIES:
+            self.ends = [(each.virtual_end_bits, each.entry) for each in self.members.values()]
             heapify(self.ends)
 
     def left_bits(self, transfer: TransferState) -> float:
@@ -58,12 +59,15 @@ class Pool(State):
 
     def first(self) -> TransferState:
         """Return the member that ends first. There must be one."""
-        while not _is_current(self.ends[0]):
+        while True:
+            end_bits, entry = self.ends[0]
+            transfer = self.members.get(entry)
+            if transfer is not None and transfer.virtual_end_bits == end_bits:
+                return transfer
             heappop(self.ends)
-        return self.ends[0][2]
 
     def first_end_ns(self) -> i64:
-        if not self.size:
+        if not self.members:
             return NEVER
         # From the last change, so that the answer does not depend on when it is asked.
         ahead_bits = max(self.first().virtual_end_bits - self.virtual_bits, 0.0)
@@ -78,8 +82,3 @@ class Pool(State):
 
     def _virtual_now_bits(self) -> float:
         return self.virtual_bits + self.unit_rate_bps * to_s(self.clock.now_ns - self.changed_ns)
-
-
-def _is_current(end: tuple[float, int, TransferState]) -> bool:
-    end_bits, entry, transfer = end
-    return transfer.is_pooled and transfer.virtual_end_bits == end_bits and transfer.entry == entry
