@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.radio.medium import TransferState
-from edgelark.simcore.kernel.radio.path_loss import TINY, decibels
+from edgelark.simcore.kernel.radio.path_loss import TINY, decibels, from_decibels
 from edgelark.simcore.state import State
 
 BINS: Final = 241
@@ -24,14 +24,18 @@ class AirTime(State):
         self.warmup_ns = warmup_ns
         self.by_sinr_s = vec[float]([0.0] * BINS)
         self.by_rate_s = vec[float]([0.0] * BINS)
+        # A new rate is mostly in the bin of the last, and to see that takes no logarithm.
+        edges_db = [LEAST_RATE_DB + (float(edge) - 0.5) * BIN_DB for edge in range(BINS + 1)]
+        self.edges_bps = vec[float]([from_decibels(edge_db) for edge_db in edges_db])
 
     def note(self, transfer: TransferState, sinr: float, rate_bps: float, now_ns: i64) -> None:
         """A transfer has these from now on."""
         self.book(transfer, now_ns)
         if sinr != transfer.noted_sinr:
             transfer.noted_sinr, transfer.sinr_bin = sinr, _bin(sinr, LEAST_SINR_DB)
-        if rate_bps != transfer.noted_bps:
-            transfer.noted_bps, transfer.rate_bin = rate_bps, _bin(rate_bps, LEAST_RATE_DB)
+        transfer.noted_bps, edges_bps = rate_bps, self.edges_bps
+        if not edges_bps[transfer.rate_bin] <= rate_bps < edges_bps[transfer.rate_bin + 1]:
+            transfer.rate_bin = _bin(rate_bps, LEAST_RATE_DB)
 
     def book(self, transfer: TransferState, now_ns: i64) -> None:
         elapsed_ns = now_ns - max(transfer.noted_ns, self.warmup_ns)

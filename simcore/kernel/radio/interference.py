@@ -68,12 +68,9 @@ class CoChannel(Interference):
         if not on_air:
             self._enter_block()
         transfer.leaks = vec[float]([-1.0] * self.stations)
-        overlap = self.overlap
-        overlap.compare_with(transfer)
+        self.overlap.compare_with(transfer)
         for other in on_air:
-            if overlap.finds(other):
-                self._leak(other, transfer, overlap.our_places, 1.0)
-                self._leak(transfer, other, overlap.their_places, 1.0)
+            if self._leak_both_ways(transfer, other):
                 self._disturb(other, len(on_air) + 1)
 
     def remove(self, transfer: TransferState, on_air: list[TransferState]) -> None:
@@ -96,8 +93,12 @@ class CoChannel(Interference):
         if moved:
             for transfer in on_air:
                 transfer.leaks = vec[float]([-1.0] * self.stations)
-        for transfer in on_air:
-            self._sum_up(transfer, on_air)
+        for index in range(len(on_air)):
+            transfer = on_air[index]
+            _clear_noises(transfer)
+            self.overlap.compare_with(transfer)
+            for earlier in range(index):
+                self._leak_both_ways(transfer, on_air[earlier])
 
     def level(self, station: Node, subcarrier: i64, on_air: list[TransferState]) -> float:
         total = 0.0
@@ -120,8 +121,7 @@ class CoChannel(Interference):
             self.block = self.channel.fading.block()
 
     def _sum_up(self, victim: TransferState, on_air: list[TransferState]) -> None:
-        for index in range(len(victim.noises)):
-            victim.noises[index] = 1.0
+        _clear_noises(victim)
         overlap = self.overlap
         overlap.compare_with(victim)
         for other in on_air:
@@ -135,6 +135,15 @@ class CoChannel(Interference):
             source.leaks[station.row] = gain * watts / self.noise_w
         return source.leaks[station.row]
 
+    def _leak_both_ways(self, ours: TransferState, other: TransferState) -> bool:
+        """Let the transfer that `overlap` compares and another hear each other, if they can."""
+        overlap = self.overlap
+        if not overlap.finds(other):
+            return False
+        self._leak(other, ours, overlap.our_places, 1.0)
+        self._leak(ours, other, overlap.their_places, 1.0)
+        return True
+
     def _leak(
         self, source: TransferState, victim: TransferState, places: vec[i64], sign: float
     ) -> None:
@@ -147,14 +156,20 @@ class CoChannel(Interference):
             )
         for index in range(overlap.count):
             before = noises[places[index]]
-            noises[places[index]] = after = before + leak * fades[index]
-            if after < max(_LEAST_REST * before, 1.0):
+            after = before + leak * fades[index]
+            noises[places[index]] = max(after, 1.0)
+            if after < _LEAST_REST * before:
                 self.is_imprecise = True
 
     def _disturb(self, other: TransferState, on_air: i64) -> None:
         """Note that a transfer's noises have changed on the subcarriers of `overlap`."""
         if on_air <= _MOST_EXACT or _has_drifted(other, self.overlap):
             self.disturbed.append(other)
+
+
+def _clear_noises(transfer: TransferState) -> None:
+    for index in range(len(transfer.noises)):
+        transfer.noises[index] = 1.0
 
 
 def _has_drifted(transfer: TransferState, overlap: Overlap) -> bool:

@@ -57,9 +57,10 @@ def _in_one_pass(key: u64, chosen: vec[i64], users: vec[i64], free: i64) -> None
     found: i64 = 0
     subcarrier: i64 = 0
     while found < len(chosen):
-        if users[subcarrier] == 0:
-            if uniform(key, subcarrier) * float(free) < float(len(chosen) - found):
-                chosen[found] = subcarrier
-                found += 1
-            free -= 1
+        # Without a branch, which could not be predicted.
+        is_free = i64(users[subcarrier] == 0)
+        is_drawn = i64(uniform(key, subcarrier) * float(free) < float(len(chosen) - found))
+        chosen[found] = subcarrier
+        found += is_free & is_drawn
+        free -= is_free
         subcarrier += 1
