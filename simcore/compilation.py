@@ -11,6 +11,7 @@ import sys
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES, SOURCE_SUFFIXES, FileFinder, SourceFileLoader
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).parent
 STAMP = ROOT / f"_kernel{EXTENSION_SUFFIXES[0]}.stamp"
@@ -54,10 +55,19 @@ def is_compiled() -> bool:
 def choose_kernel() -> None:
     """Python would take an extension before its source. Where that is wrong, hide extensions."""
     if not is_compiled():
+        _hasten_native_ints()
         for folder in {str(path.parent) for path in sources()}:
             sys.path_importer_cache[folder] = FileFinder(
                 folder, (SourceFileLoader, SOURCE_SUFFIXES)
             )
+
+
+def _hasten_native_ints() -> None:
+    """Uncompiled, `i64(x)` is `int(x)` by way of a Python function. Let it call `int` itself."""
+    from mypy_extensions import i64
+
+    metaclass: Any = type(i64)
+    metaclass.__call__ = int
 
 
 @cache
