@@ -55,6 +55,9 @@ class Pool(State):
             heapify(self.ends)
 
     def left_bits(self, transfer: TransferState) -> float:
+        part = transfer.carried()
+        if part.paced_ns == self.clock.now_ns and part.left == part.total:
+            return part.total  # rounding must not pass for a start, which slots tell apart
         return transfer.weight * max(transfer.virtual_end_bits - self._virtual_now_bits(), 0.0)
 
     def first(self) -> TransferState:
