@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _OBJECTS_PER_DEVICE = 100  # more than one has, so that garbage stays in proportion to the world
+_LEAST_OBJECTS = 50_000  # a few megabytes, so that a growing queue is not walked often either
 _MANY_DEVICES = 2000
 
 
@@ -12,7 +13,7 @@ class rare_collections:  # a generator would cost each step of an environment a 
     """Collect less often within the block, and then give the caller's setting back."""
 
     def __init__(self, devices: int) -> None:
-        self.objects = _OBJECTS_PER_DEVICE * devices
+        self.objects = max(_OBJECTS_PER_DEVICE * devices, _LEAST_OBJECTS)
 
     def __enter__(self) -> None:
         self.before = gc.get_threshold()[0]
