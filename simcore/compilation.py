@@ -79,6 +79,6 @@ def warn_once() -> None:
     )
     print(
         f"Edgelark's compiled kernel {cause}. The plain one gives the same results, but takes "
-        "30 to 40 times as long. Install again, or set EDGELARK_PLAIN=1 to hear no more of it.",
+        "50 to 70 times as long. Install again, or set EDGELARK_PLAIN=1 to hear no more of it.",
         file=sys.stderr,
     )
