@@ -53,7 +53,10 @@ class World(State):
         self.weights = weights
         self.choices = Choices(scenario.choices or CHOICES)
         fades = self.band is not None and self.band.channel.fading is not None
-        self.look_ahead = LookAhead(self.clock, router.log, not (fades or self.clock.slot_ns))
+        shares_rate = self.band is None and any(
+            s.uplink.is_divided() for s in self.stations.values()
+        )
+        self.look_ahead = LookAhead(self.clock, router.log, not (fades or shares_rate))
         self.estimator = Estimator(context, self.look_ahead, weights)
         self.devices: list[Node] = []
         self.owners: dict[str, Node] = {}  # those, and then the stations that have tasks

@@ -129,6 +129,7 @@ class UsersPath(Path):
 @final
 class UsersOrder(Order):
     def __init__(self, model: Any) -> None:
+        super().__init__()
         self.model = model
 
     def rank(self, part: PartState) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64
 
@@ -11,7 +11,10 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.core.stage import StageState
+from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.state import State
+
+_FEW: Final = 8  # waiting parts, of which each one's end is added up anew
 
 
 class Link(Resource):
@@ -29,6 +32,29 @@ class Link(Resource):
     def unqueued_s(self, bits: float) -> float:
         """Return how long it takes to send some bits, if that is known beforehand; else NaN."""
         return math.nan
+
+    def sent_in_s(self, part: PartState) -> float:
+        """Return when a part that is here will have been sent, if that is plain to see; else NaN."""
+        if part.rate > 0.0:
+            return self.remaining(part) / part.rate
+        first, waiting = self.running.first, self.waiting
+        if first is None or waiting is None or first.rate == 0.0 or self.waiting_parts > _FEW:
+            return math.nan
+        if self.most_running > 1 or self.discipline.order.reorders or not self.has_one_rate():
+            return math.nan
+        bits, due_ns = self.remaining(first), first.task.due_ns
+        for other in waiting.heap:
+            if other.entry <= part.entry:
+                bits += other.left
+                due_ns = min(due_ns, other.task.due_ns)
+        sent_s = bits / first.rate
+        return (
+            sent_s if sent_s <= to_s(due_ns - self.clock.now_ns) else math.nan
+        )  # one may be dropped
+
+    def has_one_rate(self) -> bool:
+        """Say whether all parts get the same rate, whatever their settings."""
+        return True
 
     def couples_parts(self) -> bool:
         """Say whether the parts that it serves side by side affect each other on any radio."""

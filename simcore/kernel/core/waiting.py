@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 class Order(State):
     """First come, first served, and the base of the others. Ties go to the earlier entry."""
 
+    def __init__(self) -> None:
+        self.reorders = type(self) is not Order
+
     def rank(self, part: PartState) -> float:
         """The lowest goes first. `left` is settled before running work is ranked."""
         return 0.0

@@ -40,7 +40,8 @@ class Estimator(State):
         if ahead.may_be_lost and self.delay_s < math.inf:
             miss = 1.0 - ahead.chance_within(left_s - off_s)
             loss = 1.0 - ahead.chance_within(math.inf)
-        self.cost = self.weights.cost(self.energy_j, miss, self.delay_s, self._age_s2(task, loss))
+        age_s2 = self._age_s2(task, loss) if self.weights.age > 0.0 else 0.0
+        self.cost = self.weights.cost(self.energy_j, miss, self.delay_s, age_s2)
         self.cost += self.weights.station_energy * ahead.server_j
         self.trace.estimated(task, plan.target, self.delay_s, self.energy_j, self.cost)
 

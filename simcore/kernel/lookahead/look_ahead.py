@@ -15,7 +15,8 @@ from mypy_extensions import i64
 from edgelark.simcore.kernel.backhaul.backhaul import Wire
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.plan import CheckedPlan
-from edgelark.simcore.kernel.core.stage import Stages
+from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.events.clock import Clock
@@ -31,13 +32,13 @@ _LONGEST_CHAIN: Final = 64  # parts; the search for one takes the square of that
 class LookAhead(State):
     """The figures of the latest plan stay in its attributes. Times are seconds from now."""
 
-    def __init__(self, clock: Clock, log: TaskLog, can_copy_others: bool) -> None:
-        """Other tasks are worth copying unless fading or slots leave their progress in doubt."""
+    def __init__(self, clock: Clock, log: TaskLog, rates_hold: bool) -> None:
+        """`rates_hold` unless fading or a shared rate leaves other uploads' progress in doubt."""
         self.clock = clock
         self.stages = Stages()
-        self.turns = Turns(clock)
+        self.turns = Turns(clock, rates_hold)
         self.playout = Playout(clock, log, self.stages, self.turns)
-        self.can_copy_others = can_copy_others
+        self.can_copy_others = rates_hold and not clock.slot_ns
         self.comparisons: i64 = 0
         self.probe: PartState | None = None  # stands for the part of every plan that has one
         self.delay_s = 0.0  # with the mean number of attempts
@@ -95,7 +96,8 @@ class LookAhead(State):
 
     def _add_up(self) -> bool:
         stages, turns, time_s = self.stages, self.turns, 0.0
-        self.active_s, turns.has_guessed = 0.0, False
+        self._reset()
+        turns.has_guessed = False
         crosses_wire = False
         index: i64 = 0
         while index < stages.size:
@@ -103,6 +105,7 @@ class LookAhead(State):
             resource = stage.resource
             index += 1
             if resource is not None:
+                self._count(resource, stage)
                 turns.find(resource, stage, time_s)
                 time_s = step_end_s(
                     self.clock, max(time_s, stage.turn_s), stage.length_s * stage.slowdown
@@ -115,22 +118,21 @@ class LookAhead(State):
             elif joins_fetch(stage, time_s):
                 time_s, index = max(time_s, stage.ready_s), index + stage.fetch_stages
         self.delay_s = time_s
-        self._sum_up()
         # A wire knows nothing of the parts that are about to reach it.
         return not (turns.has_guessed or (crosses_wire and self._meets_others()))
 
-    def _sum_up(self) -> None:
-        self.energy_j = self.server_j = self.retries_s = 0.0
+    def _reset(self) -> None:
+        self.active_s = self.energy_j = self.server_j = self.retries_s = 0.0
         self.may_be_lost = False
-        for index in range(self.stages.size):
-            stage = self.stages.kept[index]
-            if stage.resource is not None:
-                if stage.resource.kind.of_device:
-                    self.energy_j += stage.energy_j
-                else:
-                    self.server_j += stage.energy_j
-                self.retries_s += stage.retries_s
-                self.may_be_lost = self.may_be_lost or stage.first_loss > 0.0
+
+    def _count(self, resource: Resource, stage: StageState) -> None:
+        if resource.kind.of_device:
+            self.energy_j += stage.energy_j
+        else:
+            self.server_j += stage.energy_j
+        if stage.first_loss > 0.0:
+            self.retries_s += stage.retries_s
+            self.may_be_lost = True
 
     def _meets_others(self) -> bool:
         for index in range(self.stages.size):
@@ -142,7 +144,11 @@ class LookAhead(State):
     def _play(self, parts: list[PartState], with_others: bool) -> None:
         playout, stages = self.playout, self.stages
         stages.size = playout.play(parts, with_others, False)
-        self._sum_up()
+        self._reset()
+        for index in range(stages.size):
+            resource = stages.kept[index].resource
+            if resource is not None:
+                self._count(resource, stages.kept[index])
         self.delay_s, self.active_s = playout.end_s, playout.active_s
         if playout.end_s < math.inf:
             self.energy_j = playout.energy_j

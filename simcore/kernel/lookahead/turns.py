@@ -1,7 +1,7 @@
 """Finds a stage's turn at its resource, behind the parts that are there or on their way.
 
-A few parts are played one by one, in the resource's own order. A long queue counts as a backlog,
-less what the new part would overtake.
+A few parts are played one by one, in the resource's own order. A long queue, or one whose
+arrivals are in doubt, counts as a backlog, less what the new part would overtake.
 """
 
 import math
@@ -13,7 +13,6 @@ from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.core.stage import StageState
-from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
@@ -33,8 +32,10 @@ _NS_PER_S: Final = 1e9
 
 @final
 class Turns(State):
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, knows_arrivals: bool) -> None:
+        """It `knows_arrivals` unless fading or sharing leaves in doubt when other uploads will end."""
         self.clock = clock
+        self.knows_arrivals = knows_arrivals
         self.queue = ExpectedQueue(clock)
         self.has_guessed = False  # when some other part will arrive
 
@@ -44,13 +45,23 @@ class Turns(State):
         stage.turn_s, stage.slowdown = stage.ready_s, 1.0
         if resource.has_room_beside(others) or arrives_s + stage.length_s == math.inf:
             return
-        if others > MOST_PLAYED:
-            overtaken_s = _overtaken_s(
-                resource, stage, self._rank(resource, stage.part, stage.amount, 0.0)
-            )
-            stage.turn_s += max(resource.backlog_s(stage) - overtaken_s, 0.0)
-            stage.slowdown = resource.slowdown(stage.part)
-            return
+        has_inbound = others > resource.running.size + resource.waiting_parts
+        if others > MOST_PLAYED or (has_inbound and not self.knows_arrivals):
+            self._behind_backlog(resource, stage, others)
+        else:
+            self._played(resource, stage, arrives_s)
+
+    def _behind_backlog(self, resource: Resource, stage: StageState, others: i64) -> None:
+        stage.slowdown = resource.slowdown(stage.part)
+        wait_s, order = resource.backlog_s(stage), resource.discipline.order
+        if order.reorders and not resource.is_shared:
+            rank = order.rank_with(stage.part, resource, stage.amount, NEVER)
+            parts, overtaken_s = _overtaken(resource, stage, rank)
+            has_room = float(others) - parts < resource.units
+            wait_s = 0.0 if has_room else max(wait_s - overtaken_s / resource.units, 0.0)
+        stage.turn_s += wait_s
+
+    def _played(self, resource: Resource, stage: StageState, arrives_s: float) -> None:
         queue = self.queue
         queue.clear(resource)
         self._add_others(resource, stage)
@@ -115,25 +126,31 @@ class Turns(State):
         return left_s
 
 
-def _overtaken_s(resource: Resource, stage: StageState, rank: float) -> float:
-    """Return how much of a long queue's backlog a part of some rank would overtake."""
-    order, total_s = resource.discipline.order, 0.0
-    if type(order) is Order or resource.is_shared:
-        return 0.0
-    if resource.waiting is not None and resource.waiting_parts:
+def _overtaken(resource: Resource, stage: StageState, rank: float) -> tuple[float, float]:
+    """Return how many parts one of some rank would overtake, and their seconds of service."""
+    order, parts, total_s = resource.discipline.order, 0.0, 0.0
+    if resource.waiting is not None:
         heap = resource.waiting.heap
         sampled = min(len(heap), _MOST_RANKED)
         for number in range(sampled):
-            part = heap[number * len(heap) // sampled]
+            part, weight = heap[number * len(heap) // sampled], float(len(heap)) / float(sampled)
             if part.rank > rank:
-                total_s += resource.length_s(part, part.left, stage)
-        total_s *= float(len(heap)) / float(sampled)
-    for part in overtakable(resource, _MOST_RANKED):
-        amount = part.cycles if part.is_inbound() else resource.remaining(part)
-        entry = resource.entries + 1 if part.is_inbound() else part.entry
-        if order.rank_with(part, resource, amount, entry) > rank:
-            total_s += resource.length_s(part, amount, stage)
-    return total_s / resource.units
+                parts += weight
+                total_s += weight * resource.length_s(part, part.left, stage)
+    if isinstance(resource, Processor):
+        inbound = resource.inbound
+        for number in range(min(len(inbound), _MOST_RANKED)):
+            part = inbound[number]
+            if order.rank_with(part, resource, part.cycles, resource.entries + 1) > rank:
+                parts += 1.0
+                total_s += resource.length_s(part, part.cycles, stage)
+    if resource.discipline.preemptive:
+        for part in resource.running.members():
+            left = resource.remaining(part)
+            if order.rank_with(part, resource, left, part.entry) > rank:
+                parts += 1.0
+                total_s += resource.length_s(part, left, stage)
+    return parts, total_s
 
 
 def overtakable(resource: Resource, most: i64) -> list[PartState]:

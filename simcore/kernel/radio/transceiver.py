@@ -90,6 +90,10 @@ class Transceiver(Link):
     def receiver(self, part: PartState) -> Node:
         return self.receiver_by(part, self.station_for(part))
 
+    def has_one_rate(self) -> bool:
+        medium = cast(TransferState, cast(PartState, self.running.first).unit).medium
+        return medium is not None and not medium.is_divided()
+
     def new_unit(self) -> Unit:
         transfer, own = TransferState(self), self.hardware
         transfer.efficiency, transfer.circuit_w = own.efficiency, own.circuit_w

@@ -96,13 +96,13 @@ class Send(Step):
 
     def left_s(self, part: PartState) -> float:
         hop = part.hop
-        if hop is None or not (part.is_sent or part.rate > 0.0):
+        if hop is None:
             return math.nan
         link = hop.link
         if part.is_sent:
             left_s = self._travel_left_s(part, link)
         else:
-            left_s = link.remaining(part) / part.rate + to_s(link.delay_ns(part))
+            left_s = link.sent_in_s(part) + to_s(link.delay_ns(part))
         while True:
             at = hop.receiver or hop.link.receiver(part)
             onward = hop.onward or self.network.next_hop(part, at, self.goal(part, at), part.bits)

@@ -13,7 +13,6 @@ from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import TaskState
-from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
@@ -153,7 +152,7 @@ def _stage_of(resource: Resource, found: StageState, stages: Stages) -> Stage:
 def _spare_s(resource: Resource, found: StageState, backlog_s: float) -> float:
     """Return the least time that a part which it overtakes has to spare, if that is on time."""
     order, now_ns = resource.discipline.order, resource.clock.now_ns
-    if type(order) is Order or not (0.0 < backlog_s < math.inf and isinstance(resource, Processor)):
+    if not order.reorders or not (0.0 < backlog_s < math.inf and isinstance(resource, Processor)):
         return math.inf
     others = overtakable(resource, _MOST_RANKED)
     if resource.waiting is not None:
