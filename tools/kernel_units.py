@@ -9,7 +9,7 @@ Its text then changes only when its machine code must.
 import re
 from collections.abc import Iterable
 
-SHORT_LINES = 110  # of C, which is about five lines of Python
+SHORT_LINES = 150  # of C, which is about six lines of Python
 
 _WORD = re.compile(r"\w+")
 _FUNCTION = re.compile(r"(?m)^(?!static)\w[\w *]*?\b(CPy\w+)\([^;{]*\)\s\{\n(?:.*\n)*?\}\n")
@@ -22,6 +22,9 @@ _DECLARATION = re.compile(
     r"|^typedef struct \{\n(?: .*\n)*\} (\w+);\n\n"
     r"|^#ifndef MYPYC_DECLARED_.*\n.*\ntypedef struct .*\n(?: .*\n)*\} (\w+);\n#endif\n\n"
 )
+_NEVER_INLINED = re.compile(
+    r"^CPyPy_|^CPy(?!Def).*(?:Error|Traceback|Import)"
+)  # wrappers, and what is rare
 _CALL = re.compile(r"\b(CPy\w+)\(")
 _INCLUDE = re.compile(r'(?m)^#include "__native.*\n')
 _LITERAL = re.compile(r"CPyStatics\[(\d+)\]")
@@ -53,7 +56,7 @@ def short_functions(files: Iterable[str]) -> dict[str, str]:
         for match in _FUNCTION.finditer(text):
             if match[0].count("\n") <= SHORT_LINES and private.isdisjoint(_WORD.findall(match[0])):
                 found[match[1]] = match[0]
-    return {name: text for name, text in found.items() if not name.startswith("CPyPy_")}
+    return {name: text for name, text in found.items() if not _NEVER_INLINED.search(name)}
 
 
 class Header:

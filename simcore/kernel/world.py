@@ -56,7 +56,9 @@ class World(State):
         shares_rate = self.band is None and any(
             s.uplink.is_divided() for s in self.stations.values()
         )
-        self.look_ahead = LookAhead(self.clock, router.log, not (fades or shares_rate))
+        self.look_ahead = LookAhead(
+            self.clock, router.log, not (fades or shares_rate), self.backhaul is not None
+        )
         self.estimator = Estimator(context, self.look_ahead, weights)
         self.devices: list[Node] = []
         self.owners: dict[str, Node] = {}  # those, and then the stations that have tasks

@@ -8,11 +8,12 @@ channel to have its mean.
 """
 
 import math
-from typing import Final, final
+from typing import Final, cast, final
 
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.backhaul.backhaul import Wire
+from edgelark.simcore.kernel.compute.processor import SERVER, Processor
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.resource import Resource
@@ -32,8 +33,9 @@ _LONGEST_CHAIN: Final = 64  # parts; the search for one takes the square of that
 class LookAhead(State):
     """The figures of the latest plan stay in its attributes. Times are seconds from now."""
 
-    def __init__(self, clock: Clock, log: TaskLog, rates_hold: bool) -> None:
+    def __init__(self, clock: Clock, log: TaskLog, rates_hold: bool, has_backhaul: bool) -> None:
         """`rates_hold` unless fading or a shared rate leaves other uploads' progress in doubt."""
+        self.has_backhaul = has_backhaul
         self.clock = clock
         self.stages = Stages()
         self.turns = Turns(clock, rates_hold)
@@ -47,6 +49,8 @@ class LookAhead(State):
         self.energy_j = 0.0
         self.server_j = 0.0
         self.may_be_lost = False
+        self.ends_on_server = False  # its last stage is on another node's processor
+        self.last_from_s = 0.0  # when that stage is reached
 
     def compare(self, is_comparing: bool) -> None:
         """Say whether the next plans differ only in their hosts, so that they share an upload."""
@@ -58,7 +62,10 @@ class LookAhead(State):
         with_others = self.can_copy_others and not plan.is_addition
         if plan.has_one_part():
             part = self.probe_of(task, plan)
-            if not self.add_up(part) and with_others:
+            is_sure = (
+                self._change_server(part) if self._only_server_differs(part) else self.add_up(part)
+            )
+            if with_others and not is_sure:
                 self._play([part], True)
             return
         parts = plan.parts(task)
@@ -94,6 +101,27 @@ class LookAhead(State):
                 chance *= stage.chance_within(spare_s)
         return chance
 
+    def _only_server_differs(self, part: PartState) -> bool:
+        """Say whether a part's stages are the last plan's, but for the server that ends them."""
+        stages, host = self.stages, part.route.host
+        if self.has_backhaul or host is None or host.processor is None or not stages.size:
+            return False
+        last = stages.kept[stages.size - 1]
+        is_compared = stages.comparison != 0 and last.comparison == stages.comparison
+        return is_compared and last.part is part and self.ends_on_server and host.is_wired
+
+    def _change_server(self, part: PartState) -> bool:
+        stages, server = self.stages, cast(Processor, part.processor())
+        stages.size -= 1
+        server.foresee(part, part.cycles, stages)
+        stage, self.turns.has_guessed = stages.kept[stages.size - 1], False
+        self.delay_s, self.server_j = self._end_s(server, stage, self.last_from_s), stage.energy_j
+        return not self.turns.has_guessed
+
+    def _end_s(self, resource: Resource, stage: StageState, arrives_s: float) -> float:
+        self.turns.find(resource, stage, arrives_s)
+        return step_end_s(self.clock, max(arrives_s, stage.turn_s), stage.length_s * stage.slowdown)
+
     def _add_up(self) -> bool:
         stages, turns, time_s = self.stages, self.turns, 0.0
         self._reset()
@@ -106,11 +134,14 @@ class LookAhead(State):
             index += 1
             if resource is not None:
                 self._count(resource, stage)
-                turns.find(resource, stage, time_s)
-                time_s = step_end_s(
-                    self.clock, max(time_s, stage.turn_s), stage.length_s * stage.slowdown
+                self.last_from_s, time_s = time_s, self._end_s(resource, stage, time_s)
+                self.ends_on_server = (
+                    index == stages.size
+                    and resource.kind is SERVER
+                    and stage.part.route.host is not None
                 )
-                crosses_wire = crosses_wire or (isinstance(resource, Wire) and stage.length_s > 0.0)
+                if self.has_backhaul and isinstance(resource, Wire) and stage.length_s > 0.0:
+                    crosses_wire = True
                 if resource.kind.of_device:
                     self.active_s = time_s
             elif not stage.fetch_stages:
@@ -123,7 +154,7 @@ class LookAhead(State):
 
     def _reset(self) -> None:
         self.active_s = self.energy_j = self.server_j = self.retries_s = 0.0
-        self.may_be_lost = False
+        self.may_be_lost = self.ends_on_server = False
 
     def _count(self, resource: Resource, stage: StageState) -> None:
         if resource.kind.of_device:

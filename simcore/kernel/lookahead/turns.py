@@ -7,6 +7,7 @@ arrivals are in doubt, counts as a backlog, less what the new part would overtak
 import math
 from typing import Final, cast, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.compute.processor import Processor
@@ -86,9 +87,7 @@ class Turns(State):
                 entry.rank = order.rank_with(part, resource, left, part.entry)
             part = cast("PartState | None", part.after)
         if resource.waiting is not None:
-            for waiting in resource.waiting.heap:
-                length_s = resource.length_s(waiting, waiting.left, stage)
-                self._add(WAITING, resource, waiting, length_s).rank = waiting.rank
+            self._add_waiting(resource, resource.waiting.heap, stage)
         if isinstance(resource, Processor):
             for coming in resource.inbound:
                 if coming.cycles > 0.0:
@@ -96,9 +95,24 @@ class Turns(State):
                     entry = self._add(COMING, resource, coming, length_s)
                     self._let_come(entry, resource, coming, coming.cycles, self._arrives_s(coming))
 
+    def _add_waiting(self, resource: Resource, parts: vec[PartState], stage: StageState) -> None:
+        """Where none can be overtaken, turned away or dropped, they all take one entry."""
+        discipline, total_ns = resource.discipline, 0.0
+        is_one = resource.units == 1.0 and discipline.waiting_places == math.inf
+        is_one = is_one and not (discipline.order.reorders or resource.is_shared or resource.slots)
+        for part in parts:
+            is_one = is_one and not part.task.flow.kind.drops_late
+        for part in parts:
+            length_s = resource.length_s(part, part.left, stage)
+            if is_one:
+                total_ns += _length_ns(length_s)
+            else:
+                self._add(WAITING, resource, part, length_s).rank = part.rank
+        if is_one and len(parts):
+            self._add(WAITING, resource, parts[0], 0.0).left_ns = total_ns
+
     def _add(self, state: i64, resource: Resource, part: PartState, length_s: float) -> Entry:
-        length_ns, task = duration_ns(length_s), part.task
-        entry = self.queue.add(state, math.inf if length_ns == NEVER else float(length_ns))
+        entry, task = self.queue.add(state, _length_ns(length_s)), part.task
         entry.turn, entry.line, entry.rank = part.entry, resource.line_of(part), 0.0
         drops = task.flow.kind.drops_late
         entry.drops_ns = float(task.due_ns - self.clock.now_ns) if drops else math.inf
@@ -124,6 +138,11 @@ class Turns(State):
             self.has_guessed = True
             return 0.0
         return left_s
+
+
+def _length_ns(length_s: float) -> float:
+    length_ns = duration_ns(length_s)
+    return math.inf if length_ns == NEVER else float(length_ns)
 
 
 def _overtaken(resource: Resource, stage: StageState, rank: float) -> tuple[float, float]:

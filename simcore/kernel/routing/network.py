@@ -31,7 +31,8 @@ class Network(State):
             if bits > 0.0:
                 return at.transmitter.hop()
             at = part.route.via or at.station or goal  # a call without bits needs no radio
-        station = goal if goal.is_wired else chosen_way_down(part) or goal.station
+        chosen = None if goal.is_wired or part.route.via is None else chosen_way_down(part)
+        station = chosen or goal.station
         if station is None:
             return None
         if at is not station and self.backhaul is not None:
@@ -39,7 +40,7 @@ class Network(State):
         if station is goal:
             return None
         takes_time = bits > 0.0 and station.downlink.rate_bps < math.inf
-        if takes_time or hindrance(part, station, chosen_way_down(part) is not None):
+        if takes_time or hindrance(part, station, chosen is not None):
             return self._receiver(goal).hop()
         return None
 
