@@ -34,7 +34,7 @@ class Link(Resource):
         return math.nan
 
     def sent_in_s(self, part: PartState) -> float:
-        """Return when a part that is here will have been sent, if that is plain to see; else NaN."""
+        """Return when a part that is here will have been sent; NaN if that is not plain to see."""
         if part.rate > 0.0:
             return self.remaining(part) / part.rate
         first, waiting = self.running.first, self.waiting

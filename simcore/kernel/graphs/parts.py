@@ -32,7 +32,7 @@ class GraphSteps(State):
     def transfer(
         self, task: TaskState, index: i64, bits: float, source: Route, target: Route
     ) -> PartState | None:
-        """Return the part that takes data from one route's host to another's; None if it is free."""
+        """Return the part that takes data from one host to another; None if that is free."""
         if source.host is target.host:
             return None
         if target.host is None:

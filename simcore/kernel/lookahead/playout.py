@@ -185,9 +185,8 @@ class Replay(Served):
             self._pass(part)
 
     def resume(self, part: PartState) -> bool:
-        if self.has_turn:
-            if self._begin(part, self.stage()):
-                return True
+        if self.has_turn and self._begin(part, self.stage()):
+            return True
         self._pass(part)
         return self.enter(part)
 

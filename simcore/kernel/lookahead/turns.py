@@ -34,7 +34,7 @@ _NS_PER_S: Final = 1e9
 @final
 class Turns(State):
     def __init__(self, clock: Clock, knows_arrivals: bool) -> None:
-        """It `knows_arrivals` unless fading or sharing leaves in doubt when other uploads will end."""
+        """It `knows_arrivals` unless fading or sharing leaves other uploads' ends in doubt."""
         self.clock = clock
         self.knows_arrivals = knows_arrivals
         self.queue = ExpectedQueue(clock)

@@ -233,6 +233,12 @@ class Medium(State):
     def divide(self, stages: list[StageState]) -> None:
         """Set the speed and power of one task's parts that would be here together."""
 
+    def disturb(self, by_station: dict[Node, list[StageState]]) -> None:
+        """Slow stages down that are sent to different stations at once, once each is divided."""
+
+    def check_downlink(self, device: Node, station: Node) -> None:
+        """Warn if its own channel says that the station's downlink could not reach a device."""
+
     def taken_by(self, part: PartState) -> float:
         """Return how much of the capacity a part has while it sends alone."""
         return 1.0

@@ -22,6 +22,7 @@ from edgelark.simcore.kernel.radio.medium import (
     TransferState,
     in_order_of_entry,
 )
+from edgelark.simcore.kernel.radio.own_interference import slow_down
 
 
 @final
@@ -198,6 +199,13 @@ class Ofdma(Medium):
             used += self.taken_by(stage.part)
             if used > self.capacity:
                 stage.speed = stage.power = 0.0
+
+    def disturb(self, by_station: dict[Node, list[StageState]]) -> None:
+        if self.band.interference.exists():
+            slow_down(self.band, by_station)
+
+    def check_downlink(self, device: Node, station: Node) -> None:
+        self.band.channel.check_downlink(device, station)
 
     def taken_by(self, part: PartState) -> float:
         return float(part.route.subcarriers or part.task.node.transmitter.subcarriers)

@@ -16,7 +16,6 @@ from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS
 from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.loss import Loss
 from edgelark.simcore.kernel.radio.medium import Medium, TransferState
-from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.receiving import Receiving
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.vocabulary import DOWNLINK
@@ -51,9 +50,7 @@ class Receiver(Transceiver):
             self.pace(part, 0.0, 0.0, "off")
 
     def connect(self, part: PartState, transfer: TransferState, medium: Medium) -> None:
-        uplink = transfer.peer().uplink
-        if isinstance(uplink, Ofdma):
-            uplink.band.channel.check_downlink(part.task.node, transfer.peer())
+        transfer.peer().uplink.check_downlink(part.task.node, transfer.peer())
         super().connect(part, transfer, medium)
 
     def is_misplaced(self, part: PartState) -> bool:

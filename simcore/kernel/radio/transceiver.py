@@ -24,8 +24,6 @@ from edgelark.simcore.kernel.radio.codewords import Code, Codewords, whole_codew
 from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.loss import mean_attempts
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
-from edgelark.simcore.kernel.radio.ofdma import Ofdma
-from edgelark.simcore.kernel.radio.own_interference import slow_down
 
 
 def hindrance(part: PartState, station: Node, chosen: bool) -> str:
@@ -227,7 +225,7 @@ class Transceiver(Link):
             self._foresee_retries(stage, medium, hardware.loss.chance(codewords))
 
     def _foresee_retries(self, stage: StageState, medium: Medium, chance: float) -> None:
-        """Turn a stage of one attempt into one of the mean number. `chance` leaves out collisions."""
+        """Make a stage of one attempt one of the mean number. `chance` leaves out collisions."""
         loss, collides = self.hardware.loss, medium.collision_share
         first_collides = collides
         if self.has_room():
@@ -252,8 +250,8 @@ class Transceiver(Link):
         for station, together in by_station.items():
             medium = self.medium_at(station)
             medium.divide(together)
-        if len(by_station) > 1 and isinstance(medium, Ofdma) and medium.band.interference.exists():
-            slow_down(medium.band, by_station)
+        if len(by_station) > 1:
+            medium.disturb(by_station)
 
     def connect(self, part: PartState, transfer: TransferState, medium: Medium) -> None:
         self.ask(part, transfer)

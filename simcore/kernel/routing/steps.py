@@ -193,7 +193,7 @@ class Download(SendToOwner):
 
 @final
 class Input(Send):
-    """A plain task's input. With cycles, its call takes the backhaul's latency even without bits."""
+    """A plain task's input. With cycles, it takes the backhaul's latency even without bits."""
 
     def is_needed(self, part: PartState) -> bool:
         return part.route.host is not None and (part.size_bits > 0.0 or part.cycles > 0.0)

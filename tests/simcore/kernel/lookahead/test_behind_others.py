@@ -15,8 +15,8 @@ ORDERS = ["fcfs", "lcfs", "edf", "priority", "shortest"]
 
 
 class AsksLast(Agent):
-    def __init__(self, plans=(Part("serving"),)):
-        self.plans = plans
+    def __init__(self, plans=None):
+        self.plans = plans or [Part("serving")]
 
     def on_task(self, task, view):
         plan = self.plans[task.id % len(self.plans)]
