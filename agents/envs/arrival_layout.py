@@ -290,7 +290,7 @@ class ArrivalLayout:
             levels = self.grid[checked_choice(action, len(self.grid))][1].items()
         else:
             levels = zip(self.controls, checked_action(action, len(self.controls)), strict=True)
-        return observer.planner.decide(task, observer.view, correcting.leaning(levels))
+        return observer.planner.decide(task, observer.view, correcting.price_factors(levels))
 
 
 def task_of(subject: Task | Subtask) -> Task:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from edgelark.agents.planner.deciding import Leaning
+from edgelark.agents.planner.prices import PriceFactors
 
 _REACH = 8.0  # the factor at a level of 1
 _STEP = 0.5  # the level of a discrete action
@@ -20,8 +20,8 @@ def grid(names: tuple[str, ...]) -> list[dict[str, float]]:
     return [{}, *({name: level} for name, level in moves if (name, level) != ("width", _STEP))]
 
 
-def leaning(levels: Iterable[tuple[str, float]]) -> Leaning:
-    found = Leaning()
+def price_factors(levels: Iterable[tuple[str, float]]) -> PriceFactors:
+    found = PriceFactors()
     for name, level in levels:
         setattr(found, name, _REACH**level)
     found.width = min(found.width, 1.0)  # a share of the band

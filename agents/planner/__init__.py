@@ -1,1 +1,13 @@
-"""The planner: it prices energy, queues and risk, and takes the plan of least priced cost."""
+"""The planner: for each task it takes the plan that costs least, with what it costs later tasks.
+
+The idea: if queues, batteries and the chance of a miss have prices, each task can be planned alone.
+
+    agent      the agent's hooks
+    deciding   one decision from start to end; read this first
+    reading    turns the look-ahead's stages into `stages`, one list for each target
+    prices     what the present task pays for a second, a joule and a miss
+    pricing    the cost of one part and of one plan, under given settings
+    search     which plans to price; `uploads` has the powers and widths to try
+    tolls      the price of adding work to a resource; `admission` finds it from `samples`
+    history    what is remembered of each device, and the price of its battery's energy
+"""

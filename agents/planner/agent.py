@@ -1,4 +1,4 @@
-"""The `planner` agent."""
+"""The hooks of the `planner` agent. Plain tasks go to `Decisions`, and subtasks to `Greedy`."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ from typing import Any
 
 from edgelark.agents.baselines.deciding import Greedy
 from edgelark.agents.options import option, switch
-from edgelark.agents.planner.deciding import Decisions, Leaning
+from edgelark.agents.planner.deciding import Decisions
+from edgelark.agents.planner.prices import PriceFactors
 from edgelark.simcore.api import Commands, DeviceView, Submit, Task, View, group_spec
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.workload import OnDemand
 
-_UPRIGHT = Leaning()
+_UNCORRECTED = PriceFactors()
 
 
 class Planner(Greedy):
@@ -41,7 +42,7 @@ class Planner(Greedy):
     def on_task(self, task: Task, view: View) -> Any:
         if self.samples and (task.device, task.flow) in self.samples:
             self.samples[task.device, task.flow] = task
-        return {} if task.is_graph else self.decisions.decide(task, view, _UPRIGHT)
+        return {} if task.is_graph else self.decisions.decide(task, view, _UNCORRECTED)
 
     def _sample(self, view: View) -> Commands:
         wanted: list[tuple[float, DeviceView, str]] = []
@@ -54,6 +55,6 @@ class Planner(Greedy):
         for gain, device, flow in sorted(wanted, key=lambda each: -each[0]):
             if gain > 0 and device.station not in taken:
                 chosen.append(Submit(device, flow))
-                if self.decisions.survey.is_divided:  # a sample that waits for the radio goes stale
+                if self.decisions.reader.is_divided:  # a sample that waits for the radio goes stale
                     taken.add(device.station)
         return chosen

@@ -1,4 +1,9 @@
-"""The search over targets, shares, powers, widths and clocks for one task."""
+"""Chooses which plans to price for one task, and returns the cheapest.
+
+There are too many plans to price all, so one choice is improved at a time: the target, the upload's
+setting, the share that is sent, and the setting again more finely. The best plan that stays on the
+device and the best that sends are improved apart, and compared at the end.
+"""
 
 from __future__ import annotations
 
@@ -7,197 +12,197 @@ from typing import Final, final
 
 from mypy_extensions import mypyc_attr
 
-from edgelark.agents.planner.sending import Ladder
-from edgelark.agents.planner.ways import CLOCKED, Prices, Setting, Trial, Way, whole_s
+from edgelark.agents.planner.prices import Prices
+from edgelark.agents.planner.pricing import PricedPart, PricedPlan, whole_slots_s
+from edgelark.agents.planner.stages import Target
+from edgelark.agents.planner.uploads import UploadSetting, UploadSettings
 
-_SHARES: Final = (0.75, 0.5, 0.25)  # that are sent
-_MOST_MOVES: Final = 6
-_ROUNDING_S: Final = 1e-7  # each step of a task is rounded to a nanosecond
-_CLOCK_STEP: Final = 1.35
+# The upload's setting, in the steps of `UploadSettings`.
+_MOST_MOVES: Final = 6  # in one direction; the next task sets out from where this one stops
+_HALF_STEP: Final = 0.5
+_QUARTER_STEP: Final = 0.25
+_MUCH_ENERGY: Final = 0.3  # the share of the total above which a quarter step repays its time
+_SURE_MISS: Final = 0.9  # above this risk a step changes too little to show a direction
 
+# The share that is sent.
+_SHARES: Final = (0.75, 0.5, 0.25)
+_SHARE_STEPS: Final = (0.125, 0.0625)  # which halve the gaps between those
+_LEAST_KEPT: Final = 0.03  # a smaller local share is not worth a part
+_MOST_KEPT: Final = 0.85  # nor is a smaller share that is sent
+# Where a deadline sets the clock, a local share x costs k x³ and the rest s (1 − x). The least sum
+# is at x² = s / 3k. That holds only while the clock can fall far and the risk is small.
+_CUBIC_FACTOR: Final = 0.4  # a little above 1/3, since tolls make s rise with the share
+_CUBIC_CLOCK_RANGE: Final = 0.3  # the least clock, over that of the whole task, at most
+_CUBIC_MOST_RISK: Final = 0.05
+_CUBIC_MOST_KEPT: Final = 0.4  # a larger result is only a start for the steps
 
-@final
-@mypyc_attr(acyclic=True)
-class Choice:
-    """A plan of one part, or of one that is sent and one that stays."""
-
-    def __init__(self, first: Trial, second: Trial | None, prices: Prices) -> None:
-        self.first = first
-        self.second = second
-        self.cost, self.energy_j = first.cost, first.energy_j
-        self.end_s, self.risk = first.end_s, first.risk
-        if second is not None:
-            self.cost += second.cost
-            self.energy_j += second.energy_j
-            self.end_s = max(first.end_s, second.end_s)
-            self.risk += second.risk * (1.0 - first.risk)
-        if self.energy_j > prices.most_j:
-            self.risk = 1.0
-        self.score = self.cost + prices.miss * self.risk + prices.per_s * self.end_s
-
-    def trials(self) -> list[Trial]:
-        return [self.first] if self.second is None else [self.first, self.second]
-
-    def beats(self, other: Choice | None) -> bool:
-        if other is None or self.score < other.score:
-            return True
-        return self.score == other.score and self.end_s < other.end_s
+# The device's clock.
+_CLOCK_STEP: Final = 1.35  # the nearest clock then costs within 3% of the best
+_LEAST_OF_TOP_CLOCK: Final = 1e-3  # bounds the number of steps
+_LEAST_OF_BALANCED_CLOCK: Final = 0.25  # slower, a second costs far more than the energy saved
+_NO_RISK: Final = 0.01  # below it a faster clock has no miss left to avoid
 
 
 @final
 @mypyc_attr(acyclic=True)
 class Search:
-    """Climbs one choice at a time. With `keeps_all` it first tries a grid, for the markets."""
+    """For a toll's sample it also tries a grid of plans, and keeps all in `tried`."""
 
-    def __init__(self, prices: Prices, ladder: Ladder, keeps_all: bool) -> None:
+    def __init__(self, prices: Prices, settings: UploadSettings, is_sample: bool) -> None:
         self.prices = prices
-        self.ladder = ladder
-        self.keeps_all = keeps_all
-        self.min_hz = self.max_hz = 0.0
-        self.seen: list[Choice] = []
-        self.best_sent: Choice | None = None
-        self.best_kept: Choice | None = None
-        self.local: Way | None = None  # if a share may stay there
-        self.rest: list[Trial] = []  # what could stay, beside the share that was last sent
-        self.rest_share = 1.0
+        self.settings = settings
+        self.is_sample = is_sample
+        self.min_hz = self.max_hz = 0.0  # the range of the device's clock
+        self.tried: list[PricedPlan] = []
+        self.best_sent: PricedPlan | None = None  # which sends all of the task, or a share
+        self.best_local: PricedPlan | None = None
+        self.split_with: Target | None = None  # the local target, if a share may stay there
+        # The local parts, one for each clock, that go with the share that was last sent:
+        self.rests: list[PricedPart] = []
+        self.rests_for_share = 1.0
 
-    def run(self, local: Way | None, remote: list[Way], splits: bool) -> Choice:
+    def run(self, local: Target | None, remote: list[Target], splits: bool) -> PricedPlan:
         if local is not None:
-            for setting in self._coarse(local):
-                self._try(local, 1.0, setting)
-            self._climb(False, 1.0)
-            self.local = local if splits and local.cycles else None
-        for way in remote:
-            for setting in self._coarse(way):
-                self._try(way, 1.0, setting)
-            for share in _SHARES if self.keeps_all and self.local is not None else ():
-                for setting in self._coarse(way):
-                    self._try(way, share, setting)
-        self._climb(True, 1.0)
-        if self.local is not None:
-            self._split()
-        self._polish(False)
-        self._polish(True)
-        sent, kept = self.best_sent, self.best_kept
+            self._try_starts(local, 1.0)
+            self._improve_setting(False, 1.0)
+            self.split_with = local if splits and local.device_cpu is not None else None
+        for target in remote:
+            self._try_starts(target, 1.0)
+            if self.is_sample and self.split_with is not None:
+                for share in _SHARES:
+                    self._try_starts(target, share)
+        self._improve_setting(True, 1.0)
+        if self.split_with is not None:
+            self._improve_share()
+        self._refine_setting(False)
+        self._refine_setting(True)
+        sent, kept = self.best_sent, self.best_local
         best = sent if sent is not None and sent.beats(kept) else kept
         assert best is not None
         return best
 
-    def _coarse(self, way: Way) -> list[Setting]:
-        return self.ladder.coarse if way.sends else [self.ladder.coarse[0]]
+    def _try_starts(self, target: Target, share: float) -> None:
+        for setting in self.settings.starts:
+            self._try(target, share, setting)
+            if target.upload is None:
+                return
 
-    def _polish(self, is_sent: bool) -> None:
-        best = self.best_sent if is_sent else self.best_kept
-        if best is None or not best.first.way.sends:
+    def _refine_setting(self, is_sent: bool) -> None:
+        best = self.best_sent if is_sent else self.best_local
+        if best is None or best.first.target.upload is None:
             return
-        self._climb(is_sent, 0.5)
-        if self.prices.per_j * best.first.energy_j > 0.3 * best.score:
-            self._climb(is_sent, 0.25)
+        self._improve_setting(is_sent, _HALF_STEP)
+        if self.prices.per_j * best.first.energy_j > _MUCH_ENERGY * best.total:
+            self._improve_setting(is_sent, _QUARTER_STEP)
 
-    def _climb(self, is_sent: bool, step: float) -> None:
-        """Go down the ladder while that gains, or else up. A finer step is taken only once."""
-        for turn in range(2):
-            factor = step if turn else -step
+    def _improve_setting(self, is_sent: bool, step: float) -> None:
+        """Lower the power while that gains, then raise it. Part of a step is taken only once."""
+        for direction in range(2):
+            steps = step if direction else -step
             for moves in range(_MOST_MOVES):
-                best = self.best_sent if is_sent else self.best_kept
-                if best is None or not best.first.way.sends:
+                best = self.best_sent if is_sent else self.best_local
+                if best is None or best.first.target.upload is None:
                     return
-                at = best.first
-                setting = self.ladder.moved(at.setting, factor)
-                # A miss that is all but certain gives no slope, and only more power can help.
-                if setting is None or (factor < 0.0 and at.risk > 0.9):
+                part = best.first
+                is_missed = part.risk > _SURE_MISS  # then only more power can help
+                if is_missed and steps < 0.0:
                     break
-                gained = self._try(at.way, at.share, setting)
-                if not gained and at.risk > 0.9:
-                    gained = self._try(at.way, at.share, self.ladder.top())
+                setting = self.settings.moved(part.setting, steps)
+                if setting is None:
+                    break
+                gained = self._try(part.target, part.share, setting)
+                if is_missed and not gained:
+                    gained = self._try(part.target, part.share, self.settings.fastest())
                 if (gained and step < 1.0) or (moves and not gained):
                     return
                 if not gained:
                     break
 
-    def _split(self) -> None:
-        sent, kept = self.best_sent, self.best_kept
+    def _improve_share(self) -> None:
+        sent, kept = self.best_sent, self.best_local
         if sent is None or kept is None:
             return
-        way, setting = sent.first.way, sent.first.setting
-        is_cubic = self.prices.per_s == 0.0 and self.min_hz < 0.3 * kept.first.clock_hz
-        if is_cubic and sent.risk < 0.05 and kept.cost > 0.0:
-            # The energy of what stays grows as its share cubed, and that of the rest in proportion.
-            stays = math.sqrt(0.4 * sent.score / kept.cost)
-            if stays > 0.03:
-                self._try(way, 1.0 - min(stays, 0.85), setting)
-            if stays < 0.4:
+        target, setting = sent.first.target, sent.first.setting
+        can_slow_down = self.min_hz < _CUBIC_CLOCK_RANGE * kept.first.clock_hz
+        is_cubic = can_slow_down and self.prices.per_s == 0.0 and kept.cost > 0.0
+        if is_cubic and sent.risk < _CUBIC_MOST_RISK:
+            kept_share = math.sqrt(_CUBIC_FACTOR * sent.total / kept.cost)
+            if kept_share > _LEAST_KEPT:
+                self._try(target, 1.0 - min(kept_share, _MOST_KEPT), setting)
+            if kept_share < _CUBIC_MOST_KEPT:
                 return
         else:
             for share in _SHARES:
-                self._try(way, share, setting)
-        for step in (0.125, 0.0625):
-            at = (self.best_sent or sent).first
-            gained = at.share > step and self._try(at.way, at.share - step, at.setting)
-            if not gained and at.share + step < 0.97:
-                self._try(at.way, at.share + step, at.setting)
-        self._climb(True, 1.0)
+                self._try(target, share, setting)
+        for step in _SHARE_STEPS:
+            part = (self.best_sent or sent).first
+            gained = part.share > step and self._try(part.target, part.share - step, part.setting)
+            if not gained and part.share + step < 1.0 - _LEAST_KEPT:
+                self._try(part.target, part.share + step, part.setting)
+        self._improve_setting(True, 1.0)
 
-    def _try(self, way: Way, share: float, setting: Setting) -> bool:
-        """Return whether it is the best of its kind so far."""
-        prices, local = self.prices, self.local
-        if way.is_local:
-            gained = False
-            for trial in self._clocked(way, 1.0, setting):
-                gained = self._offer(Choice(trial, None, prices)) or gained
+    def _try(self, target: Target, share: float, setting: UploadSetting) -> bool:
+        """Price a share at a target, with the rest on the device. Return whether that gained."""
+        prices, local, gained = self.prices, self.split_with, False
+        if target.is_local:
+            for part in self._at_clocks(target, 1.0, setting):
+                gained = self._keep_if_best(PricedPlan(part, None, prices)) or gained
             return gained
-        sent = Trial(way, share, setting, 0.0, prices)
-        if share == 1.0 or local is None or self.best_kept is None:
-            return self._offer(Choice(sent, None, prices))
-        if share != self.rest_share:
-            self.rest = self._clocked(local, 1.0 - share, self.best_kept.first.setting)
-            self.rest_share = share
-        gained = False
-        for kept in self.rest:
-            if self.keeps_all or kept.cost <= (self.best_sent or self.best_kept).score:
-                gained = self._offer(Choice(sent, kept, prices)) or gained
+        sent = PricedPart(target, share, setting, 0.0, prices)
+        if share == 1.0 or local is None or self.best_local is None:
+            return self._keep_if_best(PricedPlan(sent, None, prices))
+        if share != self.rests_for_share:
+            self.rests = self._at_clocks(local, 1.0 - share, self.best_local.first.setting)
+            self.rests_for_share = share
+        for rest in self.rests:
+            if self.is_sample or rest.cost <= (self.best_sent or self.best_local).total:
+                gained = self._keep_if_best(PricedPlan(sent, rest, prices)) or gained
         return gained
 
-    def _offer(self, choice: Choice) -> bool:
-        if self.keeps_all:
-            self.seen.append(choice)
-        if choice.first.way.is_local:
-            if not choice.beats(self.best_kept):
+    def _keep_if_best(self, plan: PricedPlan) -> bool:
+        if self.is_sample:
+            self.tried.append(plan)
+        if plan.first.target.is_local:
+            if not plan.beats(self.best_local):
                 return False
-            self.best_kept = choice
-        elif choice.beats(self.best_sent):
-            self.best_sent = choice
+            self.best_local = plan
+        elif plan.beats(self.best_sent):
+            self.best_sent = plan
         else:
             return False
         return True
 
-    def _clocked(self, way: Way, share: float, setting: Setting) -> list[Trial]:
-        """Return the top clock, and others from the slowest that is on time while they may gain."""
-        prices, run_s = self.prices, 0.0
-        fastest = Trial(way, share, setting, self.max_hz, prices)
-        for leg in way.legs:
-            if leg.kind == CLOCKED:
-                run_s = fastest.length_s(leg)
-        per_hz2 = prices.capacitance * prices.per_j
-        if run_s == 0.0 or per_hz2 == 0.0:
+    def _at_clocks(self, local: Target, share: float, setting: UploadSetting) -> list[PricedPart]:
+        """Price a local share at the top clock, and from the slowest useful one upwards."""
+        prices, stage = self.prices, local.device_cpu
+        fastest = PricedPart(local, share, setting, self.max_hz, prices)
+        if stage is None or prices.per_j * stage.energy_j == 0.0:
             return [fastest]
-        room_s = prices.slack_s - _ROUNDING_S - (fastest.end_s - run_s)
-        if prices.slot_s:  # it has its own slots, and those that end before the deadline
-            spare_s = -whole_s(fastest.end_s - prices.slack_s, prices.slot_s)
-            room_s = whole_s(run_s, prices.slot_s) + spare_s - _ROUNDING_S
-        if room_s <= run_s:  # it is late at any clock
-            room_s = max(prices.slack_s, run_s)
-        clock_hz = max(self.max_hz * run_s / room_s, self.min_hz, 1e-3 * self.max_hz)
-        if prices.per_s:  # far below this, a second costs more than the energy that it saves
-            clock_hz = max(clock_hz, 0.25 * math.pow(prices.per_s / (2.0 * per_hz2), 1 / 3))
+        clock_hz = max(self._just_in_time_hz(fastest, fastest.length_s(stage)), self.min_hz)
+        if prices.per_s:
+            # Energy grows as f² and time as 1/f, so they balance where time costs twice as much.
+            ratio = prices.per_s * stage.length_s / (2.0 * prices.per_j * stage.energy_j)
+            balanced_hz = stage.clock_hz * math.pow(ratio, 1 / 3)
+            clock_hz = max(clock_hz, _LEAST_OF_BALANCED_CLOCK * balanced_hz)
         found, least = [fastest], math.inf
         while clock_hz < self.max_hz:
-            trial = Trial(way, share, setting, clock_hz, prices)
-            found.append(trial)
-            score = trial.cost + prices.miss * trial.risk + prices.per_s * trial.end_s
-            least, clock_hz = min(least, score), clock_hz * _CLOCK_STEP
-            next_energy = per_hz2 * clock_hz * clock_hz * way.cycles * share
-            is_over = next_energy > least or (score > least and trial.risk < 0.01)
-            if is_over and not (self.keeps_all and share == 1.0):
+            part = PricedPart(local, share, setting, clock_hz, prices)
+            found.append(part)
+            total = prices.total(part.cost, part.risk, part.end_s)
+            least, clock_hz = min(least, total), clock_hz * _CLOCK_STEP
+            next_costs_more = prices.per_j * stage.energy_at_j(clock_hz) * share > least
+            is_over = next_costs_more or (total > least and part.risk < _NO_RISK)
+            if is_over and not (self.is_sample and share == 1.0):
                 break
         return found
+
+    def _just_in_time_hz(self, fastest: PricedPart, run_s: float) -> float:
+        """Return the clock at which a part ends at its deadline. At the top it runs for `run_s`."""
+        prices = self.prices
+        room_s = prices.slack_s - (fastest.end_s - run_s)
+        if prices.slot_s:  # it has its own slots, and those that end before the deadline
+            spare_s = -whole_slots_s(fastest.end_s - prices.slack_s, prices.slot_s)
+            room_s = whole_slots_s(run_s, prices.slot_s) + spare_s
+        if room_s < run_s:  # it is late at any clock
+            room_s = max(prices.slack_s, run_s)
+        return self.max_hz * max(run_s / room_s, _LEAST_OF_TOP_CLOCK)

@@ -5,7 +5,8 @@ import pytest
 
 import edgelark
 from edgelark.agents.learning.acting import network_policy
-from edgelark.agents.planner.deciding import Decisions, Leaning
+from edgelark.agents.planner.deciding import Decisions
+from edgelark.agents.planner.prices import PriceFactors
 from edgelark.environments import control_env, offload_env
 
 SHORT = {"duration": "2 s", "warmup": 0}
@@ -30,7 +31,7 @@ def test_without_the_clock_the_planner_prices_the_clock_that_it_gets():
 
     class Asks(edgelark.Agent):
         def on_task(self, task, view):
-            return Decisions(view, False, False).decide(task, view, Leaning())
+            return Decisions(view, False, False).decide(task, view, PriceFactors())
 
     changes = SHORT | {"devices.phone.tasks.deadline": "1 s", "devices.phone.count": 1}
     changes["devices.phone.transmitter.power"] = "2 W"

@@ -10,7 +10,7 @@ from support.build import run
 from support.scenarios import scenarios
 
 import edgelark
-from edgelark.agents.planner.admission import relative_values
+from edgelark.agents.planner.admission import Option, SampledTask, relative_values
 
 CPU = {"frequency": "1 GHz", "capacitance": 1e-27}
 
@@ -128,7 +128,9 @@ def test_a_short_run_does_not_hurry_a_task_without_a_deadline():
 
 def test_the_toll_of_a_queue_that_all_must_join_is_that_of_theory():
     # With a cost of 1 for each second of delay, V(b) = λ b² / 2(1 − ρ), as for any M/G/1 queue.
-    step_s, values = relative_values([[[1.0, 0.0, 1.0, 0.0]]], [[23.0, 0.0, 1.0, 0.0]], 0.3)
+    only = Option(work_s=1.0, cost=0.0, delay_s=1.0, spread_s=0.0)
+    task = SampledTask([only], slack_s=23.0, miss=0.0, per_s=1.0, can_overtake=False)
+    step_s, values = relative_values([task], 0.3)
     assert step_s == 1
     assert values[8] - values[4] == pytest.approx(0.3 * (64 - 16) / 1.4, rel=0.2)
 

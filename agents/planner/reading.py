@@ -1,0 +1,222 @@
+"""Reads a task's stages from the look-ahead, and gives each the toll of its resource.
+
+Like resources, such as the processors of a group of devices, share one toll, since each alone sees
+too few tasks to learn from.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from typing import Any, Final, final
+
+from mypy_extensions import i64, mypyc_attr
+
+from edgelark.agents.planner.history import DeviceHistory
+from edgelark.agents.planner.stages import DEVICE_CPU, FIXED, SCALED, UPLOAD, Target, TaskStage
+from edgelark.agents.planner.tolls import Toll
+from edgelark.agents.planner.uploads import UploadSettings
+from edgelark.simcore.api import DeviceView, Part, ProcessorView, Stage, Task, View, scenario_of
+from edgelark.simcore.scenario.values import span
+
+_NEVER_S: Final = 1e9  # stands for infinity, which would give NaN
+_LEAST_SLOWDOWN: Final = 1.001  # less is rounding, not sharing
+
+
+@final
+@mypyc_attr(serializable=True)
+class Host:
+    """What stays the same about one server, or about the processors of one group of devices."""
+
+    def __init__(self, target: str, spec: Any, toll: Toll) -> None:
+        self.part: Any = Part(target)
+        self.toll = toll
+        self.yields_to_later: bool = spec is not None and spec.queue.order != "fcfs"
+        self.waiting_places: float = math.inf
+        if spec is not None:
+            self.waiting_places = float(span(spec.queue.waiting_places)[0])
+        self.server: ProcessorView | None = None
+
+
+@final
+@mypyc_attr(serializable=True)
+class StageReader:
+    """It lasts for the run, and owns the tolls."""
+
+    def __init__(self, view: View) -> None:
+        radio, scenario = view.radio, scenario_of(view)
+        self.sets_power: bool = scenario.allows("power")
+        self.sets_width: bool = scenario.allows("subcarriers")
+        self.sets_clock: bool = scenario.allows("clock")
+        self.per_station_j: float = view.objective.station_energy
+        self.band: float = getattr(radio, "subcarriers", 0.0)  # 0 unless it is OFDMA
+        # Whether a station's uploads compete for its radio.
+        self.is_divided = 0.0 < self.band < math.inf or getattr(radio, "model", "") == "shared"
+        self.shared_bps: float = getattr(radio, "rate", 0.0)
+        self.station_groups = {station.name: station.group for station in view.stations}
+        self.devices_in = dict(Counter([device.group for device in view.devices]))
+        self.stations_in = dict(Counter(self.station_groups.values()))
+        self.group_tolls: dict[tuple[str, str], Toll] = {}  # by kind of resource and group
+        self.radio_tolls: dict[str, Toll] = {}  # by station
+        self.backhaul_tolls: dict[str, Toll] = {}  # by link
+        self.servers: dict[str, Host] = {}  # by target
+        self.cpus: dict[str, Host] = {}  # by group
+
+    def read(
+        self, task: Task, view: View, device: DeviceView, history: DeviceHistory, band_share: float
+    ) -> tuple[list[Target], UploadSettings]:
+        """Return the task's targets, and the settings of its upload within a share of the band."""
+        settings = self._settings(view, device, band_share)
+        targets: list[Target] = []
+        upload: TaskStage | None = None  # the same on the way to each server
+        total_hz = 0.0
+        for name in view.targets(task):
+            is_local = name == "local"
+            host = self._cpu(view, device) if is_local else self._server(view, name)
+            processor = device.cpu if is_local else host.server
+            # The stages are those of one core's piece, and the pieces travel one after another.
+            pieces = 1.0 if processor is None else float(processor.cores_per_part)
+            stages: list[TaskStage] = []
+            alone_s = 0.0
+            for stage in view.stages(task, host.part):
+                kind, length_s = stage.kind, min(stage.length_s, _NEVER_S)
+                alone_s += length_s
+                stage.ready_s = min(stage.ready_s, _NEVER_S)
+                stage.backlog_s = min(stage.backlog_s, _NEVER_S)
+                if not 0.0 < length_s < _NEVER_S or kind == "latency" or kind == "off":
+                    stages.append(TaskStage(FIXED, stage.ready_s, length_s))
+                elif kind == "uplink":
+                    if upload is None or upload.bits != stage.amount * pieces:
+                        upload = self._upload(view, device, history, stage, pieces)
+                        upload.backlog_s = max(upload.backlog_s, settings.wait_s)
+                        settings.stage = stage
+                    stages.append(upload)
+                elif kind == "server" and processor is not None:
+                    stages.append(self._on_server(stage, host, processor))
+                    total_hz += stages[-1].capacity_hz
+                elif kind == "cpu" and processor is not None:
+                    stages.append(
+                        _on_device(history.cpu_free_s - view.now_s, stage, host, processor)
+                    )
+                else:
+                    stages.append(self._transfer(stage, pieces))
+            targets.append(Target(name, stages, alone_s))
+        for target in targets:
+            for each in target.stages:
+                if each.capacity_hz:
+                    each.capacity_share = each.capacity_hz / total_hz
+        return targets, settings
+
+    def _settings(self, view: View, device: DeviceView, band_share: float) -> UploadSettings:
+        settings, station = UploadSettings(device), device.station
+        if self.band == 0.0 or station is None or device.name in self.station_groups:
+            return settings
+        narrowest, most = device.subcarrier_range
+        widest: i64 = device.subcarriers  # an unlimited band stands for a channel of its own
+        if not self.sets_width:
+            narrowest = widest
+        elif self.band < math.inf:
+            widest = max(min(most, int(band_share * self.band)), narrowest)
+        settings.band = self.band if device.max_power_w else 0.0
+        settings.narrowest, settings.widest = narrowest, widest
+        settings.sets_power, settings.free = self.sets_power, view.station(station).link.free
+        settings.wait_s = min(device.radio_wait_s(widest), _NEVER_S)
+        return settings
+
+    def _upload(
+        self, view: View, device: DeviceView, history: DeviceHistory, stage: Stage, pieces: float
+    ) -> TaskStage:
+        ready_s, station = 0.0, device.station
+        if float(device.uplink.length) >= stage.places:
+            ready_s = max(history.radio_free_s - view.now_s, 0.0)
+        if self.band == 0.0:  # or else the wait for subcarriers depends on the setting
+            ready_s = max(ready_s, stage.ready_s)
+        upload = TaskStage(UPLOAD, ready_s, stage.length_s * pieces)
+        upload.bits, upload.loss, upload.backlog_s = stage.amount * pieces, stage.loss, ready_s
+        if self.is_divided and station is not None:
+            if station not in self.radio_tolls:
+                self.radio_tolls[station] = self._station_toll("radio", station)
+            upload.toll, upload.occupancy = self.radio_tolls[station], 1.0
+            upload.backlog_s = max(stage.ready_s, ready_s)
+            if self.band == 0.0:  # a shared link, whose backlog shows as a lower rate
+                upload.slowdown = max(self.shared_bps / (device.rate_bps() or 1.0), 1.0)
+                upload.occupancy, upload.yields_to_later = 1.0 / upload.slowdown, True
+                upload.backlog_s += upload.length_s - upload.length_s / upload.slowdown
+        elif stage.places < math.inf:
+            upload.toll = self._group_toll("uplink", device.group, self.devices_in)
+            upload.occupancy, upload.is_private = 1.0 / stage.places, True
+        return upload
+
+    def _on_server(self, stage: Stage, host: Host, server: ProcessorView) -> TaskStage:
+        found = TaskStage(SCALED, stage.ready_s, stage.length_s)
+        found.station_cost = self.per_station_j * stage.energy_j * float(server.cores_per_part)
+        found.backlog_s, found.is_server = stage.backlog_s, True
+        if stage.places < math.inf and stage.node != "cloud":
+            found.capacity_hz = stage.places * server.frequency_hz
+        _note_queue(found, stage, host, server)
+        return found
+
+    def _transfer(self, stage: Stage, pieces: float) -> TaskStage:
+        """Read a stage on the backhaul or the downlink."""
+        found = TaskStage(SCALED, stage.ready_s, stage.length_s * pieces)
+        found.backlog_s, found.energy_j = stage.backlog_s, stage.energy_j * pieces
+        if stage.kind == "backhaul" and stage.places < math.inf:
+            if stage.node not in self.backhaul_tolls:
+                self.backhaul_tolls[stage.node] = Toll(1.0, None)
+            found.toll, found.occupancy = self.backhaul_tolls[stage.node], 1.0 / stage.places
+        return found
+
+    def _cpu(self, view: View, device: DeviceView) -> Host:
+        host = self.cpus.get(device.group)
+        if host is None:
+            spec = getattr(scenario_of(view).devices.get(device.group), "cpu", None)
+            toll = self._group_toll("cpu", device.group, self.devices_in)
+            host = self.cpus[device.group] = Host("local", spec, toll)
+        return host
+
+    def _server(self, view: View, target: str) -> Host:
+        host = self.servers.get(target)
+        if host is None:
+            scenario, group = scenario_of(view), self.station_groups.get(target)
+            spec = scenario.cloud if group is None else scenario.stations[group].server
+            host = self.servers[target] = Host(target, spec, self._station_toll("server", target))
+            host.server = view.server(target)
+        return host
+
+    def _station_toll(self, kind: str, station: str) -> Toll:
+        group = self.station_groups.get(station, "")
+        has_like = self.stations_in.get(group, 1) > 1
+        return Toll(1.0, self._group_toll(kind, group, self.stations_in) if has_like else None)
+
+    def _group_toll(self, kind: str, group: str, members: dict[str, int]) -> Toll:
+        if (kind, group) not in self.group_tolls:
+            self.group_tolls[kind, group] = Toll(float(members.get(group, 1)), None)
+        return self.group_tolls[kind, group]
+
+
+def _on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -> TaskStage:
+    """Read a stage on the device's processor, which earlier plans keep busy for `planned_s`."""
+    found = TaskStage(DEVICE_CPU, stage.ready_s, stage.length_s)
+    found.clock_hz, found.energy_j = cpu.frequency_hz, stage.energy_j * float(cpu.cores_per_part)
+    found.is_private = True
+    if stage.backlog_s:
+        longer = max(planned_s / stage.backlog_s, 1.0)
+        found.ready_s, found.backlog_s = longer * stage.ready_s, longer * stage.backlog_s
+    _note_queue(found, stage, host, cpu)
+    return found
+
+
+def _note_queue(found: TaskStage, stage: Stage, host: Host, processor: ProcessorView) -> None:
+    """Add what a processor's queue means for the toll."""
+    cores, clock_hz = float(processor.cores_per_part), processor.frequency_hz
+    slowdown = stage.length_s * clock_hz / stage.amount
+    if slowdown > _LEAST_SLOWDOWN:
+        found.slowdown = slowdown
+        found.backlog_s = (processor.backlog + processor.inbound_cycles) / clock_hz / stage.places
+    found.occupancy, found.spare_s = cores / stage.places / found.slowdown, stage.spare_s
+    if host.waiting_places < math.inf:
+        present = float(processor.length + processor.inbound_parts)
+        if present + cores > stage.places + host.waiting_places:  # it or another would be dropped
+            found.spare_s = 0.0
+    found.toll = host.toll if stage.places < math.inf else None
+    found.yields_to_later = host.yields_to_later

@@ -1,0 +1,120 @@
+"""Tells the tolls about one decision: the work that it added and, at times, the task's options.
+
+A toll is solved for on the options that recent tasks had. The search has already priced many plans,
+so an option is one of those, with the resource's own wait and toll taken out again.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Final, final
+
+from edgelark.agents.planner.admission import Option, SampledTask
+from edgelark.agents.planner.prices import Prices
+from edgelark.agents.planner.pricing import PricedPart, PricedPlan
+from edgelark.agents.planner.stages import UPLOAD, TaskStage
+
+_BINS_PER_E: Final = 2.5  # options whose work is within a factor of about 1.5 count as alike
+_MOST_WORK_SLACKS: Final = 100.0  # an option with more work would spoil the scale of backlogs
+_SAFE_SPREADS: Final = 2.0  # an option counts as on time with so many deviations to spare
+_LONG_WAIT_SLACKS: Final = 0.6  # the wait after which the faster option of a bin is judged
+
+
+def report(
+    now_s: float,
+    tolled: list[TaskStage],
+    tried: list[PricedPlan],
+    chosen: PricedPlan | None,
+    prices: Prices,
+) -> None:
+    """`tolled` has a stage for each toll. `tried` is empty unless some toll is sampling."""
+    server_options: list[Option] = []  # the stations' servers are priced as one
+    for stage in tolled:
+        toll = stage.toll
+        assert toll is not None
+        if tried and toll.is_sampling():
+            if stage.capacity_hz:
+                options = server_options = server_options or _options(tried, stage, prices)
+            else:
+                options = _options(tried, stage, prices)
+            overtakes = stage.yields_to_later and stage.slowdown == 1.0 and stage.kind != UPLOAD
+            toll.add_sample(
+                SampledTask(options, prices.slack_s, prices.miss, prices.per_s, overtakes)
+            )
+        work_s = travel_s = 0.0
+        if chosen is not None:
+            work_s = _work_s(chosen.first, stage, prices) + _work_s(chosen.second, stage, prices)
+            travel_s = chosen.first.sent_s if stage.is_server else 0.0
+        toll.count_task(now_s, work_s, travel_s, prices.slack_s)
+
+
+def _work_s(part: PricedPart | None, at: TaskStage, prices: Prices) -> float:
+    total_s = 0.0
+    if part is not None:
+        for stage in part.target.stages:
+            if stage.toll is at.toll:
+                total_s += part.work_s(stage, prices)
+    return total_s
+
+
+@final
+class _Cheapest:
+    """The cheapest option under each key."""
+
+    def __init__(self) -> None:
+        self.costs: dict[object, float] = {}
+        self.options: dict[object, Option] = {}
+
+    def add(self, key: object, cost: float, option: Option) -> None:
+        if key not in self.costs or cost < self.costs[key]:
+            self.costs[key], self.options[key] = cost, option
+
+
+def _options(tried: list[PricedPlan], at: TaskStage, prices: Prices) -> list[Option]:
+    """Return for each amount of work the cheapest option now, and that after a long wait."""
+    cheapest = _Cheapest()
+    if prices.drop < math.inf:
+        cheapest.add("no work", prices.drop, Option(0.0, prices.drop, 0.0, 0.0))
+    for plan in tried:
+        option = _option(plan, at, prices)
+        if option.work_s == 0.0:
+            cheapest.add("no work", plan.total, Option(0.0, plan.total, 0.0, 0.0))
+        elif option.work_s <= _MOST_WORK_SLACKS * prices.slack_s:
+            size = math.floor(_BINS_PER_E * math.log(option.work_s))
+            cost = option.cost + prices.per_s * option.delay_s
+            slacks = (option.delay_s + _SAFE_SPREADS * option.spread_s) / prices.slack_s
+            late_slacks = max(_LONG_WAIT_SLACKS + slacks - 1.0, 0.0)
+            cheapest.add((size, "now"), cost + prices.miss * float(slacks > 1.0), option)
+            cheapest.add((size, "after a wait"), cost + prices.miss * late_slacks, option)
+    return list(cheapest.options.values())
+
+
+def _option(plan: PricedPlan, at: TaskStage, prices: Prices) -> Option:
+    """Take one resource's toll and wait out of a plan."""
+    cost, work_s, delay_s, spread_s = plan.cost, 0.0, 0.0, 0.0
+    for part in plan.parts():
+        stage = _stage_like(part, at)
+        if stage is None:
+            cost += prices.miss * part.risk
+        else:
+            lost_s = part.length_s(stage) * (1.0 - 1.0 / stage.slowdown) + _wait_s(part, stage)
+            work_s += part.work_s(stage, prices) * stage.capacity_share
+            cost -= part.toll(stage, prices)
+            delay_s, spread_s = max(part.end_s - lost_s, 0.0), part.spread_s
+    return Option(work_s, cost, delay_s, spread_s)
+
+
+def _stage_like(part: PricedPart, at: TaskStage) -> TaskStage | None:
+    for stage in part.target.stages:
+        if stage.toll is at.toll or (stage.capacity_hz and at.capacity_hz):
+            return stage
+    return None
+
+
+def _wait_s(part: PricedPart, at: TaskStage) -> float:
+    time_s = 0.0
+    for stage in part.target.stages:
+        if stage is at:
+            break
+        time_s = max(time_s, part.ready_s(stage)) + part.length_s(stage)
+    return max(part.ready_s(at) - time_s, 0.0)

@@ -1,0 +1,72 @@
+"""The planner's notes on the stages that a whole task would pass on its way to each target.
+
+The look-ahead is asked once for each target. The search then tries many shares and settings, by
+scaling these notes: the kind of a stage says with what it scales.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Final, final
+
+from mypy_extensions import i64, mypyc_attr
+
+from edgelark.agents.planner.tolls import Toll
+
+FIXED: Final = 0  # takes as long for any share, as a latency does
+SCALED: Final = 1  # grows with the share: a server, the backhaul or a download
+UPLOAD: Final = 2  # also depends on the power and the subcarriers
+DEVICE_CPU: Final = 3  # also depends on the clock
+
+
+@final
+@mypyc_attr(acyclic=True)
+class TaskStage:
+    """One stage of the whole task, under the device's own settings. Times count from now."""
+
+    def __init__(self, kind: i64, ready_s: float, length_s: float) -> None:
+        self.kind = kind
+        self.ready_s = ready_s  # until its turn
+        self.length_s = length_s
+        self.bits = 0.0  # of an UPLOAD
+        self.loss = 0.0  # the chance that all attempts of an UPLOAD are lost
+        self.clock_hz = 0.0  # at which DEVICE_CPU takes `length_s` and `energy_j`
+        self.energy_j = 0.0  # the device's; an UPLOAD has it from its setting
+        self.station_cost = 0.0  # of a server's energy
+        self.slowdown = 1.0  # `length_s` over its time alone, where the resource is shared
+
+        self.toll: Toll | None = None  # None if the resource has room for all
+        self.occupancy = 0.0  # the share of the resource that it holds while it runs
+        self.backlog_s = 0.0  # until the resource has room after all other work
+        self.spare_s = math.inf  # if it takes longer, another task misses its deadline
+        self.is_private = False  # only this device's tasks come here
+        self.yields_to_later = False  # later tasks can delay it, even once it has arrived
+
+        self.is_server = False
+        # The stations' servers can stand in for each other, so they are priced as one:
+        self.capacity_hz = 0.0  # of all its cores; 0 for any other resource
+        self.capacity_share = 1.0  # of all the stations' servers that the task can reach
+
+    def energy_at_j(self, clock_hz: float) -> float:
+        """Return the energy of DEVICE_CPU at another clock, with whose square it grows."""
+        ratio = clock_hz / self.clock_hz
+        return self.energy_j * ratio * ratio
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Target:
+    """A place where the task can run, with the stages that it would pass."""
+
+    def __init__(self, name: str, stages: list[TaskStage], alone_s: float) -> None:
+        self.name = name
+        self.stages = stages
+        self.alone_s = alone_s  # the delay without any wait
+        self.is_local = name == "local"
+        self.upload: TaskStage | None = None  # a local target may have one too, for its result
+        self.device_cpu: TaskStage | None = None
+        for stage in stages:
+            if stage.kind == UPLOAD:
+                self.upload = stage
+            elif stage.kind == DEVICE_CPU:
+                self.device_cpu = stage
