@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator
 
 from edgelark.agents.accepting import accept_only
-from edgelark.agents.baselines.overheads import ROUNDING_S
 from edgelark.agents.li.on_device import OnDevice
 from edgelark.agents.li.problem import (
     SOLVERS_ACCEPT,
@@ -56,7 +55,7 @@ class Split:
 
         def keeps_up(share: float) -> bool:
             here_s = here.end_s(share, here.fastest_hz) + 1e-9 if share else 0.0  # as rounded
-            return sent_end_s(share) <= max(here.slack_s - ROUNDING_S, here_s)
+            return sent_end_s(share) <= max(here.slack_s, here_s)
 
         # If the two sides fall short of the deadline, they end together.
         self.least, most = _first(keeps_up, 0.0, 1.0), min(here.share_at(here.fastest_hz), 1.0)

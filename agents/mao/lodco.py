@@ -28,8 +28,7 @@ from edgelark.simcore.scenario.values import Rule
 ACCEPTS = USUAL | ALOHA | LINK_MODELS | DOWNLINK
 
 _ENERGY = Rule(units.ENERGY, positive=True, varies=False)
-# Times are rounded to nanoseconds, and a device that empties its battery goes off.
-_SPARE_S, _USABLE = 2e-9, 1 - 1e-4
+_USABLE = 1 - 1e-4  # of a battery's charge, since a device that empties it goes off
 # The paper's proportions: a target of 18 mJ, and from 0.02 to 2 mJ for a task.
 _MOST_OF_BATTERY, _LEAST_OF_MOST = 1 / 9, 1 / 100
 # A margin that is learnt rises so much with each late task, and settles where this share is late.
@@ -65,7 +64,7 @@ class _Budgeted(Agent):
             most_j = min(most_j, (device.battery_j or 0.0) * _USABLE)
         within_s = math.inf
         if task.due_s is not None:
-            within_s = (task.due_s - view.now_s) * (1 - margin) - _SPARE_S
+            within_s = (task.due_s - view.now_s) * (1 - margin)
         for target in targets:
             if found := Way(task, target, view).best(*prices, within_s, least_j, most_j):
                 yield found

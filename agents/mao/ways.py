@@ -1,4 +1,8 @@
-"""A whole task's way to one target, as a function of the device's clock or transmit power."""
+"""A whole task's way to one target, as a function of the device's clock or transmit power.
+
+Times and energies are the look-ahead's. The paper adds one thing: it knows the channel of the
+present fading block, where the look-ahead takes the mean.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ from typing import NamedTuple
 
 from scipy.optimize import brentq
 
-from edgelark.simcore.api import DeviceView, Part, Task, View, cycle_energy_j
+from edgelark.simcore.api import DeviceView, Part, Stage, Task, View
 
 Curve = Callable[[float], tuple[float, float]]  # from a setting to a time and an energy
 _LOWEST = 1e-9  # of the highest setting, where the device has no least one
@@ -38,11 +42,11 @@ class Way:
         least = most = 1.0
         if own and 0 < own.length_s < math.inf:
             if target == "local" and (cpu := device.cpu):
-                self.curve = _computing(task.cycles, cpu.capacitance)
+                self.curve = lambda hz: _taken(own.under(frequency_hz=hz))
                 least, most = cpu.min_frequency_hz, cpu.max_frequency_hz
             elif view.radio.model == "ofdma":
                 is_next = own is stages[0] and not own.ready_s
-                self.curve = _sending(device, own.length_s, is_next, view)
+                self.curve = _sending(device, own, is_next, view)
                 least, most = device.power_range_w()
         self.range = math.log(max(least, most * _LOWEST)), math.log(most)
         # The delay is `others_s` plus the step that the setting governs, and at least `floor_s`.
@@ -106,13 +110,13 @@ def _crossing(rising: Callable[[float], float], low: float, high: float) -> floa
     return low if rising(low) >= 0 else float(brentq(rising, low, high, xtol=_PRECISION))
 
 
-def _computing(cycles: float, capacitance: float) -> Curve:
-    return lambda hz: (cycles / hz, cycle_energy_j(capacitance, hz) * cycles)
+def _taken(stage: Stage) -> tuple[float, float]:
+    return stage.length_s, stage.energy_j
 
 
-def _sending(device: DeviceView, usual_s: float, is_next: bool, view: View) -> Curve:
+def _sending(device: DeviceView, upload: Stage, is_next: bool, view: View) -> Curve:
     """An upload that starts now meets the present gains until their block ends, then the mean."""
-    radio, bits = view.radio, usual_s * device.rate_bps()  # with the mean number of attempts
+    radio, bits = view.radio, upload.length_s * device.rate_bps()  # with the mean attempts
     block_s = getattr(radio.fading, "coherence_time", None)
     is_plain = radio.link is None and radio.access is None and radio.interference == "none"
     known_s, snrs_per_w, bandwidth_hz = 0.0, [], radio.subcarrier_bandwidth
@@ -129,11 +133,8 @@ def _sending(device: DeviceView, usual_s: float, is_next: bool, view: View) -> C
     def curve(power_w: float) -> tuple[float, float]:
         now_bps = bandwidth_hz * sum([math.log2(1 + snr * power_w) for snr in snrs_per_w])
         if now_bps * known_s >= bits:
-            length_s = bits / now_bps
-        elif later_bps := device.rate_bps(power_w=power_w):
-            length_s = known_s + (bits - now_bps * known_s) / later_bps
-        else:
-            return math.inf, 0.0  # too weak for the link model
-        return length_s, length_s * device.drawn_w(power_w)
+            return bits / now_bps, bits / now_bps * device.drawn_w(power_w)
+        rest = upload.under(upload.amount * (1 - now_bps * known_s / bits), power_w)
+        return known_s + rest.length_s, known_s * device.drawn_w(power_w) + rest.energy_j
 
     return curve

@@ -2,6 +2,9 @@
 
 A choice is a row of booleans with one entry for each member: first the uploads under way, then the
 held tasks. Every method takes one row or a stack of them.
+
+How the members delay each other on a shared link is the paper's formula, which its optimisers
+evaluate for thousands of rows at once. All else is the look-ahead's.
 """
 
 from __future__ import annotations
@@ -29,6 +32,18 @@ class _Ways(NamedTuple):
     beyond_s: float = 0.0  # from the end of its upload until it ends
 
 
+def _ways(task: Task, view: View) -> _Ways:
+    local, cpu = view.estimate(task, LOCAL), view.device(task.device).cpu
+    end_s = beyond_s = 0.0
+    for stage in view.stages(task, REMOTE):
+        taken_s = max(stage.ready_s - end_s, 0.0) + stage.length_s
+        if stage.kind != "uplink":
+            beyond_s += taken_s
+        end_s += taken_s if taken_s < math.inf else 0.0  # infinity less itself would be NaN
+    occupies_s = task.cycles / cpu.frequency_hz / cpu.cores if cpu else 0.0
+    return _Ways(local.energy_j, local.delay_s, occupies_s, beyond_s)
+
+
 def _rate_bps(device: DeviceView) -> float:
     """A link without a rate gets one that is too slow for any task, to keep sums finite."""
     return device.rate_bps() or 1e-9
@@ -50,10 +65,10 @@ class Forecast:
         self.priority = np.array([task.priority for task in tasks])
         self.power_w = np.array([device.drawn_w() for device in devices])
         dues_s = [math.inf if task.due_s is None else task.due_s for task in tasks]
-        self.slack_s = np.array(dues_s) - view.now_s + 0.5e-9  # the kernel rounds to nanoseconds
+        self.slack_s = np.array(dues_s) - view.now_s + 0.5e-9  # a sum that fills it may pass it
         ways = [
-            self._ways(task, device, view) if movable else _Ways()
-            for task, device, movable in zip(tasks, devices, self.movable, strict=True)
+            _ways(task, view) if movable else _Ways()
+            for task, movable in zip(tasks, self.movable, strict=True)
         ]
         self.local_j, self.local_s, occupies_s, self.beyond_s = np.array(ways).T
 
@@ -88,19 +103,6 @@ class Forecast:
         ratios = self.alone_s / shares
         overlaps_s: Floats = shares[:, None] * np.minimum.outer(ratios, ratios)
         return overlaps_s
-
-    def _ways(self, task: Task, device: DeviceView, view: View) -> _Ways:
-        local, cpu, uplink = view.estimate(task, LOCAL), device.cpu, device.uplink
-        # The kernel's estimate knows servers and backhaul. Take its guess at the upload out.
-        bits = task.size_bits
-        if uplink.length >= uplink.servers:
-            bits += uplink.backlog / uplink.servers
-        if self.sharing == "serial":
-            transfers = view.station(device.station or "").link.transfers
-            bits += sum(other.remaining for other in transfers if other.device != task.device)
-        beyond_s = max(view.estimate(task, REMOTE).delay_s - bits / _rate_bps(device), 0.0)
-        occupies_s = task.cycles / cpu.frequency_hz / cpu.cores if cpu else 0.0
-        return _Ways(local.energy_j, local.delay_s, occupies_s, beyond_s)
 
     def remote_s(self, send: Choices) -> Floats:
         """Return the time until each member ends, for those that are sent."""
