@@ -1,4 +1,8 @@
-"""A task graph as tables of times, for the agents that plan all of it at once."""
+"""A task graph as tables of times, for the agents that plan all of it at once.
+
+HEFT and CPOP take a transfer as a fixed time plus a time for each bit. That formula is part of the
+method. Its two terms are fitted to the look-ahead's times, and then serve every edge of the graph.
+"""
 
 from __future__ import annotations
 

@@ -31,21 +31,36 @@ class BestCut(Agent):
         names, targets = [s.name for s in free], [view.targets(s) for s in free]
 
         def side(target: str) -> list[Part]:
-            return [Part(target if target in own else own[0]) for own in targets]
+            part = _LOCAL if target == "local" else Part(target)
+            return [part if target in own else Part(own[0]) for own in targets]
 
         head = side("local")
-        servers = dict.fromkeys(t for own in targets for t in own if t != "local")
-        best = view.estimate(task, dict(zip(names, head, strict=True)))
-        for server in servers:
+        # A cut costs at least the energy of computing its head, so most need no estimate.
+        local_j = zip(_local_j(task, free, view), head, strict=True)
+        heads_j = list(accumulate([j * (p is _LOCAL) for j, p in local_j], initial=0.0))
+        per_j, best = view.objective.energy, None
+        for server in dict.fromkeys(t for own in targets for t in own if t != "local"):
             tail = side(server)
             cuts: Iterable[int] = range(len(free))
             if len(free) > _MOST_CUTS:
                 first = view.estimate(task, dict(zip(names, tail, strict=True)))
                 cuts = _promising(task, free, head, tail, server, first.delay_s, view)
             for cut in cuts:
-                plan = dict(zip(names, head[:cut] + tail[cut:], strict=True))
-                best = min(best, view.estimate(task, plan))
+                if best is None or per_j * heads_j[cut] <= best.cost:
+                    plan = dict(zip(names, head[:cut] + tail[cut:], strict=True))
+                    found = view.estimate(task, plan)
+                    best = found if best is None or found < best else best
+        if best is None or per_j * heads_j[-1] <= best.cost:
+            found = view.estimate(task, dict(zip(names, head, strict=True)))
+            best = best if best is not None and best < found else found
         return best.plan
+
+
+def _local_j(task: Task, subtasks: list[Subtask], view: View) -> list[float]:
+    """Return the energy of computing each on the device; 0 if it cannot run there."""
+    cpu = view.device(task.device).cpu
+    cycle_j = cycle_energy_j(cpu.capacitance, cpu.frequency_hz) if cpu else 0.0
+    return [(view.cycles_on(subtask, "local") or 0.0) * cycle_j for subtask in subtasks]
 
 
 def _promising(
@@ -62,8 +77,6 @@ def _promising(
     Each is judged by what it changes from the cut at 0, whose delay is `first_s`.
     """
     device, weights = view.device(task.device), view.objective
-    cpu = device.cpu
-    cycle_j = cycle_energy_j(cpu.capacitance, cpu.frequency_hz) if cpu else 0.0
     up = Way.between(task, "local", server, view)
     serving = Way.between(task, "local", device.station or server, view)
     bit_j = serving.per_bit_s * device.drawn_w()
@@ -76,11 +89,11 @@ def _promising(
                 more_bits[place[parent]] += bits
             if parent in place or parent.at == "local":
                 more_bits[at] -= bits
-    more_s, more_j = [], []
+    more_s = []
     for subtask, here, there, bits in zip(free, head, tail, more_bits, strict=True):
         slower_s = view.compute_s(subtask, here.target) - view.compute_s(subtask, there.target)
         more_s.append(slower_s + bits * up.per_bit_s)
-        more_j.append((view.cycles_on(subtask, "local") or 0.0) * cycle_j + bits * bit_j)
+    more_j = [j + b * bit_j for j, b in zip(_local_j(task, free, view), more_bits, strict=True)]
     delays_s = list(accumulate(more_s, initial=first_s))
     energies_j = list(accumulate(more_j, initial=0.0))
     slack_s = inf if task.due_s is None else task.due_s - view.now_s
