@@ -16,6 +16,7 @@ from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
+from edgelark.simcore.kernel.lookahead.playout import joins_fetch
 from edgelark.simcore.kernel.lookahead.turns import overtakable
 from edgelark.simcore.kernel.plans.bounds import whole, within
 from edgelark.simcore.state import State
@@ -129,7 +130,9 @@ def stages_of(look_ahead: LookAhead, task: TaskState, plan: CheckedPlan) -> list
     while index < stages.size:
         found = stages.kept[index]
         resource = found.resource
-        if resource is None:
+        if found.fetch_stages and joins_fetch(found, _end_s(listed)):
+            listed.append(Stage("latency", "", found.ready_s, 0.0))
+        elif resource is None:
             listed.append(Stage("latency", "", 0.0, found.length_s))
         else:
             stage = _stage_of(resource, found, stages)
@@ -138,6 +141,13 @@ def stages_of(look_ahead: LookAhead, task: TaskState, plan: CheckedPlan) -> list
             listed.append(stage)
         index += 1 + found.fetch_stages
     return listed
+
+
+def _end_s(stages: list[Stage]) -> float:
+    end_s = 0.0
+    for stage in stages:
+        end_s = max(end_s, stage.ready_s) + stage.length_s
+    return end_s
 
 
 def _stage_of(resource: Resource, found: StageState, stages: Stages) -> Stage:
