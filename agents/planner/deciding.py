@@ -134,8 +134,9 @@ class Decisions:
         prices.per_j = self._per_j(device, history, gap_s, prices.per_s) * factors.energy
         prices.miss = prices.lost_upload = self.miss_weight
         if due_s is None or self.miss_weight == 0.0:
-            task_cost = self.energy_weight * history.group.task_j
-            prices.miss += _OVERDUE_TASK_ENERGIES * task_cost + _LEAST_MISS
+            # Past plans alone will not do: the less they spent, the less it would pay to hurry.
+            task_j = max(history.group.task_j, min([target.energy_j for target in targets]))
+            prices.miss += _OVERDUE_TASK_ENERGIES * self.energy_weight * task_j + _LEAST_MISS
         elif self.drops and task.service is None:  # even a late task fills a cache for the next
             prices.drop = self.miss_weight + self.latency_weight * prices.slack_s
             prices.drop += per_age_s2 * gap_s * gap_s

@@ -77,10 +77,11 @@ class StageReader:
             # The stages are those of one core's piece, and the pieces travel one after another.
             pieces = 1.0 if processor is None else float(processor.cores_per_part)
             stages: list[TaskStage] = []
-            alone_s = 0.0
+            alone_s = energy_j = 0.0
             for stage in view.stages(task, host.part):
                 kind, length_s = stage.kind, min(stage.length_s, _NEVER_S)
                 alone_s += length_s
+                energy_j += stage.energy_j * pieces if stage.node == device.name else 0.0
                 stage.ready_s = min(stage.ready_s, _NEVER_S)
                 stage.backlog_s = min(stage.backlog_s, _NEVER_S)
                 if not 0.0 < length_s < _NEVER_S or kind == "latency" or kind == "off":
@@ -100,7 +101,7 @@ class StageReader:
                     )
                 else:
                     stages.append(self._transfer(stage, pieces))
-            targets.append(Target(name, stages, alone_s))
+            targets.append(Target(name, stages, alone_s, energy_j))
         for target in targets:
             for each in target.stages:
                 if each.capacity_hz:

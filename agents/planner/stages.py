@@ -58,10 +58,11 @@ class TaskStage:
 class Target:
     """A place where the task can run, with the stages that it would pass."""
 
-    def __init__(self, name: str, stages: list[TaskStage], alone_s: float) -> None:
+    def __init__(self, name: str, stages: list[TaskStage], alone_s: float, energy_j: float) -> None:
         self.name = name
         self.stages = stages
         self.alone_s = alone_s  # the delay without any wait
+        self.energy_j = energy_j  # the device's, under its own settings
         self.is_local = name == "local"
         self.upload: TaskStage | None = None  # a local target may have one too, for its result
         self.device_cpu: TaskStage | None = None

@@ -79,7 +79,7 @@ def test_an_urgent_task_overtakes_a_long_one_under_preemptive_edf():
         },
     }
     assert edgelark.run(scenario, agent="planner").summary["cost"] == 0
-    assert edgelark.run(scenario, agent="greedy").summary["cost"] == pytest.approx(8 * 0.1)
+    assert edgelark.run(scenario, agent="greedy").summary["cost"] == 0
 
 
 @pytest.mark.parametrize(("deadline", "slots"), [("450 ms", 3), ("480 ms", 4)])
@@ -162,3 +162,36 @@ def test_a_copy_goes_on_as_its_original():
 @given(scenarios(st.just("planner")))
 def test_it_gives_a_possible_plan_in_any_scenario(scenario):
     run(scenario)
+
+
+def test_it_keeps_the_band_free_where_a_miss_costs_nothing():
+    scenario = edgelark.load("road", {"duration": "6 s", "objective.miss": 0})
+    costs = [edgelark.run(scenario, agent).summary["cost"] for agent in ("planner", "greedy")]
+    assert costs[0] < costs[1]
+
+
+def test_a_stage_waits_only_for_the_rest_of_a_fetch_under_way():
+    ends_s = []
+
+    class Watcher(edgelark.Agent):
+        def on_task(self, task, view):
+            end_s = 0.0
+            for stage in view.stages(task, edgelark.Part("serving")):
+                end_s = max(end_s, stage.ready_s) + stage.length_s
+            ends_s.append(end_s)
+            return edgelark.Part("serving")
+
+    tasks = {"arrivals": {"model": "periodic", "period": "600 ms"}, "size": "1 kbit", "cycles": 1e6}
+    server = {"cores": 2, "frequency": "1 GHz", "cache": {"capacity": "2 Mbit"}}
+    scenario = {
+        "duration": "1 s",
+        "radio": {"model": "fixed", "rate": "1 Mbit/s"},
+        "services": {"count": 1, "size": "1 Mbit"},
+        "stations": {"edge": {"server": server}},
+        "cloud": {"frequency": "1 GHz"},
+        "backhaul": {"rate": "1 Mbit/s", "latency": "0 s"},
+        "devices": {"d": {"tasks": tasks | {"service": 0}}},
+    }
+    edgelark.run(scenario, Watcher())
+    # 1 ms to upload, 1 s to fetch and 1 ms to compute. The second task comes 600 ms later.
+    assert ends_s == pytest.approx([1.002, 0.402])
