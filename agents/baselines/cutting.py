@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from heapq import nsmallest
 from itertools import accumulate
 from math import inf
@@ -11,7 +12,6 @@ from typing import Any
 from edgelark.agents.baselines.costs import Way
 from edgelark.simcore.api import Agent, Part, Subtask, Task, View, cycle_energy_j
 
-_LOCAL = Part("local")
 _MOST_CUTS = 32  # for each server, since each estimate takes the whole graph
 
 
@@ -28,19 +28,13 @@ class BestCut(Agent):
         free = [subtask for subtask in task.order if subtask.at is None]
         if not free:
             return {}
-        names, targets = [s.name for s in free], [view.targets(s) for s in free]
-
-        def side(target: str) -> list[Part]:
-            part = _LOCAL if target == "local" else Part(target)
-            return [part if target in own else Part(own[0]) for own in targets]
-
-        head = side("local")
+        names = [subtask.name for subtask in free]
+        head, tails = _sides(tuple([tuple(view.targets(subtask)) for subtask in free]))
         # A cut costs at least the energy of computing its head, so most need no estimate.
         local_j = zip(_local_j(task, free, view), head, strict=True)
-        heads_j = list(accumulate([j * (p is _LOCAL) for j, p in local_j], initial=0.0))
+        heads_j = list(accumulate([j * (p.target == "local") for j, p in local_j], initial=0.0))
         per_j, best = view.objective.energy, None
-        for server in dict.fromkeys(t for own in targets for t in own if t != "local"):
-            tail = side(server)
+        for server, tail in tails.items():
             cuts: Iterable[int] = range(len(free))
             if len(free) > _MOST_CUTS:
                 first = view.estimate(task, dict(zip(names, tail, strict=True)))
@@ -54,6 +48,17 @@ class BestCut(Agent):
             found = view.estimate(task, dict(zip(names, head, strict=True)))
             best = best if best is not None and best < found else found
         return best.plan
+
+
+@lru_cache(maxsize=64)  # the tasks of a flow have the same targets, time after time
+def _sides(targets: tuple[tuple[str, ...], ...]) -> tuple[list[Part], dict[str, list[Part]]]:
+    """Return each subtask's part before the cut and, for each server, after it."""
+
+    def side(target: str) -> list[Part]:
+        return [Part(target if target in own else own[0]) for own in targets]
+
+    servers = dict.fromkeys(target for own in targets for target in own if target != "local")
+    return side("local"), {server: side(server) for server in servers}
 
 
 def _local_j(task: Task, subtasks: list[Subtask], view: View) -> list[float]:
