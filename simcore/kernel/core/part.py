@@ -36,7 +36,7 @@ class PartState(Event):
         self.inbound_place: i64 = -1  # among those that are on their way to its processor
         self.event: i64 = 0  # its latest in the trace
         # The parts whose data it needs, and those that need its own:
-        self.awaited: i64 = 0
+        self.awaited: i64 = 0  # how many have yet to end
         self.queued_ns = now_ns  # when the last of them ended
         self.waited_for: PartState | None = None  # the one that ended last
         self.followers: list[PartState] | None = None
@@ -58,8 +58,8 @@ class PartState(Event):
         self.paced_ns = now_ns
         self.entry: i64 = 0  # its place in the order of entry
         self.rank = 0.0
-        self.place: i64 = -1  # in a `Ranking`
-        self.mark = 0.0  # virtual time, under processor sharing
+        self.place: i64 = -1  # its index in the heap of those that wait
+        self.mark = 0.0  # under processor sharing, the virtual time of its last settling
         self.off_mark_ns: i64 = 0
         self.cut_off_mark_ns: i64 = 0
         # The time in each stage, up to `since_ns`:
@@ -73,7 +73,7 @@ class PartState(Event):
         self.cpu_ns: i64 = 0
         self.downlink_ns: i64 = 0
         self.off_ns: i64 = 0
-        self.cut_off_s = 0.0  # within those
+        self.cut_off_s = 0.0  # without a station; it is part of the times above
 
     def assign(self, task: TaskState, route: Route) -> None:
         self.task = task

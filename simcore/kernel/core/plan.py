@@ -12,7 +12,7 @@ from edgelark.simcore.state import State
 
 
 class CheckedPlan(State):
-    """A route for each part. In this, the plan of a plain task, all parts set out at once."""
+    """A route for each part. This base class is a plain task's plan: all set out at once."""
 
     def __init__(self, routes: list[Route], steps: Steps, answer: object) -> None:
         self.routes = vec[Route](routes)
@@ -28,6 +28,7 @@ class CheckedPlan(State):
             self.is_unbound = self.is_unbound or route.is_unbound()
 
     def has_one_part(self) -> bool:
+        """Say whether it is one part of a plain task."""
         return len(self.routes) == 1
 
     def parts(self, task: TaskState) -> list[PartState]:

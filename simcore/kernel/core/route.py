@@ -59,7 +59,7 @@ class Route(State):
         self.power_w = 0.0
         self.subcarriers: i64 = 0
         self.frequency_hz = 0.0
-        self.choices: i64 = 0  # that its settings make
+        self.choices: i64 = 0  # a bit for each of the scenario's `choices` that it uses
 
     def target(self) -> str:
         return "local" if self.host is None else self.host.name

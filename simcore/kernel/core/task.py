@@ -83,7 +83,7 @@ class TaskState(Event):
         self.node = node  # its owner
         self.router = flow.router
         self.id: i64 = -1
-        self.is_counted = False  # as a user's task is, and a cache's fetch is not
+        self.is_counted = False  # not a cache's fetch, nor a copy of the look-ahead's
         self.twin: i64 = 0  # how many of its flow came before it at the same instant
         self.arrival_ns: i64 = flow.clock.now_ns
         self.due_ns: i64 = min(self.arrival_ns + to_ns(deadline_s), NEVER)
@@ -96,7 +96,7 @@ class TaskState(Event):
         self.service: i64 = -1
         self.attributes: dict[str, Any] | None = None  # None only if it has no service either
         self.graph: GraphState | None = None  # its subtasks, if it has any
-        self.follower: Follower | None = None
+        self.follower: Follower | None = None  # hears of its end
         # Its outcome:
         self.status: i64 = words.UNFINISHED
         self.reason: i64 = 0

@@ -86,7 +86,7 @@ class GraphPlan(CheckedPlan):
     def begin(self, task: TaskState) -> list[PartState]:
         graph = cast(GraphState, task.graph)
         if not self.is_addition:
-            if task.shares:  # it starts again
+            if task.shares:  # it has been placed before, and starts again
                 graph = task.graph = GraphState(graph.shape, graph.amounts)
             task.first, task.target, task.shares, task.open_parts = None, "", 1, graph.shape.size
         computing: dict[int, PartState] = {}

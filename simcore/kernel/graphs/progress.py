@@ -16,7 +16,7 @@ def note_placed(
     for index, part in parts.items():
         subtask = graph.subtasks[index]
         subtask.part, subtask.route, subtask.placed_ns = part, part.route, task.flow.clock.now_ns
-        if is_whole:  # or else the task's own later subtasks would seem to be in its way
+        if is_whole:  # in a partial plan, a subtask is announced only when it is ready
             _announce(part)
     for subtask in [] if is_addition else graph.subtasks:
         if not subtask.predecessors_left:

@@ -79,7 +79,7 @@ class Plans(State):
         return plan if same else None
 
     def _whole(self, owner: Node, host: Node | None) -> CheckedPlan:
-        cores = usual_cores((host or owner).processor)
+        cores = usual_cores(self.parts.processor_of(host or owner))
         known = self.local_by_cores if host is None else self.by_host
         place = cores if host is None else host.row
         plan = known[place]

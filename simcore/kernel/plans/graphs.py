@@ -81,7 +81,10 @@ class GraphChecker(State):
             routes = self._that_work(task, listed, in_view)
         if not routes:  # its `cycles_on` may name only groups that are further off
             groups = [group for group in listed.cycles_on if group in self.groups]
-            routes = self._that_work(task, listed, [self._pinned(owner, each) for each in groups])
+            pinned = [self._pinned(owner, each) for each in groups]
+            routes = self._that_work(task, listed, [r for r in pinned if (r.host or owner).up])
+            if not (routes or self._servers_are_down(owner)):
+                routes = self._that_work(task, listed, pinned)
         if not routes and self._servers_are_down(owner):
             routes = [self.usual_route(self.parts.serving.unbound)]
         if not routes:

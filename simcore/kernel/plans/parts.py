@@ -49,7 +49,7 @@ class PartChecker(State):
         for index, part in enumerate(parts):
             route = self.route(owner, part, shares[index] / total)
             if route.share > 0.0:
-                processor = (route.host or owner).processor
+                processor = self.processor_of(route.host or owner)
                 cores = _checked_cores(processor, part[_CORES])
                 route.choices |= choices.SPLIT if route.share < 1.0 else i64(0)
                 route.choices |= choices.CORES if cores != usual_cores(processor) else i64(0)
@@ -70,9 +70,10 @@ class PartChecker(State):
         stands_still = power_w is not None and power_w == 0.0
         if part[_FREQUENCY] is not None:
             host = route.host or owner
-            clock_hz = bounds.checked_frequency_hz(host.processor, host.name, part[_FREQUENCY])
+            processor = self.processor_of(host)
+            clock_hz = bounds.checked_frequency_hz(processor, host.name, part[_FREQUENCY])
             route.frequency_hz, stands_still = clock_hz, stands_still or clock_hz == 0.0
-            route.choices |= choices.in_clock(host.processor, clock_hz)
+            route.choices |= choices.in_clock(processor, clock_hz)
         if share > 0.0 and stands_still:
             raise ImpossibleAction("a part with zero power or frequency would never end. Use Hold.")
         return route
@@ -95,6 +96,10 @@ class PartChecker(State):
         if self.cloud.processor is None:
             raise ImpossibleAction("the scenario has no cloud to send it to.")
         return self.cloud
+
+    def processor_of(self, host: Node) -> Processor | None:
+        """Return the processor that a part's settings are checked against."""
+        return self.serving.least_server if host.is_unbound else host.processor
 
     def hosts_in_view(self, owner: Node) -> list[Node | None]:
         """Return the owner, its best servers and the cloud. Work without cycles needs no server."""

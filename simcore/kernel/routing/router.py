@@ -32,10 +32,10 @@ class Router(Dispatcher):
         self.live: LinkedSet[TaskState] = LinkedSet()
         self.held: dict[int, TaskState] = {}
         self.latest: Node | None = None  # the owner of the newest task
-        self.unbound: dict[Node, dict[TaskState, None]] = {}  # whose `serving` has no station yet
+        self.awaiting_station: dict[Node, dict[TaskState, None]] = {}  # placed at `serving`
         # Parts set out in turn from here, so a long chain that takes no time needs no deep stack.
-        self.leaving: list[PartState] = []
-        self.is_setting_out = False
+        self.starting: list[PartState] = []
+        self.is_starting = False
 
     def admit(self, task: TaskState) -> None:
         task.id, task.is_counted = self.log.open(), True
@@ -52,7 +52,7 @@ class Router(Dispatcher):
 
     def place(self, task: TaskState, plan: CheckedPlan) -> None:
         if plan.is_unbound:
-            self.unbound.setdefault(task.node, {})[task] = None
+            self.awaiting_station.setdefault(task.node, {})[task] = None
         if plan.has_one_part():  # the commonest plan needs none of the lists below
             part = task.first = PartState(task, 0, plan.routes[0], plan.steps)
             task.target, task.shares, task.open_parts = plan.target, 1, 1
@@ -64,14 +64,15 @@ class Router(Dispatcher):
 
     def start(self, parts: list[PartState]) -> None:
         """Let those of a task's new parts set out that await nothing."""
+        # A transfer joins its task's list only once its data exists.
         placed = [part for part in parts if not (part.is_transfer and part.awaited)]
         for part in reversed(placed):
             part.sibling, part.task.first = part.task.first, part
         for part in placed:
             self.trace.placed(part)
             if not part.awaited:
-                self._let_leave(part)
-        self._set_out()
+                self._queue_start(part)
+        self._start_queued()
 
     def walk(self, part: PartState) -> None:
         steps = part.steps.steps
@@ -107,8 +108,11 @@ class Router(Dispatcher):
     def drop_and_recall(
         self, tasks: list[TaskState], reason: str, recalled: list[TaskState]
     ) -> None:
-        """Give tasks up and take others back together, so that none starts in another's place."""
-        lasts = [self._deciding_part(task) for task in tasks]
+        """Give some tasks up, and take back others that are about to be placed again.
+
+        All are withdrawn before any queue moves on, so none of them takes a core that is freed.
+        """
+        lasts = [self._book_reported_part(task) for task in tasks]
         for task in tasks:
             task.progress = task.computed_share()
             task.status, task.reason = DROPPED, _REASONS[reason]
@@ -127,7 +131,7 @@ class Router(Dispatcher):
                     part.stop_idling(self.clock.now_ns)
                 else:
                     part.resource.close(part)
-            self._record(task, self._deciding_part(task))
+            self._record(task, self._book_reported_part(task))
         self.log.close()
 
     def _end(self, part: PartState) -> None:
@@ -140,8 +144,8 @@ class Router(Dispatcher):
             task.status = ON_TIME if self.clock.now_ns <= task.due_ns else LATE
             self.trace.ended(task)
             self._close(task, part)
-        if self.leaving:
-            self._set_out()
+        if self.starting:
+            self._start_queued()
 
     def _pass_on(self, part: PartState) -> None:
         """Tell those that wait for a part that it has ended."""
@@ -154,31 +158,31 @@ class Router(Dispatcher):
                 self.trace.placed(follower)
             else:
                 follower.event = self.trace.cause
-            self._let_leave(follower)
+            self._queue_start(follower)
         for follower in part.next_in_turn or []:
             follower.awaits_turn = False
             if not follower.awaited:
                 follower.spend(self.clock.now_ns)
                 follower.event = self.trace.cause
-                self._let_leave(follower)
+                self._queue_start(follower)
         part.followers = part.next_in_turn = None
 
-    def _let_leave(self, part: PartState) -> None:
+    def _queue_start(self, part: PartState) -> None:
         if part.awaits_turn:
             part.stage = CPU_WAIT
         else:
-            self.leaving.append(part)
+            self.starting.append(part)
 
-    def _set_out(self) -> None:
-        if self.is_setting_out:
+    def _start_queued(self) -> None:
+        if self.is_starting:
             return
-        self.is_setting_out = True
-        for part in self.leaving:  # which may grow meanwhile
+        self.is_starting = True
+        for part in self.starting:  # which may grow meanwhile
             if not part.gone:  # a full queue may have dropped its task
                 self.trace.cause = part.event
                 self.walk(part)
-        self.leaving.clear()
-        self.is_setting_out = False
+        self.starting.clear()
+        self.is_starting = False
 
     def _close(self, task: TaskState, last: PartState | None) -> None:
         if task.is_counted:
@@ -219,7 +223,7 @@ class Router(Dispatcher):
             if resource is not None:
                 resource.dispatch()
 
-    def _deciding_part(self, task: TaskState) -> PartState | None:
+    def _book_reported_part(self, task: TaskState) -> PartState | None:
         """Return the part whose stage times stand for an unfinished task's.
 
         That is its newest part that is under way. If all that is left of it waits to be placed, it

@@ -1,13 +1,14 @@
 """What the target `serving` stands for, and the parts that wait to learn it.
 
-While a device has no station, `serving` is a stand-in without a server. Its parts wait, in the
+While a device has no station, `serving` is a placeholder without a server. Its parts wait, in the
 transmitter's queue if they have bits, and are bound to a real target when a station comes up.
 """
 
 import math
-from typing import final
+from typing import cast, final
 
 from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
+from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.task import TaskState
@@ -28,6 +29,9 @@ class Serving(State):
     ) -> None:
         self.router = router
         self.servers = {station.name: station for station in stations if station.processor}
+        # A part that is placed before `serving` is bound is spread over no more cores than this has.
+        servers = [cast(Processor, station.processor) for station in self.servers.values()]
+        self.least_server = min(servers, key=_cores_per_part, default=None)
         self.stations = stations
         self.cloud = cloud
         self.unbound = unbound
@@ -47,8 +51,8 @@ class Serving(State):
             return self.cloud
         return self._nearest_server(device, station) if self.servers else station
 
-    def stand_in(self) -> Node | None:
-        """Return a station for a view to show while `serving` is a target: all are then alike."""
+    def station_to_show(self) -> Node | None:
+        """Return any station, for a view to show while no server is up; else None."""
         if any(station.up for station in self.servers.values()):
             return None
         return next(iter(self.servers.values() or self.stations), None)
@@ -59,7 +63,7 @@ class Serving(State):
     def switched(self) -> None:
         """Stations have gone down or come up, and devices have handed over."""
         self.nearest = None
-        waiting, trace = self.router.unbound, self.router.trace
+        waiting, trace = self.router.awaiting_station, self.router.trace
         cause = trace.cause
         for device in [each for each in waiting if not self.host(each).is_unbound]:
             for task in waiting.pop(device):
@@ -103,12 +107,19 @@ class Serving(State):
         return self.servers[name]
 
 
+def _cores_per_part(server: Processor) -> int:
+    return server.chip.cores_per_part
+
+
 def _bind_part(part: PartState, host: Node) -> None:
     if part.at.is_unbound:
         part.at = host
     if part.route.is_unbound():
         part.route = part.route.copy()
         part.route.host, graph = host, part.task.graph
+        if host.processor is not None and part.route.frequency_hz:
+            chip = host.processor.chip
+            part.route.frequency_hz = min(max(part.route.frequency_hz, chip.min_hz), chip.max_hz)
         if graph is not None and not part.is_transfer:
             subtask = graph.subtasks[part.index]
             subtask.route, part.cycles = part.route, graph.cycles_at(subtask.listed, host)

@@ -16,7 +16,7 @@ from edgelark.simcore.vocabulary import UPLINK_WAIT
 
 
 def report_bits(task: TaskState) -> float:
-    """Return what goes up if a task stays on its device. A message is its own result."""
+    """Return what goes up if a task stays on its device. Without cycles, that is its input."""
     if not task.flow.kind.to_station:
         return 0.0
     return task.result_bits or (0.0 if task.cycles else task.size_bits)
@@ -148,7 +148,7 @@ class Send(Step):
 
 
 def _must_wait(at: Node, goal: Node, bits: float) -> bool:
-    """While `serving` is unbound, bits can only wait in their device's transmitter, or here."""
+    """Say whether a part waits for `serving` outside any queue, as it has no upload to make."""
     return (goal.is_unbound and (at.is_wired or bits == 0.0)) or at.is_unbound
 
 
@@ -193,7 +193,7 @@ class Download(SendToOwner):
 
 @final
 class Input(Send):
-    """A plain task's input. With cycles, it takes the backhaul's latency even without bits."""
+    """A plain task's input. With cycles, it incurs the backhaul's latency even without bits."""
 
     def is_needed(self, part: PartState) -> bool:
         return part.route.host is not None and (part.size_bits > 0.0 or part.cycles > 0.0)

@@ -32,7 +32,7 @@ def unknown(what: str, name: object, known: Iterable[str]) -> ImpossibleAction:
 def find_station(world: World, name: object) -> Node:
     station = world.stations.get(name) if isinstance(name, str) else None
     if station is None and isinstance(name, str) and name == "serving":
-        station = world.serving.stand_in()
+        station = world.serving.station_to_show()
     if station is None:
         raise unknown("station", name, world.stations)
     return station

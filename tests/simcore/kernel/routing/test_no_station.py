@@ -102,3 +102,21 @@ def test_a_result_returns_by_its_via_unless_the_device_has_handed_over_since(arr
     scenario["stations"]["far"]["server"] = CPU
     result = run(scenario, Script(Part("far-1", via="far-1")))
     assert column(result, "latency_s") == near([latency_s])
+
+
+def test_a_part_keeps_its_clock_while_it_waits_for_a_station():
+    # From 4 s: 1 s up, and 1 s of work at half the clock.
+    result = run(gap(tasks(1, work_s=[1], mbit=[1])), Script(Part("serving", frequency_hz=5e8)))
+    assert column(result, "end_s") == near([7])
+
+
+def test_a_part_that_waits_for_a_station_is_spread_over_the_usual_cores():
+    scenario = gap(tasks(1, work_s=[4]))
+    for station in scenario["stations"].values():
+        station["server"] = CPU | {"cores": 4, "cores_per_part": 4}
+    assert column(run(scenario), "cpu_s") == near([1])
+
+
+def test_a_subtask_for_certain_groups_waits_while_they_are_down():
+    flow = tasks(1, subtasks={"a": {"cycles_on": {"far": 1e9, "near": 1e9}}})
+    assert column(run(gap(flow), "greedy"), "end_s") == near([5])
