@@ -52,7 +52,8 @@ def relative_values(tasks: list[SampledTask], rate_per_s: float) -> tuple[float,
     slack_s, miss, per_s, can_overtake = prices.T[..., None, None]
     if not work_s.any():
         return 0.0, []
-    sizes_s = work_s.max(axis=1, keepdims=True)
+    sizes_s = work_s.max(axis=1, keepdims=True)  # each task's most work
+    # A task with less slack than the mean goes ahead of so much of the backlog.
     overtaken_s = can_overtake * np.maximum(np.average(slack_s, weights=sizes_s) - slack_s, 0.0)
     top_s = min(slack_s.max(), _MOST_SERVICES * np.average(sizes_s, weights=sizes_s))
     step_s = float(top_s) / (_LEVELS - 1)
@@ -62,18 +63,19 @@ def relative_values(tasks: list[SampledTask], rate_per_s: float) -> tuple[float,
     exponent = np.clip(LOGISTIC_SLOPE * (slack_s - end_s) / spread_s, -MOST_EXPONENT, MOST_EXPONENT)
     costs = cost + per_s * end_s + miss / (1 + np.exp(exponent))
     # Past the top, each second shuts out the tasks that arrive in it.
-    best = costs[..., 0].min(axis=1)
+    when_empty = costs[..., 0].min(axis=1)
     shut_out = np.where(work_s[..., 0] > 0, (cost + miss + per_s * top_s)[..., 0], costs[..., 0])
-    beyond_per_s = rate_per_s * max(float((shut_out.min(axis=1) - best).mean()), 0.0)
+    beyond_per_s = rate_per_s * max(float((shut_out.min(axis=1) - when_empty).mean()), 0.0)
     reached = (backlog_s + work_s) / step_s
     costs += beyond_per_s * step_s * np.maximum(reached - (_LEVELS - 1), 0.0)
     values = _iterate(costs, np.minimum(reached, _BELOW_TOP), rate_per_s * step_s)
+    # One more level gives the slope past the top.
     last = values[-1] + max(beyond_per_s * step_s, values[-1] - values[-2])
     return step_s, [*np.maximum.accumulate(values).tolist(), float(last)]
 
 
 def _iterate(costs: Floats, reached: Floats, arrivals: float) -> Floats:
-    """Return V at each level, by turns choosing the best options under V and finding their V.
+    """Return V at each level, by turns choosing the when_empty options under V and finding their V.
 
     `reached` is the level that an option leads to, which may lie between two. `arrivals` tasks
     come in the time that one level takes to drain.

@@ -1,4 +1,4 @@
-"""The hooks of the `planner` agent. Plain tasks go to `Decisions`, and subtasks to `Greedy`."""
+"""The hooks of the `planner` agent. `Decisions` plans tasks, and `Greedy` a graph's subtasks."""
 
 from __future__ import annotations
 
@@ -30,31 +30,33 @@ class Planner(Greedy):
 
     def on_start(self, view: View) -> None:
         self.decisions = Decisions(view, self.split, self.drop)
-        self.samples: dict[tuple[str, str], Task | None] = {
+        # The latest task of each flow that it samples, by device and flow.
+        self.latest_tasks: dict[tuple[str, str], Task | None] = {
             (device.name, flow.name): None
             for device in (view.devices if view.objective.age else ())
             for flow in group_spec(view, device).tasks
             if isinstance(flow.arrivals, OnDemand) and flow.track_age
         }
-        if self.samples:
+        if self.latest_tasks:
             self.tick_s, self.on_tick = self.period_s, self._sample  # type: ignore[method-assign]
 
     def on_task(self, task: Task, view: View) -> Any:
-        if self.samples and (task.device, task.flow) in self.samples:
-            self.samples[task.device, task.flow] = task
+        if self.latest_tasks and (task.device, task.flow) in self.latest_tasks:
+            self.latest_tasks[task.device, task.flow] = task
         return {} if task.is_graph else self.decisions.decide(task, view, _UNCORRECTED)
 
     def _sample(self, view: View) -> Commands:
+        """Submit the samples that gain: one for each station, where uploads share its radio."""
         wanted: list[tuple[float, DeviceView, str]] = []
-        for (name, flow), last in self.samples.items():
+        for (name, flow), last in self.latest_tasks.items():
             device = view.device(name)
             is_idle = last is None or last.status != "unfinished"
             if is_idle and device.on and device.can_submit(flow):
                 wanted.append((self.decisions.sample_gain(view, device, flow), device, flow))
-        chosen, taken = [], set()
+        chosen, busy_stations = [], set()
         for gain, device, flow in sorted(wanted, key=lambda each: -each[0]):
-            if gain > 0 and device.station not in taken:
+            if gain > 0 and device.station not in busy_stations:
                 chosen.append(Submit(device, flow))
                 if self.decisions.reader.is_divided:  # a sample that waits for the radio goes stale
-                    taken.add(device.station)
+                    busy_stations.add(device.station)
         return chosen

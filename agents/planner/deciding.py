@@ -63,7 +63,7 @@ class Decisions:
         self.watched: deque[tuple[Task, float]] = deque()  # tasks under way, each with its risk
 
     def decide(self, task: Task, view: View, factors: PriceFactors) -> Any:
-        """Return a plain task's plan, or `Drop`."""
+        """Return `Drop` or the plan of a task that is not a graph."""
         device = view.device(task.device)
         history = self._history(device)
         self._learn_spread(view)
@@ -139,7 +139,7 @@ class Decisions:
             prices.miss += _OVERDUE_TASK_ENERGIES * self.energy_weight * task_j + _LEAST_MISS
         elif self.drops and task.service is None:  # even a late task fills a cache for the next
             prices.drop = self.miss_weight + self.latency_weight * prices.slack_s
-            prices.drop += per_age_s2 * gap_s * gap_s
+            prices.drop += per_age_s2 * gap_s * gap_s  # the news is a gap older, for one gap
         level_j = device.battery_j
         if level_j is not None and device.on and not device.has_grid:
             prices.most_j = level_j + (device.harvest_w - device.idle_w) * prices.slack_s
@@ -149,15 +149,17 @@ class Decisions:
         return prices
 
     def _given_slack_s(self, targets: list[Target]) -> float:
+        """Return the slack of a task without a deadline."""
         queue_s = _SLACK_OF_ALONE * min([target.alone_s for target in targets])
         return max(_SLACK_OF_RUN * self.span_s, min(queue_s, _MOST_SLACK_OF_RUN * self.span_s))
 
     def _remember(
         self, task: Task, view: View, device: DeviceView, history: DeviceHistory, plan: PricedPlan
     ) -> None:
+        """Note the plan in the device's history, and watch it if its outcome tests the spread."""
         now_s, is_uncertain = view.now_s, False
         for part in plan.parts():
-            if part.end_s < self.span_s:
+            if part.end_s < self.span_s:  # one that never ends must not block all later plans
                 history.cpu_free_s = max(history.cpu_free_s, now_s + part.computed_s)
                 history.radio_free_s = max(history.radio_free_s, now_s + part.sent_s)
             if part.target.upload is not None:

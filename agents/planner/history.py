@@ -60,7 +60,7 @@ class DeviceHistory:
         """Return the cost of the time off that one joule would spare, times the risk of lacking it.
 
         While it is off, a task comes every `gap_s`. Each costs `miss`, and `per_s` until the device
-        is on again. The battery has to last for `span_s`.
+        is on again. The battery has to last for `span_s`. Each call also reads the harvest.
         """
         level_j, full_j = device.battery_j, device.full_j
         if level_j is None or full_j is None or device.has_grid:
@@ -75,4 +75,5 @@ class DeviceHistory:
         lack = 1.0 - level_j / safe_j
         flow_w = max(draw_w, self.harvest_w, _LEAST_W)  # a joule spares 1 / flow_w seconds off
         off_s = min(gap_s + _RESTART_CHARGE * full_j / flow_w, span_s)
-        return lack * lack * lack * (miss + per_s * off_s) / gap_s / flow_w
+        risk = lack * lack * lack  # a rule of thumb: slight until the battery is well below safe
+        return risk * (miss + per_s * off_s) / gap_s / flow_w

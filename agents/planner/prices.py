@@ -29,7 +29,7 @@ class Prices:
         self.slack_s = slack_s  # until the deadline
         self.factors = factors
         self.miss = 0.0  # of ending after the slack
-        self.lost_upload = 0.0  # of losing all attempts
+        self.lost_upload = 0.0  # of losing all attempts; unlike `miss`, only the objective's weight
         self.drop = math.inf  # of giving the task up; infinite where that is not done
         self.per_s = 0.0  # of delay
         self.per_j = 0.0  # of the device's energy

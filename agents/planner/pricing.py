@@ -22,7 +22,8 @@ _LARGEST_OVERTAKER: Final = 2.0  # times this task's work; larger tasks seldom g
 # A part that is sent may be on time although it looks late, since others may be dropped:
 _MOST_SENT_RISK: Final = 0.97
 _HOPELESS_SLACKS: Final = 2.0  # unless its delay is so many times its slack
-_HURRIED_SLACKS: Final = 0.5  # work that lies further behind its turn has time to spare
+# A toll counts the backlog up to so many slacks after the task's turn. The rest has time to spare.
+_HURRIED_SLACKS: Final = 0.5
 _FLOAT_ERROR_S: Final = 0.5e-9  # stages that fill the slack may add up to a little more
 _FLOAT_ERROR_SLOTS: Final = 1e-6  # and so may a time that fills its slots
 
@@ -50,7 +51,7 @@ class PricedPart:
             wait_s = max(self.ready_s(stage) - end_s, 0.0)
             if toll is not None:
                 makes_late = length_s > stage.spare_s
-                cost += self.toll(stage, prices) + (prices.miss if makes_late else 0.0)
+                cost += self.toll_paid(stage, prices) + (prices.miss if makes_late else 0.0)
                 # Tasks that arrive within `open_s` may get ahead of it.
                 open_s, largest_s = 0.0 if stage.is_private else end_s, math.inf
                 if stage.yields_to_later:
@@ -99,7 +100,7 @@ class PricedPart:
         work_s *= stage.occupancy
         return work_s * self.setting.band_share if stage.kind == UPLOAD else work_s
 
-    def toll(self, stage: TaskStage, prices: Prices) -> float:
+    def toll_paid(self, stage: TaskStage, prices: Prices) -> float:
         if stage.toll is None:
             return 0.0
         backlog_s, factor = stage.backlog_s, prices.factors.radio

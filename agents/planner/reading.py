@@ -29,7 +29,7 @@ class Host:
     """What stays the same about one server, or about the processors of one group of devices."""
 
     def __init__(self, target: str, spec: Any, toll: Toll) -> None:
-        self.part: Any = Part(target)
+        self.part: Any = Part(target)  # the whole task, for asking the look-ahead
         self.toll = toll
         self.yields_to_later: bool = spec is not None and spec.queue.order != "fcfs"
         self.waiting_places: float = math.inf
@@ -41,7 +41,7 @@ class Host:
 @final
 @mypyc_attr(serializable=True)
 class StageReader:
-    """It lasts for the run, and owns the tolls."""
+    """Reads each task's targets. It lasts for the run, and owns the tolls."""
 
     def __init__(self, view: View) -> None:
         radio, scenario = view.radio, scenario_of(view)
@@ -63,10 +63,10 @@ class StageReader:
         self.cpus: dict[str, Host] = {}  # by group
 
     def read(
-        self, task: Task, view: View, device: DeviceView, history: DeviceHistory, band_share: float
+        self, task: Task, view: View, device: DeviceView, history: DeviceHistory, most_share: float
     ) -> tuple[list[Target], UploadSettings]:
         """Return the task's targets, and the settings of its upload within a share of the band."""
-        settings = self._settings(view, device, band_share)
+        settings = self._settings(view, device, most_share)
         targets: list[Target] = []
         upload: TaskStage | None = None  # the same on the way to each server
         total_hz = 0.0
@@ -104,11 +104,11 @@ class StageReader:
             targets.append(Target(name, stages, alone_s, energy_j))
         for target in targets:
             for each in target.stages:
-                if each.capacity_hz:
+                if each.is_pooled():
                     each.capacity_share = each.capacity_hz / total_hz
         return targets, settings
 
-    def _settings(self, view: View, device: DeviceView, band_share: float) -> UploadSettings:
+    def _settings(self, view: View, device: DeviceView, most_share: float) -> UploadSettings:
         settings, station = UploadSettings(device), device.station
         if self.band == 0.0 or station is None or device.name in self.station_groups:
             return settings
@@ -117,7 +117,7 @@ class StageReader:
         if not self.sets_width:
             narrowest = widest
         elif self.band < math.inf:
-            widest = max(min(most, int(band_share * self.band)), narrowest)
+            widest = max(min(most, int(most_share * self.band)), narrowest)
         settings.band = self.band if device.max_power_w else 0.0
         settings.narrowest, settings.widest = narrowest, widest
         settings.sets_power, settings.free = self.sets_power, view.station(station).link.free
@@ -200,7 +200,7 @@ def _on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -
     found = TaskStage(DEVICE_CPU, stage.ready_s, stage.length_s)
     found.clock_hz, found.energy_j = cpu.frequency_hz, stage.energy_j * float(cpu.cores_per_part)
     found.is_private = True
-    if stage.backlog_s:
+    if stage.backlog_s:  # earlier plans may run at lower clocks than the look-ahead assumes
         longer = max(planned_s / stage.backlog_s, 1.0)
         found.ready_s, found.backlog_s = longer * stage.ready_s, longer * stage.backlog_s
     _note_queue(found, stage, host, cpu)
@@ -211,7 +211,7 @@ def _note_queue(found: TaskStage, stage: Stage, host: Host, processor: Processor
     """Add what a processor's queue means for the toll."""
     cores, clock_hz = float(processor.cores_per_part), processor.frequency_hz
     slowdown = stage.length_s * clock_hz / stage.amount
-    if slowdown > _LEAST_SLOWDOWN:
+    if slowdown > _LEAST_SLOWDOWN:  # tasks share the cores, so a backlog shows as a longer stage
         found.slowdown = slowdown
         found.backlog_s = (processor.backlog + processor.inbound_cycles) / clock_hz / stage.places
     found.occupancy, found.spare_s = cores / stage.places / found.slowdown, stage.spare_s

@@ -27,16 +27,20 @@ def report(
     chosen: PricedPlan | None,
     prices: Prices,
 ) -> None:
-    """`tolled` has a stage for each toll. `tried` is empty unless some toll is sampling."""
+    """Count the task at each toll, and give its options to those that are sampling.
+
+    `tolled` has a stage for each toll. `tried` is empty unless some toll is sampling.
+    """
     server_options: list[Option] = []  # the stations' servers are priced as one
     for stage in tolled:
         toll = stage.toll
         assert toll is not None
         if tried and toll.is_sampling():
-            if stage.capacity_hz:
+            if stage.is_pooled():
                 options = server_options = server_options or _options(tried, stage, prices)
             else:
                 options = _options(tried, stage, prices)
+            # Where a queue lets later tasks go ahead, this one may go ahead of earlier ones.
             overtakes = stage.yields_to_later and stage.slowdown == 1.0 and stage.kind != UPLOAD
             toll.add_sample(
                 SampledTask(options, prices.slack_s, prices.miss, prices.per_s, overtakes)
@@ -90,28 +94,31 @@ def _options(tried: list[PricedPlan], at: TaskStage, prices: Prices) -> list[Opt
 
 
 def _option(plan: PricedPlan, at: TaskStage, prices: Prices) -> Option:
-    """Take one resource's toll and wait out of a plan."""
+    """Take out of a plan the toll and the wait at the resource of the stage `at`."""
     cost, work_s, delay_s, spread_s = plan.cost, 0.0, 0.0, 0.0
     for part in plan.parts():
         stage = _stage_like(part, at)
         if stage is None:
             cost += prices.miss * part.risk
         else:
-            lost_s = part.length_s(stage) * (1.0 - 1.0 / stage.slowdown) + _wait_s(part, stage)
+            sharing_s = part.length_s(stage) * (1.0 - 1.0 / stage.slowdown)
+            lost_s = sharing_s + _wait_s(part, stage)  # what an empty resource would save
             work_s += part.work_s(stage, prices) * stage.capacity_share
-            cost -= part.toll(stage, prices)
+            cost -= part.toll_paid(stage, prices)
             delay_s, spread_s = max(part.end_s - lost_s, 0.0), part.spread_s
     return Option(work_s, cost, delay_s, spread_s)
 
 
 def _stage_like(part: PricedPart, at: TaskStage) -> TaskStage | None:
+    """Return the part's stage on the same resource as `at`, or in the same pool."""
     for stage in part.target.stages:
-        if stage.toll is at.toll or (stage.capacity_hz and at.capacity_hz):
+        if stage.toll is at.toll or (stage.is_pooled() and at.is_pooled()):
             return stage
     return None
 
 
 def _wait_s(part: PricedPart, at: TaskStage) -> float:
+    """Return the part's wait at one of its stages, without that for later arrivals."""
     time_s = 0.0
     for stage in part.target.stages:
         if stage is at:

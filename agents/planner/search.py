@@ -19,6 +19,7 @@ from edgelark.agents.planner.uploads import UploadSetting, UploadSettings
 
 # The upload's setting, in the steps of `UploadSettings`.
 _MOST_MOVES: Final = 6  # in one direction; the next task sets out from where this one stops
+_WHOLE_STEP: Final = 1.0
 _HALF_STEP: Final = 0.5
 _QUARTER_STEP: Final = 0.25
 _MUCH_ENERGY: Final = 0.3  # the share of the total above which a quarter step repays its time
@@ -28,11 +29,11 @@ _SURE_MISS: Final = 0.9  # above this risk a step changes too little to show a d
 _SHARES: Final = (0.75, 0.5, 0.25)
 _SHARE_STEPS: Final = (0.125, 0.0625)  # which halve the gaps between those
 _LEAST_KEPT: Final = 0.03  # a smaller local share is not worth a part
-_MOST_KEPT: Final = 0.85  # nor is a smaller share that is sent
+_MOST_KEPT: Final = 0.85  # a larger one leaves too little to be worth sending
 # Where a deadline sets the clock, a local share x costs k x³ and the rest s (1 − x). The least sum
 # is at x² = s / 3k. That holds only while the clock can fall far and the risk is small.
 _CUBIC_FACTOR: Final = 0.4  # a little above 1/3, since tolls make s rise with the share
-_CUBIC_CLOCK_RANGE: Final = 0.3  # the least clock, over that of the whole task, at most
+_CUBIC_CLOCK_RANGE: Final = 0.3  # the clock must be able to fall below this share of its own
 _CUBIC_MOST_RISK: Final = 0.05
 _CUBIC_MOST_KEPT: Final = 0.4  # a larger result is only a start for the steps
 
@@ -46,7 +47,7 @@ _NO_RISK: Final = 0.01  # below it a faster clock has no miss left to avoid
 @final
 @mypyc_attr(acyclic=True)
 class Search:
-    """For a toll's sample it also tries a grid of plans, and keeps all in `tried`."""
+    """One task's search. For a toll's sample it tries more plans, and keeps all in `tried`."""
 
     def __init__(self, prices: Prices, settings: UploadSettings, is_sample: bool) -> None:
         self.prices = prices
@@ -63,19 +64,19 @@ class Search:
 
     def run(self, local: Target | None, remote: list[Target], splits: bool) -> PricedPlan:
         if local is not None:
-            self._try_starts(local, 1.0)
-            self._improve_setting(False, 1.0)
+            self._try_starts(local, share=1.0)
+            self._improve_setting(is_sent=False, step=_WHOLE_STEP)
             self.split_with = local if splits and local.device_cpu is not None else None
         for target in remote:
-            self._try_starts(target, 1.0)
+            self._try_starts(target, share=1.0)
             if self.is_sample and self.split_with is not None:
                 for share in _SHARES:
                     self._try_starts(target, share)
-        self._improve_setting(True, 1.0)
+        self._improve_setting(is_sent=True, step=_WHOLE_STEP)
         if self.split_with is not None:
             self._improve_share()
-        self._refine_setting(False)
-        self._refine_setting(True)
+        self._refine_setting(is_sent=False)
+        self._refine_setting(is_sent=True)
         sent, kept = self.best_sent, self.best_local
         best = sent if sent is not None and sent.beats(kept) else kept
         assert best is not None
@@ -88,6 +89,7 @@ class Search:
                 return
 
     def _refine_setting(self, is_sent: bool) -> None:
+        """Take finer steps from `best_sent`, or from `best_local`, which may upload its result."""
         best = self.best_sent if is_sent else self.best_local
         if best is None or best.first.target.upload is None:
             return
@@ -113,8 +115,8 @@ class Search:
                 gained = self._try(part.target, part.share, setting)
                 if is_missed and not gained:
                     gained = self._try(part.target, part.share, self.settings.fastest())
-                if (gained and step < 1.0) or (moves and not gained):
-                    return
+                if (gained and step < _WHOLE_STEP) or (moves and not gained):
+                    return  # this direction has gained, so the other cannot
                 if not gained:
                     break
 
@@ -139,7 +141,7 @@ class Search:
             gained = part.share > step and self._try(part.target, part.share - step, part.setting)
             if not gained and part.share + step < 1.0 - _LEAST_KEPT:
                 self._try(part.target, part.share + step, part.setting)
-        self._improve_setting(True, 1.0)
+        self._improve_setting(is_sent=True, step=_WHOLE_STEP)
 
     def _try(self, target: Target, share: float, setting: UploadSetting) -> bool:
         """Price a share at a target, with the rest on the device. Return whether that gained."""

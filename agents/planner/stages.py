@@ -47,6 +47,10 @@ class TaskStage:
         self.capacity_hz = 0.0  # of all its cores; 0 for any other resource
         self.capacity_share = 1.0  # of all the stations' servers that the task can reach
 
+    def is_pooled(self) -> bool:
+        """Return whether it is on one of the servers that are priced as one."""
+        return self.capacity_hz != 0.0
+
     def energy_at_j(self, clock_hz: float) -> float:
         """Return the energy of DEVICE_CPU at another clock, with whose square it grows."""
         ratio = clock_hz / self.clock_hz

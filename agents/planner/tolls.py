@@ -45,7 +45,7 @@ class Toll:
         self.values = vec[float]()  # the cost of each multiple of `step_s` of backlog
         self.step_s = 0.0  # 0 until there is a solution
         self.solved_rate_per_s = 0.0
-        self.solves_at: i64 = _FIRST_TASKS if group is None else _MEASURED_TASKS
+        self.solves_at: i64 = _FIRST_TASKS if group is None else _MEASURED_TASKS  # of `tasks`
         self.samples: list[SampledTask] = []
 
         # The measurement under way: when it began, and the sums of the work and of its squares.

@@ -47,7 +47,7 @@ class UploadSetting:
 @final
 @mypyc_attr(acyclic=True)
 class UploadSettings:
-    """The sequence of settings for one task. As it is made, it has only the device's own."""
+    """The sequence of settings for one task. Without a `band`, it has only the device's own."""
 
     def __init__(self, device: DeviceView) -> None:
         self.device = device
@@ -83,6 +83,7 @@ class UploadSettings:
             self.starts += [self._setting(each.power_w, self.free) for each in self.starts]
 
     def fastest(self) -> UploadSetting:
+        """Return the top power on the most subcarriers."""
         return self._setting(math.inf, self.widest)
 
     def moved(self, setting: UploadSetting, steps: float) -> UploadSetting | None:
@@ -91,11 +92,11 @@ class UploadSettings:
             return None
         factor, power_w, width = math.pow(_STEP, steps), setting.power_w, setting.width
         least_w, most_w = self._power_range_w(width)
-        if steps < 0.0:
+        if steps < 0.0:  # first widen, unless that would mean a wait, and then lower the power
             if width < self.widest and width != self.free:
                 return self._setting(power_w, min(i64(float(width) / factor) + 1, self.widest))
             return self._setting(power_w * factor, width) if power_w > least_w else None
-        if power_w < most_w:
+        if power_w < most_w:  # first raise the power, and then narrow
             return self._setting(power_w * factor, width)
         if width > self.narrowest and self.band < math.inf:
             return self._setting(power_w, max(i64(float(width) / factor), self.narrowest))
