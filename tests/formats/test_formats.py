@@ -83,3 +83,17 @@ def test_run_folder_is_replaced_by_force(folder):
 
 def test_policy_folder_offloads_as_it_learned_to():
     check_pair(edgelark.run("pair.yaml", agent="policy"))
+
+
+def test_a_correction_to_the_planner_runs_and_resumes():
+    check_pair(edgelark.run("pair.yaml", agent="../2/policy"))
+    resumed = edgelark.train("../2/pair.yaml", "ppo", 128, "../2/policy", resume=True, net_arch=[2])
+    check_pair(edgelark.run("pair.yaml", agent=resumed.folder))
+
+
+def test_a_study_of_a_learner_opens_with_its_start_in_the_label():
+    """Four local tasks take 0.5 J each, and four uploads 0.02 J each."""
+    runs = edgelark.open_study("../2/study").runs
+    energy_j = runs.groupby("agent")["energy.device_j"].mean()
+    assert dict(energy_j) == approx({"local": 2.0, "planner + ppo": 0.08})
+    check_pair(edgelark.run("../2/study/scenarios/ppo-2e8abde42f.yaml"))
