@@ -56,6 +56,6 @@ def check_search(scenario):
             up = [station for station in world.stations.values() if station.up]
             ranked = sorted(up, key=lambda station: association.channel.loss_db(device, station))
             servers = [station for station in ranked if station.processor]
-            assert association.stations.search(device) == ranked[:4]
-            assert association.servers.search(device) == servers[:4]
+            assert association.stations.search(device, None) == ranked[:4]
+            assert association.servers.search(device, None) == servers[:4]
             assert time_s or device.station is ranked[0]
