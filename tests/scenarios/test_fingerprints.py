@@ -6,33 +6,47 @@ import edgelark
 from edgelark.loading.bundled import bundled
 
 FINGERPRINTS = {
-    "campus": "b94515cdbe5ec718",
-    "congested-edge": "1b83cfc5592622dd",
-    "drone-collection": "485ac619744deb84",
-    "factory-hall": "34792fc61bb6bb62",
-    "factory-offloading": "9430a7a817599b87",
-    "federated-learning": "cb0cd37f5e82e836",
-    "gas-leak-uniform": "b5f939ffc0ee14fd",
-    "gas-leak": "0bcbadc30b57bb88",
-    "harvest-control": "482f68a418ee0974",
-    "harvesting-device": "b1019a65ace436c0",
+    "campus": "65e3126a9f3a65e1",
+    "congested-edge": "0feebb61fda6248f",
+    "drone-collection": "a8737641a2e1c364",
+    "factory-hall": "cc9348f5a80de01e",
+    "factory-offloading": "744e53fb447a0830",
+    "federated-learning": "9a87508522c1132a",
+    "gas-leak-uniform": "e07c4375131a8111",
+    "gas-leak": "a35cda0fc5388a60",
+    "harvest-control": "f03fe2076f059da4",
+    "harvesting-device": "b694d6b8dcb3e9a5",
     "minimal": "25d5f9c9152d9fd7",
-    "own-agent": "8acebdeefc8af109",
-    "own-models": "c72eeb58a5d67411",
-    "powered-frames": "5af5af4ee6272b78",
-    "road": "9c5fefe3bc0130b7",
-    "service-caching": "a54f0c812325df6f",
+    "own-agent": "fbfb80f6c6568e54",
+    "own-models": "1794e83fbb9065d4",
+    "powered-frames": "42d93694d38bb1bb",
+    "road": "8303ea522e5789d5",
+    "service-caching": "8a4a6fb31306115e",
     "simpy-process": "70607e4bd9ebbb6f",
-    "solar-sensors-tight": "2e672d9382baa3dc",
-    "solar-sensors": "1cec874fd1183081",
-    "station-failure": "e360e8a6fc955efc",
+    "solar-sensors-tight": "0f1ea4a35a008cd6",
+    "solar-sensors": "fd14c965681bf4ba",
+    "station-failure": "062a603f1f799f23",
     "status-updates": "1702b9f4853b1ab9",
-    "street": "21485811de41d34b",
+    "street": "8e294d26b07ce268",
     "tang-wong": "faa76d952298fc43",
     "unreliable-sensors": "a9411d05bd48af69",
-    "video-pipeline": "d3ba1b61d2032a1d",
-    "wireless-power": "31c7edf716482f87",
+    "video-pipeline": "19f2c142ef3cfda9",
+    "wireless-power": "8b7b26804f7ccbf0",
 }
+# What no bundled scenario does as it is: a scenario, its changes, and their fingerprint.
+VARIANTS = {
+    "even": ("road", {"radio.scheduler": "even"}, "c19849f75da87dd5"),
+    "lowest": ("road", {"radio.pick": "lowest"}, "00b1000c708bd771"),
+    "planner": ("campus", {"agent": "planner"}, "d0ad7958c9e3fe1b"),
+    "lyapunov": ("campus", {"agent": "lyapunov"}, "de98802e396031e5"),
+    "heft": ("video-pipeline", {"agent": "heft"}, "ee1679810e798a6a"),
+}
+
+
+def fingerprint(name, changes=None):
+    whole = edgelark.load(name, changes)
+    scenario = edgelark.load(whole, {"duration": f"{min(whole.duration, 12)} s", "warmup": "0 s"})
+    return edgelark.run(scenario).summary["fingerprint"]
 
 
 def test_every_bundled_scenario_is_pinned():
@@ -44,6 +58,9 @@ def test_every_bundled_scenario_is_pinned():
 
 @pytest.mark.parametrize("name", FINGERPRINTS)
 def test_a_bundled_scenario_keeps_its_fingerprint(name):
-    whole = edgelark.load(name)
-    scenario = edgelark.load(whole, {"duration": f"{min(whole.duration, 12)} s", "warmup": "0 s"})
-    assert edgelark.run(scenario).summary["fingerprint"] == FINGERPRINTS[name]
+    assert fingerprint(name) == FINGERPRINTS[name]
+
+
+@pytest.mark.parametrize(("name", "changes", "pinned"), VARIANTS.values(), ids=VARIANTS)
+def test_a_variant_keeps_its_fingerprint(name, changes, pinned):
+    assert fingerprint(name, changes) == pinned
