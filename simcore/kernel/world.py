@@ -57,7 +57,7 @@ class World(State):
             s.uplink.is_divided() for s in self.stations.values()
         )
         self.look_ahead = LookAhead(
-            self.clock, router.log, not (fades or shares_rate), self.backhaul is not None
+            self.clock, router, not (fades or shares_rate), self.backhaul is not None
         )
         self.estimator = Estimator(context, self.look_ahead, weights)
         self.devices: list[Node] = []
@@ -77,6 +77,8 @@ class World(State):
     def add_flow(self, flow: Flow) -> None:
         self.flows.append(flow)
         flow.node.flows.append(flow)
+        if flow.graphs is not None:
+            self.look_ahead.turns.has_graphs = True
 
     def servers(self) -> list[Processor]:
         """Return the stations' servers and the cloud's."""

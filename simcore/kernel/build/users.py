@@ -1,5 +1,6 @@
 """Users' own models, behind the interfaces that the built-in ones have."""
 
+import copy
 import math
 from collections.abc import Iterator
 from typing import Any, final
@@ -15,6 +16,7 @@ from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.energy.harvest import Profile
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.lookahead.stand_ins import Served, stage_of
 from edgelark.simcore.kernel.mobility.paths import Path
 from edgelark.simcore.kernel.radio.fading import Fading, typical_of
 from edgelark.simcore.kernel.radio.path_loss import Geometry, PathLoss
@@ -128,16 +130,41 @@ class UsersPath(Path):
 
 @final
 class UsersOrder(Order):
+    """Estimates ask a copy of the model, since ranking may change it, and so the run."""
+
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
+        self.model_copy: Any = None
+        self.is_copied = False  # since the model last ranked a part
 
     def rank(self, part: PartState) -> float:
+        if isinstance(part.steps.steps[0], Served):  # the look-ahead's copy of a part
+            stage = stage_of(part)
+            if stage.part.resource is stage.resource:  # the copy was given only what is left
+                part.total = stage.part.total
+            return self._foreseen_rank(part)
+        self.is_copied = False
         return checked_number(self.model, self.model.rank(view_of(part)))
 
     def rank_with(self, part: PartState, resource: Resource, left: float, entry: i64) -> float:
         if part.resource is resource:
-            return self.rank(part)
+            return self._foreseen_rank(part)
         there = PartState(part.task, part.index, part.route, part.steps)
         there.resource, there.total, there.left, there.entry = resource, left, left, entry
-        return self.rank(there)
+        return self._foreseen_rank(there)
+
+    def rank_later(self, rank: float, left_share: float) -> float:
+        """Only the model knows, so the look-ahead has to play the parts out."""
+        return math.nan
+
+    def _foreseen_rank(self, part: PartState) -> float:
+        if not self.is_copied:
+            self.is_copied = True
+            try:
+                self.model_copy = copy.deepcopy(self.model)
+            except TypeError:  # it holds an open file, say
+                self.model_copy = None
+        if self.model_copy is None:
+            return math.inf  # so a new part is taken to go last
+        return checked_number(self.model, self.model_copy.rank(view_of(part)))

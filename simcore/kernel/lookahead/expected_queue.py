@@ -1,8 +1,8 @@
 """One resource's queue, played forward until one more part has had its turn.
 
 Each part is reduced to a few numbers, so that this takes a fraction of a microsecond. Times are
-nanoseconds from now. `served_ns` is the service that a part would have had by now if it had run
-from the start, so a running part's end is fixed on that scale even while the cores are shared.
+nanoseconds from now. `served_ns` is virtual time: the service that a part would have had by now if
+it had run from the start. A running part's end is fixed in it, even while the cores are shared.
 """
 
 import math
@@ -46,7 +46,7 @@ class ExpectedQueue(State):
         self.entries = vec[Entry]()  # kept for the next use; the first `size` are present
         self.size: i64 = 0
         self.own = Entry()
-        self.places = 1.0
+        self.units = 1.0
         self.is_shared = False
         self.discipline = Discipline(Order())
         self.now_ns = self.served_ns = 0.0
@@ -55,11 +55,12 @@ class ExpectedQueue(State):
         # What `play` finds for the last entry:
         self.turn_ns = 0.0  # when there was room for it, which may be before it came
         self.start_ns = self.end_ns = 0.0
+        self.has_guessed = False  # what a running part's rank has become
 
     def clear(self, resource: Resource) -> None:
-        self.places, self.discipline = resource.units, resource.discipline
+        self.units, self.discipline = resource.units, resource.discipline
         self.is_shared, self.last_turn = resource.is_shared, resource.entries
-        self.size = 0
+        self.size, self.has_guessed = 0, False
         self.now_ns = self.served_ns = self.running = self.waiting = self.turn_ns = 0.0
 
     def add(self, state: i64, left_ns: float) -> Entry:
@@ -86,7 +87,7 @@ class ExpectedQueue(State):
 
     def _next_event(self) -> bool:
         """Let the next part leave or arrive, and return whether there is more to find out."""
-        speed = min(self.places / self.running, 1.0) if self.running > self.places else 1.0
+        speed = min(self.units / self.running, 1.0) if self.running > self.units else 1.0
         leaving: i64 = -1
         coming: i64 = -1
         leaves_ns = comes_ns = math.inf
@@ -130,7 +131,7 @@ class ExpectedQueue(State):
 
     def _has_room_for(self, entry: Entry) -> bool:
         if not self.is_shared:
-            return self.running < self.places
+            return self.running < self.units
         for index in range(self.size if entry.line != NO_LINE else i64(0)):
             other = self.entries[index]
             if other.line == entry.line and other.state != COMING and other.turn < entry.turn:
@@ -169,10 +170,12 @@ class ExpectedQueue(State):
             other = self.entries[index]
             if other.state == RUNNING:
                 left_ns = max(other.ends_ns - self.served_ns, 0.0)
-                if 0.0 < other.left_ns < math.inf:
-                    other.rank = self.discipline.order.rank_later(
-                        other.rank, left_ns / other.left_ns
-                    )
+                if left_ns < other.left_ns < math.inf:
+                    rank = self.discipline.order.rank_later(other.rank, left_ns / other.left_ns)
+                    if math.isnan(rank):
+                        self.has_guessed = True
+                    else:
+                        other.rank = rank
                 other.left_ns = left_ns
                 if other.rank > entry.rank and (last is entry or last.goes_before(other)):
                     last = other
@@ -192,9 +195,7 @@ class ExpectedQueue(State):
             self.waiting -= 1.0
             return
         was_in_the_way = (
-            entry.line == self.own.line != NO_LINE
-            if self.is_shared
-            else self.running >= self.places
+            entry.line == self.own.line != NO_LINE if self.is_shared else self.running >= self.units
         )
         if was_in_the_way and self.start_ns == math.inf:
             self.turn_ns = self.now_ns
@@ -214,7 +215,7 @@ class ExpectedQueue(State):
                 return
             self.waiting -= 1.0
             self._start(first)
-            if not self.is_shared and self.running >= self.places:
+            if not self.is_shared and self.running >= self.units:
                 return
 
     def _boundary_ns(self, time_ns: float) -> float:

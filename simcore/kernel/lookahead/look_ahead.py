@@ -19,11 +19,17 @@ from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import TaskState
-from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.events.duration import step_end_s
-from edgelark.simcore.kernel.lookahead.playout import Playout, joins_fetch
+from edgelark.simcore.kernel.lookahead.playout import (
+    MOST_PARTS_OF_FEW,
+    Playout,
+    add_stages_left,
+    joins_fetch,
+    parts_left,
+)
 from edgelark.simcore.kernel.lookahead.turns import Turns
+from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.state import State
 
 _LONGEST_CHAIN: Final = 64  # parts; the search for one takes the square of that
@@ -33,14 +39,16 @@ _LONGEST_CHAIN: Final = 64  # parts; the search for one takes the square of that
 class LookAhead(State):
     """The figures of the latest plan stay in its attributes. Times are seconds from now."""
 
-    def __init__(self, clock: Clock, log: TaskLog, rates_hold: bool, has_backhaul: bool) -> None:
-        """`rates_hold` unless fading or a shared rate leaves other uploads' progress in doubt."""
+    def __init__(
+        self, clock: Clock, router: Router, uploads_are_predictable: bool, has_backhaul: bool
+    ) -> None:
+        """Uploads are predictable unless the channel fades or a station shares one rate."""
         self.has_backhaul = has_backhaul
         self.clock = clock
         self.stages = Stages()
-        self.turns = Turns(clock, rates_hold)
-        self.playout = Playout(clock, log, self.stages, self.turns)
-        self.can_copy_others = rates_hold and not clock.slot_ns
+        self.turns = Turns(clock, uploads_are_predictable)
+        self.playout = Playout(clock, router, self.stages, self.turns)
+        self.can_copy_others = uploads_are_predictable and not clock.slot_ns
         self.comparisons: i64 = 0
         self.probe: PartState | None = None  # stands for the part of every plan that has one
         self.delay_s = 0.0  # with the mean number of attempts
@@ -50,6 +58,7 @@ class LookAhead(State):
         self.server_j = 0.0
         self.may_be_lost = False
         self.ends_on_server = False  # its last stage is on another node's processor
+        self.crosses_wire = False  # one with a rate, so that it can be held up there
         self.last_from_s = 0.0  # when that stage is reached
 
     def compare(self, is_comparing: bool) -> None:
@@ -60,12 +69,14 @@ class LookAhead(State):
     def foresee(self, task: TaskState, plan: CheckedPlan) -> None:
         # The estimate of a single subtask leaves out the rest of its own task too.
         with_others = self.can_copy_others and not plan.is_addition
+        replaced = self.turns.replaced = None if task.first is None or plan.is_addition else task
         if plan.has_one_part():
             part = self.probe_of(task, plan)
-            is_sure = (
-                self._change_server(part) if self._only_server_differs(part) else self.add_up(part)
-            )
-            if with_others and not is_sure:
+            if self._only_server_differs(part):
+                is_exact = self._change_server(part)
+            else:
+                is_exact = self.sum_part(part, replaced)
+            if with_others and (not is_exact or self._meets_unannounced(task)):
                 self._play([part], True)
             return
         parts = plan.parts(task)
@@ -74,8 +85,8 @@ class LookAhead(State):
             self.stages.size = 0
             for each in chain:
                 self.stages.add_part(each)
-            self._add_up()
-        if not chain or (with_others and self._meets_others()):
+            self._sum_stages()
+        if not chain or (with_others and (self._meets_others() or self._meets_unannounced(task))):
             self._play(parts, with_others)
 
     def probe_of(self, task: TaskState, plan: CheckedPlan) -> PartState:
@@ -84,11 +95,12 @@ class LookAhead(State):
         probe.assign(task, plan.routes[0])
         return probe
 
-    def add_up(self, part: PartState) -> bool:
-        """Foresee one part by its stages' turns. Return whether nothing had to be guessed."""
+    def sum_part(self, part: PartState, replaced: TaskState | None) -> bool:
+        """Foresee one part, without the present parts of a task. Return whether it is exact."""
+        self.turns.replaced = None if replaced is None or replaced.first is None else replaced
         self.stages.size = 0
         self.stages.add_part(part)
-        return self._add_up()
+        return self._sum_stages()
 
     def chance_within(self, time_s: float) -> float:
         """Return the chance that no stage is lost for good, and that its retries end by a time."""
@@ -122,11 +134,11 @@ class LookAhead(State):
         self.turns.find(resource, stage, arrives_s)
         return step_end_s(self.clock, max(arrives_s, stage.turn_s), stage.length_s * stage.slowdown)
 
-    def _add_up(self) -> bool:
+    def _sum_stages(self) -> bool:
+        """Add the listed stages up, each after its turn. Return whether it is exact."""
         stages, turns, time_s = self.stages, self.turns, 0.0
         self._reset()
         turns.has_guessed = False
-        crosses_wire = False
         index: i64 = 0
         while index < stages.size:
             stage = stages.kept[index]
@@ -141,20 +153,30 @@ class LookAhead(State):
                     and stage.part.route.host is not None
                 )
                 if self.has_backhaul and isinstance(resource, Wire) and stage.length_s > 0.0:
-                    crosses_wire = True
+                    self.crosses_wire = True
                 if resource.kind.of_device:
                     self.active_s = time_s
             elif not stage.fetch_stages:
                 time_s = step_end_s(self.clock, time_s, stage.length_s)
+            elif self._has_fetched(stage, index - 1):
+                index += stage.fetch_stages
             elif joins_fetch(stage, time_s):
                 time_s, index = max(time_s, stage.ready_s), index + stage.fetch_stages
         self.delay_s = time_s
         # A wire knows nothing of the parts that are about to reach it.
-        return not (turns.has_guessed or (crosses_wire and self._meets_others()))
+        return not (turns.has_guessed or (self.crosses_wire and self._meets_others()))
+
+    def _has_fetched(self, stage: StageState, before: i64) -> bool:
+        """Say whether an earlier stage has left the service in the cache that this one asks."""
+        for index in range(before):
+            earlier = self.stages.kept[index]
+            if earlier.is_kept and earlier.part.host() is stage.part.host():
+                return True
+        return False
 
     def _reset(self) -> None:
         self.active_s = self.energy_j = self.server_j = self.retries_s = 0.0
-        self.may_be_lost = self.ends_on_server = False
+        self.may_be_lost = self.ends_on_server = self.crosses_wire = False
 
     def _count(self, resource: Resource, stage: StageState) -> None:
         if resource.kind.of_device:
@@ -171,6 +193,39 @@ class LookAhead(State):
             if resource is not None and resource.others():
                 return True
         return False
+
+    def _meets_unannounced(self, task: TaskState) -> bool:
+        """Say whether one of a few other tasks will come to a resource of the listed stages.
+
+        Only a server is told of the parts that are sent to it, and only once they set out.
+        """
+        other = self.playout.first_of_few()
+        while other is not None:
+            if other is not task and self._may_come(other, task) and self._will_come(other):
+                return True
+            other = cast("TaskState | None", other.after)
+        return False
+
+    def _may_come(self, other: TaskState, task: TaskState) -> bool:
+        """Rule most tasks out without listing their stages."""
+        if other.open_parts > MOST_PARTS_OF_FEW:  # it would not be copied
+            return False
+        if other.graph is not None or other.download_bits > 0.0 or self.crosses_wire:
+            return True
+        return other.node is task.node and (other.result_bits > 0.0 or other.flow.kind.to_station)
+
+    def _will_come(self, other: TaskState) -> bool:
+        stages = self.stages
+        own_stages, comparison, stages.comparison = stages.size, stages.comparison, 0
+        for part in parts_left(other):
+            add_stages_left(stages, part)
+        will_come = False
+        for index in range(own_stages, stages.size):
+            resource = stages.kept[index].resource
+            for own in range(own_stages if resource is not None else i64(0)):
+                will_come = will_come or stages.kept[own].resource is resource
+        stages.size, stages.comparison = own_stages, comparison
+        return will_come
 
     def _play(self, parts: list[PartState], with_others: bool) -> None:
         playout, stages = self.playout, self.stages

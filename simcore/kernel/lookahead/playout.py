@@ -17,16 +17,17 @@ from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.route import Steps
 from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import Follower, TaskState
-from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.core.tracer import Tracer
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, DEADLINE, Clock, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.lookahead.stand_ins import Served, StandIns
-from edgelark.simcore.kernel.lookahead.turns import Turns
+from edgelark.simcore.kernel.lookahead.turns import Turns, is_ready
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.vocabulary import DROPPED, UNFINISHED
 
 MOST_OTHER_PARTS: Final = 32  # that are copied; more count as a wait at each resource
+_FEW_TASKS: Final = 8  # under way in the whole run; so many are all copied, wherever they are
+MOST_PARTS_OF_FEW: Final = 128  # so that those can be graphs of some size
 
 # The order in which copies set out, so that each finds the place that its original has:
 _RUNS: Final = 0
@@ -37,16 +38,18 @@ _IS_NEW: Final = 3
 
 @final
 class Playout(Follower):
-    def __init__(self, clock: Clock, log: TaskLog, stages: Stages, turns: Turns) -> None:
+    def __init__(self, clock: Clock, router: Router, stages: Stages, turns: Turns) -> None:
         self.real_clock = clock
         self.clock = Clock(NEVER - 1, NEVER)
         self.clock.slot_ns = clock.slot_ns
-        self.router = Router(self.clock, Tracer(), log)  # copies are not counted, so not logged
+        self.live = router.live
+        self.router = Router(self.clock, Tracer(), router.log)  # copies are not counted or logged
         self.stand_ins = StandIns(Context(self.clock, self.router.trace, self.router))
         self.stages = stages
         self.turns = turns
         self.has_others = False  # whether other tasks are copied too
-        self.fetches: dict[tuple[str, int], list[PartState] | None] = {}  # who waits; None if kept
+        # By station and service, the copies that wait for a fetch; None once it is in the cache.
+        self.fetches: dict[tuple[str, int], list[PartState] | None] = {}
         self.own: TaskState | None = None  # the copy of the task that is foreseen
         self.end_s = self.active_s = self.energy_j = 0.0
 
@@ -64,7 +67,7 @@ class Playout(Follower):
         own_stages, tasks = stages.size, [own]
         for index in range(own_stages if is_lucky else i64(0)):
             stages.kept[index].length_s -= stages.kept[index].retries_s
-        others = _others(stages, own_stages) if with_others else None
+        others = self._others(parts[0].task, own_stages) if with_others else None
         self.has_others = others is not None
         for task, its_parts in (others or {}).items():
             tasks.append(self._copy_of(task))
@@ -86,6 +89,19 @@ class Playout(Follower):
     def now_s(self) -> float:
         return to_s(self.clock.now_ns - self.real_clock.now_ns)
 
+    def first_of_few(self) -> TaskState | None:
+        """Return the first of the run's tasks under way, if they are few."""
+        return self.live.first if 1 < self.live.size <= _FEW_TASKS else None
+
+    def _others(self, own: TaskState, own_stages: i64) -> dict[TaskState, list[PartState]] | None:
+        """Return the other tasks to copy: all if they are few, or else those that are met."""
+        resources = [self.stages.kept[index].resource for index in range(own_stages)]
+        if self.first_of_few() is not None:
+            everyone = _tasks_met(own, list(resources), self.live.members(), MOST_PARTS_OF_FEW)
+            if everyone is not None:
+                return everyone
+        return _tasks_met(own, resources, [], MOST_OTHER_PARTS)
+
     def _copy_of(self, task: TaskState) -> TaskState:
         """It has all that a queue's order may look at."""
         copy = TaskState(task.flow, task.node, task.size_bits, task.cycles, math.inf)
@@ -103,12 +119,15 @@ class Playout(Follower):
         keyed: list[tuple[int, int, int, PartState]] = []
         for part in parts:
             first, place = self.stages.size, _IS_NEW if are_new else _IS_BETWEEN
-            if are_new or part.awaited or part.awaits_turn:
+            if are_new:
                 self.stages.add_part(part)
             else:
-                self.stages.add_rest(part)
-                if part.resource is not None:
-                    place = _RUNS if part.place < 0 or part.resource.is_shared else _WAITS
+                add_stages_left(self.stages, part)
+            resource = part.resource
+            if resource is not None:
+                # Where parts share or preempt, the order of entry alone decides who runs.
+                by_entry = resource.is_shared or resource.discipline.preemptive
+                place = _RUNS if by_entry or part.place < 0 else _WAITS
             replay = Replay(self, first, self.stages.size)
             copy = copies[part] = PartState(task, part.index, part.route, Steps([replay]))
             keyed.append((place, part.entry if place < _IS_BETWEEN else 0, self._number(), copy))
@@ -131,32 +150,46 @@ class Playout(Follower):
             self.clock.step()
 
 
-def _others(stages: Stages, own_stages: i64) -> dict[TaskState, list[PartState]] | None:
-    """Return the other tasks at some stages' resources, and those that hold these up in turn.
+def _tasks_met(
+    own: TaskState, resources: list[Resource | None], tasks: list[TaskState], most: i64
+) -> dict[TaskState, list[PartState]] | None:
+    """Return some tasks, those at some resources, and those that hold all these up in turn.
 
-    Each comes with the parts that it has left. If they are too many, return None.
+    Each comes with the parts that it has left. If those are over `most`, return None. The `own`
+    task is left out, since the plan that is foreseen would replace its parts.
     """
     found: dict[TaskState, list[PartState]] = {}
     count = 0
-    resources = [stages.kept[index].resource for index in range(own_stages)]
     seen: set[Resource] = set()
-    for resource in resources:  # which grows meanwhile
-        if resource is None or resource in seen:
-            continue
-        seen.add(resource)
-        if resource.others() > MOST_OTHER_PARTS or not resource.on:
-            return None
-        for part in resource.parts_here_or_coming():
-            task = part.task
-            if task not in found:
+    while tasks or resources:
+        if tasks:
+            task = tasks.pop(0)
+            if task is not own and task not in found and task.first is not None:
                 count += task.open_parts
-                if count > MOST_OTHER_PARTS:
+                if count > most:
                     return None
-                placed = task.unended_parts()
-                later = [f for each in placed for f in each.followers or [] if f.is_transfer]
-                found[task] = placed + later
-                resources += [each.resource for each in placed]
+                found[task] = parts_left(task)
+                resources += [part.resource for part in found[task]]
+            continue
+        resource = resources.pop(0)
+        if resource is not None and resource not in seen:
+            seen.add(resource)
+            if resource.others() > most or not resource.on:
+                return None
+            tasks = [part.task for part in resource.parts_here_or_coming()]
     return found
+
+
+def parts_left(task: TaskState) -> list[PartState]:
+    placed = task.unended_parts()
+    return placed + [f for each in placed for f in each.followers or [] if f.is_transfer]
+
+
+def add_stages_left(stages: Stages, part: PartState) -> None:
+    if is_ready(part):
+        stages.add_rest(part)
+    else:
+        stages.add_part(part)
 
 
 @final
@@ -167,7 +200,7 @@ class Replay(Served):
         self.playout = playout
         self.at = first
         self.stop = stop
-        self.has_turn = False  # it has waited for all that is not copied
+        self.has_turn = False  # at its present stage, it has waited for the parts without copies
         self.fetch: StageState | None = None  # that it carries out, for all who need the service
         self.fetch_stop: i64 = -1
 
@@ -211,7 +244,7 @@ class Replay(Served):
                 self.has_turn = True
                 return True
         self.has_turn = False
-        hidden_parts = i64(0) if playout.has_others else resource.sharers(stage.part)
+        hidden_parts = i64(0) if playout.has_others else playout.turns.sharers(resource, stage)
         playout.stand_ins.of(resource, hidden_parts).enter(part, stage.amount)
         return True
 

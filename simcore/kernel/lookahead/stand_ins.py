@@ -14,7 +14,8 @@ from edgelark.simcore.kernel.core.slots import SLOT_END
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.state import State
 
-_MOST_DIVIDED: Final = 64  # parts on one radio at once; more take as long in all if they wait
+# Parts on one radio at once. Beyond this they queue, which leaves the total time the same.
+_MOST_DIVIDED: Final = 64
 
 
 class Served(Step):

@@ -14,6 +14,7 @@ from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.core.stage import StageState
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
@@ -29,16 +30,22 @@ from edgelark.simcore.state import State
 MOST_PLAYED: Final = 32  # the time to play a queue grows with the square of its length
 _MOST_RANKED: Final = 256  # of a longer queue, a sample of this size is ranked
 _NS_PER_S: Final = 1e9
+_LATEST_NS: Final = 1e15  # later arrivals count as this, so that a number of entry fits in 64 bits
 
 
 @final
 class Turns(State):
-    def __init__(self, clock: Clock, knows_arrivals: bool) -> None:
-        """It `knows_arrivals` unless fading or sharing leaves other uploads' ends in doubt."""
+    def __init__(self, clock: Clock, uploads_are_predictable: bool) -> None:
         self.clock = clock
-        self.knows_arrivals = knows_arrivals
+        self.uploads_are_predictable = uploads_are_predictable
+        self.has_graphs = False  # without any, no part waits for another
         self.queue = ExpectedQueue(clock)
-        self.has_guessed = False  # when some other part will arrive
+        self.has_guessed = False  # when some other part will arrive, or how it will rank
+        self.replaced: TaskState | None = None  # the plan would take this task's parts away
+        # Of the parts that a resource counts, those that are not in the way now:
+        self.absent_parts = 0.0
+        self.replaced_s = 0.0  # the service of those that the plan would take away
+        self.unready_s = 0.0  # and that of subtasks which wait for others
 
     def find(self, resource: Resource, stage: StageState, arrives_s: float) -> None:
         """Set a stage's `turn_s` and `slowdown`."""
@@ -47,19 +54,62 @@ class Turns(State):
         if resource.has_room_beside(others) or arrives_s + stage.length_s == math.inf:
             return
         has_inbound = others > resource.running.size + resource.waiting_parts
-        if others > MOST_PLAYED or (has_inbound and not self.knows_arrivals):
-            self._behind_backlog(resource, stage, others)
+        self._count_absent(resource, stage)
+        if self.unready_s > 0.0 and others <= MOST_PLAYED:
+            self.has_guessed = True
+        is_in_doubt = self.unready_s > 0.0 or (has_inbound and not self.uploads_are_predictable)
+        if others > MOST_PLAYED or is_in_doubt:
+            self._behind_backlog(resource, stage, float(others) - self.absent_parts, arrives_s)
         else:
             self._played(resource, stage, arrives_s)
 
-    def _behind_backlog(self, resource: Resource, stage: StageState, others: i64) -> None:
+    def sharers(self, resource: Resource, stage: StageState) -> i64:
+        """Return with how many parts a stage would share its cores."""
+        if not resource.is_shared:
+            return 0
+        self._count_absent(resource, stage)
+        return min(resource.sharers(stage.part), resource.others() - i64(self.absent_parts))
+
+    def _count_absent(self, resource: Resource, stage: StageState) -> None:
+        self.absent_parts = self.replaced_s = self.unready_s = 0.0
+        replaced = self.replaced
+        if replaced is not None:
+            for part in replaced.unended_parts():
+                is_coming = part.is_inbound() and part.processor() is resource
+                if is_coming or part.resource is resource:
+                    amount = part.cycles if is_coming else resource.remaining(part)
+                    self.absent_parts += 1.0
+                    self.replaced_s += resource.length_s(part, amount, stage)
+        if self.has_graphs and isinstance(resource, Processor):
+            inbound = resource.inbound
+            sampled = min(len(inbound), _MOST_RANKED)
+            for number in range(sampled):
+                part = inbound[number * len(inbound) // sampled]
+                if not is_ready(part) and part.task is not replaced:
+                    weight = float(len(inbound)) / float(sampled)
+                    self.absent_parts += weight
+                    self.unready_s += weight * resource.length_s(part, part.cycles, stage)
+
+    def _behind_backlog(
+        self, resource: Resource, stage: StageState, ahead: float, arrives_s: float
+    ) -> None:
         stage.slowdown = resource.slowdown(stage.part)
         wait_s, order = resource.backlog_s(stage), resource.discipline.order
-        if order.reorders and not resource.is_shared:
+        spared_s = self.replaced_s + self.unready_s
+        if resource.is_shared:
+            stage.slowdown = min(stage.slowdown, max((ahead + 1.0) / resource.units, 1.0))
+            stage.turn_s += wait_s
+            return
+        if order.reorders:
             rank = order.rank_with(stage.part, resource, stage.amount, NEVER)
-            parts, overtaken_s = _overtaken(resource, stage, rank)
-            has_room = float(others) - parts < resource.units
-            wait_s = 0.0 if has_room else max(wait_s - overtaken_s / resource.units, 0.0)
+            parts, overtaken_s = _overtaken(resource, stage, rank, self.replaced)
+            ahead, spared_s = ahead - parts, spared_s + overtaken_s
+        if ahead < resource.units:
+            return
+        if wait_s < math.inf:
+            # Until the part arrives, subtasks that become ready refill the queue as it is served.
+            refilled_s = min(arrives_s, self.unready_s / resource.units)
+            wait_s = max(wait_s - spared_s / resource.units, 0.0) + refilled_s
         stage.turn_s += wait_s
 
     def _played(self, resource: Resource, stage: StageState, arrives_s: float) -> None:
@@ -70,6 +120,7 @@ class Turns(State):
         self._let_come(own, resource, stage.part, stage.amount, arrives_s)
         own.drops_ns, length_ns = math.inf, own.left_ns
         queue.play()
+        self.has_guessed = self.has_guessed or queue.has_guessed
         if queue.end_ns == math.inf:
             stage.turn_s = math.inf
             return
@@ -81,16 +132,17 @@ class Turns(State):
     def _add_others(self, resource: Resource, stage: StageState) -> None:
         order, part = resource.discipline.order, resource.running.first
         while part is not None:
-            left = resource.remaining(part)
-            entry = self._add(RUNNING, resource, part, resource.length_s(part, left, stage))
-            if resource.discipline.preemptive:
-                entry.rank = order.rank_with(part, resource, left, part.entry)
+            if part.task is not self.replaced:
+                left = resource.remaining(part)
+                entry = self._add(RUNNING, resource, part, resource.length_s(part, left, stage))
+                if resource.discipline.preemptive:
+                    entry.rank = order.rank_with(part, resource, left, part.entry)
             part = cast("PartState | None", part.after)
         if resource.waiting is not None:
             self._add_waiting(resource, resource.waiting.heap, stage)
         if isinstance(resource, Processor):
             for coming in resource.inbound:
-                if coming.cycles > 0.0:
+                if coming.cycles > 0.0 and coming.task is not self.replaced:
                     length_s = resource.length_s(coming, coming.cycles, stage)
                     entry = self._add(COMING, resource, coming, length_s)
                     self._let_come(entry, resource, coming, coming.cycles, self._arrives_s(coming))
@@ -98,17 +150,20 @@ class Turns(State):
     def _add_waiting(self, resource: Resource, parts: vec[PartState], stage: StageState) -> None:
         """Where none can be overtaken, turned away or dropped, they all take one entry."""
         discipline, total_ns = resource.discipline, 0.0
-        is_one = resource.units == 1.0 and discipline.waiting_places == math.inf
-        is_one = is_one and not (discipline.order.reorders or resource.is_shared or resource.slots)
+        can_merge = resource.units == 1.0 and discipline.waiting_places == math.inf
+        can_merge = can_merge and self.replaced is None
+        can_merge = can_merge and not (
+            discipline.order.reorders or resource.is_shared or resource.slots
+        )
         for part in parts:
-            is_one = is_one and not part.task.flow.kind.drops_late
+            can_merge = can_merge and not part.task.flow.kind.drops_late
         for part in parts:
             length_s = resource.length_s(part, part.left, stage)
-            if is_one:
+            if can_merge:
                 total_ns += _length_ns(length_s)
-            else:
+            elif part.task is not self.replaced:
                 self._add(WAITING, resource, part, length_s).rank = part.rank
-        if is_one and len(parts):
+        if can_merge and len(parts):
             self._add(WAITING, resource, parts[0], 0.0).left_ns = total_ns
 
     def _add(self, state: i64, resource: Resource, part: PartState, length_s: float) -> Entry:
@@ -127,17 +182,24 @@ class Turns(State):
         entry.rank = self._rank(resource, part, amount, entry.arrives_ns)
 
     def _rank(self, resource: Resource, part: PartState, amount: float, arrives_ns: float) -> float:
-        """Rank a part that is yet to enter. Its number of entry need only rise with its arrival."""
-        entry = resource.entries + self.queue.size + MOST_PLAYED * i64(min(arrives_ns, 1e15)) + 1
-        return resource.discipline.order.rank_with(part, resource, amount, entry)
+        """Rank a part that is yet to enter. Its number of entry need only rise with its arrival.
+
+        Each nanosecond has `MOST_PLAYED` numbers, one for each part that could arrive in it.
+        """
+        entry = resource.entries + 1 + MOST_PLAYED * i64(min(arrives_ns, _LATEST_NS))
+        return resource.discipline.order.rank_with(part, resource, amount, entry + self.queue.size)
 
     def _arrives_s(self, part: PartState) -> float:
         """One whose arrival is unknown is taken to be there now."""
-        left_s = math.nan if part.awaited else part.steps.steps[part.step].left_s(part)
+        left_s = part.steps.steps[part.step].left_s(part)
         if math.isnan(left_s):
             self.has_guessed = True
             return 0.0
         return left_s
+
+
+def is_ready(part: PartState) -> bool:
+    return not (part.awaited or part.awaits_turn)
 
 
 def _length_ns(length_s: float) -> float:
@@ -145,7 +207,9 @@ def _length_ns(length_s: float) -> float:
     return math.inf if length_ns == NEVER else float(length_ns)
 
 
-def _overtaken(resource: Resource, stage: StageState, rank: float) -> tuple[float, float]:
+def _overtaken(
+    resource: Resource, stage: StageState, rank: float, replaced: TaskState | None
+) -> tuple[float, float]:
     """Return how many parts one of some rank would overtake, and their seconds of service."""
     order, parts, total_s = resource.discipline.order, 0.0, 0.0
     if resource.waiting is not None:
@@ -153,20 +217,25 @@ def _overtaken(resource: Resource, stage: StageState, rank: float) -> tuple[floa
         sampled = min(len(heap), _MOST_RANKED)
         for number in range(sampled):
             part, weight = heap[number * len(heap) // sampled], float(len(heap)) / float(sampled)
-            if part.rank > rank:
+            if part.rank > rank and part.task is not replaced:
                 parts += weight
                 total_s += weight * resource.length_s(part, part.left, stage)
     if isinstance(resource, Processor):
         inbound = resource.inbound
         for number in range(min(len(inbound), _MOST_RANKED)):
             part = inbound[number]
+            if part.task is replaced or not is_ready(part):
+                continue
             if order.rank_with(part, resource, part.cycles, resource.entries + 1) > rank:
                 parts += 1.0
                 total_s += resource.length_s(part, part.cycles, stage)
     if resource.discipline.preemptive:
         for part in resource.running.members():
             left = resource.remaining(part)
-            if order.rank_with(part, resource, left, part.entry) > rank:
+            if (
+                part.task is not replaced
+                and order.rank_with(part, resource, left, part.entry) > rank
+            ):
                 parts += 1.0
                 total_s += resource.length_s(part, left, stage)
     return parts, total_s

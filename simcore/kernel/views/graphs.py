@@ -62,7 +62,7 @@ def foresee_transfer(
     if amount and first.host is None and checker.parts.why_mute(state.node):
         return math.inf, 0.0
     ahead.compare(False)
-    ahead.add_up(transfer)
+    ahead.sum_part(transfer, None)
     return ahead.delay_s, ahead.energy_j
 
 

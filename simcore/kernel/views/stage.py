@@ -124,7 +124,7 @@ def stages_of(look_ahead: LookAhead, task: TaskState, plan: CheckedPlan) -> list
     if supply is not None and not supply.on:
         listed.append(Stage("off", task.node.name, 0.0, supply.delay_s(0.0, 0.0)))
     look_ahead.compare(False)
-    look_ahead.add_up(look_ahead.probe_of(task, plan))
+    look_ahead.sum_part(look_ahead.probe_of(task, plan), task)
     stages = look_ahead.stages
     index: i64 = 0
     while index < stages.size:
