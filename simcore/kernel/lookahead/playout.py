@@ -21,7 +21,7 @@ from edgelark.simcore.kernel.core.tracer import Tracer
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, DEADLINE, Clock, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.lookahead.stand_ins import Served, StandIns
-from edgelark.simcore.kernel.lookahead.turns import Turns, is_ready
+from edgelark.simcore.kernel.lookahead.turns import Turns
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.vocabulary import DROPPED, UNFINISHED
 
@@ -186,10 +186,10 @@ def parts_left(task: TaskState) -> list[PartState]:
 
 
 def add_stages_left(stages: Stages, part: PartState) -> None:
-    if is_ready(part):
-        stages.add_rest(part)
-    else:
+    if part.awaited or part.awaits_turn:
         stages.add_part(part)
+    else:
+        stages.add_rest(part)
 
 
 @final

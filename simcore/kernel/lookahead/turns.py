@@ -85,7 +85,7 @@ class Turns(State):
             sampled = min(len(inbound), _MOST_RANKED)
             for number in range(sampled):
                 part = inbound[number * len(inbound) // sampled]
-                if not is_ready(part) and part.task is not replaced:
+                if not _is_ready(part) and part.task is not replaced:
                     weight = float(len(inbound)) / float(sampled)
                     self.absent_parts += weight
                     self.unready_s += weight * resource.length_s(part, part.cycles, stage)
@@ -191,15 +191,17 @@ class Turns(State):
 
     def _arrives_s(self, part: PartState) -> float:
         """One whose arrival is unknown is taken to be there now."""
-        left_s = part.steps.steps[part.step].left_s(part)
+        left_s = math.nan if part.awaited else part.steps.steps[part.step].left_s(part)
         if math.isnan(left_s):
             self.has_guessed = True
             return 0.0
         return left_s
 
 
-def is_ready(part: PartState) -> bool:
-    return not (part.awaited or part.awaits_turn)
+def _is_ready(part: PartState) -> bool:
+    """Say whether an inbound part waits for no other subtask, though maybe for its data."""
+    graph = part.task.graph
+    return graph is None or not (part.awaits_turn or graph.subtasks[part.index].predecessors_left)
 
 
 def _length_ns(length_s: float) -> float:
@@ -224,7 +226,7 @@ def _overtaken(
         inbound = resource.inbound
         for number in range(min(len(inbound), _MOST_RANKED)):
             part = inbound[number]
-            if part.task is replaced or not is_ready(part):
+            if part.task is replaced or not _is_ready(part):
                 continue
             if order.rank_with(part, resource, part.cycles, resource.entries + 1) > rank:
                 parts += 1.0

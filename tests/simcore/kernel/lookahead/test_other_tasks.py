@@ -155,3 +155,21 @@ def test_estimates_do_not_change_an_order_that_has_state(order, plan):
     scenario = alone(tasks(0, 0.1, 0.2, 0.3, 0.4, work_s=[1]), CPU | {"queue": {"order": order}})
     asked, unasked = edgelark.run(scenario, Asks(plan)), edgelark.run(scenario, Script(plan))
     assert column(asked, "end_s") == column(unasked, "end_s")
+
+
+def test_a_subtask_sees_another_whose_data_is_on_its_way():
+    class AsksWhenReady(Agent):
+        def on_task(self, task, view):
+            self.task = task
+            return {}
+
+        def on_ready(self, subtask, view):
+            self.estimate = view.estimate(subtask, SERVING)
+            return SERVING
+
+    # The first is on the server from 1 ms to 5.001 s.
+    first = tasks(0, subtasks={"a": {"cycles": 5e9, "input": "1 kbit"}})
+    last = tasks(0.0005, subtasks={"a": {"cycles": 1e9, "input": "1 kbit"}})
+    edgelark.run(with_server(cell(a=device(first), b=device(last))), agent := AsksWhenReady())
+    assert agent.task.latency_s == near(5.001 + 1 - 0.0005)
+    assert agent.estimate.delay_s == pytest.approx(agent.task.latency_s, abs=0.001)
