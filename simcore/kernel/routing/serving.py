@@ -29,7 +29,7 @@ class Serving(State):
     ) -> None:
         self.router = router
         self.servers = {station.name: station for station in stations if station.processor}
-        # A part that is placed before `serving` is bound is spread over no more cores than this has.
+        # A part placed before `serving` is bound is spread over no more cores than this has.
         servers = [cast(Processor, station.processor) for station in self.servers.values()]
         self.least_server = min(servers, key=_cores_per_part, default=None)
         self.stations = stations
