@@ -80,7 +80,8 @@ class Turns(State):
                     amount = part.cycles if is_coming else resource.remaining(part)
                     self.absent_parts += 1.0
                     self.replaced_s += resource.length_s(part, amount, stage)
-        if self.has_graphs and isinstance(resource, Processor):
+        # A later subtask will find those of earlier graphs ready, and so ahead of it.
+        if self.has_graphs and isinstance(resource, Processor) and _comes_first(stage.part):
             inbound = resource.inbound
             sampled = min(len(inbound), _MOST_RANKED)
             for number in range(sampled):
@@ -204,6 +205,12 @@ def _is_ready(part: PartState) -> bool:
     return graph is None or not (part.awaits_turn or graph.subtasks[part.index].predecessors_left)
 
 
+def _comes_first(part: PartState) -> bool:
+    """Say whether a part is a plain task's, or a subtask without predecessors."""
+    graph = part.task.graph
+    return graph is None or not graph.shape.listed[part.index].edges_in
+
+
 def _length_ns(length_s: float) -> float:
     length_ns = duration_ns(length_s)
     return math.inf if length_ns == NEVER else float(length_ns)
@@ -223,10 +230,10 @@ def _overtaken(
                 parts += weight
                 total_s += weight * resource.length_s(part, part.left, stage)
     if isinstance(resource, Processor):
-        inbound = resource.inbound
+        inbound, counts_unready = resource.inbound, not _comes_first(stage.part)
         for number in range(min(len(inbound), _MOST_RANKED)):
             part = inbound[number]
-            if part.task is replaced or not _is_ready(part):
+            if part.task is replaced or not (_is_ready(part) or counts_unready):
                 continue
             if order.rank_with(part, resource, part.cycles, resource.entries + 1) > rank:
                 parts += 1.0
