@@ -51,6 +51,7 @@ nav:
       - channels.md
       - energy.md
       - dynamics.md
+      - links.md
   - Reference:
       - scenarios.md
       - keys.md

@@ -21,9 +21,10 @@ class Part(NamedTuple):
     """Where and how a share of a task runs. What is left out takes the node's setting.
 
     Args:
-        target: "local", "serving", "cloud" or a station's name.
+        target: "local", "serving", "cloud", or the name of a station or a device that serves.
         share: Its share of the task's bits, cycles and result. Shares add up to 1.
-        via: The station that receives the upload; by default, the serving one.
+        via: The station that receives the upload; by default, the serving one. Or a list of
+            devices that relay it, which may end in a station.
         power_w: The power of the upload, under `ofdma`.
         subcarriers: How many the upload asks for, under `ofdma`.
         frequency_hz: The clock of the core that runs it.
@@ -32,7 +33,7 @@ class Part(NamedTuple):
 
     target: str
     share: float = 1.0
-    via: str | None = None
+    via: str | Sequence[str] | None = None
     power_w: float | None = None
     subcarriers: int | None = None
     frequency_hz: float | None = None

@@ -8,6 +8,7 @@ from edgelark.simcore.api import (
     Part,
     nearest,
 )
+from edgelark.simcore.scenario.channel_checks import device_names
 from edgelark.simcore.scenario.nodes import DeviceGroup, Processor
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
@@ -18,12 +19,14 @@ from edgelark.simcore.scenario.workload import Flow
 def part_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[str, str]]:
     """Yield each key of the part that fails for the group `name`, with its problem."""
     group, stations = scenario.devices[name], scenario.station_names()
-    targets = ["local", "serving", "cloud", *stations]
+    targets = ["local", "serving", "cloud", *stations, *scenario.serving_names()]
     if part.target not in targets:
         yield "target", f'is "{part.target}", which is unknown. {nearest(part.target, targets)}'
         return
-    if part.via is not None and part.via not in stations:
-        yield "via", f'is "{part.via}", which is no station. {nearest(part.via, stations)}'
+    ways = stations + (device_names(scenario) if scenario.direct and part.via else [])
+    for via in [part.via] if isinstance(part.via, str) else part.via or ():
+        if via not in ways:
+            yield "via", f'is "{via}", which is no station or relay. {nearest(via, ways)}'
     processors = _processors(part.target, scenario, group)
     placed = [flow for flow in group.tasks if not _is_pinned(flow)]
     if (
@@ -55,11 +58,17 @@ def _processors(target: str, scenario: Scenario, group: DeviceGroup) -> list[Pro
         return [scenario.cloud]
     if target == "serving":
         return [s.server or scenario.cloud for s in scenario.stations.values()] or [scenario.cloud]
-    return [scenario.stations[target.rpartition("-")[0]].server]
+    name = target.rpartition("-")[0]
+    return [
+        scenario.devices[name].cpu if name in scenario.devices else scenario.stations[name].server
+    ]
 
 
 def _radio_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[str, str]]:
     group, radio = scenario.devices[name], scenario.radio
+    first = part.via if isinstance(part.via, str) else (part.via or [part.target])[0]
+    if {part.target.rpartition("-")[0], first.rpartition("-")[0]} & scenario.devices.keys():
+        radio = scenario.direct_radio()
     choices = {"power": part.power_w, "subcarriers": part.subcarriers, "via": part.via}
     if part.target == "local":
         if not any(flow.has_result and flow.result.to == "station" for flow in group.tasks):

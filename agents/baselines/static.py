@@ -103,7 +103,7 @@ class PartSpec(Spec):
     shorthand = "target"
     target: str
     share: Annotated[float, Rule(units.RATIO, high=1.0, varies=False)] = 1.0
-    via: str | None = None
+    via: str | list[str] | None = None
     power: Annotated[float | None, Rule(units.POWER, positive=True, varies=False)] = None
     subcarriers: Annotated[
         int | None, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
@@ -117,7 +117,7 @@ class PartSpec(Spec):
         return Part(
             self.target,
             self.share,
-            self.via,
+            tuple(self.via) if isinstance(self.via, list) else self.via,
             self.power,
             self.subcarriers,
             self.frequency,

@@ -100,9 +100,10 @@ def _agent_faults(scenario: Scenario, to_run: bool) -> Iterator[Fault]:
         chosen = key != ("agent",) or "agent" in scenario.model_fields_set
         for name in groups if chosen or to_run else ():
             if isinstance(agent, Static) and (group := scenario.devices[name]).tasks:
-                # Alone, or each group's check would walk all the others.
+                # Alone, or each group's check would walk all the others, which only a
+                # direct link can reach.
                 alone = scenario.model_copy(update={"devices": {name: group}})
-                for inner, message in agent.faults(alone, name):
+                for inner, message in agent.faults(scenario if scenario.direct else alone, name):
                     yield Fault((*key, *inner), message if inner else f"{plugin.label} {message}")
     for index, process in enumerate(scenario.processes or ()):
         try:

@@ -132,6 +132,13 @@ EVENT_RATE = _dimension(
     _same("/ms 1/ms", 1000) | _prefixed("Hz", "kM"),
     occasional="/min /h Hz",
 )
+ANGLE = _dimension(
+    "an angle",
+    '"25 deg"',
+    "deg",
+    _same("deg degree degrees °", 1),
+    _same("rad", Fraction(180 / math.pi)),
+)
 LENGTH = _dimension(
     "a length",
     '"100 m"',

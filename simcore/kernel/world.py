@@ -6,7 +6,8 @@ from typing import Any, final
 
 from edgelark.simcore.kernel.caches.cache import ServiceCache
 from edgelark.simcore.kernel.compute.processor import Processor
-from edgelark.simcore.kernel.core.node import Node, Positions
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.tally import Tally
 from edgelark.simcore.kernel.lookahead.estimates import Estimator
@@ -16,6 +17,7 @@ from edgelark.simcore.kernel.mobility.movement import Movement
 from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.plans.choices import Choices
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.routing.neighbours import Neighbours
 from edgelark.simcore.kernel.routing.network import Network
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.kernel.workload.flow import Flow
@@ -52,10 +54,14 @@ class World(State):
         self.backhaul = network.backhaul
         self.weights = weights
         self.choices = Choices(scenario.choices or CHOICES)
-        fades = self.band is not None and self.band.channel.fading is not None
+        self.neighbours: Neighbours | None = plans.parts.neighbours
+        own_band = None if self.neighbours is None else self.neighbours.own_band
+        self.bands = [band for band in (self.band, own_band) if band is not None]
+        fades = any(band.channel.fading is not None for band in self.bands)
         shares_rate = self.band is None and any(
             s.uplink.is_divided() for s in self.stations.values()
         )
+        shares_rate = shares_rate or (scenario.direct and scenario.direct.model == "shared") is True
         self.look_ahead = LookAhead(
             self.clock, router, not (fades or shares_rate), self.backhaul is not None
         )

@@ -48,7 +48,7 @@ def live_state(world: World) -> State:
         down=frozenset(name for name, station in world.stations.items() if not station.up),
         serving={d.name: d.station.name for d in devices if d.attachment.changed and d.station},
         position_m={
-            name: world.positions.of(node)
+            name: world.positions.of(node.row)
             for movement in world.movements.values()
             for name, node in movement.traced.items()
         },

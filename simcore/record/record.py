@@ -117,7 +117,7 @@ class Record:
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def _warnings(self) -> Iterator[str]:
-        if band := self.world.band:
+        for band in self.world.bands:
             yield from band.channel.warnings
         if count := sum(tally.stuck for tally in self.world.tallies):
             yield (

@@ -86,6 +86,7 @@ class TaskTable:
                 whole["target"], texts(self.world.router.log.targets), zero_is_null=True
             ),
             "energy_j": required(real["energy_j"]),
+            "others_j": required(real["others_j"]),
             "latency_s": numbers(
                 (end_ns - whole["arrival_ns"]) / 1e9, (status == ON_TIME) | (status == LATE)
             ),

@@ -8,6 +8,7 @@ from edgelark.simcore.errors import Fault, nearest
 from edgelark.simcore.scenario.cache_checks import cache_faults
 from edgelark.simcore.scenario.channel_checks import channel_faults
 from edgelark.simcore.scenario.charging_checks import charging_faults
+from edgelark.simcore.scenario.direct_checks import direct_faults
 from edgelark.simcore.scenario.file_checks import file_faults
 from edgelark.simcore.scenario.graph_checks import graph_faults
 from edgelark.simcore.scenario.link_checks import link_faults
@@ -28,6 +29,7 @@ def scenario_faults(scenario: Scenario) -> Iterator[Fault]:
     yield from _name_faults(scenario)
     yield from _backhaul_faults(scenario)
     yield from link_faults(scenario)
+    yield from direct_faults(scenario)
     yield from graph_faults(scenario)
     yield from channel_faults(scenario)
     yield from omission_faults(scenario)
@@ -76,6 +78,9 @@ def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
                 yield Fault(("tasks", index, "download"), "comes from a station. Add a radio.")
             if flow.reports:
                 yield Fault(("tasks", index, "result"), "goes to a station. Add a radio.")
+    # The rest is about the radio that asks most of a transmitter.
+    radio = max(scenario.radios(), key=lambda each: isinstance(each, OfdmaRadio), default=None)
+    if radio is None:
         return
     least_w = span(sender.power or 0.0)[0]
     can_be_silent = least_w == 0 and (

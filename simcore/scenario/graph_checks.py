@@ -43,6 +43,9 @@ def _remote_places(scenario: Scenario) -> dict[str, str]:
             if group.server and group.size:
                 places |= dict.fromkeys([*group.members(name), *[name] * (group.size == 1)], name)
                 places.setdefault("serving", name)
+    for name, devices in scenario.devices.items():
+        if devices.serves:
+            places |= dict.fromkeys([*devices.members(name), *[name] * (devices.size == 1)], name)
     return places
 
 

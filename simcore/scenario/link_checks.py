@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from edgelark.simcore.errors import Fault
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, Radio, SharedRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault
 from edgelark.simcore.scenario.values import span
@@ -16,18 +16,24 @@ def link_faults(scenario: Scenario) -> Iterator[Fault]:
         sender, key = group.transmitter, ("devices", name, "transmitter")
         if sender.changed("efficiency") and sender.power is None:
             yield Fault((*key, "efficiency"), "has no effect without a power. Give one.")
-        if radio is None:
+        if not scenario.radios():
             for unused in filter(sender.changed, ("loss", "circuit_power")):
                 yield Fault((*key, unused), "has no effect without a radio. Add one.")
-        elif radio.collides and span(sender.links)[1] > 1:
+        elif radio and radio.collides and span(sender.links)[1] > 1:
             message = "must be 1 under aloha, or a device's attempts would destroy each other."
             yield Fault((*key, "links"), message)
-    if radio is None:
-        return
+    for name, each in (("radio", radio), ("direct", scenario.direct)):
+        if isinstance(each, FixedRadio | SharedRadio | OfdmaRadio):
+            yield from _radio_faults(scenario, name, each)
+
+
+def _radio_faults(scenario: Scenario, name: str, radio: Radio) -> Iterator[Fault]:
     if radio.loss and "probability" not in radio.loss.model_fields_set:
         own = any(group.transmitter.loss is not None for group in scenario.devices.values())
         if not (own or radio.loses_by_itself):
-            yield fault("radio.loss.probability", "is missing, and nothing else loses an attempt.")
+            yield fault(
+                f"{name}.loss.probability", "is missing, and nothing else loses an attempt."
+            )
     noma = isinstance(radio, OfdmaRadio) and radio.access and math.isinf(radio.subcarriers)
     if noma and radio.scheduler != "agent":
-        yield fault("radio.access", "has no effect, since free subcarriers never run out.")
+        yield fault(f"{name}.access", "has no effect, since free subcarriers never run out.")

@@ -269,6 +269,7 @@ class DeviceGroup(_Group):
     count: Annotated[int | None, _count(limits.DEVICES)] = None
     agent: Annotated[Plugin | None, AGENT] = None
     cpu: Processor | None = None
+    serves: bool | None = None
     transmitter: Transmitter = Transmitter.model_construct()
     receiver: Receiver | None = None
     battery: Annotated[Battery | None, BATTERY] = None

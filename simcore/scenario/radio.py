@@ -33,8 +33,28 @@ _SCHEDULERS = {
 }
 
 
-class _Radio(Spec):
+class ReachKeys(Spec):
+    """How far a radio's links go, and whether a signal takes time."""
+
     model: str
+    range: Annotated[
+        float | None, Rule(units.LENGTH, positive=True, unlimited=True, varies=False)
+    ] = None
+    min_elevation: Annotated[float | None, Rule(units.ANGLE, high=90.0, varies=False)] = None
+    propagation: Annotated[str, one_of("auto", "true", "false")] = "auto"
+
+    @property
+    def is_limited(self) -> bool:
+        return math.isfinite(self.range or math.inf) or self.min_elevation is not None
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        data = super().plain(resolved)
+        if not self.changed("propagation"):
+            data.pop("propagation", None)
+        return data
+
+
+class _Radio(ReachKeys):
     downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
     downlink: links.SharedDownlink | None = None
     scheduler: Annotated[str, one_of(*_SCHEDULERS)] = "fcfs"

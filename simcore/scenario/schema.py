@@ -16,12 +16,13 @@ from edgelark.simcore.inputs.topology import read_topology
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.backhaul import Backhaul, Edge
 from edgelark.simcore.scenario.channel import ChannelKeys
+from edgelark.simcore.scenario.direct import DIRECT, Direct, UplinkBand
 from edgelark.simcore.scenario.file_checks import file_notes, file_warnings
 from edgelark.simcore.scenario.joined import JoinedFiles
 from edgelark.simcore.scenario.nodes import AGENT, DeviceGroup, Processor, StationGroup
 from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.radio import RADIO, Radio
+from edgelark.simcore.scenario.radio import RADIO, OfdmaRadio, Radio
 from edgelark.simcore.scenario.services import Cache, Services
 from edgelark.simcore.scenario.spec import Pair, Spec, fault, one_of
 from edgelark.simcore.scenario.timeline import parse_start
@@ -74,6 +75,7 @@ class Scenario(Shown, Spec):
         float, Rule(units.NUMBER, low=1, integer=True, unlimited=True, varies=False)
     ] = 4
     radio: Annotated[Radio | None, RADIO] = None
+    direct: Annotated[Direct | None, DIRECT] = None
     services: Services | None = None
     stations: dict[str, StationGroup] = {}  # noqa: RUF012 (pydantic copies it)
     cloud: Processor | None = None
@@ -82,10 +84,24 @@ class Scenario(Shown, Spec):
     processes: list[Annotated[Plugin, AGENT]] | None = None
 
     def model_post_init(self, context: Any) -> None:
-        if self.radio:  # its default scheduler depends on the transmitters
-            vars(self)["radio"] = self.radio.scheduled_for(
-                group.transmitter for group in self.devices.values()
-            )
+        for key in "radio", "direct":  # the default scheduler depends on the transmitters
+            if isinstance(radio := getattr(self, key), OfdmaRadio):
+                vars(self)[key] = radio.scheduled_for(
+                    group.transmitter for group in self.devices.values()
+                )
+
+    def direct_radio(self) -> Radio | None:
+        """Return the radio whose keys hold between devices: `direct`, or on its band, `radio`."""
+        return self.radio if isinstance(self.direct, UplinkBand) else self.direct
+
+    def radios(self) -> list[Radio]:
+        """Return those that transmitters use: to stations, and between devices."""
+        return [each for each in (self.radio, self.direct_radio()) if each]
+
+    def serving_names(self) -> list[str]:
+        """Return the names of the devices that serve."""
+        groups = self.devices.items()
+        return [member for name, group in groups if group.serves for member in group.members(name)]
 
     def allows(self, choice: str) -> bool:
         """Say whether agents may make a choice, such as "split" or "power"."""
@@ -145,12 +161,13 @@ class Scenario(Shown, Spec):
 
     @property
     def unreliable(self) -> bool:
-        """Whether nodes move, stations fail or transfers get lost."""
+        """Whether nodes move, stations fail, transfers get lost or links have a range."""
         moves = any(g.mobility for g in (*self.stations.values(), *self.devices.values()))
         fails = any(group.outages for group in self.stations.values())
         loses = any(group.transmitter.loss for group in self.devices.values())
-        radio = self.radio
-        return moves or fails or loses or bool(radio and (radio.loss or radio.loses_by_itself))
+        loses = loses or any(radio.loss or radio.loses_by_itself for radio in self.radios())
+        ends = any(each and each.is_limited for each in (self.radio, self.direct))
+        return moves or fails or loses or ends
 
     def agent_of(self, group: str) -> Plugin:
         return self.devices[group].agent or self.agent

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from edgelark.simcore.kernel.core.positions import LONG_LINK_M
 from edgelark.simcore.scenario.energy import RfHarvester
 from edgelark.simcore.scenario.nodes import DeviceGroup, Processor, StationGroup
 from edgelark.simcore.scenario.plugins import plugins_of
@@ -91,9 +92,13 @@ class ScenarioFacts:
 
     @cached_property
     def distance_matters(self) -> bool:
-        """Whether a distance gives a gain, or chooses a station."""
-        has_gains = isinstance(self.scenario.radio, OfdmaRadio)
-        return has_gains or (self.reaches_stations and self.station_count > 1)
+        """Whether a distance gives a gain or a delay, or chooses a station or a neighbour."""
+        radio = self.scenario.radio
+        has_reach = radio and (radio.is_limited or radio.propagation == "true")
+        is_far = any(span(group.height or 0.0)[1] > LONG_LINK_M for group in self.groups)
+        if isinstance(radio, OfdmaRadio) or has_reach or is_far or self.scenario.direct:
+            return True
+        return self.reaches_stations and self.station_count > 1
 
     @cached_property
     def has_cache(self) -> bool:

@@ -106,7 +106,7 @@ def _cannot_run_on(name: str, at: Surroundings) -> bool:
     if stations := at.scenario.stations.get(name):
         return stations.server is None
     if devices := at.scenario.devices.get(name):
-        return devices is not at.group or devices.cpu is None
+        return not (devices is at.group or devices.serves) or devices.cpu is None
     return at.scenario.cloud is None
 
 
@@ -473,7 +473,8 @@ def _search(spec: Spec, key: Key, at: Surroundings) -> Iterator[tuple[Key, Row]]
     if isinstance(spec, Group):
         if not spec.size:
             return
-        own = TaskFacts(spec.tasks) if isinstance(spec, DeviceGroup) else at.tasks
+        is_alone = isinstance(spec, DeviceGroup) and not at.scenario.direct
+        own = TaskFacts(spec.tasks or []) if is_alone else at.tasks
         at = Surroundings(at.whole, spec, own)
     rows, written = _rows_by_key(type(spec)), spec.model_fields_set
     for name, value in vars(spec).items():

@@ -75,16 +75,15 @@ def check_ledger(result):
 def check_task_energy(result):
     """Every joule of computing, sending and receiving belongs to a task."""
     tasks, devices = arrays(result, "tasks"), arrays(result, "devices")
-    for name, used_j in zip(
-        devices["device"],
-        devices["compute_j"] + devices["transmit_j"] + devices["receive_j"],
-        strict=True,
-    ):
-        tasks_j = tasks["energy_j"][tasks["device"] == name].sum()
-        if result.summary["warmup_s"]:
-            assert tasks_j >= used_j - 1e-8
-        else:
-            assert tasks_j == pytest.approx(used_j, rel=1e-9, abs=1e-8)
+    used_j = devices["compute_j"] + devices["transmit_j"] + devices["receive_j"]
+    own_j = np.array([tasks["energy_j"][tasks["device"] == d].sum() for d in devices["device"]])
+    if result.scenario.get("direct"):  # a task does not say which of the others paid
+        assert result.summary["warmup_s"] or (own_j <= used_j * (1 + 1e-9) + 1e-8).all()
+        used_j, own_j = used_j.sum(), own_j.sum() + tasks["others_j"].sum()
+    if result.summary["warmup_s"]:
+        assert np.all(own_j >= used_j - 1e-8)
+    else:
+        assert own_j == pytest.approx(used_j, rel=1e-9, abs=1e-8)
 
 
 def check_battery_range(result):

@@ -36,7 +36,7 @@ class Wire(Link):
     def serve(self, part: PartState) -> None:
         self.pace(part, self.rate_bps, 0.0, "")
 
-    def delay_ns(self, part: PartState) -> i64:
+    def delay_ns(self, part: PartState, hop: Hop) -> i64:
         return self.latency_ns
 
     def unqueued_s(self, bits: float) -> float:

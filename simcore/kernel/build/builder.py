@@ -15,12 +15,14 @@ from edgelark.simcore.kernel.backhaul.topology import Topology
 from edgelark.simcore.kernel.build import dynamics, power, resources
 from edgelark.simcore.kernel.build.caches import make_caches, service_sizes_bits
 from edgelark.simcore.kernel.build.channel import heights_m
+from edgelark.simcore.kernel.build.direct import DirectLinks
 from edgelark.simcore.kernel.build.flows import add_flows
-from edgelark.simcore.kernel.build.radio import Radio
+from edgelark.simcore.kernel.build.radio import Radio, make_reach
 from edgelark.simcore.kernel.caches.fetch import Fetch
 from edgelark.simcore.kernel.compute.divided import AgentDivided
 from edgelark.simcore.kernel.compute.processor import DEVICE_CPU, SERVER, Processor
-from edgelark.simcore.kernel.core.node import Member, Node, Positions, Stays
+from edgelark.simcore.kernel.core.node import Member, Node, Stays
+from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.roaming import Roaming
 from edgelark.simcore.kernel.core.route import Step
@@ -85,7 +87,11 @@ class Builder:
         router = Router(clock, trace, log)
         self.context = Context(clock, trace, router)
         self.positions = Positions()
-        self.radio = Radio(scenario, self.context, self.positions)
+        self.radio = Radio(scenario, scenario.radio, self.context, self.positions)
+        self.reach = make_reach(scenario.radio, self.positions)
+        self.direct = scenario.direct and DirectLinks(
+            scenario, self.context, self.positions, self.radio
+        )
         self.stations = {
             name: self._stations(name, each) for name, each in scenario.stations.items()
         }
@@ -137,10 +143,13 @@ class Builder:
             self._idle_transmitters(names),
             strict=False,
         )
-        return [
+        stations = [
             Node(*who, attributes, server, transmitter, radio.media(), None, dynamics.ALWAYS, True)
             for who, attributes, server, transmitter in each
         ]
+        for station in stations:
+            station.reach = self.reach
+        return stations
 
     def _idle_transmitters(self, names: list[str]) -> list[Transmitter]:
         spec, members = specs.Transmitter.model_construct(), Members(0, "", len(names))
@@ -168,7 +177,7 @@ class Builder:
         stations = [station for group in self.stations.values() for station in group]
         unbound = self._off_air("serving", None)
         unbound.is_unbound = True
-        network, sizes_bits = Network(context, backhaul), service_sizes_bits(scenario)
+        network, sizes_bits = Network(context, backhaul, self.reach), service_sizes_bits(scenario)
         caches = make_caches(scenario, network, cloud, self.stations, sizes_bits)
         at_host: list[Step] = [Fetch(caches), Compute()] if caches else [Compute()]
         parts = PartChecker(
@@ -176,6 +185,7 @@ class Builder:
             Serving(router, stations, cloud, unbound, backhaul),
             self.radio.band,
             scenario.radio is not None,
+            self.direct.neighbours if self.direct else None,
         )
         graphs = GraphChecker(parts, GraphSteps(network, at_host))
         plans = Plans(parts, plain_steps(network, cloud, at_host), graphs)
@@ -191,9 +201,7 @@ class Builder:
             self._identities(name, members),
             self._attributes(group, members),
             resources.processors(context, group.cpu, members.part("cpu"), names, DEVICE_CPU),
-            resources.transmitters(
-                context, group.transmitter, members.part("transmitter"), names, self.radio.losses
-            ),
+            self._transmitters(group.transmitter, members.part("transmitter"), names),
             self._stays(name),
             self._batteries(group, members),
             strict=False,
@@ -221,6 +229,13 @@ class Builder:
                 device.supply.sources.append(Harvester(device.supply, profile))
         add_flows(self.world, self.files.flows(name), members, devices, self.texts, caller)
         return devices
+
+    def _transmitters(
+        self, spec: specs.Transmitter, members: Members, names: list[str]
+    ) -> list[Transmitter]:
+        if self.direct:
+            return self.direct.transmitters(spec, members, names)
+        return resources.transmitters(self.context, spec, members, names, self.radio.losses)
 
     def _attributes(
         self, group: specs.DeviceGroup | specs.StationGroup, members: Members
@@ -278,7 +293,7 @@ class Builder:
         """Give each device its first station, and return what keeps that up to date."""
         world, radio = self.world, self.scenario.radio
         if not (stations := list(world.stations.values())):
-            return Roaming()
+            return Roaming(world.devices)
         handover = (radio and radio.handover) or Handover.model_construct()
         candidates = self.scenario.candidates
         association = Association(self.radio.channel, stations, candidates, handover.margin)
@@ -296,6 +311,11 @@ class Builder:
         )
 
     def _dynamics(self, roaming: Roaming) -> Iterator[Any]:
+        if self.direct:
+            self.direct.join(self.world.devices, roaming)
+            for device in filter(self.direct.neighbours.serves, self.world.devices):
+                self.world.plans.graphs.add_host(device)
+            self.world.estimator.hosts_go_off |= any(d.supply for d in self.world.devices)
         yield from power.wireless_power(
             self.scenario, self.context, self.radio.channel, roaming, self.stations, self.devices
         )

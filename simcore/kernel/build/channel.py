@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from edgelark.simcore.cloning import vec_of_numbers
 from edgelark.simcore.extension import CheckedFading, gives_series
 from edgelark.simcore.kernel.build.users import UsersFading, UsersPathLoss, UsersSeries
-from edgelark.simcore.kernel.core.node import Positions
+from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.fading import Fading
@@ -22,8 +24,8 @@ from edgelark.simcore.scenario.values import Value, span
 _PAIRS_TRIED = 10**7  # of device and station, under a user's law
 
 
-def make_channel(scenario: Scenario, clock: Clock, positions: Positions) -> Channel:
-    if not isinstance(spec := scenario.radio, ChannelKeys):
+def make_channel(scenario: Scenario, spec: object, clock: Clock, positions: Positions) -> Channel:
+    if not isinstance(spec, ChannelKeys):
         channel = Channel(positions, PathLoss(0.0, 1.0), None)
         channel.checks_gain = False  # its losses only rank the stations by distance
         return channel
@@ -38,7 +40,7 @@ def _path_loss(scenario: Scenario, spec: ChannelKeys) -> PathLoss:
         return UsersPathLoss(spec.path_loss.make(), *shadowing.or_none(), many)
     law = spec.path_loss.make(spec.carrier or 0.0, shadowing)
     law.top_station_m, law.top_device_m = (
-        max(span(heights_m(scenario, name))[1] for name in groups)
+        max((span(heights_m(scenario, name))[1] for name in groups), default=0.0)
         for groups in (scenario.stations, scenario.devices)
     )
     return law
@@ -63,5 +65,6 @@ def heights_m(scenario: Scenario, group: str) -> Value:
     height = (scenario.stations[group] if is_station else scenario.devices[group]).height
     if height is not None:
         return height
-    radio = scenario.radio
-    return radio.heights(is_station).usual_m if isinstance(radio, ChannelKeys) else 0.0
+    radio = scenario.radio if isinstance(scenario.radio, ChannelKeys) else scenario.direct
+    has_law = isinstance(radio, ChannelKeys) and (radio is scenario.radio or not is_station)
+    return cast(ChannelKeys, radio).heights(is_station).usual_m if has_law else 0.0

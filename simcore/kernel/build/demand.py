@@ -98,7 +98,7 @@ class Demand:
         for caller in self.kernel.callers:
             yield from caller.warnings()
         yield from self.scenario.warnings()
-        if band := self.world.band:
+        for band in self.world.bands:
             yield from band.channel.warnings
         for of_settings in omission_warnings, radio_warnings, unused_warnings:
             yield from of_settings(self.scenario)

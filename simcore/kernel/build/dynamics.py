@@ -7,7 +7,8 @@ from itertools import chain, repeat
 
 from edgelark.simcore.extension import CheckedWaypoints
 from edgelark.simcore.kernel.build.users import UsersPath
-from edgelark.simcore.kernel.core.node import Node, Positions, Stays
+from edgelark.simcore.kernel.core.node import Node, Stays
+from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.mobility.movement import Movement
@@ -68,7 +69,7 @@ def movement(
     outages: Outages,
     files: JoinedFiles,
 ) -> Movement:
-    starts_m = [positions.of(node) for node in nodes]
+    starts_m = [positions.of(node.row) for node in nodes]
     paths: list[Path]
     if isinstance(spec, specs.FileMobility):
         ways = zip(starts_m, files.waypoints(spec, members.count), strict=True)

@@ -22,7 +22,7 @@ def add_receivers(
 ) -> None:
     for device, power_w in zip(devices, members.draw("power", spec.power), strict=True):
         if power_w:
-            device.receiver = Receiver(context, device.name, power_w)
+            device.receiver = Receiver(context, device, power_w)
             if device.supply is not None:
                 device.supply.feed(device.receiver)
 

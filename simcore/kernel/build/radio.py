@@ -6,7 +6,8 @@ import math
 
 from edgelark.simcore.kernel.build.channel import make_channel
 from edgelark.simcore.kernel.build.links import Losses, link_model
-from edgelark.simcore.kernel.core.node import Positions
+from edgelark.simcore.kernel.core.positions import Positions
+from edgelark.simcore.kernel.core.reach import Reach
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.radio.band import Band
@@ -16,26 +17,38 @@ from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, fixed
 from edgelark.simcore.kernel.radio.noma import Noma
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.picking import RandomPick
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario import radio as specs
+from edgelark.simcore.scenario.direct import UplinkBand
+from edgelark.simcore.scenario.radio import OfdmaRadio, ReachKeys
 from edgelark.simcore.scenario.schema import Scenario
 
 
+def make_reach(spec: ReachKeys | None, positions: Positions) -> Reach:
+    spec = spec or ReachKeys.model_construct(model="")
+    elevation_rad = None if spec.min_elevation is None else math.radians(spec.min_elevation)
+    return Reach(positions, spec.range or math.inf, elevation_rad, spec.propagation)
+
+
 class Radio:
-    def __init__(self, scenario: Scenario, context: Context, positions: Positions) -> None:
-        self.spec = spec = scenario.radio
+    """The radio to the stations, or that between devices."""
+
+    def __init__(
+        self, scenario: Scenario, spec: specs.Radio | None, context: Context, positions: Positions
+    ) -> None:
+        self.spec = spec
         self.clock = context.clock
         self.scheduler = Scheduler()
-        self.no_media = (fixed(self.clock, 0.0),) * 2  # of a node that is no station
+        self.no_media = (fixed(self.clock, 0.0),) * 2  # of a node that nothing is sent to
         link = link_model(spec.link if isinstance(spec, OfdmaRadio) else None)
         self.losses = Losses(spec)
-        self.channel = make_channel(scenario, self.clock, positions)
+        self.channel = make_channel(scenario, spec, self.clock, positions)
         self.band: Band | None = None
         if not isinstance(spec, OfdmaRadio):
             return
         stations = sum(group.size for group in scenario.stations.values())
-        interference = Interference()
-        if spec.interference == "co_channel":
-            interference = CoChannel(self.channel, stations, spec.noise_w)
+        interference, between_cells = Interference(), spec.interference == "co_channel"
+        if between_cells or isinstance(scenario.direct, UplinkBand):
+            interference = CoChannel(self.channel, stations, spec.noise_w, between_cells)
         self.band = Band(
             context,
             self.channel,
@@ -55,9 +68,10 @@ class Radio:
 
     def media(self) -> tuple[Medium, Medium]:
         """Return one station's uplink and downlink."""
-        return self._uplink(), self._downlink()
+        return self.uplink(), self._downlink()
 
-    def _uplink(self) -> Medium:
+    def uplink(self) -> Medium:
+        """Return the medium of one node that devices send to."""
         if self.band is not None and isinstance(self.spec, OfdmaRadio):
             users = self.spec.access.users if self.spec.access else 1
             if self.band.is_even:

@@ -28,7 +28,7 @@ def processors(
         return [None] * len(names)
     keys = "cores frequency min_frequency capacitance idle_power cores_per_part"
     each = zip(
-        names, members.make(_chip, spec, keys), _disciplines(spec.queue, members), strict=True
+        names, members.make(_chip, spec, keys), disciplines(spec.queue, members), strict=True
     )
     model = spec.model(context.clock.slot_ns > 0)
     return [model(context, name, kind, chip, discipline) for name, chip, discipline in each]
@@ -37,7 +37,12 @@ def processors(
 def transmitters(
     context: Context, spec: specs.Transmitter, members: Members, names: list[str], losses: Losses
 ) -> list[Transmitter]:
-    def hardware(
+    made, queues = hardware(spec, members, losses), disciplines(spec.queue, members)
+    return [Transmitter(context, *settings) for settings in zip(names, made, queues, strict=True)]
+
+
+def hardware(spec: specs.Transmitter, members: Members, losses: Losses) -> list[Hardware]:
+    def one(
         links: float,
         max_w: float,
         subcarriers: float,
@@ -62,11 +67,8 @@ def transmitters(
             circuit_w,
         )
 
-    made = members.make(
-        hardware, spec, "links power subcarriers rate efficiency circuit_power loss"
-    )
-    each = zip(names, made, _disciplines(spec.queue, members), strict=True)
-    return [Transmitter(context, *settings) for settings in each]
+    keys = "links power subcarriers rate efficiency circuit_power loss"
+    return list(members.make(one, spec, keys))
 
 
 def profiles(spec: Profiled, members: Members, files: JoinedFiles) -> list[Profile]:
@@ -75,7 +77,7 @@ def profiles(spec: Profiled, members: Members, files: JoinedFiles) -> list[Profi
     return spec.make(members, files.timeline)
 
 
-def _disciplines(spec: specs.Queue, members: Members) -> Iterator[Discipline]:
+def disciplines(spec: specs.Queue, members: Members) -> Iterator[Discipline]:
     drop_oldest, discipline = spec.overflow == "drop_oldest", lru_cache(1)(Discipline)
     shared = None if isinstance(spec.order, Plugin) else specs.ORDERS[spec.order]()
     for places in members.draw("waiting_places", spec.waiting_places):

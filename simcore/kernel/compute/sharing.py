@@ -106,7 +106,7 @@ class SharedProcessor(Sharing):
         part.spend(self.clock.now_ns)
         part.left = self.remaining(part)
         if self.kind.of_device:
-            part.task.energy_j += part.power_w * (self.virtual_s - part.mark)
+            part.task.charge(self.node, part.power_w * (self.virtual_s - part.mark))
         part.mark = self.virtual_s
 
     def withdraw(self, part: PartState) -> None:

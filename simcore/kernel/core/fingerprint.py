@@ -53,4 +53,6 @@ class Fingerprint(State):
         digest = bits(bits(u64(task.id), task.flow.index), fate)
         digest = bits(bits(bits(digest, task.arrival_ns), task.due_ns), task.end_ns)
         digest = bits(bits(digest, self.sizes.of(task.size_bits)), self.cycles.of(task.cycles))
+        if task.others_j:
+            digest = bits(digest, _rough(task.others_j))
         self.digest ^= bits(digest, _rough(task.energy_j))

@@ -25,7 +25,7 @@ class Link(Resource):
         self.enter(part, bits)
         return True
 
-    def delay_ns(self, part: PartState) -> i64:
+    def delay_ns(self, part: PartState, hop: Hop) -> i64:
         """Return how long bits travel once they are sent. They hold the link no longer."""
         return 0
 

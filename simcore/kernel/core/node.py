@@ -1,13 +1,13 @@
-"""Nodes and their positions. Devices, stations and the cloud differ only in what they have."""
+"""Nodes. Devices, stations and the cloud differ only in what they have."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, final
 
-from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
 from edgelark.simcore.kernel.core.draw import Draw, drawn_j
+from edgelark.simcore.kernel.core.reach import Reach
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.state import Constant, State
@@ -22,29 +22,6 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.workload.flow import Flow
 
 Stays = list[tuple[int, int]]  # when a node enters and leaves, in order; at least one pair
-
-
-@final
-class Positions(State):
-    """A row for each node, the stations first."""
-
-    def __init__(self) -> None:
-        self.x_m = vec[float]()
-        self.y_m = vec[float]()
-        self.z_m = vec[float]()
-        self.travelled_m = vec[float]()
-        self.speed_m_s = vec[float]()
-
-    def add(self, x_m: float, y_m: float, z_m: float) -> i64:
-        self.x_m = append(self.x_m, x_m)
-        self.y_m = append(self.y_m, y_m)
-        self.z_m = append(self.z_m, z_m)
-        self.travelled_m = append(self.travelled_m, 0.0)
-        self.speed_m_s = append(self.speed_m_s, 0.0)
-        return len(self.x_m) - 1
-
-    def of(self, node: Node) -> tuple[float, float]:
-        return self.x_m[node.row], self.y_m[node.row]
 
 
 @final
@@ -72,6 +49,7 @@ class Attachment(State):
         # The plans that were last found for it, and what the task needed; -1 after any change.
         self.offers: list[CheckedPlan] = []
         self.offered_for: i64 = -1
+        self.offered_at: i64 = 0  # the count of changes among its neighbours
         self.worst_db = 0.0  # a station that comes up with a greater loss changes neither
         self.gain = 0.0  # to the serving station; -1 until the channel is next asked
         self.resumes_ns: i64 = 0  # after a handover's interruption
@@ -103,8 +81,8 @@ class Attachment(State):
 class Node(State):
     """A node `is_wired` if it is on the backhaul. It is then its own station.
 
-    Devices reach a station over its two media, `uplink` and `downlink`. Other nodes have media
-    without a rate.
+    Devices reach a station over its two media, `uplink` and `downlink`, and another device over
+    that one's `uplink`. Media that nothing can use have no rate.
     """
 
     def __init__(
@@ -130,6 +108,7 @@ class Node(State):
         self.transmitter = transmitter
         self.receiver: Receiver | None = None  # until something first comes down
         self.uplink, self.downlink = media
+        self.reach: Reach | None = None  # of those media
         self.supply = supply  # None on the grid alone, which needs no events
         self.propulsion: Draw | None = None
         self.charger: Draw | None = None
@@ -139,6 +118,7 @@ class Node(State):
         self.attachment = Attachment()
         self.is_unbound = False  # it stands in for `serving`, while a device has no station
         self.offered = False  # whether an agent has had it among a device's targets
+        self.on_switch: Event | None = None  # hears when it goes off or on, enters or leaves
         # Outages:
         self.up = True
         self.switched_ns: i64 = 0
@@ -150,6 +130,9 @@ class Node(State):
         self.leaves_ns: i64 = stays_ns[0][1]
         self.stayed_ns: i64 = 0  # in those before it
         self.present = self.enters_ns == 0 and self.leaves_ns > 0
+        transmitter.node = self
+        if processor is not None:
+            processor.node = self
 
     def switch(self, now_ns: i64) -> None:
         self.past_down_ns, self.switched_ns = self.down_ns(now_ns), now_ns
@@ -179,7 +162,16 @@ class Node(State):
 
     def is_connected(self) -> bool:
         station = self.station
-        return station is not None and station.up and self.now_ns() >= self.attachment.resumes_ns
+        is_heard = station is not None and station.hears(self)
+        return is_heard and self.now_ns() >= self.attachment.resumes_ns
+
+    def hears(self, device: Node) -> bool:
+        """Say whether a device can send to this node now, and receive from it."""
+        return self.up and (self.is_wired or self.is_on()) and self.covers(device)
+
+    def covers(self, device: Node) -> bool:
+        reach = self.reach
+        return reach is None or device.is_wired or reach.covers(device.row, self.row)
 
     def charge(self) -> float:
         """Return the battery's level as a share of its capacity; 1 without a battery."""

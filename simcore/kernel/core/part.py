@@ -47,6 +47,7 @@ class PartState(Event):
         # Its bits between nodes:
         self.bits = 0.0
         self.hop: Hop | None = None
+        self.is_homeward = False  # to its task's owner, so that all radios count as downlink
         self.is_sent = False  # over that hop's link, so that only the delay is left
         # In a resource. `left` is what remains of `total`, in bits or cycles, as of `paced_ns`.
         self.resource: Resource | None = None
@@ -82,7 +83,9 @@ class PartState(Event):
         self.size_bits = task.size_bits * route.share
         self.cycles = task.cycles * route.share
         self.at = task.node  # where its bits are
-        self.handovers = task.node.attachment.handovers  # by the time that it was placed
+        self.handovers = route.gateway(
+            task.node
+        ).attachment.handovers  # by the time that it was placed
 
     def happen(self) -> None:
         self.task.router.land(self)
@@ -149,7 +152,9 @@ class PartState(Event):
         """Book the time since the last change to the present stage, and return it."""
         elapsed_ns, stage = now_ns - self.since_ns, self.stage
         self.since_ns = now_ns
-        if stage == words.UPLINK:
+        if self.is_homeward and (stage == words.UPLINK or stage == words.UPLINK_WAIT):
+            self.downlink_ns += elapsed_ns
+        elif stage == words.UPLINK:
             self.uplink_ns += elapsed_ns
         elif stage == words.CPU:
             self.cpu_ns += elapsed_ns

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore import vocabulary as words
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.slots import Slots
 from edgelark.simcore.kernel.core.stage import Stages, StageState
@@ -48,7 +49,7 @@ class Kind(Constant):
         self.phase = phase  # of its ends, within an instant
         self.wait_stage: i64 = stages[0]
         self.busy_stage: i64 = stages[1]
-        self.of_device = of_device  # a task's energy is its device's alone
+        self.of_device = of_device  # only what devices draw is a task's energy
 
 
 @final
@@ -108,6 +109,7 @@ class Resource(State):
         self.most_running: i64 = int(min(units, 1e18))  # the same, for a quicker test
         self.discipline = discipline
         self.is_shared = False  # its parts have no queue, but share its units
+        self.node: Node | None = None  # that has it and pays for it; None for a wire
         self.supply: Supply | None = None  # on the grid, until a supply feeds it
         self.on = True
         self.running: LinkedSet[PartState] = LinkedSet()
@@ -233,7 +235,7 @@ class Resource(State):
                 energy_j = part.power_w * to_s(elapsed_ns)
                 self.used_j += energy_j
                 if self.kind.of_device:
-                    part.task.energy_j += energy_j
+                    part.task.charge(self.node, energy_j)
         elif self.slots is not None and is_drained(part):
             self.busy_ns += float(elapsed_ns)
 

@@ -23,14 +23,19 @@ class MovingGroup(Timer):
 
 
 class Roaming(State):
-    def __init__(self) -> None:
+    def __init__(self, devices: list[Node]) -> None:
+        self.has_direct_links = False
         self.followers: list[Follower] = []
         self.moving_stations: list[MovingGroup] = []
         self.moving_devices: list[MovingGroup] = []
         self.attending: dict[str, list[Node]] = {}  # each group's devices, but those long absent
+        for device in devices:
+            self.attending.setdefault(device.member.group, []).append(device)
 
     def moved(self, nodes: list[Node], cause: i64) -> None:
         """Some members of one group have new positions."""
+        for follower in self.followers:
+            follower.moved(nodes, cause)
 
     def lay_out(self) -> None:
         """Stations have new positions, for the sake of devices that are about to be reassessed."""

@@ -55,7 +55,8 @@ class Route(State):
     def __init__(self, host: Node | None, share: float = 1.0) -> None:
         self.host = host
         self.share = share
-        self.via: Node | None = None
+        self.relays: list[Node] | None = None  # the devices on the way there, in order
+        self.via: Node | None = None  # the station that receives the upload
         self.power_w = 0.0
         self.subcarriers: i64 = 0
         self.frequency_hz = 0.0
@@ -63,6 +64,11 @@ class Route(State):
 
     def target(self) -> str:
         return "local" if self.host is None else self.host.name
+
+    def gateway(self, owner: Node) -> Node:
+        """Return the device that talks to a station for a task's owner."""
+        relays, host = self.relays, self.host
+        return relays[-1] if relays is not None and (host is None or host.is_wired) else owner
 
     def is_unbound(self) -> bool:
         """Say whether it is for `serving`, on a device that has no station yet."""
@@ -73,4 +79,5 @@ class Route(State):
         route = Route(self.host, self.share)
         route.via, route.power_w, route.subcarriers = self.via, self.power_w, self.subcarriers
         route.frequency_hz, route.choices = self.frequency_hz, self.choices
+        route.relays = self.relays
         return route

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, cast, final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64
@@ -23,6 +23,10 @@ class StageState(State):
     def __init__(self, part: PartState) -> None:
         self.subcarriers: list[int] = []  # that it holds, where that matters
         self.comparison: i64 = 0  # in which it was listed
+        self.peer: Node | None = None  # at the other end of its radio link
+        # What it asks of that link, once its transceiver has been asked to `describe` it:
+        self.power_w = 0.0
+        self.width: i64 = 0
         self.assign(None, part, 0.0, 0.0, 0.0)
 
     def assign(
@@ -38,6 +42,7 @@ class StageState(State):
         self.amount = amount  # bits or cycles
         self.length_s = length_s  # with a core or link to itself, and the mean number of attempts
         self.energy_j = energy_j
+        self.peer_w = 0.0  # what a device draws that receives it from another
         self.ready_s = 0.0  # the wait for something outside the resource, such as a busy radio
         self.is_divided = False  # it shares a radio, so that parts side by side slow each other
         # If an attempt can be lost:
@@ -57,6 +62,13 @@ class StageState(State):
         self.power = 1.0
         self.is_sending = True
 
+    def device(self) -> Node:
+        """Return the device whose radio it uses."""
+        return cast(Node, cast("Resource", self.resource).node)
+
+    def peer_j(self) -> float:
+        return self.peer_w * self.length_s if self.peer_w and self.length_s < math.inf else 0.0
+
     def chance_within(self, spare_s: float) -> float:
         """Return the chance that an attempt gets through, with so much time for retries."""
         fitting = spare_s / self.retry_s if self.retry_s > 0.0 else math.inf
@@ -72,6 +84,7 @@ class Stages(State):
         self.kept = vec[StageState]()
         self.size: i64 = 0
         self.at: Node | None = None  # where the bits of the part at hand will be by now
+        self.peer: Node | None = None  # the receiver of the hop at hand, if the route says
         # Plans that differ only in their hosts are listed under one number, to share their upload.
         self.comparison: i64 = 0
 
@@ -88,7 +101,7 @@ class Stages(State):
         stage = self.kept[self.size]
         self.size += 1
         stage.assign(resource, part, amount, length_s, energy_j)
-        stage.comparison = self.comparison
+        stage.comparison, stage.peer = self.comparison, self.peer
         return stage
 
     def delay(self, part: PartState, delay_s: float) -> StageState:
@@ -100,7 +113,7 @@ class Stages(State):
             return False
         stage = self.kept[self.size]
         is_same = stage.resource is resource and stage.part is part and stage.amount == amount
-        if is_same and stage.comparison == self.comparison:
+        if is_same and stage.comparison == self.comparison and stage.peer is self.peer:
             self.size += 1
             return True
         return False

@@ -46,6 +46,10 @@ class Dispatcher(State):
     def tasks_of(self, node: Node) -> list[TaskState]:
         raise NotImplementedError
 
+    def tasks_through(self, device: Node) -> list[TaskState]:
+        """Return a device's own tasks, and those that need it as a host or a relay."""
+        raise NotImplementedError
+
 
 class Decider(State):
     """Whoever places a flow's tasks."""
@@ -100,7 +104,8 @@ class TaskState(Event):
         # Its outcome:
         self.status: i64 = words.UNFINISHED
         self.reason: i64 = 0
-        self.energy_j = 0.0
+        self.energy_j = 0.0  # its owner's
+        self.others_j = 0.0  # what other devices have spent on it
         self.cut_off_s = 0.0
         self.lost_attempts: i64 = 0
         self.progress = 0.0  # at its drop
@@ -114,6 +119,12 @@ class TaskState(Event):
 
     def happen(self) -> None:
         self.router.expire(self)
+
+    def charge(self, payer: Node | None, energy_j: float) -> None:
+        if payer is self.node:
+            self.energy_j += energy_j
+        else:
+            self.others_j += energy_j
 
     def parts(self) -> list[PartState]:
         """Return those of its present plan that have been placed, ended or not."""

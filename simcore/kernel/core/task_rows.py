@@ -36,9 +36,10 @@ _CPU_WAIT: Final = 9
 _CPU: Final = 10
 _DOWNLINK: Final = 11
 _OFF: Final = 12
+_OTHERS: Final = 13
 REAL: Final = (
     *("size_bits", "cycles", "priority", "energy_j", "cut_off_s", "held_s", "uplink_wait_s"),
-    *("uplink_s", "backhaul_s", "cpu_wait_s", "cpu_s", "downlink_s", "off_s"),
+    *("uplink_s", "backhaul_s", "cpu_wait_s", "cpu_s", "downlink_s", "off_s", "others_j"),
 )
 _PADDING: Final = 8  # or all columns would fall on the same lines of the processor's cache
 
@@ -72,6 +73,7 @@ class TaskRows(State):
         real[_CYCLES * stride + row] = task.cycles
         real[_PRIORITY * stride + row] = task.priority
         real[_ENERGY * stride + row] = task.energy_j
+        real[_OTHERS * stride + row] = task.others_j
         real[_CUT_OFF * stride + row] = task.cut_off_s
         if task.attributes is not None:
             self.labels[row] = task.service, task.attributes

@@ -59,6 +59,7 @@ class Supply(Timer):
         self.resources: list[Resource] = []
         self.draws: list[Draw] = []
         self.on = True
+        self.on_switch: Event | None = None  # hears when it goes off or on
         self.battery_share = 1.0
         self.load_w = 0.0
         self.loads: i64 = 0
@@ -194,6 +195,8 @@ class Supply(Timer):
                 resource.freeze()
         self._predict()
         self._switch_draws()
+        if self.on_switch is not None:
+            self.on_switch.happen()
 
     def _switch_draws(self) -> None:
         for draw in self.draws:

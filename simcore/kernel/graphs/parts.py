@@ -23,7 +23,7 @@ class GraphSteps(State):
     """The steps of a graph's parts. They are a plain task's, in shorter lists."""
 
     def __init__(self, network: Network, at_host: list[Step]) -> None:
-        self.has_backhaul = network.backhaul is not None
+        self.network = network
         self.subtask = Steps([*at_host, EndOfSubtask()])
         self.to_host = Steps([Send(network)])
         self.to_owner = Steps([SendToOwner(network)])
@@ -37,8 +37,12 @@ class GraphSteps(State):
             return None
         if target.host is None:
             return _transfer(task, index, bits, source, source, self.to_owner)
-        needs_radio = source.host is None and bits > 0.0
-        if needs_radio or self.has_backhaul or target.is_unbound():
+        if source.host is None:
+            needs_radio = bits > 0.0 or target.relays is not None or self.network.reach.may_delay()
+        else:
+            needs_radio = not source.host.is_wired
+        needs_radio = needs_radio or not target.host.is_wired
+        if needs_radio or self.network.backhaul is not None or target.is_unbound():
             return _transfer(task, index, bits, source, target, self.to_host)
         return None
 
@@ -168,7 +172,7 @@ class GraphPlan(CheckedPlan):
                 (transfer or part).lead_to(target)
         bits, index = graph.output_bits(listed.index), graph.shape.output_part(listed.index)
         if task.flow.kind.to_station:
-            if part.route.host is None and bits > 0.0:
+            if (part.route.host is None or not part.host().is_wired) and bits > 0.0:
                 route = part.route
                 _follow(parts, part, _transfer(task, index, bits, route, route, steps.to_station))
         elif (

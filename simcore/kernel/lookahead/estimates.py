@@ -6,6 +6,7 @@ from typing import Final, final
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
 from edgelark.simcore.kernel.lookahead.weights import Weights
@@ -23,16 +24,21 @@ class Estimator(State):
         self.trace = context.trace
         self.look_ahead = look_ahead
         self.weights = weights
+        self.hosts_go_off = False  # some helper, relay or station has a battery
         self.cost = 0.0
         self.delay_s = 0.0
         self.energy_j = 0.0
+        self.others_j = 0.0
         self.on_time = False
 
     def estimate(self, task: TaskState, plan: CheckedPlan) -> None:
         ahead, supply = self.look_ahead, task.node.supply
         ahead.foresee(task, plan)
         off_s = 0.0 if supply is None else supply.delay_s(ahead.energy_j, ahead.active_s)
-        self.delay_s, self.energy_j = ahead.delay_s + off_s, ahead.energy_j
+        if self.hosts_go_off:
+            off_s += self._hosts_off_s(task)
+        self.delay_s = ahead.delay_s + off_s
+        self.energy_j, self.others_j = ahead.energy_j, ahead.others_j
         # The time left is finite, so that what never ends is late even without a deadline.
         left_s = to_s(task.due_ns - self.clock.now_ns) + _HALF_NS_S
         self.on_time = self.delay_s <= left_s
@@ -41,7 +47,7 @@ class Estimator(State):
             miss = 1.0 - ahead.chance_within(left_s - off_s)
             loss = 1.0 - ahead.chance_within(math.inf)
         age_s2 = self._age_s2(task, loss) if self.weights.age > 0.0 else 0.0
-        self.cost = self.weights.cost(self.energy_j, miss, self.delay_s, age_s2)
+        self.cost = self.weights.cost(self.energy_j + self.others_j, miss, self.delay_s, age_s2)
         self.cost += self.weights.station_energy * ahead.server_j
         self.trace.estimated(task, plan.target, self.delay_s, self.energy_j, self.cost)
 
@@ -53,6 +59,20 @@ class Estimator(State):
             if plan is best or self.cost < cost or (self.cost == cost and self.delay_s < delay_s):
                 best, cost, delay_s = plan, self.cost, self.delay_s
         return best
+
+    def _hosts_off_s(self, task: TaskState) -> float:
+        """Return how long the plan's other nodes would be off, for want of the energy it takes."""
+        stages = self.look_ahead.stages
+        needs: dict[Supply, tuple[float, float]] = {}  # joules, and the seconds that they last
+        for index in range(stages.size):
+            stage = stages.kept[index]
+            resource = stage.resource
+            if resource is not None and resource.node is not task.node:
+                supply = resource.supply
+                if supply is not None and stage.length_s < math.inf:
+                    energy_j, active_s = needs.get(supply, (0.0, 0.0))
+                    needs[supply] = energy_j + stage.energy_j, active_s + stage.length_s
+        return sum([supply.delay_s(need[0], need[1]) for supply, need in needs.items()], 0.0)
 
     def _age_s2(self, task: TaskState, loss: float) -> float:
         """Each second's delay keeps the age higher by as much as this task is newer.

@@ -85,19 +85,19 @@ class Loads(State):
         busy = rate_per_s * hold_s
         if resource.kind.label != "downlink":
             self.resources[resource] = self.resources.get(resource, 0.0) + busy / resource.units
-        if resource.kind.of_device and stage.energy_j and stage.length_s:
+        if resource.node is stage.part.task.node and stage.energy_j and stage.length_s:
             self.mean_w += stage.energy_j / (hold_s or stage.length_s) * min(busy, resource.units)
             self.peak_w = max(self.peak_w, stage.energy_j / stage.length_s)
         if isinstance(resource, Transceiver):
-            station = resource.station_for(stage.part)
+            station = resource.describe(stage)
             medium, is_up = resource.medium_at(station), isinstance(resource, Transmitter)
             if stage.retries_s > 0.0:  # between attempts it leaves the radio to others
                 retries = stage.retries_s / stage.retry_s
-                busy -= rate_per_s * retries * resource.hardware.loss.mean_backoff_s
+                busy -= rate_per_s * retries * resource.hardware_for(station).loss.mean_backoff_s
             self.on_air += min(busy, resource.units) if is_up else 0.0
             if medium.is_divided():
                 key = station, "radio" if is_up else "downlink"
-                share = busy * medium.taken_by(stage.part) / medium.capacity
+                share = busy * medium.taken_by(stage) / medium.capacity
                 self.radios[key] = self.radios.get(key, 0.0) + share
 
     def listed(self, above: float, base: Loads | None) -> list[tuple[str, str, float]]:

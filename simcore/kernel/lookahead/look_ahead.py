@@ -55,6 +55,7 @@ class LookAhead(State):
         self.retries_s = 0.0  # how much sooner it ends if none is lost
         self.active_s = 0.0  # until the task's device has done its share
         self.energy_j = 0.0
+        self.others_j = 0.0  # of other devices
         self.server_j = 0.0
         self.may_be_lost = False
         self.ends_on_server = False  # its last stage is on another node's processor
@@ -154,7 +155,7 @@ class LookAhead(State):
                 )
                 if self.has_backhaul and isinstance(resource, Wire) and stage.length_s > 0.0:
                     self.crosses_wire = True
-                if resource.kind.of_device:
+                if resource.kind.of_device and resource.node is stage.part.task.node:
                     self.active_s = time_s
             elif not stage.fetch_stages:
                 time_s = step_end_s(self.clock, time_s, stage.length_s)
@@ -175,14 +176,20 @@ class LookAhead(State):
         return False
 
     def _reset(self) -> None:
-        self.active_s = self.energy_j = self.server_j = self.retries_s = 0.0
+        self.active_s = self.energy_j = self.others_j = self.server_j = self.retries_s = 0.0
         self.may_be_lost = self.ends_on_server = self.crosses_wire = False
 
     def _count(self, resource: Resource, stage: StageState) -> None:
-        if resource.kind.of_device:
+        owner = stage.part.task.node
+        if not resource.kind.of_device:
+            self.server_j += stage.energy_j
+        elif resource.node is owner:
             self.energy_j += stage.energy_j
         else:
-            self.server_j += stage.energy_j
+            self.others_j += stage.energy_j
+        if stage.peer_w:
+            self.energy_j += stage.peer_j() if stage.peer is owner else 0.0
+            self.others_j += 0.0 if stage.peer is owner else stage.peer_j()
         if stage.first_loss > 0.0:
             self.retries_s += stage.retries_s
             self.may_be_lost = True
@@ -237,7 +244,7 @@ class LookAhead(State):
                 self._count(resource, stages.kept[index])
         self.delay_s, self.active_s = playout.end_s, playout.active_s
         if playout.end_s < math.inf:
-            self.energy_j = playout.energy_j
+            self.energy_j, self.others_j = playout.energy_j, playout.others_j
         if self.retries_s > 0.0 and playout.end_s < math.inf:
             stages.size = playout.play(parts, with_others, True)
             self.retries_s = max(self.delay_s - playout.end_s, 0.0)

@@ -51,7 +51,7 @@ class Playout(Follower):
         # By station and service, the copies that wait for a fetch; None once it is in the cache.
         self.fetches: dict[tuple[str, int], list[PartState] | None] = {}
         self.own: TaskState | None = None  # the copy of the task that is foreseen
-        self.end_s = self.active_s = self.energy_j = 0.0
+        self.end_s = self.active_s = self.energy_j = self.others_j = 0.0
 
     def play(self, parts: list[PartState], with_others: bool, is_lucky: bool) -> i64:
         """Find when new parts of a task would end. If it `is_lucky`, none of its attempts is lost.
@@ -78,7 +78,15 @@ class Playout(Follower):
         self.router.start([copy[3] for copy in copies])
         while own.status == UNFINISHED and clock.next_ns() < NEVER:
             clock.step()
-        self.energy_j, self.own, own.follower = own.energy_j, None, None
+        for index in range(own_stages):  # stand-ins have no receivers for direct links
+            if stages.kept[index].peer_w:
+                own.charge(stages.kept[index].peer, stages.kept[index].peer_j())
+        self.energy_j, self.others_j, self.own, own.follower = (
+            own.energy_j,
+            own.others_j,
+            None,
+            None,
+        )
         self._clear(tasks)
         return own_stages
 
@@ -225,7 +233,8 @@ class Replay(Served):
 
     def _pass(self, part: PartState) -> None:
         resource, playout = self.stage().resource, self.playout
-        if resource is not None and resource.kind.of_device and part.task is playout.own:
+        is_owners = resource is not None and resource.node is part.task.node
+        if is_owners and cast(Resource, resource).kind.of_device and part.task is playout.own:
             playout.active_s = playout.now_s()
         self.at += 1
 

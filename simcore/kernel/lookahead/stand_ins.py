@@ -95,5 +95,5 @@ class StandIns(State):
             stand_in = server
         elif stand_in is None:
             stand_in = StandInLink(self.context, cast(Link, resource))
-        self.made[resource] = stand_in
+        self.made[resource], stand_in.node = stand_in, resource.node
         return stand_in

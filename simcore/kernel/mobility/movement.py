@@ -4,7 +4,8 @@ from typing import final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.node import Node, Positions
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.core.roaming import MovingGroup
 from edgelark.simcore.kernel.events.clock import WORLD, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER, Event
@@ -101,6 +102,9 @@ class Movement(MovingGroup):
         were_behind = [other.catch_up() for other in others]
         if any(were_behind) and not self.of_stations:
             roaming.lay_out()
+        if roaming.has_direct_links and not self.of_stations:
+            for other in roaming.moving_devices:
+                other.catch_up()
 
     def _update_steered(self) -> list[Node]:
         indices, due_ns = sorted(self.under_way), NEVER
@@ -127,3 +131,4 @@ class Movement(MovingGroup):
             self.traced[node.name] = node
         at.x_m[row], at.y_m[row] = path.x_m, path.y_m
         at.travelled_m[row], at.speed_m_s[row] = path.travelled_m, path.speed_m_s
+        at.note_place(row)

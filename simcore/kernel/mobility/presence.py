@@ -27,8 +27,11 @@ class Presence(Event):
         device.present = not device.present
         self.context.trace.note("enter" if device.present else "leave", 0, device.member.code)
         if not device.present:
-            router.drop(router.tasks_of(device), "left")
+            helps = device.on_switch is not None
+            router.drop(router.tasks_through(device) if helps else router.tasks_of(device), "left")
         elif self.context.clock.now_ns > device.leaves_ns:
             device.come_back()
         if device.supply is not None:
             device.supply.set_present(device.present)
+        if device.on_switch is not None:
+            device.on_switch.happen()

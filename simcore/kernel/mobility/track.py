@@ -6,7 +6,8 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.node import Node, Positions
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.events.clock import Clock, to_s
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.state import State

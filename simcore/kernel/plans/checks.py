@@ -4,7 +4,6 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore import limits
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Part
 from edgelark.simcore.kernel.core.node import Node
@@ -29,8 +28,8 @@ class Plans(State):
         self.steps = steps
         self.graphs = graphs
         # Whole tasks with the nodes' own settings, which are the same for all owners:
-        self.by_host: list[CheckedPlan | None] = [None] * (parts.serving.unbound.row + 1)
-        self.local_by_cores: list[CheckedPlan | None] = [None] * (limits.CORES_PER_PART + 1)
+        self.by_host: list[CheckedPlan | None] = []
+        self.local_by_cores: list[CheckedPlan | None] = []
         # An agent's answer is mostly the plan that it had estimated last.
         self.latest: CheckedPlan | None = None
         self.latest_task: i64 = -1
@@ -55,13 +54,16 @@ class Plans(State):
         return plan
 
     def candidates(self, task: TaskState) -> list[CheckedPlan]:
-        """Return the whole plans that can work: local, the best servers, the cloud."""
+        """Return the whole plans that can work: local, the best servers, the cloud, neighbours."""
         if task.graph is not None:
             return self.graphs.candidates(task, task.graph)
         attachment = task.node.attachment
         needs = _COMPUTES if task.cycles > 0.0 else i64(0)
         needs |= _HAS_INPUT if task.size_bits > 0.0 else i64(0)
         needs |= _REPORTS if report_bits(task) > 0.0 else i64(0)
+        neighbours = self.parts.neighbours
+        if neighbours is not None and attachment.offered_at != neighbours.changes:
+            attachment.offered_for, attachment.offered_at = -1, neighbours.changes
         if needs != attachment.offered_for:
             attachment.offers, attachment.offered_for = self._offers(task), needs
         return attachment.offers
@@ -82,6 +84,8 @@ class Plans(State):
         cores = usual_cores(self.parts.processor_of(host or owner))
         known = self.local_by_cores if host is None else self.by_host
         place = cores if host is None else host.row
+        while len(known) <= place:
+            known.append(None)
         plan = known[place]
         if plan is None:
             route = Route(host, 1.0 / float(cores))
@@ -93,6 +97,8 @@ class Plans(State):
         found = self._that_work(task, self.parts.hosts_in_view(owner))
         if not found and owner.station is not None:
             found = self._that_work(task, [self.parts.serving.unbound])
+        if not found and self.parts.neighbours is not None:  # it waits for the nearest to come
+            found = self._that_work(task, list(self.parts.neighbours.nearest_anywhere(owner)))
         if not found:
             raise ImpossibleAction(f"{owner.name} has no cpu, and reaches no server.")
         return found
@@ -103,11 +109,14 @@ class Plans(State):
 
     def _problem(self, task: TaskState, plan: CheckedPlan) -> str:
         """Say what a task needs that a plan lacks, if anything."""
-        owner, sends = task.node, False
+        owner = task.node
         for route in plan.routes:
             if task.cycles > 0.0 and (route.host or owner).processor is None:
                 lack = self.parts.why_no_processor(owner, route.host)
                 if lack:
                     return f"the task has cycles, and {lack}."
-            sends = sends or (report_bits(task) if route.host is None else task.size_bits) > 0.0
-        return self.parts.why_mute(owner) if sends else ""
+            if (report_bits(task) if route.host is None else task.size_bits) > 0.0:
+                mute = self.parts.why_mute(owner, route)
+                if mute:
+                    return mute
+        return ""

@@ -28,7 +28,11 @@ class GraphChecker(State):
         self.answers: dict[str, object] = {}  # that name only a target
         self.groups: dict[str, list[Node]] = {}
         for station in parts.stations.values():
-            self.groups.setdefault(station.member.group, []).append(station)
+            self.add_host(station)
+
+    def add_host(self, host: Node) -> None:
+        """Let pins and `cycles_on` name a node's group."""
+        self.groups.setdefault(host.member.group, []).append(host)
 
     def check(self, task: TaskState, graph: GraphState, answer: object) -> CheckedPlan:
         """Return the plan of a whole graph, or raise ImpossibleAction."""
@@ -131,14 +135,15 @@ class GraphChecker(State):
         return bool(self.parts.serving.servers) and not owner.attachment.best_servers
 
     def _pinned(self, owner: Node, pin: str) -> Route:
-        """A group stands for the owner's own station, or else its best server, or its first."""
+        """A group stands for the owner's station, or else its best host in view, or its first."""
         members = self.groups.get(pin)
         if members is None or pin == "local":
             return self.usual_route(self.parts.host(owner, pin))
-        for station in [owner.station, *owner.attachment.best_servers]:
+        near = [] if members[0].is_wired else self.parts.hosts_in_view(owner)
+        for station in [owner.station, *owner.attachment.best_servers, *near]:
             if station is not None and station.member.group == pin:
                 return self.usual_route(station)
-        return self.usual_route(members[0])
+        return self.usual_route(None if members[0] is owner else members[0])
 
     def _keeps_pin(self, owner: Node, pin: str, host: Node | None) -> bool:
         if not pin or (host is not None and host.member.group == pin):
@@ -208,7 +213,10 @@ class GraphChecker(State):
         lack = self.parts.why_no_processor(task.node, route.host) if cycles else ""
         if lack:
             return f'"{listed.name}" has cycles, and {lack}.'
-        mute = self.parts.why_mute(task.node)
+        # Data that leaves a local subtask goes where its receiver is, which is checked there.
+        if route.host is None and self.parts.neighbours is not None and not self.parts.has_radio:
+            return ""
+        mute = self.parts.why_mute(task.node, route)
         return mute if mute and _sends(task, graph, listed, route, others) else ""
 
 

@@ -12,6 +12,7 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.route import Route
 from edgelark.simcore.kernel.plans import bounds, choices
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.routing.neighbours import Neighbours
 from edgelark.simcore.kernel.routing.serving import Serving
 from edgelark.simcore.state import State
 
@@ -30,13 +31,19 @@ _SHARES_MAY_MISS: Final = 1e-6  # their sum of 1, as float32 does
 @final
 class PartChecker(State):
     def __init__(
-        self, stations: dict[str, Node], serving: Serving, band: Band | None, has_radio: bool
+        self,
+        stations: dict[str, Node],
+        serving: Serving,
+        band: Band | None,
+        has_radio: bool,
+        neighbours: Neighbours | None,
     ) -> None:
         self.stations = stations
         self.serving = serving
         self.cloud = serving.cloud
         self.band = band
         self.has_radio = has_radio
+        self.neighbours = neighbours  # None without direct links
 
     def routes(self, owner: Node, answer: object) -> list[Route]:
         """Return a route for each core that each part of a plain task's plan is spread over."""
@@ -60,10 +67,13 @@ class PartChecker(State):
     def route(self, owner: Node, part: tuple[object, ...], share: float) -> Route:
         route = Route(self.host(owner, part[_TARGET]), share)
         if part[_VIA] is not None:
-            route.via = self._station(part[_VIA], "via", [])
-        if part[_POWER] is not None and (self.band is None or owner.is_wired):
+            self._set_way(owner, route, part[_VIA])
+            if part[_TARGET] == "serving" and route.relays is not None:
+                route.host = self.host(route.relays[-1], "serving")
+        band = self._band_for(route)
+        if part[_POWER] is not None and (band is None or owner.is_wired):
             raise ImpossibleAction("a power can be chosen only under ofdma, where it buys rate.")
-        power_w, width = bounds.checked_sending(self.band, owner, part[_POWER], part[_SUBCARRIERS])
+        power_w, width = bounds.checked_sending(band, owner, part[_POWER], part[_SUBCARRIERS])
         route.choices = choices.in_sending(owner, None if part[_POWER] is None else power_w, width)
         route.power_w = 0.0 if power_w is None else power_w
         route.subcarriers = 0 if width is None else width
@@ -90,9 +100,7 @@ class PartChecker(State):
             if owner.station is not None:
                 return self.serving.host(owner)
         elif name != "cloud":
-            return self.stations.get(name) or self._station(
-                name, "target", ["local", "serving", "cloud"]
-            )
+            return self.stations.get(name) or self._serving_device(owner, name)
         if self.cloud.processor is None:
             raise ImpossibleAction("the scenario has no cloud to send it to.")
         return self.cloud
@@ -102,13 +110,15 @@ class PartChecker(State):
         return self.serving.least_server if host.is_unbound else host.processor
 
     def hosts_in_view(self, owner: Node) -> list[Node | None]:
-        """Return the owner, its best servers and the cloud. Work without cycles needs no server."""
+        """Return the owner, its best servers, the cloud and its neighbours that serve."""
         hosts: list[Node | None] = [None, *owner.attachment.offer_servers()]
         station = owner.station
         if self.cloud.processor is not None:
             hosts.append(self.cloud)
-        elif len(hosts) == 1 and station is not None and (station.up or owner.is_wired):
+        elif len(hosts) == 1 and station is not None and (station.hears(owner) or owner.is_wired):
             hosts.append(station)
+        if self.neighbours is not None and not owner.is_wired:
+            hosts += self.neighbours.nearest(owner)
         return hosts
 
     def why_no_processor(self, owner: Node, host: Node | None) -> str:
@@ -116,22 +126,64 @@ class PartChecker(State):
         if host is None:
             return f"{owner.name} has no cpu" if owner.processor is None else ""
         has_one = self.serving.can_compute() if host.is_unbound else host.processor is not None
-        return "" if has_one else f"{host.name} has no server"
+        return "" if has_one else f"{host.name} has no {'server' if host.is_wired else 'cpu'}"
 
-    def why_mute(self, owner: Node) -> str:
-        """Say why a node cannot send, if it cannot."""
-        if not owner.is_wired:
-            if not self.has_radio:
-                return "there are bits to send, and the scenario has no radio."
-            if self.band is not None and not owner.transmitter.hardware.max_w:
-                return f"there are bits to send, and {owner.name} has no transmitter power."
+    def why_mute(self, owner: Node, route: Route) -> str:
+        """Say why a node cannot send along a route, if it cannot."""
+        if owner.is_wired:
+            return ""
+        if not self.has_radio and (route.host is None or route.host.is_wired):
+            return "there are bits to send, and the scenario has no radio."
+        if self._band_for(route) is not None and not owner.transmitter.hardware.max_w:
+            return f"there are bits to send, and {owner.name} has no transmitter power."
         return ""
 
-    def _station(self, name: object, key: str, others: list[str]) -> Node:
-        if not isinstance(name, str) or name not in self.stations:
-            remedy = nearest(str(name), [*others, *self.stations])
-            raise ImpossibleAction(f"the {key} {name!r} is unknown. {remedy}")
-        return self.stations[name]
+    def _band_for(self, route: Route) -> Band | None:
+        """Return the band of a route's first hop."""
+        is_direct = route.relays is not None or not (route.host is None or route.host.is_wired)
+        return self.neighbours.band if is_direct and self.neighbours is not None else self.band
+
+    def _serving_device(self, owner: Node, name: str) -> Node | None:
+        neighbours = self.neighbours
+        if neighbours is None or name not in neighbours.devices:
+            raise self._unknown("target", name, ["local", "serving", "cloud"])
+        device = neighbours.devices[name]
+        if device is owner:
+            return None
+        if not neighbours.serves(device):
+            raise ImpossibleAction(f'{name} does not serve. Give its group "serves: true".')
+        if owner.is_wired:
+            raise ImpossibleAction("a station's own tasks cannot go to a device.")
+        return device
+
+    def _set_way(self, owner: Node, route: Route, via: object) -> None:
+        """`via` is a station, or a list of relays that may end in one."""
+        names = list(via) if isinstance(via, (list, tuple)) else [via]
+        devices = {} if self.neighbours is None else self.neighbours.devices
+        relays: list[Node] = []
+        for name in names:
+            if route.via is not None:
+                raise ImpossibleAction(f"via goes on after {route.via.name}. A station ends it.")
+            if not isinstance(name, str) or not (name in self.stations or name in devices):
+                raise self._unknown("via", name, [])
+            if name in self.stations:
+                route.via = self.stations[name]
+                continue
+            relay = devices[name]
+            if relay is owner or relay is route.host or relay in relays or owner.is_wired:
+                raise ImpossibleAction(f"{name} cannot be a relay of this part: it is on its way.")
+            if not relay.transmitter.hardware.max_w and self._needs_power():
+                raise ImpossibleAction(f"{name} cannot relay: it has no transmitter power.")
+            relays.append(relay)
+        route.relays = relays or None
+
+    def _needs_power(self) -> bool:
+        return self.band is not None or cast(Neighbours, self.neighbours).band is not None
+
+    def _unknown(self, key: str, name: object, others: list[str]) -> ImpossibleAction:
+        devices = [] if self.neighbours is None else list(self.neighbours.devices)
+        remedy = nearest(str(name), [*others, *self.stations, *devices])
+        return ImpossibleAction(f"the {key} {name!r} is unknown. {remedy}")
 
 
 def only_target(answer: object) -> object:

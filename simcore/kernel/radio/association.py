@@ -37,7 +37,9 @@ class Association(State):
         self.channel = channel
         self.margin_db = margin_db
         self.headroom: Headroom | None = None  # if the law bounds its slope and no station moves
-        if channel.law.steepest_db_per_m(1.0) < math.inf:
+        reach = stations[0].reach
+        self.is_limited = reach is not None and reach.is_limited
+        if channel.law.steepest_db_per_m(1.0) < math.inf and not self.is_limited:
             self.headroom = Headroom(channel, margin_db)
         self.stations = self.servers = StationSearch(channel, stations, IN_VIEW)
         servers = [station for station in stations if station.processor is not None]
@@ -74,18 +76,23 @@ class Association(State):
         attachment.is_stale = False
         if self.servers is not self.stations:
             servers = self.servers.search(device, None)
-        loss_db = 0.0
-        if best and (serving is None or serving is best[0] or not serving.up):
+        worst_db, loss_db = max(self.stations.worst_db(), self.servers.worst_db()), 0.0
+        if self.is_limited and not best:  # it is cut off, but needs some station to wait for
+            serving = serving or self.stations.search_anywhere(device)[0]
+        elif self.is_limited and not servers:  # the backhaul leads to those out of range
+            servers, worst_db = self.servers.search_anywhere(device), math.inf
+        if best and (serving is None or serving is best[0] or not serving.hears(device)):
             serving, loss_db = best[0], self.stations.losses_db[0]
         elif serving is not None:
             loss_db = self.channel.loss_db(device, serving)
             if best and self.stations.losses_db[0] < loss_db - self.margin_db:
                 serving, loss_db = best[0], self.stations.losses_db[0]
-        self.channel.check_reach(device, serving)
+        if best:
+            self.channel.check_reach(device, serving)
         if serving is not None:
             self.channel.check_gain(device, serving, loss_db)
         attachment.gain = from_decibels(-loss_db)
-        attachment.worst_db = max(self.stations.worst_db(), self.servers.worst_db())
+        attachment.worst_db = worst_db
         attachment.ranked = _led_by(serving, best)
         has_server = serving is not None and serving.processor is not None
         attachment.ranked_servers = _led_by(serving, servers) if has_server else servers

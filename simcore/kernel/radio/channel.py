@@ -6,7 +6,8 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.node import Node, Positions
+from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.radio.fading import Fading
 from edgelark.simcore.kernel.radio.path_loss import BLOCKED, Geometry, PathLoss, from_decibels
 from edgelark.simcore.randomness import mixed, normal, uniform

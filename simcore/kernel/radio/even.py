@@ -1,11 +1,10 @@
 """The even scheduler: a station divides its subcarriers anew whenever a transfer starts or ends."""
 
-from typing import final
+from typing import cast, final
 
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
-from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.medium import Scheduler, TransferState
@@ -34,7 +33,7 @@ class Even(Noma):
 
     def take_out(self, transfer: TransferState) -> None:
         if transfer.aside is None and not transfer.waits:
-            self.promised -= transfer.device().transmitter.hardware.fewest
+            self.promised -= transfer.sender.fewest
             self.is_stale = True
         super().take_out(transfer)
 
@@ -68,35 +67,32 @@ class Even(Noma):
         return 0.0 if is_next else self._wait_s(device), self._rate_bps(demands[-1], demands)
 
     def divide(self, stages: list[StageState]) -> None:
-        device = stages[0].part.task.node
-        station = device.transmitter.station_for(stages[0].part)
+        device, station = stages[0].device(), cast(Node, stages[0].peer)
         others, own = self._others(device, station), list[Demand]()
         for stage in stages:
             if (len(own) + 1) * device.transmitter.hardware.fewest > self.places:
                 stage.speed = stage.power = 0.0
             else:
-                own.append(self._demand_of(stage.part, station))
+                own.append(self._demand_of(stage, station))
         together = others + own
         self._share_out(together)
         rates_bps = [self._rate_bps(each, together) for each in own]
         for index in range(len(own)):
-            alone = [*self._others(device, station), self._demand_of(stages[index].part, station)]
+            alone = [*self._others(device, station), self._demand_of(stages[index], station)]
             self._share_out(alone)
             alone_bps = self._rate_bps(alone[-1], alone)
             if alone_bps > 0.0 and rates_bps[index] > 0.0:
                 stages[index].speed = rates_bps[index] / alone_bps
 
-    def taken_by(self, part: PartState) -> float:
-        device, route = part.task.node, part.route
-        uplink = device.transmitter
-        power_w, asked = route.power_w or uplink.power_w, route.subcarriers or uplink.subcarriers
-        return float(self.width_for(device, uplink.station_for(part), power_w, asked))
+    def taken_by(self, stage: StageState) -> float:
+        station = cast(Node, stage.peer)
+        return float(self.width_for(stage.device(), station, stage.power_w, stage.width))
 
     def interference(self, station: Node) -> float:
         return self.band.usual_interference(station, self.users, False)
 
     def _needs(self, transfer: TransferState) -> i64:
-        return transfer.device().transmitter.hardware.fewest
+        return transfer.sender.fewest
 
     def _fits(self, device: Node, subcarriers: i64) -> bool:
         return self.promised + device.transmitter.hardware.fewest <= self.places
@@ -167,11 +163,9 @@ class Even(Noma):
             for each in transfers
         ]
 
-    def _demand_of(self, part: PartState, station: Node) -> Demand:
-        device, route = part.task.node, part.route
-        uplink = device.transmitter
-        power_w, asked = route.power_w or uplink.power_w, route.subcarriers or uplink.subcarriers
-        return self._demand(device, station, power_w, asked, 1.0 + self.interference(station))
+    def _demand_of(self, stage: StageState, station: Node) -> Demand:
+        noise = 1.0 + self.interference(station)
+        return self._demand(stage.device(), station, stage.power_w, stage.width, noise)
 
     def _others(self, device: Node, station: Node) -> list[Demand]:
         """Return the demands of the transfers that a device's next one would send beside."""

@@ -29,6 +29,10 @@ class Interference(State):
     def exists(self) -> bool:
         return False
 
+    def reaches(self, receiver: Node, other: Node) -> bool:
+        """Say whether what is sent to one node is heard at another."""
+        return False
+
     def add(self, transfer: TransferState, on_air: list[TransferState]) -> None:
         """A transfer begins, with noises of 1."""
 
@@ -52,8 +56,12 @@ class CoChannel(Interference):
     of them at every other station, with that link's own mean gain g and fading h.
     """
 
-    def __init__(self, channel: Channel, stations: i64, noise_w: float) -> None:
+    def __init__(
+        self, channel: Channel, stations: i64, noise_w: float, between_cells: bool
+    ) -> None:
+        """Without `between_cells`, only direct links disturb and are disturbed."""
         super().__init__()
+        self.between_cells = between_cells
         self.channel = channel
         self.stations = stations
         self.noise_w = noise_w
@@ -63,6 +71,9 @@ class CoChannel(Interference):
 
     def exists(self) -> bool:
         return True
+
+    def reaches(self, receiver: Node, other: Node) -> bool:
+        return self.between_cells or not (receiver.is_wired and other.is_wired)
 
     def add(self, transfer: TransferState, on_air: list[TransferState]) -> None:
         if not on_air:
@@ -129,11 +140,17 @@ class CoChannel(Interference):
                 self._leak(other, victim, overlap.our_places, 1.0)
 
     def _mean_leak(self, source: TransferState, station: Node) -> float:
+        if not station.is_wired:  # devices are too many to keep a value for each
+            return self._found_leak(source, station)
         if source.leaks[station.row] < 0.0:
-            watts = source.power_w / float(len(source.subcarriers))
-            gain = self.channel.mean_gain(source.device(), station)
-            source.leaks[station.row] = gain * watts / self.noise_w
+            source.leaks[station.row] = self._found_leak(source, station)
         return source.leaks[station.row]
+
+    def _found_leak(self, source: TransferState, station: Node) -> float:
+        if source.device() is station or not self.reaches(source.peer(), station):
+            return 0.0  # a device cancels its own signal
+        watts = source.power_w / float(len(source.subcarriers))
+        return self.channel.mean_gain(source.device(), station) * watts / self.noise_w
 
     def _leak_both_ways(self, ours: TransferState, other: TransferState) -> bool:
         """Let the transfer that `overlap` compares and another hear each other, if they can."""

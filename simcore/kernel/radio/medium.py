@@ -15,6 +15,7 @@ from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.radio.attempts import Attempts
+from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.state import State
 
 # The rate of a transfer that sends in vain. At 0 it would count as waiting, and draw no power.
@@ -25,9 +26,10 @@ STALLED_BPS: Final = 1e-30
 class TransferState(Unit):
     """One link of a device, and what it has of a station's radio while it carries a part."""
 
-    def __init__(self, resource: Resource) -> None:
+    def __init__(self, resource: Resource, sender: Hardware) -> None:
         super().__init__(resource)
-        self.station: Node | None = None
+        self.sender = sender
+        self.station: Node | None = None  # or the device that receives it directly
         self.medium: Medium | None = None  # None while it is paused or cut off
         self.attempts: Attempts | None = None  # of its part, if that can be lost
         self.cut_off_ns: i64 = -1  # since when it has waited for a station
@@ -35,10 +37,7 @@ class TransferState(Unit):
         self.waits = False
         self.asked_w = 0.0
         self.asked_subcarriers: i64 = 0
-        self.own_rate_bps = 0.0  # in place of a fixed radio's
         self.power_w = 0.0  # radiated
-        self.efficiency = 1.0
-        self.circuit_w = 0.0
         self.busy_s = 0.0  # the subcarrier-seconds that it waits for
         # On a shared link:
         self.weight = 0.0
@@ -66,7 +65,7 @@ class TransferState(Unit):
         return cast(PartState, self.part)
 
     def device(self) -> Node:
-        return self.carried().task.node
+        return cast(Node, self.resource.node)
 
     def peer(self) -> Node:
         return cast(Node, self.station)
@@ -79,11 +78,10 @@ class TransferState(Unit):
 
     def power_on_w(self, width: i64) -> float:
         """Return the power that it asks for, as far as so many subcarriers may carry it."""
-        return min(self.asked_w, float(width) * self.device().transmitter.hardware.max_subcarrier_w)
+        return min(self.asked_w, float(width) * self.sender.max_subcarrier_w)
 
     def pace(self, rate_bps: float, why: str) -> None:
-        drawn_w = self.power_w / self.efficiency + self.circuit_w
-        self.resource.pace(self.carried(), rate_bps, drawn_w, why)
+        self.resource.pace(self.carried(), rate_bps, self.sender.drawn_w(self.power_w), why)
 
 
 def in_order_of_entry(transfers: list[TransferState]) -> list[TransferState]:
@@ -174,10 +172,13 @@ class Medium(State):
     def is_divided(self) -> bool:
         return False
 
+    def has_band(self) -> bool:
+        return False
+
     def admit(self, transfer: TransferState) -> None:
         """Let a new transfer send or wait."""
         self.sending.append(transfer)
-        transfer.pace(transfer.own_rate_bps or self.rate_bps, "")
+        transfer.pace(transfer.sender.rate_bps or self.rate_bps, "")
 
     def take_out(self, transfer: TransferState) -> None:
         """Free what a transfer has, or its place among the waiting."""
@@ -239,8 +240,8 @@ class Medium(State):
     def check_downlink(self, device: Node, station: Node) -> None:
         """Warn if its own channel says that the station's downlink could not reach a device."""
 
-    def taken_by(self, part: PartState) -> float:
-        """Return how much of the capacity a part has while it sends alone."""
+    def taken_by(self, stage: StageState) -> float:
+        """Return how much of the capacity a stage has while it sends alone."""
         return 1.0
 
     def interference(self, station: Node) -> float:

@@ -8,7 +8,6 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
-from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.events.clock import SCHEDULER
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
@@ -67,6 +66,9 @@ class Ofdma(Medium):
         self.change_review = Review(self, True)
 
     def is_divided(self) -> bool:
+        return True
+
+    def has_band(self) -> bool:
         return True
 
     def transfers(self) -> list[TransferState]:
@@ -185,7 +187,7 @@ class Ofdma(Medium):
         busy_s, transfer = self.waiting_s, self.sending.first
         while transfer is not None:
             part = transfer.carried()
-            if part.rate and part.task.node is not device:  # its own are in its own backlog
+            if part.rate and transfer.device() is not device:  # its own are in its own backlog
                 pace_bps = part.rate
                 if pace_bps != STALLED_BPS:  # or it steps aside
                     left_s = transfer.resource.remaining(part) / pace_bps
@@ -196,19 +198,24 @@ class Ofdma(Medium):
     def divide(self, stages: list[StageState]) -> None:
         used = 0.0
         for stage in stages:
-            used += self.taken_by(stage.part)
+            used += self.taken_by(stage)
             if used > self.capacity:
                 stage.speed = stage.power = 0.0
 
     def disturb(self, by_station: dict[Node, list[StageState]]) -> None:
-        if self.band.interference.exists():
-            slow_down(self.band, by_station)
+        on_band = {
+            node: stages
+            for node, stages in by_station.items()
+            if isinstance(node.uplink, Ofdma) and node.uplink.band is self.band
+        }
+        if self.band.interference.exists() and len(on_band) > 1:
+            slow_down(self.band, on_band)
 
     def check_downlink(self, device: Node, station: Node) -> None:
         self.band.channel.check_downlink(device, station)
 
-    def taken_by(self, part: PartState) -> float:
-        return float(part.route.subcarriers or part.task.node.transmitter.subcarriers)
+    def taken_by(self, stage: StageState) -> float:
+        return float(stage.width)
 
     def interference(self, station: Node) -> float:
         if not self.band.interference.exists():
@@ -295,6 +302,8 @@ class Ofdma(Medium):
         self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> float:
         sinr = self.sinr(device, station, power_w, subcarriers)
+        if not station.is_wired:  # its band may be another
+            return self.band.mean_rate_bps(sinr) * float(subcarriers)
         uplink = device.transmitter
         if sinr != uplink.known_sinr:  # an agent asks about the same upload for each of its targets
             uplink.known_sinr, uplink.known_rate_bps = sinr, self.band.mean_rate_bps(sinr)

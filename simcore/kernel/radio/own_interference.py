@@ -1,5 +1,7 @@
 """How one task's parts would disturb each other, when they go to different stations at once."""
 
+from typing import cast
+
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.radio.band import Band
@@ -18,7 +20,7 @@ def slow_down(band: Band, by_station: dict[Node, list[StageState]]) -> None:
             if stage.speed:
                 sending.append((station, stage))
                 if not stage.subcarriers:  # it takes the lowest free ones, and keeps them
-                    width = int(station.uplink.taken_by(stage.part))
+                    width = int(station.uplink.taken_by(stage))
                     free = [each for each in range(len(taken) + width) if each not in taken]
                     stage.subcarriers = free[:width]
                     taken.update(stage.subcarriers)
@@ -41,7 +43,7 @@ def slow_down(band: Band, by_station: dict[Node, list[StageState]]) -> None:
 def _slow_down_at_random(band: Band, by_station: dict[Node, list[StageState]]) -> None:
     """Another part is on a given subcarrier as often as its share of the band says."""
     sending = [
-        (station, stage, int(station.uplink.taken_by(stage.part)))
+        (station, stage, int(station.uplink.taken_by(stage)))
         for station, stages in by_station.items()
         for stage in stages
         if stage.speed
@@ -62,6 +64,6 @@ def _slow_down_at_random(band: Band, by_station: dict[Node, list[StageState]]) -
 
 
 def _snr(band: Band, stage: StageState, station: Node, width: int) -> float:
-    device = stage.part.task.node
-    power_w = stage.part.route.power_w or device.transmitter.power_w
-    return band.snr(device, station, power_w, width)
+    if not band.interference.reaches(cast(Node, stage.peer), station) and stage.peer is not station:
+        return 0.0
+    return band.snr(stage.device(), station, stage.power_w, width)

@@ -25,19 +25,22 @@ _POWERED: Final = Kind("downlink", "downlink", BACKHAUL_ENDS, (DOWNLINK, DOWNLIN
 _STATION: Final = Hardware(math.inf, 0.0, 1, 0.0, Loss(0.0, 0))
 
 
-def chosen_way_down(part: PartState) -> Node | None:
-    """Bits come down by a part's `via` while that is up, if the device has stayed since."""
-    via, has_stayed = part.route.via, part.handovers == part.task.node.attachment.handovers
-    return via if via is not None and via.up and has_stayed else None
+def chosen_way_down(part: PartState, device: Node) -> Node | None:
+    """Bits come down by a part's `via` while that is in reach, if the device has stayed since."""
+    via, has_stayed = part.route.via, part.handovers == device.attachment.handovers
+    if via is None or device is not part.route.gateway(part.task.node):
+        return None
+    return via if has_stayed and via.hears(device) else None
 
 
 @final
 class Receiver(Transceiver):
-    def __init__(self, context: Context, name: str, receiving_w: float = 0.0) -> None:
+    def __init__(self, context: Context, device: Node, receiving_w: float = 0.0) -> None:
         kind = _POWERED if receiving_w else _KIND
-        super().__init__(context, name, kind, _STATION, Discipline(Order()))
+        super().__init__(context, device.name, kind, _STATION, Discipline(Order()))
+        self.node = device
         self.receiving_w = receiving_w
-        self.receiving = Receiving(self.clock, receiving_w) if receiving_w else None
+        self.receiving = Receiving(self.clock, device, receiving_w) if receiving_w else None
 
     def has_room(self) -> bool:
         return True  # even while it is off, so that a handover finds what waits
@@ -50,7 +53,7 @@ class Receiver(Transceiver):
             self.pace(part, 0.0, 0.0, "off")
 
     def connect(self, part: PartState, transfer: TransferState, medium: Medium) -> None:
-        transfer.peer().uplink.check_downlink(part.task.node, transfer.peer())
+        transfer.peer().uplink.check_downlink(self.device(), transfer.peer())
         super().connect(part, transfer, medium)
 
     def is_misplaced(self, part: PartState) -> bool:
@@ -60,11 +63,11 @@ class Receiver(Transceiver):
 
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         super().pace(part, rate, 0.0, why)
-        self._receive(part, part.rate != 0.0)
+        self.receive(part, part.rate != 0.0)
 
     def release(self, part: PartState) -> None:
         super().release(part)
-        self._receive(part, False)
+        self.receive(part, False)
 
     def settle(self, part: PartState) -> None:
         super().settle(part)
@@ -83,7 +86,7 @@ class Receiver(Transceiver):
         for stage in stages:
             stage.power = 1.0 / len(moving) if stage in moving else 0.0
 
-    def _receive(self, part: PartState, receives: bool) -> None:
+    def receive(self, part: PartState, receives: bool) -> None:
         receiving = self.receiving
         if receiving is not None:
             was_w = receiving.drawn_w()
@@ -92,10 +95,10 @@ class Receiver(Transceiver):
                 self.supply.change_load(was_w, receiving.drawn_w())
 
     def chosen_station(self, part: PartState) -> Node | None:
-        return chosen_way_down(part)
+        return chosen_way_down(part, self.device())
 
     def receiver_by(self, part: PartState, station: Node) -> Node:
-        return part.task.node
+        return self.device()
 
     def drawn_w(self, radiated_w: float) -> float:
         return self.receiving_w

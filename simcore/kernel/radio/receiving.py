@@ -4,6 +4,7 @@ from typing import final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.events.clock import Clock, to_s
 from edgelark.simcore.state import State
@@ -13,8 +14,9 @@ from edgelark.simcore.state import State
 class Receiving(State):
     """One running total serves all downloads, so a start or an end need not visit the others."""
 
-    def __init__(self, clock: Clock, power_w: float) -> None:
+    def __init__(self, clock: Clock, device: Node, power_w: float) -> None:
         self.clock = clock
+        self.device = device
         self.power_w = power_w
         self.used_j = 0.0  # as of `settled_ns`
         self.share_j = 0.0  # of a download that has been there all along
@@ -34,7 +36,7 @@ class Receiving(State):
         else:
             self.share_j = 0.0
         self.used_j, self.settled_ns = self.consumed_j(), self.clock.now_ns
-        part.task.energy_j += self.share_j - self.booked_j.pop(part, self.share_j)
+        part.task.charge(self.device, self.share_j - self.booked_j.pop(part, self.share_j))
         if receives:
             self.booked_j[part] = self.share_j
 

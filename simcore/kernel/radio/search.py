@@ -30,6 +30,7 @@ class StationSearch(State):
         self.channel = channel
         self.count: i64 = int(min(count, float(len(stations))))
         self.best: list[Node] = []
+        self.heeds_reach = True
         self.headroom: Headroom | None = None  # hears of each link of the present search
         self.losses_db = vec[float]([0.0] * self.count)
         self.stations = vec[Node](stations)
@@ -72,7 +73,7 @@ class StationSearch(State):
         return self.losses_db[self.count - 1] if len(self.best) == self.count else math.inf
 
     def search(self, device: Node, headroom: Headroom | None) -> list[Node]:
-        """Return the best that are up, the earlier one on a tie. `losses_db` has their losses."""
+        """Return the best that hear it, the earlier one on a tie. `losses_db` has their losses."""
         self.best, self.headroom = [], headroom
         law = self.channel.law
         column, row = self._cell(device.row)
@@ -80,6 +81,9 @@ class StationSearch(State):
             self.chance = self.most_sight = 1.0
             if ring > 1:
                 ground_m = float(ring - 1) * self.cell_m
+                reach = self.stations[0].reach
+                if self.heeds_reach and reach is not None and ground_m > reach.range_m:
+                    break
                 self.chance = self._chance(law.least_db(ground_m))
                 if self.chance == 0.0:
                     if headroom is not None:
@@ -90,6 +94,13 @@ class StationSearch(State):
                     self.blocked_chance = self._chance(law.least_blocked_db(ground_m))
             self._look_around(device, column, row, ring)
         return self.best
+
+    def search_anywhere(self, device: Node) -> list[Node]:
+        """Return the best that are up, even out of range."""
+        self.heeds_reach = False
+        best = self.search(device, None)
+        self.heeds_reach = True
+        return best
 
     def _chance(self, least_db: float) -> float:
         """Return a bound above the chance that shadowing puts such a link among the best."""
@@ -132,7 +143,11 @@ class StationSearch(State):
                 if chance == 0.0:
                     continue
             hopeless = still and uniform(device.key ^ station.key, 0) > chance
-            if station.up and not (hopeless and travelled_m[station.row] == 0.0):
+            if hopeless and travelled_m[station.row] == 0.0:
+                continue
+            if (
+                station.hears(device) if self.heeds_reach else station.up
+            ) and station is not device:
                 loss_db = channel.loss_db(device, station)
                 if self.headroom is not None:
                     self.headroom.note(station, loss_db)

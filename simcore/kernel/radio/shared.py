@@ -125,10 +125,10 @@ class EqualSharing(Medium):
         # Together they get their count's part of the rate, and split that by weight.
         count, total = float(len(stages)), 0.0
         for stage in stages:
-            device = stage.part.task.node
+            device = stage.device()
             stage.speed = self.weight(device, device.transmitter.hardware.max_w, stage.amount)
             total += stage.speed
-        others = self._others(stages[0].part.task.node)
+        others = self._others(stages[0].device())
         for stage in stages:
             stage.speed *= count / (others + count) * (others + 1.0) / total
 

@@ -2,7 +2,8 @@
 
 Each of its links carries one part, at the rate that a station's medium gives it. A transfer follows
 its device from station to station, waits while there is none, and is sent again if it is lost.
-`Transmitter` and `Receiver` say only which station and medium that is, and what is drawn.
+`Transmitter` and `Receiver` say only which station and medium that is, and what is drawn. On a
+direct link, the device that receives stands in the station's place.
 """
 
 import math
@@ -22,16 +23,16 @@ from edgelark.simcore.kernel.events.stopwatch import Stopwatch
 from edgelark.simcore.kernel.radio.attempts import Attempts
 from edgelark.simcore.kernel.radio.codewords import Code, Codewords, whole_codewords
 from edgelark.simcore.kernel.radio.hardware import Hardware
-from edgelark.simcore.kernel.radio.loss import mean_attempts
+from edgelark.simcore.kernel.radio.loss import Loss, mean_attempts
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
 
 
-def hindrance(part: PartState, station: Node, chosen: bool) -> str:
-    """Say what keeps a part from a station. A handover spares one that the agent has chosen."""
-    if not station.up:
-        return "outage"
-    device = part.task.node
-    return "handover" if not chosen and device.now_ns() < device.attachment.resumes_ns else ""
+def hindrance(device: Node, station: Node, chosen: bool) -> str:
+    """Say what keeps a device from a station. A handover spares one that the agent has chosen."""
+    if not station.hears(device):
+        return "outage" if not station.up else "off" if station.covers(device) else "out of range"
+    is_spared = chosen or not station.is_wired
+    return "handover" if not is_spared and device.now_ns() < device.attachment.resumes_ns else ""
 
 
 class Transceiver(Link):
@@ -65,10 +66,13 @@ class Transceiver(Link):
         """Return the node that gets a part's bits, given the station at the other end."""
         raise NotImplementedError
 
-    def asked_w(self, part: PartState) -> float:
+    def hardware_for(self, peer: Node) -> Hardware:
+        return self.hardware
+
+    def asked_w(self, part: PartState, peer: Node) -> float:
         return self.power_w
 
-    def asked_subcarriers(self, part: PartState) -> i64:
+    def asked_subcarriers(self, part: PartState, peer: Node) -> i64:
         return self.subcarriers
 
     def is_paused(self, part: PartState) -> bool:
@@ -86,32 +90,49 @@ class Transceiver(Link):
         return self.own_hop
 
     def receiver(self, part: PartState) -> Node:
-        return self.receiver_by(part, self.station_for(part))
+        return self.receiver_by(part, self._peer(part, None))
+
+    def device(self) -> Node:
+        return cast(Node, self.node)
+
+    def take(self, part: PartState, bits: float) -> bool:
+        if bits == 0.0 and not self.obstacle(part):
+            part.at = self.receiver_by(part, self.station_for(part))
+            return False
+        return super().take(part, bits)
+
+    def delay_ns(self, part: PartState, hop: Hop) -> i64:
+        peer = self._peer(part, hop.receiver)
+        reach = peer.reach
+        return i64(0) if reach is None else reach.delay_ns(self.device().row, peer.row)
 
     def has_one_rate(self) -> bool:
         medium = cast(TransferState, cast(PartState, self.running.first).unit).medium
         return medium is not None and not medium.is_divided()
 
     def new_unit(self) -> Unit:
-        transfer, own = TransferState(self), self.hardware
-        transfer.efficiency, transfer.circuit_w = own.efficiency, own.circuit_w
-        transfer.own_rate_bps = own.rate_bps
-        return transfer
+        return TransferState(self, self.hardware)
 
     def station_for(self, part: PartState) -> Node:
+        """Return the other end of the link, for a part that is at this hop."""
+        return self._peer(part, None if part.hop is None else part.hop.receiver)
+
+    def _peer(self, part: PartState, given: Node | None) -> Node:
         # Plans are checked before they are placed, so there is a station.
-        return self.chosen_station(part) or cast(Node, part.task.node.station)
+        return given or self.chosen_station(part) or cast(Node, self.device().station)
 
     def obstacle(self, part: PartState) -> str:
-        return hindrance(part, self.station_for(part), self.chosen_station(part) is not None)
+        return hindrance(
+            self.device(), self.station_for(part), self.chosen_station(part) is not None
+        )
 
     def serve(self, part: PartState) -> None:
         transfer = cast(TransferState, part.unit)
         if self.attempts is not None:
             transfer.attempts = self.attempts.setdefault(part, Attempts())
-        chosen = self.chosen_station(part)
-        station = transfer.station = chosen or cast(Node, part.task.node.station)
-        why = hindrance(part, station, chosen is not None)
+        station = transfer.station = self.station_for(part)
+        transfer.sender = self.hardware_for(station)
+        why = hindrance(self.device(), station, self.chosen_station(part) is not None)
         if why:
             transfer.cut_off_ns = self.clock.now_ns
             self.cut_off = self.cut_off or Stopwatch()
@@ -122,9 +143,9 @@ class Transceiver(Link):
 
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         super().pace(part, rate, power_w, why)
-        if self.attempts is not None and self.hardware.loss.code is not None:
-            self._end_with_codeword(part, self.attempts[part].codewords, self.hardware.loss.code)
         transfer = cast(TransferState, part.unit)
+        if self.attempts is not None and transfer.sender.loss.code is not None:
+            self._end_with_codeword(part, self.attempts[part].codewords, transfer.sender.loss.code)
         if transfer.is_pooled:  # the pool times its end
             transfer.due_ns = NEVER
 
@@ -160,7 +181,7 @@ class Transceiver(Link):
                 medium.judge()
                 medium.note_attempt(attempts.collided)
             codewords = attempts.codewords.needed
-            if attempts.collided or self.hardware.loss.strikes(part, attempts.lost, codewords):
+            if attempts.collided or transfer.sender.loss.strikes(part, attempts.lost, codewords):
                 self._lose(part, transfer, attempts)
                 return
         part.at = self.receiver_by(part, transfer.peer())
@@ -182,7 +203,7 @@ class Transceiver(Link):
 
     def resumes_s(self, part: PartState) -> float:
         """Return what is left of a handover's interruption."""
-        left_ns = part.task.node.attachment.resumes_ns - self.clock.now_ns
+        left_ns = self.device().attachment.resumes_ns - self.clock.now_ns
         return to_s(left_ns) if left_ns > 0 and self.chosen_station(part) is None else 0.0
 
     def reconsider(self) -> None:
@@ -194,7 +215,8 @@ class Transceiver(Link):
 
     def ask(self, part: PartState, transfer: TransferState) -> bool:
         """Note what a transfer asks for, and return whether that has changed."""
-        power_w, width = self.asked_w(part), self.asked_subcarriers(part)
+        peer = transfer.peer()
+        power_w, width = self.asked_w(part, peer), self.asked_subcarriers(part, peer)
         changed = power_w != transfer.asked_w or width != transfer.asked_subcarriers
         transfer.asked_w, transfer.asked_subcarriers = power_w, width
         return changed
@@ -202,11 +224,17 @@ class Transceiver(Link):
     def foresee(self, part: PartState, amount: float, stages: Stages) -> None:
         if stages.repeat(self, part, amount):
             return
-        device, station = part.task.node, self.station_for(part)
-        medium, hardware = self.medium_at(station), self.hardware
-        power_w, width = self.asked_w(part), self.asked_subcarriers(part)
+        device, station = self.device(), self._peer(part, stages.peer)
+        is_heard = station.hears(device)
+        resumes_s = self.resumes_s(part) if station.is_wired else 0.0
+        if amount == 0.0 and is_heard:
+            if resumes_s:
+                stages.add(self, part, amount, 0.0, 0.0).ready_s = resumes_s
+            return
+        medium, hardware = self.medium_at(station), self.hardware_for(station)
+        power_w, width = self.asked_w(part, station), self.asked_subcarriers(part, station)
         ready_s = rate_bps = 0.0
-        if station.up and not self.is_paused(part):
+        if is_heard and not self.is_paused(part):
             ready_s, rate_bps = medium.outlook(device, station, power_w, width)
             rate_bps = hardware.rate_bps or rate_bps
         if rate_bps == 0.0:
@@ -220,17 +248,18 @@ class Transceiver(Link):
             codewords = whole_codewords(attempt_s * code.per_s(width), code.per_s(width))
             attempt_s = codewords / code.per_s(width)
         stage = stages.add(self, part, amount, attempt_s, self.drawn_w(power_w) * attempt_s)
-        stage.ready_s, stage.is_divided = ready_s + self.resumes_s(part), medium.is_divided()
+        stage.ready_s, stage.is_divided = ready_s + resumes_s, medium.is_divided()
         if hardware.loss.is_possible:
-            self._foresee_retries(stage, medium, hardware.loss.chance(codewords))
+            self._foresee_retries(stage, medium, hardware.loss, hardware.loss.chance(codewords))
 
-    def _foresee_retries(self, stage: StageState, medium: Medium, chance: float) -> None:
+    def _foresee_retries(
+        self, stage: StageState, medium: Medium, loss: Loss, chance: float
+    ) -> None:
         """Make a stage of one attempt one of the mean number. `chance` leaves out collisions."""
-        loss, collides = self.hardware.loss, medium.collision_share
-        first_collides = collides
+        first_collides = collides = medium.collision_share
         if self.has_room():
             # On clear air only later starts can hit it, which are half of those that would.
-            is_jammed = medium.is_jammed(stage.part.task.node)
+            is_jammed = medium.is_jammed(self.device())
             first_collides = 1.0 if is_jammed else 1.0 - math.sqrt(1.0 - collides)
         stage.first_loss = 1.0 - (1.0 - chance) * (1.0 - first_collides)
         stage.retry_loss = 1.0 - (1.0 - chance) * (1.0 - collides)
@@ -243,10 +272,18 @@ class Transceiver(Link):
         if stage.first_loss == 1.0 and not loss.retries:
             stage.length_s = math.inf
 
+    def describe(self, stage: StageState) -> Node:
+        """Note in a stage what it asks of which node, for a medium to read. Return that node."""
+        peer = stage.peer = self._peer(stage.part, stage.peer)
+        stage.comparison = 0  # it is no longer as it was listed
+        stage.power_w = self.asked_w(stage.part, peer)
+        stage.width = self.asked_subcarriers(stage.part, peer)
+        return peer
+
     def divide(self, stages: list[StageState]) -> None:
         by_station: dict[Node, list[StageState]] = {}
         for stage in stages:
-            by_station.setdefault(self.station_for(stage.part), []).append(stage)
+            by_station.setdefault(self.describe(stage), []).append(stage)
         for station, together in by_station.items():
             medium = self.medium_at(station)
             medium.divide(together)
@@ -275,7 +312,7 @@ class Transceiver(Link):
         transfer.set(now_ns + duration_ns(codewords.left_s(self.remaining(part) / part.rate)))
 
     def _lose(self, part: PartState, transfer: TransferState, attempts: Attempts) -> None:
-        loss = self.hardware.loss
+        loss = transfer.sender.loss
         self.settle(part)
         attempts.lost += 1
         part.task.lost_attempts += 1

@@ -1,6 +1,6 @@
 """A device's transmitter, whose power and subcarriers an agent can choose."""
 
-from typing import Final, cast, final
+from typing import Final, cast
 
 from mypy_extensions import i64
 
@@ -16,7 +16,6 @@ from edgelark.simcore.vocabulary import UPLINK, UPLINK_WAIT
 _KIND: Final = Kind("uplink", "uplink", UPLINK_ENDS, (UPLINK_WAIT, UPLINK), True)
 
 
-@final
 class Transmitter(Transceiver):
     def __init__(
         self, context: Context, name: str, hardware: Hardware, discipline: Discipline
@@ -34,14 +33,19 @@ class Transmitter(Transceiver):
     def receiver_by(self, part: PartState, station: Node) -> Node:
         return station
 
-    def asked_w(self, part: PartState) -> float:
-        return part.route.power_w or self.power_w
+    def is_owners(self, part: PartState) -> bool:
+        """A part's own settings hold for its owner's transmitter, not for those of helpers."""
+        return part.task.node is self.node
 
-    def asked_subcarriers(self, part: PartState) -> i64:
-        return part.route.subcarriers or self.subcarriers
+    def asked_w(self, part: PartState, peer: Node) -> float:
+        return part.route.power_w if part.route.power_w and self.is_owners(part) else self.power_w
+
+    def asked_subcarriers(self, part: PartState, peer: Node) -> i64:
+        width = part.route.subcarriers
+        return width if width and self.is_owners(part) else self.subcarriers
 
     def is_paused(self, part: PartState) -> bool:
-        return self.paused and part.route.power_w == 0.0
+        return self.paused and not (part.route.power_w and self.is_owners(part))
 
     def change(self, power_w: float | None, subcarriers: int | None) -> None:
         """Take new settings, which override those of the parts that are being sent."""
@@ -51,7 +55,7 @@ class Transmitter(Transceiver):
         if subcarriers is not None:
             self.subcarriers = subcarriers
         for part in self.running.members():
-            if part.route.power_w or part.route.subcarriers:
+            if (part.route.power_w or part.route.subcarriers) and self.is_owners(part):
                 route = part.route = part.route.copy()
                 route.power_w = route.power_w if power_w is None else 0.0
                 route.subcarriers = route.subcarriers if subcarriers is None else i64(0)

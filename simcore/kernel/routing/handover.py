@@ -55,14 +55,12 @@ class Handovers(Roaming):
         devices: list[Node],
         interruption_ns: i64,
     ) -> None:
-        super().__init__()
+        super().__init__(devices)
         self.context = context
         self.association = association
         self.serving = serving
         self.band = band
         self.stations = stations
-        for device in devices:
-            self.attending.setdefault(device.member.group, []).append(device)
         self.interruption_ns = interruption_ns
 
     def moved(self, nodes: list[Node], cause: i64) -> None:
@@ -79,8 +77,10 @@ class Handovers(Roaming):
             self.band.follow()
             for station in self.stations:
                 station.uplink.scheduler.moved(station.uplink, nodes[0].member.group)
-        for follower in self.followers:
-            follower.moved(nodes, cause)
+        if self.association.is_limited:
+            self.serving.bind_waiting()
+            self._reconnect(self._devices() if nodes[0].is_wired else nodes, cause)
+        super().moved(nodes, cause)
 
     def lay_out(self) -> None:
         self.association.lay_out()
@@ -97,9 +97,13 @@ class Handovers(Roaming):
         self._reassess([d for d in devices if self.association.concerns(d, stations)], cause)
         context.trace.cause = cause
         self.serving.switched()
+        self._reconnect(devices, cause)
+
+    def _reconnect(self, devices: list[Node], cause: i64) -> None:
         for device in devices:
-            if device.transmitter.running.size or device.receiver is not None:
-                Reconnection(context, device, cause).happen()
+            receiver = device.receiver
+            if device.transmitter.running.size or (receiver is not None and receiver.running.size):
+                Reconnection(self.context, device, cause).happen()
 
     def _devices(self) -> list[Node]:
         return [device for group in self.attending.values() for device in group]

@@ -52,7 +52,9 @@ class Router(Dispatcher):
 
     def place(self, task: TaskState, plan: CheckedPlan) -> None:
         if plan.is_unbound:
-            self.awaiting_station.setdefault(task.node, {})[task] = None
+            for route in plan.routes:
+                if route.is_unbound():
+                    self.awaiting_station.setdefault(route.gateway(task.node), {})[task] = None
         if plan.has_one_part():  # the commonest plan needs none of the lists below
             part = task.first = PartState(task, 0, plan.routes[0], plan.steps)
             task.target, task.shares, task.open_parts = plan.target, 1, 1
@@ -101,6 +103,9 @@ class Router(Dispatcher):
 
     def tasks_of(self, node: Node) -> list[TaskState]:
         return [task for task in self.live.members() if task.node is node]
+
+    def tasks_through(self, device: Node) -> list[TaskState]:
+        return [task for task in self.live.members() if task.node is device or _needs(task, device)]
 
     def drop(self, tasks: list[TaskState], reason: str) -> None:
         self.drop_and_recall(tasks, reason, [])
@@ -239,3 +244,16 @@ class Router(Dispatcher):
             latest.stage = HELD
             latest.spend(self.clock.now_ns)
         return latest
+
+
+def _needs(task: TaskState, device: Node) -> bool:
+    """Say whether another's task has data on a device, or is yet to pass through it."""
+    for part in task.unended_parts():
+        relays, has_data = part.route.relays or [], part.at is device and not part.is_sent
+        if has_data or (part.route.host is device and not (part.computed or part.is_homeward)):
+            return True
+        if device in relays:
+            has_passed = part.at in relays and relays.index(part.at) < relays.index(device)
+            if not (part.computed and has_passed):
+                return True
+    return False

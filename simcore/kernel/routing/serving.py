@@ -43,7 +43,7 @@ class Serving(State):
         station = device.station
         if station is None:
             return self.cloud
-        if not station.up and not device.is_wired:
+        if not station.hears(device) and not device.is_wired:
             return self.unbound if self.servers or self.cloud.processor is None else self.cloud
         if station.processor is not None:
             return station
@@ -52,8 +52,10 @@ class Serving(State):
         return self._nearest_server(device, station) if self.servers else station
 
     def station_to_show(self) -> Node | None:
-        """Return any station, for a view to show while no server is up; else None."""
-        if any(station.up for station in self.servers.values()):
+        """Return any station, for a view to show while no server may be in reach; else None."""
+        reach = self.stations[0].reach if self.stations else None
+        is_limited = reach is not None and reach.is_limited
+        if not is_limited and any(station.up for station in self.servers.values()):
             return None
         return next(iter(self.servers.values() or self.stations), None)
 
@@ -63,6 +65,9 @@ class Serving(State):
     def switched(self) -> None:
         """Stations have gone down or come up, and devices have handed over."""
         self.nearest = None
+        self.bind_waiting()
+
+    def bind_waiting(self) -> None:
         waiting, trace = self.router.awaiting_station, self.router.trace
         cause = trace.cause
         for device in [each for each in waiting if not self.host(each).is_unbound]:

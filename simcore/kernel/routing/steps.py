@@ -3,7 +3,7 @@
 import math
 from typing import final
 
-from edgelark.simcore.kernel.core.hop import Hop, Link
+from edgelark.simcore.kernel.core.hop import Hop
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.route import Step, Steps
@@ -49,13 +49,14 @@ class Send(Step):
         if not self.is_needed(part):
             return False
         part.bits, part.at, part.hop = self.bits(part), self.source(part, part.at), None
+        part.is_homeward = self.goal(part, part.at) is part.task.node
         return self.resume(part)
 
     def resume(self, part: PartState) -> bool:
         hop = part.hop
         while True:
             if hop is not None:
-                if not part.is_sent and self._travel(part, hop.link):
+                if not part.is_sent and self._travel(part, hop):
                     return True
                 part.at, hop = hop.receiver or part.at, hop.onward
             if hop is None:
@@ -81,16 +82,16 @@ class Send(Step):
         if hop is None:  # it waits for `serving` to be bound
             stages.delay(part, math.inf)
             return
-        link = hop.link
+        link, stages.peer = hop.link, hop.receiver
         if part.is_sent:
-            stages.delay(part, self._travel_left_s(part, link))
+            stages.delay(part, self._travel_left_s(part, hop))
         else:
             left = link.remaining(part)
             if part.rate > 0.0 and left > 0.0:
                 stages.add(link, part, left, left / part.rate, 0.0)
             elif left > 0.0:
                 link.foresee(part, left, stages)
-            self._foresee_travel(part, link, stages)
+            self._foresee_travel(part, hop, stages)
         stages.at = hop.receiver or link.receiver(part)
         self._foresee_hops(part, hop.onward, part.bits, stages)
 
@@ -100,16 +101,16 @@ class Send(Step):
             return math.nan
         link = hop.link
         if part.is_sent:
-            left_s = self._travel_left_s(part, link)
+            left_s = self._travel_left_s(part, hop)
         else:
-            left_s = link.sent_in_s(part) + to_s(link.delay_ns(part))
+            left_s = link.sent_in_s(part) + to_s(link.delay_ns(part, hop))
         while True:
             at = hop.receiver or hop.link.receiver(part)
             onward = hop.onward or self.network.next_hop(part, at, self.goal(part, at), part.bits)
             if onward is None:
                 return left_s
             hop = onward
-            left_s += hop.link.unqueued_s(part.bits) + to_s(hop.link.delay_ns(part))
+            left_s += hop.link.unqueued_s(part.bits) + to_s(hop.link.delay_ns(part, hop))
 
     def _foresee_hops(self, part: PartState, hop: Hop | None, bits: float, stages: Stages) -> None:
         at = stages.at or part.at
@@ -123,22 +124,24 @@ class Send(Step):
                 if hop is None:
                     stages.at = goal
                     return
+            stages.peer = hop.receiver
             hop.link.foresee(part, bits, stages)
-            self._foresee_travel(part, hop.link, stages)
+            self._foresee_travel(part, hop, stages)
             at, hop = hop.receiver or hop.link.receiver(part), hop.onward
 
-    def _foresee_travel(self, part: PartState, link: Link, stages: Stages) -> None:
-        delay_ns = link.delay_ns(part)
+    def _foresee_travel(self, part: PartState, hop: Hop, stages: Stages) -> None:
+        delay_ns = hop.link.delay_ns(part, hop)
         if delay_ns:
             stages.delay(part, to_s(delay_ns))
 
-    def _travel_left_s(self, part: PartState, link: Link) -> float:
-        lands_ns = self.clock.step_end_ns(part.since_ns, link.delay_ns(part))
+    def _travel_left_s(self, part: PartState, hop: Hop) -> float:
+        lands_ns = self.clock.step_end_ns(part.since_ns, hop.link.delay_ns(part, hop))
         return to_s(max(lands_ns - self.clock.now_ns, 0))
 
-    def _travel(self, part: PartState, link: Link) -> bool:
+    def _travel(self, part: PartState, hop: Hop) -> bool:
         """Let bits that have been sent spend a link's delay. Return whether it has one."""
-        delay_ns, now_ns = link.delay_ns(part), self.clock.now_ns
+        link = hop.link
+        delay_ns, now_ns = link.delay_ns(part, hop), self.clock.now_ns
         if delay_ns:
             part.is_sent, part.stage = True, link.kind.busy_stage
             lands_ns = self.clock.step_end_ns(now_ns, delay_ns)
@@ -188,7 +191,8 @@ class Download(SendToOwner):
     def source(self, part: PartState, at: Node) -> Node:
         if part.task.flow.kind.from_cloud:
             return self.cloud
-        return at if at.is_wired else chosen_way_down(part) or at.station or at
+        gateway = part.route.gateway(at)
+        return at if at.is_wired else chosen_way_down(part, gateway) or gateway.station or at
 
 
 @final
@@ -207,12 +211,13 @@ class Input(Send):
 
 @final
 class Result(Send):
-    """A plain task's result: back from its host, or from its device up to a station."""
+    """A plain task's result: back from its host, or from a device up to a station."""
 
     def is_needed(self, part: PartState) -> bool:
         task = part.task
         if task.flow.kind.to_station:
-            return part.route.host is None and report_bits(task) > 0.0
+            host = part.route.host
+            return (host is None or not host.is_wired) and report_bits(task) > 0.0
         return part.route.host is not None and (task.cycles > 0.0 or task.result_bits > 0.0)
 
     def bits(self, part: PartState) -> float:

@@ -45,8 +45,9 @@ class Change:
 class DeviceChange(Change):
     def __init__(self, world: World, device: Node, given: Any) -> None:
         self.device = device
+        band = world.bands[0] if world.bands else None
         power_w, self.subcarriers = bounds.checked_sending(
-            world.band, device, given.power_w, given.subcarriers
+            band, device, given.power_w, given.subcarriers
         )
         self.power_w = power_w
         self.choices = choices.in_sending(
@@ -60,7 +61,7 @@ class DeviceChange(Change):
                 raise ImpossibleAction(
                     f"{device.name} has no transmitter power to set. Give it one."
                 )
-            if world.band is None and power_w and power_w != most_w:
+            if band is None and power_w and power_w != most_w:
                 raise ImpossibleAction(
                     f"power_w is {power_w:g}, but power buys no rate except under ofdma. "
                     f"Give 0 to pause, or {most_w!r} to go on."

@@ -100,7 +100,7 @@ class DeviceView(State):
 
     @property
     def connected(self) -> bool:
-        """Whether its station is up, and no handover is interrupting it."""
+        """Whether its station is up and in range, and no handover is interrupting it."""
         return self._device.is_connected()
 
     @property
@@ -198,6 +198,14 @@ class DeviceView(State):
         """The best stations that have a server and are up: as many as `candidates` says."""
         return [station.name for station in self._device.attachment.offer_servers()]
 
+    @property
+    def neighbours(self) -> list[str]:
+        """The nearest devices that serve, are on and are in range: as many as `candidates` says."""
+        neighbours = self._world.neighbours
+        return (
+            [] if neighbours is None else [each.name for each in neighbours.nearest(self._device)]
+        )
+
     def mean_gain(self, station: Any = None) -> float:
         """Return the linear power gain from path loss and shadowing, under `ofdma`.
 
@@ -220,14 +228,17 @@ class DeviceView(State):
         """Return the rate that a new transfer can expect once it sends, averaged over fading.
 
         Args:
-            station: A station's name; by default, the serving one.
+            station: A station's name, or with direct links a device's; by default, the serving one.
             power_w: The radiated power; by default, the device's.
             subcarriers: How many; by default, the device's setting.
         """
         device, found = self._device, self._station(station)
         watts = within("power_w", power_w, 0.0, math.inf) if power_w else self.power_w
-        rate_bps = found.uplink.outlook(device, found, watts, self._width(subcarriers))[1]
-        return device.transmitter.hardware.rate_bps or rate_bps
+        if not found.covers(device):
+            return 0.0
+        hardware = device.transmitter.hardware_for(found)
+        width = self._width(subcarriers) if subcarriers or found.is_wired else hardware.subcarriers
+        return hardware.rate_bps or found.uplink.outlook(device, found, watts, width)[1]
 
     def radio_wait_s(self, subcarriers: Any = None) -> float:
         """Return how long a new transfer can expect to wait for its station's radio.
@@ -335,8 +346,9 @@ class DeviceView(State):
 
     def _station(self, name: Any) -> Node:
         serving = self._device.station
-        return (
-            serving
-            if serving is not None and (not name or name == "serving")
-            else find_station(self._world, name)
-        )
+        if serving is not None and (not name or name == "serving"):
+            return serving
+        neighbours = self._world.neighbours
+        if neighbours is not None and isinstance(name, str) and name in neighbours.devices:
+            return neighbours.devices[name]
+        return find_station(self._world, name)

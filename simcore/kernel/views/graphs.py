@@ -59,11 +59,11 @@ def foresee_transfer(
     ahead.stages.size = 0
     if transfer is None:
         return 0.0, 0.0
-    if amount and first.host is None and checker.parts.why_mute(state.node):
+    if amount and first.host is None and checker.parts.why_mute(state.node, last):
         return math.inf, 0.0
     ahead.compare(False)
     ahead.sum_part(transfer, None)
-    return ahead.delay_s, ahead.energy_j
+    return ahead.delay_s, ahead.energy_j + ahead.others_j
 
 
 def unqueued_s(world: World, task: Task, source: Any, target: Any, bits: Any) -> float:

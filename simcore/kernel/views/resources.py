@@ -20,6 +20,7 @@ from edgelark.simcore.kernel.plans.bounds import checked_indices
 from edgelark.simcore.kernel.radio import medium
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
+from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.kernel.views import steering
 from edgelark.simcore.kernel.views.caches import CacheView
 from edgelark.simcore.kernel.views.charging import charger_of
@@ -71,12 +72,14 @@ class Transfer(WorkView):
     @property
     def power_w(self) -> float:
         """The power that it asks for."""
-        return self._state.route.power_w or self._state.task.node.transmitter.power_w
+        link = self._link()
+        return link.asked_w(self._state, link.station_for(self._state))
 
     @property
     def subcarriers(self) -> int:
         """The number of subcarriers that it asks for."""
-        return self._state.route.subcarriers or self._state.task.node.transmitter.subcarriers
+        link = self._link()
+        return link.asked_subcarriers(self._state, link.station_for(self._state))
 
     @property
     def granted(self) -> tuple[int, ...]:
@@ -86,8 +89,12 @@ class Transfer(WorkView):
 
     def gains(self, subcarriers: Iterable[int]) -> list[float]:
         """Return its linear power gains on `subcarriers`, some indices, in this fading block."""
-        part, device = self._state, self._state.task.node
-        return gains_now(device, device.transmitter.station_for(part), subcarriers)
+        link = self._link()
+        return gains_now(link.device(), link.station_for(self._state), subcarriers)
+
+    def _link(self) -> Transceiver:
+        resource = self._state.resource
+        return resource if isinstance(resource, Transceiver) else self._state.task.node.transmitter
 
 
 class QueueView(State):

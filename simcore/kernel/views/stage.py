@@ -92,6 +92,7 @@ class Stage:
         stages, part = origin.stages, origin.part
         part.assign(origin.task, route)
         stages.size = stages.comparison = 0
+        stages.peer = origin.peer
         given = self.amount if amount is None else within("amount", amount, _LEAST, math.inf)
         origin.resource.foresee(part, given, stages)
         found = stages.kept[0]
@@ -112,6 +113,7 @@ class Origin(State):
         self.resource = resource
         self.stages = stages
         self.part = found.part
+        self.peer = found.peer
         self.task = found.part.task
         self.route = found.part.route
         self.queued_s = found.turn_s - found.ready_s

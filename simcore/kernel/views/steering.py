@@ -26,7 +26,9 @@ def steered_path(world: World, node: Node) -> Steered | None:
 
 def position_m(world: World, node: Node) -> tuple[float, float]:
     path = steered_path(world, node)
-    return world.positions.of(node) if path is None else path.position_m(to_s(world.clock.now_ns))
+    return (
+        world.positions.of(node.row) if path is None else path.position_m(to_s(world.clock.now_ns))
+    )
 
 
 def goal_m(world: World, node: Node) -> tuple[float, float] | None:

@@ -238,13 +238,21 @@ class Estimate:
         cost: The plan's cost under the scenario's objective.
         delay_s: The time from now until the result arrives.
         energy_j: The device's energy for the task.
+        others_j: What other devices would spend on it, as hosts and relays.
         on_time: Whether the task would meet its deadline.
         target: Where it would run.
         plan: The plan itself, which a hook can return.
     """
 
     def __init__(
-        self, cost: float, delay_s: float, energy_j: float, on_time: bool, target: str, plan: Any
+        self,
+        cost: float,
+        delay_s: float,
+        energy_j: float,
+        on_time: bool,
+        target: str,
+        plan: Any,
+        others_j: float = 0.0,
     ) -> None:
         self.cost = cost
         self.delay_s = delay_s
@@ -252,6 +260,7 @@ class Estimate:
         self.on_time = on_time
         self.target = target
         self.plan = plan
+        self.others_j = others_j
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Estimate, self._values()
@@ -271,4 +280,5 @@ class Estimate:
         return f"Estimate({figures}, on_time={self.on_time}, target={self.target!r})"
 
     def _values(self) -> tuple[Any, ...]:
-        return self.cost, self.delay_s, self.energy_j, self.on_time, self.target, self.plan
+        figures = self.cost, self.delay_s, self.energy_j, self.on_time
+        return *figures, self.target, self.plan, self.others_j

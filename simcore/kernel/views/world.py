@@ -218,7 +218,13 @@ class View(State):
         found = self._world.estimator
         found.estimate(task, routes)
         return Estimate(
-            found.cost, found.delay_s, found.energy_j, found.on_time, routes.target, plan
+            found.cost,
+            found.delay_s,
+            found.energy_j,
+            found.on_time,
+            routes.target,
+            plan,
+            found.others_j,
         )
 
 

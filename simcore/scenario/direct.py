@@ -1,0 +1,82 @@
+"""Schema: direct links between devices, which take any radio's keys."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+
+from edgelark.simcore.errors import Fault
+from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, ReachKeys, SharedRadio
+from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of, spelling
+
+_OF_STATIONS = ("downlink", "downlink_rate", "handover", "min_elevation")
+_BOTH_WAYS = "A device can send and receive at once, and finding neighbours is free."
+
+
+def _station_faults(spec: Spec) -> Iterator[Fault]:
+    for key in _OF_STATIONS:
+        if key in type(spec).model_fields and spec.changed(key):
+            yield fault(key, "is about stations. Give it under radio.")
+    if getattr(spec, "scheduler", "") == "agent":
+        yield fault("scheduler", "cannot be agent: on_link divides only a station's radio.")
+
+
+class FixedDirect(FixedRadio):
+    feature = "direct links"
+
+    def faults(self) -> Iterator[Fault]:
+        yield from _station_faults(self)
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return f"Each link between two devices has a fixed rate to itself. {_BOTH_WAYS}"
+
+
+class SharedDirect(SharedRadio):
+    feature = "direct links"
+
+    def faults(self) -> Iterator[Fault]:
+        yield from _station_faults(self)
+        yield from super().faults()
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return f"The transfers to one device share a fixed rate. {_BOTH_WAYS}"
+
+
+class OfdmaDirect(OfdmaRadio):
+    feature = "direct links"
+
+    def faults(self) -> Iterator[Fault]:
+        yield from _station_faults(self)
+        yield from super().faults()
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        if "band" in keys:
+            return f"They use the uplink's subcarriers, so each disturbs the other. {_BOTH_WAYS}"
+        return f"OFDMA on a band of their own, which each receiver divides. {_BOTH_WAYS}"
+
+
+class UplinkBand(ReachKeys):
+    """Direct links with the uplink's keys, on its very subcarriers."""
+
+    feature = "direct links"
+    model: Annotated[str, one_of("ofdma")] = "ofdma"
+    band: Annotated[str, one_of("uplink")]
+
+    def faults(self) -> Iterator[Fault]:
+        yield from _station_faults(self)
+
+
+Direct = FixedDirect | SharedDirect | OfdmaDirect | UplinkBand
+_BY_MODEL = models({"ofdma": OfdmaDirect, "fixed": FixedDirect, "shared": SharedDirect})
+
+
+def _parse(raw: Any) -> Any:
+    if isinstance(raw, Mapping) and spelling("band", raw) in raw:
+        return UplinkBand.model_validate(dict(raw))
+    choose: Any = _BY_MODEL.func
+    return choose(raw)
+
+
+DIRECT = replace(_BY_MODEL, func=_parse)
