@@ -77,6 +77,7 @@ class ServiceCache(State):
         self.ranks: list[tuple[int, int, int]] = []  # a heap, in which a rank may be too low
         self.wanted: set[int] = set()  # by the agent
         self.fetches: dict[int, Delivery] = {}
+        self.probe: PartState | None = None  # stands for every fetch that is foreseen
         self.hits: i64 = 0
         self.misses: i64 = 0
 
@@ -124,7 +125,9 @@ class ServiceCache(State):
         if service in self.stored or not origin.takes_time:
             return
         wait, first, at = stages.delay(part, 0.0), stages.size, stages.at
-        stages.add_part(origin.part_for(self.station, service))
+        probe = self.probe = self.probe or origin.part_for(self.station, service)
+        probe.size_bits = self.size_bits(service)
+        stages.add_part(probe)
         stages.at, wait.fetch_stages, wait.is_kept = at, stages.size - first, self._keeps(service)
         wait.length_s = _end_s(self.clock, stages, first, 0.0) - step_end_s(self.clock, 0.0, 0.0)
         delivery = self.fetches.get(service)
