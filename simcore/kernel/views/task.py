@@ -158,6 +158,11 @@ class Task:
         """The device's energy for this task, complete once the task has ended."""
         return self._state.energy_j
 
+    @property
+    def others_j(self) -> float:
+        """What other devices have spent on it, as hosts and relays."""
+        return self._state.others_j
+
 
 def task_of(task: TaskState) -> Task:
     return Task(task, task.id)
