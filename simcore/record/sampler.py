@@ -30,6 +30,10 @@ def _some(nodes: list[N], about: int) -> list[N]:
     return [node for node in nodes if int(node.member.index) % stride == 0]
 
 
+def _with_batteries(nodes: list[Node]) -> list[Node]:
+    return _some([n for n in nodes if n.supply and n.supply.battery.capacity_j], _BATTERIES)
+
+
 @final
 class FirstLinks(Constant):
     """Each device's loss and line of sight to its serving station at time 0, under ofdma."""
@@ -51,9 +55,7 @@ class Sampler(Event):
         super().__init__()
         self.world = world
         everyone, at = world.devices, world.positions
-        self.charged = _some(
-            [d for d in everyone if d.supply and d.supply.battery.capacity_j], _BATTERIES
-        )
+        self.charged = _with_batteries(everyone) + _with_batteries(list(world.stations.values()))
         moving = world.movements
         self.movers: list[Node] = []
         self.movers.extend(_some([d for d in everyone if d.member.group in moving], _MOVERS))
@@ -76,9 +78,9 @@ class Sampler(Event):
     def happen(self) -> None:
         clock, at = self.world.clock, self.world.positions
         self.times_s.append(to_s(clock.now_ns))
-        for device in self.charged:
-            if device.supply is not None:
-                self.levels_j = append(self.levels_j, device.supply.level_now_j())
+        for node in self.charged:
+            if node.supply is not None:
+                self.levels_j = append(self.levels_j, node.supply.level_now_j())
         for node in self.movers:
             self.positions_m = append(append(self.positions_m, at.x_m[node.row]), at.y_m[node.row])
         taken: i64 = len(self.times_s)

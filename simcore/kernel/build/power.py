@@ -1,20 +1,67 @@
-"""Builds receivers, chargers and RF harvesters."""
+"""Builds supplies, receivers, chargers and RF harvesters."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from edgelark.simcore.kernel.core.node import Node
-from edgelark.simcore.kernel.core.resource import Context
+from edgelark.simcore.kernel.build import resources
+from edgelark.simcore.kernel.core.node import Node, Stays
+from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.roaming import Roaming
+from edgelark.simcore.kernel.energy.battery import Battery
 from edgelark.simcore.kernel.energy.charging import Antenna, Charger, Charging, Tracking
+from edgelark.simcore.kernel.energy.harvest import Harvester
+from edgelark.simcore.kernel.energy.supply import Supply
+from edgelark.simcore.kernel.mobility.outages import Outages, SupplyPresence
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.receiver import Receiver
 from edgelark.simcore.kernel.routing.air import RadioAir
 from edgelark.simcore.scenario import energy
-from edgelark.simcore.scenario.energy import RfHarvester
+from edgelark.simcore.scenario.energy import Profiled, RfHarvester
+from edgelark.simcore.scenario.joined import Group, JoinedFiles
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.schema import Scenario
+
+
+def add_supplies(
+    context: Context,
+    group: Group,
+    members: Members,
+    nodes: list[Node],
+    presence: Iterator[Stays],
+    files: JoinedFiles,
+) -> None:
+    """Give each device or station of a group its battery and harvester, if it has either."""
+    if not (group.battery or group.harvester):
+        return
+    batteries = (
+        group.battery.make(members.part("battery"))
+        if group.battery
+        else (Battery(0.0, 0.0, 0.0, 0) for _ in nodes)
+    )
+    for node, battery, stays_ns in zip(nodes, batteries, presence, strict=False):
+        cpu, present = node.processor, stays_ns[0][0] == 0 < stays_ns[0][1]
+        fed: list[Resource] = [cpu, node.transmitter] if cpu else [node.transmitter]
+        idle_w = cpu.chip.idle_w if cpu else 0.0
+        node.supply = Supply(
+            context, node.member.code, battery, group.has_grid, idle_w, present, fed
+        )
+    if isinstance(group.harvester, Profiled):
+        profiles = resources.profiles(group.harvester, members.part("harvester"), files)
+        for node, profile in zip(nodes, profiles, strict=True):
+            assert node.supply
+            node.supply.sources.append(Harvester(node.supply, profile))
+
+
+def watch_supplies(
+    outages: Outages, stations: list[Node], presence: Iterator[Stays]
+) -> Iterator[SupplyPresence]:
+    """Let stations go down with their supplies. Yield what must be started."""
+    for station, stays_ns in zip(stations, presence, strict=False):
+        if supply := station.supply:
+            if not supply.has_grid:
+                outages.watch(station, supply)
+            yield SupplyPresence(supply, stays_ns)
 
 
 def add_receivers(
@@ -46,6 +93,8 @@ def wireless_power(
         for station, max_w in zip(stations[name], members.draw("power", spec.power), strict=True):
             station.charger = charger = Charger(charging, station, max_w)
             charging.chargers.append(charger)
+            if station.supply is not None:
+                station.supply.carry(charger)
     for name, group in scenario.devices.items():
         if isinstance(group.harvester, RfHarvester):
             members = Members(scenario.seed, f"devices/{name}", group.size).part("harvester")

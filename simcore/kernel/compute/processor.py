@@ -83,8 +83,8 @@ class Processor(Resource):
             self.inbound_cycles = self.inbound_cycles - part.cycles if len(self.inbound) else 0.0
 
     def is_down(self) -> bool:
-        """Whether its station is. A device's processor is only off, and keeps its work."""
-        return not self.on and self.supply is None
+        """Whether its station has an outage. One that is only off keeps and accepts work."""
+        return not self.on and self.node is not None and self.node.in_outage
 
     def set_frequency(self, frequency_hz: float) -> None:
         """Take a new clock, which overrides those of the running parts."""

@@ -58,7 +58,10 @@ class Charger(Draw):
             self.charging.refresh(self.event)
 
     def switched(self) -> None:
-        self.announce(self.event, "up" if self.on else "outage")
+        if not self.charging.has_started:
+            return
+        why = "up" if self.on else "outage" if self.station.in_outage else "off"
+        self.announce(self.event, why)
         self.charging.refresh(self.event)
 
     def announce(self, cause: i64, why: str) -> None:
@@ -88,10 +91,12 @@ class Charging(Timer):
         self.block_ns = block_ns  # 0 without fading
         self.warnings = warnings
         self.has_warned = False
+        self.has_started = False
         self.chargers: list[Charger] = []
         self.antennas: list[Antenna] = []
 
     def start(self) -> None:
+        self.has_started = True
         for charger in self.chargers:
             charger.announce(0, "")
         for antenna in self.antennas:

@@ -1,4 +1,4 @@
-"""A device's energy: its sources first, then the battery, then the grid."""
+"""A node's energy: its sources first, then the battery, then the grid."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Source(Event):
 
 @final
 class Supply(Timer):
-    """Integrates power exactly. As a timer, it is the next time that its device goes off or on.
+    """Integrates power exactly. As a timer, it is the next time that its node goes off or on.
 
     Filling up, and running empty on the grid, need no event: `settle` splits the interval.
     """
@@ -73,6 +73,7 @@ class Supply(Timer):
         self.past_harvest_j = 0.0
         self.grid_j = 0.0
         self.event: i64 = 0
+        self.switch_event: i64 = 0
         self.traced_slope_w = math.nan
         for resource in resources:
             self.feed(resource)
@@ -113,6 +114,11 @@ class Supply(Timer):
     def set_battery_share(self, share: float) -> None:
         self.settle()
         self.battery_share = share
+        self._predict()
+
+    def set_idle_w(self, idle_w: float) -> None:
+        self.settle()
+        self.idle_w = idle_w
         self._predict()
 
     def set_present(self, present: bool) -> None:
@@ -175,7 +181,7 @@ class Supply(Timer):
         if energy_j > stored_j:
             steady_w = self.idle_w + self.battery.leakage_w
             for draw in self.draws:
-                steady_w += draw.asked_w
+                steady_w += 0.0 if draw.is_suspended else draw.asked_w
             short_j = energy_j - stored_j - (self.harvest_w - steady_w) * active_s
             if short_j > 0.0:
                 refill_w = self.battery.slope_w(self.harvest_w)
@@ -187,7 +193,7 @@ class Supply(Timer):
         self._book_off_time()
         self.on = not self.on
         self.recharged = False
-        self.trace.note("on" if self.on else "off", self.event, self.code)
+        self.switch_event = self.trace.note("on" if self.on else "off", self.event, self.code)
         for resource in self.resources:
             if self.on:
                 resource.thaw()

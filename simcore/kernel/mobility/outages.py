@@ -1,4 +1,4 @@
-"""When each station is down."""
+"""When each station is down: in an outage, or off for lack of energy."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from typing import final
 from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.node import Node, Stays
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Roaming
+from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import WORLD, to_ns
-from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.events.timer import Timer
+from edgelark.simcore.kernel.mobility.presence import schedule_stays
 from edgelark.simcore.randomness import exponential, mixed
 from edgelark.simcore.state import State
 
@@ -65,7 +67,7 @@ class RandomOutages(Switches):
         self.key = key
 
     def next_ns(self, now_ns: i64) -> i64:
-        mean_s = self.mean_up_s if self.station.up else self.mean_down_s
+        mean_s = self.mean_down_s if self.station.in_outage else self.mean_up_s
         return now_ns + max(to_ns(mean_s * exponential(self.key, self.count)), 1)
 
     def rekey(self, salt: u64) -> None:
@@ -73,13 +75,58 @@ class RandomOutages(Switches):
 
 
 @final
+class SupplySwitch(Event):
+    """Tells `Outages` that a station's supply has gone off or on."""
+
+    def __init__(self, outages: Outages, station: Node, supply: Supply) -> None:
+        super().__init__()
+        self.outages = outages
+        self.station = station
+        self.supply = supply
+
+    def happen(self) -> None:
+        self.outages.supply_switched(self.station, self.supply.switch_event)
+
+
+@final
+class SupplyPresence(Event):
+    """A traced station neither harvests nor leaks outside its stays."""
+
+    def __init__(self, supply: Supply, stays_ns: Stays) -> None:
+        super().__init__()
+        self.supply = supply
+        self.stays_ns = stays_ns
+
+    def start(self) -> None:
+        schedule_stays(self.supply.clock, self.stays_ns, self)
+
+    def happen(self) -> None:
+        self.supply.set_present(not self.supply.present)
+
+
+@final
 class Outages(Timer):
+    """Takes stations down and up. As a timer, it is the next start or end of an outage."""
+
     def __init__(self, context: Context, roaming: Roaming, switches: list[Switches]) -> None:
         super().__init__(context.clock, WORLD)
         self.trace = context.trace
         self.roaming = roaming
         self.switches = switches
         self.coming: list[tuple[int, int]] = []  # a heap of times and places in `switches`
+        self.supplies: list[Supply] = []  # of the stations that can go off
+        self.switched: dict[Node, int] = {}  # at this instant, each with its event
+        self.is_switching = False
+
+    def watch(self, station: Node, supply: Supply) -> None:
+        supply.on_switch = SupplySwitch(self, station, supply)
+        self.supplies.append(supply)
+
+    def supply_switched(self, station: Node, cause: i64) -> None:
+        station.update_up(self.clock.now_ns)
+        self.switched[station] = cause
+        if not self.is_switching:
+            self.ring()
 
     def start(self) -> None:
         now_ns = self.clock.now_ns
@@ -95,23 +142,26 @@ class Outages(Timer):
     def ring(self) -> None:
         """Switch all stations of this instant first, so that a device hands over only once."""
         now_ns = self.clock.now_ns
-        stations: list[Node] = []
-        causes: list[int] = []
+        self.is_switching = True
         while self.coming and self.coming[0][0] == now_ns:
             index = heappop(self.coming)[1]
             each = self.switches[index]
             station = each.station
-            station.switch(now_ns)
-            each.event = self.trace.note(
-                "up" if station.up else "down", each.event, station.member.code
-            )
+            kind = "up" if station.in_outage else "down"
+            station.switch_outage(now_ns)
+            each.event = self.trace.note(kind, each.event, station.member.code)
             each.count += 1
             heappush(self.coming, (each.next_ns(now_ns), index))
-            stations.append(station)
-            causes.append(each.event)
-        if stations:
+            self.switched[station] = each.event
+        for supply in self.supplies:
+            if supply.due_ns == now_ns:
+                supply.due_ns = NEVER
+                supply.ring()
+        self.is_switching = False
+        if self.switched:
+            switched, self.switched = self.switched, {}
             self._await()
-            self.roaming.switched(stations, causes)
+            self.roaming.switched(list(switched), list(switched.values()))
 
     def _await(self) -> None:
         at_ns: i64 = self.coming[0][0] if self.coming else NEVER

@@ -89,7 +89,7 @@ class Handovers(Roaming):
         context, cause = self.context, causes[-1]
         for index, station in enumerate(stations):
             server = station.processor
-            if server is not None and not station.up:
+            if server is not None and station.in_outage:
                 parts = server.running.members() + server.waiting_in_order()
                 context.trace.cause = causes[index]
                 context.router.drop(list({part.task: None for part in parts}), "outage")
