@@ -26,7 +26,7 @@ def live_state(world: World) -> State:
     for part in parts:
         if part.stage == UPLINK and part.rate and isinstance(transfer := part.unit, TransferState):
             sending[transfer.peer().name][part.task.id, part.index] = tuple(transfer.granted())
-    supplies = {device.name: device.supply for device in devices if device.supply}
+    supplies = {n.name: n.supply for n in [*devices, *world.stations.values()] if n.supply}
     # A download is on its way, unless it is paused at a receiver that is off.
     paused = [d.receiver for d in devices if d.receiver and not d.receiver.on]
     return State(
@@ -45,7 +45,7 @@ def live_state(world: World) -> State:
         ),
         sending=dict(sending),
         off=frozenset(name for name, supply in supplies.items() if not supply.on),
-        down=frozenset(name for name, station in world.stations.items() if not station.up),
+        down=frozenset(name for name, station in world.stations.items() if station.in_outage),
         serving={d.name: d.station.name for d in devices if d.attachment.changed and d.station},
         position_m={
             name: world.positions.of(node.row)

@@ -20,7 +20,7 @@ from edgelark.simcore.kernel.plans.choices import names
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.record import figures
 from edgelark.simcore.record.figures import Columns
-from edgelark.simcore.record.ledger import METERS, Ledger
+from edgelark.simcore.record.ledger import Ledger
 from edgelark.simcore.record.reach import reach_warnings
 
 FORMAT = 2
@@ -49,12 +49,16 @@ class Record:
         self.course = course
         self.end_ns = world.clock.end_ns
         self.measured_s = to_s(self.end_ns - to_ns(world.scenario.warmup))
-        self.down_s = ledger.down_s()
         self._task_figures: dict[tuple[Tally, ...], dict[str, Any]] = {}
 
     @cached_property
     def devices(self) -> Columns:
-        return dict(zip(METERS, self.ledger.meters().T, strict=True))
+        return self.ledger.devices.meters()
+
+    @cached_property
+    def stations(self) -> Columns:
+        meters = self.ledger.stations.meters()
+        return meters | {"server_j": meters["compute_j"] + meters["idle_j"]}
 
     @cached_property
     def flows(self) -> Columns:
@@ -72,24 +76,18 @@ class Record:
             "refreshes": refreshes.astype(np.int64),
         }
 
-    def server_j(self) -> dict[str, float]:
-        on_s = {name: self.measured_s - down_s for name, down_s in self.down_s.items()}
-        return {
-            server.name: server.used_j + server.chip.idle_w * on_s.get(server.name, self.measured_s)
-            for server in self.world.servers()
-        }
-
     def summary(self, warnings: Sequence[str]) -> dict[str, Any]:
         world, scenario = self.world, self.world.scenario
         overall = self._figures(world.tallies, self.flows, self.devices)
-        energy, server_j = overall["energy"], float(sum(self.server_j().values()))
-        charging_j, propulsion_j = self.ledger.station_draws_j().sum(axis=0).tolist()
-        station_j = server_j + charging_j + propulsion_j
+        energy, totals = overall["energy"], {k: float(v.sum()) for k, v in self.stations.items()}
+        server_j = totals["server_j"] + self.ledger.cloud_j()
+        charging_j, propulsion_j = totals["charging_j"], totals["propulsion_j"]
+        station_j = server_j + charging_j + propulsion_j + totals["transmit_j"]
         energy["propulsion_j"] += propulsion_j
         energy.update(server_j=server_j, charging_j=charging_j, station_j=station_j)
         overall["cost"] += scenario.objective.station_energy * station_j
-        station_s = len(self.down_s) * self.measured_s
-        overall["down_share"] = sum(self.down_s.values()) / station_s if station_s else None
+        station_s = len(world.stations) * self.measured_s
+        overall["down_share"] = totals["down_s"] / station_s if station_s else None
         hits = sum(int(cache.hits) for cache in world.caches.values())
         requests = hits + sum(int(cache.misses) for cache in world.caches.values())
         overall["cache_hit_rate"] = hits / requests if requests else None

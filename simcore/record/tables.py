@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -15,7 +14,8 @@ from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.radio.path_loss import IN_SIGHT, UNTOLD
 from edgelark.simcore.record.air_time import air_time_table
 from edgelark.simcore.record.edges import edge_table
-from edgelark.simcore.record.ledger import METERS, USES
+from edgelark.simcore.record.figures import Columns
+from edgelark.simcore.record.ledger import STATION_USES, USES, Accounts
 from edgelark.simcore.record.record import Record
 from edgelark.simcore.record.sampler import Sampler
 from edgelark.simcore.record.subtasks import subtasks_table
@@ -39,6 +39,17 @@ def _attributes(nodes: Collection[Node]) -> dict[str, Any]:
     return found
 
 
+def _ledger(accounts: Accounts, meters: Columns, uses: Sequence[str]) -> dict[str, Any]:
+    columns = {
+        "consumed_j": np.sum([meters[name] for name in uses], axis=0),
+        **meters,
+        "battery_capacity_j": accounts.capacities_j(),
+        "battery_initial_j": accounts.initial_j,
+        "battery_final_j": accounts.levels_j(),
+    }
+    return {name: numbers(values) for name, values in columns.items()}
+
+
 class Tables:
     """Has a method for each table."""
 
@@ -60,7 +71,6 @@ class Tables:
 
         links = self.sampler.first_links
         losses_db, sights = viewed(links.losses_db), viewed(links.sights)
-        capacities_j = ((d.supply and d.supply.battery.capacity_j) or math.nan for d in devices)
         return table(
             device=texts(device.name for device in devices),
             group=texts(device.member.group for device in devices),
@@ -71,27 +81,19 @@ class Tables:
             in_sight=flags((sights == IN_SIGHT).tolist(), sights != UNTOLD),
             aoi_mean_s=mean_of_flows("aoi_mean_s"),
             aoi_violation_share=mean_of_flows("aoi_violation_share"),
-            consumed_j=numbers(np.sum([meters[name] for name in USES], axis=0)),
-            **{name: numbers(meters[name]) for name in METERS},
-            battery_capacity_j=_floats(capacities_j),
-            battery_initial_j=numbers(record.ledger.initial_j),
-            battery_final_j=numbers(record.ledger.levels_j()),
+            **_ledger(record.ledger.devices, meters, USES),
             **_attributes(devices),
         )
 
     def stations(self) -> Any:
-        stations, used_j = self.world.stations.values(), self.record.server_j()
-        charging_j, propulsion_j = self.record.ledger.station_draws_j().T
+        record, stations = self.record, self.world.stations.values()
         return table(
             station=texts(station.name for station in stations),
             group=texts(station.member.group for station in stations),
             x_m=numbers(viewed(self.sampler.first_x_m)[: len(stations)]),
             y_m=numbers(viewed(self.sampler.first_y_m)[: len(stations)]),
             has_server=flags([station.processor is not None for station in stations]),
-            consumed_j=_floats(used_j.get(station.name, 0.0) for station in stations),
-            charging_j=_floats(charging_j),
-            propulsion_j=_floats(propulsion_j),
-            down_s=_floats(self.record.down_s.values()),
+            **_ledger(record.ledger.stations, record.stations, STATION_USES),
             **self._caches(),
             **_attributes(stations),
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import PlainValidator
 
@@ -31,6 +31,7 @@ from edgelark.simcore.scenario.energy import (
     Charger,
     Harvester,
     Receiver,
+    RfHarvester,
 )
 from edgelark.simcore.scenario.placement import POSITION, FilePositions, Position, UniformPositions
 from edgelark.simcore.scenario.plugins import Plugin
@@ -199,12 +200,17 @@ class Transmitter(Spec):
 
 
 class _Group(Spec):
+    noun: ClassVar[str]
+
     count: int | None = None
     position: Annotated[Position, POSITION] = UniformPositions.model_construct()
     height: Annotated[Value | None, Rule(units.LENGTH, high=rules.FAR_M)] = None
     mobility: Annotated[Mobility | None, MOBILITY] = None
     propulsion: Annotated[Propulsion | None, PROPULSION] = None
     attributes: dict[str, Annotated[Any, PlainValidator(Attribute.parse)]] | None = None
+    battery: Annotated[Battery | None, BATTERY] = None
+    grid_power: bool | None = None
+    harvester: Annotated[Harvester | None, HARVESTER] = None
 
     @property
     def size(self) -> int:
@@ -216,6 +222,10 @@ class _Group(Spec):
         if isinstance(self.position, FilePositions):
             return len(self.position.positions().points)
         return 1
+
+    @property
+    def has_grid(self) -> bool:
+        return self.battery is None if self.grid_power is None else self.grid_power
 
     def members(self, group: str) -> list[str]:
         return [f"{group}-{index}" for index in range(self.size)]
@@ -238,6 +248,12 @@ class _Group(Spec):
                 )
             if not isinstance(self.position, UniformPositions):
                 yield fault("position", "has no effect: the mobility file gives it. Remove it.")
+        if self.battery is None and not self.has_grid:
+            yield fault("grid_power", f"is false and there is no battery. Give it one.")
+        if self.battery and self.has_grid:
+            for key in filter(self.battery.changed, ("restart", "min_off")):
+                message = f"has no effect: on the grid a {self.noun} never goes off."
+                yield fault(f"battery.{key}", message)
 
 
 def _count(most: int) -> Rule:
@@ -245,6 +261,8 @@ def _count(most: int) -> Rule:
 
 
 class StationGroup(_Group):
+    noun = "station"
+
     count: Annotated[int | None, _count(limits.STATIONS)] = None
     server: Processor | None = None
     charger: Charger | None = None
@@ -253,6 +271,8 @@ class StationGroup(_Group):
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
+        if isinstance(self.harvester, RfHarvester):
+            yield fault("harvester", "is rf, but chargers reach only devices. Use another model.")
         traced = isinstance(self.mobility, FileMobility) and self.mobility.traced
         if traced and (self.tasks or isinstance(self.outages, RandomOutages)):
             yield fault(
@@ -264,22 +284,23 @@ class StationGroup(_Group):
             for key in filter(flow.changed, ("download", *AGE_KEYS)):
                 yield Fault(("tasks", index, key), "has no effect on a station's work. Remove it.")
 
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        if not keys.get("battery") or keys.get("grid_power"):
+            return ""
+        return "A station whose battery is empty is down, but its server keeps its work."
+
 
 class DeviceGroup(_Group):
+    noun = "device"
+
     count: Annotated[int | None, _count(limits.DEVICES)] = None
     agent: Annotated[Plugin | None, AGENT] = None
     cpu: Processor | None = None
     serves: bool | None = None
     transmitter: Transmitter = Transmitter.model_construct()
     receiver: Receiver | None = None
-    battery: Annotated[Battery | None, BATTERY] = None
-    grid_power: bool | None = None
-    harvester: Annotated[Harvester | None, HARVESTER] = None
     tasks: Annotated[list[Flow], FLOWS] = []  # noqa: RUF012 (pydantic copies it)
-
-    @property
-    def has_grid(self) -> bool:
-        return self.battery is None if self.grid_power is None else self.grid_power
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
         return super().plain(resolved) | ({"grid_power": self.has_grid} if resolved else {})
@@ -288,8 +309,3 @@ class DeviceGroup(_Group):
         yield from super().faults()
         if self.cpu and self.cpu.scheduler:
             yield fault("cpu.scheduler", "is for servers. Use Set to choose a device's clock.")
-        if self.battery is None and not self.has_grid:
-            yield fault("grid_power", "is false and there is no battery. Give the device one.")
-        if self.battery and self.has_grid:
-            for key in filter(self.battery.changed, ("restart", "min_off")):
-                yield fault(f"battery.{key}", "has no effect: on the grid a device never goes off.")

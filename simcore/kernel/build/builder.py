@@ -23,14 +23,11 @@ from edgelark.simcore.kernel.compute.divided import AgentDivided
 from edgelark.simcore.kernel.compute.processor import DEVICE_CPU, SERVER, Processor
 from edgelark.simcore.kernel.core.node import Member, Node, Stays
 from edgelark.simcore.kernel.core.positions import Positions
-from edgelark.simcore.kernel.core.resource import Context, Resource
+from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Roaming
 from edgelark.simcore.kernel.core.route import Step
 from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.core.tracer import Tracer
-from edgelark.simcore.kernel.energy.battery import Battery
-from edgelark.simcore.kernel.energy.harvest import Harvester
-from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.graphs.parts import GraphSteps
@@ -53,7 +50,6 @@ from edgelark.simcore.kernel.views.servers import AgentDivider
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.scenario import nodes as specs
 from edgelark.simcore.scenario.dynamics import Handover
-from edgelark.simcore.scenario.energy import Profiled
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.schema import Scenario
 
@@ -115,7 +111,7 @@ class Builder:
                 for d in world.devices
                 if d.enters_ns or d.leaves_ns < NEVER
             ),
-            *(device.supply for device in world.devices if device.supply),
+            *(node.supply for node in [*world.stations.values(), *world.devices] if node.supply),
             *self._dynamics(self._attach()),
             *world.flows,
             *self.callers,
@@ -149,6 +145,7 @@ class Builder:
         ]
         for station in stations:
             station.reach = self.reach
+        power.add_supplies(self.context, group, members, stations, self._stays(name), self.files)
         return stations
 
     def _idle_transmitters(self, names: list[str]) -> list[Transmitter]:
@@ -203,30 +200,15 @@ class Builder:
             resources.processors(context, group.cpu, members.part("cpu"), names, DEVICE_CPU),
             self._transmitters(group.transmitter, members.part("transmitter"), names),
             self._stays(name),
-            self._batteries(group, members),
             strict=False,
         )
         devices, media = [], self.radio.no_media
-        for (member, row), attributes, cpu, uplink, stays_ns, battery in each:
-            supply = None
-            if battery:
-                fed: list[Resource] = [cpu, uplink] if cpu else [uplink]
-                idle_w, present = (
-                    cpu.chip.idle_w if cpu else 0.0,
-                    stays_ns[0][0] == 0 < stays_ns[0][1],
-                )
-                supply = Supply(context, member.code, battery, group.has_grid, idle_w, present, fed)
-            devices.append(
-                Node(member, row, attributes, cpu, uplink, media, supply, stays_ns, False)
-            )
+        for who, attributes, cpu, uplink, stays_ns in each:
+            devices.append(Node(*who, attributes, cpu, uplink, media, None, stays_ns, False))
             self.world.add(devices[-1])
+        power.add_supplies(context, group, members, devices, self._stays(name), self.files)
         if group.receiver:
             power.add_receivers(context, group.receiver, members.part("receiver"), devices)
-        if isinstance(group.harvester, Profiled):
-            profiles = resources.profiles(group.harvester, members.part("harvester"), self.files)
-            for device, profile in zip(devices, profiles, strict=True):
-                assert device.supply
-                device.supply.sources.append(Harvester(device.supply, profile))
         add_flows(self.world, self.files.flows(name), members, devices, self.texts, caller)
         return devices
 
@@ -250,13 +232,6 @@ class Builder:
 
     def _stays(self, name: str) -> Iterator[Stays]:
         return dynamics.stays(self.files, name, self.context.clock.end_ns)
-
-    def _batteries(self, group: specs.DeviceGroup, members: Members) -> Iterator[Battery | None]:
-        if group.battery:
-            return group.battery.make(members.part("battery"))
-        return (
-            Battery(0.0, 0.0, 0.0, 0) if group.harvester else None for _ in range(members.count)
-        )
 
     def _add_own_tasks(self, name: str, group: specs.StationGroup, caller: HookCaller) -> None:
         if group.tasks:
@@ -326,6 +301,9 @@ class Builder:
                 spec or [], members.part("outages"), stations, self._stays(name)
             )
         outages = Outages(self.context, roaming, switches)
+        for name, stations in self.stations.items():
+            yield from power.watch_supplies(outages, stations, self._stays(name))
+        self.world.estimator.hosts_go_off |= bool(outages.supplies)
         # Stations first, so that devices of the same instant find them in place.
         for name, stations in self.stations.items():
             yield from self._motion("stations", name, [*stations], outages)

@@ -73,7 +73,7 @@ class Kernel:
 
     def _latest_node(self) -> str:
         now_ns, latest = self.clock.now_ns, self.world.router.latest
-        for device in self.world.devices:
-            if device.supply and now_ns and device.supply.off_since_ns == now_ns:
-                return device.name
+        for node in [*self.world.devices, *self.world.stations.values()]:
+            if node.supply and now_ns and node.supply.off_since_ns == now_ns:
+                return node.name
         return latest.name if latest else "a process"

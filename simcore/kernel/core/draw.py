@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 
 class Draw(State):
-    """Draws `asked_w` while it is on. A supply that carries it switches it with its device."""
+    """Draws `asked_w` while it is on. A supply that carries it switches it with its node."""
 
     def __init__(self, clock: Clock, power_w: float) -> None:
         self.clock = clock
         self.supply: Supply | None = None
+        self.is_fed = True
+        self.is_suspended = False  # by an outage
         self.on = True
         self.asked_w = power_w
         self.power_w = power_w
@@ -29,7 +31,16 @@ class Draw(State):
         self.asked_w = power_w
         self._update()
 
-    def switch(self, on: bool) -> None:
+    def switch(self, is_fed: bool) -> None:
+        self.is_fed = is_fed
+        self._follow()
+
+    def suspend(self, is_suspended: bool) -> None:
+        self.is_suspended = is_suspended
+        self._follow()
+
+    def _follow(self) -> None:
+        on = self.is_fed and not self.is_suspended
         if on != self.on:
             self.on = on
             self._update()

@@ -112,6 +112,7 @@ class Node(State):
         self.supply = supply  # None on the grid alone, which needs no events
         self.propulsion: Draw | None = None
         self.charger: Draw | None = None
+        self.sending: Draw | None = None  # what a station's downlink draws
         # Its place in the network:
         self.is_wired = is_wired
         self.station: Node | None = self if is_wired else None
@@ -119,7 +120,8 @@ class Node(State):
         self.is_unbound = False  # it stands in for `serving`, while a device has no station
         self.offered = False  # whether an agent has had it among a device's targets
         self.on_switch: Event | None = None  # hears when it goes off or on, enters or leaves
-        # Outages:
+        # A station is down in an outage, and while it is off:
+        self.in_outage = False
         self.up = True
         self.switched_ns: i64 = 0
         self.past_down_ns: i64 = 0
@@ -134,13 +136,19 @@ class Node(State):
         if processor is not None:
             processor.node = self
 
-    def switch(self, now_ns: i64) -> None:
+    def switch_outage(self, now_ns: i64) -> None:
+        self.in_outage = not self.in_outage
+        self.update_up(now_ns)
+        if self.supply is not None and self.processor is not None:
+            self.supply.set_idle_w(0.0 if self.in_outage else self.processor.chip.idle_w)
+        if self.charger is not None:
+            self.charger.suspend(self.in_outage)
+
+    def update_up(self, now_ns: i64) -> None:
         self.past_down_ns, self.switched_ns = self.down_ns(now_ns), now_ns
-        self.up = not self.up
+        self.up = not self.in_outage and self.is_on()
         if self.processor is not None:
             self.processor.on = self.up
-        if self.charger is not None:
-            self.charger.switch(self.up)
 
     def down_ns(self, now_ns: i64) -> i64:
         return self.past_down_ns + (i64(0) if self.up else now_ns - self.switched_ns)
@@ -185,7 +193,8 @@ class Node(State):
 
     def idle_j(self) -> float:
         idle_w = 0.0 if self.processor is None else self.processor.chip.idle_w
-        return idle_w * to_s(self.present_ns() - self.off_ns())
+        resting_ns = self.down_ns(self.now_ns()) if self.is_wired else self.off_ns()
+        return idle_w * to_s(self.present_ns() - resting_ns)
 
     def compute_j(self) -> float:
         return 0.0 if self.processor is None else self.processor.consumed_j()
@@ -196,4 +205,5 @@ class Node(State):
     def consumed_j(self) -> float:
         """Return all that it has drawn since time 0."""
         used_j = self.compute_j() + self.transmitter.consumed_j() + self.idle_j()
-        return used_j + self.receive_j() + drawn_j(self.propulsion)
+        used_j = used_j + self.receive_j() + drawn_j(self.propulsion)
+        return used_j + drawn_j(self.charger) + drawn_j(self.sending)

@@ -32,7 +32,8 @@ class Estimator(State):
         self.on_time = False
 
     def estimate(self, task: TaskState, plan: CheckedPlan) -> None:
-        ahead, supply = self.look_ahead, task.node.supply
+        # A station's own task costs its supply only what any other task would.
+        ahead, supply = self.look_ahead, None if task.node.is_wired else task.node.supply
         ahead.foresee(task, plan)
         off_s = 0.0 if supply is None else supply.delay_s(ahead.energy_j, ahead.active_s)
         if self.hosts_go_off:
@@ -67,7 +68,7 @@ class Estimator(State):
         for index in range(stages.size):
             stage = stages.kept[index]
             resource = stage.resource
-            if resource is not None and resource.node is not task.node:
+            if resource is not None and (resource.node is not task.node or task.node.is_wired):
                 supply = resource.supply
                 if supply is not None and stage.length_s < math.inf:
                     energy_j, active_s = needs.get(supply, (0.0, 0.0))

@@ -2,10 +2,18 @@
 
 from typing import final
 
-from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.node import Node, Stays
 from edgelark.simcore.kernel.core.resource import Context
-from edgelark.simcore.kernel.events.clock import WORLD
+from edgelark.simcore.kernel.events.clock import WORLD, Clock
 from edgelark.simcore.kernel.events.heap import Event
+
+
+def schedule_stays(clock: Clock, stays_ns: Stays, event: Event) -> None:
+    """Let an event happen each time that a node enters or leaves during the run."""
+    for enters_ns, leaves_ns in stays_ns:
+        for at_ns in (enters_ns, leaves_ns):
+            if enters_ns < leaves_ns and 0 < at_ns < clock.end_ns:
+                clock.schedule(at_ns, WORLD, event)
 
 
 @final
@@ -16,11 +24,7 @@ class Presence(Event):
         self.device = device
 
     def start(self) -> None:
-        clock = self.context.clock
-        for enters_ns, leaves_ns in self.device.stays_ns:
-            for at_ns in (enters_ns, leaves_ns):
-                if enters_ns < leaves_ns and 0 < at_ns < clock.end_ns:
-                    clock.schedule(at_ns, WORLD, self)
+        schedule_stays(self.context.clock, self.device.stays_ns, self)
 
     def happen(self) -> None:
         device, router = self.device, self.context.router

@@ -30,7 +30,9 @@ from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferSt
 def hindrance(device: Node, station: Node, chosen: bool) -> str:
     """Say what keeps a device from a station. A handover spares one that the agent has chosen."""
     if not station.hears(device):
-        return "outage" if not station.up else "off" if station.covers(device) else "out of range"
+        if station.in_outage:
+            return "outage"
+        return "off" if station.covers(device) else "out of range"
     is_spared = chosen or not station.is_wired
     return "handover" if not is_spared and device.now_ns() < device.attachment.resumes_ns else ""
 

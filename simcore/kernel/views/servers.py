@@ -23,7 +23,7 @@ class ServerQuestion(Division):
         self.server = server
 
     def is_busy(self) -> bool:
-        return self.server.running.size > 0
+        return self.server.on and self.server.running.size > 0
 
     def ask(self) -> None:
         server = self.server
