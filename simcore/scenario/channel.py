@@ -19,13 +19,15 @@ from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.spec import Spec, fault
 from edgelark.simcore.scenario.values import Rule
 
+SHADOWING = Rule(units.DECIBEL, high=30.0, varies=False)
+
 
 class ChannelKeys(Spec):
     """The keys of an ofdma radio that describe its channel."""
 
     carrier: Annotated[float | None, Rule(units.FREQUENCY, 1e3, 1e13, varies=False)] = None
     path_loss: Annotated[PathLossSpec | Plugin, PATH_LOSS]
-    shadowing: Annotated[float | None, Rule(units.DECIBEL, high=30.0, varies=False)] = None
+    shadowing: Annotated[float | None, SHADOWING] = None
     shadowing_distance: Annotated[float | None, DISTANCE] = None
     fading: Annotated[Fading, FADING] = None
 
@@ -41,6 +43,9 @@ class ChannelKeys(Spec):
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
+        yield from self.carrier_faults()
+
+    def carrier_faults(self) -> Iterator[Fault]:
         law = self.path_loss
         range_hz = law.carriers_hz() if isinstance(law, PathLossSpec) else None
         if self.carrier is None:

@@ -5,6 +5,9 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from edgelark.simcore.errors import Fault
+from edgelark.simcore.scenario.channel import SHADOWING, ChannelKeys
+from edgelark.simcore.scenario.path_loss import DISTANCE, PATH_LOSS, PathLossSpec
+from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, ReachKeys, SharedRadio
 from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of, spelling
 
@@ -63,6 +66,15 @@ class UplinkBand(ReachKeys):
     feature = "direct links"
     model: Annotated[str, one_of("ofdma")] = "ofdma"
     band: Annotated[str, one_of("uplink")]
+    path_loss: Annotated[PathLossSpec | Plugin | None, PATH_LOSS] = None
+    shadowing: Annotated[float | None, SHADOWING] = None
+    shadowing_distance: Annotated[float | None, DISTANCE] = None
+
+    def channel(self, uplink: ChannelKeys) -> ChannelKeys:
+        """Return the uplink's channel, with the keys that are given here."""
+        keys = filter(self.changed, ("path_loss", "shadowing", "shadowing_distance"))
+        own = {key: getattr(self, key) for key in keys}
+        return uplink.model_copy(update=own) if own else uplink
 
     def faults(self) -> Iterator[Fault]:
         yield from _station_faults(self)

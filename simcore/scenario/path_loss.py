@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 from edgelark.simcore import extension
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
-from edgelark.simcore.kernel.radio import air_to_ground, path_loss, tr38901
+from edgelark.simcore.kernel.radio import air_to_ground, path_loss, tr37885, tr38901
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
@@ -45,6 +45,11 @@ class PathLossSpec(Spec):
     def heights(self) -> tuple[Heights, Heights]:
         """Return those of stations and of devices."""
         return ANY_HEIGHT, ANY_HEIGHT
+
+    @property
+    def needs_high_station(self) -> bool:
+        """Whether it was fitted to links with one end far above the other."""
+        return False
 
     def carriers_hz(self) -> tuple[float, float] | None:
         """Return the range of carriers, if it needs one."""
@@ -91,6 +96,10 @@ class AirToGround(PathLossSpec):
     model: str = "air_to_ground"
     environment: Annotated[str, one_of(*air_to_ground.ENVIRONMENTS)]
 
+    @property
+    def needs_high_station(self) -> bool:
+        return True
+
     def make(self, carrier_hz: float, shadowing: Shadowing) -> path_loss.PathLoss:
         return air_to_ground.AirToGround(carrier_hz, self.environment, *shadowing.or_none())
 
@@ -128,8 +137,29 @@ _SIGHTS = {
 }
 
 
-class Tr38901(PathLossSpec):
+class Sighted(PathLossSpec):
+    """A law whose links are in sight or out of it, with shadowing of its own."""
+
     sight: Annotated[str, one_of(*_SIGHTS)] = "random"
+
+    def _law(self, carrier_hz: float) -> path_loss.SightedLoss:
+        raise NotImplementedError
+
+    def make(self, carrier_hz: float, shadowing: Shadowing) -> path_loss.PathLoss:
+        law = self._law(carrier_hz)
+        if self.sight != "random":
+            law.fix_sight(self.sight == "always")
+        if (deviation_db := shadowing.deviation_db) is not None:
+            law.shadow(deviation_db, deviation_db, deviation_db)
+        if shadowing.distance_m:
+            law.clear_m = law.blocked_m = shadowing.distance_m
+        return law
+
+
+class Tr38901(Sighted):
+    @property
+    def needs_high_station(self) -> bool:
+        return self.model in _OUTDOORS
 
     def heights(self) -> tuple[Heights, Heights]:
         return _HEIGHTS[self.model]
@@ -142,16 +172,6 @@ class Tr38901(PathLossSpec):
             law: tr38901.Tr38901 = _OUTDOORS[self.model](carrier_hz)
             return law
         return tr38901.Office(carrier_hz, self.model == "inh_open")
-
-    def make(self, carrier_hz: float, shadowing: Shadowing) -> path_loss.PathLoss:
-        law = self._law(carrier_hz)
-        if self.sight != "random":
-            law.fix_sight(self.sight == "always")
-        if (deviation_db := shadowing.deviation_db) is not None:
-            law.shadow(deviation_db, deviation_db, deviation_db)
-        if shadowing.distance_m:
-            law.clear_m = law.blocked_m = shadowing.distance_m
-        return law
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:
@@ -180,6 +200,10 @@ class Factory(Tr38901):
         return self.model in ("inf_sh", "inf_dh")
 
     @property
+    def needs_high_station(self) -> bool:
+        return self.high
+
+    @property
     def clutter_m(self) -> float:
         return self.clutter_height or (6.0 if self.dense else 2.0)
 
@@ -204,6 +228,36 @@ class Factory(Tr38901):
         return tr38901.Factory(carrier_hz, self.dense, self.high, density, size_m, self.clutter_m)
 
 
+class Vehicles(Sighted):
+    """The usual heights are those of the report's roadside unit and passenger car."""
+
+    blocker_height: Annotated[float, Rule(units.LENGTH, high=10.0, varies=False)] = 1.6
+
+    def faults(self) -> Iterator[Fault]:
+        if self.changed("blocker_height") and self.sight != "random":
+            yield fault("blocker_height", f"has no effect with sight: {self.sight}. Remove it.")
+
+    def heights(self) -> tuple[Heights, Heights]:
+        return Heights(5.0, 0.0, 10.0), Heights(1.6, 0.0, 10.0)
+
+    def carriers_hz(self) -> tuple[float, float]:
+        return 0.5e9, 100e9
+
+    def _law(self, carrier_hz: float) -> tr37885.Vehicles:
+        return tr37885.Vehicles(carrier_hz, self.model == "v2v_highway", self.blocker_height)
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        where = "on a highway" if keys["model"] == "v2v_highway" else "in town"
+        sight = {
+            "random": "Other vehicles block a link at random, and only the scenario's buildings, "
+            "if it has any, put it on another street.",
+            "always": _SIGHTS["always"],
+            "never": "Every link is blocked by a building.",
+        }[keys.get("sight", "random")]
+        return f"The loss is that of 3GPP TR 37.885 for vehicles {where}. {sight}"
+
+
 PATH_LOSS = models(
     {
         "log_distance": LogDistance,
@@ -211,6 +265,7 @@ PATH_LOSS = models(
         "air_to_ground": AirToGround,
         **dict.fromkeys(_HEIGHTS, Tr38901),
         **dict.fromkeys(("inf_sl", "inf_dl", "inf_sh", "inf_dh"), Factory),
+        **dict.fromkeys(("v2v_urban", "v2v_highway"), Vehicles),
     },
     extension.PathLoss,
     lambda raw: "log_distance",

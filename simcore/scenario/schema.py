@@ -94,6 +94,13 @@ class Scenario(Shown, Spec):
         """Return the radio whose keys hold between devices: `direct`, or on its band, `radio`."""
         return self.radio if isinstance(self.direct, UplinkBand) else self.direct
 
+    def channels(self) -> dict[str, ChannelKeys]:
+        """Return the channels to stations and between devices, as "radio" and "direct"."""
+        found: dict[str, object] = {"radio": self.radio, "direct": self.direct}
+        if isinstance(self.direct, UplinkBand) and isinstance(self.radio, ChannelKeys):
+            found["direct"] = self.direct.channel(self.radio)
+        return {key: each for key, each in found.items() if isinstance(each, ChannelKeys)}
+
     def radios(self) -> list[Radio]:
         """Return those that transmitters use: to stations, and between devices."""
         return [each for each in (self.radio, self.direct_radio()) if each]
@@ -187,6 +194,7 @@ class Scenario(Shown, Spec):
             isinstance(radio := self.radio, ChannelKeys)
             and radio.carrier
             and not radio.uses_carrier
+            and not (isinstance(self.direct, UplinkBand) and self.channels()["direct"].uses_carrier)
         ):
             yield "radio.carrier has no effect on this path loss and fading."
         guesses = self.backhaul.guesses() if self.backhaul else ()

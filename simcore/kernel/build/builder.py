@@ -14,7 +14,6 @@ from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.backhaul.topology import Topology
 from edgelark.simcore.kernel.build import dynamics, power, resources
 from edgelark.simcore.kernel.build.caches import make_caches, service_sizes_bits
-from edgelark.simcore.kernel.build.channel import heights_m
 from edgelark.simcore.kernel.build.direct import DirectLinks
 from edgelark.simcore.kernel.build.flows import add_flows
 from edgelark.simcore.kernel.build.radio import Radio, make_reach
@@ -49,6 +48,7 @@ from edgelark.simcore.kernel.views.scheduling import AgentScheduler
 from edgelark.simcore.kernel.views.servers import AgentDivider
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.scenario import nodes as specs
+from edgelark.simcore.scenario.channel_checks import heights_m
 from edgelark.simcore.scenario.dynamics import Handover
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.schema import Scenario

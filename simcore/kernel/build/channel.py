@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from edgelark.simcore.cloning import vec_of_numbers
 from edgelark.simcore.extension import CheckedFading, gives_series
 from edgelark.simcore.kernel.build.users import UsersFading, UsersPathLoss, UsersSeries
@@ -14,12 +12,13 @@ from edgelark.simcore.kernel.radio.fading import Fading
 from edgelark.simcore.kernel.radio.path_loss import PathLoss
 from edgelark.simcore.kernel.radio.recorded import Recorded, Recording
 from edgelark.simcore.scenario.channel import ChannelKeys
-from edgelark.simcore.scenario.channel_checks import device_names
+from edgelark.simcore.scenario.channel_checks import device_names, heights_m
+from edgelark.simcore.scenario.direct import UplinkBand
 from edgelark.simcore.scenario.fading import FileFading
 from edgelark.simcore.scenario.path_loss import Shadowing
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
-from edgelark.simcore.scenario.values import Value, span
+from edgelark.simcore.scenario.values import span
 
 _PAIRS_TRIED = 10**7  # of device and station, under a user's law
 
@@ -29,7 +28,12 @@ def make_channel(scenario: Scenario, spec: object, clock: Clock, positions: Posi
         channel = Channel(positions, PathLoss(0.0, 1.0), None)
         channel.checks_gain = False  # its losses only rank the stations by distance
         return channel
-    return Channel(positions, _path_loss(scenario, spec), _fading(scenario, spec, clock))
+    channel = Channel(positions, _path_loss(scenario, spec), _fading(scenario, spec, clock))
+    if spec is scenario.radio and isinstance(scenario.direct, UplinkBand):
+        between_devices = scenario.direct.channel(spec)
+        if between_devices is not spec:
+            channel.direct_law = _path_loss(scenario, between_devices)
+    return channel
 
 
 def _path_loss(scenario: Scenario, spec: ChannelKeys) -> PathLoss:
@@ -57,14 +61,3 @@ def _fading(scenario: Scenario, spec: ChannelKeys, clock: Clock) -> Fading | Non
         starts = {name: index * blocks for index, name in enumerate(names)}
         return Recorded(clock, source.coherence_time, Recording(gains, starts))
     return source.make(clock, spec.carrier or 0.0) if source else None
-
-
-def heights_m(scenario: Scenario, group: str) -> Value:
-    """Return the height of a group's antennas: its own, or else the path loss model's."""
-    is_station = group in scenario.stations
-    height = (scenario.stations[group] if is_station else scenario.devices[group]).height
-    if height is not None:
-        return height
-    radio = scenario.radio if isinstance(scenario.radio, ChannelKeys) else scenario.direct
-    has_law = isinstance(radio, ChannelKeys) and (radio is scenario.radio or not is_station)
-    return cast(ChannelKeys, radio).heights(is_station).usual_m if has_law else 0.0

@@ -34,6 +34,7 @@ class Channel(State):
     def __init__(self, positions: Positions, law: PathLoss, fading: Fading | None) -> None:
         self.positions = positions
         self.law = law
+        self.direct_law: PathLoss | None = None  # between two devices, if they have another
         self.fading = fading
         self.link = Geometry()
         self.angle, self.cosine, self.sine = 0.0, 1.0, 0.0  # the last blend, which links share
@@ -48,7 +49,7 @@ class Channel(State):
 
     def loss_db(self, device: Node, station: Node) -> float:
         """Return the path loss and shadowing."""
-        link, law, at = self.link, self.law, self.positions
+        link, law, at = self.link, self._law_of(device, station), self.positions
         east_m = at.x_m[device.row] - at.x_m[station.row]
         north_m = at.y_m[device.row] - at.y_m[station.row]
         link.device_height_m, link.station_height_m = at.z_m[device.row], at.z_m[station.row]
@@ -65,6 +66,10 @@ class Channel(State):
         if link.shadowing_db:
             loss_db += link.shadowing_db * self._shadow(device, station)
         return loss_db
+
+    def _law_of(self, device: Node, station: Node) -> PathLoss:
+        direct_law = self.direct_law
+        return self.law if direct_law is None or station.is_wired or device.is_wired else direct_law
 
     def steady_m(self) -> float:
         """Return how far an end of the last link may move within `steepest_db_per_m`."""
@@ -89,15 +94,16 @@ class Channel(State):
         travelled_m = at.travelled_m[device.row] + at.travelled_m[station.row]
         if travelled_m == 0.0:
             return uniform(key, 1)
-        stretch = self._stretch(key, travelled_m)
+        sight_m = self._law_of(device, station).sight_m
+        stretch = self._stretch(key, travelled_m / sight_m)
         for fork in self.forks:
             known_m = fork.travelled_m[device.row] + fork.travelled_m[station.row]
-            if stretch > self._stretch(key, known_m):
+            if stretch > self._stretch(key, known_m / sight_m):
                 return uniform(key ^ fork.salt, stretch)
         return uniform(key, stretch)
 
-    def _stretch(self, key: u64, travelled_m: float) -> i64:
-        return 1 + i64(min(travelled_m / self.law.sight_m + uniform(key, 0), _MOST_STEPS))
+    def _stretch(self, key: u64, stretches: float) -> i64:
+        return 1 + i64(min(stretches + uniform(key, 0), _MOST_STEPS))
 
     def check_reach(self, device: Node, station: Node | None) -> None:
         """Warn of the first serving link that is longer than the law holds for."""

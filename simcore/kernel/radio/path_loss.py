@@ -20,6 +20,10 @@ def decibels(ratio: float) -> float:
     return DB_PER_NEPER * math.log(ratio)
 
 
+def log10(x: float) -> float:
+    return 0.1 * decibels(x)
+
+
 def from_decibels(level_db: float) -> float:
     return math.exp(min(level_db / DB_PER_NEPER, _MOST_NEPERS))
 
@@ -41,6 +45,7 @@ class Geometry(State):
         self.device_height_m = 0.0
         self.travelled_m = 0.0  # by both ends since time 0
         self.sight_draw = 0.5  # uniform, for a law with a `sight_m`
+        self.among_buildings: i64 = UNTOLD  # its sight, where a scenario has buildings
         # A law may set these for the link, in `mean_db`:
         self.sight: i64 = UNTOLD
         self.shadowing_db = 0.0
@@ -81,6 +86,26 @@ class PathLoss(State):
     def is_beyond(self, link: Geometry) -> bool:
         """Say whether `mean_db` has just extrapolated."""
         return False
+
+
+class SightedLoss(PathLoss):
+    """A law whose links are in sight or out of it, each with its own shadowing."""
+
+    def __init__(self, sight_m: float) -> None:
+        super().__init__(0.0, 1.0)
+        self.sight_m = sight_m
+        self.fixed_chance = -1.0  # 1 or 0, if links are always or never in sight
+        self.clear_spread_db = self.far_spread_db = self.blocked_spread_db = 0.0
+        self.clear_m = self.blocked_m = 1.0
+
+    def shadow(self, clear_db: float, far_db: float, blocked_db: float) -> None:
+        """Set the deviations in sight, there beyond any break point, and out of sight."""
+        self.clear_spread_db, self.far_spread_db = clear_db, far_db
+        self.blocked_spread_db = blocked_db
+        self.shadowing_db = max(clear_db, far_db, blocked_db)
+
+    def fix_sight(self, in_sight: bool) -> None:
+        self.fixed_chance, self.sight_m = 1.0 if in_sight else 0.0, 0.0
 
 
 @final

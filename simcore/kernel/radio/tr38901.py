@@ -11,7 +11,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.radio.path_loss import BLOCKED, IN_SIGHT, Geometry, PathLoss, decibels
+from edgelark.simcore.kernel.radio.path_loss import BLOCKED, IN_SIGHT, Geometry, SightedLoss, log10
 from edgelark.simcore.randomness import uniform
 
 _LIGHT_M_PER_NS: Final = 0.3  # as the report rounds it
@@ -19,32 +19,15 @@ _NEAREST_OUTDOORS_M: Final = 10.0
 _NEAREST_INDOORS_M: Final = 1.0
 
 
-def _log(x: float) -> float:
-    return 0.1 * decibels(x)
-
-
-class Tr38901(PathLoss):
+class Tr38901(SightedLoss):
     """A link is in sight if its draw is below the chance of sight at its present distance."""
 
     def __init__(self, carrier_hz: float, indoors: bool, reach_m: float, sight_m: float) -> None:
-        super().__init__(0.0, 1.0)
+        super().__init__(sight_m)
         self.carrier_ghz = carrier_hz / 1e9
-        self.log_f = _log(self.carrier_ghz)
+        self.log_f = log10(self.carrier_ghz)
         self.indoors = indoors
         self.reach_m = self.blocked_reach_m = reach_m
-        self.sight_m = sight_m
-        self.fixed_chance = -1.0  # 1 or 0, if links are always or never in sight
-        self.clear_spread_db = self.far_spread_db = self.blocked_spread_db = 0.0
-        self.clear_m = self.blocked_m = 1.0
-
-    def shadow(self, clear_db: float, far_db: float, blocked_db: float) -> None:
-        """Set the deviations in sight, there beyond the break point, and out of sight."""
-        self.clear_spread_db, self.far_spread_db = clear_db, far_db
-        self.blocked_spread_db = blocked_db
-        self.shadowing_db = max(clear_db, far_db, blocked_db)
-
-    def fix_sight(self, in_sight: bool) -> None:
-        self.fixed_chance, self.sight_m = 1.0 if in_sight else 0.0, 0.0
 
     def mean_db(self, link: Geometry) -> float:
         station_m, device_m = link.station_height_m, link.device_height_m
@@ -58,7 +41,7 @@ class Tr38901(PathLoss):
             link.ground_m = _NEAREST_OUTDOORS_M
             link.distance_m = math.sqrt(link.ground_m * link.ground_m + up_m * up_m)
         link.shadowing_db, link.shadowing_m = self.clear_spread_db, self.clear_m
-        log_d = _log(link.distance_m)
+        log_d = log10(link.distance_m)
         loss_db = self.clear_db(link, log_d)
         if link.sight_draw < chance:
             link.sight = IN_SIGHT
@@ -87,7 +70,7 @@ class Tr38901(PathLoss):
         return (link.distance_m if self.indoors else link.ground_m) > reach_m
 
     def _least_log(self, ground_m: float) -> float:
-        return _log(max(ground_m, _NEAREST_INDOORS_M if self.indoors else _NEAREST_OUTDOORS_M))
+        return log10(max(ground_m, _NEAREST_INDOORS_M if self.indoors else _NEAREST_OUTDOORS_M))
 
     def clear_db(self, link: Geometry, log_d: float) -> float:
         """Return L, given log D. Indoors, it depends on nothing else."""
@@ -132,7 +115,7 @@ class _Urban(Tr38901):
         return 4.0 * heights_m2 * self.carrier_ghz / _LIGHT_M_PER_NS
 
     def _sloped_db(self, log_d: float, break_m: float, up_m: float) -> float:
-        decades = max(log_d - 0.5 * _log(break_m * break_m + up_m * up_m), 0.0)
+        decades = max(log_d - 0.5 * log10(break_m * break_m + up_m * up_m), 0.0)
         return self.base_db + self.slope_db * log_d + (40.0 - self.slope_db) * decades
 
     def surroundings_m(self, link: Geometry) -> float:
@@ -212,10 +195,10 @@ class RuralMacro(Tr38901):
         self.shadow(4.0, 6.0, 8.0)
         self.clear_m, self.blocked_m = 37.0, 120.0
         buildings = math.pow(5.0, 1.72)
-        self.base_db = 20.0 * (_log(40.0 * math.pi / 3.0) + self.log_f) - 0.044 * buildings
+        self.base_db = 20.0 * (log10(40.0 * math.pi / 3.0) + self.log_f) - 0.044 * buildings
         self.slope_db = 20.0 + 0.03 * buildings
-        self.db_per_m = 0.002 * _log(5.0)
-        self.blocked_base_db = 161.04 - 7.1 * _log(20.0) + 7.5 * _log(5.0) + 20.0 * self.log_f
+        self.db_per_m = 0.002 * log10(5.0)
+        self.blocked_base_db = 161.04 - 7.1 * log10(20.0) + 7.5 * log10(5.0) + 20.0 * self.log_f
 
     def clear_db(self, link: Geometry, log_d: float) -> float:
         break_m = self._break_m(link.station_height_m, link.device_height_m)
@@ -231,11 +214,11 @@ class RuralMacro(Tr38901):
         return 2.0 * math.pi * station_m * device_m * self.carrier_ghz / _LIGHT_M_PER_NS
 
     def _sloped_db(self, log_d: float, break_m: float) -> float:
-        decades = max(log_d - _log(break_m), 0.0)
+        decades = max(log_d - log10(break_m), 0.0)
         return self.base_db + self.slope_db * log_d + (40.0 - self.slope_db) * decades
 
     def blocked_db(self, log_d: float, station_m: float, device_m: float) -> float:
-        log_station, log_device = _log(station_m), _log(11.75 * device_m)
+        log_station, log_device = log10(station_m), log10(11.75 * device_m)
         mast_db = (24.37 - 3.7 * 25.0 / (station_m * station_m)) * log_station
         distance_db = (43.42 - 3.1 * log_station) * (log_d - 3.0)
         return self.blocked_base_db - mast_db + distance_db - 3.2 * log_device * log_device + 4.97
