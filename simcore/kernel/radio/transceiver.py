@@ -131,7 +131,7 @@ class Transceiver(Link):
     def serve(self, part: PartState) -> None:
         transfer = cast(TransferState, part.unit)
         if self.attempts is not None:
-            transfer.attempts = self.attempts.setdefault(part, Attempts())
+            transfer.attempts = self.attempts.setdefault(part, Attempts()) if part.total else None
         station = transfer.station = self.station_for(part)
         transfer.sender = self.hardware_for(station)
         why = hindrance(self.device(), station, self.chosen_station(part) is not None)
@@ -140,14 +140,16 @@ class Transceiver(Link):
             self.cut_off = self.cut_off or Stopwatch()
             self.cut_off.change(1, self.clock.now_ns)
             self.pace(part, 0.0, 0.0, why)
+        elif part.total == 0.0:  # it has only waited for the other end
+            self.pace(part, math.inf, 0.0, "")
         else:
             self.connect(part, transfer, self.medium_at(station))
 
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         super().pace(part, rate, power_w, why)
         transfer = cast(TransferState, part.unit)
-        if self.attempts is not None and transfer.sender.loss.code is not None:
-            self._end_with_codeword(part, self.attempts[part].codewords, transfer.sender.loss.code)
+        if transfer.attempts is not None and transfer.sender.loss.code is not None:
+            self._end_with_codeword(part, transfer.attempts.codewords, transfer.sender.loss.code)
         if transfer.is_pooled:  # the pool times its end
             transfer.due_ns = NEVER
 
