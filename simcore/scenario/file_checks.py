@@ -93,7 +93,7 @@ def _timed_rows(files: JoinedFiles, duration_s: float) -> Iterator[_Rows]:
 def _weather_faults(files: JoinedFiles, name: str, duration_s: float) -> Iterator[Fault]:
     if not (source := weather_of(files.groups[name])):
         return
-    key = ("devices", name, "harvester", "weather")
+    key = (*_key(name, files.groups[name]), "harvester", "weather")
     try:
         sun = files.sunlight(source)
     except InputError as error:

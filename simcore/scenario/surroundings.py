@@ -110,9 +110,7 @@ class ScenarioFacts:
 
     @cached_property
     def stations_draw(self) -> bool:
-        return any(map(_draws, [*self.servers, self.scenario.cloud])) or any(
-            group.charger or group.propulsion for group in self.stations
-        )
+        return _draws(self.scenario.cloud) or any(map(draws_power, self.stations))
 
     @cached_property
     def ranks_by_priority(self) -> bool:
@@ -138,7 +136,9 @@ def _draws(processor: Processor | None) -> bool:
     return bool(processor and (processor.capacitance or processor.idle_power))
 
 
-def draws_power(group: DeviceGroup) -> bool:
+def draws_power(group: Group) -> bool:
+    if not isinstance(group, DeviceGroup):
+        return bool(_draws(group.server) or group.charger or group.propulsion)
     sends = group.transmitter.power or group.transmitter.circuit_power
     receives = group.receiver and group.receiver.power
     return bool(_draws(group.cpu) or sends or receives or group.propulsion)

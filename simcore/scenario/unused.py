@@ -77,11 +77,11 @@ def _only_moves(group: Group) -> bool:
 
 
 def _harvests(at: Surroundings) -> bool:
-    return isinstance(at.group, DeviceGroup) and at.group.harvester is not None
+    return at.group is not None and at.group.harvester is not None
 
 
 def _leaks_its_harvest(battery: Battery, at: Surroundings) -> bool:
-    source = at.group.harvester if isinstance(at.group, DeviceGroup) else None
+    source = at.group.harvester if at.group else None
     if not isinstance(source, ConstantHarvester):
         return False
     stored_w = _most(source.power) * _most(source.factor) * _most(battery.charge_efficiency)
@@ -186,6 +186,18 @@ ROWS: dict[str, list[Row]] = {
     ],
     "_Group": [
         Row(
+            "battery",
+            "starts empty, and nothing charges it. Give it an initial charge, or a harvester.",
+            lambda group, at: not (group.battery.initial or group.harvester),
+        ),
+        Row(
+            "battery",
+            "never changes, since these nodes draw no power. "
+            "Give a processor a capacitance, or a transmitter a power.",
+            lambda group, at: not (draws_power(group) or group.harvester or group.battery.leakage),
+            for_agents=True,
+        ),
+        Row(
             "position",
             "lists several points for one member. Give a count.",
             lambda group, at: group.size == 1 and _lists_points(group),
@@ -230,18 +242,6 @@ ROWS: dict[str, list[Row]] = {
         Row(
             "cpu", _NO_CYCLES, lambda group, at: not (at.tasks.have_cycles or group.cpu.idle_power)
         ),
-        Row(
-            "battery",
-            "starts empty, and nothing charges it. Give it an initial charge, or a harvester.",
-            lambda group, at: not (group.battery.initial or group.harvester),
-        ),
-        Row(
-            "battery",
-            "never changes, since these devices draw no power. "
-            "Give a cpu a capacitance, or a transmitter a power.",
-            lambda group, at: not (draws_power(group) or group.harvester or group.battery.leakage),
-            for_agents=True,
-        ),
     ],
     "Battery": [
         Row(
@@ -256,7 +256,7 @@ ROWS: dict[str, list[Row]] = {
         ),
         Row(
             "restart min_off",
-            "has no effect without a harvester, since a device that goes off stays off.",
+            "has no effect without a harvester, since a node that goes off stays off.",
             lambda _, at: not _harvests(at),
         ),
     ],

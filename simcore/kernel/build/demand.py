@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from edgelark.simcore.hooks import Part
 from edgelark.simcore.kernel.build.cache_misses import fetched_bits
 from edgelark.simcore.kernel.build.kernel import Kernel
 from edgelark.simcore.kernel.build.resources import profiles
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.lookahead.loads import Loads
@@ -50,6 +52,8 @@ class Demand:
         self.scenario: Scenario = world.scenario
         self.cases: dict[str, Loads] = {}  # those that the devices can carry out
         self.restarts_per_s = 0.0
+        self.station_restarts_per_s = 0.0
+        self.supply_loads: list[Load] = []
         self.files = self.scenario.joined()
         self.fetched_bits = fetched_bits(world)
         # A mean task asks for the largest service, as often as makes up those bits.
@@ -58,6 +62,9 @@ class Demand:
         for name, group in self.scenario.devices.items():
             self._offer(name, world.devices[first : first + group.size])
             first += group.size
+        stations = iter(world.stations.values())
+        for name, station_group in self.scenario.stations.items():
+            self._offer_to_supplies(name, list(islice(stations, station_group.size)))
 
     def loads(self, above: float = -1.0) -> list[Load]:
         """Return the loads. Devices with a fixed plan count in every case of a shared resource."""
@@ -66,16 +73,20 @@ class Demand:
             Load(node, resource, case, load if load < 1e50 else np.inf)
             for case, loads in self.cases.items()
             for node, resource, load in loads.listed(above, fixed if case else None)
-        ]
+        ] + [each for each in self.supply_loads if each.load > above]
 
     def events(self) -> float:
         scenario, band = self.scenario, self.world.band
         per_s = _EVENTS_PER_TASK * sum(flow.rate_per_s() for flow in self.world.flows)
         per_s += sum(1 / each.agent.tick_s for each in self.kernel.callers if each.agent.tick_s)
         per_s += _EVENTS_PER_RESTART * self.restarts_per_s
+        # As a station goes off and on, every device may be affected, twice.
+        affected_twice = 2 * len(self.world.devices) / _MOVES_PER_EVENT
+        per_s += (_EVENTS_PER_RESTART + affected_twice) * self.station_restarts_per_s
+        for each in self.files.groups.values():
+            if slot := getattr(each.harvester, "slot", None):
+                per_s += each.size / mean(slot)
         for group in scenario.devices.values():
-            if slot := getattr(group.harvester, "slot", None):
-                per_s += group.size / mean(slot)
             if group.mobility:
                 per_s += max(group.size / _MOVES_PER_EVENT, 1) / group.mobility.update
         for stations in scenario.stations.values():
@@ -129,10 +140,7 @@ class Demand:
             (self.cases.get(case) or Loads(self.world.plans, self.fetched_bits), case, plan)
             for case, plan in plans.items()
         ]
-        harvest_w = 0.0
-        if isinstance(group.harvester, Profiled) and not group.has_grid:
-            some = profiles(group.harvester, Members(0, name, min(len(devices), 8)), self.files)
-            harvest_w = sum(each.mean_w(self.world.clock.end_ns) for each in some) / len(some)
+        harvest_w = self._harvest_w(name)
         for device in devices:
             states = [
                 flow.task_with(values) for flow, values in zip(device.flows, tasks, strict=True)
@@ -149,11 +157,48 @@ class Demand:
                     device.supply, harvest_w, mean_w, peak_w
                 )
 
+    def _offer_to_supplies(self, name: str, stations: list[Node]) -> None:
+        """A supply's load is the power that its server's work takes, over the power to be had.
+
+        A station that falls behind is busy whenever it is on, so its steady draws count only
+        for the time of the work.
+        """
+        if not stations or self.scenario.stations[name].has_grid:
+            return
+        harvest_w, fixed = self._harvest_w(name), self.cases.get(AS_PLANNED)
+        for station in stations:
+            supply, server = station.supply, station.processor
+            assert supply
+            battery, mean_w, peak_w = supply.battery, 0.0, 0.0
+            had_w = harvest_w + battery.level_j / self.scenario.duration - battery.leakage_w
+            for case, loads in self.cases.items():
+                if server is None:
+                    break
+                counted = [loads, fixed] if case and fixed else [loads]
+                work_w = sum(each.server_w.get(server, 0.0) for each in counted)
+                busy = sum(each.resources.get(server, 0.0) for each in counted)
+                if needed_w := work_w + (supply.idle_w + supply.load_w) * min(busy, 1.0):
+                    load = needed_w / had_w if had_w > 0 else np.inf
+                    self.supply_loads.append(Load(station.name, "supply", case, load))
+                    mean_w = max(mean_w, work_w / max(busy, 1.0))
+                    peak_w = max(peak_w, work_w / busy if busy else 0.0)
+            if harvest_w:
+                restarts_per_s = self._restarts_per_s(supply, harvest_w, mean_w, peak_w)
+                self.station_restarts_per_s += restarts_per_s
+
+    def _harvest_w(self, name: str) -> float:
+        """Return the mean harvest of a group's members, if they depend on it."""
+        group = self.files.groups[name]
+        if group.has_grid or not isinstance(group.harvester, Profiled):
+            return 0.0
+        some = profiles(group.harvester, Members(0, name, min(group.size, 8)), self.files)
+        return sum(each.mean_w(self.world.clock.end_ns) for each in some) / len(some)
+
     def _restarts_per_s(
         self, supply: Supply, harvest_w: float, mean_w: float, peak_w: float
     ) -> float:
-        """A device that draws more than it harvests goes off and on with each restart charge."""
-        battery, short_w = supply.battery, supply.idle_w + mean_w - harvest_w
+        """A node that draws more than it harvests goes off and on with each restart charge."""
+        battery, short_w = supply.battery, supply.idle_w + supply.load_w + mean_w - harvest_w
         if short_w <= 0:
             return 0.0
         flickering = max(1 - battery.level_j / short_w / self.scenario.duration, 0.0)

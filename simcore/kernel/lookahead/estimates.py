@@ -3,8 +3,9 @@
 import math
 from typing import Final, final
 
+from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.plan import CheckedPlan
-from edgelark.simcore.kernel.core.resource import Context
+from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import to_s
@@ -13,6 +14,14 @@ from edgelark.simcore.kernel.lookahead.weights import Weights
 from edgelark.simcore.state import State
 
 _HALF_NS_S: Final = 0.5e-9  # a sum of steps may pass a deadline that they fill by less
+
+
+def _backlog_need(resource: Resource) -> tuple[float, float]:
+    """Return the joules and the seconds of the work that a host has already been given."""
+    if not isinstance(resource, Processor) or resource.frequency_hz == 0.0:
+        return 0.0, 0.0
+    core_s = (resource.backlog() + resource.inbound_cycles) / resource.frequency_hz
+    return core_s * resource.chip.power_w(resource.frequency_hz), core_s / resource.units
 
 
 @final
@@ -71,7 +80,7 @@ class Estimator(State):
             if resource is not None and (resource.node is not task.node or task.node.is_wired):
                 supply = resource.supply
                 if supply is not None and stage.length_s < math.inf:
-                    energy_j, active_s = needs.get(supply, (0.0, 0.0))
+                    energy_j, active_s = needs.get(supply) or _backlog_need(resource)
                     needs[supply] = energy_j + stage.energy_j, active_s + stage.length_s
         return sum([supply.delay_s(need[0], need[1]) for supply, need in needs.items()], 0.0)
 

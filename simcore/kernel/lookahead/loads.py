@@ -8,6 +8,7 @@ from typing import final
 from mypy_extensions import i64
 
 from edgelark.simcore.errors import ImpossibleAction
+from edgelark.simcore.kernel.compute.processor import SERVER
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
@@ -31,6 +32,7 @@ class Loads(State):
         self.plans = plans
         self.resources: dict[Resource, float] = {}
         self.radios: dict[tuple[Node, str], float] = {}
+        self.server_w: dict[Resource, float] = {}  # the mean power of each server's work
         self.on_air = 0.0  # the mean number of transfers
         # Of the device that was offered last:
         self.mean_w = 0.0
@@ -85,6 +87,8 @@ class Loads(State):
         busy = rate_per_s * hold_s
         if resource.kind.label != "downlink":
             self.resources[resource] = self.resources.get(resource, 0.0) + busy / resource.units
+        if resource.kind is SERVER:
+            self.server_w[resource] = self.server_w.get(resource, 0.0) + rate_per_s * stage.energy_j
         if resource.node is stage.part.task.node and stage.energy_j and stage.length_s:
             self.mean_w += stage.energy_j / (hold_s or stage.length_s) * min(busy, resource.units)
             self.peak_w = max(self.peak_w, stage.energy_j / stage.length_s)

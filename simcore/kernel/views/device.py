@@ -20,9 +20,9 @@ from edgelark.simcore.kernel.views.resources import (
     gains_now,
     processor_view,
 )
+from edgelark.simcore.kernel.views.supply import EnergyView
 from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.kernel.world import World
-from edgelark.simcore.state import State
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> ImpossibleAction:
@@ -53,10 +53,11 @@ def find_flow(device: Node, name: object) -> Flow:
 
 
 @final
-class DeviceView(State):
+class DeviceView(EnergyView):
     """A device, as it is now."""
 
     def __init__(self, world: World, device: Node) -> None:
+        super().__init__(device)
         self._world = world
         self._device = device
 
@@ -277,63 +278,6 @@ class DeviceView(State):
     def present(self) -> bool:
         """False before a traced device's first sample, and from its last on."""
         return self._device.present
-
-    @property
-    def has_grid(self) -> bool:
-        """Whether the power grid covers what its battery and harvester do not."""
-        return self._device.supply is None or self._device.supply.has_grid
-
-    @property
-    def capacity_j(self) -> float | None:
-        """The battery's capacity, which may be infinite; None without one."""
-        supply = self._device.supply
-        return supply.battery.capacity_j if supply and supply.battery.capacity_j else None
-
-    @property
-    def full_j(self) -> float | None:
-        """The level at which `charge` is 1: the capacity or, without a limit, the highest yet."""
-        supply = self._device.supply
-        if supply is None or not supply.battery.capacity_j:
-            return None
-        return max(supply.battery.full_j, supply.level_now_j())
-
-    @property
-    def battery_j(self) -> float | None:
-        """The energy in its battery; None without one."""
-        supply = self._device.supply
-        return supply.level_now_j() if supply and supply.battery.capacity_j else None
-
-    @property
-    def charge(self) -> float:
-        """The battery's level from 0 to 1; 1 without a battery."""
-        return self._device.charge()
-
-    @property
-    def harvest_w(self) -> float:
-        """What it harvests now."""
-        return 0.0 if self._device.supply is None else self._device.supply.harvest_w
-
-    @property
-    def consumed_j(self) -> float:
-        """All that it has consumed since time 0."""
-        return self._device.consumed_j()
-
-    @property
-    def idle_w(self) -> float:
-        """What it draws by being on."""
-        cpu = self._device.processor
-        return 0.0 if cpu is None else cpu.chip.idle_w
-
-    @property
-    def idle_j(self) -> float:
-        """The part of `consumed_j` that it drew by being on."""
-        return self._device.idle_j()
-
-    @property
-    def grid_j(self) -> float:
-        """What it has drawn from the grid since time 0."""
-        supply = self._device.supply
-        return self.consumed_j if supply is None else supply.grid_now_j()
 
     def _flow(self, name: Any) -> Flow:
         flows = self._device.flows

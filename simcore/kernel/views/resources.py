@@ -24,6 +24,7 @@ from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.kernel.views import steering
 from edgelark.simcore.kernel.views.caches import CacheView
 from edgelark.simcore.kernel.views.charging import charger_of
+from edgelark.simcore.kernel.views.supply import EnergyView
 from edgelark.simcore.kernel.views.task import WorkView, number_of, view_of
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.state import State
@@ -257,10 +258,11 @@ class LinkView(State):
 
 
 @final
-class StationView(State):
+class StationView(EnergyView):
     """A base station."""
 
     def __init__(self, world: World, station: Node) -> None:
+        super().__init__(station)
         self._world = world
         self._station = station
 
@@ -304,8 +306,13 @@ class StationView(State):
 
     @property
     def up(self) -> bool:
-        """False during an outage."""
+        """False during an outage, and while it is off."""
         return self._station.up
+
+    @property
+    def on(self) -> bool:
+        """False while it has run out of energy. An outage does not change it."""
+        return self._station.is_on()
 
     @property
     def server(self) -> ProcessorView | None:
