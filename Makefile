@@ -51,7 +51,7 @@ $(BIN)/pip:
 
 .venv/.installed-dev: .venv/.build-tools setup.py
 	@echo "Installing Edgelark and all its extras, torch among them, into .venv"
-	$(INSTALL) ".[dev,docs,weather,rl,cluster,tune]"
+	$(INSTALL) ".[dev,docs,orbits,weather,rl,cluster,tune]"
 	@touch .venv/.installed .venv/.installed-docs $@
 
 .venv/.installed-docs: .venv/.build-tools setup.py

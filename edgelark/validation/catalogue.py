@@ -1,6 +1,16 @@
 """Every case that `edgelark validate` runs. Each subject is a module with its own `CASES`."""
 
-from edgelark.validation import access, caches, channels, fading, harvesting, outages, queues, slots
+from edgelark.validation import (
+    access,
+    caches,
+    channels,
+    fading,
+    harvesting,
+    orbits,
+    outages,
+    queues,
+    slots,
+)
 
 CASES = [
     *queues.CASES,
@@ -10,5 +20,6 @@ CASES = [
     *access.CASES,
     *caches.CASES,
     *outages.CASES,
+    *orbits.CASES,
     *harvesting.CASES,
 ]

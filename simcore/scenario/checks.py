@@ -14,6 +14,7 @@ from edgelark.simcore.scenario.graph_checks import graph_faults
 from edgelark.simcore.scenario.link_checks import link_faults
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup
 from edgelark.simcore.scenario.omissions import omission_faults
+from edgelark.simcore.scenario.orbit_checks import orbit_faults
 from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, SharedRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault
@@ -40,6 +41,7 @@ def scenario_faults(scenario: Scenario) -> Iterator[Fault]:
         yield from (Fault(("devices", name, *key), message) for key, message in found)
     if not scenario.stations.keys() & scenario.devices.keys():
         yield from file_faults(scenario.joined(), scenario.duration)
+        yield from orbit_faults(scenario)
 
 
 def size_faults(section: str, sizes: Iterable[tuple[str, int]]) -> Iterator[Fault]:

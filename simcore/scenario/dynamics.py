@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,13 +16,17 @@ from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.movement import Movement, read_movement
 from edgelark.simcore.inputs.table import Floats
+from edgelark.simcore.inputs.tle import Elements, read_elements, sidereal_rad
 from edgelark.simcore.kernel.core.node import Node
-from edgelark.simcore.kernel.mobility import outages, paths, steered
+from edgelark.simcore.kernel.core.positions import LOWEST_ORBIT_M
+from edgelark.simcore.kernel.mobility import orbit, outages, paths, steered
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.columns import POSITION_ROLES, DataFile, TimeSpelling
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.placement import Area
 from edgelark.simcore.scenario.spec import (
+    EXISTING_FILE,
+    Keys,
     Pair,
     Spec,
     Wrapped,
@@ -33,6 +39,7 @@ from edgelark.simcore.scenario.spec import (
 from edgelark.simcore.scenario.values import Rule, Value
 
 _FASTEST_M_S = 1e5
+_HIGHEST_ORBIT_M = 4e8  # the Moon's
 _GAP_IN_STEPS = 10  # far more than a few lost samples
 
 
@@ -172,16 +179,103 @@ class FileMobility(_Mobility, DataFile):
             yield unreadable("file", error)
 
 
+_SHELL_KEYS = ("altitude", "inclination", "planes", "phasing", "spread")
+
+
+class Orbit(_Mobility):
+    """A Walker shell, whose members are numbered plane by plane, or the satellites of a file."""
+
+    feature = "orbits"
+    model: str = "orbit"
+    update: Annotated[float, rules.FIXED_INTERVAL] = 1.0  # from 550 km, under 1° of the sky
+    altitude: Annotated[
+        float | None, Rule(units.LENGTH, LOWEST_ORBIT_M, _HIGHEST_ORBIT_M, varies=False)
+    ] = None
+    inclination: Annotated[float | None, Rule(units.ANGLE, high=180.0, varies=False)] = None
+    planes: Annotated[
+        int | None, Rule(units.NUMBER, 1, limits.STATIONS, integer=True, varies=False)
+    ] = None
+    phasing: Annotated[int | None, Rule(units.NUMBER, integer=True, varies=False)] = None
+    spread: Annotated[float | None, Rule(units.ANGLE, high=360.0, positive=True, varies=False)] = (
+        None
+    )
+    file: Annotated[Path | None, EXISTING_FILE] = None
+
+    def elements(self) -> tuple[Elements, ...]:
+        return read_elements(self.file) if self.file else ()
+
+    @property
+    def default_count(self) -> int:
+        return len(self.elements()) or self.planes or 1
+
+    def shell(self, ground: orbit.Map, count: int) -> list[paths.Path]:
+        assert self.altitude is not None and self.inclination is not None
+        planes, inclination_rad = self.planes or 1, math.radians(self.inclination)
+        apart_rad = math.radians(self.spread or 360.0) / planes
+        return [
+            orbit.CircularOrbit(
+                ground,
+                self.altitude,
+                inclination_rad,
+                plane * apart_rad,
+                math.tau * (place * planes + plane * (self.phasing or 0)) / count,
+            )
+            for plane in range(planes)
+            for place in range(count // planes)
+        ]
+
+    def listed(self, ground: orbit.Map, count: int, zero: datetime) -> list[paths.Path]:
+        turned_rad = sidereal_rad(zero)
+        return [
+            orbit.Sgp4Orbit(ground, each, (zero - each.epoch).total_seconds(), turned_rad)
+            for each in self.elements()[:count]
+        ]
+
+    def faults(self) -> Iterator[Fault]:
+        if self.file:
+            for key in filter(self.changed, _SHELL_KEYS):
+                yield fault(key, "has no effect: the file gives the orbits. Remove it.")
+            try:
+                self.elements()
+            except InputError as error:
+                yield unreadable("file", error)
+            return
+        for key, example in ("altitude", "550 km"), ("inclination", "53 deg"):
+            if not self.changed(key):
+                yield fault(key, f'is missing. Give one, such as "{example}", or a TLE file.')
+        planes = self.planes or 1
+        if (self.phasing or 0) >= planes:
+            yield fault("phasing", f"must be below the number of planes, {planes}. Lower it.")
+        if self.spread and planes == 1:
+            yield fault("spread", "has no effect on one plane. Give planes, or remove it.")
+
+    def count_faults(self, count: int) -> Iterator[Fault]:
+        if self.file and count > (listed := len(self.elements())):
+            yield fault("count", f"is {count}, but {self.file} has {listed} satellites. Lower it.")
+        if count % (self.planes or 1):
+            yield fault("count", f"is {count}. Give a multiple of the {self.planes} planes.")
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        kind = "follow SGP4" if "file" in keys else "are circles"
+        return (
+            f"Orbits {kind} round a sphere that turns, and a satellite below the horizon is out of "
+            "reach. Doppler shift, the atmosphere and the Earth's shadow are left out, and the "
+            "backhaul does not change with distance."
+        )
+
+
 class UsersMobility(_Mobility, Wrapped):
     model: str = "user"
 
 
-Mobility = LinearMobility | RandomWaypoint | Steered | FileMobility | UsersMobility
+Mobility = LinearMobility | RandomWaypoint | Steered | FileMobility | Orbit | UsersMobility
 _MODELS = {
     "linear": LinearMobility,
     "random_waypoint": RandomWaypoint,
     "steered": Steered,
     "file": FileMobility,
+    "orbit": Orbit,
     "none": None,
 }
 MOBILITY = wrapping(models(_MODELS, extension.Mobility), UsersMobility, "update")

@@ -17,6 +17,7 @@ from edgelark.simcore.scenario.dynamics import RandomWaypoint
 from edgelark.simcore.scenario.joined import (
     Group,
     JoinedFiles,
+    orbit_of,
     placed_by,
     task_files,
     trace_of,
@@ -47,7 +48,8 @@ def file_faults(files: JoinedFiles, duration_s: float) -> Iterator[Fault]:
         yield fault("start", f"cannot be settled: {error}")
         return
     has_weather = any(map(weather_of, files.groups.values()))
-    if files.start and not (files.timeline.dated or has_weather):
+    has_epoch = any(orbit.file for orbit in files.orbits.values())
+    if files.start and not (files.timeline.dated or has_weather or has_epoch):
         yield fault("start", "has no effect: no file has dates or Unix times. Remove it.")
     for key, file, times_s, late in _timed_rows(files, duration_s):
         if (late | (times_s < 0)).all() and (key[2] == "tasks" or late.all() or times_s.max() < 0):
@@ -177,7 +179,7 @@ def _map_warnings(files: JoinedFiles) -> Iterator[str]:
     for file in filter(is_graph, files.sources.values()):
         yield from read_topology(file).warnings(file.name)
     in_degrees = {positions.geographic: file.name for positions, file in files.sources.items()}
-    if len(in_degrees) == 2:
+    if len(in_degrees) == 2 and not files.origin:
         yield (
             f"{in_degrees[True]} is in degrees and {in_degrees[False]} in metres. The metres are "
             "taken to count from the south-west corner of the points in degrees."
@@ -204,12 +206,15 @@ def _fills_area(group: Group) -> bool:
     place = group.position
     centred = isinstance(place, DiscPositions) and not place.center
     spread = isinstance(place, UniformPositions | GridPositions) and not placed_by(group)
+    spread = spread and not orbit_of(group)
     return centred or spread or isinstance(getattr(group, "mobility", None), RandomWaypoint)
 
 
 def file_notes(files: JoinedFiles) -> Iterator[str]:
     if zero := files.timeline.zero():
         yield f"Time 0 is {zero}."
+    if files.orbits and not (files.origin or files.has_degrees):
+        yield "(0 m, 0 m) is at latitude and longitude 0. Set origin to put it elsewhere."
     if not files.area_m and (box := files.bounds):
         (x_m, y_m), (width_m, height_m) = box
         yield (

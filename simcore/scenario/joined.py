@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.positions import Positions, read_names
-from edgelark.simcore.inputs.projection import project
+from edgelark.simcore.inputs.projection import Centre, Degrees, centre_of, project
 from edgelark.simcore.inputs.table import Floats
 from edgelark.simcore.inputs.times import Times
-from edgelark.simcore.scenario.dynamics import FileMobility
+from edgelark.simcore.kernel.mobility import paths
+from edgelark.simcore.kernel.mobility.orbit import Map
+from edgelark.simcore.scenario.dynamics import FileMobility, Orbit
 from edgelark.simcore.scenario.energy import Sunlight, WeatherFile
 from edgelark.simcore.scenario.labels import Roster, members_of
 from edgelark.simcore.scenario.nodes import DeviceGroup, StationGroup
@@ -28,6 +31,10 @@ Group = StationGroup | DeviceGroup
 
 def trace_of(group: Group) -> FileMobility | None:
     return group.mobility if type(group.mobility) is FileMobility else None
+
+
+def orbit_of(group: Group) -> Orbit | None:
+    return group.mobility if type(group.mobility) is Orbit and group.size else None
 
 
 def weather_of(group: Group) -> WeatherFile | None:
@@ -54,11 +61,45 @@ class JoinedFiles:
     groups: Mapping[str, Group]
     start: str | None
     area_m: tuple[float, float] | None  # as the scenario gives it
+    origin: Degrees | None = None  # likewise
 
     @cached_property
     def timeline(self) -> Timeline:
         dated = [(file, times) for file, times in self._timed() if times.origins_ns]
-        return Timeline(datetime.fromisoformat(self.start) if self.start else None, dated)
+        if self.start:
+            return Timeline(datetime.fromisoformat(self.start), dated)
+        epochs = (each.epoch for orbit in self.orbits.values() for each in orbit.elements())
+        return Timeline(None if dated else max(epochs, default=None), dated)
+
+    def zero_utc(self) -> datetime:
+        """Return time 0 for orbits from a file. A start without a zone is in UTC."""
+        zero = self.timeline.zero()
+        local = [file for file, times in self.timeline.dated if times.zone_s is None]
+        if zero is None or (local and zero.tzinfo is None):
+            raise InputError(
+                "its times are in UTC, and those of another file have no zone. "
+                'Give "start" with their zone, as in "start: 2025-01-31 14:05:00+01:00".'
+            )
+        return zero if zero.tzinfo else zero.replace(tzinfo=UTC)
+
+    @cached_property
+    def orbits(self) -> dict[str, Orbit]:
+        return {name: orbit for name, group in self.groups.items() if (orbit := orbit_of(group))}
+
+    def orbit_paths(self, name: str) -> list[paths.Path]:
+        """Return new paths for the members of a group in orbit, at time 0."""
+        orbit, ground, count = self.orbits[name], Map(*self.centre), self.groups[name].size
+        if orbit.file:
+            return orbit.listed(ground, count, self.zero_utc())
+        return orbit.shell(ground, count)
+
+    @property
+    def has_degrees(self) -> bool:
+        return any(positions.geographic for positions in self.sources)
+
+    @property
+    def centre(self) -> Centre:
+        return centre_of(tuple(self.sources), self.origin)
 
     def _timed(self) -> Iterator[tuple[Path, Times]]:
         for group in self.groups.values():
@@ -75,7 +116,7 @@ class JoinedFiles:
 
     @cached_property
     def points_m(self) -> dict[Positions, Floats]:
-        return dict(zip(self.sources, project(tuple(self.sources)), strict=True))
+        return dict(zip(self.sources, project(tuple(self.sources), self.origin), strict=True))
 
     @cached_property
     def bounds(self) -> Area | None:
@@ -95,6 +136,8 @@ class JoinedFiles:
     def positions_m(self, name: str, seed: int, stream: str) -> Floats:
         """Return where a group's members are at time 0. Random ones come from `stream`."""
         group = self.groups[name]
+        if name in self.orbits:
+            return np.array([(path.x_m, path.y_m) for path in self.orbit_paths(name)])
         if trace := trace_of(group):
             return np.array([way[0, 1:] for way in self.waypoints(trace, group.size)])
         if isinstance(group.position, FilePositions):

@@ -21,6 +21,7 @@ from edgelark.simcore.scenario.dynamics import (
     OUTAGES,
     FileMobility,
     Mobility,
+    Orbit,
     Outage,
     RandomOutages,
 )
@@ -219,6 +220,8 @@ class _Group(Spec):
             return self.count
         if isinstance(self.mobility, FileMobility):
             return self.mobility.movement().nodes
+        if isinstance(self.mobility, Orbit):
+            return self.mobility.default_count
         if isinstance(self.position, FilePositions):
             return len(self.position.positions().points)
         return 1
@@ -240,6 +243,8 @@ class _Group(Spec):
                 yield fault(
                     "count", f"is {self.size}, but the file has {rows} positions. Lower it."
                 )
+        if isinstance(self.mobility, Orbit):
+            yield from self.mobility.count_faults(self.size)
         if isinstance(self.mobility, FileMobility):
             if self.size > (nodes := self.mobility.movement().nodes):
                 yield fault(
@@ -249,7 +254,7 @@ class _Group(Spec):
             if not isinstance(self.position, UniformPositions):
                 yield fault("position", "has no effect: the mobility file gives it. Remove it.")
         if self.battery is None and not self.has_grid:
-            yield fault("grid_power", f"is false and there is no battery. Give it one.")
+            yield fault("grid_power", "is false and there is no battery. Give it one.")
         if self.battery and self.has_grid:
             for key in filter(self.battery.changed, ("restart", "min_off")):
                 message = f"has no effect: on the grid a {self.noun} never goes off."

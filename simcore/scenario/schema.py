@@ -68,6 +68,9 @@ class Scenario(Shown, Spec):
     area: Annotated[tuple[float, float], Pair(units.LENGTH, high=rules.FAR_M, varies=False)] = (
         DEFAULT_AREA_M  # with positions from files, `joined().area` is the one in force
     )
+    origin: Annotated[
+        tuple[float, float] | None, Pair(units.NUMBER, -180.0, 360.0, varies=False)
+    ] = None
     agent: Annotated[Plugin, AGENT] = Plugin("local")
     objective: Objective = Objective.model_construct()
     choices: list[Annotated[str, one_of(*CHOICES)]] | None = None
@@ -185,7 +188,7 @@ class Scenario(Shown, Spec):
     def joined(self) -> JoinedFiles:
         """Return the data files on one map and one clock. Keep it while building a run."""
         area_m = self.area if "area" in self.model_fields_set else None
-        return JoinedFiles({**self.stations, **self.devices}, self.start, area_m)
+        return JoinedFiles({**self.stations, **self.devices}, self.start, area_m, self.origin)
 
     def warnings(self) -> Iterator[str]:
         """Yield what is doubtful in it, and in the data files that it names."""
@@ -232,6 +235,8 @@ class Scenario(Shown, Spec):
     def faults(self) -> Iterator[Fault]:
         if self.format > FORMAT:
             yield fault("format", f"is {self.format}, from a later Edgelark. Upgrade to read it.")
+        if self.origin and abs(self.origin[0]) > 90:
+            yield fault("origin", "has a latitude beyond 90 deg. Write [latitude, longitude].")
         if self.slot and self.slot > self.duration:
             yield fault("slot", "is longer than duration, so no step could end. Shorten it.")
         if not self.allows("target"):

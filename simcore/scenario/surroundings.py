@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from edgelark.simcore.kernel.core.positions import LONG_LINK_M
 from edgelark.simcore.scenario.energy import RfHarvester
+from edgelark.simcore.scenario.joined import orbit_of
 from edgelark.simcore.scenario.nodes import DeviceGroup, Processor, StationGroup
 from edgelark.simcore.scenario.plugins import plugins_of
 from edgelark.simcore.scenario.radio import OfdmaRadio
@@ -96,6 +97,7 @@ class ScenarioFacts:
         radio = self.scenario.radio
         has_reach = radio and (radio.is_limited or radio.propagation == "true")
         is_far = any(span(group.height or 0.0)[1] > LONG_LINK_M for group in self.groups)
+        is_far = is_far or any(map(orbit_of, self.groups))
         if isinstance(radio, OfdmaRadio) or has_reach or is_far or self.scenario.direct:
             return True
         return self.reaches_stations and self.station_count > 1

@@ -14,7 +14,13 @@ from typing import Any, NamedTuple
 
 from edgelark.simcore.errors import Key, dotted
 from edgelark.simcore.scenario.backhaul import Backhaul
-from edgelark.simcore.scenario.dynamics import FileMobility, RandomWaypoint, Steered, UsersMobility
+from edgelark.simcore.scenario.dynamics import (
+    FileMobility,
+    Orbit,
+    RandomWaypoint,
+    Steered,
+    UsersMobility,
+)
 from edgelark.simcore.scenario.energy import Battery, ConstantHarvester
 from edgelark.simcore.scenario.nodes import DeviceGroup
 from edgelark.simcore.scenario.placement import (
@@ -62,7 +68,7 @@ def _uses_area(group: Group) -> bool:
     spread = isinstance(place, UniformPositions | GridPositions)
     # The environments steer within it.
     roams = isinstance(moves, RandomWaypoint | Steered | UsersMobility)
-    return roams or ((centred or spread) and not isinstance(moves, FileMobility))
+    return roams or ((centred or spread) and not isinstance(moves, FileMobility | Orbit))
 
 
 def _lists_points(group: Group) -> bool:

@@ -39,6 +39,7 @@ def test_exact_values_match_the_formulas_worked_separately():
         "NOMA sum rate": [4.0586],  # 0.9 × 2.9065 + 1/ln 2
         "LRU cache": [0.7606],  # Σp² = 0.50433, and Σ p (Σp² − p²) / (1 − p) = 0.25632
         "Availability": [0.8],  # 8 / (8 + 2)
+        "Satellite pass": [448.775],  # 2 × 13.160° at 0.058648°/s
         "Unit battery": [0.9012],
     }
 
@@ -72,7 +73,7 @@ def test_the_rows_share_a_one_percent_chance_of_a_false_alarm():
 def test_the_kernel_agrees_with_every_closed_form():
     result = CliRunner().invoke(app, ["validate", "--scale", "0.2"])
     assert result.exit_code == 0, result.output
-    assert result.output.count(" agrees\n") == 24
+    assert result.output.count(" agrees\n") == 25
 
 
 def test_a_wrong_queue_order_disagrees_and_exits_1(monkeypatch):

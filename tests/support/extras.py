@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 _MODULES = {
     "rl": ("torch", "stable_baselines3", "sklearn"),
+    "orbits": ("sgp4",),
     "weather": ("pvlib",),
     "cluster": ("distributed",),
     "tune": ("optuna",),

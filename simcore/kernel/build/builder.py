@@ -82,7 +82,7 @@ class Builder:
         trace = tracer(clock) if tracer else Tracer()
         router = Router(clock, trace, log)
         self.context = Context(clock, trace, router)
-        self.positions = Positions()
+        self.positions = Positions(self.files.centre[2:] if self.files.orbits else None)
         self.radio = Radio(scenario, scenario.radio, self.context, self.positions)
         self.reach = make_reach(scenario.radio, self.positions)
         self.direct = scenario.direct and DirectLinks(
@@ -126,6 +126,8 @@ class Builder:
         group, code = self.files.groups[name], self.context.trace.code
         points_m = self.files.positions_m(name, members.seed, f"{members.name}/position")
         zs_m = members.draw("height", heights_m(self.scenario, name))
+        if name in self.files.orbits:
+            zs_m = [path.z_m for path in self.files.orbit_paths(name)]
         each = zip(group.members(name), members.keys("links"), points_m.tolist(), zs_m, strict=True)
         for index, (member, key, (x_m, y_m), z_m) in enumerate(each):
             yield Member(member, name, index, key, code(member)), self.positions.add(x_m, y_m, z_m)

@@ -25,6 +25,7 @@ from edgelark.simcore.scenario.dynamics import RandomOutages
 from edgelark.simcore.scenario.energy import Profiled, RfHarvester
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.omissions import omission_warnings
+from edgelark.simcore.scenario.orbit_checks import orbit_warnings
 from edgelark.simcore.scenario.radio_warnings import radio_warnings
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.unused import unused_warnings
@@ -111,7 +112,7 @@ class Demand:
         yield from self.scenario.warnings()
         for band in self.world.bands:
             yield from band.channel.warnings
-        for of_settings in omission_warnings, radio_warnings, unused_warnings:
+        for of_settings in omission_warnings, orbit_warnings, radio_warnings, unused_warnings:
             yield from of_settings(self.scenario)
         over = defaultdict(list)
         for load in self.loads(above=1 + 1e-9):

@@ -74,6 +74,8 @@ def movement(
     if isinstance(spec, specs.FileMobility):
         ways = zip(starts_m, files.waypoints(spec, members.count), strict=True)
         paths = [Followed(*start, Waypoints(way.ravel().tolist())) for start, way in ways]
+    elif isinstance(spec, specs.Orbit):
+        paths = files.orbit_paths(nodes[0].member.group)
     elif isinstance(spec, specs.UsersMobility):
         paths = [
             UsersPath(*start, CheckedWaypoints(spec.plugin.make(), start, rng), rng)

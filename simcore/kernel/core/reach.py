@@ -5,7 +5,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.positions import LONG_LINK_M, Positions
+from edgelark.simcore.kernel.core.positions import EARTH_M, LONG_LINK_M, LOWEST_ORBIT_M, Positions
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.state import State
 
@@ -24,7 +24,7 @@ class Reach(State):
         self.least_sine = -2.0  # of the elevation
         if min_elevation_rad is not None:
             self.least_sine = math.sin(min_elevation_rad) - _ROUNDING
-        self.is_limited = range_m < math.inf or min_elevation_rad is not None
+        self.is_limited = range_m < math.inf or min_elevation_rad is not None or positions.is_round
         self.delays_all = delays == "true"
         self.delays_long_links = delays == "auto"
 
@@ -33,8 +33,25 @@ class Reach(State):
             return True
         at = self.positions
         distance_m = at.distance_m(device, station)
-        up_m = at.z_m[station] - at.z_m[device]
-        return distance_m <= self.range_m and up_m >= self.least_sine * distance_m
+        if distance_m > self.range_m:
+            return False
+        device_m, station_m = at.z_m[device], at.z_m[station]
+        if at.is_round and max(device_m, station_m) >= LOWEST_ORBIT_M:
+            return self._clears_earth(
+                min(device_m, station_m), max(device_m, station_m), distance_m
+            )
+        return station_m - device_m >= self.least_sine * distance_m
+
+    def _clears_earth(self, low_m: float, high_m: float, distance_m: float) -> bool:
+        """Say whether a satellite is high enough in the sky of a node below, or sees another."""
+        inner_m, outer_m = EARTH_M + low_m, EARTH_M + high_m
+        if low_m >= LOWEST_ORBIT_M:  # the longest such link touches the ground
+            ground_m2 = EARTH_M * EARTH_M
+            inner_reach_m = math.sqrt(inner_m * inner_m - ground_m2)
+            return distance_m <= inner_reach_m + math.sqrt(outer_m * outer_m - ground_m2)
+        # The law of cosines, in the triangle of both nodes and the Earth's centre
+        up_m = (outer_m * outer_m - inner_m * inner_m - distance_m * distance_m) / (2.0 * inner_m)
+        return up_m >= max(self.least_sine, 0.0) * distance_m
 
     def may_delay(self) -> bool:
         return self.delays_all or (self.delays_long_links and self.positions.may_have_long_links)

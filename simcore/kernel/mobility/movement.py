@@ -1,5 +1,6 @@
 """Brings a moving group's positions up to date at a fixed interval."""
 
+import math
 from typing import final
 
 from mypy_extensions import i64
@@ -130,5 +131,7 @@ class Movement(MovingGroup):
             )
             self.traced[node.name] = node
         at.x_m[row], at.y_m[row] = path.x_m, path.y_m
+        if not math.isnan(path.z_m):
+            at.z_m[row] = path.z_m
         at.travelled_m[row], at.speed_m_s[row] = path.travelled_m, path.speed_m_s
         at.note_place(row)

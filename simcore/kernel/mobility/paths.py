@@ -26,6 +26,7 @@ class Path(State):
         self.from_s = self.to_s = 0.0
         self.from_x_m = self.to_x_m = self.x_m = x_m
         self.from_y_m = self.to_y_m = self.y_m = y_m
+        self.z_m = math.nan  # unless it sets the node's height
         self.earlier_m = 0.0  # the length of the legs before
         self.travelled_m = 0.0
         self.speed_m_s = 0.0

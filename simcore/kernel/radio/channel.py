@@ -57,6 +57,8 @@ class Channel(State):
         ground_m2 = east_m * east_m + north_m * north_m
         link.ground_m = math.sqrt(ground_m2)
         link.distance_m = math.sqrt(ground_m2 + up_m * up_m) if up_m else link.ground_m
+        if at.is_round:
+            link.distance_m = at.distance_m(device.row, station.row)
         link.key = device.key ^ station.key
         link.travelled_m = at.travelled_m[device.row] + at.travelled_m[station.row]
         link.shadowing_db, link.shadowing_m = law.shadowing_db, law.shadowing_m

@@ -49,7 +49,10 @@ class StationSearch(State):
         if len(self.stations) <= _FEW:
             return
         at, stations = self.channel.positions, list(self.stations)
-        xs_m, ys_m = [at.x_m[s.row] for s in stations], [at.y_m[s.row] for s in stations]
+        xs_m, ys_m = (
+            [at.point_m(s.row)[0] for s in stations],
+            [at.point_m(s.row)[1] for s in stations],
+        )
         self.west_m, self.south_m = min(xs_m), min(ys_m)
         width_m, height_m = max(xs_m) - self.west_m, max(ys_m) - self.south_m
         share = _PER_CELL / len(stations)
@@ -113,11 +116,9 @@ class StationSearch(State):
         return normal_share(-excess_db / spread_db) * _SAFETY if excess_db > 0.0 else 1.0
 
     def _cell(self, node_row: i64) -> tuple[i64, i64]:
-        at = self.channel.positions
-        east = min(
-            max((at.x_m[node_row] - self.west_m) / self.cell_m, 0.0), float(self.columns - 1)
-        )
-        north = min(max((at.y_m[node_row] - self.south_m) / self.cell_m, 0.0), float(self.rows - 1))
+        x_m, y_m, _ = self.channel.positions.point_m(node_row)
+        east = min(max((x_m - self.west_m) / self.cell_m, 0.0), float(self.columns - 1))
+        north = min(max((y_m - self.south_m) / self.cell_m, 0.0), float(self.rows - 1))
         return i64(east), i64(north)
 
     def _look_around(self, device: Node, column: i64, row: i64, ring: i64) -> None:
