@@ -15,6 +15,7 @@ from edgelark.simcore.vocabulary import OVERDUE_SHARE
 AS_RUN = "as run"
 _WHOSE = ["device", "flow", "turn"]  # numbers shift where a decision moves later arrivals
 _MISSES = ("late", "dropped", "overdue")
+_OUTCOME = ("target", "status", "reason", "latency_s", "energy_j", "others_j")
 _DEVICES_NAMED = 4
 
 
@@ -32,8 +33,9 @@ class WhatIf(Shown):
     Attributes:
         task: The task's number.
         outcomes: A row for each plan, the run's own first. It has the task's `target`, `status`,
-            `reason`, `latency_s` and `energy_j`; the whole run's `cost` and `cost_change`; how
-            many other tasks would be `newly_missed`, or `spared` a miss; and the `tasks_change` in
+            `reason`, `latency_s`, `energy_j` and `others_j`; the whole run's `cost` and
+            `cost_change`; how many
+            other tasks would be `newly_missed`, or `spared` a miss; and the `tasks_change` in
             the number of arrivals. An unfinished task that counts as a miss is `overdue`.
         others: A row for each plan and each other task whose status, latency or energy changes,
             with its `id` in the run, `device`, `flow`, `status_before`, `status`,
@@ -63,7 +65,7 @@ class WhatIf(Shown):
         own, cost = tasks.iloc[self.task], result.summary["cost"]
         return {
             "plan": label,
-            **{name: own[name] for name in ("target", "status", "reason", "latency_s", "energy_j")},
+            **{name: own[name] for name in _OUTCOME},
             "cost": cost,
             "cost_change": cost - self._summary["cost"],
             "newly_missed": 0,
@@ -92,13 +94,23 @@ class WhatIf(Shown):
         title = f"Task {self.task} of {own['device']} arrived at {own['arrival_s']:.6g} s"
         if pd.notna(own["due_s"]):
             title += f", with a deadline of {seconds(own['due_s'] - own['arrival_s'])}"
-        header = ("Plan", "Outcome", "Latency", "Energy", "Run's cost", "Change")
+        is_helped = bool(self.outcomes["others_j"].any())
+        header = (
+            "Plan",
+            "Outcome",
+            "Latency",
+            "Energy",
+            *["Helpers' energy"] * is_helped,
+            "Run's cost",
+            "Change",
+        )
         rows = [
             (
                 self._name(str(plan), row.target),
                 row.status.replace("_", " ") + (f" ({row.reason})" if pd.notna(row.reason) else ""),
                 seconds(row.latency_s),
                 quantity(row.energy_j, "J"),
+                *[quantity(row.others_j, "J")] * is_helped,
                 number(row.cost),
                 "" if plan == AS_RUN else "+" * (row.cost_change > 0) + number(row.cost_change),
             )
@@ -138,7 +150,7 @@ class WhatIf(Shown):
 
 def _tasks(result: StoredRun) -> pd.DataFrame:
     names = ["id", "device", "flow", "target", "status", "reason"]
-    names += ["arrival_s", "due_s", "latency_s", "energy_j"]
+    names += ["arrival_s", "due_s", "latency_s", "energy_j", "others_j"]
     tasks = result.table("tasks").select(names).to_pandas()
     end_s = result.summary["duration_s"]
     is_old = end_s - tasks["arrival_s"] > OVERDUE_SHARE * (end_s - result.summary["warmup_s"])

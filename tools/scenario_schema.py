@@ -18,7 +18,16 @@ from pydantic.fields import FieldInfo
 from edgelark.agents.catalogue import AGENTS
 from edgelark.loading.bundled import SCHEMA
 from edgelark.simcore.inputs import units
-from edgelark.simcore.scenario import dynamics, energy, graphs, nodes, placement, services, workload
+from edgelark.simcore.scenario import (
+    direct,
+    dynamics,
+    energy,
+    graphs,
+    nodes,
+    placement,
+    services,
+    workload,
+)
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import Choosing, Many, Pair, Spec
 from edgelark.simcore.scenario.values import ARITY, Rule
@@ -28,7 +37,7 @@ Json = dict[str, Any]
 # Where the manual has the keys of some classes and of their subclasses.
 SOURCES = {
     "scenarios.md#top-level": "Scenario",
-    "scenarios.md#radio": "_Radio",
+    "scenarios.md#radio": "ReachKeys",
     "scenarios.md#stations": "_Group Charger Processor",
     "scenarios.md#backhaul": "Backhaul",
     "scenarios.md#devices": "DeviceGroup Transmitter Receiver Battery",
@@ -45,6 +54,7 @@ SOURCES = {
     "keys.md#links": (
         "AttenuatedLink CqiLink ShortPacketLink NomaAccess SharedDownlink Loss Handover"
     ),
+    "keys.md#direct-links": "UplinkBand",
     "keys.md#backhaul-links": "BackhaulLink",
     "keys.md#nodes": "_Group Battery DiscPositions FilePositions Outage RandomOutages",
     "keys.md#mobility": "_Mobility",
@@ -155,6 +165,13 @@ class Schema:
         for each in metadata:
             if isinstance(each, Rule):
                 return self._rule(each)
+            if each is direct.DIRECT:
+                on_uplink, own = self._class(direct.UplinkBand, name), self._choice(each, name)
+                return {
+                    "if": {"type": "object", "required": ["band"]},
+                    "then": on_uplink,
+                    "else": own,
+                }
             if isinstance(each, Choosing):
                 return self._choice(each, name)
             if isinstance(each, PlainValidator):
@@ -207,7 +224,8 @@ class Schema:
 
     def _choice(self, choosing: Choosing, name: str) -> Json:
         if choosing.implied is None:
-            return {"enum": list(choosing.table)}
+            flags = [json.loads(word) for word in choosing.table if word in ("true", "false")]
+            return {"enum": [*choosing.table, *flags]}
         specs = {
             model: self._class(spec, name) if spec else mapping({"model": {}})
             for model, spec in choosing.table.items()

@@ -20,6 +20,7 @@ from edgelark.analysis.report.sections.energy import energy_section
 from edgelark.analysis.report.sections.graphs import graph_section
 from edgelark.analysis.report.sections.latency import latency_section
 from edgelark.analysis.report.sections.map import map_section
+from edgelark.analysis.report.sections.neighbours import neighbour_section
 from edgelark.analysis.report.sections.overview import headlines, outcome_section
 from edgelark.analysis.report.sections.radio import radio_section
 from edgelark.analysis.report.sections.resources import resource_section
@@ -36,6 +37,7 @@ SECTIONS: tuple[Callable[[RunData], Section | None], ...] = (
     case_section,
     latency_section,
     graph_section,
+    neighbour_section,
     energy_section,
     battery_section,
     resource_section,
@@ -88,7 +90,7 @@ def _about(run: RunData) -> list[str]:
     return [
         f"Agent {file_name(str(run.summary.get('agent')))}",
         counted(len(run.devices), "device"),
-        counted(len(run.stations), "station"),
+        counted(len(run.stations), "station") if len(run.stations) else "no station",
         length,
         f"seed {run.summary.get('seed')}",
     ]

@@ -21,13 +21,15 @@ Mask = NDArray[np.bool_]
 
 PLACEMENTS = (
     "Own device",
+    "Neighbour",
     "Edge server",
     "Cloud",
     "Several targets",
     "Never placed",
     "Never left the device",
 )
-_, EDGE, CLOUD, _, _, NEVER_LEFT = range(len(PLACEMENTS))
+_, NEIGHBOUR, EDGE, CLOUD, SEVERAL, _NEVER_PLACED, NEVER_LEFT = range(len(PLACEMENTS))
+ELSEWHERE = (NEIGHBOUR, EDGE, CLOUD)
 ON_DEVICE = ("held_s", "uplink_wait_s", "uplink_s", "off_s")  # stages of a task for a server
 _NEEDED = {
     "tasks": "device flow arrival_s due_s end_s status reason target latency_s size_bits "
@@ -63,6 +65,7 @@ class RunData:
         self.duration_s = float(self.summary["duration_s"])
         self.warmup_s = float(self.summary["warmup_s"])
         self.span_s = self.duration_s - self.warmup_s
+        self.has_direct_links = bool(self.scenario.get("direct"))
         self.tasks = TaskColumns(result)
         self._require("tasks", self.tasks.names)
         self.devices = self.frame("devices")
@@ -105,11 +108,12 @@ class RunData:
     @cached_property
     def placement(self) -> Ints:
         """Each task's place in `PLACEMENTS`."""
-        target = self.codes("target", ["local", "cloud", *self.stations["station"]])
+        wired = ["local", "cloud", *self.stations["station"]]
+        target = self.codes("target", [*wired, *self.devices["device"]])
         unplaced = self.tasks.column("target").is_null().to_numpy()
-        kinds = [target == 0, target > 1, target == 1, ~unplaced]
-        places = np.select(kinds, np.arange(4, dtype=np.int8), np.int8(4))
-        sent = ((places == EDGE) | (places == CLOUD)) & (self.device < len(self.devices))
+        kinds = [target == 0, target >= len(wired), target > 1, target == 1, ~unplaced]
+        places = np.select(kinds, np.arange(len(kinds), dtype=np.int8), np.int8(_NEVER_PLACED))
+        sent = np.isin(places, ELSEWHERE) & (self.device < len(self.devices))
         if len(rows := np.flatnonzero(sent & ~self.finished)):
             places[self._short_of_server(rows)] = NEVER_LEFT
         return places

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgelark.analysis.run.data import CLOUD, EDGE, NEVER_LEFT, ON_DEVICE, PLACEMENTS, Ints, RunData
+from edgelark.analysis.run.data import ELSEWHERE, NEVER_LEFT, ON_DEVICE, PLACEMENTS, Ints, RunData
 from edgelark.analysis.run.wording import REASON_WORDS, STAGE_WORDS
 from edgelark.simcore.vocabulary import REASONS, STAGES
 
@@ -13,8 +13,12 @@ CAUSES = (
     *(STAGE_WORDS[stage].title for stage in STAGES),
     "Handover or outage",
     "Sending again",
+    "Station out of reach or down",
+    "Neighbour out of range or off",
+    "Out of range, off or down",
     *(REASON_WORDS[reason].title for reason in DROPS),
 )
+_CUT_OFF, _, _NO_REACH, _NO_NEIGHBOUR, _NO_PEER = range(len(STAGES), len(CAUSES) - len(DROPS))
 PLACES = (*PLACEMENTS[:NEVER_LEFT], "Stuck on the device")
 MAIN_SHARE = 0.1  # of a group's misses, for a cause to be among its main ones
 
@@ -46,8 +50,21 @@ def causes(run: RunData, rows: Ints) -> Ints:
     for place, spent_s in enumerate([*stages_s.values(), cut_off_s, again_s]):
         cause[spent_s > longest_s] = place
         longest_s = np.fmax(longest_s, spent_s)
+    cause = np.where(cause == _CUT_OFF, _cut_off_cause(run, rows), cause)
     drop = run.codes("reason", DROPS)[rows]
     return np.where(drop >= 0, len(CAUSES) - len(DROPS) + drop, cause)
+
+
+def _cut_off_cause(run: RunData, rows: Ints) -> Ints | int:
+    """Return what can have kept some tasks from the other end of a link."""
+    if run.has_direct_links:  # a task for a station may also wait for a relay, or behind another
+        is_direct = (
+            run.codes("target", list(run.devices["device"]))[rows] >= 0
+        ) | run.stations.empty
+        return np.where(is_direct, _NO_NEIGHBOUR, _NO_PEER)
+    radio = run.scenario.get("radio") or {}
+    is_limited = radio.get("range", "unlimited") != "unlimited" or "min_elevation" in radio
+    return _NO_REACH if is_limited else _CUT_OFF
 
 
 def by_group(run: RunData, rows: Ints, found: Ints) -> Ints:
@@ -65,10 +82,15 @@ def places(run: RunData) -> Ints:
     longer there than its deadline allows, or is put down to the device being off.
     """
     found = run.placement.copy()
-    rows = np.flatnonzero(run.missed & ((found == EDGE) | (found == CLOUD)))
+    rows = np.flatnonzero(run.missed & np.isin(found, ELSEWHERE))
+    # Time off may have been that of a helper or a station.
+    was_off = np.append(run.devices["off_s"] > 0, False)[
+        run.device[rows].clip(max=len(run.devices))
+    ]
     stayed_s = sum(run.column(stage)[rows] for stage in ON_DEVICE)
+    stayed_s -= run.column("off_s")[rows] * ~was_off
     overstayed = stayed_s > run.due_s[rows] - run.arrival_s[rows] + 1e-9
-    found[rows[overstayed | (causes(run, rows) == STAGES.index("off_s"))]] = NEVER_LEFT
+    found[rows[overstayed | (was_off & (causes(run, rows) == STAGES.index("off_s")))]] = NEVER_LEFT
     return found
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from edgelark.analysis.run.earlier import add_figures, with_added_columns
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.storage.references import located
 
@@ -77,6 +78,7 @@ def read_summary(path: Path) -> dict[str, Any]:
             raise damaged(path, f'"{key}" is missing or of the wrong kind')
     if "arrived" not in summary["tasks"]:
         raise damaged(path, "it has no count of tasks")
+    add_figures(summary)
     return summary
 
 
@@ -112,7 +114,7 @@ def read_table(folder: Path, name: str) -> pa.Table:
         raise InputError(f"{path} is missing. {_REMEDY}")
     try:
         with pq.ParquetFile(path) as file:
-            return file.read()
+            return with_added_columns(name, file.read())
     except (OSError, pa.ArrowException) as error:
         raise damaged(path, str(error)) from None
 

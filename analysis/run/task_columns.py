@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from edgelark.analysis.run.earlier import ADDED_COLUMNS
 from edgelark.analysis.run.stored import StoredRun, damaged, read_summary
 from edgelark.simcore.errors import InputError
 
@@ -17,11 +18,14 @@ class TaskColumns:
     def __init__(self, result: StoredRun) -> None:
         self.path = (result.folder or Path()) / "tasks.parquet"
         self._whole = None
+        self.filled: set[str] = set()  # the columns that an earlier release did not store
         if result.folder and self.path.is_file():
             with suppress(InputError, OSError, pa.ArrowException):
                 if read_summary(result.folder / "summary.json") == result.summary:
                     self.names: list[str] = pq.read_schema(self.path).names
-                    return
+                    self.filled = {*ADDED_COLUMNS["tasks"]} - {*self.names}
+                    if not self.filled:
+                        return
         self._whole = result.table("tasks")  # which also says what is wrong with a file
         self.names = self._whole.column_names
 

@@ -16,7 +16,7 @@ STAGE_WORDS = {
     "cpu_wait_s": Words("Waiting for a core", "waiting for a core"),
     "cpu_s": Words("Computing", "computing"),
     "downlink_s": Words("Downlink", "on the downlink"),
-    "off_s": Words("Device off", "with its device off"),
+    "off_s": Words("Device off", "on a node that was off"),
 }
 REASON_WORDS = {
     "deadline": Words("Deadline passed", "at its deadline"),
@@ -24,5 +24,5 @@ REASON_WORDS = {
     "agent": Words("Dropped by the agent", "by the agent"),
     "lost": Words("Lost on the air", "when its last attempt was lost"),
     "outage": Words("Station outage", "when its server's station went down"),
-    "left": Words("Its device left", "when its device left"),
+    "left": Words("A device left", "when its device or a helper left"),
 }

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from edgelark.analysis.run.stored import StoredRun, flat
@@ -34,6 +35,11 @@ def _pieces(trace: TraceIndex) -> Iterator[Any]:
         named = columns.flags((~trace.is_kind(["tick"], rows)).tolist())
         detail = pc.if_else(named, piece["detail"], piece["target"])
         piece = piece.set_column(piece.column_names.index("detail"), "detail", detail)
+        # Earlier releases did not note these of a download, and its length shows any change.
+        travels = columns.flags(trace.is_kind(["travel"], rows).tolist())
+        for name in ("target", "detail", "rate"):
+            blank = pc.if_else(travels, pa.nulls(len(piece), piece[name].type), piece[name])
+            piece = piece.set_column(piece.column_names.index(name), name, blank)
         yield piece.take(columns.numbers(np.flatnonzero(~trace.is_kind(_LOOKS, rows))))
 
 
@@ -115,7 +121,9 @@ def divergence(first: StoredRun, second: StoredRun) -> list[str]:
 def _task_divergence(first: StoredRun, second: StoredRun) -> list[str]:
     tables = TaskTable(first), TaskTable(second)
     size = min(map(len, tables))
-    task = first_unequal(*(tasks.table.slice(0, size) for tasks in tables))
+    names = [sorted(tasks.table.column_names) for tasks in tables]  # a filled column comes last
+    each = zip(tables, names, strict=True)
+    task = first_unequal(*(tasks.table.select(own).slice(0, size) for tasks, own in each))
     if task is None and len(tables[0]) == len(tables[1]):
         return []
     task = size if task is None else task

@@ -162,7 +162,7 @@ class Debugger:
 
     def do_misses(self, rest: str) -> str:
         """misses [N]: list the N worst tasks that were late, dropped or overdue."""
-        return misses(self.trace.tasks, min(_count(rest, 10), _MOST_LINES))
+        return misses(self.trace, min(_count(rest, 10), _MOST_LINES))
 
     def do_why(self, rest: str) -> str:
         """why [TASK], why age DEVICE: explain an outcome, or a device's worst age."""

@@ -11,16 +11,25 @@ from edgelark.analysis.formatting import counted, quantity, seconds
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.fetches import fetch_lines
 from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
+from edgelark.analysis.trace.links import OUT_OF_RANGE, range_lines, spells, way_lines
 from edgelark.analysis.trace.mishaps import empty_battery, faults, time_off_s
-from edgelark.analysis.trace.rebuild import RUNNING, SERVED, OpenParts
+from edgelark.analysis.trace.rebuild import RUNNING, SERVED
 from edgelark.analysis.trace.text import listed
-from edgelark.simcore.arrays import Floats
 from edgelark.simcore.storage.events import Event
 
 _MOST_STEPS = 6
 _MOST_STAYS = 40  # looked into, of a graph's thousands
-_MOVES = (*RUNNING, "wait", "travel", "finish")  # each ends what its part did before
-_TOLD_ELSEWHERE = ("", "off", "handover", "outage", "retry", "shared", "backoff", "no signal")
+_TOLD_ELSEWHERE: tuple[str, ...] = (
+    "",
+    "off",
+    "handover",
+    "outage",
+    "retry",
+    "shared",
+    "backoff",
+    "no signal",
+)
+_TOLD_ELSEWHERE += (OUT_OF_RANGE,)
 _DEEP_FADE = 0.8  # of the best rate that the transfer had
 
 
@@ -39,7 +48,11 @@ class Step:
         self.reasons = [
             (text or "").partition(":")[0] for text in trace.file.texts("detail", events)
         ]
-        self.where = f"the {self.last.resource} of {self.last.node}"
+        self.is_sending = trace.queue[events[0]] == trace.resources["uplink"]
+        is_direct = self.is_sending and self.last.target in trace.tasks.devices
+        self.where = f"the {'transmitter' if is_direct else self.last.resource} of {self.last.node}"
+        is_owners = trace.node[events[0]] == trace.tasks.device[trace.task[events[0]]]
+        self.sender = "It sent" if is_owners else f"{self.last.node} sent it"
 
     def time_s(self, kind: str, *reasons: str) -> tuple[float, Ints]:
         """Return the time spent after events of a kind, and those events."""
@@ -60,8 +73,8 @@ class Step:
         """
         trace, start = self.trace, int(self.events[rows[0]])
         stop = int(self.events[rows[-1] + 1]) if rows[-1] + 1 < len(self.events) else self.end
-        events, until_s = _spells(trace, start, stop)
-        picked = trace.is_kind(kinds, events) & (trace.resource[events] == trace.resource[start])
+        events, until_s = spells(trace, start, stop)
+        picked = trace.is_kind(kinds, events) & (trace.queue[events] == trace.queue[start])
         if station is None:
             picked &= trace.node[events] == trace.node[start]
         # The time that the rows cover up to a moment grows over a spell only if they overlap it.
@@ -81,22 +94,6 @@ class Step:
         return found + [f"its own {name}" for name in names if name]
 
 
-def _spells(trace: TraceIndex, start: int, stop: int) -> tuple[Ints, Floats]:
-    """Return the events of parts that are in force from `start` to `stop`, and when each lapses."""
-    during = slice(start + 1, stop + 1)
-    moves = np.flatnonzero(trace.is_kind(_MOVES, during)) + during.start
-    events = np.concatenate([np.sort(OpenParts(trace, start).of_kind(*RUNNING)), moves])
-    tasks, parts = trace.task[events], trace.part[events]
-    lapses = trace.ends[tasks].astype(np.int64)
-    order = np.lexsort((parts, tasks))
-    same = (np.diff(tasks[order]) == 0) & (np.diff(parts[order]) == 0)
-    lapses[order[:-1][same]] = events[order[1:][same]]
-    for recall in np.flatnonzero(trace.is_kind(["recall"], during)) + during.start:
-        lapses[(tasks == trace.task[recall]) & (events < recall) & (lapses > recall)] = recall
-    ends_s = trace.time_s[np.minimum(lapses, len(trace) - 1)]
-    return events, np.where(lapses < len(trace), ends_s, trace.tasks.duration_s)
-
-
 def delay_lines(
     trace: TraceIndex, events: Ints, parts: Collection[int] | None = None
 ) -> Iterator[str]:
@@ -111,6 +108,8 @@ def delay_lines(
         name = trace.tasks.graphs.part_name(step.last.task, step.last.part)
         for line in (*_waits(step), *_slowdowns(step)):
             yield f"{name}: {line}" if name else line
+    yield from way_lines(trace, events)
+    yield from range_lines(trace, events)
     yield from fetch_lines(trace, events)
     yield from empty_battery(trace, events)
     yield from faults(trace, events)
@@ -162,6 +161,8 @@ def _waits(step: Step) -> Iterator[str]:
         waited = seconds(step.lasted_s[rows].sum())
         behind = _behind(step.others(rows, SERVED, station))
         yield f"It waited {waited} for the radio of {station}{behind}."
+    for peer, rows in step.by_station(step.time_s("pause", "off")[1]).items():
+        yield f"It waited {seconds(step.lasted_s[rows].sum())} for {peer}, which was off."
     if waited_s := step.time_s("pause", "no signal")[0]:
         yield f"Its signal was too weak for any rate for {seconds(waited_s)}."
     if waited_s := step.time_s("pause", "backoff")[0]:
@@ -212,5 +213,5 @@ def _slowdowns(step: Step) -> Iterator[str]:
         yield f"Its rate on {step.where} went between {low} and {high}{cause}, {mean} on average."
     elif step.last.resource == "cpu" and "scheduler" in step.reasons:
         yield f"The agent gave it {mean} of {step.where}."
-    elif step.last.resource == "uplink":
-        yield f"It sent to {' and then '.join(map(str, stations))} at {mean}."
+    elif step.is_sending:
+        yield f"{step.sender} to {' and then '.join(map(str, stations))} at {mean}."

@@ -13,6 +13,7 @@ from edgelark.analysis.trace.chains import CriticalChain
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.delays import delay_lines
 from edgelark.analysis.trace.index import TraceIndex
+from edgelark.analysis.trace.links import range_lines
 from edgelark.analysis.trace.outcomes import TaskTable
 from edgelark.analysis.trace.rebuild import RUNNING, OpenParts, serving
 from edgelark.analysis.trace.text import estimate, listed, moment, placement
@@ -38,13 +39,16 @@ def why(tasks: TaskTable, trace: TraceIndex | None, task: int) -> str:
     return "\n".join([*lines, *_stages(row), *delay_lines(trace, events)])
 
 
-def misses(tasks: TaskTable, most: int) -> str:
-    """Count the misses, and give the outcomes of the worst."""
+def misses(trace: TraceIndex, most: int) -> str:
+    """Count the misses, and give the outcomes of the worst, with who was out of range."""
+    tasks = trace.tasks
     missed = tasks.misses()
     lines = [f"{counted(len(missed), 'task')} missed."]
     if undated := int(np.isnan(tasks.due_s[missed]).sum()):
         lines.append(f"That counts {counted(undated, 'dropped task')} with no deadline.")
-    lines += [outcome(tasks.row(task), tasks.duration_s) for task in missed[:most].tolist()]
+    for task in missed[:most].tolist():
+        lines.append(outcome(tasks.row(task), tasks.duration_s))
+        lines += [f"  {line}" for line in range_lines(trace, trace.of_task(task))]
     return "\n".join(lines)
 
 
@@ -107,7 +111,7 @@ def _decision(
     seen = []
     for (node, resource), name in queues.items():
         there = trace.node[present] == trace.nodes.get(node, -2)
-        if count := int((there & (trace.resource[present] == trace.resources[resource])).sum()):
+        if count := int((there & (trace.queue[present] == trace.resources[resource])).sum()):
             seen.append(f"{counted(count, 'part')} at {name}")
     seen = seen or ["no work in its own or its server's queues"]
     if code is not None and (capacity_j := trace.tasks.capacity_j[code]) > 0:

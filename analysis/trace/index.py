@@ -107,6 +107,18 @@ class TraceIndex:
         return columns.joined([whole.slice(first - starts[low], max(stop - first, 0))])
 
     @cached_property
+    def queue(self) -> Ints:
+        """Like `resource`, but a result that a helper sends home is in that one's uplink queue."""
+        rows = np.flatnonzero(self.resource == self.resources["downlink"])
+        rows = rows[self.is_kind(("wait", "start", "rate", "pause"), rows)]
+        rows = rows[self.node[rows] != self.tasks.device[self.task[rows]]]
+        if not len(rows):
+            return self.resource
+        queue = self.resource.copy()
+        queue[rows] = self.resources["uplink"]
+        return queue
+
+    @cached_property
     def handovers(self) -> Ints:
         return self.of_kind("handover")
 

@@ -30,12 +30,18 @@ def time_off_s(trace: TraceIndex, node: int, until_s: Floats) -> Floats:
 
 def empty_battery(trace: TraceIndex, events: Ints) -> Iterator[str]:
     row = trace.tasks.row(int(trace.task[events[0]]))
-    if row["off_s"]:
-        switches = _switches(trace, int(trace.node[events[0]]))
-        offs = switches[int(np.searchsorted(switches, events[0])) // 2 * 2 :: 2]
-        times_s = trace.time_s[offs[offs < trace.ends[row["id"]]]].tolist()
-        yield f"The battery of {row['device']} ran empty at {listed([*map(moment, times_s)], 3)}."
-        yield from _chargers(trace, int(events[0]), int(trace.ends[row["id"]]), row["device"])
+    if not row["off_s"]:
+        return
+    names, end = list(trace.nodes), int(trace.ends[row["id"]])
+    for node in dict.fromkeys(trace.node[events].tolist()):
+        own = events[trace.node[events] == node]
+        # Another node matters only while the task is there.
+        last = own[-1] if own[0] != events[0] and trace.is_kind(["finish"], own[-1]) else end
+        switches = _switches(trace, node)
+        offs = switches[int(np.searchsorted(switches, own[0])) // 2 * 2 :: 2]
+        if times := [moment(time_s) for time_s in trace.time_s[offs[offs < last]]]:
+            yield f"The battery of {names[node]} ran empty at {listed(times, 3)}."
+            yield from _chargers(trace, int(own[0]), int(last), names[node])
 
 
 def _chargers(trace: TraceIndex, first: int, last: int, device: str) -> Iterator[str]:
@@ -79,7 +85,10 @@ def faults(trace: TraceIndex, events: Ints) -> Iterator[str]:
         yield f"{row['device']} was handed over {listed(steps, 3)}."
     yield from _journeys(trace, events, first, last)
     if row["cut_off_s"]:
-        yield f"It had no station for {seconds(row['cut_off_s'])}."
+        lacked = "was cut off" if trace.result.scenario.get("direct") else "had no station"
+        yield f"It {lacked} for {seconds(row['cut_off_s'])}."
+    if row["reason"] == "left" and (cause := trace[trace[last].cause or 0]).kind == "leave":
+        yield from [f"Its helper {cause.node} left."] * (cause.node != row["device"])
     if row["cut_off_s"] or row["reason"] == "outage":
         device = row["device"]
         home = trace.tasks.stations[trace.node[first]] if device in trace.tasks.devices else device

@@ -67,7 +67,7 @@ class OpenParts:
     def by_queue(self, events: Ints) -> dict[tuple[str, str], tuple[PartId, ...]]:
         trace = self.trace
         nodes, resources = list(trace.nodes), list(trace.resources)
-        keys = trace.node[events].astype(np.int64) * len(resources) + trace.resource[events]
+        keys = trace.node[events].astype(np.int64) * len(resources) + trace.queue[events]
         order = np.argsort(keys, kind="stable")
         distinct, starts = np.unique(keys[order], return_index=True)
         ids, bounds = self.ids(events[order]), [*starts.tolist(), len(events)]
@@ -79,7 +79,7 @@ class OpenParts:
     def sending(self) -> dict[str, dict[PartId, tuple[int, ...]]]:
         trace = self.trace
         served = self.of_kind(*SERVED)
-        events = np.sort(served[trace.resource[served] == trace.resources["uplink"]])
+        events = np.sort(served[trace.queue[served] == trace.resources["uplink"]])
         stations, granted = trace.file.texts("target", events), trace.file.subcarriers(events)
         found: dict[str, dict[PartId, tuple[int, ...]]] = defaultdict(dict)
         for part, station, held in zip(self.ids(events), stations, granted, strict=True):

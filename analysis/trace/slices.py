@@ -120,7 +120,7 @@ def _moves(trace: TraceIndex, window: Window) -> Iterator[tuple[float, str, int,
         visitors = trace.task[events[np.isin(trace.node[events], window.excerpt.nodes)]]
         events = events[np.isin(trace.task[events], visitors)]
     kinds, nodes, resources = list(trace.kinds), list(trace.nodes), list(trace.resources)
-    columns = trace.time_s, trace.kind, trace.task, trace.part, trace.node, trace.resource
+    columns = trace.time_s, trace.kind, trace.task, trace.part, trace.node, trace.queue
     rows = zip(*(column[events].tolist() for column in columns), strict=True)
     for time_s, kind, task, part, node, resource in rows:
         yield time_s, kinds[kind], task, part, (nodes[node], resources[resource])

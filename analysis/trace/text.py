@@ -15,7 +15,8 @@ _PAUSES = {
     "subcarriers": "for subcarriers",
     "turn": "for its turn",
     "scheduler": "for a grant",
-    "off": "while the device is off",
+    "off": "while it is off",
+    "out of range": "while out of range",
     "zero power": "at zero power",
     "no signal": "for a stronger signal",
     "backoff": "in its backoff",
@@ -86,10 +87,29 @@ def _served(event: Event) -> str:
     text = f"{event.resource} at {_amount(event, 'rate')}, {_amount(event, 'remaining')} left"
     if event.target:
         text += f", to {event.target}"
-    if held := listed_subcarriers(event.detail):
-        text += f" on subcarriers {spans(held)}"
-    reason = (event.detail or "").partition(":")[0]
-    return f"{text} ({reason})" if reason else text
+    return text + _grant(event)
+
+
+def _grant(event: Event) -> str:
+    held, reason = listed_subcarriers(event.detail), (event.detail or "").partition(":")[0]
+    return f" on subcarriers {spans(held)}" * bool(held) + f" ({reason})" * bool(reason)
+
+
+def _link(event: Event) -> str:
+    return f"{event.resource} to {event.target}" if event.target else str(event.resource)
+
+
+def _travel(event: Event) -> str:
+    delay_s = event.numbers.get("delay_s")
+    if event.detail == "propagation":
+        return f"{_link(event)}: the signal takes {seconds(delay_s)}"
+    link = f"{event.resource} from {event.target}" if event.target else event.resource
+    if delay_s is None:
+        reason = (event.detail or "").partition(":")[0]
+        for_any = "for a station, its turn or a slot's boundary"
+        return f"{link} waits {_PAUSES.get(reason, for_any)}"
+    rate = f" at {_amount(event, 'rate')}" if "rate" in event.numbers else ""
+    return f"{link} for {seconds(delay_s)}{rate}{_grant(event)}"
 
 
 def _details(event: Event) -> str:
@@ -103,14 +123,15 @@ def _details(event: Event) -> str:
             return f"{estimate(event)}, cost {number(found['value'])}"
         case "place":
             return placement(event)
-        case "wait" if event.detail == "slot":
-            return f"in line for the {event.resource}, until the next slot at least"
         case "wait":
-            return f"in line for the {event.resource}"
+            until = ", until the next slot at least" if event.detail == "slot" else ""
+            return f"in line for the {_link(event)}{until}"
         case "start" | "rate":
             return _served(event)
+        case "pause" if event.detail == "off" and event.target:
+            return f"{event.resource} with {event.target} waits while one end is off"
         case "pause":
-            return f"{event.resource} waits {_PAUSES.get(event.detail or '', 'at rate 0')}"
+            return f"{_link(event)} waits {_PAUSES.get(event.detail or '', 'at rate 0')}"
         case "bind":
             return f"serving is {event.target}"
         case "handover":
@@ -122,10 +143,8 @@ def _details(event: Event) -> str:
         case "lost":
             cause = f" ({event.detail})" if event.detail else ""
             return f"attempt {found['value']:g} to {event.target}{cause}"
-        case "travel" if "delay_s" not in found:
-            return "downlink waits for a station, its turn or a slot's boundary"
         case "travel":
-            return f"{event.resource} for {seconds(found['delay_s'])}"
+            return _travel(event)
         case "done" | "drop":
             outcome = (event.detail or "").replace("_", " ")
             return f"{outcome}, after {seconds(found['delay_s'])}"

@@ -13,6 +13,7 @@ from edgelark.analysis.trace.slices import Lane, Picture
 from edgelark.analysis.trace.store import Trace
 from edgelark.analysis.trace.windows import Window, choose_window
 from edgelark.simcore.storage.folder import note_derived
+from edgelark.simcore.vocabulary import RESOURCES
 
 MOST_EVENTS = 10_000
 MOST_EXPLAINED = 1_500  # each explanation takes milliseconds to write
@@ -67,7 +68,15 @@ def _data(trace: Trace, window: Window, picture: Picture) -> dict[str, Any]:
         "tasks": _tasks(trace, sorted(task for task in tasks if task is not None), window.task),
         "arrows": picture.arrows,
         "events": [
-            (number, e.time_s, e.node, e.resource, e.task, e.cause, trace.describe(e))
+            (
+                number,
+                e.time_s,
+                e.node,
+                RESOURCES[trace.queue[number]] or None,
+                e.task,
+                e.cause,
+                trace.describe(e),
+            )
             for number, e in zip(window.events.tolist(), events, strict=True)
         ],
     }

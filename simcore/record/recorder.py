@@ -11,11 +11,13 @@ from mypy_extensions import i32, i64
 
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.route import Route
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.core.tracer import Tracer
 from edgelark.simcore.kernel.events.clock import Clock, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, TransferState
+from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.state import State
 from edgelark.simcore.vocabulary import DOWNLINK, DROPPED, KINDS, REASONS, RESOURCES, STATUSES
 
@@ -31,7 +33,9 @@ _FINISH: Final[i64] = _CODES["finish"]
 _TRAVEL: Final[i64] = _CODES["travel"]
 _DONE: Final[i64] = _CODES["done"]
 _BATTERY: Final[i64] = _CODES["battery"]
+_UPLINK: Final[i64] = RESOURCES.index("uplink")
 _BACKHAUL: Final[i64] = RESOURCES.index("backhaul")
+_DOWNLINK: Final[i64] = RESOURCES.index("downlink")
 
 LONG: Final = ("time_ns", "cause", "task")
 SHORT: Final = ("kind", "node", "part", "resource", "target", "detail")
@@ -40,6 +44,17 @@ _FEWEST_ROWS: Final = 1 << 10
 _PADDING: Final = 16  # or all columns would fall on the same lines of the processor's cache
 _LOCAL: Final[i64] = 1
 _ESTIMATES_KEPT: Final = 12  # of one hook's call: a search may ask for thousands
+
+
+def _counted_as(resource: Resource, part: PartState) -> i64:
+    """Bits on their way home count as downlink, also in a helper's transmitter."""
+    code = resource.kind.code
+    return _DOWNLINK if code == _UPLINK and part.is_homeward else code
+
+
+def _way(part: PartState) -> i64:
+    """Return what a part's delay counts as. One on no hop is the wait for a fetch."""
+    return _BACKHAUL if part.hop is None else _counted_as(part.hop.link, part)
 
 
 @final
@@ -147,12 +162,18 @@ class Recorder(Tracer):
             part.index,
             0,
             _LOCAL if route.host is None else route.host.member.code,
-            i64(0) if route.via is None else route.via.member.code,
+            self._via(route),
             route.share,
             route.power_w or nan,
             float(route.subcarriers) or nan,
             route.frequency_hz or nan,
         )
+
+    def _via(self, route: Route) -> i64:
+        relays, via = route.relays, route.via
+        if relays is None:
+            return i64(0) if via is None else via.member.code
+        return self.code(", ".join([node.name for node in relays + ([] if via is None else [via])]))
 
     def bound(self, task: TaskState, host: i64) -> None:
         self.cause = self._of_task(_CODES["bind"], task, host, 0, nan, nan, nan)
@@ -162,20 +183,27 @@ class Recorder(Tracer):
             part.event = self._at_resource(_TRAVEL, self.cause, part, 0, 0, nan, nan, nan)
             return
         why = self.code("slot") if self.clock.is_mid_slot() else i64(0)
-        part.event = self._at_resource(_WAIT, self.cause, part, 0, why, part.left, part.rank, nan)
+        hop, peer = part.hop, i64(0)
+        if hop is not None and hop.receiver is not None and not hop.receiver.is_wired:
+            peer = hop.receiver.member.code
+        part.event = self._at_resource(
+            _WAIT, self.cause, part, peer, why, part.left, part.rank, nan
+        )
 
     def paced(self, part: PartState, rate: float, power_w: float, why: str) -> None:
-        if part.stage == DOWNLINK:
-            left_s = part.left / rate if rate else nan
-            part.event = self._at_resource(_TRAVEL, self.cause, part, 0, 0, left_s, nan, nan)
-            return
         kind, unit = (_RATE if part.rate else _START) if rate else _PAUSE, part.unit
         station = unit.peer().member.code if isinstance(unit, TransferState) else i64(0)
         detail = self.code(why) if why else i64(0)
         shown = 0.0 if rate == STALLED_BPS else rate
-        part.event = self._at_resource(
-            kind, self.cause, part, station, detail, part.left, shown, power_w
-        )
+        if part.stage == DOWNLINK:
+            left_s, rate_bps = (part.left / shown, shown) if shown else (nan, nan)
+            part.event = self._at_resource(
+                _TRAVEL, self.cause, part, station, detail, left_s, rate_bps, nan
+            )
+        else:
+            part.event = self._at_resource(
+                kind, self.cause, part, station, detail, part.left, shown, power_w
+            )
         if rate and isinstance(unit, TransferState) and unit.place >= 0:
             self._add_runs(unit.subcarriers)
 
@@ -184,14 +212,19 @@ class Recorder(Tracer):
 
     def travelling(self, state: PartState, node: i64, duration_ns: i64) -> None:
         task, part, delay_s = state.task.id, state.index, to_s(duration_ns)
+        hop, way, target, detail = state.hop, _way(state), i64(0), i64(0)
+        if hop is not None and isinstance(link := hop.link, Transceiver):
+            target, detail = (hop.receiver or state.at).member.code, self.code("propagation")
+            if link.kind.code == _DOWNLINK:  # the link is the receiver's
+                node = link.station_for(state).member.code
         state.event = self._add(
-            _TRAVEL, self.cause, node, task, part, _BACKHAUL, 0, 0, delay_s, nan, nan, nan
+            _TRAVEL, self.cause, node, task, part, way, target, detail, delay_s, nan, nan, nan
         )
 
     def landed(self, state: PartState, node: i64) -> None:
         task, part = state.task.id, state.index
         self.cause = self._add(
-            _FINISH, state.event, node, task, part, _BACKHAUL, 0, 0, nan, nan, nan, nan
+            _FINISH, state.event, node, task, part, _way(state), 0, 0, nan, nan, nan, nan
         )
 
     def looked_up(self, kind: str, task: TaskState, station: i64) -> None:
@@ -239,7 +272,18 @@ class Recorder(Tracer):
     ) -> i64:
         at, task = cast(Resource, part.resource), part.task.id
         return self._add(
-            kind, cause, at.code, task, part.index, at.kind.code, target, detail, a, b, c, nan
+            kind,
+            cause,
+            at.code,
+            task,
+            part.index,
+            _counted_as(at, part),
+            target,
+            detail,
+            a,
+            b,
+            c,
+            nan,
         )
 
     def _add_runs(self, subcarriers: vec[i64]) -> None:

@@ -23,7 +23,7 @@ class Event(NamedTuple):
         part: The part's index in the task's plan.
         cause: The number of the event that led to it.
         resource: One of cpu, uplink, backhaul and downlink.
-        target: The target or station that it concerns.
+        target: The target that it concerns, or the other end of the radio link.
         detail: A word that depends on its kind, such as a reason.
         numbers: The figures of its kind by name, such as `size_bits`.
     """
@@ -67,8 +67,9 @@ class State:
         time_s: Its time.
         queues: The queues that are not empty, by (node, resource).
         held: The numbers of the tasks that agents hold.
-        travelling: The parts in a link's latency, or on the downlink.
-        sending: By station, the parts on its radio, each with its subcarriers.
+        travelling: The parts in a link's latency, or on a station's downlink.
+        sending: By station or device, the parts that it receives from devices,
+            each with its subcarriers.
         off: The devices that are off.
         down: The stations that are down.
         serving: The stations of the devices that have had a handover.

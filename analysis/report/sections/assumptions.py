@@ -43,6 +43,8 @@ def file_name(text: str) -> str:
 
 def assumption_section(run: RunData) -> Section:
     whole = _shareable(run.scenario)
+    if "others_j" in run.tasks.filled and whole.get("radio"):  # its release had no propagation
+        whole["radio"]["propagation"] = "false"
     scenario, sentences = _first_groups(whole), run.result.assumptions(whole)
     left_out = sentences.pop("not modelled")
     facts = [("Measurement", _measurement(run)), *_models(scenario, sentences), *_groups(scenario)]

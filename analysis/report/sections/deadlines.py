@@ -83,7 +83,9 @@ def _who_and_when(run: RunData) -> Plot:
     style.legend(figure, style.swatches(shown))
     caption = "A percentage is of the tasks with a deadline in that group, place or interval."
     if places[:, NEVER_LEFT].any():
-        caption += " A task is stuck if it was meant for a server but never left its device, spent "
+        caption += (
+            " A task is stuck if it was meant to run elsewhere but never left its device, spent "
+        )
         caption += "longer there than its deadline allows, or missed it as the device was off."
     if timed > MOST_GROUPS:
         caption += f" The {MOST_GROUPS} worst of {timed:,} groups are shown."

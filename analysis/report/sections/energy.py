@@ -18,7 +18,7 @@ _USES = {
     "Propulsion": ("propulsion_j", style.RED),
     "Idle": ("idle_j", style.GREY),
 }
-_IF_ANY = ("receive_j", "propulsion_j", "battery_loss_j")  # older run folders lack these
+_IF_ANY = ("receive_j", "propulsion_j", "battery_loss_j")
 _SOURCE_COLOURS = {"Harvest": style.GREEN, "Battery": style.PURPLE, "Grid": style.INK}
 _LEDGER = {
     "Battery at start": "battery_initial_j",
@@ -32,7 +32,7 @@ _LEDGER = {
 
 
 def _has(table: pd.DataFrame, column: str) -> bool:
-    return column not in _IF_ANY or (column in table and bool(table[column].any()))
+    return column not in _IF_ANY or bool(table[column].any())
 
 
 def _uses(run: RunData) -> dict[str, str]:
@@ -60,6 +60,8 @@ def energy_section(run: RunData) -> Section:
         text += "That is "
         uses_j = {name.lower(): run.devices[column].sum() for name, column in _uses(run).items()}
         text += ", ".join(f"{quantity(use_j, 'J')} {name}" for name, use_j in uses_j.items())
+    if run.has_direct_links and (others_j := run.column("others_j")[run.measured].sum()):
+        text += f". Of it all, {quantity(others_j, 'J')} went to the tasks of other devices"
     text += "." + _stations_text(run)
     blocks: list[Block] = [text]
     if consumed_j:

@@ -25,17 +25,16 @@ def graph_section(run: RunData) -> Section | None:
     rows = graphs.table.to_pandas()[run.measured[graphs.task]]
     if rows.empty:
         return None
-    stations = dict(zip(run.stations["station"], run.stations["group"], strict=True))
+    hosts = dict.fromkeys(run.devices["device"], "neighbour")
+    hosts |= zip(run.stations["station"], run.stations["group"], strict=True)
     rows = rows.assign(
         group=rows["device"].map(graphs.groups),
-        place=rows["target"].map({"local": "local", "cloud": "cloud"} | stations),
+        place=rows["target"].map({"local": "local", "cloud": "cloud"} | hosts),
         time_s=rows["end_s"] - rows["ready_s"],
         data_s=rows["queued_s"] - rows["ready_s"],
     )
     used = set(rows["place"])
-    places = [
-        name for name in dict.fromkeys(["local", *stations.values(), "cloud"]) if name in used
-    ]
+    places = [name for name in dict.fromkeys(["local", *hosts.values(), "cloud"]) if name in used]
     flows = rows.groupby(["group", "flow"], sort=False)
     blocks: list[Block] = [
         "A subtask's time runs from the end of its predecessors to its own. The figures are "

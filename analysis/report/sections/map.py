@@ -49,7 +49,8 @@ def map_section(run: RunData) -> Section | None:
         caption += f" A random {len(devices):,} of the devices are shown."
     if len(tracks):
         caption += _draw_tracks(axes[0], tracks, devices)
-        caption += f" The run had {counted(run.summary['handovers'], 'handover')}."
+        if len(run.stations):
+            caption += f" The run had {counted(run.summary['handovers'], 'handover')}."
     elif len(devices) <= MOST_LINKS and len(run.stations):
         _draw_links(axes[0], devices, run.stations)
         caption += " A line joins each device to its serving station."
@@ -70,7 +71,8 @@ def map_section(run: RunData) -> Section | None:
     figure.set_layout_engine("compressed")  # the usual one cuts off the titles of square axes
     _name_stations(axes[0], run.stations)
     style.legend(figure, entries)
-    return Section("Map", [Plot("map", figure, "Stations and devices", caption)])
+    title = "Stations and devices" if len(run.stations) else "Devices"
+    return Section("Map", [Plot("map", figure, title, caption)])
 
 
 def _extent_m(run: RunData, tracks: pd.DataFrame) -> tuple[Floats, float]:

@@ -30,7 +30,7 @@ def resource_section(run: RunData) -> Section | None:
     if "backhaul" in kinds:
         text += " Each direction of a backhaul link counts once, if it carried anything."
     blocks: list[Block] = [text]
-    limited = {_KINDS[key][0]: rows["utilisation"].dropna() for key, rows in kinds.items()}
+    limited = {_name(run, key): rows["utilisation"].dropna() for key, rows in kinds.items()}
     if limited := {name: shares for name, shares in limited.items() if len(shares)}:
         blocks.append(_utilisation(limited))
     header = ["Resource", "Busiest", "Its utilisation", "Its mean use", "Its capacity"]
@@ -39,8 +39,12 @@ def resource_section(run: RunData) -> Section | None:
     return Section("Resources", blocks)
 
 
+def _name(run: RunData, kind: str) -> str:
+    return "Device transmitters" if kind == "uplink" and run.has_direct_links else _KINDS[kind][0]
+
+
 def _row(run: RunData, kind: str, rows: pd.DataFrame) -> list[str]:
-    name, unit = _KINDS[kind]
+    name, unit = _name(run, kind), _KINDS[kind][1]
     if kind == "radio" and run.scenario.get("radio", {}).get("model") != "ofdma":
         unit = "links"
     busiest = rows.sort_values(["utilisation", "mean_busy"], ascending=False).iloc[0]

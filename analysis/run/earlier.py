@@ -1,0 +1,56 @@
+"""The columns and figures that the run folders of earlier releases lack.
+
+Each has the value that such a run had, as it did without the mechanism, or else is undefined.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# By table, each with its type and its value.
+ADDED_COLUMNS: dict[str, dict[str, tuple[str, Any]]] = {
+    "tasks": {"others_j": ("double", 0.0)},
+    "devices": {
+        **dict.fromkeys(("receive_j", "propulsion_j", "battery_loss_j"), ("double", 0.0)),
+        **dict.fromkeys(("path_loss_db", "aoi_violation_share"), ("double", None)),
+        "in_sight": ("bool", None),
+    },
+    "stations": dict.fromkeys(("charging_j", "propulsion_j"), ("double", 0.0)),
+    "flows": {
+        **dict.fromkeys(("age_limit_s", "aoi_violation_share"), ("double", None)),
+        "age_weight": ("double", 1.0),
+    },
+}
+_OF_THE_RUN: dict[str, Any] = {"cache_hit_rate": None}
+# Of the run, and of each group and flow that has the heading:
+_BY_HEADING: dict[str, dict[str, Any]] = {
+    "latency": {"p999_s": None},
+    "aoi": {"violation_share": None},
+    "energy": dict.fromkeys(("receive_j", "propulsion_j", "battery_loss_j"), 0.0),
+}
+
+
+def with_added_columns(name: str, table: pa.Table) -> pa.Table:
+    import pyarrow as pa
+
+    for column, (kind, value) in ADDED_COLUMNS.get(name, {}).items():
+        if column not in table.column_names:
+            table = table.append_column(column, pa.repeat(pa.scalar(value, kind), len(table)))
+    return table
+
+
+def add_figures(summary: dict[str, Any]) -> None:
+    for figures in (summary, *summary["groups"].values(), *summary["flows"].values()):
+        for heading, added in _BY_HEADING.items():
+            if isinstance(figures, Mapping) and isinstance(figures.get(heading), dict):
+                _add(figures[heading], added)
+    _add(summary, _OF_THE_RUN)
+    _add(summary["energy"], {"charging_j": 0.0, "station_j": summary["energy"].get("server_j")})
+
+
+def _add(figures: dict[str, Any], added: Mapping[str, Any]) -> None:
+    figures.update({name: value for name, value in added.items() if name not in figures})

@@ -1,0 +1,126 @@
+"""Direct links, relays, range and propagation in the trace, `why`, what-if and the report."""
+
+import re
+
+import pytest
+from support.build import CPU, FIXED, ONE_WATT_CPU, Script, near, run, tasks
+
+import edgelark
+from edgelark import Part
+from edgelark.analysis.trace.explain import misses
+
+RADIO = FIXED | {"range": "100 m"}
+
+
+def at(x_m, **keys):
+    return {"position": [f"{x_m} m", "0 m"], "transmitter": {"power": "1 W"}} | keys
+
+
+def helper(x_m, **keys):
+    return at(x_m, serves=True, cpu=ONE_WATT_CPU, **keys)
+
+
+def driving(m_s):
+    return {"model": "linear", "velocity": [f"{m_s} m/s", "0 m/s"], "update": "1 s"}
+
+
+def street(*times_s, **groups):
+    """Each task of d takes 2 s to send, 3 s of work, and 1 s to send back."""
+    flow = tasks(*times_s, work_s=[3], mbit=[2], result={"size": "1 Mbit"}, deadline="10 s")
+    return {"duration": "30 s", "direct": RADIO, "devices": {"d": at(0, tasks=flow)} | groups}
+
+
+def relayed_to_a_station():
+    scenario = street(0, 0.5, a=at(80))
+    scenario["stations"] = {"s": {"position": ["160 m", "0 m"], "server": CPU}}
+    return scenario | {"radio": RADIO | {"downlink_rate": "4 Mbit/s", "propagation": True}}
+
+
+def leaving():
+    """h is 95 m away at 4 s and 105 m at 5 s, just when the first result is ready."""
+    return street(0, 0.5, h=helper(55, mobility=driving(10)))
+
+
+def running_empty():
+    """h has computed for 2 s when it goes off at 4 s, and is back 2 s later."""
+    battery = {"capacity": "1 J", "restart": "100%"}
+    solar = helper(50, battery=battery, harvester={"model": "constant", "power": "0.5 W"})
+    return street(0, 4.5, h=solar)
+
+
+def page(result, tmp_path):
+    text = result.report(tmp_path / "report.html").read_text("utf-8")
+    return " ".join(re.sub(r"(?s)<(svg|style).*?</\1>|<[^>]+>", " ", text).split())
+
+
+def test_each_hop_has_its_sender_its_receiver_and_its_direction():
+    trace = run(street(0, a=at(80), h=helper(160)), Script(Part("h-0", via=["a-0"]))).trace
+    starts = trace.frame().query("kind == 'start' and resource != 'cpu'")
+    assert starts[["node", "target", "resource"]].to_numpy().tolist() == [
+        ["d-0", "a-0", "uplink"],
+        ["a-0", "h-0", "uplink"],
+        ["h-0", "a-0", "downlink"],
+        ["a-0", "d-0", "downlink"],
+    ]
+    assert "It chose h-0 (via a-0)." in trace.why(0)
+    assert "h-0 sent it to a-0 at 1 Mbit/s." in trace.why(0)
+
+
+def test_propagation_is_on_the_radio_and_not_the_backhaul():
+    trace = run(relayed_to_a_station(), Script(Part("s-0", via=["a-0", "s-0"]))).trace
+    signals = trace.frame().query("detail == 'propagation' and task == 0")
+    assert signals[["node", "target", "resource"]].to_numpy().tolist() == [
+        ["a-0", "s-0", "uplink"],
+        ["s-0", "a-0", "downlink"],
+    ]
+    assert signals["delay_s"].tolist() == near([80 / 299_792_458] * 2)
+    for words in ("(via a-0, s-0)", "came down from s-0 at 4 Mbit/s", "267 ns from a-0 to s-0"):
+        assert words in trace.why(0)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "plan"),
+    [
+        (relayed_to_a_station(), Part("s-0", via=["a-0"])),
+        (leaving(), Part("h-0")),
+        (running_empty(), Part("h-0")),
+    ],
+)
+def test_the_rebuilt_state_is_the_live_one(scenario, plan):
+    simulation, live = edgelark.Simulation(scenario, Script(plan)), []
+    while simulation.step():
+        live.append(simulation.state())
+    trace = simulation.run().trace
+    assert [trace.state(state.event) for state in live] == live
+
+
+def test_a_neighbour_out_of_range_is_named_as_the_cause(tmp_path):
+    result = run(leaving(), Script(Part("h-0")))
+    own = "Its transfer paused for 25 s while d-0 was out of range of h-0."
+    behind = (
+        "For 22 s it was behind a transfer that kept its link while d-0 was out of range of h-0"
+    )
+    assert own in result.trace.why(0)
+    assert behind in result.trace.why(1)
+    assert own in misses(result.trace, 2)
+    assert "station" not in result.trace.why(0)
+    assert "cause was “neighbour out of range or off”" in page(result, tmp_path)
+
+
+def test_the_battery_that_ran_empty_is_the_helpers():
+    trace = run(running_empty(), Script(Part("h-0"))).trace
+    assert "The battery of h-0 ran empty at 4 s" in trace.why(0)
+    assert "battery of d-0" not in trace.why(0)
+    assert re.search(r"It waited .* for h-0, which was off", trace.why(1))
+
+
+def test_the_report_and_what_if_have_the_helpers_energy(tmp_path):
+    scenario = street(0, h=helper(50)) | {"agent": {"model": "fixed", "parts": ["h-0"]}}
+    result = run(scenario)
+    text = page(result, tmp_path)
+    assert "Where tasks ran: neighbour 100%" in text
+    assert "Hosts and relays spent 4 J on the tasks of others, which is 66.7%" in text
+    assert "No link is longer than 100 m" in text
+    found = edgelark.what_if(result, 0, ["drop"])
+    assert found.outcomes["others_j"].tolist() == near([4, 0])
+    assert "Helpers' energy" in str(found)
