@@ -68,7 +68,7 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "rate": ("remaining", "rate", "power_w"),
     "pause": ("remaining",),
     "finish": (),
-    "travel": ("delay_s",),
+    "travel": ("delay_s", "rate"),
     "done": ("delay_s", "energy_j"),
     "drop": ("delay_s",),
     "battery": ("level_j", "power_w"),

@@ -10,6 +10,12 @@ from typing import Any, get_args, get_origin
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import Keys, Spec, fields_of
 
+_PROPAGATION = {
+    "auto": "A signal takes distance / c on links of over 30 km, and no time on others.",
+    "true": "A signal takes distance / c on each hop.",
+    "false": "A signal takes no time to travel.",
+}
+
 
 def assumptions(scenario: Keys) -> dict[str, str]:
     """Return the sentences under each top-level key that has any, and under some other headings."""
@@ -28,7 +34,20 @@ def assumptions(scenario: Keys) -> dict[str, str]:
     for name, value in scenario.items():
         if text := " ".join(dict.fromkeys(filter(None, _sentences(Scenario, name, value)))):
             found[name] = text
+    for name in ("radio", "direct"):
+        if keys := scenario.get(name):
+            found[name] = f"{found.get(name, '')} {_reach(keys)}".strip()
     return found | {"not modelled": ", ".join(_left_out(scenario)) + "."}
+
+
+def _reach(radio: Keys) -> str:
+    """Say how far any radio's links go, and whether their signals take time."""
+    range_text, elevation = radio.get("range") or "unlimited", radio.get("min_elevation")
+    said = [f"No link is longer than {range_text}."] * (range_text != "unlimited")
+    if elevation is not None:
+        said.append(f"A station must stand at least {elevation} above a device.")
+    delays = _PROPAGATION[str(radio.get("propagation", "auto")).lower()]
+    return " ".join([*(said or ["Range is unlimited."]), delays])
 
 
 def _sentences(owner: type[Spec], name: str, value: Any) -> Iterator[str]:
@@ -65,22 +84,30 @@ def _describes(kind: Any, keys: Keys) -> bool:
     return model is None or model.is_required() or model.default == keys.get("model")
 
 
+def _loses(radio: Keys) -> bool:
+    return bool(
+        radio.get("loss", "none") != "none"
+        or radio.get("sharing") == "aloha"
+        or radio.get("link", {}).get("model") == "short_packet"
+    )
+
+
 def _left_out(scenario: Keys) -> list[str]:
     absent = ["Memory limits", "the cost of switching between tasks"]
-    if not (radio := scenario.get("radio")):
+    if not (radios := [scenario[name] for name in ("radio", "direct") if scenario.get(name)]):
         return absent
     stations, devices = (scenario.get("stations") or {}).values(), scenario["devices"].values()
     absent += ["protocol overhead"]
-    if "path_loss" in radio:
+    if any("path_loss" in each for each in radios):
         absent += ["antenna patterns", "correlation between links"]
     modelled = {
         "the energy of receiving": any(group.get("receiver") for group in devices),
-        "interference between stations": radio.get("interference", "none") != "none",
-        "packet loss": radio.get("loss", "none") != "none"
-        or radio.get("sharing") == "aloha"
-        or radio.get("link", {}).get("model") == "short_packet"
+        f"interference between {'stations' if stations else 'receivers'}": any(
+            each.get("interference", "none") != "none" for each in radios
+        ),
+        "packet loss": any(map(_loses, radios))
         or any("loss" in group.get("transmitter", {}) for group in devices),
         "movement": any(group.get("mobility") for group in (*stations, *devices)),
-        "station outages": any(group.get("outages") for group in stations),
+        "station outages": not stations or any(group.get("outages") for group in stations),
     }
     return absent + [name for name, is_modelled in modelled.items() if not is_modelled]

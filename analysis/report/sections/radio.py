@@ -31,7 +31,8 @@ def radio_section(run: RunData) -> Section | None:
 
     total_s = rates["air_s"].sum()
     is_shared = "band" in (run.scenario.get("direct") or {})
-    text = f"Uploads{' and direct transfers' * is_shared} were on the air for {seconds(total_s)} in all."
+    sent = "Uploads and direct transfers" if is_shared else "Uploads"
+    text = f"{sent} were on the air for {seconds(total_s)} in all."
     if stalled_s := rates.loc[rates["value"] == 0, "air_s"].sum():
         text += f" For {percent(stalled_s / total_s)} of that, the SINR was too low for any rate."
     rows = [
