@@ -23,7 +23,10 @@ def check_balances(result):
     events = result.trace.table().to_pydict()
     check_causes(events)
     radio = result.scenario.get("radio") or {}
-    check_subcarriers(events, radio.get("subcarriers"), radio.get("access", {}).get("users", 1))
+    radios = [radio, result.scenario.get("direct") or {}]
+    pools = [each["subcarriers"] for each in radios if "subcarriers" in each]
+    users = max(each.get("access", {}).get("users", 1) for each in radios)
+    check_subcarriers(events, None if "unlimited" in pools else max(pools, default=None), users)
     check_off_devices_rest(events)
     check_ended_tasks_rest(events)
     check_each_task_ends_once(result, events)
@@ -185,7 +188,7 @@ def check_off_devices_rest(events):
         if kind in ("off", "on"):
             assert (node in off) == (kind == "on")
             off ^= {node}
-        assert was_drained or not (kind == "finish" and node in off and resource != "downlink")
+        assert was_drained or not (kind == "finish" and node in off and resource in ("cpu", "uplink") and detail != "propagation")
 
 
 def check_ended_tasks_rest(events):

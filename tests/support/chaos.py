@@ -13,6 +13,7 @@ class Chaos(Agent):
     def on_start(self, view):
         self.rng = view.rng
         self.pool = view.stations[0].link.subcarriers if view.stations else None
+        self.wired = {"serving", "cloud", "home", *(station.name for station in view.stations)}
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -39,13 +40,27 @@ class Chaos(Agent):
 
     def part(self, task, share, view, target=None):
         device, target = view.device(task.device), target or self.pick(view.targets(task))
-        processor = device.cpu if target == "local" else view.server(target)
+        is_device = target not in self.wired
+        processor = (
+            view.device(device.name if target == "local" else target).cpu
+            if is_device
+            else view.server(target)
+        )
         choices = {}
         if view.stations and self.chance(0.3):
             choices["via"] = self.pick(view.stations).name
-        if self.pool and self.chance(0.3):
+        relays = [name for name in device.neighbours if name != target]
+        if relays and self.chance(0.4):
+            choices["via"] = [*relays[: self.pick([1, 2])], *filter(None, [choices.get("via")])]
+        # A direct link may have no band, or a narrower one.
+        has_band = (
+            self.pool
+            and (target == "local" or not is_device)
+            and not isinstance(choices.get("via"), list)
+        )
+        if has_band and self.chance(0.3):
             choices["power_w"] = device.max_power_w * self.pick([0.5, 1])
-        if self.pool and self.chance(0.3):
+        if has_band and self.chance(0.3):
             choices["subcarriers"] = self.width()
         if processor and self.chance(0.3):
             choices["frequency_hz"] = processor.max_frequency_hz * self.pick([0.5, 1])

@@ -384,10 +384,11 @@ def still(scenario):
     Tasks come on demand, nothing cuts them short, and no battery runs out.
     """
     scenario = copy.deepcopy(scenario) | {"duration": "1000 s"}
-    _remove(scenario["radio"], "fading", "loss")
     remove_schedulers(scenario)
-    if "link" in scenario["radio"]:  # one that neither loses a task nor leaves it waiting
-        scenario["radio"]["link"] = {"model": "attenuated", "factor": 0.8, "min_sinr": "-300 dB"}
+    for radio in scenario["radio"], scenario.get("direct", {}):
+        _remove(radio, "fading", "loss", "range", "min_elevation")
+        if "link" in radio:  # one that neither loses a task nor leaves it waiting
+            radio["link"] = {"model": "attenuated", "factor": 0.8, "min_sinr": "-300 dB"}
     for group in scenario["stations"].values():
         _remove(group, "mobility", "propulsion", "outages")
     for group in scenario["devices"].values():

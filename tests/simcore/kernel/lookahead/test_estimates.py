@@ -5,6 +5,7 @@ import math
 from hypothesis import given
 from pytest import approx
 from support.chaos import Chaos
+from support.links import with_fixed_rates, with_links
 from support.scenarios import CHAOS, scenarios, still
 
 import edgelark
@@ -40,7 +41,25 @@ class OneAtATime(Chaos):
 
 @given(scenarios(CHAOS).map(still))
 def test_a_lone_task_takes_the_time_and_energy_of_its_estimate(scenario):
-    agent = OneAtATime()
+    check_estimates(scenario, OneAtATime())
+
+
+class InOnePart(OneAtATime):
+    def plan(self, task, view):
+        return self.part(task, 1.0, view)._replace(cores=1)
+
+
+@given(with_links(scenarios(CHAOS)).map(still))
+def test_one_part_does_so_over_links_between_any_nodes(scenario):
+    check_estimates(scenario, InOnePart())
+
+
+@given(with_links(scenarios(CHAOS)).map(still).map(with_fixed_rates))
+def test_any_plan_does_so_where_devices_share_no_radio(scenario):
+    check_estimates(scenario, OneAtATime())
+
+
+def check_estimates(scenario, agent):
     edgelark.run(scenario, agent)
     assert len(agent.ended) == TASKS
     for task in agent.ended:
@@ -50,3 +69,4 @@ def test_a_lone_task_takes_the_time_and_energy_of_its_estimate(scenario):
         else:
             assert task.end_s - placed_s == approx(estimate.delay_s, rel=1e-9, abs=2e-8), plan
             assert task.energy_j - spent_j == approx(estimate.energy_j, rel=1e-6, abs=1e-7), plan
+            assert task.others_j == approx(estimate.others_j, rel=1e-6, abs=1e-7), plan
