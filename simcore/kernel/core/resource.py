@@ -179,12 +179,16 @@ class Resource(State):
 
     def enter(self, part: PartState, amount: float) -> None:
         self.register(part, amount)
+        self.admit(part)
+
+    def admit(self, part: PartState) -> None:
+        """Let registered work start or wait."""
         if self.slots is not None and not self.slots.admits():
             self._wait(part)
         elif self.has_room():
             self._start(part)
         elif self.discipline.preemptive and self.on and (loser := self._outranked_by(part)):
-            self._stop(loser)
+            self.stop(loser)
             self._start(part)
             self._wait(loser)
         else:
@@ -251,7 +255,7 @@ class Resource(State):
         if part.unit is None:
             self._stop_waiting(part)
         else:
-            self._stop(part)
+            self.stop(part)
         part.resource = None
 
     def dispatch(self) -> None:
@@ -285,7 +289,7 @@ class Resource(State):
             loser = self._outranked_by(cast(Ranking, self.waiting).first())
             if loser is None:
                 break
-            self._stop(loser)
+            self.stop(loser)
             self.dispatch()
             self._wait(loser)
 
@@ -352,7 +356,8 @@ class Resource(State):
         self.running.append(part)
         self.serve(part)
 
-    def _stop(self, part: PartState) -> None:
+    def stop(self, part: PartState) -> None:
+        """Take work off its unit. It keeps its progress."""
         self.settle(part)
         part.rate = 0.0
         self._draw(part, 0.0)

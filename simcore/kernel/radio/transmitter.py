@@ -33,6 +33,10 @@ class Transmitter(Transceiver):
     def receiver_by(self, part: PartState, station: Node) -> Node:
         return station
 
+    def has_transfers(self) -> bool:
+        """Say whether any part has begun here and not ended."""
+        return self.running.size > 0
+
     def is_owners(self, part: PartState) -> bool:
         """A part's own settings hold for its owner's transmitter, not for those of helpers."""
         return part.task.node is self.node

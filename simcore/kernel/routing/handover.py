@@ -102,7 +102,9 @@ class Handovers(Roaming):
     def _reconnect(self, devices: list[Node], cause: i64) -> None:
         for device in devices:
             receiver = device.receiver
-            if device.transmitter.running.size or (receiver is not None and receiver.running.size):
+            if device.transmitter.has_transfers() or (
+                receiver is not None and receiver.running.size
+            ):
                 Reconnection(self.context, device, cause).happen()
 
     def _devices(self) -> list[Node]:

@@ -11,10 +11,9 @@ from edgelark.simcore.kernel.core.roaming import Follower, Roaming
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.channel import Channel
-from edgelark.simcore.kernel.radio.direct import DirectTransfers
+from edgelark.simcore.kernel.radio.direct import DirectTransfers, DirectTransmitter
 from edgelark.simcore.kernel.radio.path_loss import PathLoss
 from edgelark.simcore.kernel.radio.search import StationSearch
-from edgelark.simcore.kernel.radio.transceiver import Transceiver
 
 
 @final
@@ -75,7 +74,7 @@ class Neighbours(Follower):
         """Pause or resume what is being sent to a device."""
         for part in list(self.transfers.by_receiver.get(receiver, {})):
             if part.resource is not None and not part.gone:
-                cast(Transceiver, part.resource).reconsider()
+                cast(DirectTransmitter, part.resource).reconsider_part(part)
 
 
 @final

@@ -193,3 +193,31 @@ def test_an_impossible_plan_is_refused(plan, message):
 def test_what_cannot_work_is_refused_by_name(direct, message):
     with pytest.raises(InputError, match=message):
         edgelark.load(street(direct, h=helper(50)))
+
+
+class InTurn(Agent):
+    def __init__(self, *targets):
+        self.targets = targets
+
+    def on_task(self, task, view):
+        return Part(self.targets[task.id])
+
+
+def test_a_transfer_out_of_range_lets_the_next_pass_and_keeps_its_progress():
+    # The helper is in range until 1 s. Then it turns, and is back at 6 s.
+    class OutAndBack:
+        def waypoints(self, start_m, rng):
+            return [(3.5, 125, 0), (7, 90, 0)]
+
+    away = helper(95, mobility={"model": OutAndBack(), "update": "1 s"})
+    scenario = street(flow=tasks(0, 0, mbit=[2]), away=away, near=helper(10))
+    result = run(scenario, InTurn("away-0", "near-0"))
+    assert column(result, "end_s") == near([6 + 1, 1 + 2])
+    assert column(result, "cut_off_s") == near([5, 0])
+
+
+def test_an_upload_that_is_cut_off_lets_a_direct_transfer_pass():
+    scenario = street(flow=tasks(0, 1, mbit=[2]), near=helper(10))
+    scenario["devices"]["d"]["mobility"] = driving(-10)
+    scenario |= {"radio": DIRECT, "stations": {"s": {"position": ["-150 m", "0 m"]}}}
+    assert column(run(scenario, InTurn("s-0", "near-0")), "end_s") == near([5 + 2, 1 + 2])
