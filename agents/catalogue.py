@@ -8,6 +8,7 @@ AGENTS = {
     "random": "baselines.deciding:Random",
     "greedy": "baselines.deciding:Greedy",
     "lyapunov": "baselines.deciding:Lyapunov",
+    "follow": "baselines.follow:Follow",
     "planner": "planner.agent:Planner",
     "heft": "baselines.listing:Heft",
     "cpop": "baselines.listing:Cpop",

@@ -21,7 +21,7 @@ class Part(NamedTuple):
     """Where and how a share of a task runs. What is left out takes the node's setting.
 
     Args:
-        target: "local", "serving", "cloud", or the name of a station or a device that serves.
+        target: "local", "serving", "home", "cloud", a station, or a device that serves.
         share: Its share of the task's bits, cycles and result. Shares add up to 1.
         via: The station that receives the upload; by default, the serving one. Or a list of
             devices that relay it, which may end in a station.
@@ -63,6 +63,7 @@ class Place:
     Args:
         parts: A plan, as `on_task` returns it.
         keep_progress: Whether the parts divide only the share that is not yet computed.
+            What a server holds of that goes on from there, over the backhaul.
     """
 
     task: Task
@@ -145,7 +146,24 @@ class Cache:
     services: Iterable[int]
 
 
-Command = Place | Drop | Submit | Set | Move | Cache
+@dataclass(frozen=True)
+class Migrate:
+    """Send a flow's `state` from its home to another server, which is its home once that arrives.
+
+    This replaces a move that is under way to anywhere else.
+
+    Args:
+        device: A device, or a station that has `tasks`.
+        station: A station with a server, "serving" or "cloud".
+        flow: The flow's name; by default, the device's only flow that has a state.
+    """
+
+    device: str | DeviceView | StationView
+    station: str | StationView
+    flow: str | None = None
+
+
+Command = Place | Drop | Submit | Set | Move | Cache | Migrate
 Commands = Command | Sequence[Command] | None
 
 

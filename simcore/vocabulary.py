@@ -96,4 +96,8 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "fetched": ("value", "size_bits"),
     "evict": ("value", "size_bits"),
     "bind": (),
+    "home": (),
+    "migrate": ("size_bits",),
+    "migrated": ("delay_s",),
+    "abandon": (),
 }

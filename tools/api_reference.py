@@ -40,7 +40,8 @@ SECTIONS = {
     "Studies": ("[Studies](studies.md) has the keys of a study file.", "study open_study Study"),
     "Agents and commands": (
         "[Agents](agents.md) shows how to write one. A node is given by its name or its view.",
-        """Agent Part() Schedule() Hold() Drop() Place() Submit() Set() Move() Cache() Grant()""",
+        """Agent Part() Schedule() Hold() Drop() Place() Submit() Set() Move() Cache()
+        Migrate() Grant()""",
     ),
     "Views": (
         "What an agent's hooks can read.",

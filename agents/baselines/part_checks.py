@@ -19,7 +19,7 @@ from edgelark.simcore.scenario.workload import Flow
 def part_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[str, str]]:
     """Yield each key of the part that fails for the group `name`, with its problem."""
     group, stations = scenario.devices[name], scenario.station_names()
-    targets = ["local", "serving", "cloud", *stations, *scenario.serving_names()]
+    targets = ["local", "serving", "home", "cloud", *stations, *scenario.serving_names()]
     if part.target not in targets:
         yield "target", f'is "{part.target}", which is unknown. {nearest(part.target, targets)}'
         return
@@ -29,6 +29,8 @@ def part_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[str
             yield "via", f'is "{via}", which is no station or relay. {nearest(via, ways)}'
     processors = _processors(part.target, scenario, group)
     placed = [flow for flow in group.tasks if not _is_pinned(flow)]
+    if part.target == "home" and any(flow.state is None for flow in placed):
+        yield "target", f'is "home", but a flow of {name} has no state. Give it one.'
     if (
         placed
         and not any(processors)
@@ -56,7 +58,7 @@ def _processors(target: str, scenario: Scenario, group: DeviceGroup) -> list[Pro
         return [group.cpu]
     if target == "cloud":
         return [scenario.cloud]
-    if target == "serving":
+    if target in ("serving", "home"):
         return [s.server or scenario.cloud for s in scenario.stations.values()] or [scenario.cloud]
     name = target.rpartition("-")[0]
     return [

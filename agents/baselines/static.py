@@ -22,6 +22,7 @@ from edgelark.simcore.api import (
     Task,
     View,
     dotted,
+    scenario_of,
 )
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario.schema import Scenario
@@ -88,9 +89,23 @@ class Local(Static):
 
 
 class Offload(Static):
-    """Every task runs on the serving station's server, or in the cloud if that has none."""
+    """Every task runs on the serving station's server, or in the cloud if that has none.
+
+    A task of a flow with a state runs at its home.
+    """
 
     plan = Part("serving")
+    has_homes = False
+
+    def on_start(self, view: View) -> None:
+        self.has_homes = scenario_of(view).has_state()
+
+    def constant_plan(self) -> Plan | None:
+        return None if self.has_homes or type(self).on_task is not Offload.on_task else self.plan
+
+    def on_task(self, task: Task, view: View) -> Plan:
+        has_state = view.device(task.device).state_bits(task.flow) is not None
+        return Part("home") if has_state else self.plan
 
 
 class Cloud(Static):

@@ -10,6 +10,7 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.tally import Tally
+from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.lookahead.estimates import Estimator
 from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
 from edgelark.simcore.kernel.lookahead.weights import Weights
@@ -17,6 +18,7 @@ from edgelark.simcore.kernel.mobility.movement import Movement
 from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.plans.choices import Choices
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.routing.homes import Homes
 from edgelark.simcore.kernel.routing.neighbours import Neighbours
 from edgelark.simcore.kernel.routing.network import Network
 from edgelark.simcore.kernel.routing.router import Router
@@ -51,6 +53,7 @@ class World(State):
         self.band: Band | None = plans.parts.band
         self.serving = plans.parts.serving
         self.network = network
+        self.homes = Homes(network, self.serving, to_ns(scenario.warmup))
         self.backhaul = network.backhaul
         self.weights = weights
         self.choices = Choices(scenario.choices or CHOICES)

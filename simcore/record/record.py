@@ -91,6 +91,7 @@ class Record:
         hits = sum(int(cache.hits) for cache in world.caches.values())
         requests = hits + sum(int(cache.misses) for cache in world.caches.values())
         overall["cache_hit_rate"] = hits / requests if requests else None
+        overall["migrations"] = int(world.homes.migrations)
         return {
             "format": FORMAT,
             "version": VERSION,

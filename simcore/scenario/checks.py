@@ -18,6 +18,7 @@ from edgelark.simcore.scenario.orbit_checks import orbit_faults
 from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, SharedRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault
+from edgelark.simcore.scenario.state_checks import state_faults
 from edgelark.simcore.scenario.values import Distribution, span
 
 MOST_MEMBERS = {"devices": limits.DEVICES, "stations": limits.STATIONS}
@@ -36,6 +37,7 @@ def scenario_faults(scenario: Scenario) -> Iterator[Fault]:
     yield from omission_faults(scenario)
     yield from charging_faults(scenario)
     yield from cache_faults(scenario)
+    yield from state_faults(scenario)
     for name, group in scenario.devices.items():
         found = _radio_faults(scenario, group)
         yield from (Fault(("devices", name, *key), message) for key, message in found)

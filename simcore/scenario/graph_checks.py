@@ -11,6 +11,7 @@ _NO_PROCESSOR = {
     "local": 'is "local", but these devices have no cpu. Add one.',
     "serving": 'is "serving", which needs a radio and a station with a server. Add them.',
     "cloud": 'is "cloud", which needs a cloud and a radio. Add them.',
+    "home": 'is "home", but this flow has no state. Add one.',
 }
 _MOST_FAULTS = 20  # one slip may be repeated in thousands of subtasks
 
@@ -28,6 +29,8 @@ def _faults(scenario: Scenario) -> Iterator[Fault]:
                 continue
             remote = _remote_places(scenario) if remote is None else remote
             places = ({"local": name} if group.cpu else {}) | remote
+            if flow.state is not None and remote:
+                places.setdefault("home", remote.get("serving", "cloud"))
             for subtask in graph.subtasks:
                 for key, message in _subtask_faults(subtask, places, groups):
                     where = ("devices", name, "tasks", index, "subtasks", subtask.name, *key)
@@ -62,5 +65,9 @@ def _subtask_faults(
     elif at not in places:
         other = f'is "{at}", which is no server within reach of a radio. {nearest(at, places)}'
         yield ("at",), _NO_PROCESSOR.get(at, other)
-    elif at != "serving" and subtask.cycles is None and places[at] not in subtask.cycles_on:
+    elif (
+        at not in ("serving", "home")
+        and subtask.cycles is None
+        and places[at] not in subtask.cycles_on
+    ):
         yield ("at",), f'is "{at}", where it has no cycles. Add "{places[at]}" to cycles_on.'

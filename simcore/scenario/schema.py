@@ -132,6 +132,10 @@ class Scenario(Shown, Spec):
         servers |= {("stations", name, "server"): g.server for name, g in self.stations.items()}
         return [key for key, each in servers.items() if each and each.scheduler == "agent"]
 
+    def has_state(self) -> bool:
+        groups = (*self.stations.values(), *self.devices.values())
+        return any(flow.state is not None for group in groups for flow in group.tasks or ())
+
     def cached_groups(self) -> dict[str, Cache]:
         """Return the cache of each group of stations that has one."""
         servers = {name: group.server for name, group in self.stations.items()}

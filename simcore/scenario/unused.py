@@ -357,6 +357,11 @@ ROWS: dict[str, list[Row]] = {
     ],
     "Flow": [
         Row(
+            "state",
+            "moves in no time without a backhaul. Add one.",
+            lambda _, at: at.scenario.backhaul is None,
+        ),
+        Row(
             "arrivals",
             "is on_demand, but this agent submits no task.",
             lambda flow, at: isinstance(flow.arrivals, OnDemand),

@@ -279,6 +279,7 @@ class Flow(Spec):
     result: TaskResult = TaskResult.model_construct()
     download: Download | None = None
     service: Annotated[TaskValue | Zipf | None, SERVICE] = None
+    state: Annotated[Value | None, Rule(units.DATA)] = None
     attributes: dict[str, Annotated[Any, PlainValidator(Attribute.parse_for_task)]] | None = None
     track_age: bool = True
     max_age: Annotated[float | None, rules.FIXED_INTERVAL] = None

@@ -39,6 +39,7 @@ from edgelark.simcore.kernel.plans.parts import PartChecker
 from edgelark.simcore.kernel.radio.association import Association
 from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.kernel.routing.handover import Handovers
+from edgelark.simcore.kernel.routing.homes import BringState
 from edgelark.simcore.kernel.routing.network import Network
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.kernel.routing.serving import Serving
@@ -113,6 +114,7 @@ class Builder:
             ),
             *(node.supply for node in [*world.stations.values(), *world.devices] if node.supply),
             *self._dynamics(self._attach()),
+            world.homes,
             *world.flows,
             *self.callers,
         ]
@@ -179,6 +181,8 @@ class Builder:
         network, sizes_bits = Network(context, backhaul, self.reach), service_sizes_bits(scenario)
         caches = make_caches(scenario, network, cloud, self.stations, sizes_bits)
         at_host: list[Step] = [Fetch(caches), Compute()] if caches else [Compute()]
+        if scenario.has_state():
+            at_host.insert(0, BringState(network))
         parts = PartChecker(
             {station.name: station for station in stations},
             Serving(router, stations, cloud, unbound, backhaul),

@@ -68,14 +68,17 @@ def add_flows(
             kind.label(Labels(constants, texts, _services(world.scenario)))
         weights = own.draw("age_weight", 1.0 if spec.age_weight is None else spec.age_weight)
         ages = zip(weights, own.draw("age_limit", spec.age_limit or math.inf), strict=True)
-        columns.append((model, kind, tally, each, ages, graph_of(spec.graph())))
+        states = None if spec.state is None else iter(own.draw("state", spec.state))
+        columns.append((model, kind, tally, each, ages, graph_of(spec.graph()), states))
     for device in devices:
-        for model, kind, tally, each, ages, graph in columns:
+        for model, kind, tally, each, ages, graph, states in columns:
             flow = model(context, len(world.flows), device, decider, kind, tally, *next(each))
             flow.age.weight, limit_s = next(ages)
             flow.age.limit_ns = to_ns(limit_s)
             if graph is not None:
                 flow.graphs = GraphSource(graph)
+            if states is not None:
+                world.homes.add(flow, next(states))
             world.add_flow(flow)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from heapq import heappop, heappush
 from typing import Final, cast, final
@@ -13,13 +12,13 @@ from mypy_extensions import i64
 from edgelark.simcore.kernel.backhaul.backhaul import Wire
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.route import Route, Steps
+from edgelark.simcore.kernel.core.route import Steps
 from edgelark.simcore.kernel.core.stage import Stages
 from edgelark.simcore.kernel.core.task import Follower, TaskState
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.duration import step_end_s
 from edgelark.simcore.kernel.routing.network import Network
-from edgelark.simcore.kernel.routing.steps import Send
+from edgelark.simcore.kernel.routing.steps import Send, uncounted_part
 from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import Constant, State
 from edgelark.simcore.vocabulary import BACKHAUL
@@ -53,10 +52,8 @@ class Origin(State):
 
     def part_for(self, station: Node, service: i64) -> PartState:
         """Return the one part of a new fetch."""
-        task = TaskState(self.flow, station, self.catalogue.sizes_bits[service], 0.0, math.inf)
-        part = task.first = PartState(task, 0, Route(None), self.steps)
-        task.shares, task.open_parts, part.at = 1, 1, self.cloud
-        return part
+        bits = self.catalogue.sizes_bits[service]
+        return uncounted_part(self.flow, self.steps, self.cloud, station, bits)
 
 
 @final

@@ -83,6 +83,7 @@ class PartState(Event):
         self.size_bits = task.size_bits * route.share
         self.cycles = task.cycles * route.share
         self.at = task.node  # where its bits are
+        self.home: Node | None = task.flow.home  # when it was placed
         self.handovers = route.gateway(
             task.node
         ).attachment.handovers  # by the time that it was placed

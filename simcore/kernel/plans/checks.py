@@ -45,9 +45,9 @@ class Plans(State):
             return self.graphs.check(task, task.graph, answer)
         target = only_target(answer)
         if target is None:
-            plan = CheckedPlan(self.parts.routes(task.node, answer), self.steps, answer)
+            plan = CheckedPlan(self.parts.routes(task.flow, answer), self.steps, answer)
         else:
-            plan = self._whole(task.node, self.parts.host(task.node, target))
+            plan = self._whole(task.node, self.parts.target(task.flow, target))
         problem = self._problem(task, plan)
         if problem:
             raise ImpossibleAction(problem)
@@ -57,6 +57,8 @@ class Plans(State):
         """Return the whole plans that can work: local, the best servers, the cloud, neighbours."""
         if task.graph is not None:
             return self.graphs.candidates(task, task.graph)
+        if task.flow.home is not None:  # a device's other flows have other targets
+            return self._offers(task)
         attachment = task.node.attachment
         needs = _COMPUTES if task.cycles > 0.0 else i64(0)
         needs |= _HAS_INPUT if task.size_bits > 0.0 else i64(0)
@@ -94,7 +96,7 @@ class Plans(State):
 
     def _offers(self, task: TaskState) -> list[CheckedPlan]:
         owner = task.node
-        found = self._that_work(task, self.parts.hosts_in_view(owner))
+        found = self._that_work(task, self.parts.hosts_for(task.flow))
         if not found and owner.station is not None:
             found = self._that_work(task, [self.parts.serving.unbound])
         if not found and self.parts.neighbours is not None:  # it waits for the nearest to come

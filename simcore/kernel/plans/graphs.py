@@ -14,6 +14,7 @@ from edgelark.simcore.kernel.core.route import Route
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.graphs.parts import GraphPlan, GraphSteps
 from edgelark.simcore.kernel.plans.parts import PartChecker, only_target
+from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import State
 
 Routes = list[Route | None]  # for each subtask; None leaves it to `on_ready`
@@ -36,13 +37,13 @@ class GraphChecker(State):
 
     def check(self, task: TaskState, graph: GraphState, answer: object) -> CheckedPlan:
         """Return the plan of a whole graph, or raise ImpossibleAction."""
-        owner, shape, given = task.node, graph.shape, cast(Any, answer)
+        flow, shape, given = task.flow, graph.shape, cast(Any, answer)
         if isinstance(answer, Schedule):
-            routes = self._mapped(owner, shape, given.parts, False)
+            routes = self._mapped(flow, shape, given.parts, False)
         elif isinstance(answer, tuple | list):
-            routes = self._all_at(owner, shape, self._route(owner, answer))
+            routes = self._all_at(flow, shape, self._route(flow, answer))
         else:
-            routes = self._mapped(owner, shape, answer, task.flow.decider.places_subtasks)
+            routes = self._mapped(flow, shape, answer, task.flow.decider.places_subtasks)
         follows = _follows(shape, given.follows) if isinstance(answer, Schedule) else {}
         problem = self._problem(task, graph, routes)
         if problem:
@@ -55,13 +56,15 @@ class GraphChecker(State):
         """Return the plans that can work, of those that put all unpinned subtasks in one place."""
         found: list[CheckedPlan] = []
         problem = ""
-        for host in self.parts.hosts_in_view(task.node):
+        for host in self.parts.hosts_for(task.flow):
             route = self.usual_route(host)
-            routes = self._all_at(task.node, graph.shape, route)
+            routes = self._all_at(task.flow, graph.shape, route)
             lack = self._problem(task, graph, routes)
             if not lack:
                 found.append(self._plan(routes, self._answer(route)))
             problem = problem or lack
+        if not found and task.flow.home is not None:
+            return [self.check(task, graph, Part("home"))]
         if not found and self._servers_are_down(task.node):
             return [self.check(task, graph, Part("serving"))]
         if not found:
@@ -69,23 +72,23 @@ class GraphChecker(State):
         return found
 
     def check_subtask(self, task: TaskState, subtask: SubtaskState, answer: object) -> CheckedPlan:
-        route = self._route(task.node, answer)
-        self._keep_pin(task.node, subtask.listed, route)
+        route = self._route(task.flow, answer)
+        self._keep_pin(task.flow, subtask.listed, route)
         problem = self._subtask_problem(task, subtask.listed, route, None)
         if problem:
             raise ImpossibleAction(problem)
         return self._addition(subtask, route, answer)
 
     def subtask_candidates(self, task: TaskState, subtask: SubtaskState) -> list[CheckedPlan]:
-        owner, listed = task.node, subtask.listed
+        flow, owner, listed = task.flow, task.node, subtask.listed
         if listed.pin:
-            routes = [subtask.route or self._pinned(owner, listed.pin)]
+            routes = [subtask.route or self._pinned(flow, listed.pin)]
         else:
-            in_view = [self.usual_route(host) for host in self.parts.hosts_in_view(owner)]
+            in_view = [self.usual_route(host) for host in self.parts.hosts_for(flow)]
             routes = self._that_work(task, listed, in_view)
         if not routes:  # its `cycles_on` may name only groups that are further off
             groups = [group for group in listed.cycles_on if group in self.groups]
-            pinned = [self._pinned(owner, each) for each in groups]
+            pinned = [self._pinned(flow, each) for each in groups]
             routes = self._that_work(task, listed, [r for r in pinned if (r.host or owner).up])
             if not (routes or self._servers_are_down(owner)):
                 routes = self._that_work(task, listed, pinned)
@@ -116,11 +119,11 @@ class GraphChecker(State):
     def _addition(self, subtask: SubtaskState, route: Route, answer: object) -> CheckedPlan:
         return GraphPlan([route], [subtask.listed.index], self.steps, answer, True)
 
-    def _route(self, owner: Node, answer: Any) -> Route:
+    def _route(self, flow: Flow, answer: Any) -> Route:
         part: Any = answer[0] if type(answer) in (list, tuple) and len(answer) == 1 else answer
         target = only_target(part)
         if target is not None:
-            return self.usual_route(self.parts.host(owner, target))
+            return self.usual_route(self.parts.target(flow, target))
         if not isinstance(cast(object, part), Part):
             raise ImpossibleAction(
                 f"the plan is {answer!r}. A subtask runs whole in one place, so give it one Part."
@@ -129,41 +132,41 @@ class GraphChecker(State):
             raise ImpossibleAction(
                 "a subtask runs whole on one core, so its Part can have no share and no cores."
             )
-        return self.parts.route(owner, part, 1.0)
+        return self.parts.route(flow, part, 1.0)
 
     def _servers_are_down(self, owner: Node) -> bool:
         return bool(self.parts.serving.servers) and not owner.attachment.best_servers
 
-    def _pinned(self, owner: Node, pin: str) -> Route:
+    def _pinned(self, flow: Flow, pin: str) -> Route:
         """A group stands for the owner's station, or else its best host in view, or its first."""
-        members = self.groups.get(pin)
+        owner, members = flow.node, self.groups.get(pin)
         if members is None or pin == "local":
-            return self.usual_route(self.parts.host(owner, pin))
+            return self.usual_route(self.parts.target(flow, pin))
         near = [] if members[0].is_wired else self.parts.hosts_in_view(owner)
         for station in [owner.station, *owner.attachment.best_servers, *near]:
             if station is not None and station.member.group == pin:
                 return self.usual_route(station)
         return self.usual_route(None if members[0] is owner else members[0])
 
-    def _keeps_pin(self, owner: Node, pin: str, host: Node | None) -> bool:
+    def _keeps_pin(self, flow: Flow, pin: str, host: Node | None) -> bool:
         if not pin or (host is not None and host.member.group == pin):
             return True
-        return host is self._pinned(owner, pin).host
+        return host is self._pinned(flow, pin).host
 
-    def _keep_pin(self, owner: Node, listed: ListedSubtask, route: Route) -> None:
-        if not self._keeps_pin(owner, listed.pin, route.host):
+    def _keep_pin(self, flow: Flow, listed: ListedSubtask, route: Route) -> None:
+        if not self._keeps_pin(flow, listed.pin, route.host):
             raise ImpossibleAction(
                 f'"{listed.name}" is pinned at {listed.pin}, and cannot go to {route.target()}.'
             )
 
-    def _all_at(self, owner: Node, shape: Graph, route: Route) -> Routes:
+    def _all_at(self, flow: Flow, shape: Graph, route: Route) -> Routes:
         """The route's settings hold for what is pinned at its target too."""
         return [
-            route if self._keeps_pin(owner, each.pin, route.host) else self._pinned(owner, each.pin)
+            route if self._keeps_pin(flow, each.pin, route.host) else self._pinned(flow, each.pin)
             for each in shape.listed
         ]
 
-    def _mapped(self, owner: Node, shape: Graph, parts: Any, may_leave: bool) -> Routes:
+    def _mapped(self, flow: Flow, shape: Graph, parts: Any, may_leave: bool) -> Routes:
         if type(parts) is not dict and not isinstance(parts, Mapping):
             raise ImpossibleAction(
                 f"the plan is {parts!r}. Give one Part, or a mapping from subtasks' names to Parts."
@@ -172,15 +175,15 @@ class GraphChecker(State):
         for name, part in parts.items():
             listed = shape.listed[_index(shape, name)]
             try:
-                route = routes[listed.index] = self._route(owner, part)
+                route = routes[listed.index] = self._route(flow, part)
             except ImpossibleAction as error:
                 raise ImpossibleAction(f'for "{listed.name}", {error}') from None
-            self._keep_pin(owner, listed, route)
+            self._keep_pin(flow, listed, route)
         for listed in shape.listed:
             if routes[listed.index] is not None:
                 continue
             if listed.pin:
-                routes[listed.index] = self._pinned(owner, listed.pin)
+                routes[listed.index] = self._pinned(flow, listed.pin)
             elif not may_leave:
                 raise ImpossibleAction(
                     f'the plan leaves out "{listed.name}". Give it a Part, or leave it to on_ready '

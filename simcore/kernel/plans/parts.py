@@ -14,6 +14,7 @@ from edgelark.simcore.kernel.plans import bounds, choices
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.routing.neighbours import Neighbours
 from edgelark.simcore.kernel.routing.serving import Serving
+from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import State
 
 # A `Part` is read by place, as a tuple: by name, mypyc would trust the types of its fields.
@@ -45,16 +46,16 @@ class PartChecker(State):
         self.has_radio = has_radio
         self.neighbours = neighbours  # None without direct links
 
-    def routes(self, owner: Node, answer: object) -> list[Route]:
+    def routes(self, flow: Flow, answer: object) -> list[Route]:
         """Return a route for each core that each part of a plain task's plan is spread over."""
-        parts = _parts(answer)
+        owner, parts = flow.node, _parts(answer)
         shares = [bounds.within("a share", part[_SHARE], 0.0, 1.0) for part in parts]
         total = sum(shares)
         if abs(total - 1.0) > _SHARES_MAY_MISS:
             raise ImpossibleAction(f"the shares add up to {total:.7g}. They must add up to 1.")
         routes: list[Route] = []
         for index, part in enumerate(parts):
-            route = self.route(owner, part, shares[index] / total)
+            route = self.route(flow, part, shares[index] / total)
             if route.share > 0.0:
                 processor = self.processor_of(route.host or owner)
                 cores = _checked_cores(processor, part[_CORES])
@@ -64,8 +65,8 @@ class PartChecker(State):
                 routes += [route] * cores
         return routes
 
-    def route(self, owner: Node, part: tuple[object, ...], share: float) -> Route:
-        route = Route(self.host(owner, part[_TARGET]), share)
+    def route(self, flow: Flow, part: tuple[object, ...], share: float) -> Route:
+        owner, route = flow.node, Route(self.target(flow, part[_TARGET]), share)
         if part[_VIA] is not None:
             self._set_way(owner, route, part[_VIA])
             if part[_TARGET] == "serving" and route.relays is not None:
@@ -88,8 +89,20 @@ class PartChecker(State):
             raise ImpossibleAction("a part with zero power or frequency would never end. Use Hold.")
         return route
 
+    def target(self, flow: Flow, name: object) -> Node | None:
+        """Return the node that a target means for a flow's tasks; None for their owner."""
+        is_home = isinstance(name, str) and name == "home"
+        return self.home(flow) if is_home else self.host(flow.node, name)
+
+    def home(self, flow: Flow) -> Node:
+        if flow.home is None:
+            raise ImpossibleAction(
+                f'the flow "{flow.kind.name}" of {flow.node.name} has no home. Give it a state.'
+            )
+        return flow.home
+
     def host(self, owner: Node, name: object) -> Node | None:
-        """Return the node that a target means for a task's owner; None for the owner itself."""
+        """Return the node that any target but `home` means; None for the owner itself."""
         if not isinstance(name, str):
             raise ImpossibleAction(
                 f"the target {name!r} is no name. Give one of view.targets(task)."
@@ -108,6 +121,15 @@ class PartChecker(State):
     def processor_of(self, host: Node) -> Processor | None:
         """Return the processor that a part's settings are checked against."""
         return self.serving.least_server if host.is_unbound else host.processor
+
+    def hosts_for(self, flow: Flow) -> list[Node | None]:
+        """Return those in view or, for a flow with a state, its owner and its home."""
+        home = flow.home
+        if home is None:
+            return self.hosts_in_view(flow.node)
+        home.offered = True
+        is_needed = flow.node.processor is None
+        return [None, home] if is_needed or (home.up and not home.is_unbound) else [None]
 
     def hosts_in_view(self, owner: Node) -> list[Node | None]:
         """Return the owner, its best servers, the cloud and its neighbours that serve."""
@@ -146,7 +168,7 @@ class PartChecker(State):
     def _serving_device(self, owner: Node, name: str) -> Node | None:
         neighbours = self.neighbours
         if neighbours is None or name not in neighbours.devices:
-            raise self._unknown("target", name, ["local", "serving", "cloud"])
+            raise self._unknown("target", name, ["local", "serving", "home", "cloud"])
         device = neighbours.devices[name]
         if device is owner:
             return None

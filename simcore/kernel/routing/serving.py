@@ -12,6 +12,7 @@ from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.state import State
 from edgelark.simcore.vocabulary import UNFINISHED
@@ -37,6 +38,7 @@ class Serving(State):
         self.unbound = unbound
         self.backhaul = backhaul
         self.nearest: dict[str, tuple[int, str]] | None = None  # until a station goes down or up
+        self.on_change: Event | None = None  # hears when other stations may be up or in range
 
     def host(self, device: Node) -> Node:
         """Return the device's station if it has a server, or else the cloud, or the nearest."""
@@ -68,6 +70,8 @@ class Serving(State):
         self.bind_waiting()
 
     def bind_waiting(self) -> None:
+        if self.on_change is not None:
+            self.on_change.happen()
         waiting, trace = self.router.awaiting_station, self.router.trace
         cause = trace.cause
         for device in [each for each in waiting if not self.host(each).is_unbound]:

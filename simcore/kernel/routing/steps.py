@@ -6,12 +6,13 @@ from typing import final
 from edgelark.simcore.kernel.core.hop import Hop
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
-from edgelark.simcore.kernel.core.route import Step, Steps
+from edgelark.simcore.kernel.core.route import Route, Step, Steps
 from edgelark.simcore.kernel.core.stage import Stages
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, to_s
 from edgelark.simcore.kernel.radio.receiver import chosen_way_down
 from edgelark.simcore.kernel.routing.network import Network
+from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.vocabulary import UPLINK_WAIT
 
 
@@ -150,6 +151,14 @@ class Send(Step):
         return delay_ns > 0
 
 
+def uncounted_part(flow: Flow, steps: Steps, source: Node, goal: Node, bits: float) -> PartState:
+    """Return the one part of a task with which a server gets bits on its own account."""
+    task = TaskState(flow, goal, bits, 0.0, math.inf)
+    part = task.first = PartState(task, 0, Route(None), steps)
+    task.shares, task.open_parts, part.at = 1, 1, source
+    return part
+
+
 def _must_wait(at: Node, goal: Node, bits: float) -> bool:
     """Say whether a part waits for `serving` outside any queue, as it has no upload to make."""
     return (goal.is_unbound and (at.is_wired or bits == 0.0)) or at.is_unbound
@@ -205,6 +214,28 @@ class Input(Send):
     def enter(self, part: PartState) -> bool:
         processor = part.processor()
         if processor is not None and self.is_needed(part):
+            processor.expect(part)
+        return super().enter(part)
+
+
+@final
+class Forward(Send):
+    """A `fraction` of the input of a part that was moved, from the node that holds it."""
+
+    def __init__(self, network: Network, holder: Node, fraction: float) -> None:
+        super().__init__(network)
+        self.holder = holder
+        self.fraction = fraction
+
+    def bits(self, part: PartState) -> float:
+        return part.size_bits * self.fraction
+
+    def source(self, part: PartState, at: Node) -> Node:
+        return self.holder
+
+    def enter(self, part: PartState) -> bool:
+        processor = part.processor()
+        if processor is not None:
             processor.expect(part)
         return super().enter(part)
 

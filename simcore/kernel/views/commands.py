@@ -11,20 +11,23 @@ import numpy as np
 from mypy_extensions import i64
 
 from edgelark.simcore.errors import ImpossibleAction
-from edgelark.simcore.hooks import Cache, Drop, Move, Place, Set, Submit
+from edgelark.simcore.hooks import Cache, Drop, Migrate, Move, Place, Set, Submit
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.plans import bounds, choices
+from edgelark.simcore.kernel.plans.progress import NEGLIGIBLE_SHARE, plan_for_rest
 from edgelark.simcore.kernel.views.caches import cache_to_set, checked_services
 from edgelark.simcore.kernel.views.charging import charger_to_set
 from edgelark.simcore.kernel.views.device import (
     DeviceView,
     find_flow,
     find_owner,
+    find_stateful_flow,
     find_station,
     unknown,
 )
+from edgelark.simcore.kernel.views.homes import checked_goal
 from edgelark.simcore.kernel.views.resources import StationView
 from edgelark.simcore.kernel.views.steering import Course
 from edgelark.simcore.kernel.views.submissions import checked_submission
@@ -129,6 +132,17 @@ class CacheChange(Change):
         self.cache.choose(self.services)
 
 
+@final
+class HomeChange(Change):
+    def __init__(self, world: World, owner: Node, given: Any) -> None:
+        name = given.station.name if isinstance(given.station, StationView) else given.station
+        self.flow = find_stateful_flow(owner, given.flow)
+        self.goal = checked_goal(world, self.flow, name)
+
+    def apply(self, world: World) -> None:
+        world.homes.migrate(self.flow, self.goal)
+
+
 def _node(world: World, given: Any) -> Node:
     name = given.name if isinstance(given, (DeviceView, StationView)) else given
     if isinstance(name, str) and name in world.stations:
@@ -184,6 +198,8 @@ class CheckedCommands:
             self.changes.append(CourseChange(world, command))
         elif isinstance(command, Cache):
             self.changes.append(CacheChange(world, command))
+        elif isinstance(command, Migrate):
+            self.changes.append(HomeChange(world, self._owner(given.device), command))
         elif isinstance(command, Submit):
             flow = find_flow(self._owner(given.device), given.flow)
             self.submissions.append(checked_submission(flow, given.attributes))
@@ -195,7 +211,7 @@ class CheckedCommands:
             self.choices |= choices.DROP
         else:
             raise ImpossibleAction(
-                f"{command!r} is no command. Give Place, Submit, Drop, Set, Move or Cache."
+                f"{command!r} is no command. Give Place, Submit, Drop, Set, Move, Cache or Migrate."
             )
 
     def _place(self, task: TaskState, plan: CheckedPlan, keep_progress: bool) -> None:
@@ -205,8 +221,11 @@ class CheckedCommands:
         kept = self.kept_shares[task] = (
             task.computed_share() if keep_progress and task.cycles else 0.0
         )
-        if kept < 1.0 - 1e-12:  # or nothing is left to place, and its result goes on its way
-            self.fates[task] = _scaled(plan, 1.0 - kept) if kept else plan
+        if kept >= 1.0 - NEGLIGIBLE_SHARE:  # nothing is left to place: its result goes on its way
+            return
+        if keep_progress and task.cycles:
+            plan = plan_for_rest(self.world.network, task, plan, kept)
+        self.fates[task] = plan
 
     def _owner(self, node: object) -> Node:
         if isinstance(node, DeviceView):
@@ -246,10 +265,3 @@ def _flag(keep_progress: Any) -> bool:
     if not isinstance(keep_progress, (Real, np.bool_)) or float(keep_progress) not in (0.0, 1.0):
         raise ImpossibleAction(f"keep_progress is {keep_progress!r}. Give True or False.")
     return bool(keep_progress)
-
-
-def _scaled(plan: CheckedPlan, factor: float) -> CheckedPlan:
-    routes = [route.copy() for route in plan.routes]
-    for route in routes:
-        route.share *= factor
-    return CheckedPlan(routes, plan.steps, plan.answer)

@@ -12,7 +12,7 @@ from edgelark.simcore.errors import ImpossibleAction, nearest
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.plans.bounds import subcarrier_range, whole, within
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
-from edgelark.simcore.kernel.views import steering
+from edgelark.simcore.kernel.views import homes, steering
 from edgelark.simcore.kernel.views.resources import (
     ProcessorView,
     QueueView,
@@ -50,6 +50,18 @@ def find_flow(device: Node, name: object) -> Flow:
         if isinstance(name, str) and flow.kind.name == name:
             return flow
     raise unknown("flow", name, [flow.kind.name for flow in device.flows])
+
+
+def find_stateful_flow(device: Node, name: object) -> Flow:
+    """Return a flow by its name or, with None, the only one that has a state."""
+    if name is not None:
+        return find_flow(device, name)
+    found = [flow for flow in device.flows if flow.home is not None]
+    if not found:
+        raise ImpossibleAction(f"no flow of {device.name} has a home. Give one a state.")
+    if len(found) > 1:
+        raise ImpossibleAction(f"{device.name} has several flows with a state. Name one.")
+    return found[0]
 
 
 @final
@@ -139,6 +151,34 @@ class DeviceView(EnergyView):
     def can_submit(self, flow: Any = "default") -> bool:
         """Say whether a `Submit` to `flow` would make a task: past its `limit`, it does nothing."""
         return find_flow(self._device, flow).can_submit()
+
+    def state_bits(self, flow: Any = None) -> float | None:
+        """Return the size of the state of `flow`; None if it has none.
+
+        Args:
+            flow: A flow's name; by default, the only one that has a state.
+        """
+        found = find_stateful_flow(self._device, flow)
+        return None if found.home is None else found.state_bits
+
+    def home(self, flow: Any = None) -> str | None:
+        """Return the server that holds the state of `flow`; None without a state or a home."""
+        return homes.home_name(find_stateful_flow(self._device, flow))
+
+    def migrating_to(self, flow: Any = None) -> str | None:
+        """Return the server to which the state of `flow` is on its way, if it is."""
+        move = self._world.homes.moves.get(find_stateful_flow(self._device, flow))
+        return None if move is None else move.goal.name
+
+    def migration_s(self, station: Any, flow: Any = None) -> float:
+        """Return how long a `Migrate` of `flow` to `station` would take; infinity if it fails."""
+        return homes.migration_s(self._world, find_stateful_flow(self._device, flow), station)
+
+    @property
+    def serving_server(self) -> str | None:
+        """The station or "cloud" that the target `serving` means now; None without a server."""
+        host = self._world.serving.host(self._device)
+        return None if host.processor is None else host.name
 
     @property
     def cpu(self) -> ProcessorView | None:

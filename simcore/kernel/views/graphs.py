@@ -33,7 +33,7 @@ def check_whole(task: TaskState, plan: CheckedPlan) -> None:
 
 def cycles_on(world: World, subtask: Subtask, target: Any) -> float | None:
     owner = subtask._task._state.node
-    host = world.plans.parts.host(owner, target) or owner
+    host = world.plans.parts.target(subtask._task._state.flow, target) or owner
     cycles = subtask._graph().cycles_at(subtask._subtask().listed, host)
     return None if math.isnan(cycles) else cycles
 
@@ -42,7 +42,7 @@ def compute_s(world: World, subtask: Subtask, target: Any) -> float:
     owner, cycles = subtask._task._state.node, cycles_on(world, subtask, target)
     if cycles == 0.0:
         return 0.0
-    processor = (world.plans.parts.host(owner, target) or owner).processor
+    processor = (world.plans.parts.target(subtask._task._state.flow, target) or owner).processor
     if cycles is None or processor is None or processor.frequency_hz == 0.0:
         return math.inf
     return cycles / processor.frequency_hz
@@ -53,8 +53,8 @@ def foresee_transfer(
 ) -> tuple[float, float]:
     """Return an edge's seconds and joules. Its stages then are the look-ahead's."""
     checker, state, amount = world.plans.graphs, task._state, within("bits", bits, 0.0, 1e300)
-    first = checker.usual_route(checker.parts.host(state.node, source))
-    last = checker.usual_route(checker.parts.host(state.node, target))
+    first = checker.usual_route(checker.parts.target(state.flow, source))
+    last = checker.usual_route(checker.parts.target(state.flow, target))
     transfer, ahead = checker.steps.transfer(state, 0, amount, first, last), world.look_ahead
     ahead.stages.size = 0
     if transfer is None:

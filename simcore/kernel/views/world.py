@@ -15,7 +15,7 @@ from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.plans.bounds import within
-from edgelark.simcore.kernel.views import graphs
+from edgelark.simcore.kernel.views import graphs, homes
 from edgelark.simcore.kernel.views.device import DeviceView, find_owner, find_station
 from edgelark.simcore.kernel.views.resources import ProcessorView, StationView, processor_view
 from edgelark.simcore.kernel.views.stage import Stage, stages_of
@@ -150,6 +150,17 @@ class View(State):
             plans.remember(state, checked)
         self._world.look_ahead.compare(False)
         return self._estimate(state, checked, plan)
+
+    def estimate_with_home(self, task: Task, station: Any) -> Estimate:
+        """Return the estimate for running `task` at `station`, if that were its flow's home."""
+        state, world, plan = task._state, self._world, Part("home")
+        flow, home = state.flow, state.flow.home
+        flow.home = homes.checked_goal(world, flow, station)
+        try:
+            world.look_ahead.compare(False)
+            return self._estimate(state, world.plans.check(state, plan), plan)
+        finally:
+            flow.home = home
 
     def stages(self, task: Task, part: Any) -> list[Stage]:
         """Return what a plain task would ask of each resource in turn, under one whole `part`."""

@@ -148,6 +148,8 @@ class Flow(Event):
         self.twins: i64 = 0
         self.event: i64 = 0
         self.graphs: GraphSource | None = None
+        self.home: Node | None = None  # the server that holds its state, if it has one
+        self.state_bits = 0.0
 
     def reseed(self, salt: u64) -> None:
         self.key = mixed(self.key ^ salt)
