@@ -20,9 +20,11 @@ from edgelark.loading.bundled import SCHEMA
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario import (
     direct,
+    downlink,
     dynamics,
     energy,
     graphs,
+    links,
     nodes,
     placement,
     services,
@@ -55,6 +57,7 @@ SOURCES = {
         "AttenuatedLink CqiLink ShortPacketLink NomaAccess SharedDownlink Loss Handover"
     ),
     "keys.md#direct-links": "UplinkBand",
+    "keys.md#ofdma-downlink": "OfdmaDownlink StationTransmitter",
     "keys.md#backhaul-links": "BackhaulLink",
     "keys.md#nodes": "_Group Battery DiscPositions FilePositions Outage RandomOutages",
     "keys.md#mobility": "_Mobility",
@@ -195,6 +198,9 @@ class Schema:
         if validator is nodes.AGENT:
             named = any_of({"enum": list(AGENTS)}, {"type": "string"})
             return self._defined("agent", any_of(named, _with_model(named)))
+        if validator is downlink.DOWNLINK:
+            shared = self._class(links.SharedDownlink, name)
+            return any_of(self._choice(downlink.BY_MODEL, name), shared)
         if validator is workload.FLOWS:
             flow = self._class(workload.Flow, name)
             return any_of(flow, list_of(flow))

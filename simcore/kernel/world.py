@@ -59,7 +59,7 @@ class World(State):
         self.choices = Choices(scenario.choices or CHOICES)
         self.neighbours: Neighbours | None = plans.parts.neighbours
         own_band = None if self.neighbours is None else self.neighbours.own_band
-        self.bands = [band for band in (self.band, own_band) if band is not None]
+        self.bands = [band for band in (self.band, own_band, network.downlink) if band is not None]
         fades = any(band.channel.fading is not None for band in self.bands)
         shares_rate = self.band is None and any(
             s.uplink.is_divided() for s in self.stations.values()

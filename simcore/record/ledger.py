@@ -160,7 +160,8 @@ def _meters(device: Node) -> list[float]:
         to_s(device.off_ns()),
         to_s(device.present_ns()),
         float(device.attachment.handovers),
-        float(device.transmitter.lost_attempts),
+        float(device.transmitter.lost_attempts)
+        + (0.0 if device.receiver is None else float(device.receiver.lost_attempts)),
     ]
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from edgelark.simcore.errors import Fault
+from edgelark.simcore.scenario.downlink_checks import downlink_faults
 from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, Radio, SharedRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault
@@ -12,6 +13,7 @@ from edgelark.simcore.scenario.values import span
 
 def link_faults(scenario: Scenario) -> Iterator[Fault]:
     radio = scenario.radio
+    yield from downlink_faults(scenario)
     for name, group in scenario.devices.items():
         sender, key = group.transmitter, ("devices", name, "transmitter")
         if sender.changed("efficiency") and sender.power is None:
@@ -30,7 +32,7 @@ def link_faults(scenario: Scenario) -> Iterator[Fault]:
 def _radio_faults(scenario: Scenario, name: str, radio: Radio) -> Iterator[Fault]:
     if radio.loss and "probability" not in radio.loss.model_fields_set:
         own = any(group.transmitter.loss is not None for group in scenario.devices.values())
-        if not (own or radio.loses_by_itself):
+        if not (own or radio.loses_by_itself or radio.loses_on_downlink):
             yield fault(
                 f"{name}.loss.probability", "is missing, and nothing else loses an attempt."
             )

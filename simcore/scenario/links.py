@@ -17,6 +17,10 @@ from edgelark.simcore.scenario.spec import Keys, Many, Spec, fault, models, one_
 from edgelark.simcore.scenario.values import Rule
 
 
+def noise_rule(text: str) -> Rule:
+    return Rule(units.NOISE_DENSITY if "hz" in text.lower() else units.POWER, positive=True)
+
+
 class AttenuatedLink(Spec):
     feature = "link models other than Shannon's"
     model: str = "attenuated"

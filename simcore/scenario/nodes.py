@@ -48,6 +48,7 @@ from edgelark.simcore.scenario.spec import (
     pick,
     users_model,
 )
+from edgelark.simcore.scenario.station_transmitter import StationTransmitter
 from edgelark.simcore.scenario.values import Rule, Value, span
 from edgelark.simcore.scenario.workload import AGE_KEYS, FLOWS, Flow
 
@@ -270,6 +271,7 @@ class StationGroup(_Group):
 
     count: Annotated[int | None, _count(limits.STATIONS)] = None
     server: Processor | None = None
+    transmitter: StationTransmitter | None = None
     charger: Charger | None = None
     outages: Annotated[list[Outage] | RandomOutages | None, OUTAGES] = None
     tasks: Annotated[list[Flow] | None, FLOWS] = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import field_validator
 
@@ -15,11 +15,14 @@ from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio import aloha, medium, shared
 from edgelark.simcore.scenario import links, rules
 from edgelark.simcore.scenario.channel import ChannelKeys
+from edgelark.simcore.scenario.downlink import DOWNLINK, OfdmaDownlink
 from edgelark.simcore.scenario.dynamics import Handover, Loss
 from edgelark.simcore.scenario.nodes import Transmitter
 from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of
+from edgelark.simcore.scenario.station_transmitter import StationTransmitter
 from edgelark.simcore.scenario.values import Rule
 
+_S = TypeVar("_S", bound=Spec)
 _SHARING: dict[str, Callable[[Clock, medium.Scheduler, float], medium.Medium]] = {
     "equal": shared.EqualSharing,
     "sqrt_battery": shared.SquareRootSharing,
@@ -31,6 +34,11 @@ _SCHEDULERS = {
     "even": "Each station divides its subcarriers evenly among its transfers.",
     "agent": "The agent grants the subcarriers.",
 }
+
+
+def _with_default(spec: _S, key: str, value: object) -> _S:
+    """The key does not count as written by this, so that an override chooses anew."""
+    return spec.model_construct(set(spec.model_fields_set), **(vars(spec) | {key: value}))
 
 
 class ReachKeys(Spec):
@@ -56,7 +64,7 @@ class ReachKeys(Spec):
 
 class _Radio(ReachKeys):
     downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
-    downlink: links.SharedDownlink | None = None
+    downlink: Annotated[OfdmaDownlink | links.SharedDownlink | None, DOWNLINK] = None
     scheduler: Annotated[str, one_of(*_SCHEDULERS)] = "fcfs"
     handover: Handover | None = None
     loss: Loss | None = None
@@ -70,9 +78,37 @@ class _Radio(ReachKeys):
         """Whether attempts get lost without any probability of loss."""
         return self.collides
 
+    @property
+    def loses_on_downlink(self) -> bool:
+        """Whether a downlink takes over this radio's `loss`, and loses attempts."""
+        down = self.ofdma_downlink()
+        if down is None or "loss" in down.model_fields_set:
+            return False
+        return down.loses_by_itself or bool(down.loss and down.loss.probability)
+
     def scheduled_for(self, transmitters: Iterable[Transmitter]) -> Self:
         """Return it with the scheduler that is the default for a scenario's transmitters."""
         return self
+
+    def downlink_scheduled_for(self, transmitters: Iterable[StationTransmitter]) -> Self:
+        """Return it with its downlink's scheduler: as written, or else by the uplink's rule."""
+        downlink = self.downlink
+        if not isinstance(downlink, OfdmaDownlink) or "scheduler" in downlink.model_fields_set:
+            return self
+        scheduler = "fcfs" if any(each.subcarriers for each in transmitters) else "even"
+        if self.model == "ofdma" and "scheduler" in self.model_fields_set:
+            scheduler = self.scheduler
+        return _with_default(self, "downlink", _with_default(downlink, "scheduler", scheduler))
+
+    def ofdma_downlink(self) -> OfdmaRadio | None:
+        """Return an OFDMA downlink as a radio, with the uplink's keys where it has none."""
+        if not isinstance(downlink := self.downlink, OfdmaDownlink):
+            return None
+        shared = OfdmaDownlink.model_fields.keys() - {"model", "scheduler"}
+        inherited = {key: value for key, value in vars(self).items() if key in shared}
+        own = {key: getattr(downlink, key) for key in downlink.model_fields_set}
+        keys = inherited | own | {"scheduler": downlink.scheduler}
+        return OfdmaRadio.model_construct(set(own), **keys)
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
         data = super().plain(resolved)
@@ -133,10 +169,6 @@ class SharedRadio(_Radio):
         return "Each station divides a fixed rate among its transfers, whatever the distance."
 
 
-def _noise_rule(text: str) -> Rule:
-    return Rule(units.NOISE_DENSITY if "hz" in text.lower() else units.POWER, positive=True)
-
-
 class OfdmaRadio(ChannelKeys, _Radio):
     model: str = "ofdma"
     subcarriers: Annotated[
@@ -165,8 +197,7 @@ class OfdmaRadio(ChannelKeys, _Radio):
         if "scheduler" in written or math.isinf(self.subcarriers):
             return self
         scheduler = "fcfs" if any(each.writes_subcarriers for each in transmitters) else "even"
-        # It still counts as unwritten, so that an override of a transmitter chooses anew.
-        return self.model_construct(set(written), **(vars(self) | {"scheduler": scheduler}))
+        return _with_default(self, "scheduler", scheduler)
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
         data = super().plain(resolved)
@@ -187,13 +218,13 @@ class OfdmaRadio(ChannelKeys, _Radio):
     @field_validator("noise")
     @classmethod
     def _check_noise(cls, text: str) -> str:
-        _noise_rule(text).number(text)
+        links.noise_rule(text).number(text)
         return text
 
     @property
     def noise_w(self) -> float:
         """The noise on one subcarrier, whether it was given as that or as a density."""
-        rule = _noise_rule(self.noise)
+        rule = links.noise_rule(self.noise)
         per_hz = rule.dimension is units.NOISE_DENSITY
         return rule.number(self.noise) * (self.subcarrier_bandwidth if per_hz else 1)
 

@@ -66,9 +66,11 @@ def _of_losses(scenario: Scenario, radio: Radio) -> Iterator[str]:
         return
     own = [group.transmitter.loss for group in scenario.devices.values()]
     chances = [span(loss.probability if each is None else each) for each in own]
-    if loss.probability and None not in own:
+    if loss.probability and None not in own and not radio.loses_on_downlink:
         yield "radio.loss.probability has no effect, since every transmitter has a loss of its own."
-    if not radio.loses_by_itself and not any(most for _, most in chances):
+    if not (radio.loses_by_itself or radio.loses_on_downlink) and not any(
+        most for _, most in chances
+    ):
         for key in filter(loss.changed, ("retries", "backoff")):
             yield f"radio.loss.{key} has no effect, since no attempt is lost."
     shortest_s, longest_s = span(loss.backoff or 0.0)

@@ -92,6 +92,9 @@ class Scenario(Shown, Spec):
                 vars(self)[key] = radio.scheduled_for(
                     group.transmitter for group in self.devices.values()
                 )
+        if self.radio:
+            senders = filter(None, (group.transmitter for group in self.stations.values()))
+            vars(self)["radio"] = self.radio.downlink_scheduled_for(senders)
 
     def direct_radio(self) -> Radio | None:
         """Return the radio whose keys hold between devices: `direct`, or on its band, `radio`."""

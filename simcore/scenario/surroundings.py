@@ -98,7 +98,8 @@ class ScenarioFacts:
         has_reach = radio and (radio.is_limited or radio.propagation == "true")
         is_far = any(span(group.height or 0.0)[1] > LONG_LINK_M for group in self.groups)
         is_far = is_far or any(map(orbit_of, self.groups))
-        if isinstance(radio, OfdmaRadio) or has_reach or is_far or self.scenario.direct:
+        has_band = isinstance(radio, OfdmaRadio) or (radio and radio.ofdma_downlink())
+        if has_band or has_reach or is_far or self.scenario.direct:
             return True
         return self.reaches_stations and self.station_count > 1
 
@@ -140,7 +141,7 @@ def _draws(processor: Processor | None) -> bool:
 
 def draws_power(group: Group) -> bool:
     if not isinstance(group, DeviceGroup):
-        return bool(_draws(group.server) or group.charger or group.propulsion)
+        return bool(_draws(group.server) or group.transmitter or group.charger or group.propulsion)
     sends = group.transmitter.power or group.transmitter.circuit_power
     receives = group.receiver and group.receiver.power
     return bool(_draws(group.cpu) or sends or receives or group.propulsion)

@@ -12,7 +12,7 @@ from edgelark.simcore.errors import InputError
 from edgelark.simcore.hooks import Agent, overrides
 from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.backhaul.topology import Topology
-from edgelark.simcore.kernel.build import dynamics, power, resources
+from edgelark.simcore.kernel.build import downlink, dynamics, power, resources
 from edgelark.simcore.kernel.build.caches import make_caches, service_sizes_bits
 from edgelark.simcore.kernel.build.direct import DirectLinks
 from edgelark.simcore.kernel.build.flows import add_flows
@@ -140,7 +140,7 @@ class Builder:
             self._identities(name, members),
             self._attributes(group, members),
             resources.processors(self.context, group.server, members.part("server"), names, SERVER),
-            self._idle_transmitters(names),
+            self._station_transmitters(group, members.part("transmitter"), names),
             strict=False,
         )
         stations = [
@@ -151,6 +151,14 @@ class Builder:
             station.reach = self.reach
         power.add_supplies(self.context, group, members, stations, self._stays(name), self.files)
         return stations
+
+    def _station_transmitters(
+        self, group: specs.StationGroup, members: Members, names: list[str]
+    ) -> list[Transmitter]:
+        spec, down = group.transmitter, self.radio.down
+        if spec and down:
+            return downlink.station_transmitters(self.context, spec, members, names, down)
+        return self._idle_transmitters(names)
 
     def _idle_transmitters(self, names: list[str]) -> list[Transmitter]:
         spec, members = specs.Transmitter.model_construct(), Members(0, "", len(names))
@@ -178,7 +186,10 @@ class Builder:
         stations = [station for group in self.stations.values() for station in group]
         unbound = self._off_air("serving", None)
         unbound.is_unbound = True
-        network, sizes_bits = Network(context, backhaul, self.reach), service_sizes_bits(scenario)
+        network, sizes_bits = (
+            Network(context, backhaul, self.reach, self.radio.down and self.radio.down.band),
+            service_sizes_bits(scenario),
+        )
         caches = make_caches(scenario, network, cloud, self.stations, sizes_bits)
         at_host: list[Step] = [Fetch(caches), Compute()] if caches else [Compute()]
         if scenario.has_state():
@@ -292,6 +303,8 @@ class Builder:
         )
 
     def _dynamics(self, roaming: Roaming) -> Iterator[Any]:
+        if self.radio.down:
+            downlink.connect(self.radio.down, list(self.world.stations.values()), roaming)
         if self.direct:
             self.direct.join(self.world.devices, roaming)
             for device in filter(self.direct.neighbours.serves, self.world.devices):

@@ -25,7 +25,8 @@ def link_model(spec: Link) -> LinkModel:
 class Losses:
     """What the radio settles for every transmitter."""
 
-    def __init__(self, radio: Radio | None) -> None:
+    def __init__(self, radio: Radio | None, is_downlink: bool = False) -> None:
+        self.is_downlink = is_downlink
         self.spec = (radio and radio.loss) or dynamics.Loss.model_construct()
         self.code: Code | None = None
         if isinstance(radio, OfdmaRadio) and isinstance(link := radio.link, ShortPacketLink):
@@ -44,5 +45,11 @@ class Losses:
     def at(self, probability: float) -> Loss:
         retries = self.spec.retries
         return Loss(
-            probability, retries, self.backoff, self.mean_backoff_s, self.collides, self.code
+            probability,
+            retries,
+            self.backoff,
+            self.mean_backoff_s,
+            self.collides,
+            self.code,
+            self.is_downlink,
         )

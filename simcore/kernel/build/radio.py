@@ -19,8 +19,11 @@ from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.picking import RandomPick
 from edgelark.simcore.scenario import radio as specs
 from edgelark.simcore.scenario.direct import UplinkBand
+from edgelark.simcore.scenario.links import SharedDownlink
 from edgelark.simcore.scenario.radio import OfdmaRadio, ReachKeys
 from edgelark.simcore.scenario.schema import Scenario
+
+_DOWNLINK_KEY = 0x646F776E6C696E6B  # sets its fading apart from the uplink's
 
 
 def make_reach(spec: ReachKeys | None, positions: Positions) -> Reach:
@@ -30,25 +33,34 @@ def make_reach(spec: ReachKeys | None, positions: Positions) -> Reach:
 
 
 class Radio:
-    """The radio to the stations, or that between devices."""
+    """The radio to the stations, that between devices, or an OFDMA downlink."""
 
     def __init__(
-        self, scenario: Scenario, spec: specs.Radio | None, context: Context, positions: Positions
+        self,
+        scenario: Scenario,
+        spec: specs.Radio | None,
+        context: Context,
+        positions: Positions,
+        is_downlink: bool = False,
     ) -> None:
         self.spec = spec
         self.clock = context.clock
         self.scheduler = Scheduler()
         self.no_media = (fixed(self.clock, 0.0),) * 2  # of a node that nothing is sent to
         link = link_model(spec.link if isinstance(spec, OfdmaRadio) else None)
-        self.losses = Losses(spec)
+        self.losses = Losses(spec, is_downlink)
         self.channel = make_channel(scenario, spec, self.clock, positions)
         self.band: Band | None = None
+        down = spec.ofdma_downlink() if spec else None
+        self.down = Radio(scenario, down, context, positions, True) if down else None
         if not isinstance(spec, OfdmaRadio):
             return
         stations = sum(group.size for group in scenario.stations.values())
         interference, between_cells = Interference(), spec.interference == "co_channel"
-        if between_cells or isinstance(scenario.direct, UplinkBand):
-            interference = CoChannel(self.channel, stations, spec.noise_w, between_cells)
+        if between_cells or (isinstance(scenario.direct, UplinkBand) and not is_downlink):
+            interference = CoChannel(
+                self.channel, stations, spec.noise_w, between_cells, is_downlink
+            )
         self.band = Band(
             context,
             self.channel,
@@ -62,16 +74,20 @@ class Radio:
             RandomPick() if spec.can_pick and spec.pick == "random" else None,
         )
         self.band.is_even = spec.scheduler == "even"
-        downlink_bps = spec.downlink.rate if spec.downlink else spec.downlink_rate
+        self.band.is_downlink = is_downlink
+        if is_downlink and self.channel.fading:
+            self.channel.fading.band_key = _DOWNLINK_KEY
+        shared = spec.downlink if isinstance(spec.downlink, SharedDownlink) else None
+        downlink_bps = shared.rate if shared else spec.downlink_rate
         if math.isfinite(downlink_bps):
             self.channel.expect_downlink(downlink_bps, spec.noise_w / spec.subcarrier_bandwidth)
 
     def media(self) -> tuple[Medium, Medium]:
         """Return one station's uplink and downlink."""
-        return self.uplink(), self._downlink()
+        return self.uplink(), self.down.uplink() if self.down else self._downlink()
 
     def uplink(self) -> Medium:
-        """Return the medium of one node that devices send to."""
+        """Return the medium of one node that devices send to, or of one station of a downlink."""
         if self.band is not None and isinstance(self.spec, OfdmaRadio):
             users = self.spec.access.users if self.spec.access else 1
             if self.band.is_even:
@@ -84,6 +100,6 @@ class Radio:
         return self.spec.make(self.clock, self.scheduler)
 
     def _downlink(self) -> Medium:
-        if self.spec and self.spec.downlink:
+        if self.spec and isinstance(self.spec.downlink, SharedDownlink):
             return self.spec.downlink.make(self.clock)
         return fixed(self.clock, self.spec.downlink_rate if self.spec else math.inf)

@@ -72,7 +72,7 @@ class UsersSeries(Fading):
         subcarriers: vec[i64],
         count: i64,
     ) -> None:
-        gain = self.series.gain(device.key ^ station.key, min(block, self.last_block()))
+        gain = self.series.gain(self.link_key(device, station), min(block, self.last_block()))
         for index in range(count):
             gains[index] = gain
 

@@ -42,6 +42,7 @@ class StageState(State):
         self.amount = amount  # bits or cycles
         self.length_s = length_s  # with a core or link to itself, and the mean number of attempts
         self.energy_j = energy_j
+        self.station_j = 0.0  # what its peer, a station, draws to send it down
         self.peer_w = 0.0  # what a device draws that receives it from another
         self.ready_s = 0.0  # the wait for something outside the resource, such as a busy radio
         self.is_divided = False  # it shares a radio, so that parts side by side slow each other

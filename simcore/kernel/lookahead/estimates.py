@@ -82,6 +82,10 @@ class Estimator(State):
                 if supply is not None and stage.length_s < math.inf:
                     energy_j, active_s = needs.get(supply) or _backlog_need(resource)
                     needs[supply] = energy_j + stage.energy_j, active_s + stage.length_s
+            sender = stage.peer.supply if stage.station_j and stage.peer is not None else None
+            if sender is not None and stage.length_s < math.inf:
+                energy_j, active_s = needs.get(sender, (0.0, 0.0))
+                needs[sender] = energy_j + stage.station_j, active_s + stage.length_s
         return sum([supply.delay_s(need[0], need[1]) for supply, need in needs.items()], 0.0)
 
     def _age_s2(self, task: TaskState, loss: float) -> float:

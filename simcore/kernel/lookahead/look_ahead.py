@@ -56,7 +56,8 @@ class LookAhead(State):
         self.active_s = 0.0  # until the task's device has done its share
         self.energy_j = 0.0
         self.others_j = 0.0  # of other devices
-        self.server_j = 0.0
+        self.server_j = 0.0  # of stations and the cloud
+        self.sending_j = 0.0  # the downlink's part of that
         self.may_be_lost = False
         self.ends_on_server = False  # its last stage is on another node's processor
         self.crosses_wire = False  # one with a rate, so that it can be held up there
@@ -128,7 +129,8 @@ class LookAhead(State):
         stages.size -= 1
         server.foresee(part, part.cycles, stages)
         stage, self.turns.has_guessed = stages.kept[stages.size - 1], False
-        self.delay_s, self.server_j = self._end_s(server, stage, self.last_from_s), stage.energy_j
+        self.delay_s = self._end_s(server, stage, self.last_from_s)
+        self.server_j = self.sending_j + stage.energy_j
         return not self.turns.has_guessed
 
     def _end_s(self, resource: Resource, stage: StageState, arrives_s: float) -> float:
@@ -177,6 +179,7 @@ class LookAhead(State):
 
     def _reset(self) -> None:
         self.active_s = self.energy_j = self.others_j = self.server_j = self.retries_s = 0.0
+        self.sending_j = 0.0
         self.may_be_lost = self.ends_on_server = self.crosses_wire = False
 
     def _count(self, resource: Resource, stage: StageState) -> None:
@@ -187,6 +190,9 @@ class LookAhead(State):
             self.energy_j += stage.energy_j
         else:
             self.others_j += stage.energy_j
+        if stage.station_j:
+            self.sending_j += stage.station_j
+            self.server_j += stage.station_j
         if stage.peer_w:
             self.energy_j += stage.peer_j() if stage.peer is owner else 0.0
             self.others_j += 0.0 if stage.peer is owner else stage.peer_j()

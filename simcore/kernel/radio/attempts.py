@@ -12,6 +12,7 @@ from edgelark.simcore.state import State
 class Attempts(State):
     def __init__(self) -> None:
         self.lost: i64 = 0
+        self.whole_bits = 0.0  # of a download, which may go on from another station
         self.collided = False  # the present one
         self.backoff_ends_ns: i64 = 0
         self.codewords = Codewords()  # of the present one

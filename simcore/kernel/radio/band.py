@@ -14,7 +14,7 @@ from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.air_time import AirTime
 from edgelark.simcore.kernel.radio.cancellation import Cancellation
 from edgelark.simcore.kernel.radio.channel import Channel
-from edgelark.simcore.kernel.radio.interference import Interference
+from edgelark.simcore.kernel.radio.interference import Interference, downlink_gain
 from edgelark.simcore.kernel.radio.link_model import LARGEST_PRODUCT, LinkModel
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
 from edgelark.simcore.kernel.radio.picking import RandomPick
@@ -51,6 +51,7 @@ class Band(Timer):
         self.on_air: list[TransferState] = []
         self.cancellation = Cancellation(channel, link_model) if cancels else None
         self.is_even = False  # what a transfer asks for is only the most that it gets
+        self.is_downlink = False  # stations send, and devices listen
         self.pick = pick  # None takes the lowest free subcarriers
         self.after_change: list[Timer] = []  # to ring once a transfer has left, or nodes have moved
         self.air_time = AirTime(warmup_ns)
@@ -138,9 +139,18 @@ class Band(Timer):
 
     def snr(self, device: Node, station: Node, power_w: float, subcarriers: i64) -> float:
         """Return the SNR on each subcarrier at the mean gain."""
-        return (
-            self.channel.mean_gain(device, station) * power_w / (float(subcarriers) * self.noise_w)
-        )
+        if self.is_downlink:
+            gain = downlink_gain(self.channel, device, station)
+        else:
+            gain = self.channel.mean_gain(device, station)
+        return gain * power_w / (float(subcarriers) * self.noise_w)
+
+    def listener(self, device: Node, station: Node) -> Node:
+        """Return the end of a link that receives."""
+        return device if self.is_downlink else station
+
+    def medium_at(self, station: Node) -> Medium:
+        return station.downlink if self.is_downlink else station.uplink
 
     def reaches(self, transfer: TransferState, power_w: float, subcarriers: i64) -> bool:
         """Say whether a transfer could have a rate, alone on the air or in a later block."""
@@ -157,11 +167,11 @@ class Band(Timer):
         snr = self.snr(transfer.device(), transfer.peer(), power_w, subcarriers)
         return self.link_model.efficiency(snr * self.typical[len(self.typical) - 1]) > 0.0
 
-    def usual_interference(self, station: Node, users: vec[i64], only_free: bool) -> float:
+    def usual_interference(self, own: Medium, at: Node, users: vec[i64], only_free: bool) -> float:
         """Return the one level that costs a strong link as much as those of the band do."""
         if not self.interference.exists() or not self.on_air:
             return 0.0
-        levels = self.interference.levels(station, i64(self.subcarriers), self.on_air)
+        levels = self.interference.levels(own, at, i64(self.subcarriers), self.on_air)
         nats, product, count = 0.0, 1.0, 0.0
         for subcarrier in range(len(levels)):
             if not (only_free and users[subcarrier]):

@@ -70,7 +70,7 @@ class Correlated(Fading):
         subcarriers: vec[i64],
         count: i64,
     ) -> None:
-        link = device.key ^ station.key
+        link = self.link_key(device, station)
         for index in range(count):
             if self.flat and index:
                 gains[index] = gains[0]

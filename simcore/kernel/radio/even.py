@@ -70,7 +70,7 @@ class Even(Noma):
         device, station = stages[0].device(), cast(Node, stages[0].peer)
         others, own = self._others(device, station), list[Demand]()
         for stage in stages:
-            if (len(own) + 1) * device.transmitter.hardware.fewest > self.places:
+            if (len(own) + 1) * self._fewest(device) > self.places:
                 stage.speed = stage.power = 0.0
             else:
                 own.append(self._demand_of(stage, station))
@@ -88,14 +88,17 @@ class Even(Noma):
         station = cast(Node, stage.peer)
         return float(self.width_for(stage.device(), station, stage.power_w, stage.width))
 
-    def interference(self, station: Node) -> float:
-        return self.band.usual_interference(station, self.users, False)
+    def interference(self, listener: Node) -> float:
+        return self.band.usual_interference(self, listener, self.users, False)
+
+    def _fewest(self, device: Node) -> i64:
+        return i64(1) if self.band.is_downlink else device.transmitter.hardware.fewest
 
     def _needs(self, transfer: TransferState) -> i64:
         return transfer.sender.fewest
 
     def _fits(self, device: Node, subcarriers: i64) -> bool:
-        return self.promised + device.transmitter.hardware.fewest <= self.places
+        return self.promised + self._fewest(device) <= self.places
 
     def _start(self, transfer: TransferState) -> None:
         self.promised += self._needs(transfer)
@@ -118,7 +121,7 @@ class Even(Noma):
             self._share_out(demands)
             self._hand_out(senders, demands)
             has_spare = self.follows_interference and self.used < self.capacity
-            if has_spare and self.interference(senders[0].peer()) > 0.0:
+            if has_spare and max(self._noises(senders, senders[0].peer())) > 1.0:
                 self.band.ring_after_change(self.change_review)  # they may then use more
 
     def _hand_out(self, senders: list[TransferState], demands: list[Demand]) -> None:
@@ -153,24 +156,34 @@ class Even(Noma):
         self, device: Node, station: Node, power_w: float, asked: i64, noise: float
     ) -> Demand:
         sinr_per_w = self.band.snr(device, station, 1.0, 1) / noise
-        return Demand(device, power_w, sinr_per_w, min(asked, i64(self.capacity)))
+        sender = (station if self.band.is_downlink else device).transmitter.hardware
+        return Demand(device, sender, power_w, sinr_per_w, min(asked, i64(self.capacity)))
 
     def _demands(self, transfers: list[TransferState], station: Node) -> list[Demand]:
         # Without a floor more subcarriers always help, so interference changes no width.
-        noise = 1.0 + self.interference(station) if self.band.link_model.has_floor() else 1.0
-        return [
-            self._demand(each.device(), station, each.asked_w, each.asked_subcarriers, noise)
-            for each in transfers
-        ]
+        noises = self._noises(transfers, station) if self.band.link_model.has_floor() else None
+        demands: list[Demand] = []
+        for index, each in enumerate(transfers):
+            noise = 1.0 if noises is None else noises[index]
+            demands.append(
+                self._demand(each.device(), station, each.asked_w, each.asked_subcarriers, noise)
+            )
+        return demands
+
+    def _noises(self, transfers: list[TransferState], station: Node) -> list[float]:
+        if self.band.is_downlink:
+            return [self.noise(each.device(), station) for each in transfers]
+        return [1.0 + self.interference(station)] * len(transfers)
 
     def _demand_of(self, stage: StageState, station: Node) -> Demand:
-        noise = 1.0 + self.interference(station)
+        noise = self.noise(stage.device(), station)
         return self._demand(stage.device(), station, stage.power_w, stage.width, noise)
 
     def _others(self, device: Node, station: Node) -> list[Demand]:
         """Return the demands of the transfers that a device's next one would send beside."""
         senders = self.sending.members()
-        if not device.transmitter.has_room():  # it takes the place of one of its own
+        # An upload without a free link takes the place of one of the device's own.
+        if not (self.band.is_downlink or device.transmitter.has_room()):
             for index, transfer in enumerate(senders):
                 if transfer.resource is device.transmitter:
                     del senders[index]
@@ -180,7 +193,7 @@ class Even(Noma):
     def _foreseen(self, device: Node, station: Node, power_w: float, asked: i64) -> list[Demand]:
         """Divide the band as if a transfer joined now. Its demand comes last."""
         demands = self._others(device, station)
-        noise = 1.0 + self.interference(station)
+        noise = self.noise(device, station)
         demands.append(self._demand(device, station, power_w, asked, noise))
         self._share_out(demands)
         return demands

@@ -33,6 +33,7 @@ class Fading(State):
         self.clock = clock
         self.block_ns = to_ns(coherence_time_s)
         self.flat = False  # all subcarriers have the gain of the first
+        self.band_key: u64 = 0  # sets a downlink's draws apart from the uplink's
         self.salt: u64 = 1
         self.earlier_salt: u64 = 1  # for the blocks up to that of a fork
         self.fork_block: i64 = -1
@@ -49,9 +50,12 @@ class Fading(State):
         """Return the last block that begins before the end of the run."""
         return (self.clock.end_ns - 1) // self.block_ns
 
+    def link_key(self, device: Node, station: Node) -> u64:
+        return device.key ^ station.key ^ self.band_key
+
     def block_key(self, device: Node, station: Node, block: i64) -> u64:
         salt = self.salt if block > self.fork_block else self.earlier_salt
-        return bits(device.key ^ station.key ^ salt, block)
+        return bits(self.link_key(device, station) ^ salt, block)
 
     def gain(self, key: u64, subcarrier: i64) -> float:
         """Return a gain, given the key of its link and block."""

@@ -10,14 +10,20 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.channel import Channel
-from edgelark.simcore.kernel.radio.medium import TransferState
+from edgelark.simcore.kernel.radio.medium import Medium, TransferState
 from edgelark.simcore.kernel.radio.overlap import Overlap
+from edgelark.simcore.kernel.radio.path_loss import from_decibels
 from edgelark.simcore.state import State
 
 # With more transfers on the air, one keeps its rate until a noise has changed by the tolerance.
 _MOST_EXACT: Final = 32
 _TOLERANCE: Final = 1.0232  # 0.1 dB
 _LEAST_REST: Final = 1e-6  # of a noise. Taking more than that away leaves mostly rounding.
+
+
+def downlink_gain(channel: Channel, device: Node, station: Node) -> float:
+    """Return the mean gain. The one that a device remembers is the uplink's, which may differ."""
+    return from_decibels(-channel.loss_db(device, station))
 
 
 class Interference(State):
@@ -41,11 +47,13 @@ class Interference(State):
     def renew(self, on_air: list[TransferState], moved: bool) -> None:
         """Fading, or with `moved` the mean gains, have changed."""
 
-    def level(self, station: Node, subcarrier: i64, on_air: list[TransferState]) -> float:
-        """Return the mean interference on a subcarrier at a station."""
+    def level(self, own: Medium, at: Node, subcarrier: i64, on_air: list[TransferState]) -> float:
+        """Return the mean interference on a subcarrier at a node, from all media but its `own`."""
         return 0.0
 
-    def levels(self, station: Node, subcarriers: i64, on_air: list[TransferState]) -> vec[float]:
+    def levels(
+        self, own: Medium, at: Node, subcarriers: i64, on_air: list[TransferState]
+    ) -> vec[float]:
         """Return it for each subcarrier of the band."""
         return vec[float]([0.0] * subcarriers)
 
@@ -53,17 +61,24 @@ class Interference(State):
 @final
 class CoChannel(Interference):
     """All stations share the band. A transfer with power p on w subcarriers adds g h p / w to each
-    of them at every other station, with that link's own mean gain g and fading h.
+    of them at every other station, with that link's own mean gain g and fading h. On a downlink, it
+    adds that at the devices which receive from other stations.
     """
 
     def __init__(
-        self, channel: Channel, stations: i64, noise_w: float, between_cells: bool
+        self,
+        channel: Channel,
+        stations: i64,
+        noise_w: float,
+        between_cells: bool,
+        is_downlink: bool = False,
     ) -> None:
         """Without `between_cells`, only direct links disturb and are disturbed."""
         super().__init__()
         self.between_cells = between_cells
+        self.is_downlink = is_downlink
         self.channel = channel
-        self.stations = stations
+        self.stations = i64(0) if is_downlink else stations  # that listen
         self.noise_w = noise_w
         self.block: i64 = 0  # of the fading in all present noises
         self.overlap = Overlap()
@@ -111,18 +126,20 @@ class CoChannel(Interference):
             for earlier in range(index):
                 self._leak_both_ways(transfer, on_air[earlier])
 
-    def level(self, station: Node, subcarrier: i64, on_air: list[TransferState]) -> float:
+    def level(self, own: Medium, at: Node, subcarrier: i64, on_air: list[TransferState]) -> float:
         total = 0.0
         for other in on_air:
-            if other.station is not station and subcarrier in other.subcarriers:
-                total += self._mean_leak(other, station)
+            if other.medium is not own and subcarrier in other.subcarriers:
+                total += self._mean_leak(other, at)
         return total
 
-    def levels(self, station: Node, subcarriers: i64, on_air: list[TransferState]) -> vec[float]:
+    def levels(
+        self, own: Medium, at: Node, subcarriers: i64, on_air: list[TransferState]
+    ) -> vec[float]:
         levels = vec[float]([0.0] * subcarriers)
         for other in on_air:
-            if other.station is not station:
-                leak = self._mean_leak(other, station)
+            if other.medium is not own:
+                leak = self._mean_leak(other, at)
                 for subcarrier in other.subcarriers:
                     levels[subcarrier] += leak
         return levels
@@ -139,18 +156,21 @@ class CoChannel(Interference):
             if overlap.finds(other):
                 self._leak(other, victim, overlap.our_places, 1.0)
 
-    def _mean_leak(self, source: TransferState, station: Node) -> float:
-        if not station.is_wired:  # devices are too many to keep a value for each
-            return self._found_leak(source, station)
-        if source.leaks[station.row] < 0.0:
-            source.leaks[station.row] = self._found_leak(source, station)
-        return source.leaks[station.row]
+    def _mean_leak(self, source: TransferState, listener: Node) -> float:
+        if not listener.is_wired:  # devices are too many to keep a value for each
+            return self._found_leak(source, listener)
+        if source.leaks[listener.row] < 0.0:
+            source.leaks[listener.row] = self._found_leak(source, listener)
+        return source.leaks[listener.row]
 
-    def _found_leak(self, source: TransferState, station: Node) -> float:
-        if source.device() is station or not self.reaches(source.peer(), station):
+    def _found_leak(self, source: TransferState, listener: Node) -> float:
+        if self.is_downlink:
+            gain = downlink_gain(self.channel, listener, source.peer())
+        elif source.device() is listener or not self.reaches(source.peer(), listener):
             return 0.0  # a device cancels its own signal
-        watts = source.power_w / float(len(source.subcarriers))
-        return self.channel.mean_gain(source.device(), station) * watts / self.noise_w
+        else:
+            gain = self.channel.mean_gain(source.device(), listener)
+        return gain * (source.power_w / float(len(source.subcarriers))) / self.noise_w
 
     def _leak_both_ways(self, ours: TransferState, other: TransferState) -> bool:
         """Let the transfer that `overlap` compares and another hear each other, if they can."""
@@ -165,12 +185,14 @@ class CoChannel(Interference):
         self, source: TransferState, victim: TransferState, places: vec[i64], sign: float
     ) -> None:
         """Add to a victim's noises on the subcarriers of `overlap`, or take away."""
-        overlap, station, fading = self.overlap, victim.peer(), self.channel.fading
-        leak, fades, noises = sign * self._mean_leak(source, station), overlap.fades, victim.noises
+        overlap, fading = self.overlap, self.channel.fading
+        # The link from the source's sender to the victim's receiver:
+        device = victim.device() if self.is_downlink else source.device()
+        station = source.peer() if self.is_downlink else victim.peer()
+        leak = sign * self._mean_leak(source, device if self.is_downlink else station)
+        fades, noises = overlap.fades, victim.noises
         if fading is not None:
-            fading.fill(
-                fades, source.device(), station, self.block, overlap.subcarriers, overlap.count
-            )
+            fading.fill(fades, device, station, self.block, overlap.subcarriers, overlap.count)
         for index in range(overlap.count):
             before = noises[places[index]]
             after = before + leak * fades[index]

@@ -1,4 +1,4 @@
-"""Uploads that get lost. That is found at an attempt's end, and it is sent again whole."""
+"""Transfers that get lost. That is found at an attempt's end, and it is sent again whole."""
 
 import math
 from typing import Final, final
@@ -13,6 +13,7 @@ from edgelark.simcore.randomness import bits, uniform
 from edgelark.simcore.state import Constant
 
 _BACKOFFS: Final = 1 << 40  # a count that no attempt has, to name their stream
+_DOWNLINK: Final = 1 << 41  # likewise
 
 
 @final
@@ -27,11 +28,13 @@ class Loss(Constant):
         mean_backoff_s: float = 0.0,
         collides: bool = False,
         code: Code | None = None,
+        is_downlink: bool = False,
     ) -> None:
         if code is not None:
             probability += (1.0 - probability) * code.error
         self.probability = probability  # of an attempt with one codeword
         self.code = code
+        self.is_downlink = is_downlink
         self.retries = retries
         self.backoff = backoff
         self.mean_backoff_s = mean_backoff_s
@@ -45,13 +48,20 @@ class Loss(Constant):
         return 1.0 - (1.0 - self.probability) * others_right
 
     def strikes(self, part: PartState, lost: i64, codewords: float) -> bool:
-        return self.probability > 0.0 and uniform(_key(part), lost) < self.chance(codewords)
+        return self.probability > 0.0 and uniform(self._key(part), lost) < self.chance(codewords)
 
     def backoff_ns(self, part: PartState, lost: i64) -> i64:
         """Return the pause after the attempt that has just been lost."""
         if self.backoff is None:
             return 0
-        return to_ns(self.backoff.draw(bits(_key(part), _BACKOFFS), lost - 1))
+        return to_ns(self.backoff.draw(bits(self._key(part), _BACKOFFS), lost - 1))
+
+    def _key(self, part: PartState) -> u64:
+        """A draw belongs to a task, a part and an attempt, so every agent meets the same losses."""
+        task = part.task
+        key = bits(bits(bits(task.flow.loss_key(), task.arrival_ns), task.twin), part.index)
+        # A part may go up and come down, and come down twice: as a download and as a result.
+        return bits(key, _DOWNLINK + part.step) if self.is_downlink else key
 
 
 def mean_attempts(chance: float, most: i64) -> float:
@@ -59,9 +69,3 @@ def mean_attempts(chance: float, most: i64) -> float:
     if chance >= 1.0:
         return float(most)
     return (1.0 - math.pow(chance, float(most))) / (1.0 - chance)
-
-
-def _key(part: PartState) -> u64:
-    """A draw belongs to a task, a part and an attempt, so every agent meets the same losses."""
-    task = part.task
-    return bits(bits(bits(task.flow.loss_key(), task.arrival_ns), task.twin), part.index)

@@ -38,6 +38,7 @@ class TransferState(Unit):
         self.asked_w = 0.0
         self.asked_subcarriers: i64 = 0
         self.power_w = 0.0  # radiated
+        self.station_w = 0.0  # what its station draws to send it down
         self.busy_s = 0.0  # the subcarrier-seconds that it waits for
         # On a shared link:
         self.weight = 0.0
@@ -244,8 +245,8 @@ class Medium(State):
         """Return how much of the capacity a stage has while it sends alone."""
         return 1.0
 
-    def interference(self, station: Node) -> float:
-        """Return what a new transfer can expect, as a multiple of the noise."""
+    def interference(self, listener: Node) -> float:
+        """Return what a new transfer can expect where it arrives, as a multiple of the noise."""
         return 0.0
 
 

@@ -43,7 +43,7 @@ class Noma(Ofdma):
         if len(chosen) < subcarriers:  # it has them to itself, or its sharers are not known yet
             return super()._mean_rate_bps(device, station, power_w, subcarriers)
         snr = self.band.snr(device, station, power_w, subcarriers)
-        noise, total_bps = 1.0 + self.interference(station), 0.0
+        noise, total_bps = self.noise(device, station), 0.0
         noises = dict.fromkeys(chosen, noise)
         for other in self.sending.members():
             if other.snr < snr:

@@ -187,7 +187,8 @@ class Ofdma(Medium):
         busy_s, transfer = self.waiting_s, self.sending.first
         while transfer is not None:
             part = transfer.carried()
-            if part.rate and transfer.device() is not device:  # its own are in its own backlog
+            # A device's uploads are in its own backlog.
+            if part.rate and (transfer.device() is not device or self.band.is_downlink):
                 pace_bps = part.rate
                 if pace_bps != STALLED_BPS:  # or it steps aside
                     left_s = transfer.resource.remaining(part) / pace_bps
@@ -203,11 +204,11 @@ class Ofdma(Medium):
                 stage.speed = stage.power = 0.0
 
     def disturb(self, by_station: dict[Node, list[StageState]]) -> None:
-        on_band = {
-            node: stages
-            for node, stages in by_station.items()
-            if isinstance(node.uplink, Ofdma) and node.uplink.band is self.band
-        }
+        on_band: dict[Node, list[StageState]] = {}
+        for node, stages in by_station.items():
+            medium = self.band.medium_at(node)
+            if isinstance(medium, Ofdma) and medium.band is self.band:
+                on_band[node] = stages
         if self.band.interference.exists() and len(on_band) > 1:
             slow_down(self.band, on_band)
 
@@ -217,19 +218,23 @@ class Ofdma(Medium):
     def taken_by(self, stage: StageState) -> float:
         return float(stage.width)
 
-    def interference(self, station: Node) -> float:
+    def interference(self, listener: Node) -> float:
         if not self.band.interference.exists():
             return 0.0
         if self.band.pick is not None:
-            return self.band.usual_interference(station, self.users, self._has_free(1))
+            return self.band.usual_interference(self, listener, self.users, self._has_free(1))
         free = self._free_from(self.lowest_free)
         subcarrier = free if float(free) < self.capacity else i64(0)
-        return self.band.interference.level(station, subcarrier, self.band.on_air)
+        return self.band.interference.level(self, listener, subcarrier, self.band.on_air)
 
     def sinr(self, device: Node, station: Node, power_w: float, subcarriers: i64) -> float:
         """Return what a new transfer can expect on each subcarrier, at the mean gain."""
         snr = self.band.snr(device, station, power_w, subcarriers)
-        return snr / (1.0 + self.interference(station))
+        return snr / self.noise(device, station)
+
+    def noise(self, device: Node, station: Node) -> float:
+        """Return a new transfer's noise and interference, as a multiple of the thermal noise."""
+        return 1.0 + self.interference(self.band.listener(device, station))
 
     def _is_heard(self, transfer: TransferState) -> bool:
         if not self.band.limits_reach:
@@ -302,7 +307,7 @@ class Ofdma(Medium):
         self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> float:
         sinr = self.sinr(device, station, power_w, subcarriers)
-        if not station.is_wired:  # its band may be another
+        if self.band.is_downlink or not station.is_wired:  # the band may not be the uplink's
             return self.band.mean_rate_bps(sinr) * float(subcarriers)
         uplink = device.transmitter
         if sinr != uplink.known_sinr:  # an agent asks about the same upload for each of its targets

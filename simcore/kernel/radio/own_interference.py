@@ -20,12 +20,12 @@ def slow_down(band: Band, by_station: dict[Node, list[StageState]]) -> None:
             if stage.speed:
                 sending.append((station, stage))
                 if not stage.subcarriers:  # it takes the lowest free ones, and keeps them
-                    width = int(station.uplink.taken_by(stage))
+                    width = int(band.medium_at(station).taken_by(stage))
                     free = [each for each in range(len(taken) + width) if each not in taken]
                     stage.subcarriers = free[:width]
                     taken.update(stage.subcarriers)
     for station, stage in sending:
-        noise = 1.0 + station.uplink.interference(station)
+        noise = _noise(band, stage, station)
         noises = dict.fromkeys(stage.subcarriers, noise)
         for elsewhere, other in sending:
             if elsewhere is not station:
@@ -43,13 +43,13 @@ def slow_down(band: Band, by_station: dict[Node, list[StageState]]) -> None:
 def _slow_down_at_random(band: Band, by_station: dict[Node, list[StageState]]) -> None:
     """Another part is on a given subcarrier as often as its share of the band says."""
     sending = [
-        (station, stage, int(station.uplink.taken_by(stage)))
+        (station, stage, int(band.medium_at(station).taken_by(stage)))
         for station, stages in by_station.items()
         for stage in stages
         if stage.speed
     ]
     for station, stage, width in sending:
-        noise = 1.0 + station.uplink.interference(station)
+        noise = _noise(band, stage, station)
         clear, leaks = 1.0, 0.0  # the chance that none is there, and their mean power
         for elsewhere, other, other_width in sending:
             if elsewhere is not station:
@@ -63,7 +63,14 @@ def _slow_down_at_random(band: Band, by_station: dict[Node, list[StageState]]) -
             stage.speed *= max(clear * alone_bps + (1.0 - clear) * met_bps, STALLED_BPS) / alone_bps
 
 
+def _noise(band: Band, stage: StageState, station: Node) -> float:
+    return 1.0 + band.medium_at(station).interference(band.listener(stage.device(), station))
+
+
 def _snr(band: Band, stage: StageState, station: Node, width: int) -> float:
+    """Return how strong a stage's signal is for the receiver of a link with a station."""
+    if band.is_downlink:  # all reach one device, with the same power on any width
+        return band.snr(stage.device(), cast(Node, stage.peer), stage.power_w, stage.width)
     if not band.interference.reaches(cast(Node, stage.peer), station) and stage.peer is not station:
         return 0.0
     return band.snr(stage.device(), station, stage.power_w, width)

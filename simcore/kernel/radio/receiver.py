@@ -1,4 +1,4 @@
-"""A device's receiver. All that comes down comes at once, and nothing is lost.
+"""A device's receiver. It takes any number of downloads at once.
 
 A receiver draws a constant power while any download has a rate, and those downloads share its
 energy equally. Listening, waking up and decoding effort are left out.
@@ -7,16 +7,20 @@ energy equally. Listening, waking up and decoding effort are left out.
 import math
 from typing import Final, cast, final
 
+from mypy_extensions import i64
+
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, is_drained
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS
+from edgelark.simcore.kernel.radio.attempts import Attempts
 from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.loss import Loss
 from edgelark.simcore.kernel.radio.medium import Medium, TransferState
 from edgelark.simcore.kernel.radio.receiving import Receiving
+from edgelark.simcore.kernel.radio.station import Sending
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.vocabulary import DOWNLINK
 
@@ -41,16 +45,42 @@ class Receiver(Transceiver):
         self.node = device
         self.receiving_w = receiving_w
         self.receiving = Receiving(self.clock, device, receiving_w) if receiving_w else None
+        self.ending: PartState | None = None  # the part whose attempt is being judged
 
     def has_room(self) -> bool:
         return True  # even while it is off, so that a handover finds what waits
 
     def serve(self, part: PartState) -> None:
+        transfer, station = cast(TransferState, part.unit), self.station_for(part)
+        transfer.station, transfer.sender = station, self.hardware_for(station)
+        can_be_lost = transfer.sender.loss.is_possible and part.total > 0.0
+        transfer.attempts = self._attempts_of(part) if can_be_lost else None
         if self.on:
             super().serve(part)
         else:
-            cast(TransferState, part.unit).station = self.station_for(part)
             self.pace(part, 0.0, 0.0, "off")
+
+    def _attempts_of(self, part: PartState) -> Attempts:
+        """A part that has set out again goes on with its attempt, and a loss costs all its bits."""
+        if self.attempts is None:
+            self.attempts = {}
+        attempts = self.attempts.setdefault(part, Attempts())
+        part.total = attempts.whole_bits = max(attempts.whole_bits, part.total)
+        return attempts
+
+    def finish(self, part: PartState) -> None:
+        self.ending = part
+        super().finish(part)
+        self.ending = None
+
+    def withdraw(self, part: PartState) -> None:
+        by_part = self.attempts
+        attempts = None if by_part is None else by_part.get(part)
+        super().withdraw(part)
+        if by_part is not None and attempts is not None and not (part.gone or part is self.ending):
+            for dropped in [each for each in by_part if each.gone]:  # while between stations
+                del by_part[dropped]
+            by_part[part] = attempts
 
     def connect(self, part: PartState, transfer: TransferState, medium: Medium) -> None:
         transfer.peer().uplink.check_downlink(self.device(), transfer.peer())
@@ -64,8 +94,17 @@ class Receiver(Transceiver):
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         super().pace(part, rate, 0.0, why)
         self.receive(part, part.rate != 0.0)
+        transfer = cast(TransferState, part.unit)
+        self._let_station_draw(transfer, part.rate != 0.0 and transfer.place >= 0)
+
+    def _let_station_draw(self, transfer: TransferState, sends: bool) -> None:
+        power_w = self.station_w(transfer.sender, transfer.power_w) if sends else 0.0
+        if power_w != transfer.station_w:
+            cast(Sending, transfer.peer().sending).change_load(transfer.station_w, power_w)
+            transfer.station_w = power_w
 
     def release(self, part: PartState) -> None:
+        self._let_station_draw(cast(TransferState, part.unit), False)
         super().release(part)
         self.receive(part, False)
 
@@ -99,6 +138,18 @@ class Receiver(Transceiver):
 
     def receiver_by(self, part: PartState, station: Node) -> Node:
         return self.device()
+
+    def hardware_for(self, peer: Node) -> Hardware:
+        return peer.transmitter.hardware if peer.downlink.has_band() else self.hardware
+
+    def asked_w(self, part: PartState, peer: Node) -> float:
+        return peer.transmitter.power_w if peer.downlink.has_band() else self.power_w
+
+    def asked_subcarriers(self, part: PartState, peer: Node) -> i64:
+        return self.hardware_for(peer).subcarriers
+
+    def station_w(self, sender: Hardware, radiated_w: float) -> float:
+        return sender.drawn_w(radiated_w)
 
     def drawn_w(self, radiated_w: float) -> float:
         return self.receiving_w

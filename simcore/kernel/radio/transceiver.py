@@ -84,6 +84,10 @@ class Transceiver(Link):
         """Return what the device draws for one transfer."""
         return self.hardware.drawn_w(radiated_w)
 
+    def station_w(self, sender: Hardware, radiated_w: float) -> float:
+        """Return what the station draws for one transfer."""
+        return 0.0
+
     # What they share:
 
     def hop(self) -> Hop:
@@ -252,6 +256,9 @@ class Transceiver(Link):
             codewords = whole_codewords(attempt_s * code.per_s(width), code.per_s(width))
             attempt_s = codewords / code.per_s(width)
         stage = stages.add(self, part, amount, attempt_s, self.drawn_w(power_w) * attempt_s)
+        stage.station_j = self.station_w(hardware, power_w) * attempt_s
+        if stage.station_j:
+            stage.peer = station
         stage.ready_s, stage.is_divided = ready_s + resumes_s, medium.is_divided()
         if hardware.loss.is_possible:
             self._foresee_retries(stage, medium, hardware.loss, hardware.loss.chance(codewords))
@@ -273,6 +280,7 @@ class Transceiver(Link):
         stage.retries_s = retries * stage.retry_s
         stage.length_s += stage.retries_s
         stage.energy_j *= 1.0 + retries
+        stage.station_j *= 1.0 + retries
         if stage.first_loss == 1.0 and not loss.retries:
             stage.length_s = math.inf
 

@@ -6,6 +6,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.state import State
 
 _EXACT_WIDTHS: Final = 512  # beyond so many, the search for the best width skips some
@@ -15,16 +16,17 @@ _EXACT_WIDTHS: Final = 512  # beyond so many, the search for the best width skip
 class Demand(State):
     """What one transfer can use, and the `width` that it gets."""
 
-    def __init__(self, device: Node, power_w: float, sinr_per_w: float, asked: i64) -> None:
-        transmitter = device.transmitter.hardware
+    def __init__(
+        self, device: Node, sender: Hardware, power_w: float, sinr_per_w: float, asked: i64
+    ) -> None:
         self.device = device
         self.power_w = power_w
-        self.max_subcarrier_w = transmitter.max_subcarrier_w
+        self.max_subcarrier_w = sender.max_subcarrier_w
         self.sinr_per_w = sinr_per_w  # on one subcarrier, at the mean gain
-        self.fewest: i64 = min(transmitter.fewest, asked)
+        self.fewest: i64 = min(sender.fewest, asked)
         self.most = asked
-        if transmitter.min_subcarrier_w > 0.0:
-            self.most = max(i64(min(float(asked), transmitter.filled_by(power_w))), self.fewest)
+        if sender.min_subcarrier_w > 0.0:
+            self.most = max(i64(min(float(asked), sender.filled_by(power_w))), self.fewest)
         self.width: i64 = 0
 
     def sinr(self, width: i64) -> float:
@@ -69,6 +71,8 @@ def _total(demands: list[Demand], level: i64) -> i64:
 
 def _useful_width(band: Band, demand: Demand) -> i64:
     """Return its best width, which the device remembers, since every division asks anew."""
+    if band.is_downlink:  # each subcarrier brings its own power, so the search takes one step
+        return _best_width(band, demand, demand.most)
     uplink, question = demand.device.transmitter, (demand.sinr_per_w, demand.power_w, demand.most)
     if uplink.width_question != question:
         uplink.width_question = question

@@ -48,7 +48,7 @@ class Change:
 class DeviceChange(Change):
     def __init__(self, world: World, device: Node, given: Any) -> None:
         self.device = device
-        band = world.bands[0] if world.bands else None
+        band = world.bands[0] if world.bands and not world.bands[0].is_downlink else None
         power_w, self.subcarriers = bounds.checked_sending(
             band, device, given.power_w, given.subcarriers
         )

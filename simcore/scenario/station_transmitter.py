@@ -1,0 +1,24 @@
+"""Schema: a station's transmitter."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from edgelark.simcore import limits
+from edgelark.simcore.inputs import units
+from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.spec import Keys, Spec
+from edgelark.simcore.scenario.values import Rule, Value
+
+
+class StationTransmitter(Spec):
+    mistaken = {"links": "A station's links are unlimited. Remove it."}  # noqa: RUF012
+
+    power: Annotated[Value, replace(rules.POWER, positive=True)]
+    efficiency: Annotated[Value, replace(rules.SHARE, positive=True)] = 1.0
+    subcarriers: Annotated[
+        int | None, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
+    ] = None
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "Each subcarrier has an equal part of a station's power, and draws it while in use."
