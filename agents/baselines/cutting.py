@@ -31,7 +31,7 @@ class BestCut(Agent):
         names = [subtask.name for subtask in free]
         head, tails = _sides(tuple([tuple(view.targets(subtask)) for subtask in free]))
         # A cut costs at least the energy of computing its head, so most need no estimate.
-        local_j = zip(_local_j(task, free, view), head, strict=True)
+        local_j = zip(_compute_j(task, free, "local", view), head, strict=True)
         heads_j = list(accumulate([j * (p.target == "local") for j, p in local_j], initial=0.0))
         per_j, best = view.objective.energy, None
         for server, tail in tails.items():
@@ -61,11 +61,12 @@ def _sides(targets: tuple[tuple[str, ...], ...]) -> tuple[list[Part], dict[str, 
     return side("local"), {server: side(server) for server in servers}
 
 
-def _local_j(task: Task, subtasks: list[Subtask], view: View) -> list[float]:
-    """Return the energy of computing each on the device; 0 if it cannot run there."""
-    cpu = view.device(task.device).cpu
+def _compute_j(task: Task, subtasks: list[Subtask], target: str, view: View) -> list[float]:
+    """Return what a device spends on computing each at a target; 0 if it cannot run there."""
+    device = view.device(task.device) if target == "local" else view.helper(target)
+    cpu = device.cpu if device else None
     cycle_j = cycle_energy_j(cpu.capacitance, cpu.frequency_hz) if cpu else 0.0
-    return [(view.cycles_on(subtask, "local") or 0.0) * cycle_j for subtask in subtasks]
+    return [(view.cycles_on(subtask, target) or 0.0) * cycle_j for subtask in subtasks]
 
 
 def _promising(
@@ -83,8 +84,8 @@ def _promising(
     """
     device, weights = view.device(task.device), view.objective
     up = Way.between(task, "local", server, view)
-    serving = Way.between(task, "local", device.station or server, view)
-    bit_j = serving.per_bit_s * device.drawn_w()
+    receiver = server if view.helper(server) else device.station or server
+    bit_j = Way.between(task, "local", receiver, view).per_bit_s * device.drawn_w()
     place = {subtask: at for at, subtask in enumerate(free)}
     more_bits = [0.0] * len(free)  # to send, if this subtask too stays on the device
     for at, subtask in enumerate(free):
@@ -98,7 +99,11 @@ def _promising(
     for subtask, here, there, bits in zip(free, head, tail, more_bits, strict=True):
         slower_s = view.compute_s(subtask, here.target) - view.compute_s(subtask, there.target)
         more_s.append(slower_s + bits * up.per_bit_s)
-    more_j = [j + b * bit_j for j, b in zip(_local_j(task, free, view), more_bits, strict=True)]
+    sides_j = (_compute_j(task, free, target, view) for target in ("local", server))
+    more_j = [
+        here_j - there_j + bits * bit_j
+        for here_j, there_j, bits in zip(*sides_j, more_bits, strict=True)
+    ]
     delays_s = list(accumulate(more_s, initial=first_s))
     energies_j = list(accumulate(more_j, initial=0.0))
     slack_s = inf if task.due_s is None else task.due_s - view.now_s

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import inf
 from typing import Any
 
 from edgelark.agents.options import one_of, option
@@ -46,8 +47,8 @@ class Lyapunov(Agent):
 
     With L = ½ Σ (Q/τ)² + ½ (D/C)², each task goes where ΔL + v · cost is least. Q is the backlog
     in seconds of each queue that the task joins, D the battery's missing charge and C its
-    capacity. τ is the task's deadline, or 1 s without one. A larger `v` trades longer queues
-    and emptier batteries for a lower cost.
+    capacity; a helper's battery counts as the owner's does. τ is the task's deadline, or 1 s
+    without one. A larger `v` trades longer queues and emptier batteries for a lower cost.
     """
 
     def __init__(self, v: float = 1.0) -> None:
@@ -69,12 +70,18 @@ class Lyapunov(Agent):
         missing = 1 - device.charge if capacity_j else 0.0
         sending = None  # the uplink's drift, which is the same for every server
         best, least, soonest_s = None, 0.0, 0.0
-        for estimate in view.estimates(task if subtask is None else subtask):
+        estimates = view.estimates(task if subtask is None else subtask)
+        # A link that carries nothing shows no backlog, and must not win by that.
+        for estimate in [each for each in estimates if each.delay_s < inf] or estimates:
             if (target := estimate.target) == "local":
                 processor, score = device.cpu, 0.0
+            elif (helper := view.helper(target)) is not None:
+                processor, score = helper.cpu, _uplink_drift(device, target, bits, scale_s)
+                if helper_j := helper.full_j:
+                    score += _growth(1 - helper.charge, estimate.others_j / helper_j)
             else:
                 if sending is None:
-                    sending = _uplink_drift(device, bits, scale_s)
+                    sending = _uplink_drift(device, None, bits, scale_s)
                 processor, score = view.server(target), sending
             if subtask is not None:
                 cycles = view.cycles_on(subtask, target) or 0.0
@@ -96,8 +103,9 @@ def _growth(level: float, added: float) -> float:
     return (level + added / 2) * added
 
 
-def _uplink_drift(device: DeviceView, bits: float, scale_s: float) -> float:
-    if not (bits and (per_scale := device.rate_bps() * scale_s)):
+def _uplink_drift(device: DeviceView, helper: str | None, bits: float, scale_s: float) -> float:
+    """Return the drift of sending to a helper or, with None, to the device's station."""
+    if not (bits and (per_scale := device.rate_bps(helper) * scale_s)):
         return 0.0
     uplink = device.uplink
     return _growth(uplink.backlog / uplink.servers / per_scale, bits / per_scale)

@@ -8,6 +8,7 @@ from math import inf
 
 from edgelark.agents.envs.devices import Observed
 
+NEIGHBOUR = "neighbour_"  # begins the names of targets that get the device's own settings
 _CLOCKS = (-1.0, -0.75, -0.5, -0.25, 0.0, 0.5, 1.0)
 _POWERS = (-0.6, -0.2, 0.2, 0.6, 1.0)
 _WIDTHS = (-1.0, 0.0, 1.0)
@@ -21,7 +22,8 @@ def grid(targets: list[str], controls: tuple[str, ...]) -> list[tuple[int, dict[
         own = (
             {"clock": _CLOCKS} if target == "local" else {"power": _POWERS, "subcarriers": _WIDTHS}
         )
-        own = {name: levels for name, levels in own.items() if name in controls}
+        settable = () if target.startswith(NEIGHBOUR) else controls
+        own = {name: levels for name, levels in own.items() if name in settable}
         found += ((index, dict(zip(own, each, strict=True))) for each in product(*own.values()))
     return found
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelark.agents.envs import arrival_actions, correcting, work_left
-from edgelark.agents.envs.arrival_actions import clock_hz, sending
+from edgelark.agents.envs import arrival_actions, correcting, helpers, work_left
+from edgelark.agents.envs.arrival_actions import NEIGHBOUR, clock_hz, sending
 from edgelark.agents.envs.devices import Observer
 from edgelark.agents.envs.scales import (
     NETWORK,
@@ -48,7 +48,7 @@ Options = list[Estimate | None]  # one for each target of the layout
 
 @dataclass(frozen=True)
 class ArrivalLayout:
-    """Targets are `local`, the device's best servers and the cloud, as far as they exist."""
+    """Targets are `local`, the best servers, the cloud and the nearest neighbours that serve."""
 
     local: bool
     servers: int
@@ -61,6 +61,7 @@ class ArrivalLayout:
     version: int = 1  # of what the actions mean
     base: str = "none"  # or "planner", whose prices the controls then scale
     left_out: tuple[str, ...] = ()  # by the `choices` of the scenario that it was made for
+    neighbours: int = 0  # by distance, unless the order is "delay"
 
     def __post_init__(self) -> None:
         one_of("base", self.base, ("none", "planner"))
@@ -106,6 +107,7 @@ class ArrivalLayout:
             version,
             base,
             left_out,
+            helpers.most_in_view(scenario),
         )
 
     @property
@@ -145,12 +147,17 @@ class ArrivalLayout:
     @property
     def targets(self) -> list[str]:
         servers = [f"server_{rank}" for rank in range(self.servers)]
-        return [*["local"] * self.local, *servers, *["cloud"] * self.cloud]
+        return [*["local"] * self.local, *servers, *["cloud"] * self.cloud, *self._neighbours]
+
+    @property
+    def _neighbours(self) -> list[str]:
+        return [f"{NEIGHBOUR}{rank}" for rank in range(self.neighbours)]
 
     @property
     def features(self) -> list[str]:
         own = [*TASK, *NETWORK * self.dynamic]
         own += (f"{target}.{name}" for target in self.targets for name in TARGET)
+        own += (f"{target}.{name}" for target in self._neighbours for name in helpers.FEATURES)
         return own + work_left.features(self.targets) if self.graphs else own
 
     @property
@@ -168,12 +175,19 @@ class ArrivalLayout:
     def options(self, task: Task | Subtask, view: View) -> Options:
         found: list[Any] = view.estimates(task)
         local = [found.pop(0)] if found[0].target == "local" else [None]
+        near: list[Any] = []
+        if self.neighbours:
+            while found and view.helper(found[-1].target):
+                near.insert(0, found.pop())
+            if self.order == "delay":
+                near.sort(key=_DELAY)
+            near = (near + [None] * self.neighbours)[: self.neighbours]
         cloud = [found.pop()] if found and found[-1].target == "cloud" else [None]
         if self.order == "delay":
             found.sort(key=_DELAY)
         if len(found) != self.servers:
             found = (found + [None] * self.servers)[: self.servers]
-        return local[: self.local] + found + cloud[: self.cloud]
+        return local[: self.local] + found + cloud[: self.cloud] + near
 
     def observe(
         self, subject: Task | Subtask, options: Options, observer: Observer
@@ -184,12 +198,12 @@ class ArrivalLayout:
             bits = subject.input_bits + sum(subject.predecessors.values())
         else:
             task, subtask, bits = subject, None, subject.size_bits
-        servers, seen = observer.servers, observer[task.device]
+        servers, seen = observer.processors, observer[task.device]
         device, cycles, due_s = seen.device, subject.cycles, task.due_s
         least_s, total_j = 1e9, 1e-30
         for each in options:
             if each is not None:
-                total_j += each.energy_j
+                total_j += each.energy_j + each.others_j
                 if each.delay_s < least_s:
                     least_s = each.delay_s
         per_s = 1 / ((least_s if due_s is None else due_s - task.arrival_s) or 1e-9)
@@ -215,7 +229,7 @@ class ArrivalLayout:
             if each is None:
                 values += _ABSENT
                 continue
-            delay_s, energy_j, target = each.delay_s, each.energy_j, each.target
+            delay_s, energy_j, target = each.delay_s, each.energy_j + each.others_j, each.target
             run = parts = 0.0
             if cpu := seen.cpu if target == "local" else servers[target]:
                 if subtask is not None:
@@ -231,8 +245,11 @@ class ArrivalLayout:
                 4.0 * parts / (parts + 8.0),
                 energy_j * per_mean_j - 1.0,
                 energy if energy < 5.0 else 5.0,
-                2.0 * energy_j / (energy_j + stored_j),
+                2.0 * each.energy_j / (each.energy_j + stored_j),
             )
+        if self.neighbours:
+            for each in options[-self.neighbours :]:
+                values += helpers.observe(device, each, observer.view)
         if self.graphs:
             values += observer.work_left.observe(task, subtask, options, per_s)
         return np.fromiter(values, np.float32, len(values))
@@ -277,6 +294,8 @@ class ArrivalLayout:
             if target == "local":
                 frequency_hz = clock_hz(seen, levels.get("clock"))
                 parts.append(Part(target, weight / total, frequency_hz=frequency_hz))
+            elif self.neighbours and observer.view.helper(target):
+                parts.append(Part(target, weight / total))
             else:
                 sent = sent or sending(seen, levels, self.version)
                 parts.append(Part(target, weight / total, None, sent[0], sent[1]))

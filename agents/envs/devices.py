@@ -69,6 +69,17 @@ class Observed:
         return device.connected, ratio(device.speed_m_s / 10), min(log10(1 + level) / 2, LIMIT)
 
 
+class Processors(dict[str, ProcessorView | None]):
+    """The processor of each target but `local`, found when it is first needed."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    def __missing__(self, target: str) -> ProcessorView | None:
+        found = self[target] = self.view.server(target)
+        return found
+
+
 class Observer(dict[str, Observed]):
     """A run's view, its devices by name, and the radio and server of each station."""
 
@@ -78,6 +89,7 @@ class Observer(dict[str, Observed]):
         self.links: dict[str, LinkView] = {each.name: each.link for each in view.stations}
         self.servers: dict[str, ProcessorView | None] = {s.name: s.server for s in view.stations}
         self.servers["cloud"] = view.cloud
+        self.processors = Processors(view)
         self.noise_w = view.radio.noise_w if isinstance(view.radio, OfdmaRadio) else 0.0
 
     @cached_property

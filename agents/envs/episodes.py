@@ -166,7 +166,7 @@ class ArrivalEpisode(Episode):
             estimate = weigh(0.0, misses)
         else:
             delay_s = min(outlook.delay_s, stepper.end_s - self.now_s)
-            estimate = weigh(outlook.energy_j, misses, delay_s)
+            estimate = weigh(outlook.energy_j + outlook.others_j, misses, delay_s)
         earlier, steps = self.open.get(task.id) or (0.0, [])
         steps.append(self.steps)
         self.estimate, self.open[task.id] = estimate, (earlier + estimate, steps)
@@ -179,7 +179,7 @@ class ArrivalEpisode(Episode):
         self.steps += 1
         self.settled = settled = []
         for ended in self.ended:
-            true = weigh(ended.energy_j) + stepper.lateness(ended)
+            true = weigh(ended.energy_j + ended.others_j) + stepper.lateness(ended)
             estimated, steps = self.open.pop(ended.id, (0.0, []))  # if all was pinned
             self._late.discard(ended.id)
             difference = true - estimated

@@ -98,7 +98,7 @@ class SampleLayout:
         round_cost = objective.age * sources.mean_weight * round_s**2 + 1e-30
         return (
             log(source.haste + 0.01),
-            log(1.0 + objective.energy * source.energy_j / round_cost),
+            log(1.0 + objective.energy * (source.energy_j + source.others_j) / round_cost),
             log(1.0 + source.delay_s / self.tick_s) / 2.0,
             2.0 * max(source.failures, source.device.loss),
         )

@@ -9,7 +9,7 @@ import numpy as np
 from edgelark.agents.envs.arrival_layout import ArrivalLayout, Options
 from edgelark.agents.envs.environments import ScenarioEnv, Step, row_spaces, tick_of
 from edgelark.agents.envs.episodes import TickEpisode
-from edgelark.simcore.api import InputError, Place, Task
+from edgelark.simcore.api import InputError, Part, Place, Task
 from edgelark.simcore.scenario.schema import Scenario
 
 
@@ -50,6 +50,7 @@ class SlotEnv(ScenarioEnv):
         if scenario.choices and not scenario.allows("hold"):
             scenario = scenario.model_copy(update={"choices": [*scenario.choices, "hold"]})
         self.episode = TickEpisode(scenario, seed, None, self.tick_s, self.stepper)
+        self._helped: dict[int, list[Part]] = {}  # the parts at helpers, of each open task
 
     def _observation(self) -> Any:
         episode, layout = self.episode, self.layout
@@ -66,9 +67,26 @@ class SlotEnv(ScenarioEnv):
         actions = action if self.layout.discrete else np.reshape(action, (self.rows, -1))
         for task, options in self._held:
             own = actions[episode.row[task.device]]
-            commands.append(Place(task, self.layout.plan(own, task, options, episode.observer)))
+            plan = self.layout.plan(own, task, options, episode.observer)
+            commands.append(Place(task, plan))
+            if self.layout.neighbours:
+                parts = [plan] if isinstance(plan, Part) else plan
+                self._helped[task.id] = [part for part in parts if self.view.helper(part.target)]
         cost = episode.step(commands)
+        if self._helped:
+            self._repay_helpers()
         if episode.summary is not None and self.tick_s == self.scenario.slot:
             # No task can start before the slot's boundary, so holding it until then is no choice.
             episode.summary["choices"] = [c for c in episode.summary["choices"] if c != "hold"]
         return self._result(cost, {})
+
+    def _repay_helpers(self) -> None:
+        """Move the cost of helping to the owners, who chose it. Helpers get it back by share."""
+        episode = self.episode
+        for task in episode.ended:
+            if parts := self._helped.pop(task.id, None):
+                cost = episode.stepper.cost(task.others_j)
+                episode.costs[episode.row[task.device]] += cost
+                per_share = cost / sum(part.share for part in parts)
+                for part in parts:
+                    episode.costs[episode.row[part.target]] -= per_share * part.share

@@ -26,7 +26,7 @@ def on_demand(scenario: Scenario) -> list[str]:
 
 
 class Source:
-    """One flow of one device. `energy_j` and `delay_s` are means over its delivered samples."""
+    """One flow of one device. Its energies and delay are means over its delivered samples."""
 
     def __init__(self, seen: Observed, flow: str) -> None:
         self.seen, self.device, self.flow = seen, seen.device, flow
@@ -34,7 +34,7 @@ class Source:
         self.haste = 1.0  # the root of its weight over the mean, with which its best rate grows
         self.record: tuple[float, ...] | None = None  # a layout's notes, until a sample ends
         self.busy = False
-        self.energy_j = self.delay_s = 0.0
+        self.energy_j = self.others_j = self.delay_s = 0.0
         self.failures = 0.0  # the recent share of its samples that were not delivered
         self._delivered = 0
 
@@ -58,6 +58,7 @@ class Source:
         if latency_s is not None:
             self._delivered = count = min(self._delivered + 1, _MEMORY)
             self.energy_j += (ended.energy_j - self.energy_j) / count
+            self.others_j += (ended.others_j - self.others_j) / count
             self.delay_s += (latency_s - self.delay_s) / count
 
 

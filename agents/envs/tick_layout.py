@@ -47,7 +47,7 @@ def controls_of(scenario: Scenario, left_out: tuple[str, ...] | None = None) -> 
     """To pause is to choose a power of 0, so `send` too is the choice `power`."""
     groups = scenario.devices.values()
     sets_power = scenario.allows("power") if left_out is None else "power" not in left_out
-    sends = sets_power and scenario.radio is not None and any(g.transmitter.power for g in groups)
+    sends = sets_power and bool(scenario.radios()) and any(g.transmitter.power for g in groups)
     possible = {
         "power" if isinstance(scenario.radio, OfdmaRadio) else "send": sends,
         "sample": bool(on_demand(scenario)),

@@ -59,6 +59,9 @@ class Decisions:
         self.reader = StageReader(view)
         self.groups: dict[str, GroupHistory] = {}
         self.devices: dict[str, DeviceHistory] = {}
+        # The same for the work that devices do for others:
+        self.helping_groups: dict[str, GroupHistory] = {}
+        self.helpers: dict[str, DeviceHistory] = {}
         self.spread_factor = 1.0
         self.watched: deque[tuple[Task, float]] = deque()  # tasks under way, each with its risk
 
@@ -69,6 +72,9 @@ class Decisions:
         self._learn_spread(view)
         targets, settings = self.reader.read(task, view, device, history, factors.width)
         prices = self._prices(task, view, device, history, factors, targets)
+        for target in targets:
+            if target.helper is not None:
+                self._price_help(view, target, target.helper, prices)
 
         tolled = _one_stage_per_toll(targets)
         is_sample = any(cast(Toll, stage.toll).is_sampling() for stage in tolled)
@@ -102,12 +108,31 @@ class Decisions:
         return 0.5 * per_age_s2 * age_s * age_s - per_j * history.group.task_j
 
     def _history(self, device: DeviceView) -> DeviceHistory:
-        history, group = self.devices.get(device.name), device.group
+        return self._history_in(self.devices, self.groups, device)
+
+    def _helping_history(self, helper: DeviceView) -> DeviceHistory:
+        return self._history_in(self.helpers, self.helping_groups, helper)
+
+    def _history_in(
+        self, devices: dict[str, DeviceHistory], groups: dict[str, GroupHistory], device: DeviceView
+    ) -> DeviceHistory:
+        history, group = devices.get(device.name), device.group
         if history is None:
-            if group not in self.groups:
-                self.groups[group] = GroupHistory(self.reader.devices_in.get(group, 1))
-            history = self.devices[device.name] = DeviceHistory(self.groups[group])
+            if group not in groups:
+                groups[group] = GroupHistory(self.reader.devices_in.get(group, 1))
+            history = devices[device.name] = DeviceHistory(groups[group])
         return history
+
+    def _price_help(self, view: View, target: Target, helper: DeviceView, prices: Prices) -> None:
+        """A helper's low battery puts at risk its own tasks, and those that it is given."""
+        per_j, level_j = self.energy_weight, helper.battery_j
+        if level_j is not None and not helper.has_grid and target.others_j:
+            for history in (self._history(helper), self._helping_history(helper)):
+                if history.group.tasks:
+                    gap_s = history.group.gap_s(view.now_s, prices.slack_s)
+                    per_j += self._per_j(helper, history, gap_s, prices.per_s) - self.energy_weight
+            target.most_share = _most_j(helper, level_j, prices.slack_s) / target.others_j
+        target.others_cost = per_j * prices.factors.energy * target.others_j
 
     def _per_j(
         self, device: DeviceView, history: DeviceHistory, gap_s: float, per_s: float
@@ -135,14 +160,14 @@ class Decisions:
         prices.miss = prices.lost_upload = self.miss_weight
         if due_s is None or self.miss_weight == 0.0:
             # Past plans alone will not do: the less they spent, the less it would pay to hurry.
-            task_j = max(history.group.task_j, min([target.energy_j for target in targets]))
+            task_j = max(history.group.task_j, min([t.energy_j + t.others_j for t in targets]))
             prices.miss += _OVERDUE_TASK_ENERGIES * self.energy_weight * task_j + _LEAST_MISS
         elif self.drops and task.service is None:  # even a late task fills a cache for the next
             prices.drop = self.miss_weight + self.latency_weight * prices.slack_s
             prices.drop += per_age_s2 * gap_s * gap_s  # the news is a gap older, for one gap
         level_j = device.battery_j
         if level_j is not None and device.on and not device.has_grid:
-            prices.most_j = level_j + (device.harvest_w - device.idle_w) * prices.slack_s
+            prices.most_j = _most_j(device, level_j, prices.slack_s)
         if self.slot_s:
             prices.slot_s, prices.into_slot_s = self.slot_s, math.fmod(now_s, self.slot_s)
         prices.spread_factor = self.spread_factor * factors.margin
@@ -164,6 +189,9 @@ class Decisions:
                 history.radio_free_s = max(history.radio_free_s, now_s + part.sent_s)
             if part.target.upload is not None:
                 history.power_w = part.setting.power_w
+            helper = part.target.helper
+            if helper is not None:
+                self._helping_history(helper).group.add(part.target.others_j * part.share)
             is_uncertain = is_uncertain or part.spread_s > 0.0
         tests_spread = is_uncertain and task.due_s is not None and plan.risk < _MOST_WATCHED_RISK
         if tests_spread and device.on and len(self.watched) < _MOST_WATCHED:
@@ -192,6 +220,11 @@ class Decisions:
         width = setting.width if is_set and reader.sets_width else None
         clock_hz = part.clock_hz if target.device_cpu is not None and reader.sets_clock else None
         return _new(Part, (target.name, part.share, None, power_w, width, clock_hz, None))
+
+
+def _most_j(device: DeviceView, level_j: float, slack_s: float) -> float:
+    """Return the energy that a device can find for a task by its deadline."""
+    return level_j + (device.harvest_w - device.idle_w) * slack_s
 
 
 def _one_stage_per_toll(targets: list[Target]) -> list[TaskStage]:

@@ -15,7 +15,7 @@ from mypy_extensions import mypyc_attr
 from edgelark.agents.planner.admission import LOGISTIC_SLOPE, MOST_EXPONENT
 from edgelark.agents.planner.prices import Prices
 from edgelark.agents.planner.stages import DEVICE_CPU, FIXED, SCALED, UPLOAD, Target, TaskStage
-from edgelark.agents.planner.uploads import UploadSetting
+from edgelark.agents.planner.uploads import UploadSetting, fading
 
 _WAIT_SPREAD: Final = 0.25  # the relative deviation of a wait that fading or others can change
 _LARGEST_OVERTAKER: Final = 2.0  # times this task's work; larger tasks seldom go ahead of it
@@ -48,6 +48,8 @@ class PricedPart:
             self.energy_j += self._energy_j(stage)
             if stage.kind == UPLOAD:
                 variance_s2 += setting.variance_s2(length_s)
+            elif stage.spread:
+                variance_s2 += fading(stage.spread, stage.fade_s, length_s) * length_s * length_s
             wait_s = max(self.ready_s(stage) - end_s, 0.0)
             if toll is not None:
                 makes_late = length_s > stage.spare_s
@@ -67,18 +69,21 @@ class PricedPart:
             else:
                 end_s += wait_s + length_s
             cost += stage.station_cost * share
-            if stage.kind == UPLOAD:
+            if stage.sends:
                 self.sent_s = end_s
             elif stage.kind == DEVICE_CPU:
                 self.computed_s = end_s
         self.end_s = end_s
         self.spread_s = prices.spread_factor * math.sqrt(variance_s2)
         self.cost = cost + prices.per_j * self.energy_j  # without the delay and the risk
+        self.cost += target.others_cost * share
         self.risk = _risk(end_s, self.spread_s, prices.slack_s)
-        if target.upload is not None:  # a part that would be on time may still be lost
-            self.cost += target.upload.loss * prices.lost_upload * (1.0 - self.risk)
+        if target.loss:  # a part that would be on time may still be lost
+            self.cost += target.loss * prices.lost_upload * (1.0 - self.risk)
         if not target.is_local and end_s < _HOPELESS_SLACKS * prices.slack_s:
             self.risk = min(self.risk, _MOST_SENT_RISK)
+        if share > target.most_share:
+            self.risk = 1.0
 
     def ready_s(self, stage: TaskStage) -> float:
         return max(stage.ready_s, self.setting.ready_s) if stage.kind == UPLOAD else stage.ready_s

@@ -36,6 +36,7 @@ class Host:
         if spec is not None:
             self.waiting_places = float(span(spec.queue.waiting_places)[0])
         self.server: ProcessorView | None = None
+        self.helper: DeviceView | None = None
 
 
 @final
@@ -55,6 +56,10 @@ class StageReader:
         self.shared_bps: float = getattr(radio, "rate", 0.0)
         self.station_groups = {station.name: station.group for station in view.stations}
         self.devices_in = dict(Counter([device.group for device in view.devices]))
+        self.devices_in |= {
+            name: each.size for name, each in scenario.devices.items() if each.serves
+        }
+        self.has_direct_links = scenario.direct is not None
         self.stations_in = dict(Counter(self.station_groups.values()))
         self.group_tolls: dict[tuple[str, str], Toll] = {}  # by kind of resource and group
         self.radio_tolls: dict[str, Toll] = {}  # by station
@@ -77,15 +82,25 @@ class StageReader:
             # The stages are those of one core's piece, and the pieces travel one after another.
             pieces = 1.0 if processor is None else float(processor.cores_per_part)
             stages: list[TaskStage] = []
-            alone_s = energy_j = 0.0
+            alone_s = energy_j = others_j = 0.0
+            helper = host.helper
             for stage in view.stages(task, host.part):
                 kind, length_s = stage.kind, min(stage.length_s, _NEVER_S)
                 alone_s += length_s
                 energy_j += stage.energy_j * pieces if stage.node == device.name else 0.0
+                if helper is not None and stage.node == name:
+                    others_j += stage.energy_j * pieces
+                    energy_j += stage.received_j * pieces
+                elif helper is not None:
+                    others_j += stage.received_j * pieces
                 stage.ready_s = min(stage.ready_s, _NEVER_S)
                 stage.backlog_s = min(stage.backlog_s, _NEVER_S)
                 if not 0.0 < length_s < _NEVER_S or kind == "latency" or kind == "off":
                     stages.append(TaskStage(FIXED, stage.ready_s, length_s))
+                elif helper is not None and kind == "cpu" and processor is not None:
+                    stages.append(_on_helper(stage, host, processor))
+                elif helper is not None and (kind == "uplink" or stage.node == name):
+                    stages.append(self._direct(device, helper, stage, pieces))
                 elif kind == "uplink":
                     if upload is None or upload.bits != stage.amount * pieces:
                         upload = self._upload(view, device, history, stage, pieces)
@@ -101,7 +116,9 @@ class StageReader:
                     )
                 else:
                     stages.append(self._transfer(stage, pieces))
-            targets.append(Target(name, stages, alone_s, energy_j))
+            target = Target(name, stages, alone_s, energy_j)
+            target.helper, target.others_j = helper, others_j
+            targets.append(target)
         for target in targets:
             for each in target.stages:
                 if each.is_pooled():
@@ -130,6 +147,8 @@ class StageReader:
         ready_s, station = 0.0, device.station
         if float(device.uplink.length) >= stage.places:
             ready_s = max(history.radio_free_s - view.now_s, 0.0)
+            if self.has_direct_links:  # others' results and paused transfers are in no plan
+                ready_s = max(ready_s, stage.ready_s)
         if self.band == 0.0:  # or else the wait for subcarriers depends on the setting
             ready_s = max(ready_s, stage.ready_s)
         upload = TaskStage(UPLOAD, ready_s, stage.length_s * pieces)
@@ -147,6 +166,20 @@ class StageReader:
             upload.toll = self._group_toll("uplink", device.group, self.devices_in)
             upload.occupancy, upload.is_private = 1.0 / stage.places, True
         return upload
+
+    def _direct(
+        self, device: DeviceView, helper: DeviceView, stage: Stage, pieces: float
+    ) -> TaskStage:
+        """Read a transfer to a helper or from it, which has its sender's own settings."""
+        found = TaskStage(SCALED, stage.ready_s, stage.length_s * pieces)
+        found.backlog_s, found.loss = stage.backlog_s, stage.loss
+        found.sends = found.is_private = stage.node == device.name
+        found.energy_j = (stage.energy_j if found.sends else stage.received_j) * pieces
+        found.spread, found.fade_s = device.rate_spread(None, None, helper.name)
+        if found.sends and stage.places < math.inf:
+            found.toll = self._group_toll("uplink", device.group, self.devices_in)
+            found.occupancy = 1.0 / stage.places
+        return found
 
     def _on_server(self, stage: Stage, host: Host, server: ProcessorView) -> TaskStage:
         found = TaskStage(SCALED, stage.ready_s, stage.length_s)
@@ -177,6 +210,12 @@ class StageReader:
 
     def _server(self, view: View, target: str) -> Host:
         host = self.servers.get(target)
+        helper = view.helper(target) if host is None else None
+        if helper is not None:  # its processor has the one toll, whoever's tasks come to it
+            cpu = scenario_of(view).devices[helper.group].cpu
+            toll = self._group_toll("cpu", helper.group, self.devices_in)
+            host = self.servers[target] = Host(target, cpu, toll)
+            host.server, host.helper = helper.cpu, helper
         if host is None:
             scenario, group = scenario_of(view), self.station_groups.get(target)
             spec = scenario.cloud if group is None else scenario.stations[group].server
@@ -203,6 +242,14 @@ def _on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -
     if stage.backlog_s:  # earlier plans may run at lower clocks than the look-ahead assumes
         longer = max(planned_s / stage.backlog_s, 1.0)
         found.ready_s, found.backlog_s = longer * stage.ready_s, longer * stage.backlog_s
+    _note_queue(found, stage, host, cpu)
+    return found
+
+
+def _on_helper(stage: Stage, host: Host, cpu: ProcessorView) -> TaskStage:
+    """Read a stage on a helper's processor, which keeps its own clock."""
+    found = TaskStage(SCALED, stage.ready_s, stage.length_s)
+    found.backlog_s, found.is_server = stage.backlog_s, True
     _note_queue(found, stage, host, cpu)
     return found
 

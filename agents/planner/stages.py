@@ -12,9 +12,10 @@ from typing import Final, final
 from mypy_extensions import i64, mypyc_attr
 
 from edgelark.agents.planner.tolls import Toll
+from edgelark.simcore.api import DeviceView
 
 FIXED: Final = 0  # takes as long for any share, as a latency does
-SCALED: Final = 1  # grows with the share: a server, the backhaul or a download
+SCALED: Final = 1  # grows with the share: a server, the backhaul, a download or a direct link
 UPLOAD: Final = 2  # also depends on the power and the subcarriers
 DEVICE_CPU: Final = 3  # also depends on the clock
 
@@ -29,7 +30,10 @@ class TaskStage:
         self.ready_s = ready_s  # until its turn
         self.length_s = length_s
         self.bits = 0.0  # of an UPLOAD
-        self.loss = 0.0  # the chance that all attempts of an UPLOAD are lost
+        self.loss = 0.0  # the chance that all attempts of an upload or a direct hop are lost
+        self.spread = 0.0  # on a direct link: the relative deviation of the rate, within one fade
+        self.fade_s = math.inf
+        self.sends = kind == UPLOAD  # it holds the device's transmitter
         self.clock_hz = 0.0  # at which DEVICE_CPU takes `length_s` and `energy_j`
         self.energy_j = 0.0  # the device's; an UPLOAD has it from its setting
         self.station_cost = 0.0  # of a server's energy
@@ -68,9 +72,15 @@ class Target:
         self.alone_s = alone_s  # the delay without any wait
         self.energy_j = energy_j  # the device's, under its own settings
         self.is_local = name == "local"
+        self.helper: DeviceView | None = None  # if the target is a device that serves
+        self.others_j = 0.0  # what it spends on the whole task
+        self.others_cost = 0.0  # of that energy
+        self.most_share = math.inf  # that its battery can pay for by the deadline
+        self.loss = 0.0  # the chance that one of the transfers is lost for good
         self.upload: TaskStage | None = None  # a local target may have one too, for its result
         self.device_cpu: TaskStage | None = None
         for stage in stages:
+            self.loss += stage.loss * (1.0 - self.loss)
             if stage.kind == UPLOAD:
                 self.upload = stage
             elif stage.kind == DEVICE_CPU:

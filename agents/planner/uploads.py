@@ -22,6 +22,11 @@ _SMALL_SPREAD: Final = 0.1  # below it, the fading of one power will do for anot
 _LEAST_BPS: Final = 1e-9  # stands for no rate, and keeps times finite
 
 
+def fading(spread: float, fade_s: float, length_s: float) -> float:
+    """Return the relative variance that fades give a transfer's length."""
+    return spread * spread * min(fade_s / length_s, 1.0)
+
+
 @final
 @mypyc_attr(acyclic=True)
 class UploadSetting:
@@ -40,8 +45,8 @@ class UploadSetting:
 
     def variance_s2(self, length_s: float) -> float:
         """Return that of an upload's length. Fades average out in a long one, and losses do not."""
-        fading = self.spread * self.spread * min(self.fade_s / length_s, 1.0)
-        return (fading + self.attempt_loss) * length_s * length_s
+        relative = fading(self.spread, self.fade_s, length_s) + self.attempt_loss
+        return relative * length_s * length_s
 
 
 @final

@@ -67,6 +67,10 @@ class GraphChecker(State):
             return [self.check(task, graph, Part("home"))]
         if not found and self._servers_are_down(task.node):
             return [self.check(task, graph, Part("serving"))]
+        for route in [] if found else self._awaited_neighbour(task.node):
+            routes = self._all_at(task.node, graph.shape, route)
+            if not self._problem(task, graph, routes):
+                found.append(self._plan(routes, self._answer(route)))
         if not found:
             raise ImpossibleAction(f"no one target can run all of its subtasks: {problem}")
         return found
@@ -94,6 +98,8 @@ class GraphChecker(State):
                 routes = self._that_work(task, listed, pinned)
         if not routes and self._servers_are_down(owner):
             routes = [self.usual_route(self.parts.serving.unbound)]
+        if not routes:
+            routes = self._that_work(task, listed, self._awaited_neighbour(owner))
         if not routes:
             raise ImpossibleAction(f'{owner.name} reaches nothing that can run "{listed.name}".')
         return [self._addition(subtask, route, self._answer(route)) for route in routes]
@@ -133,6 +139,13 @@ class GraphChecker(State):
                 "a subtask runs whole on one core, so its Part can have no share and no cores."
             )
         return self.parts.route(flow, part, 1.0)
+
+    def _awaited_neighbour(self, owner: Node) -> list[Route]:
+        """Return the route to the nearest serving device, for an owner with no other target."""
+        neighbours = self.parts.neighbours
+        if neighbours is None or owner.is_wired:
+            return []
+        return [self.usual_route(each) for each in neighbours.nearest_anywhere(owner)]
 
     def _servers_are_down(self, owner: Node) -> bool:
         return bool(self.parts.serving.servers) and not owner.attachment.best_servers

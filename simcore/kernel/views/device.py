@@ -278,7 +278,7 @@ class DeviceView(EnergyView):
         if not found.covers(device):
             return 0.0
         hardware = device.transmitter.hardware_for(found)
-        width = self._width(subcarriers) if subcarriers or found.is_wired else hardware.subcarriers
+        width = self._width_to(found, subcarriers)
         return hardware.rate_bps or found.uplink.outlook(device, found, watts, width)[1]
 
     def radio_wait_s(self, subcarriers: Any = None) -> float:
@@ -290,19 +290,22 @@ class DeviceView(EnergyView):
         station, width = self._station(None), self._width(subcarriers)
         return station.uplink.outlook(self._device, station, self.power_w, width)[0]
 
-    def rate_spread(self, power_w: Any = None, subcarriers: Any = None) -> tuple[float, float]:
+    def rate_spread(
+        self, power_w: Any = None, subcarriers: Any = None, station: Any = None
+    ) -> tuple[float, float]:
         """Return the relative deviation of `rate_bps` under fading, and the seconds of a fade.
 
         Args:
             power_w: The radiated power; by default, the device's.
             subcarriers: How many; by default, the device's setting.
+            station: A station's name, or with direct links a device's; by default, the serving one.
         """
-        station = self._device.station
-        if station is None or not isinstance(station.uplink, Ofdma) or self._device.is_wired:
+        found = self._station(station) if station else self._device.station
+        if found is None or not isinstance(found.uplink, Ofdma) or self._device.is_wired:
             return 0.0, math.inf
         watts = within("power_w", power_w, 0.0, math.inf) if power_w else self.power_w
-        width, band = self._width(subcarriers), station.uplink.band
-        return band.rate_spread(station.uplink.sinr(self._device, station, watts, width), width)
+        width, band = self._width_to(found, subcarriers), found.uplink.band
+        return band.rate_spread(found.uplink.sinr(self._device, found, watts, width), width)
 
     @property
     def loss(self) -> float:
@@ -327,6 +330,11 @@ class DeviceView(EnergyView):
         if not subcarriers:
             return self.subcarriers
         return whole("subcarriers", subcarriers, 1, limits.SUBCARRIERS)
+
+    def _width_to(self, receiver: Node, subcarriers: Any) -> int:
+        if subcarriers or receiver.is_wired:
+            return self._width(subcarriers)
+        return self._device.transmitter.hardware_for(receiver).subcarriers
 
     def _station(self, name: Any) -> Node:
         serving = self._device.station

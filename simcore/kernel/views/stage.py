@@ -35,6 +35,7 @@ class Stage:
         ready_s: The time until its turn, by the queue's order.
         length_s: How long it takes, with the mean number of attempts.
         energy_j: The energy that it takes there.
+        received_j: What the other device's receiver draws meanwhile, on a direct link.
         loss: The chance that all its attempts are lost.
         places: The resource's cores or links.
         backlog_s: The time until all other work has left room.
@@ -48,6 +49,7 @@ class Stage:
         self.ready_s = ready_s
         self.length_s = length_s
         self.energy_j = 0.0
+        self.received_j = 0.0
         self.loss = 0.0
         self.places = math.inf
         self.backlog_s = ready_s
@@ -57,7 +59,7 @@ class Stage:
     def __reduce__(self) -> tuple[Any, ...]:
         rest = ("amount", "energy_j", "loss", "places", "backlog_s", "spare_s", "_origin")
         given = self.kind, self.node, self.ready_s, self.length_s
-        return Stage, given, (None, {name: getattr(self, name) for name in rest})
+        return Stage, given, (None, {key: getattr(self, key) for key in (*rest, "received_j")})
 
     def __repr__(self) -> str:
         return f"<{self.kind} at {self.node}: from {self.ready_s:g} s, for {self.length_s:g} s>"
@@ -155,6 +157,7 @@ def _end_s(stages: list[Stage]) -> float:
 def _stage_of(resource: Resource, found: StageState, stages: Stages) -> Stage:
     stage = Stage(resource.kind.label, resource.name, found.turn_s, found.length_s * found.slowdown)
     stage.amount, stage.energy_j, stage.places = found.amount, found.energy_j, resource.units
+    stage.received_j = found.peer_j()
     if found.first_loss > 0.0:
         stage.loss = 1.0 - found.chance_within(math.inf)
     stage._origin = Origin(resource, found, stages)

@@ -100,10 +100,23 @@ class View(State):
         return processor_view(self._world.cloud.processor)
 
     def server(self, target: Any) -> ProcessorView | None:
-        """Return the processor of `target`, a station's name or "cloud"; None if it has none."""
+        """Return the processor of a station, a helper or "cloud"; None if it has none."""
         if isinstance(target, str) and target == "cloud":
             return self.cloud
+        helper = self.helper(target)
+        if helper is not None:
+            return helper.cpu
         return processor_view(find_station(self._world, target).processor)
+
+    def helper(self, target: Any) -> DeviceView | None:
+        """Return the serving device that `target` names, of any group; None for other targets."""
+        neighbours = self._world.neighbours
+        if neighbours is None or not isinstance(target, str):
+            return None
+        device = neighbours.devices.get(target)
+        if device is None or not neighbours.serves(device):
+            return None
+        return DeviceView(self._world, device)
 
     @property
     def held(self) -> list[Task]:
@@ -116,7 +129,7 @@ class View(State):
         return self._own(self._world.router.live.members())
 
     def targets(self, task: Task | Subtask) -> list[str]:
-        """Return where a task can run: local, the device's best servers, the cloud."""
+        """Return where a task can run: local, the best servers, the cloud, and neighbours."""
         # A graph's own `target` names its pins too.
         return [cast(Part, plan.answer).target for plan in self._candidates(task)]
 
