@@ -101,6 +101,12 @@ class RunData:
         places = pc.index_in(self.tasks.column(name).cast(pa.string()), value_set=known)
         return np.asarray(places.fill_null(-1).to_numpy())
 
+    def is_in_orbit(self, nodes: pd.DataFrame) -> Mask:
+        """Say which rows of `devices` or `stations` are satellites."""
+        groups = (self.scenario.get("stations") or {}) | self.scenario["devices"]
+        moves = {name: (group.get("mobility") or {}).get("model") for name, group in groups.items()}
+        return np.asarray(nodes["group"].map(moves) == "orbit")
+
     @cached_property
     def group(self) -> Ints:
         return np.asarray(self._owner_group.astype(np.int32)[self.device])

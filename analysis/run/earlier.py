@@ -19,7 +19,12 @@ ADDED_COLUMNS: dict[str, dict[str, tuple[str, Any]]] = {
         **dict.fromkeys(("path_loss_db", "aoi_violation_share"), ("double", None)),
         "in_sight": ("bool", None),
     },
-    "stations": dict.fromkeys(("charging_j", "propulsion_j"), ("double", 0.0)),
+    "stations": {
+        **dict.fromkeys(("charging_j", "propulsion_j", "transmit_j", "off_s"), ("double", 0.0)),
+        **dict.fromkeys(("harvested_j", "spilled_j", "battery_loss_j"), ("double", 0.0)),
+        **dict.fromkeys(("compute_j", "idle_j"), ("double", None)),  # only their sum was kept
+        **{f"battery_{name}_j": ("double", None) for name in ("capacity", "initial", "final")},
+    },
     "flows": {
         **dict.fromkeys(("age_limit_s", "aoi_violation_share"), ("double", None)),
         "age_weight": ("double", 1.0),
@@ -40,7 +45,19 @@ def with_added_columns(name: str, table: pa.Table) -> pa.Table:
     for column, (kind, value) in ADDED_COLUMNS.get(name, {}).items():
         if column not in table.column_names:
             table = table.append_column(column, pa.repeat(pa.scalar(value, kind), len(table)))
+    if name == "stations" and {"server_j", "consumed_j"} & {*table.column_names} == {"consumed_j"}:
+        return _with_station_totals(table)
     return table
+
+
+def _with_station_totals(table: pa.Table) -> pa.Table:
+    """`consumed_j` was the server's alone, and all came from the grid."""
+    import pyarrow.compute as pc
+
+    server_j = table["consumed_j"]
+    total_j = pc.add(server_j, pc.add(table["charging_j"], table["propulsion_j"]))
+    table = table.set_column(table.column_names.index("consumed_j"), "consumed_j", total_j)
+    return table.append_column("server_j", server_j).append_column("grid_j", total_j)
 
 
 def add_figures(summary: dict[str, Any]) -> None:

@@ -16,7 +16,7 @@ STAGE_WORDS = {
     "cpu_wait_s": Words("Waiting for a core", "waiting for a core"),
     "cpu_s": Words("Computing", "computing"),
     "downlink_s": Words("Downlink", "on the downlink"),
-    "off_s": Words("Device off", "on a node that was off"),
+    "off_s": Words("Battery empty", "on a node that was off"),
 }
 REASON_WORDS = {
     "deadline": Words("Deadline passed", "at its deadline"),

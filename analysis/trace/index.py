@@ -31,15 +31,14 @@ class TraceIndex:
         self.kinds = {name: code for code, name in enumerate(KINDS)}
         self.resources = {name: code for code, name in enumerate(RESOURCES)}
         self.tasks = TaskTable(result)
-        self.nodes: dict[str, int] = dict(self.tasks.devices)  # first, so that their codes agree
+        # These come first, so that their codes agree with the tasks'. Links and the cloud follow.
+        self.nodes = {name: code for code, name in enumerate(self.tasks.nodes)}
         self.time_s = file.whole("time_s", np.float64)
         self.kind = file.whole("kind", np.int8, self.kinds)
         self.node = file.whole("node", np.int32, self.nodes)
         self.resource = file.whole("resource", np.int8, self.resources)
         self.task = file.whole("task", np.int32)
         self.part = file.whole("part", np.int32)
-        for name in result.table("stations")["station"].to_pylist():
-            self.nodes.setdefault(name, len(self.nodes))
         self.arrivals = self.of_kind("arrive")
         ends = self.of_kind("done", "drop")
         ended = len(self.tasks) - self.tasks.count("unfinished")
@@ -111,6 +110,7 @@ class TraceIndex:
         """Like `resource`, but a result that a helper sends home is in that one's uplink queue."""
         rows = np.flatnonzero(self.resource == self.resources["downlink"])
         rows = rows[self.is_kind(("wait", "start", "rate", "pause"), rows)]
+        rows = rows[self.node[rows] < len(self.tasks.devices)]
         rows = rows[self.node[rows] != self.tasks.device[self.task[rows]]]
         if not len(rows):
             return self.resource
@@ -162,7 +162,7 @@ class Batteries:
         self.level_j = trace.file.numbers("level_j", self.events)
         self.slope_w = trace.file.numbers("power_w", self.events)
         self.capacity_j = trace.tasks.capacity_j[self.device]
-        self.devices = list(trace.tasks.devices)
+        self.devices = trace.tasks.nodes
         self.count = int((trace.tasks.capacity_j > 0).sum())
 
     def levels_j(self, rows: Ints, time_s: float | Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgelark.analysis.formatting import counted, quantity, seconds
 from edgelark.analysis.trace.columns import Ints
-from edgelark.analysis.trace.index import TraceIndex
+from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
 from edgelark.analysis.trace.rebuild import left_by, serving
 from edgelark.analysis.trace.text import listed, moment, point
 from edgelark.simcore.arrays import Floats
@@ -75,6 +75,15 @@ def _journeys(trace: TraceIndex, events: Ints, first: int, last: int) -> Iterato
             yield f"Meanwhile {end.node} moved to {point(end.numbers['x_m'], end.numbers['y_m'])}."
 
 
+def _stations_off(
+    trace: TraceIndex, names: set[str | None], first: int, last: int
+) -> Iterator[str]:
+    span_s = np.array([trace.time_s[first], time_or_end_s(trace, last)])
+    for name in sorted(name for name in names if name and name not in trace.tasks.devices):
+        if off_s := round(np.ptp(time_off_s(trace, trace.nodes.get(name, -2), span_s)), 9):
+            yield f"The station {name} was off for {seconds(off_s)} with an empty battery."
+
+
 def faults(trace: TraceIndex, events: Ints) -> Iterator[str]:
     """Tell of the handovers, outages and losses while a task was open."""
     row = trace.tasks.row(int(trace.task[events[0]]))
@@ -106,6 +115,7 @@ def faults(trace: TraceIndex, events: Ints) -> Iterator[str]:
             if each.kind == "down" and each.node in involved
         ]
         yield from [f"The station {listed(downs, 3)}."] * bool(downs)
+        yield from _stations_off(trace, involved, first, last)
     if row["lost_attempts"]:
         details = trace.file.texts("detail", events[trace.is_kind(["lost"], events)])
         count = list(details).count("collision")

@@ -23,7 +23,14 @@ class TaskTable:
         devices = result.table("devices")
         self.devices = {name: code for code, name in enumerate(devices["device"].to_pylist())}
         self.stations: list[str | None] = devices["station"].to_pylist()  # serving, at time 0
-        self.capacity_j = to_numpy(devices["battery_capacity_j"], np.nan, np.float64)
+        stations = result.table("stations")
+        self.nodes: list[str] = [*self.devices, *stations["station"].to_pylist()]
+        self.capacity_j = np.concatenate(  # of each of those
+            [
+                to_numpy(each["battery_capacity_j"], np.nan, np.float64)
+                for each in (devices, stations)
+            ]
+        )
         self.owners = dict(self.devices)  # and then the stations that have tasks
         for name, _ in self.flows:
             self.owners.setdefault(name, len(self.owners))

@@ -222,9 +222,10 @@ class Recorder(Tracer):
         )
 
     def landed(self, state: PartState, node: i64) -> None:
-        task, part = state.task.id, state.index
+        task, part, way = state.task.id, state.index, _way(state)
+        detail = i64(0) if way == _BACKHAUL else self.code("propagation")
         self.cause = self._add(
-            _FINISH, state.event, node, task, part, _way(state), 0, 0, nan, nan, nan, nan
+            _FINISH, state.event, node, task, part, way, 0, detail, nan, nan, nan, nan
         )
 
     def looked_up(self, kind: str, task: TaskState, station: i64) -> None:

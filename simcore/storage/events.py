@@ -70,11 +70,11 @@ class State:
         travelling: The parts in a link's latency, or on a station's downlink.
         sending: By station or device, the parts that it receives from devices,
             each with its subcarriers.
-        off: The devices that are off.
-        down: The stations that are down.
+        off: The devices and stations whose batteries have run empty.
+        down: The stations that have an outage.
         serving: The stations of the devices that have had a handover.
         position_m: The positions of the stations and steered devices that have moved.
-        battery_j: The energy in each device's battery.
+        battery_j: The energy in each battery.
         age_s: The age of information, by (device, flow).
     """
 

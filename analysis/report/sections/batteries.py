@@ -11,26 +11,34 @@ from edgelark.analysis.formatting import counted, percent
 from edgelark.analysis.run.data import RunData
 
 MOST_GROUPS = 6
+_COLUMNS = ["device", "group", "battery_capacity_j", "battery_final_j", "off_s"]
 
 
 def battery_section(run: RunData) -> Section | None:
-    powered = run.devices[run.devices["battery_capacity_j"].astype(float) > 0]
-    if powered.empty:
+    kinds = {"device": run.devices, "station": run.stations.rename(columns={"station": "device"})}
+    kinds = {name: own[own["battery_capacity_j"].astype(float) > 0] for name, own in kinds.items()}
+    if not (kinds := {name: own for name, own in kinds.items() if len(own)}):
         return None
-    off_shares = powered["off_s"] / run.span_s
-    text = f"Of {counted(len(powered), 'device')} with a battery, "
-    if went_off := int((off_shares > 0).sum()):
-        text += f"{went_off:,} ran out and went off, for {percent(off_shares.max())} of the time "
-        text += "at worst."
-    else:
-        text += "none went off."
+    text = " ".join(_went_off(name, own["off_s"] / run.span_s) for name, own in kinds.items())
     levels = run.frame("batteries")
     if levels.empty:
         return Section("Batteries", [text])
-    return Section("Batteries", [text, _batteries(run, powered, levels, bool(went_off))])
+    powered = pd.concat([own[_COLUMNS] for own in kinds.values()], ignore_index=True)
+    who = " and ".join(f"{name}s" for name in kinds)
+    return Section("Batteries", [text, _batteries(run, powered, levels, who)])
 
 
-def _batteries(run: RunData, powered: pd.DataFrame, levels: pd.DataFrame, any_off: bool) -> Plot:
+def _went_off(kind: str, off_shares: pd.Series) -> str:
+    text = f"Of {counted(len(off_shares), kind)} with a battery, "
+    if not (count := int((off_shares > 0).sum())):
+        return f"{text}none went off."
+    worst = percent(off_shares.max())
+    return f"{text}{count:,} ran out and went off, for {worst} of the time at worst."
+
+
+def _batteries(run: RunData, powered: pd.DataFrame, levels: pd.DataFrame, who: str) -> Plot:
+    any_off = bool(powered["off_s"].any())
+    shades = list(dict.fromkeys([*run.group_names, *powered["group"]]))
     figure, (left, right) = style.new_figure(1, 2, 3.3, width_ratios=[3, 2])
     # Without a capacity there is no share of it, so all levels are then drawn in joules.
     in_joules = bool(np.isinf(powered["battery_capacity_j"].astype(float)).any())
@@ -40,7 +48,7 @@ def _batteries(run: RunData, powered: pd.DataFrame, levels: pd.DataFrame, any_of
     groups = list(powered["group"].unique())
     entries: list[tuple[Artist, str]] = []
     for group in groups[:MOST_GROUPS]:
-        colour, own = style.colour(run.group_names.index(group)), powered[powered["group"] == group]
+        colour, own = style.colour(shades.index(group)), powered[powered["group"] == group]
         _draw_charge(left, levels[levels["group"] == group], colour)
         final = own["battery_final_j"] / own["unit_j"]
         shares = own["off_s"] / run.span_s if any_off else final
@@ -52,7 +60,7 @@ def _batteries(run: RunData, powered: pd.DataFrame, levels: pd.DataFrame, any_of
     style.unit_axis(left.xaxis, "Time", "s")
     _charge_axis(left, in_joules)
     right.set(title="Time spent off" if any_off else "Charge at the end", xlim=(0, 1))
-    style.percent_axis(right.xaxis, "Devices, highest first")
+    style.percent_axis(right.xaxis, f"{who.capitalize()}, highest first")
     if any_off:
         right.set_ylim(np.array([-0.02, 1.02]) * right.get_ylim()[1])
         style.percent_axis(right.yaxis, "Share of time")
@@ -62,7 +70,7 @@ def _batteries(run: RunData, powered: pd.DataFrame, levels: pd.DataFrame, any_of
     caption = "Charge is each group's median, 10th to 90th percentile (band) and lowest (dotted), "
     caption += f"at {counted(levels['time_s'].nunique(), 'instant')}"
     sampled = levels["device"].nunique()
-    caption += f" on a sample of {sampled:,} devices." if sampled < len(powered) else "."
+    caption += f" on a sample of {sampled:,} {who}." if sampled < len(powered) else "."
     caption += " The other panel has every device with a battery."
     if len(groups) > MOST_GROUPS:
         caption += f" The first {MOST_GROUPS} of {len(groups):,} groups are shown."

@@ -43,13 +43,11 @@ def _stations_text(run: RunData) -> str:
     spent_j = {
         "Servers and the cloud consumed": lookup(run.summary, "energy.server_j"),
         "Chargers radiated": lookup(run.summary, "energy.charging_j"),
-        "Moving the stations took": run.stations.get("propulsion_j", pd.Series()).sum(),
+        "Moving the stations took": run.stations["propulsion_j"].sum(),
+        "The stations' transmitters took": run.stations["transmit_j"].sum(),
     }
-    return "".join(
-        f" {words} {quantity(used_j, 'J')}, not counted below."
-        for words, used_j in spent_j.items()
-        if used_j
-    )
+    said = [f" {words} {quantity(used_j, 'J')}." for words, used_j in spent_j.items() if used_j]
+    return "".join(said) + " The devices' figures leave that out." * bool(said)
 
 
 def energy_section(run: RunData) -> Section:
@@ -66,16 +64,17 @@ def energy_section(run: RunData) -> Section:
     blocks: list[Block] = [text]
     if consumed_j:
         blocks.append(_use_and_source(run))
-    terms = {name: column for name, column in _LEDGER.items() if _has(run.devices, column)}
-    if run.devices[list(terms.values())].astype(float).sum().any():
-        blocks.append(_ledger(run, terms))
+    if run.devices[list(_LEDGER.values())].astype(float).sum().any():
+        blocks.append(_ledger(run.devices, "devices"))
+    if run.stations["battery_capacity_j"].notna().any() or run.stations["harvested_j"].any():
+        blocks.append(_ledger(run.stations, "stations"))
     return Section("Energy", blocks)
 
 
 def sources_j(devices: pd.DataFrame) -> pd.DataFrame:
     """Split each device's consumption by source. Harvest that went through a battery is harvest."""
     drained_j = (devices["battery_initial_j"] - devices["battery_final_j"]).astype(float)
-    battery_j = (drained_j.fillna(0) - devices.get("battery_loss_j", 0.0)).clip(lower=0)
+    battery_j = (drained_j.fillna(0) - devices["battery_loss_j"]).clip(lower=0)
     harvest_j = (devices["consumed_j"] - devices["grid_j"] - battery_j).clip(lower=0)
     harvest_j = harvest_j.where(devices["harvested_j"] > 0, 0.0)  # no sliver from rounding
     return pd.DataFrame({"Harvest": harvest_j, "Battery": battery_j, "Grid": devices["grid_j"]})
@@ -104,10 +103,11 @@ def _use_and_source(run: RunData) -> Plot:
     return Plot("energy", figure, "Energy by use and by source", caption)
 
 
-def _ledger(run: RunData, terms: dict[str, str]) -> Table:
-    columns = run.devices[list(terms.values())].astype(float)
-    sums_j = columns.groupby(run.devices["group"], sort=False).sum()
+def _ledger(nodes: pd.DataFrame, kind: str) -> Table:
+    terms = {name: column for name, column in _LEDGER.items() if _has(nodes, column)}
+    columns = nodes[list(terms.values())].astype(float)
+    sums_j = columns.groupby(nodes["group"], sort=False).sum()
     rows = [[name, *(quantity(value, "J") for value in row)] for name, *row in sums_j.itertuples()]
-    caption = "The ledger of each group's devices together. Spilled harvest found no use or room."
+    caption = f"The ledger of each group's {kind} together. Spilled harvest found no use or room."
     header = [re.sub("^([+=]) ", "\\1\u00a0", term) for term in terms]  # a sign stays with its term
     return Table(["Group", *header], rows, caption)

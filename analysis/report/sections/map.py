@@ -25,37 +25,48 @@ MOST_TRACKS = 25
 MOST_NAMES = 9
 _AS_PIXELS = 1_000  # more marks than this are smaller as a picture than as shapes
 _POINTS_AS_PIXELS = 10_000  # the same for the points of lines
+_IN_KM_FROM_M = 20_000  # a wider map's labels in metres would run into each other
 _SQUARES = 24  # across the map; moving devices' tasks are counted in each
 _HEAT = ListedColormap(colormaps["magma_r"](np.linspace(0.1, 0.9, 40)))
 
 
 def map_section(run: RunData) -> Section | None:
-    if len(run.devices) + len(run.stations) < 2:
+    # The map is of the ground, and a satellite's track would span the Earth.
+    on_ground, stations = (
+        ~run.is_in_orbit(run.devices),
+        run.stations[~run.is_in_orbit(run.stations)],
+    )
+    satellites = len(run.stations) - len(stations) + int((~on_ground).sum())
+    if on_ground.sum() + len(stations) < 2 or not on_ground.any():
         return None
     count = len(run.devices)  # codes past it are stations with tasks
     judged = np.bincount(run.device[run.judged], minlength=count)[:count]
     missed = np.bincount(run.device[run.missed], minlength=count)[:count]
     miss_rate = np.where(judged > 0, missed / judged.clip(1), np.nan)
-    devices = run.devices.assign(miss_rate=miss_rate, shade=run.device_group)
+    devices = run.devices.assign(miss_rate=miss_rate, shade=run.device_group)[on_ground]
     # A fixed shuffle, so that no group hides another by being drawn last.
     devices = devices.sample(min(len(devices), MOST_DEVICES), random_state=0)
     measure = "miss_rate" if missed.any() else "aoi_mean_s"
     coloured = bool(devices[measure].notna().any())
     tracks = with_joins(run.frame("tracks"))
-    (x_m, y_m), aspect = _extent_m(run, tracks)
+    grounded = run.devices[on_ground]
+    tracks = tracks[tracks["device"].isin([*grounded["device"], *stations["station"]])]
+    (x_m, y_m), aspect = _extent_m(grounded, stations, tracks)
     figure, axes = style.new_figure(1, 1 + coloured, 1.2 + 3.7 * aspect)
     caption = "Positions at time 0."
-    if len(devices) < len(run.devices):
+    if satellites:
+        caption += f" The map leaves out {counted(satellites, 'satellite')}."
+    if len(devices) < len(grounded):
         caption += f" A random {len(devices):,} of the devices are shown."
     if len(tracks):
         caption += _draw_tracks(axes[0], tracks, devices)
         if len(run.stations):
             caption += f" The run had {counted(run.summary['handovers'], 'handover')}."
-    elif len(devices) <= MOST_LINKS and len(run.stations):
-        _draw_links(axes[0], devices, run.stations)
+    elif len(devices) <= MOST_LINKS and len(stations):
+        _draw_links(axes[0], devices, stations)
         caption += " A line joins each device to its serving station."
     entries = _draw_groups(axes[0], devices, run.group_names[: run.device_group.max() + 1])
-    if len(flights := tracks[tracks["device"].isin(run.stations["station"])]):
+    if len(flights := tracks[tracks["device"].isin(stations["station"])]):
         entries += _draw_flights(axes[0], flights)
     if len(tracks) and not tracks["joined"][tracks.duplicated("device")].all():
         caption += " A path is left out where it is not known, and small dots are samples of it."
@@ -63,23 +74,25 @@ def map_section(run: RunData) -> Section | None:
         marks, words = _measured_places(run, devices, tracks, measure, np.ptp(x_m) / _SQUARES)
         _draw_measure(figure, axes[1], marks, measure)
         caption += words
-        _draw_stations(axes[1], run.stations, style.GREY)  # black would read as a high value
-    entries += _draw_stations(axes[0], run.stations, style.INK)
+        _draw_stations(axes[1], stations, style.GREY)  # black would read as a high value
+    entries += _draw_stations(axes[0], stations, style.INK)
     for panel in axes:
         panel.grid(False)
         panel.set(xlabel="x (m)", ylabel="y (m)", xlim=x_m, ylim=y_m, aspect="equal")
+        if np.ptp(x_m) > _IN_KM_FROM_M:
+            panel.set(xlabel="x (km)", ylabel="y (km)")
+            for axis in panel.xaxis, panel.yaxis:
+                axis.set_major_formatter(lambda value_m, _: f"{value_m / 1e3:,g}")
     figure.set_layout_engine("compressed")  # the usual one cuts off the titles of square axes
-    _name_stations(axes[0], run.stations)
+    _name_stations(axes[0], stations)
     style.legend(figure, entries)
-    title = "Stations and devices" if len(run.stations) else "Devices"
+    title = "Stations and devices" if len(stations) else "Devices"
     return Section("Map", [Plot("map", figure, title, caption)])
 
 
-def _extent_m(run: RunData, tracks: pd.DataFrame) -> tuple[Floats, float]:
+def _extent_m(*tables: pd.DataFrame) -> tuple[Floats, float]:
     """Return the limits of x and y, widened to a shape that suits a page, and height over width."""
-    places = np.vstack(
-        [nodes[["x_m", "y_m"]].to_numpy(float) for nodes in (run.devices, run.stations, tracks)]
-    )
+    places = np.vstack([nodes[["x_m", "y_m"]].to_numpy(float) for nodes in tables])
     low_m, high_m = places.min(axis=0), places.max(axis=0)
     width_m = 1.1 * max(*(high_m - low_m), 1.0)
     aspect = float(np.clip((high_m - low_m)[1] / width_m + 0.1, 0.45, 1))
@@ -229,7 +242,7 @@ def _draw_stations(axes: Axes, stations: pd.DataFrame, ink: str) -> list[tuple[A
         entries.append(
             (
                 Line2D([], [], linestyle="", marker="o", ms=9, mfc="none", mec=style.RED),
-                "Had an outage",
+                "Was down or off" if failed["off_s"].any() else "Had an outage",
             )
         )
     return entries
