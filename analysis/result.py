@@ -160,6 +160,6 @@ def read_run(folder: Path, assumptions: Assumptions) -> Result:
         raise InputError(f"{folder} {cause}. Give the folder that `edgelark run` wrote.")
     summary = read_summary(folder / "summary.json")
     scenario = read_scenario(folder / "scenario.yaml")
-    tables = partial(read_table, folder.resolve())
+    tables = partial(read_table, folder.resolve(), summary)
     trace = folder.resolve() / "trace.parquet"
     return Result(summary, scenario, tables, folder, trace, assumptions=assumptions)

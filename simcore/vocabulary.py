@@ -100,4 +100,5 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "migrate": ("size_bits",),
     "migrated": ("delay_s",),
     "abandon": (),
+    "aside": ("remaining",),
 }

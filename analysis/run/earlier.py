@@ -30,7 +30,7 @@ ADDED_COLUMNS: dict[str, dict[str, tuple[str, Any]]] = {
         "age_weight": ("double", 1.0),
     },
 }
-_OF_THE_RUN: dict[str, Any] = {"cache_hit_rate": None}
+_OF_THE_RUN: dict[str, Any] = {"cache_hit_rate": None, "migrations": 0}
 # Of the run, and of each group and flow that has the heading:
 _BY_HEADING: dict[str, dict[str, Any]] = {
     "latency": {"p999_s": None},
@@ -39,10 +39,20 @@ _BY_HEADING: dict[str, dict[str, Any]] = {
 }
 
 
-def with_added_columns(name: str, table: pa.Table) -> pa.Table:
+def _presence(name: str, summary: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
+    """In format 1, every device was there throughout."""
+    end_s, start_s = summary["duration_s"], summary["warmup_s"]
+    times_s = {
+        "devices": {"present_s": end_s - start_s},
+        "flows": {"enters_s": 0, "leaves_s": end_s},
+    }
+    return {column: ("double", time_s) for column, time_s in times_s.get(name, {}).items()}
+
+
+def with_added_columns(name: str, table: pa.Table, summary: Mapping[str, Any]) -> pa.Table:
     import pyarrow as pa
 
-    for column, (kind, value) in ADDED_COLUMNS.get(name, {}).items():
+    for column, (kind, value) in (ADDED_COLUMNS.get(name, {}) | _presence(name, summary)).items():
         if column not in table.column_names:
             table = table.append_column(column, pa.repeat(pa.scalar(value, kind), len(table)))
     if name == "stations" and {"server_j", "consumed_j"} & {*table.column_names} == {"consumed_j"}:

@@ -105,7 +105,7 @@ def read_scenario(path: Path) -> dict[str, Any]:
     return located(document.data, path.parent.resolve())
 
 
-def read_table(folder: Path, name: str) -> pa.Table:
+def read_table(folder: Path, summary: Mapping[str, Any], name: str) -> pa.Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -114,7 +114,7 @@ def read_table(folder: Path, name: str) -> pa.Table:
         raise InputError(f"{path} is missing. {_REMEDY}")
     try:
         with pq.ParquetFile(path) as file:
-            return with_added_columns(name, file.read())
+            return with_added_columns(name, file.read(), summary)
     except (OSError, pa.ArrowException) as error:
         raise damaged(path, str(error)) from None
 
@@ -137,8 +137,6 @@ def stays(result: StoredRun) -> Stays:
 
     flows = result.table("flows")
     numbers = np.arange(len(flows))
-    if "enters_s" not in flows.column_names:  # format 1 knew no absence
-        return Stays(numbers, numbers * 0.0, np.full(len(flows), result.summary["duration_s"]))
     enters_s, leaves_s = (flows[name].to_pylist() for name in ("enters_s", "leaves_s"))
     gaps_s = flows["gaps_s"].to_pylist() if "gaps_s" in flows.column_names else [[]] * len(flows)
     each = zip(enters_s, gaps_s, leaves_s, strict=True)

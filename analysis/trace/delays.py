@@ -56,7 +56,8 @@ class Step:
 
     def time_s(self, kind: str, *reasons: str) -> tuple[float, Ints]:
         """Return the time spent after events of a kind, and those events."""
-        picked = self.trace.is_kind([kind], self.events) & (self.lasted_s > 0)
+        kinds = ("pause", "aside") if kind == "pause" else (kind,)
+        picked = self.trace.is_kind(kinds, self.events) & (self.lasted_s > 0)
         if reasons:
             picked &= np.isin(self.reasons, reasons)
         return float(self.lasted_s[picked].sum()), np.flatnonzero(picked)
@@ -125,7 +126,7 @@ def _stays(trace: TraceIndex, events: Ints) -> Iterator[tuple[Ints, int]]:
     for event, code, part in zip(
         events.tolist(), trace.kind[events].tolist(), trace.part[events].tolist(), strict=True
     ):
-        if kinds[code] in (*RUNNING, "wait"):
+        if kinds[code] in (*RUNNING, "wait", "aside"):
             open_steps[part].append(event)
         elif kinds[code] in ("finish", "drop", "recall"):
             for ended in [part] if part >= 0 else list(open_steps):

@@ -109,7 +109,7 @@ class TraceIndex:
     def queue(self) -> Ints:
         """Like `resource`, but a result that a helper sends home is in that one's uplink queue."""
         rows = np.flatnonzero(self.resource == self.resources["downlink"])
-        rows = rows[self.is_kind(("wait", "start", "rate", "pause"), rows)]
+        rows = rows[self.is_kind(("wait", "start", "rate", "pause", "aside"), rows)]
         rows = rows[self.node[rows] < len(self.tasks.devices)]
         rows = rows[self.node[rows] != self.tasks.device[self.task[rows]]]
         if not len(rows):

@@ -15,7 +15,7 @@ from edgelark.analysis.trace.text import listed
 from edgelark.simcore.arrays import Floats
 
 OUT_OF_RANGE = "out of range"
-MOVES = (*RUNNING, "wait", "travel", "finish")  # each ends what its part did before
+MOVES = (*RUNNING, "wait", "aside", "travel", "finish")  # each ends what its part did before
 _MOST_LINKS = 3
 
 
@@ -59,7 +59,7 @@ def range_lines(trace: TraceIndex, events: Ints) -> Iterator[str]:
     """Name who was out of range while the task, or one ahead of it in a queue, was to be sent."""
     if not trace.tasks.row(int(trace.task[events[0]]))["cut_off_s"]:
         return
-    ends = _until_next(trace, events, ("pause", "travel"))
+    ends = _until_next(trace, events, ("pause", "aside", "travel"))
     paused_s: dict[tuple[str, str], float] = defaultdict(float)
     for event, node, peer, reason in _described(trace, np.array(list(ends), dtype=int)):
         if reason == OUT_OF_RANGE:
@@ -80,19 +80,14 @@ def _blocked_s(trace: TraceIndex, events: Ints) -> dict[tuple[str, str], float]:
             continue
         others, until_s = spells(trace, wait, min(end, len(trace) - 1))
         here = trace.is_kind(["pause"], others) & (trace.node[others] == trace.node[wait])
-        lasted_s = np.fmin(until_s, time_or_end_s(trace, end))
-        lasted_s -= np.fmax(trace.time_s[others], trace.time_s[wait])
-        paused = zip(_described(trace, others[here]), lasted_s[here], strict=True)
-        for (_, node, peer, reason), time_s in paused:
-            if reason == OUT_OF_RANGE:  # each of several links holds the queue for its share
-                found[peer, node] += time_s / _links(trace, node)
+        stops_s = np.fmin(until_s[here], time_or_end_s(trace, end))
+        counted_s = trace.time_s[wait]  # so that pauses side by side count once
+        paused = zip(_described(trace, others[here]), stops_s, strict=True)
+        for (event, node, peer, reason), stop_s in paused:
+            if reason == OUT_OF_RANGE and stop_s > counted_s:
+                found[peer, node] += stop_s - max(counted_s, trace.time_s[event])
+                counted_s = stop_s
     return found
-
-
-def _links(trace: TraceIndex, device: str) -> float:
-    table = trace.result.table("resources")
-    rows = zip(*(table[name].to_pylist() for name in ("node", "resource", "capacity")), strict=True)
-    return next((float(links) for *queue, links in rows if queue == [device, "uplink"]), 1.0)
 
 
 def _longest(times_s: dict[tuple[str, str], float]) -> list[tuple[tuple[str, str], float]]:

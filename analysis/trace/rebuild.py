@@ -98,6 +98,7 @@ def state(trace: TraceIndex, event: int) -> State:
         },
         held=tuple(parts.held.tolist()),
         travelling=tuple(parts.ids(parts.of_kind("travel"))),
+        aside=tuple(parts.ids(parts.of_kind("aside"))),
         sending=parts.sending(),
         off=left_by(trace, trace.switches, "off", event),
         down=left_by(trace, trace.outages, "down", event),

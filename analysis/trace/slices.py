@@ -18,6 +18,7 @@ Point = tuple[float, float]
 
 _STATES = {
     "wait": "waiting",
+    "aside": "waiting",
     "start": "served",
     "rate": "served",
     "pause": "paused",

@@ -128,6 +128,9 @@ def _details(event: Event) -> str:
             return f"in line for the {_link(event)}{until}"
         case "start" | "rate":
             return _served(event)
+        case "aside":
+            why = f"{event.target} is {'down' if event.detail == 'outage' else event.detail}"
+            return f"gives up its link while {why}, {_amount(event, 'remaining')} left"
         case "pause" if event.detail == "off" and event.target:
             return f"{event.resource} with {event.target} waits while one end is off"
         case "pause":
@@ -201,6 +204,7 @@ def state_text(state: State, node: str | None = None, graphs: Graphs | None = No
     if node is None:
         lines += [f"held: {listed(state.held)}"] * bool(state.held)
         lines += [f"on the way: {_parts(state.travelling, graphs)}"] * bool(state.travelling)
+        lines += [f"set aside: {_parts(state.aside, graphs)}"] * bool(state.aside)
     return "\n  ".join(lines if len(lines) > 1 else [*lines, "idle"])
 
 

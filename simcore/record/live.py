@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.events.clock import to_s
+from edgelark.simcore.kernel.radio.direct import DirectTransmitter
 from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.storage.events import PartId, QueueState, State
@@ -13,6 +14,10 @@ from edgelark.simcore.vocabulary import CPU_WAIT, DOWNLINK, HELD, UPLINK, UPLINK
 
 def _ids(parts: Iterable[PartState]) -> list[PartId]:
     return [(part.task.id, part.index) for part in parts if part.task.id >= 0]  # not fetches
+
+
+def _is_aside(part: PartState) -> bool:
+    return isinstance(link := part.resource, DirectTransmitter) and part in (link.aside or ())
 
 
 def live_state(world: World) -> State:
@@ -43,6 +48,7 @@ def live_state(world: World) -> State:
         travelling=tuple(
             sorted(_ids(w for w in parts if w.resource is None or w.stage == DOWNLINK))
         ),
+        aside=tuple(sorted(_ids(part for part in parts if _is_aside(part)))),
         sending=dict(sending),
         off=frozenset(name for name, supply in supplies.items() if not supply.on),
         down=frozenset(name for name, station in world.stations.items() if station.in_outage),

@@ -207,6 +207,11 @@ class Recorder(Tracer):
         if rate and isinstance(unit, TransferState) and unit.place >= 0:
             self._add_runs(unit.subcarriers)
 
+    def stepped_aside(self, part: PartState, peer: i64, why: str) -> None:
+        self.cause = part.event = self._at_resource(
+            _CODES["aside"], self.cause, part, peer, self.code(why), part.left, nan, nan
+        )
+
     def finished(self, part: PartState) -> None:
         self.cause = self._at_resource(_FINISH, part.event, part, 0, 0, nan, nan, nan)
 

@@ -68,6 +68,7 @@ class State:
         queues: The queues that are not empty, by (node, resource).
         held: The numbers of the tasks that agents hold.
         travelling: The parts in a link's latency, or on a station's downlink.
+        aside: The transfers that have given up their link, until they can reach their receiver.
         sending: By station or device, the parts that it receives from devices,
             each with its subcarriers.
         off: The devices and stations whose batteries have run empty.
@@ -83,6 +84,7 @@ class State:
     queues: dict[tuple[str, str], QueueState]
     held: tuple[int, ...]
     travelling: tuple[PartId, ...]
+    aside: tuple[PartId, ...]
     sending: dict[str, dict[PartId, tuple[int, ...]]]
     off: frozenset[str]
     down: frozenset[str]

@@ -48,6 +48,15 @@ def running_empty():
     return street(0, 4.5, h=solar)
 
 
+def solar_station():
+    """The server of s does what the cpu of h does above."""
+    scenario = running_empty()
+    own = scenario["devices"].pop("h")
+    del scenario["direct"]
+    station = {key: own[key] for key in ("position", "battery", "harvester")}
+    return scenario | {"radio": RADIO, "stations": {"s": station | {"server": ONE_WATT_CPU}}}
+
+
 def page(result, tmp_path):
     text = result.report(tmp_path / "report.html").read_text("utf-8")
     return " ".join(re.sub(r"(?s)<(svg|style).*?</\1>|<[^>]+>", " ", text).split())
@@ -68,7 +77,7 @@ def test_each_hop_has_its_sender_its_receiver_and_its_direction():
 
 def test_propagation_is_on_the_radio_and_not_the_backhaul():
     trace = run(relayed_to_a_station(), Script(Part("s-0", via=["a-0", "s-0"]))).trace
-    signals = trace.frame().query("detail == 'propagation' and task == 0")
+    signals = trace.frame().query("kind == 'travel' and detail == 'propagation' and task == 0")
     assert signals[["node", "target", "resource"]].to_numpy().tolist() == [
         ["a-0", "s-0", "uplink"],
         ["s-0", "a-0", "downlink"],
@@ -82,6 +91,7 @@ def test_propagation_is_on_the_radio_and_not_the_backhaul():
     ("scenario", "plan"),
     [
         (relayed_to_a_station(), Part("s-0", via=["a-0"])),
+        (solar_station(), Part("s-0")),
         (leaving(), Part("h-0")),
         (running_empty(), Part("h-0")),
     ],
@@ -97,11 +107,8 @@ def test_the_rebuilt_state_is_the_live_one(scenario, plan):
 def test_a_neighbour_out_of_range_is_named_as_the_cause(tmp_path):
     result = run(leaving(), Script(Part("h-0")))
     own = "Its transfer paused for 25 s while d-0 was out of range of h-0."
-    behind = (
-        "For 22 s it was behind a transfer that kept its link while d-0 was out of range of h-0"
-    )
     assert own in result.trace.why(0)
-    assert behind in result.trace.why(1)
+    assert result.trace.state(len(result.trace) - 1).aside == ((0, 0), (1, 0))
     assert own in misses(result.trace, 2)
     assert "station" not in result.trace.why(0)
     assert "cause was “neighbour out of range or off”" in page(result, tmp_path)
@@ -124,3 +131,30 @@ def test_the_report_and_what_if_have_the_helpers_energy(tmp_path):
     found = edgelark.what_if(result, 0, ["drop"])
     assert found.outcomes["others_j"].tolist() == near([4, 0])
     assert "Helpers' energy" in str(found)
+
+
+def test_an_upload_waits_behind_one_whose_station_is_out_of_range():
+    scenario = solar_station()
+    scenario["stations"]["s"] = {"position": ["145 m", "0 m"], "server": CPU}
+    scenario["devices"]["d"]["mobility"] = driving(10)  # in range from 5 s
+    trace = run(scenario, Script(Part("s-0"))).trace
+    assert "Its transfer paused for 5 s while s-0 was out of range of d-0." in trace.why(0)
+    assert "For 500 ms it was behind a transfer that kept its link while s-0" in trace.why(1)
+
+
+def test_a_stations_battery_is_in_the_trace_and_the_report(tmp_path):
+    result = run(solar_station(), Script(Part("s-0")))
+    assert result.trace.state(result.trace.at_time(4)).off == {"s-0"}
+    assert "The battery of s-0 ran empty at 4 s" in result.trace.why(0)
+    text = page(result, tmp_path)
+    assert "Of 1 station with a battery, 1 ran out" in text
+    assert "The ledger of each group's stations" in text.replace("&#39;", "'")
+    assert "tuck" not in text
+
+
+def test_the_map_leaves_out_satellites():
+    scenario = street(0, 1, h=helper(50)) | {"radio": FIXED, "agent": "offload"}
+    shell = {"model": "orbit", "altitude": "780 km", "inclination": "86 deg", "planes": 2}
+    scenario["stations"] = {"sat": {"count": 4, "mobility": shell, "server": CPU}}
+    low_m, high_m = run(scenario).figures()["map"].axes[0].get_xlim()
+    assert -10 < low_m < 0 < 50 < high_m < 60

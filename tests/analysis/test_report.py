@@ -190,12 +190,12 @@ def mixed(tmp_path_factory):
 
 def test_each_group_has_its_own_causes_and_a_typical_case(mixed, tmp_path):
     text = report_of(mixed, tmp_path)
-    assert "dead | device off 100% | 6 | 100%" in text
+    assert "dead | battery empty 100% | 6 | 100%" in text
     assert "slow | computing 100% | 3 | 100%" in text
     # The last task is the slow one of median duration.
     case = r"Computing: 3 tasks of slow\s+Task 8 of slow-0 .* took 600 ms"
     assert re.search(case, text)
-    assert "Device off: 6 tasks of dead" in text
+    assert "Battery empty: 6 tasks of dead" in text
     assert "edgelark trace . --html task-8.html --task 8" in text
     assert "The agent saw" in text
 

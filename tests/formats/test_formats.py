@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import edgelark
+from edgelark.analysis.run.stored import flat
 
 POWER = "devices.phone.transmitter.power"
 
@@ -97,3 +98,14 @@ def test_a_study_of_a_learner_opens_with_its_start_in_the_label():
     energy_j = runs.groupby("agent")["energy.device_j"].mean()
     assert dict(energy_j) == approx({"local": 2.0, "planner + ppo": 0.08})
     check_pair(edgelark.run("../2/study/scenarios/ppo-2e8abde42f.yaml"))
+
+
+@pytest.mark.parametrize("folder", ["run", "../2/run"])
+def test_run_folder_has_every_column_and_figure_of_a_new_run(folder):
+    old, new = edgelark.open_run(folder), edgelark.run(f"{folder}/scenario.yaml")
+    for name in ("tasks", "devices", "stations", "flows"):
+        assert {*old.table(name).column_names} == {*new.table(name).column_names}
+    assert {*flat(new.summary)} - {*flat(old.summary)} <= {"choices", "generator"}
+    assert list(old.tasks["others_j"]) == [0] * 4
+    for name in ("consumed_j", "server_j", "grid_j"):
+        assert list(old.stations[name]) == approx(list(new.stations[name]))

@@ -63,6 +63,9 @@ class Tracer(State):
     def paced(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         """A part is about to get a rate."""
 
+    def stepped_aside(self, part: PartState, peer: i64, why: str) -> None:
+        """A transfer has given up its link, until it can reach its receiver."""
+
     def finished(self, part: PartState) -> None:
         """A part is about to leave its resource."""
 

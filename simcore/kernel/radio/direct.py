@@ -180,6 +180,7 @@ class DirectTransmitter(Transmitter):
         self.stop(part)
         self.aside = self.aside or {}
         self.aside[part] = None
+        self.trace.stepped_aside(part, peer.member.code, self.obstacle(part))
         self.transfers.add(part, peer)
         part.off_mark_ns = self.device().off_ns()
 
