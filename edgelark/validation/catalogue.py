@@ -2,6 +2,7 @@
 
 from edgelark.validation import (
     access,
+    buildings,
     caches,
     channels,
     fading,
@@ -17,6 +18,7 @@ CASES = [
     *slots.CASES,
     *fading.CASES,
     *channels.CASES,
+    *buildings.CASES,
     *access.CASES,
     *caches.CASES,
     *outages.CASES,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from edgelark.simcore import limits
 from edgelark.simcore.errors import Fault, nearest
+from edgelark.simcore.scenario.building_checks import building_faults
 from edgelark.simcore.scenario.cache_checks import cache_faults
 from edgelark.simcore.scenario.channel_checks import channel_faults
 from edgelark.simcore.scenario.charging_checks import charging_faults
@@ -34,6 +35,7 @@ def scenario_faults(scenario: Scenario) -> Iterator[Fault]:
     yield from direct_faults(scenario)
     yield from graph_faults(scenario)
     yield from channel_faults(scenario)
+    yield from building_faults(scenario)
     yield from omission_faults(scenario)
     yield from charging_faults(scenario)
     yield from cache_faults(scenario)

@@ -18,6 +18,7 @@ from edgelark.simcore.inputs.table import Floats
 from edgelark.simcore.inputs.times import Times
 from edgelark.simcore.kernel.mobility import paths
 from edgelark.simcore.kernel.mobility.orbit import Map
+from edgelark.simcore.scenario.buildings import BuildingsFile
 from edgelark.simcore.scenario.dynamics import FileMobility, Orbit
 from edgelark.simcore.scenario.energy import Sunlight, WeatherFile
 from edgelark.simcore.scenario.labels import Roster, members_of
@@ -62,6 +63,7 @@ class JoinedFiles:
     start: str | None
     area_m: tuple[float, float] | None  # as the scenario gives it
     origin: Degrees | None = None  # likewise
+    buildings: BuildingsFile | None = None
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -112,7 +114,10 @@ class JoinedFiles:
 
     @cached_property
     def sources(self) -> dict[Positions, Path]:
-        return {found[1]: found[0] for found in map(placed_by, self.groups.values()) if found}
+        sources = {found[1]: found[0] for found in map(placed_by, self.groups.values()) if found}
+        if self.buildings:
+            sources[self.buildings.footprints().corners] = self.buildings.file
+        return sources
 
     @cached_property
     def points_m(self) -> dict[Positions, Floats]:

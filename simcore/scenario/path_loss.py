@@ -118,6 +118,7 @@ _HEIGHTS = {
     "inh_open": _OFFICE,
 }
 _OUTDOORS = {"uma": tr38901.UrbanMacro, "umi": tr38901.UrbanMicro, "rma": tr38901.RuralMacro}
+CLUTTER_KEYS = "clutter_density", "clutter_size", "clutter_height"
 _CEILING_M = 25.0  # the highest hall for which the factory models hold
 _SITES = {
     "uma": "urban macro cell (UMa)",
@@ -131,7 +132,8 @@ _SITES = {
     "inf_dh": "factory with dense clutter and high stations (InF-DH)",
 }
 _SIGHTS = {
-    "random": "Line of sight is drawn for each link, and anew as an end moves.",
+    "random": "Unless buildings decide it, line of sight is drawn for each link, and anew as an "
+    "end moves.",
     "always": "Every link is in sight.",
     "never": "No link is in sight.",
 }
@@ -208,7 +210,7 @@ class Factory(Tr38901):
         return self.clutter_height or (6.0 if self.dense else 2.0)
 
     def faults(self) -> Iterator[Fault]:
-        for key in filter(self.changed, ("clutter_density", "clutter_size", "clutter_height")):
+        for key in filter(self.changed, CLUTTER_KEYS):
             if self.sight != "random":
                 yield fault(key, f"has no effect with sight: {self.sight}. Remove it.")
             elif key == "clutter_height" and not self.high:

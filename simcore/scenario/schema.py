@@ -15,6 +15,7 @@ from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.topology import read_topology
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.backhaul import Backhaul, Edge
+from edgelark.simcore.scenario.buildings import BUILDINGS, Building, BuildingsFile, Outline
 from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.direct import DIRECT, Direct, UplinkBand
 from edgelark.simcore.scenario.file_checks import file_notes, file_warnings
@@ -79,6 +80,7 @@ class Scenario(Shown, Spec):
     ] = 4
     radio: Annotated[Radio | None, RADIO] = None
     direct: Annotated[Direct | None, DIRECT] = None
+    buildings: Annotated[list[Building] | BuildingsFile | None, BUILDINGS] = None
     services: Services | None = None
     stations: dict[str, StationGroup] = {}  # noqa: RUF012 (pydantic copies it)
     cloud: Processor | None = None
@@ -195,7 +197,14 @@ class Scenario(Shown, Spec):
     def joined(self) -> JoinedFiles:
         """Return the data files on one map and one clock. Keep it while building a run."""
         area_m = self.area if "area" in self.model_fields_set else None
-        return JoinedFiles({**self.stations, **self.devices}, self.start, area_m, self.origin)
+        town = self.buildings if isinstance(self.buildings, BuildingsFile) else None
+        return JoinedFiles({**self.stations, **self.devices}, self.start, area_m, self.origin, town)
+
+    def outlines(self) -> list[Outline]:
+        """Return the buildings, on the same map as the nodes."""
+        if isinstance(town := self.buildings, BuildingsFile):
+            return town.outlines(self.joined().points_m[town.footprints().corners])
+        return [building.outline() for building in town or ()]
 
     def warnings(self) -> Iterator[str]:
         """Yield what is doubtful in it, and in the data files that it names."""
@@ -214,7 +223,9 @@ class Scenario(Shown, Spec):
 
     def notes(self) -> list[str]:
         """Return what the data files settle, such as time 0."""
-        return list(dict.fromkeys(file_notes(self.joined())))
+        files = self.joined()
+        of_buildings = [files.buildings.note()] if files.buildings else []
+        return list(dict.fromkeys([*file_notes(files), *of_buildings]))
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
         """Return it as plain data: with every default if `resolved`, or else as it was written."""

@@ -95,6 +95,8 @@ class ScenarioFacts:
     def distance_matters(self) -> bool:
         """Whether a distance gives a gain or a delay, or chooses a station or a neighbour."""
         radio = self.scenario.radio
+        if self.scenario.buildings:
+            return True
         has_reach = radio and (radio.is_limited or radio.propagation == "true")
         is_far = any(span(group.height or 0.0)[1] > LONG_LINK_M for group in self.groups)
         is_far = is_far or any(map(orbit_of, self.groups))

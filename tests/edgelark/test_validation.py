@@ -34,6 +34,7 @@ def test_exact_values_match_the_formulas_worked_separately():
         "Rayleigh interferer": [0.4444],  # 1 − exp(−0.3) / (1 + 3/9)
         "Correlated fading": [0.81, 0.3487],  # 0.9² and 0.9¹⁰
         "Poisson field": [0.5601],  # 1 / (1 + π/4)
+        "Random buildings": [0.42],  # exp(−0.0004 × (1718.9 + 450))
         "Rayleigh CQI": [1.7544],
         "Slotted ALOHA": [9.9815],  # 1/2 + 256/27
         "NOMA sum rate": [4.0586],  # 0.9 × 2.9065 + 1/ln 2

@@ -14,6 +14,7 @@ from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.backhaul.topology import Topology
 from edgelark.simcore.kernel.build import downlink, dynamics, power, resources
 from edgelark.simcore.kernel.build.caches import make_caches, service_sizes_bits
+from edgelark.simcore.kernel.build.channel import make_buildings
 from edgelark.simcore.kernel.build.direct import DirectLinks
 from edgelark.simcore.kernel.build.flows import add_flows
 from edgelark.simcore.kernel.build.radio import Radio, make_reach
@@ -84,6 +85,7 @@ class Builder:
         router = Router(clock, trace, log)
         self.context = Context(clock, trace, router)
         self.positions = Positions(self.files.centre[2:] if self.files.orbits else None)
+        self.positions.buildings = make_buildings(scenario)
         self.radio = Radio(scenario, scenario.radio, self.context, self.positions)
         self.reach = make_reach(scenario.radio, self.positions)
         self.direct = scenario.direct and DirectLinks(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from edgelark.simcore.cloning import vec_of_numbers
 from edgelark.simcore.extension import CheckedFading, gives_series
 from edgelark.simcore.kernel.build.users import UsersFading, UsersPathLoss, UsersSeries
+from edgelark.simcore.kernel.core.buildings import Buildings
 from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio.channel import Channel
@@ -23,20 +24,30 @@ from edgelark.simcore.scenario.values import span
 _PAIRS_TRIED = 10**7  # of device and station, under a user's law
 
 
+def make_buildings(scenario: Scenario) -> Buildings | None:
+    if scenario.buildings is None:
+        return None
+    outlines = scenario.outlines()
+    rings_m = [[ring_m.tolist() for ring_m in each.rings_m] for each in outlines]
+    return Buildings(rings_m, [each.height_m for each in outlines])
+
+
 def make_channel(scenario: Scenario, spec: object, clock: Clock, positions: Positions) -> Channel:
     if not isinstance(spec, ChannelKeys):
         channel = Channel(positions, PathLoss(0.0, 1.0), None)
         channel.checks_gain = False  # its losses only rank the stations by distance
         return channel
-    channel = Channel(positions, _path_loss(scenario, spec), _fading(scenario, spec, clock))
-    if spec is scenario.radio and isinstance(scenario.direct, UplinkBand):
+    channel = Channel(
+        positions, _path_loss(scenario, spec, positions), _fading(scenario, spec, clock)
+    )
+    if isinstance(scenario.direct, UplinkBand):
         between_devices = scenario.direct.channel(spec)
         if between_devices is not spec:
-            channel.direct_law = _path_loss(scenario, between_devices)
+            channel.direct_law = _path_loss(scenario, between_devices, positions)
     return channel
 
 
-def _path_loss(scenario: Scenario, spec: ChannelKeys) -> PathLoss:
+def _path_loss(scenario: Scenario, spec: ChannelKeys, positions: Positions) -> PathLoss:
     shadowing = Shadowing(spec.shadowing, spec.shadowing_distance)
     if isinstance(spec.path_loss, Plugin):
         stations = sum(group.size for group in scenario.stations.values())
@@ -47,6 +58,8 @@ def _path_loss(scenario: Scenario, spec: ChannelKeys) -> PathLoss:
         max((span(heights_m(scenario, name))[1] for name in groups), default=0.0)
         for groups in (scenario.stations, scenario.devices)
     )
+    if positions.buildings is not None:
+        law.set_buildings(positions.buildings)
     return law
 
 

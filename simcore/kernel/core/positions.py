@@ -7,6 +7,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from edgelark.simcore.inputs.topology import EARTH_RADIUS_M
+from edgelark.simcore.kernel.core.buildings import Buildings
 from edgelark.simcore.state import State
 
 LONG_LINK_M: Final = 30e3  # light takes 0.1 ms over that
@@ -26,6 +27,7 @@ class Positions(State):
         self.is_round = centre_m is not None
         self.centre_m = (0.0, 0.0) if centre_m is None else centre_m
         self.space_m = vec[float]()  # if it is round, what `point_m` returns for each row in turn
+        self.buildings: Buildings | None = None
         self.x_m = vec[float]()
         self.y_m = vec[float]()
         self.z_m = vec[float]()

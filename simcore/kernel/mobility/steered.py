@@ -11,7 +11,7 @@ class Steered(Path):
     """Goes straight to its goal at a constant speed, x(t) = x₀ + v (t − t₀), and stays there.
 
     This is the usual point model of trajectory design. It leaves out acceleration, turning, wind,
-    changes of height and collisions.
+    changes of height and collisions between nodes.
     """
 
     def __init__(self, x_m: float, y_m: float, max_speed_m_s: float) -> None:

@@ -9,7 +9,13 @@ from mypy_extensions import i64, u64
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.radio.fading import Fading
-from edgelark.simcore.kernel.radio.path_loss import BLOCKED, Geometry, PathLoss, from_decibels
+from edgelark.simcore.kernel.radio.path_loss import (
+    BLOCKED,
+    IN_SIGHT,
+    Geometry,
+    PathLoss,
+    from_decibels,
+)
 from edgelark.simcore.randomness import mixed, normal, uniform
 from edgelark.simcore.state import Constant, State
 
@@ -64,6 +70,11 @@ class Channel(State):
         link.shadowing_db, link.shadowing_m = law.shadowing_db, law.shadowing_m
         if law.sight_m > 0.0:
             link.sight_draw = self.sight_draw(device, station)
+        buildings = law.buildings
+        if buildings is not None:
+            start = at.x_m[device.row], at.y_m[device.row], link.device_height_m
+            end = at.x_m[station.row], at.y_m[station.row], link.station_height_m
+            link.among_buildings = BLOCKED if buildings.blocks(start, end) else IN_SIGHT
         loss_db = law.mean_db(link)
         if link.shadowing_db:
             loss_db += link.shadowing_db * self._shadow(device, station)

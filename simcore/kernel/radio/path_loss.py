@@ -5,6 +5,7 @@ from typing import Final, final
 
 from mypy_extensions import i64, u64
 
+from edgelark.simcore.kernel.core.buildings import Buildings
 from edgelark.simcore.state import State
 
 DB_PER_NEPER: Final = 4.342944819032518  # 10 log₁₀ x = this times ln x, which compiles to a C call
@@ -62,6 +63,10 @@ class PathLoss(State):
         self.sight_m = 0.0  # if above 0, a link draws for its line of sight this far apart
         self.reach_m = math.inf  # the greatest distance at which it holds
         self.top_station_m = self.top_device_m = 0.0  # no node is higher, as the bounds may assume
+        self.buildings: Buildings | None = None  # if they decide its line of sight
+
+    def set_buildings(self, buildings: Buildings) -> None:
+        """Let them decide the line of sight, if the law has one."""
 
     def mean_db(self, link: Geometry) -> float:
         """Return the loss without shadowing."""
@@ -103,6 +108,9 @@ class SightedLoss(PathLoss):
         self.clear_spread_db, self.far_spread_db = clear_db, far_db
         self.blocked_spread_db = blocked_db
         self.shadowing_db = max(clear_db, far_db, blocked_db)
+
+    def set_buildings(self, buildings: Buildings) -> None:
+        self.buildings = buildings
 
     def fix_sight(self, in_sight: bool) -> None:
         self.fixed_chance, self.sight_m = 1.0 if in_sight else 0.0, 0.0

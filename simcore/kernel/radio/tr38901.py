@@ -11,6 +11,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.core.buildings import Buildings
 from edgelark.simcore.kernel.radio.path_loss import BLOCKED, IN_SIGHT, Geometry, SightedLoss, log10
 from edgelark.simcore.randomness import uniform
 
@@ -29,10 +30,16 @@ class Tr38901(SightedLoss):
         self.indoors = indoors
         self.reach_m = self.blocked_reach_m = reach_m
 
+    def set_buildings(self, buildings: Buildings) -> None:
+        """Nothing is drawn then, so the bounds take any link to be in sight."""
+        self.buildings, self.sight_m = buildings, 0.0
+
     def mean_db(self, link: Geometry) -> float:
         station_m, device_m = link.station_height_m, link.device_height_m
         chance = self.fixed_chance
-        if chance < 0.0:
+        if self.buildings is not None:
+            chance = 1.0 if link.among_buildings == IN_SIGHT else 0.0
+        elif chance < 0.0:
             chance = self.sight_chance(link.ground_m, station_m, device_m)
         if self.indoors:
             link.distance_m = max(link.distance_m, _NEAREST_INDOORS_M)

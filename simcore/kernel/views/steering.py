@@ -75,6 +75,11 @@ class Course:
 
     def take(self, world: World) -> None:
         trace, member = world.trace, self.node.member
+        at = world.positions
+        if at.buildings is not None:
+            x_m, y_m = position_m(world, self.node)
+            start = x_m, y_m, at.z_m[self.node.row]
+            self.x_m, self.y_m = at.buildings.stop_m(start, (self.x_m, self.y_m))
         event = trace.note(
             "steer", trace.cause, member.code, a=self.x_m, b=self.y_m, c=self.speed_m_s
         )
