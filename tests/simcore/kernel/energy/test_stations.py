@@ -148,7 +148,7 @@ def test_a_flying_station_stops_when_its_battery_is_empty():
 
 def test_a_traced_station_harvests_only_while_it_is_there(tmp_path):
     (tmp_path / "way.csv").write_text("time,id,x,y\n4,a,0,0\n6,a,9,0\n")
-    way = {"model": "file", "format": "csv", "file": str(tmp_path / "way.csv")}
+    way = {"model": "file", "format": "csv", "present": "traced", "file": str(tmp_path / "way.csv")}
     result = run(solar(tasks(), mobility=way))
     assert ledger(result, "harvested_j", "down_s") == near([0.5, 18])
 
