@@ -203,3 +203,12 @@ def test_work_that_takes_more_power_than_there_is_gets_a_warning():
 def test_a_supply_that_cannot_work_is_refused(keys, words):
     with pytest.raises(EdgelarkError, match=words):
         edgelark.run(solar(tasks(), **keys))
+
+
+def test_a_download_drains_the_battery_and_waits_while_the_station_is_off():
+    # One subcarrier of 1 W carries 1 Mbit/s.
+    radio = OFDMA | {"downlink": {"model": "ofdma", "subcarriers": 1}}
+    flow = tasks(0, work_s=[1], result={"size": "4 Mbit"})
+    result = run(solar(flow, radio, transmitter={"power": "1 W"}))
+    assert column(result, "end_s") == near([9])
+    assert ledger(result, "server_j", "transmit_j", "off_s") == near([1, 4, 4])
