@@ -181,7 +181,7 @@ def test_follow_moves_once_the_delay_saved_exceeds_a_move(moved_away):
 
 def test_a_fork_goes_on_with_a_move(moved_away):
     simulation = edgelark.Simulation(moved_away | {"agent": "follow"})
-    simulation.run(until="13 s")
+    simulation.run_until("13 s")
     assert simulation.fork().run().summary == simulation.run().summary
 
 
