@@ -33,9 +33,7 @@ def subtasks_table(world: World) -> Any:
         device=coded(of["flow"], texts(flow.node.name for flow in flows)),
         flow=coded(of["flow"], texts(flow.kind.name for flow in flows)),
         subtask=coded(first + of["index"], words),
-        target=coded(
-            of["host"] - UNPLACED, texts(["", "local", *world.stations, "cloud", "serving"]), True
-        ),
+        target=coded(of["host"] - UNPLACED, texts(_hosts(world)), True),
         status=coded(np.where(done, 2, of["task_status"] == DROPPED), texts(_STATUSES)),
         cycles=numbers(viewed(log.cycles)[order]),
         **{f"{name}_s": _times(of[f"{name}_ns"]) for name in ("placed", "ready", "queued")},
@@ -46,6 +44,12 @@ def subtasks_table(world: World) -> Any:
         waited_for=coded(np.where(of["waited_for"] >= 0, first + of["waited_for"], 0), words, True),
         critical=flags((of["critical"] > 0).tolist()),
     )
+
+
+def _hosts(world: World) -> list[str]:
+    """Return their names in the order of their rows."""
+    devices = [device.name for device in world.devices] if world.neighbours else []
+    return ["", "local", *world.stations, "cloud", "serving", *devices]
 
 
 def _times(times_ns: Any) -> Any:

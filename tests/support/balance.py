@@ -188,7 +188,12 @@ def check_off_devices_rest(events):
         if kind in ("off", "on"):
             assert (node in off) == (kind == "on")
             off ^= {node}
-        assert was_drained or not (kind == "finish" and node in off and resource in ("cpu", "uplink") and detail != "propagation")
+        assert was_drained or not (
+            kind == "finish"
+            and node in off
+            and resource in ("cpu", "uplink")
+            and detail != "propagation"
+        )
 
 
 def check_ended_tasks_rest(events):

@@ -153,6 +153,15 @@ def test_a_pin_follows_the_home():
     assert column(result, "target") == ["a-0", "b-0"]
 
 
+def test_a_subtask_on_a_serving_device_gets_its_share_of_the_state():
+    flow = tasks(0, state="4 Mbit", subtasks={"x": {"cycles": 1e8}, "y": {"cycles": 3e8}})
+    scenario = three(flow) | {"direct": FIXED, "radio": FIXED | {"downlink_rate": "1 Mbit/s"}}
+    scenario["devices"]["h"] = {"cpu": CPU, "serves": True, "position": ["0 m", "5 m"]}
+    result = run(scenario, Script({"x": Part("h-0"), "y": HOME}))
+    assert result.subtasks.target.tolist() == ["h-0", "a-0"]
+    assert column(result, "latency_s") == near([1.1])
+
+
 @pytest.fixture
 def moved_away(tmp_path):
     """From 1 s on, b-0 serves the device. A task comes each second from 2 s on."""
