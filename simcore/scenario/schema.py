@@ -138,8 +138,9 @@ class Scenario(Shown, Spec):
         return [key for key, each in servers.items() if each and each.scheduler == "agent"]
 
     def has_state(self) -> bool:
-        groups = (*self.stations.values(), *self.devices.values())
-        return any(flow.state is not None for group in groups for flow in group.tasks or ())
+        own = [group.tasks or [] for group in self.stations.values()]
+        own += [group.tasks for group in self.devices.values()]
+        return any(flow.state is not None for flows in own for flow in flows)
 
     def cached_groups(self) -> dict[str, Cache]:
         """Return the cache of each group of stations that has one."""

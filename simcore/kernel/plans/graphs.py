@@ -68,7 +68,7 @@ class GraphChecker(State):
         if not found and self._servers_are_down(task.node):
             return [self.check(task, graph, Part("serving"))]
         for route in [] if found else self._awaited_neighbour(task.node):
-            routes = self._all_at(task.node, graph.shape, route)
+            routes = self._all_at(task.flow, graph.shape, route)
             if not self._problem(task, graph, routes):
                 found.append(self._plan(routes, self._answer(route)))
         if not found:
