@@ -29,7 +29,7 @@ class Order(State):
         return self.rank(part)
 
     def rank_later(self, rank: float, left_share: float) -> float:
-        """Return what a rank has become when only a share of what was left is left."""
+        """Return the rank once only a share of what was left is left; NaN if unknown."""
         return rank
 
     def before(self, one: PartState, other: PartState) -> bool:
