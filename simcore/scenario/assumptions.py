@@ -97,6 +97,7 @@ def _left_out(scenario: Keys) -> list[str]:
     if not (radios := [scenario[name] for name in ("radio", "direct") if scenario.get(name)]):
         return absent
     stations, devices = (scenario.get("stations") or {}).values(), scenario["devices"].values()
+    radios += [each["downlink"] for each in radios if "downlink" in each]
     absent += ["protocol overhead"]
     if any("path_loss" in each for each in radios):
         absent += ["antenna patterns", "correlation between links"]

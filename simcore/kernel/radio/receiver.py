@@ -53,15 +53,15 @@ class Receiver(Transceiver):
     def serve(self, part: PartState) -> None:
         transfer, station = cast(TransferState, part.unit), self.station_for(part)
         transfer.station, transfer.sender = station, self.hardware_for(station)
-        can_be_lost = transfer.sender.loss.is_possible and part.total > 0.0
-        transfer.attempts = self._attempts_of(part) if can_be_lost else None
+        needs_whole = transfer.sender.loss.is_possible or part.route.relays is not None
+        transfer.attempts = self._attempts_of(part) if needs_whole and part.total > 0.0 else None
         if self.on:
             super().serve(part)
         else:
             self.pace(part, 0.0, 0.0, "off")
 
     def _attempts_of(self, part: PartState) -> Attempts:
-        """A part that has set out again goes on with its attempt, and a loss costs all its bits."""
+        """A part that has set out again goes on with its attempt, and remembers its whole size."""
         if self.attempts is None:
             self.attempts = {}
         attempts = self.attempts.setdefault(part, Attempts())
@@ -69,7 +69,7 @@ class Receiver(Transceiver):
         return attempts
 
     def finish(self, part: PartState) -> None:
-        self.ending = part
+        self.ending, part.bits = part, part.total  # a relay sends all on, not just the last rest
         super().finish(part)
         self.ending = None
 

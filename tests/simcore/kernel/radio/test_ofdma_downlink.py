@@ -111,6 +111,32 @@ def test_a_handover_moves_the_rest_and_its_cost():
     assert result.stations.transmit_j.tolist() == near([12, 24])
 
 
+def test_a_relay_sends_on_the_whole_of_an_interrupted_result():
+    class Relayed(Agent):
+        def on_task(self, task, view):
+            return Part("s-0", via=["r-0"])
+
+    stations = {"s": station(outages=[{"start": "1 s", "duration": "1 s"}])}
+    scenario = world({"d": user(16), "r": {"transmitter": {"power": "1 W"}}}, stations)
+    scenario["direct"] = {"model": "fixed", "rate": "4 Mbit/s"}
+    assert column(run(scenario, Relayed()), "end_s") == near([3 + 16 / 4])
+
+
+def test_a_seeded_fork_fades_anew():
+    parent = edgelark.Simulation(world({"d": user(30)}, fading=RAYLEIGH))
+    parent.run_until(0.5)
+    runs = [each.run() for each in (parent.fork(seed=1), parent.fork(), parent)]
+    seeded, plain, own = (each.tasks.end_s[0] for each in runs)
+    assert seeded != plain == own
+
+
+def test_an_estimate_counts_the_mean_number_of_attempts():
+    scenario = world({"d": user(8)}, loss={"probability": 0.5, "retries": 1})
+    scenario["objective"] = {"energy": 0, "station_energy": 1}
+    run(scenario, agent := Estimates())
+    assert [agent.found.delay_s, agent.found.cost] == near([1.5, 1.5 * 12 + 0.5**2])  # and a miss
+
+
 def test_the_rate_follows_a_moving_device():
     mobility = {"model": "linear", "velocity": ["1 m/s", "0 m/s"], "update": "1 s"}
     device = user(8 + 2 * log2(1 + 3 / 4), 1, mobility=mobility)
