@@ -30,6 +30,7 @@ def summary_blocks(summary: dict[str, Any]) -> Blocks:
         rows.append(("Propulsion", quantity(energy["propulsion_j"], "J")))
     faults = {
         f"{summary['handovers']:,} handovers": summary["handovers"],
+        f"{summary['migrations']:,} migrations": summary["migrations"],
         f"{summary['lost_attempts']:,} lost attempts": summary["lost_attempts"],
         f"stations down {percent(summary['down_share'])} of the time": summary["down_share"],
     }

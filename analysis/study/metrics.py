@@ -35,6 +35,7 @@ _TITLES = {
     "off_share": "Time off",
     "down_share": "Stations' time down",
     "handovers": "Handovers",
+    "migrations": "Migrations",
     "lost_attempts": "Lost attempts",
     "cache_hit_rate": "Cache hit rate",
 }
@@ -52,7 +53,7 @@ _WEIGHED = {
 }
 _BETTER_HIGH = ("tasks.on_time", "completion_rate", "cache_hit_rate")
 _UNDIRECTED = (
-    *("tasks.arrived", "tasks.unfinished", "handovers", "down_share"),
+    *("tasks.arrived", "tasks.unfinished", "handovers", "migrations", "down_share"),
     *("energy.harvested_j", "energy.spilled_j"),
 )
 # Any other word might turn a custom name around, as in residual_energy_j or time_to_accuracy_s.

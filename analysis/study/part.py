@@ -165,7 +165,7 @@ class StudyPart:
         """The figures that the report shows."""
         recorded = [n for n in self.figures if n.startswith("custom.") and n not in self.measures]
         custom = self.measures + recorded[:8]
-        faults = ("handovers", "lost_attempts", "down_share")
+        faults = ("handovers", "migrations", "lost_attempts", "down_share")
         custom += [name for name in faults if any(self.get(c, name)[0] > 0 for c in self.cells)]
         return [name for name in self.asked or [*USUAL, *custom] if self.defined(name)]
 

@@ -10,6 +10,7 @@ import numpy as np
 from edgelark.analysis.formatting import counted, quantity, seconds
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.fetches import fetch_lines
+from edgelark.analysis.trace.homes import home_lines
 from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
 from edgelark.analysis.trace.links import OUT_OF_RANGE, range_lines, spells, way_lines
 from edgelark.analysis.trace.mishaps import empty_battery, faults, time_off_s
@@ -111,6 +112,7 @@ def delay_lines(
             yield f"{name}: {line}" if name else line
     yield from way_lines(trace, events)
     yield from range_lines(trace, events)
+    yield from home_lines(trace, events)
     yield from fetch_lines(trace, events)
     yield from empty_battery(trace, events)
     yield from faults(trace, events)
@@ -148,6 +150,8 @@ def _waits(step: Step) -> Iterator[str]:
         started = step.trace.is_kind(["start"], step.events[: rows[-1]]).any()
         verb = "was preempted and waited" if started else "waited"
         what = "a slot to begin at " if "slot" in step.reasons and not behind else ""
+        if step.last.resource == "backhaul" and not (behind or what):  # these have no events there
+            behind = " behind a service or a state"
         yield f"It {verb} {seconds(waited_s)} for {what}{step.where}{behind}."
     if waited_s := step.time_s("pause", "slot")[0]:
         yield f"It waited {seconds(waited_s)} for a slot to begin at {step.where}."

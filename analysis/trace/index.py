@@ -123,6 +123,10 @@ class TraceIndex:
         return self.of_kind("handover")
 
     @cached_property
+    def home_events(self) -> Ints:
+        return self.of_kind("home", "migrate", "migrated", "abandon")
+
+    @cached_property
     def positions(self) -> Ints:
         return self.of_kind("position")
 

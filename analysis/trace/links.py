@@ -16,6 +16,7 @@ from edgelark.simcore.arrays import Floats
 
 OUT_OF_RANGE = "out of range"
 MOVES = (*RUNNING, "wait", "aside", "travel", "finish")  # each ends what its part did before
+_NOT_THE_RADIO = ("", OUT_OF_RANGE, "outage", "off", "handover", "slot", "slot end")
 _MOST_LINKS = 3
 
 
@@ -106,7 +107,7 @@ def way_lines(trace: TraceIndex, events: Ints) -> Iterator[str]:
         lasted_s = round(time_or_end_s(trace, ends[event]) - trace.time_s[event], 9)
         if reason == "propagation":
             signals[node, peer] += lasted_s
-        elif lasted_s and (np.isfinite(rate) or reason in ("subcarriers", "turn", "no signal")):
+        elif lasted_s and (np.isfinite(rate) or reason not in _NOT_THE_RADIO):
             downloads[peer].append((np.nan_to_num(rate), lasted_s))
     for station, spans in list(downloads.items())[:_MOST_LINKS]:
         rates_bps, lengths_s = np.transpose(spans)

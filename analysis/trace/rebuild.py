@@ -7,6 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from edgelark.analysis.trace.columns import Ints
+from edgelark.analysis.trace.homes import homes
 from edgelark.analysis.trace.index import TraceIndex, latest
 from edgelark.simcore.storage.events import PartId, QueueState, State
 
@@ -103,6 +104,7 @@ def state(trace: TraceIndex, event: int) -> State:
         off=left_by(trace, trace.switches, "off", event),
         down=left_by(trace, trace.outages, "down", event),
         serving=serving(trace, event),
+        homes=homes(trace, event),
         position_m=positions_m(trace, event),
         battery_j=trace.batteries.at(event, time_s),
         age_s=_ages_s(trace, event, time_s),

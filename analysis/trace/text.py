@@ -112,6 +112,16 @@ def _travel(event: Event) -> str:
     return f"{link} for {seconds(delay_s)}{rate}{_grant(event)}"
 
 
+def _state_move(event: Event) -> str:
+    state = "the state" if event.detail == "default" else f"the state of {event.detail}"
+    if event.kind == "migrate":
+        return f"{state} sets out for {event.target}, {_amount(event, 'size_bits')}"
+    if event.kind == "abandon":
+        return f"{state} no longer moves to {event.target}"
+    after = f", after {seconds(event.numbers['delay_s'])}" if event.kind == "migrated" else ""
+    return f"{state} is on {event.target}{after}"
+
+
 def _details(event: Event) -> str:
     found = event.numbers
     match event.kind:
@@ -145,7 +155,10 @@ def _details(event: Event) -> str:
             return f"{to_or_at} {point(found['x_m'], found['y_m'])}, {speed}"
         case "lost":
             cause = f" ({event.detail})" if event.detail else ""
-            return f"attempt {found['value']:g} to {event.target}{cause}"
+            way = "from" if event.resource == "downlink" else "to"
+            return f"attempt {found['value']:g} {way} {event.target}{cause}"
+        case "home" | "migrate" | "migrated" | "abandon":
+            return _state_move(event)
         case "travel":
             return _travel(event)
         case "done" | "drop":
@@ -235,6 +248,9 @@ def _device_lines(state: State, node: str | None) -> Iterator[str]:
     facts |= {name: ["down"] for name in sorted(state.down)}
     for name, station in state.serving.items():
         facts.setdefault(name, []).append(f"served by {station}")
+    for (name, flow), home in state.homes.items():
+        label = "state" if flow == "default" else f"state of {flow}"
+        facts.setdefault(name, []).append(f"{label} on {home}")
     for name, place_m in state.position_m.items():
         facts.setdefault(name, []).append(f"at {point(*place_m)}")
     for name, level_j in state.battery_j.items():

@@ -34,6 +34,7 @@ def live_state(world: World) -> State:
     supplies = {n.name: n.supply for n in [*devices, *world.stations.values()] if n.supply}
     # A download is on its way, unless it is paused at a receiver that is off.
     paused = [d.receiver for d in devices if d.receiver and not d.receiver.on]
+    homeless = set(world.homes.homeless)
     return State(
         event=world.trace.count - 1,
         time_s=to_s(now_ns),
@@ -53,6 +54,11 @@ def live_state(world: World) -> State:
         off=frozenset(name for name, supply in supplies.items() if not supply.on),
         down=frozenset(name for name, station in world.stations.items() if station.in_outage),
         serving={d.name: d.station.name for d in devices if d.attachment.changed and d.station},
+        homes={
+            (flow.node.name, flow.kind.name): flow.home.name
+            for flow in world.flows
+            if flow.home is not None and flow not in homeless
+        },
         position_m={
             name: world.positions.of(node.row)
             for movement in world.movements.values()

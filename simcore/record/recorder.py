@@ -237,10 +237,11 @@ class Recorder(Tracer):
         self.cause = self._of_task(_CODES[kind], task, station, 0, float(task.service), nan, nan)
 
     def lost(self, part: PartState, station: i64, attempt: i64, collided: bool) -> None:
-        self.cause = part.event
         detail = self.code("collision") if collided else i64(0)
-        self.cause = self._of_task(
-            _CODES["lost"], part.task, station, detail, float(attempt), nan, nan
+        kind, at, task = _CODES["lost"], cast(Resource, part.resource), part.task.id
+        way = _DOWNLINK if at.kind.code == _DOWNLINK else i64(0)  # only then has `station` sent it
+        self.cause = self._add(
+            kind, part.event, at.code, task, -1, way, station, detail, float(attempt), nan, nan, nan
         )
 
     def ended(self, task: TaskState) -> None:

@@ -74,6 +74,7 @@ class State:
         off: The devices and stations whose batteries have run empty.
         down: The stations that have an outage.
         serving: The stations of the devices that have had a handover.
+        homes: The server that holds each state, by (device, flow).
         position_m: The positions of the stations and steered devices that have moved.
         battery_j: The energy in each battery.
         age_s: The age of information, by (device, flow).
@@ -89,6 +90,7 @@ class State:
     off: frozenset[str]
     down: frozenset[str]
     serving: dict[str, str]
+    homes: dict[tuple[str, str], str]
     position_m: dict[str, tuple[float, float]]
     battery_j: dict[str, float] = field(compare=False)  # equal but for rounding
     age_s: dict[tuple[str, str], float] = field(compare=False)

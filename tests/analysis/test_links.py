@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from support.build import CPU, FIXED, ONE_WATT_CPU, Script, near, run, tasks
+from support.build import BAND, CPU, FIXED, ONE_WATT_CPU, Script, near, run, tasks
 
 import edgelark
-from edgelark import Part
+from edgelark import Migrate, Part
 from edgelark.analysis.trace.explain import misses
 
 RADIO = FIXED | {"range": "100 m"}
@@ -158,3 +158,33 @@ def test_the_map_leaves_out_satellites():
     scenario["stations"] = {"sat": {"count": 4, "mobility": shell, "server": CPU}}
     low_m, high_m = run(scenario).figures()["map"].axes[0].get_xlim()
     assert -10 < low_m < 0 < 50 < high_m < 60
+
+
+def test_a_migration_is_in_the_state_why_and_the_report(tmp_path):
+    """The state takes 2 s on the wire from 1 s, and the second task comes meanwhile."""
+    stations = {name: at(x_m, server=CPU) for name, x_m in (("a", 0), ("b", 90))}
+    scenario = street(0, 2) | {"radio": FIXED, "direct": None, "stations": stations}
+    for station in stations.values():
+        del station["transmitter"]
+    scenario["backhaul"] = {"links": [{"between": ["a-0", "b-0"], "rate": "1 Mbit/s"}]}
+    scenario["devices"]["d"]["tasks"]["state"] = "2 Mbit"
+    agent = Script(Part("home"), {1: lambda view: Migrate("d-0", "b-0")})
+    simulation, live = edgelark.Simulation(scenario, agent), []
+    while simulation.step():
+        live.append(simulation.state())
+    result = simulation.run()
+    assert [result.trace.state(state.event) for state in live] == live
+    assert live[-1].homes == {("d-0", "default"): "b-0"}
+    moves = "Its state was on a-0.\nThe state set out for b-0 at 1 s, arrived at b-0 at 3 s."
+    assert moves in result.trace.why(1)
+    assert "made 1 migration between servers" in page(result, tmp_path)
+
+
+def test_a_lost_download_came_from_its_station():
+    scenario = street(0) | {"direct": None, "agent": "offload"}
+    downlink = {"model": "ofdma", "loss": {"probability": "100%"}}
+    scenario["radio"] = BAND | {"downlink": downlink}
+    scenario["stations"] = {"s": at(0, server=CPU)}
+    trace = run(scenario).trace
+    assert "attempt 1 from s-0" in trace.describe(trace[trace.find("kind lost")[0]])
+    assert "on subcarriers 0-3" in trace.describe(trace[trace.find("kind travel")[0]])

@@ -74,7 +74,7 @@ def energy_section(run: RunData) -> Section:
 def sources_j(devices: pd.DataFrame) -> pd.DataFrame:
     """Split each device's consumption by source. Harvest that went through a battery is harvest."""
     drained_j = (devices["battery_initial_j"] - devices["battery_final_j"]).astype(float)
-    battery_j = (drained_j.fillna(0) - devices["battery_loss_j"]).clip(lower=0)
+    battery_j = (drained_j.fillna(0) - devices.get("battery_loss_j", 0.0)).clip(lower=0)
     harvest_j = (devices["consumed_j"] - devices["grid_j"] - battery_j).clip(lower=0)
     harvest_j = harvest_j.where(devices["harvested_j"] > 0, 0.0)  # no sliver from rounding
     return pd.DataFrame({"Harvest": harvest_j, "Battery": battery_j, "Grid": devices["grid_j"]})

@@ -100,6 +100,8 @@ def outcome_section(run: RunData) -> Section:
         caption = f"The counts are of all measured tasks. The headline rates leave out {later}, so "
         caption += "that the run's end favours neither outcome."
     about = _placement(run)
+    if migrations := run.summary["migrations"]:
+        about += f" Flows' states made {counted(migrations, 'migration')} between servers."
     if choices := run.summary.get("choices"):  # a run of release 0.2 does not have them
         about += f" The choices that agents used: {', '.join(choices)}."
     blocks: list[Block] = [about, Table(["Group", *header, "Energy"], groups, caption)]
