@@ -48,7 +48,7 @@ RESOURCES: Final = ("", "cpu", "uplink", "backhaul", "downlink")
 
 TABLES: Final = (
     *("tasks", "devices", "stations", "flows"),
-    *("resources", "batteries", "tracks", "series", "air_time", "subtasks", "edges"),
+    *("resources", "batteries", "tracks", "series", "air_time", "subtasks", "edges", "buildings"),
 )
 
 # Of the measured time. An unfinished task without a deadline is a miss once it is older.

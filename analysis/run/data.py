@@ -41,6 +41,7 @@ _NEEDED = {
     "resources": "node resource capacity mean_busy utilisation",
     "batteries": "time_s device level_j",
     "tracks": "device x_m y_m",
+    "buildings": "building ring x_m y_m",
     "air_time": "quantity value air_s",
     "series": "name time_s value",
 }

@@ -13,6 +13,7 @@ from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.radio.path_loss import IN_SIGHT, UNTOLD
 from edgelark.simcore.record.air_time import air_time_table
+from edgelark.simcore.record.buildings import building_table
 from edgelark.simcore.record.edges import edge_table
 from edgelark.simcore.record.figures import Columns
 from edgelark.simcore.record.ledger import STATION_USES, USES, Accounts
@@ -168,6 +169,9 @@ class Tables:
 
     def edges(self) -> Any:
         return edge_table(self.world.scenario)
+
+    def buildings(self) -> Any:
+        return building_table(self.world.scenario)
 
     def series(self) -> Any:
         series = self.world.series

@@ -188,3 +188,12 @@ def test_a_lost_download_came_from_its_station():
     trace = run(scenario).trace
     assert "attempt 1 from s-0" in trace.describe(trace[trace.find("kind lost")[0]])
     assert "on subcarriers 0-3" in trace.describe(trace[trace.find("kind travel")[0]])
+
+
+def test_the_map_of_a_stored_run_has_its_buildings(tmp_path):
+    scenario = street(0, h=helper(50)) | {"agent": {"model": "fixed", "parts": ["h-0"]}}
+    scenario["direct"] = BAND | {"carrier": "5.9 GHz", "path_loss": "v2v_urban"}
+    scenario["buildings"] = [{"corners": [["20 m", "-5 m"], ["30 m", "5 m"]], "height": "9 m"}]
+    edgelark.run(scenario, out=tmp_path / "run", report=False)
+    (patch,) = edgelark.open_run(tmp_path / "run").figures()["map"].axes[0].patches
+    assert patch.get_path().get_extents().extents.tolist() == [20, -5, 30, 5]

@@ -11,8 +11,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
 
 from edgelark.analysis.drawing import style
+from edgelark.analysis.drawing.buildings import footprints
 from edgelark.analysis.drawing.page import Plot, Section
 from edgelark.analysis.formatting import counted, quantity
 from edgelark.analysis.run.data import Ints, RunData
@@ -76,6 +78,8 @@ def map_section(run: RunData) -> Section | None:
         caption += words
         _draw_stations(axes[1], stations, style.GREY)  # black would read as a high value
     entries += _draw_stations(axes[0], stations, style.INK)
+    if run.result.has_table("buildings") and len(corners := run.frame("buildings")):
+        entries += _draw_buildings(list(axes), corners)
     for panel in axes:
         panel.grid(False)
         panel.set(xlabel="x (m)", ylabel="y (m)", xlim=x_m, ylim=y_m, aspect="equal")
@@ -103,6 +107,13 @@ def _extent_m(*tables: pd.DataFrame) -> tuple[Floats, float]:
 
 def _area(marks: int) -> float:
     return float(np.clip(6500 / max(marks, 1), 2.5, 36))
+
+
+def _draw_buildings(panels: list[Axes], corners: pd.DataFrame) -> list[tuple[Artist, str]]:
+    path, is_many = footprints(corners), len(corners) > _POINTS_AS_PIXELS
+    for axes in panels:
+        axes.add_artist(PathPatch(path, color=style.FAINT, lw=0, zorder=0, rasterized=is_many))
+    return style.swatches({"Building": style.FAINT})
 
 
 def _draw_links(axes: Axes, devices: pd.DataFrame, stations: pd.DataFrame) -> None:
