@@ -114,9 +114,11 @@ class Demand:
             yield from band.channel.warnings
         for of_settings in omission_warnings, orbit_warnings, radio_warnings, unused_warnings:
             yield from of_settings(self.scenario)
-        over = defaultdict(list)
+        over, has_orbits = defaultdict(list), self.world.positions.is_round
         for load in self.loads(above=1 + 1e-9):
-            over[load.resource, load.case].append(load)
+            if load.load < np.inf or not has_orbits:  # or it only waits for its first pass
+                over[load.resource, load.case].append(load)
+        when = " with the satellites where they start" * has_orbits
         either_way = _EXTREMES.keys() & self.cases <= {case for _, case in over}
         for (resource, case), loads in over.items():
             if case and not (either_way or every_case):
@@ -125,7 +127,7 @@ class Demand:
             others = f" (and above 1 on {len(loads) - 1:,} more)" if len(loads) > 1 else ""
             yield (
                 f"The offered load on the {resource} of {worst.node} is {worst.load:.3g}{others}"
-                f"{case and ' '}{case}. Above 1, a queue grows or drops without end."
+                f"{case and ' '}{case}{when}. Above 1, a queue grows or drops without end."
             )
         if (events := self.events()) > limits.EVENTS_WORTH_A_WARNING:
             yield f"This run will take about {events:.1e} events, which is more than 10^8."

@@ -53,6 +53,16 @@ class Reach(State):
         up_m = (outer_m * outer_m - inner_m * inner_m - distance_m * distance_m) / (2.0 * inner_m)
         return up_m >= max(self.least_sine, 0.0) * distance_m
 
+    def farthest_m(self, device: i64, lowest_m: float, highest_m: float) -> float:
+        """Return a bound above the length of a device's links to nodes between two heights."""
+        at = self.positions
+        if not (at.is_round and at.z_m[device] < LOWEST_ORBIT_M <= lowest_m):
+            return self.range_m
+        inner_m, outer_m = EARTH_M + at.z_m[device], EARTH_M + highest_m
+        along_m = inner_m * max(self.least_sine, 0.0)
+        slant_m = math.sqrt(outer_m * outer_m - inner_m * inner_m + along_m * along_m) - along_m
+        return min(slant_m, self.range_m)
+
     def may_delay(self) -> bool:
         return self.delays_all or (self.delays_long_links and self.positions.may_have_long_links)
 

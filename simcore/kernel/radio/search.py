@@ -36,6 +36,7 @@ class StationSearch(State):
         self.stations = vec[Node](stations)
         self.west_m = self.south_m = 0.0
         self.cell_m = math.inf
+        self.lowest_m = self.highest_m = 0.0  # of the stations, over a round Earth
         self.columns: i64 = 1
         self.rows: i64 = 1
         self.starts = vec[i64]([0, len(stations)])
@@ -49,10 +50,11 @@ class StationSearch(State):
         if len(self.stations) <= _FEW:
             return
         at, stations = self.channel.positions, list(self.stations)
-        xs_m, ys_m = (
-            [at.point_m(s.row)[0] for s in stations],
-            [at.point_m(s.row)[1] for s in stations],
-        )
+        xs_m = [at.point_m(s.row)[0] for s in stations]
+        ys_m = [at.point_m(s.row)[1] for s in stations]
+        if at.is_round:
+            heights_m = [at.z_m[s.row] for s in stations]
+            self.lowest_m, self.highest_m = min(heights_m), max(heights_m)
         self.west_m, self.south_m = min(xs_m), min(ys_m)
         width_m, height_m = max(xs_m) - self.west_m, max(ys_m) - self.south_m
         share = _PER_CELL / len(stations)
@@ -85,7 +87,11 @@ class StationSearch(State):
             if ring > 1:
                 ground_m = float(ring - 1) * self.cell_m
                 reach = self.stations[0].reach
-                if self.heeds_reach and reach is not None and ground_m > reach.range_m:
+                if (
+                    self.heeds_reach
+                    and reach is not None
+                    and ground_m > reach.farthest_m(device.row, self.lowest_m, self.highest_m)
+                ):
                     break
                 self.chance = self._chance(law.least_db(ground_m))
                 if self.chance == 0.0:

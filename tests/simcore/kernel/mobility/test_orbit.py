@@ -102,9 +102,10 @@ def test_a_shell_is_spaced_by_planes_spread_and_phasing():
     assert [place[:2] for place in places] == [pytest.approx(each, abs=0.1) for each in expected]
 
 
-def test_the_search_finds_the_nearest_of_a_large_shell_anywhere():
+@pytest.mark.parametrize("radio", [{}, {"min_elevation": "25 deg"}])
+def test_the_search_finds_the_nearest_of_a_large_shell_anywhere(radio):
     orbit = LOW | {"inclination": "80 deg", "planes": 20, "phasing": 3}
-    scenario = sky(orbit, 400, duration="1 s")
+    scenario = sky(orbit, 400, radio=radio, duration="1 s")
     anywhere = {"uniform": ["-14000 km", "14000 km"]}
     scenario["devices"]["d"] |= {"count": 60, "position": [anywhere, anywhere]}
 
@@ -118,7 +119,9 @@ def test_the_search_finds_the_nearest_of_a_large_shell_anywhere():
         def on_task(self, task, view):
             here = direction(*view.device(task.device).position_m)
             best = min(view.stations, key=lambda s: math.dist(direction(*s.position_m), here))
-            nearest.append(best.name)
+            apart = 2 * math.asin(math.dist(direction(*best.position_m), here) / 2)
+            is_seen = math.degrees(apart) < (8.457 if radio else 22.996)
+            nearest.append(best.name if is_seen else "serving")
             return edgelark.Part("serving")
 
     assert column(run(scenario, Judge()), "target") == nearest
@@ -130,6 +133,14 @@ def test_the_origin_is_by_default_that_of_the_files_degrees(tmp_path):
         scenario = sky(duration="20 min", **origin)
         scenario["devices"]["d"] |= {"count": 1, "position": {"file": str(sites)}}
         assert ends(scenario)[0] == pytest.approx(632, abs=1.02)
+
+
+def test_a_device_that_waits_for_its_first_pass_is_not_called_overloaded():
+    scenario = sky(origin=[0, 60], radio=OFDMA)
+    del scenario["radio"]["rate"]
+    flow = {"arrivals": {"model": "poisson", "rate": "1 /s"}, "size": "1 kbit"}
+    scenario["devices"]["d"] |= {"transmitter": {"power": "1 W"}, "tasks": flow}
+    assert "offered load" not in " ".join(run(scenario).summary["warnings"])
 
 
 @pytest.fixture
