@@ -188,8 +188,9 @@ class Builder:
         stations = [station for group in self.stations.values() for station in group]
         unbound = self._off_air("serving", None)
         unbound.is_unbound = True
+        down = self.radio.down
         network, sizes_bits = (
-            Network(context, backhaul, self.reach, self.radio.down and self.radio.down.band),
+            Network(context, backhaul, self.reach, down.band if down else None),
             service_sizes_bits(scenario),
         )
         caches = make_caches(scenario, network, cloud, self.stations, sizes_bits)
