@@ -19,6 +19,7 @@ from edgelark.agents.catalogue import AGENTS
 from edgelark.loading.bundled import SCHEMA
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario import (
+    buildings,
     direct,
     downlink,
     dynamics,
@@ -51,6 +52,7 @@ SOURCES = {
     "graphs.md#the-model": "Subtask",
     "graphs.md#neural-networks": "Network",
     "keys.md#objective": "Objective",
+    "channels.md#buildings": "_Buildings",
     "keys.md#path-loss": "PathLossSpec",
     "keys.md#fading": "DrawnFading FileFading",
     "keys.md#links": (
@@ -204,6 +206,9 @@ class Schema:
         if validator is workload.FLOWS:
             flow = self._class(workload.Flow, name)
             return any_of(flow, list_of(flow))
+        if validator is buildings.BUILDINGS:
+            listed = list_of(self._class(buildings.Building, name))
+            return any_of(listed, self._class(buildings.BuildingsFile, name))
         if validator is energy.BATTERY:
             capacity = {
                 "properties": {"capacity": {"const": "unlimited"}},
@@ -268,6 +273,8 @@ class Schema:
         traits += ["zipf"] * (rule is services.SERVICE)
         kind = "number" if "" in rule.dimension.units else "quantity"
         one = self._defined("-".join([kind, *traits]), any_of(*forms))
+        if isinstance(rule, buildings.Corners):
+            return list_of(list_of(one, 2))
         if isinstance(rule, Many):
             return list_of(one, 2 if isinstance(rule, Pair) else None)
         if isinstance(rule, graphs._Edges):
