@@ -150,7 +150,7 @@ class Builder:
             for who, attributes, server, transmitter in each
         ]
         for station in stations:
-            station.reach = self.reach
+            station.set_reach(self.reach)
         power.add_supplies(self.context, group, members, stations, self._stays(name), self.files)
         return stations
 

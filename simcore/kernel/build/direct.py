@@ -52,7 +52,8 @@ class DirectLinks:
         """Let every device receive from the others."""
         neighbours = self.neighbours
         for device in devices:
-            device.uplink, device.reach = self.radio.uplink(), self.reach
+            device.uplink = self.radio.uplink()
+            device.set_reach(self.reach)
             device.on_switch = DeviceSwitch(neighbours, device)
             if device.supply is not None:
                 device.supply.on_switch = device.on_switch

@@ -109,6 +109,7 @@ class Node(State):
         self.receiver: Receiver | None = None  # until something first comes down
         self.uplink, self.downlink = media
         self.reach: Reach | None = None  # of those media
+        self.hears_all = is_wired  # while it is up, since it has no range
         self.supply = supply  # None on the grid alone, which needs no events
         self.propulsion: Draw | None = None
         self.charger: Draw | None = None
@@ -175,7 +176,12 @@ class Node(State):
 
     def hears(self, device: Node) -> bool:
         """Say whether a device can send to this node now, and receive from it."""
+        if self.hears_all:
+            return self.up
         return self.up and (self.is_wired or self.is_on()) and self.covers(device)
+
+    def set_reach(self, reach: Reach) -> None:
+        self.reach, self.hears_all = reach, self.is_wired and not reach.is_limited
 
     def covers(self, device: Node) -> bool:
         reach = self.reach

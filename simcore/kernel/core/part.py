@@ -84,9 +84,8 @@ class PartState(Event):
         self.cycles = task.cycles * route.share
         self.at = task.node  # where its bits are
         self.home: Node | None = task.flow.home  # when it was placed
-        self.handovers = route.gateway(
-            task.node
-        ).attachment.handovers  # by the time that it was placed
+        gateway = task.node if route.relays is None else route.gateway(task.node)
+        self.handovers = gateway.attachment.handovers  # by the time that it was placed
 
     def happen(self) -> None:
         self.task.router.land(self)

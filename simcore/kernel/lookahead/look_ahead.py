@@ -50,6 +50,7 @@ class LookAhead(State):
         self.playout = Playout(clock, router, self.stages, self.turns)
         self.can_copy_others = uploads_are_predictable and not clock.slot_ns
         self.comparisons: i64 = 0
+        self.probed_in: i64 = 0  # the comparison for which the probe was last set up
         self.probe: PartState | None = None  # stands for the part of every plan that has one
         self.delay_s = 0.0  # with the mean number of attempts
         self.retries_s = 0.0  # how much sooner it ends if none is lost
@@ -94,7 +95,12 @@ class LookAhead(State):
     def probe_of(self, task: TaskState, plan: CheckedPlan) -> PartState:
         probe = self.probe or PartState(task, 0, plan.routes[0], plan.steps)
         self.probe = probe
-        probe.assign(task, plan.routes[0])
+        route, comparison = plan.routes[0], self.stages.comparison
+        if comparison and comparison == self.probed_in and route.share == probe.share:
+            probe.route = route  # the rest is as it was
+        else:
+            probe.assign(task, route)
+        self.probed_in = comparison
         return probe
 
     def sum_part(self, part: PartState, replaced: TaskState | None) -> bool:

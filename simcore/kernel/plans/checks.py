@@ -117,7 +117,8 @@ class Plans(State):
                 lack = self.parts.why_no_processor(owner, route.host)
                 if lack:
                     return f"the task has cycles, and {lack}."
-            if (report_bits(task) if route.host is None else task.size_bits) > 0.0:
+            bits = report_bits(task) if route.host is None else task.size_bits
+            if bits > 0.0 and not self.parts.has_plain_radio:
                 mute = self.parts.why_mute(owner, route)
                 if mute:
                     return mute

@@ -44,6 +44,7 @@ class PartChecker(State):
         self.cloud = serving.cloud
         self.band = band
         self.has_radio = has_radio
+        self.has_plain_radio = has_radio and band is None and neighbours is None  # all can send
         self.neighbours = neighbours  # None without direct links
 
     def routes(self, flow: Flow, answer: object) -> list[Route]:

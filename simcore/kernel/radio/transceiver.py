@@ -37,6 +37,11 @@ def hindrance(device: Node, station: Node, chosen: bool) -> str:
     return "handover" if not is_spared and device.now_ns() < device.attachment.resumes_ns else ""
 
 
+def is_clear(device: Node, station: Node) -> bool:
+    """Say, far more quickly, whether it is sure that there is no `hindrance`."""
+    return station.hears_all and station.up and not device.attachment.handovers
+
+
 class Transceiver(Link):
     """`hardware` is the sender's: the device's own on the way up, a station's on the way down."""
 
@@ -136,10 +141,11 @@ class Transceiver(Link):
         transfer = cast(TransferState, part.unit)
         if self.attempts is not None:
             transfer.attempts = self.attempts.setdefault(part, Attempts()) if part.total else None
-        station = transfer.station = self.station_for(part)
-        transfer.sender = self.hardware_for(station)
-        why = hindrance(self.device(), station, self.chosen_station(part) is not None)
-        if why:
+        device, given = cast(Node, self.node), cast(Hop, part.hop).receiver
+        station = given or self.chosen_station(part) or cast(Node, device.station)
+        if station is not transfer.station:
+            transfer.station, transfer.sender = station, self.hardware_for(station)
+        if not is_clear(device, station) and (why := self.obstacle(part)):
             transfer.cut_off_ns = self.clock.now_ns
             self.cut_off = self.cut_off or Stopwatch()
             self.cut_off.change(1, self.clock.now_ns)

@@ -16,7 +16,7 @@ from edgelark.simcore.kernel.core.reach import Reach
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.receiver import Receiver, chosen_way_down
-from edgelark.simcore.kernel.radio.transceiver import hindrance
+from edgelark.simcore.kernel.radio.transceiver import hindrance, is_clear
 from edgelark.simcore.state import State
 
 
@@ -52,9 +52,15 @@ class Network(State):
             at = station
         if goal.is_wired:
             return self._wire(at, goal)
-        device = part.route.gateway(goal) if goal is part.task.node else goal
+        if part.route.relays is None or goal is not part.task.node:
+            return self._way_down(part, at, goal, bits)
+        device = part.route.gateway(goal)
         hop = self._way_down(part, at, device, bits)
         return hop or self.next_hop(part, device, goal, bits)
+
+    def has_delays(self) -> bool:
+        """Say whether bits may travel on after they have left a wire, or a station's radio."""
+        return self.backhaul is not None or self.reach.may_delay()
 
     def _wire(self, at: Node, goal: Node) -> Hop | None:
         backhaul = self.backhaul
@@ -68,6 +74,8 @@ class Network(State):
         if at is not station and self.backhaul is not None:
             return self.backhaul.first_hop(at, station)
         takes_time = bits > 0.0 and station.downlink.rate_bps < math.inf
+        if not takes_time and is_clear(device, station) and not self.reach.may_delay():
+            return None
         if takes_time or hindrance(device, station, chosen is not None):
             return self._receiver(device).hop()
         return (

@@ -50,18 +50,19 @@ class Send(Step):
         if not self.is_needed(part):
             return False
         part.bits, part.at, part.hop = self.bits(part), self.source(part, part.at), None
-        part.is_homeward = self.goal(part, part.at) is part.task.node
         return self.resume(part)
 
     def resume(self, part: PartState) -> bool:
         hop = part.hop
         while True:
             if hop is not None:
-                if not part.is_sent and self._travel(part, hop):
+                may_travel = hop.receiver is not None or self.network.has_delays()
+                if may_travel and not part.is_sent and self._travel(part, hop):
                     return True
                 part.at, hop = hop.receiver or part.at, hop.onward
             if hop is None:
                 goal = self.goal(part, part.at)
+                part.is_homeward = goal is part.task.node
                 if _must_wait(part.at, goal, part.bits):
                     part.hop, part.stage = None, UPLINK_WAIT
                     return True
@@ -131,9 +132,10 @@ class Send(Step):
             at, hop = hop.receiver or hop.link.receiver(part), hop.onward
 
     def _foresee_travel(self, part: PartState, hop: Hop, stages: Stages) -> None:
-        delay_ns = hop.link.delay_ns(part, hop)
-        if delay_ns:
-            stages.delay(part, to_s(delay_ns))
+        if hop.receiver is not None or self.network.has_delays():
+            delay_ns = hop.link.delay_ns(part, hop)
+            if delay_ns:
+                stages.delay(part, to_s(delay_ns))
 
     def _travel_left_s(self, part: PartState, hop: Hop) -> float:
         lands_ns = self.clock.step_end_ns(part.since_ns, hop.link.delay_ns(part, hop))
