@@ -109,3 +109,17 @@ def test_a_slip_fails_as_it_does_in_edgelark(key, value):
     assert not VALIDATOR.is_valid(data)
     with pytest.raises(edgelark.InputError):
         edgelark.load(data)
+
+
+@pytest.mark.parametrize(
+    ("direct", "is_valid"),
+    [
+        ({"band": "uplink", "range": "100 m", "propagation": True}, True),
+        ({"model": "fixed", "rate": "1 Mbit/s", "propagation": "auto"}, True),
+        ({"band": "uplink", "subcarriers": 4}, False),  # those are the uplink's
+        ({"model": "fixed", "rate": "1 Mbit/s", "propagation": "always"}, False),
+    ],
+)
+def test_direct_links_have_a_radio_of_their_own_or_the_uplinks_band(direct, is_valid):
+    scenario = {"duration": "1 s", "direct": direct, "devices": {"car": {"serves": True}}}
+    assert VALIDATOR.is_valid(scenario) == is_valid

@@ -14,7 +14,7 @@ CAUSES = (
     "Handover or outage",
     "Sending again",
     "Station out of reach or down",
-    "Neighbour out of range or off",
+    "Neighbour out of reach",
     "Out of range, off or down",
     *(REASON_WORDS[reason].title for reason in DROPS),
 )
@@ -62,9 +62,7 @@ def _cut_off_cause(run: RunData, rows: Ints) -> Ints | int:
             run.codes("target", list(run.devices["device"]))[rows] >= 0
         ) | run.stations.empty
         return np.where(is_direct, _NO_NEIGHBOUR, _NO_PEER)
-    radio = run.scenario.get("radio") or {}
-    is_limited = radio.get("range", "unlimited") != "unlimited" or "min_elevation" in radio
-    return _NO_REACH if is_limited else _CUT_OFF
+    return _NO_REACH if run.result.has_limited_reach else _CUT_OFF
 
 
 def by_group(run: RunData, rows: Ints, found: Ints) -> Ints:

@@ -51,6 +51,14 @@ class StoredRun:
         return self.folder is None or (self.folder / f"{name}.parquet").is_file()
 
     @property
+    def has_limited_reach(self) -> bool:
+        """Whether a station that is up can be out of a device's reach."""
+        radio, stations = (self.scenario.get(key) or {} for key in ("radio", "stations"))
+        moves = [(group.get("mobility") or {}).get("model") for group in stations.values()]
+        has_range = radio.get("range", "unlimited") != "unlimited"
+        return has_range or "min_elevation" in radio or "orbit" in moves
+
+    @property
     def has_trace(self) -> bool:
         source = self.trace_source
         return source.is_file() if isinstance(source, Path) else source is not None

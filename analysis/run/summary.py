@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from edgelark.analysis.formatting import number, percent, quantity, seconds, without_unit
+from edgelark.analysis.formatting import counted, number, percent, quantity, seconds, without_unit
 from edgelark.simcore.showing import Blocks, Grid
 
 
@@ -29,9 +29,9 @@ def summary_blocks(summary: dict[str, Any]) -> Blocks:
     if energy.get("propulsion_j"):
         rows.append(("Propulsion", quantity(energy["propulsion_j"], "J")))
     faults = {
-        f"{summary['handovers']:,} handovers": summary["handovers"],
-        f"{summary['migrations']:,} migrations": summary["migrations"],
-        f"{summary['lost_attempts']:,} lost attempts": summary["lost_attempts"],
+        counted(summary["handovers"], "handover"): summary["handovers"],
+        counted(summary["migrations"], "migration"): summary["migrations"],
+        counted(summary["lost_attempts"], "lost attempt"): summary["lost_attempts"],
         f"stations down {percent(summary['down_share'])} of the time": summary["down_share"],
     }
     if any(faults.values()):

@@ -104,7 +104,10 @@ def _decision(
     queues = {(device, "cpu"): "its cpu", (device, "uplink"): "its uplink"}
     code = trace.tasks.devices.get(device)  # None for a station's own task
     first = None if code is None else trace.tasks.stations[code]
-    servers = [serving(trace, arrival).get(device, first), *(event.target for event in places)]
+    station = serving(trace, arrival).get(device, first)
+    if trace.result.has_limited_reach and station not in {event.target for event in events}:
+        station = None  # it may have been out of reach
+    servers = [station, *(event.target for event in places)]
     queues |= {(name, "cpu"): name for name in servers if name and name != "local"}
     parts = OpenParts(trace, arrival)
     present = parts.of_kind(*RUNNING, "wait")
@@ -113,7 +116,8 @@ def _decision(
         there = trace.node[present] == trace.nodes.get(node, -2)
         if count := int((there & (trace.queue[present] == trace.resources[resource])).sum()):
             seen.append(f"{counted(count, 'part')} at {name}")
-    seen = seen or ["no work in its own or its server's queues"]
+    whose = "its own or its server's" if any(node != device for node, _ in queues) else "its own"
+    seen = seen or [f"no work in {whose} queues"]
     if code is not None and (capacity_j := trace.tasks.capacity_j[code]) > 0:
         level_j = trace.batteries.level_of(device, arrival, row["arrival_s"])
         share = percent(round(level_j / capacity_j, 4))

@@ -25,6 +25,7 @@ _PAUSES = {
     "handover": "for a handover",
     "outage": "for its station to come up",
 }
+_IN_KM_FROM_M = 100_000
 _NAMED = 8
 _LINES = 30
 
@@ -48,6 +49,8 @@ def spans(indices: Sequence[int]) -> str:
 
 
 def point(x_m: float, y_m: float) -> str:
+    if max(abs(x_m), abs(y_m)) >= _IN_KM_FROM_M:
+        return f"({x_m / 1e3:.1f} km, {y_m / 1e3:.1f} km)"
     return f"({x_m:.1f} m, {y_m:.1f} m)"
 
 

@@ -111,7 +111,7 @@ def test_a_neighbour_out_of_range_is_named_as_the_cause(tmp_path):
     assert result.trace.state(len(result.trace) - 1).aside == ((0, 0), (1, 0))
     assert own in misses(result.trace, 2)
     assert "station" not in result.trace.why(0)
-    assert "cause was “neighbour out of range or off”" in page(result, tmp_path)
+    assert "cause was “neighbour out of reach”" in page(result, tmp_path)
 
 
 def test_the_battery_that_ran_empty_is_the_helpers():

@@ -136,7 +136,11 @@ def _models(scenario: Mapping[str, Any], sentences: Mapping[str, str]) -> Iterat
 def _groups(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for kind in _NODES:
         for name, group in scenario.get(kind, {}).items():
-            yield f"{kind.capitalize()}: {name}", _settings(group, "tasks")
+            in_orbit = (group.get("mobility") or {}).get("model") == "orbit"
+            yield (
+                f"{kind.capitalize()}: {name}",
+                _settings(group, "tasks", *["position"] * in_orbit),
+            )
             flows = group.get("tasks") or []
             for flow in flows[:MOST_FLOWS]:
                 yield f"Flow: {flow['name']} ({name})", _flow(flow)

@@ -71,7 +71,7 @@ def _batteries(run: RunData, powered: pd.DataFrame, levels: pd.DataFrame, who: s
     caption += f"at {counted(levels['time_s'].nunique(), 'instant')}"
     sampled = levels["device"].nunique()
     caption += f" on a sample of {sampled:,} {who}." if sampled < len(powered) else "."
-    caption += " The other panel has every device with a battery."
+    caption += " The other panel has every one with a battery."
     if len(groups) > MOST_GROUPS:
         caption += f" The first {MOST_GROUPS} of {len(groups):,} groups are shown."
     return Plot("batteries", figure, "Battery levels", caption)

@@ -110,4 +110,4 @@ def _ledger(nodes: pd.DataFrame, kind: str) -> Table:
     rows = [[name, *(quantity(value, "J") for value in row)] for name, *row in sums_j.itertuples()]
     caption = f"The ledger of each group's {kind} together. Spilled harvest found no use or room."
     header = [re.sub("^([+=]) ", "\\1\u00a0", term) for term in terms]  # a sign stays with its term
-    return Table(["Group", *header], rows, caption)
+    return Table(["Stations" if kind == "stations" else "Group", *header], rows, caption)

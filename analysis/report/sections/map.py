@@ -62,11 +62,11 @@ def map_section(run: RunData) -> Section | None:
         caption += f" A random {len(devices):,} of the devices are shown."
     if len(tracks):
         caption += _draw_tracks(axes[0], tracks, devices)
-        if len(run.stations):
-            caption += f" The run had {counted(run.summary['handovers'], 'handover')}."
     elif len(devices) <= MOST_LINKS and len(stations):
         _draw_links(axes[0], devices, stations)
         caption += " A line joins each device to its serving station."
+    if len(run.stations) and (len(tracks) or satellites):
+        caption += f" The run had {counted(run.summary['handovers'], 'handover')}."
     entries = _draw_groups(axes[0], devices, run.group_names[: run.device_group.max() + 1])
     if len(flights := tracks[tracks["device"].isin(stations["station"])]):
         entries += _draw_flights(axes[0], flights)

@@ -35,6 +35,8 @@ def radio_section(run: RunData) -> Section | None:
     text = f"{sent} were on the air for {seconds(total_s)} in all."
     if stalled_s := rates.loc[rates["value"] == 0, "air_s"].sum():
         text += f" For {percent(stalled_s / total_s)} of that, the SINR was too low for any rate."
+    if run.has_direct_links and not is_shared:
+        text += " This section leaves out direct links."
     rows = [
         ["SINR", *(f"{value:g} dB" for value in _quantiles(sinrs))],
         ["Rate", *(quantity(float(f"{value:.2g}"), "bit/s") for value in _quantiles(rates))],
