@@ -55,6 +55,7 @@ EXHIBITS = {
     "Radio, movement and faults": [
         Exhibit("factory-hall", "links", "The 3GPP channel gives a wide range of SINR."),
         Exhibit("road", "misses", "Few tasks are late, and they are spread over the run."),
+        Exhibit("low-orbit", "misses", "The drops come in waves, as the satellites come and go."),
         Exhibit("station-failure", "misses", "The drops come during the outage, from 15 to 25 s."),
         Exhibit(
             "drone-collection", "map", "The drone loops, and far cameras have the oldest data."

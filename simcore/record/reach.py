@@ -10,8 +10,11 @@ from edgelark.simcore.kernel.world import World
 
 def reach_warnings(world: World) -> Iterator[str]:
     """Yield a warning if an agent chose among targets that never held some servers."""
+    orbits = world.scenario.joined().orbits  # most of a shell never comes into view
     servers = {
-        each: each.processor for each in world.stations.values() if each.processor is not None
+        each: each.processor
+        for each in world.stations.values()
+        if each.processor is not None and each.member.group not in orbits
     }
     candidates, end_ns = world.scenario.candidates, world.clock.end_ns
     if len(servers) <= candidates or not any(station.offered for station in servers):

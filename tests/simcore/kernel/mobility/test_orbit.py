@@ -143,6 +143,13 @@ def test_a_device_that_waits_for_its_first_pass_is_not_called_overloaded():
     assert "offered load" not in " ".join(run(scenario).summary["warnings"])
 
 
+def test_satellites_that_never_rise_get_no_warning_about_candidates():
+    scenario = sky(count=12, agent="greedy")
+    scenario["stations"]["sat"]["server"] = {"frequency": "1 GHz"}
+    scenario["devices"]["d"]["tasks"]["cycles"] = 1e6
+    assert "candidates" not in " ".join(run(scenario).summary["warnings"])
+
+
 @pytest.fixture
 def vanguard(tmp_path):
     (file := tmp_path / "one.tle").write_text(f"VANGUARD 1\n{VANGUARD}")
@@ -163,6 +170,25 @@ def test_a_run_folder_with_orbits_gives_the_same_run(vanguard):
     for orbit, longitude in (vanguard, 150), (LOW, 5):
         scenario = edgelark.load(sky(orbit, origin=[1, longitude]))
         assert ends(scenario.plain()) == column(edgelark.run(scenario), "end_s")
+
+
+def test_a_fork_goes_on_along_the_same_orbits(vanguard):
+    for orbit, longitude in (vanguard | {"update": "1 s"}, 150), (LOW, 5):
+        simulation = edgelark.Simulation(sky(orbit, times_s=(1, 8), origin=[1, longitude]))
+        simulation.run_until("5 s")
+        twin, reseeded = simulation.fork(), simulation.fork(7)
+        expected = column(simulation.run(), "end_s")
+        assert column(twin.run(), "end_s") == column(reseeded.run(), "end_s") == expected
+        assert 8 < expected[1] < 8.01
+
+
+def test_local_times_beside_a_file_of_orbits_need_a_zone(vanguard, tmp_path):
+    (log := tmp_path / "log.csv").write_text("time\n2000-06-28 10:00:00\n2000-06-28 10:00:05\n")
+    scenario = sky(vanguard)
+    scenario["devices"]["d"]["tasks"]["arrivals"] = {"model": "file", "file": str(log), "time": "time"}
+    with pytest.raises(InputError, match='Give "start" with their zone'):
+        edgelark.load(scenario)
+    assert len(edgelark.run(scenario | {"start": "2000-06-28 10:00+02:00"}).tasks) == 2
 
 
 @pytest.mark.parametrize(
