@@ -19,6 +19,7 @@ STAMP = ROOT / f"_kernel{EXTENSION_SUFFIXES[0]}.stamp"
 _COMPILED = {
     "simcore": (
         *("state.py", "randomness.py", "laws.py", "vocabulary.py", "limits.py", "cloning.py"),
+        "earth.py",
         "kernel/**/*.py",
         *("record/recorder.py", "record/ledger.py", "record/sampler.py"),
     ),

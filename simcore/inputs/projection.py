@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgelark.simcore.earth import EARTH_RADIUS_M
 from edgelark.simcore.inputs.positions import Positions
 from edgelark.simcore.inputs.table import Floats
-from edgelark.simcore.inputs.topology import EARTH_RADIUS_M
 
 Degrees = tuple[float, float]  # latitude and longitude
 

@@ -10,13 +10,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from edgelark.simcore.earth import EARTH_RADIUS_M
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.containers import read_unpacked
 from edgelark.simcore.inputs.files import MB, cached, decoded, quoted
 from edgelark.simcore.inputs.units import DATA_RATE, NUMBER, TIME, Dimension, parse_quantity
 
 MAX_BYTES = 10 * MB
-EARTH_RADIUS_M = 6_371_008.8  # the mean radius
 FIBRE_M_S = 2e8
 
 # Each attribute in order of preference. The Internet Topology Zoo writes LinkSpeedRaw in bit/s.

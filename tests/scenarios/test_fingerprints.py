@@ -25,6 +25,7 @@ FINGERPRINTS = {
     "simpy-process": "70607e4bd9ebbb6f",
     "solar-sensors-tight": "0f1ea4a35a008cd6",
     "solar-sensors": "fd14c965681bf4ba",
+    "low-orbit": "6fd667e9ee0b7cf3",
     "station-failure": "062a603f1f799f23",
     "status-updates": "1702b9f4853b1ab9",
     "street": "8e294d26b07ce268",

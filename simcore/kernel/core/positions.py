@@ -6,12 +6,11 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from edgelark.simcore.inputs.topology import EARTH_RADIUS_M
+from edgelark.simcore.earth import EARTH_RADIUS_M
 from edgelark.simcore.kernel.core.buildings import Buildings
 from edgelark.simcore.state import State
 
 LONG_LINK_M: Final = 30e3  # light takes 0.1 ms over that
-EARTH_M: Final[float] = EARTH_RADIUS_M
 LOWEST_ORBIT_M: Final = 100e3
 
 
@@ -58,10 +57,13 @@ class Positions(State):
 
     def _place_in_space(self, row: i64) -> None:
         east_m, north_m = self.x_m[row] - self.centre_m[0], self.y_m[row] - self.centre_m[1]
-        arc_m, radius_m = math.sqrt(east_m * east_m + north_m * north_m), EARTH_M + self.z_m[row]
-        scale = 0.0 if arc_m == 0.0 else radius_m * math.sin(arc_m / EARTH_M) / arc_m
+        arc_m, radius_m = (
+            math.sqrt(east_m * east_m + north_m * north_m),
+            EARTH_RADIUS_M + self.z_m[row],
+        )
+        scale = 0.0 if arc_m == 0.0 else radius_m * math.sin(arc_m / EARTH_RADIUS_M) / arc_m
         self.space_m[3 * row], self.space_m[3 * row + 1] = east_m * scale, north_m * scale
-        self.space_m[3 * row + 2] = radius_m * math.cos(arc_m / EARTH_M)
+        self.space_m[3 * row + 2] = radius_m * math.cos(arc_m / EARTH_RADIUS_M)
 
     def point_m(self, row: i64) -> tuple[float, float, float]:
         """Return a node's place on three straight axes: east, north and up at the map's centre.

@@ -5,7 +5,8 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.core.positions import EARTH_M, LONG_LINK_M, LOWEST_ORBIT_M, Positions
+from edgelark.simcore.earth import EARTH_RADIUS_M
+from edgelark.simcore.kernel.core.positions import LONG_LINK_M, LOWEST_ORBIT_M, Positions
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.state import State
 
@@ -44,9 +45,9 @@ class Reach(State):
 
     def _clears_earth(self, low_m: float, high_m: float, distance_m: float) -> bool:
         """Say whether a satellite is high enough in the sky of a node below, or sees another."""
-        inner_m, outer_m = EARTH_M + low_m, EARTH_M + high_m
+        inner_m, outer_m = EARTH_RADIUS_M + low_m, EARTH_RADIUS_M + high_m
         if low_m >= LOWEST_ORBIT_M:  # the longest such link touches the ground
-            ground_m2 = EARTH_M * EARTH_M
+            ground_m2 = EARTH_RADIUS_M * EARTH_RADIUS_M
             inner_reach_m = math.sqrt(inner_m * inner_m - ground_m2)
             return distance_m <= inner_reach_m + math.sqrt(outer_m * outer_m - ground_m2)
         # The law of cosines, in the triangle of both nodes and the Earth's centre
@@ -58,7 +59,7 @@ class Reach(State):
         at = self.positions
         if not (at.is_round and at.z_m[device] < LOWEST_ORBIT_M <= lowest_m):
             return self.range_m
-        inner_m, outer_m = EARTH_M + at.z_m[device], EARTH_M + highest_m
+        inner_m, outer_m = EARTH_RADIUS_M + at.z_m[device], EARTH_RADIUS_M + highest_m
         along_m = inner_m * max(self.least_sine, 0.0)
         slant_m = math.sqrt(outer_m * outer_m - inner_m * inner_m + along_m * along_m) - along_m
         return min(slant_m, self.range_m)

@@ -1,18 +1,22 @@
 """Paths of satellites: the point of the map that each is above, and its height."""
 
 import math
-from typing import Final, final
+from typing import Protocol, final
 
-from edgelark.simcore.inputs.tle import Elements
-from edgelark.simcore.kernel.core.positions import EARTH_M
+from edgelark.simcore.earth import (
+    EARTH_GRAVITY_M3_S2,
+    EARTH_RADIUS_M,
+    EARTH_TURN_RAD_S,
+    EQUATOR_RADIUS_M,
+    POLE_RADIUS_M,
+)
 from edgelark.simcore.kernel.mobility.paths import Path, distance_m
 from edgelark.simcore.state import Constant
 
-# All from WGS 84
-_GRAVITY_M3_S2: Final = 3.986004418e14
-_EARTH_TURN_RAD_S: Final = 7.292115e-5
-_EQUATOR_M: Final = 6_378_137.0
-_POLE_M: Final = 6_356_752.314245
+
+class Ephemeris(Protocol):
+    def state(self, since_epoch_s: float) -> tuple[float, float, float, float]:
+        """Return x, y and z in metres in SGP4's frame, and the speed."""
 
 
 @final
@@ -35,7 +39,7 @@ class Map(Constant):
             self.sine * pole + self.cosine * meridian,
         )
         aside = distance_m(east, north)
-        arc_m: float = EARTH_M * math.atan2(aside, up)
+        arc_m: float = EARTH_RADIUS_M * math.atan2(aside, up)
         if aside == 0.0:
             return self.x_m + arc_m, self.y_m
         return self.x_m + arc_m * east / aside, self.y_m + arc_m * north / aside
@@ -57,10 +61,10 @@ class CircularOrbit(Path):
         the satellite is `lead_rad` past that point.
         """
         super().__init__(0.0, 0.0)
-        radius_m = EARTH_M + altitude_m
+        radius_m = EARTH_RADIUS_M + altitude_m
         self.ground = ground
         self.z_m = altitude_m
-        self.speed_m_s = math.sqrt(_GRAVITY_M3_S2 / radius_m)
+        self.speed_m_s = math.sqrt(EARTH_GRAVITY_M3_S2 / radius_m)
         self.rate_rad_s = self.speed_m_s / radius_m
         self.sine, self.cosine = math.sin(inclination_rad), math.cos(inclination_rad)
         self.node_rad = node_rad - ground.longitude_rad
@@ -69,7 +73,7 @@ class CircularOrbit(Path):
 
     def go(self, now_s: float) -> None:
         lead_rad = self.lead_rad + self.rate_rad_s * now_s
-        node_rad = self.node_rad - _EARTH_TURN_RAD_S * now_s
+        node_rad = self.node_rad - EARTH_TURN_RAD_S * now_s
         to_node, onward = math.cos(lead_rad), math.sin(lead_rad)
         cosine, sine, across = math.cos(node_rad), math.sin(node_rad), onward * self.cosine
         self.x_m, self.y_m = self.ground.point_m(
@@ -83,7 +87,7 @@ class Sgp4Orbit(Path):
     """Keeps the latitude, longitude and height that SGP4 gives above the WGS 84 ellipsoid."""
 
     def __init__(
-        self, ground: Map, elements: Elements, since_epoch_s: float, sidereal_rad: float
+        self, ground: Map, elements: Ephemeris, since_epoch_s: float, sidereal_rad: float
     ) -> None:
         """The last two are those of time 0."""
         super().__init__(0.0, 0.0)
@@ -97,7 +101,7 @@ class Sgp4Orbit(Path):
         x_m, y_m, z_m, self.speed_m_s = self.elements.state(self.since_epoch_s + now_s)
         self.travelled_m += self.speed_m_s * (now_s - self.from_s)
         self.from_s = now_s
-        turn_rad = self.meridian_rad + _EARTH_TURN_RAD_S * now_s
+        turn_rad = self.meridian_rad + EARTH_TURN_RAD_S * now_s
         cosine, sine = math.cos(turn_rad), math.sin(turn_rad)
         pole_m, self.z_m = _geodetic_m(distance_m(x_m, y_m), z_m)
         self.x_m, self.y_m = self.ground.point_m(
@@ -110,10 +114,10 @@ def _geodetic_m(axis_m: float, z_m: float) -> tuple[float, float]:
 
     `axis_m` is the distance from the Earth's axis. Each step of the iteration gains two digits.
     """
-    eccentricity2 = 1.0 - (_POLE_M / _EQUATOR_M) * (_POLE_M / _EQUATOR_M)
-    pole_m, normal_m = z_m, _EQUATOR_M
+    eccentricity2 = 1.0 - (POLE_RADIUS_M / EQUATOR_RADIUS_M) * (POLE_RADIUS_M / EQUATOR_RADIUS_M)
+    pole_m, normal_m = z_m, EQUATOR_RADIUS_M
     for _ in range(3):
         sine = pole_m / distance_m(axis_m, pole_m)
-        normal_m = _EQUATOR_M / math.sqrt(1.0 - eccentricity2 * sine * sine)
+        normal_m = EQUATOR_RADIUS_M / math.sqrt(1.0 - eccentricity2 * sine * sine)
         pole_m = z_m + eccentricity2 * normal_m * sine
     return pole_m, distance_m(axis_m, pole_m) - normal_m

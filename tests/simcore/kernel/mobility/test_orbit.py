@@ -185,7 +185,11 @@ def test_a_fork_goes_on_along_the_same_orbits(vanguard):
 def test_local_times_beside_a_file_of_orbits_need_a_zone(vanguard, tmp_path):
     (log := tmp_path / "log.csv").write_text("time\n2000-06-28 10:00:00\n2000-06-28 10:00:05\n")
     scenario = sky(vanguard)
-    scenario["devices"]["d"]["tasks"]["arrivals"] = {"model": "file", "file": str(log), "time": "time"}
+    scenario["devices"]["d"]["tasks"]["arrivals"] = {
+        "model": "file",
+        "file": str(log),
+        "time": "time",
+    }
     with pytest.raises(InputError, match='Give "start" with their zone'):
         edgelark.load(scenario)
     assert len(edgelark.run(scenario | {"start": "2000-06-28 10:00+02:00"}).tasks) == 2
