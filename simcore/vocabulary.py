@@ -59,7 +59,7 @@ OVERDUE_SHARE: Final = 0.1
 KINDS: Final[dict[str, tuple[str, ...]]] = {
     "begin": (),
     "arrive": ("size_bits", "cycles", "due_s"),
-    "estimate": ("delay_s", "energy_j", "value"),
+    "estimate": ("delay_s", "energy_j", "value", "others_j"),
     "hold": (),
     "place": ("share", "power_w", "subcarriers", "frequency_hz"),
     "recall": (),

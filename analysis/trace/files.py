@@ -29,6 +29,7 @@ from edgelark.simcore.vocabulary import KINDS, RESOURCES
 _TEXTS = ("kind", "node", "resource", "target", "detail")
 # Format 1 has the kinds up to "up", and their columns.
 _WIDE_DETAILS = {name for kind in list(KINDS)[: list(KINDS).index("up")] for name in KINDS[kind]}
+_WIDE_DETAILS.remove("others_j")  # estimates gained it later
 _SLOTS = ("a", "b", "c", "d")
 
 
@@ -166,7 +167,11 @@ class WideFile(TraceFile):
         return map(listed_subcarriers, self._texts(group, "detail", rows))
 
     def _widened(self, stored: Any, first: int) -> Any:
-        return stored
+        for name in trace_table.DETAILS:
+            if name not in stored.column_names:
+                stored = stored.append_column(name, pa.nulls(len(stored), pa.float64()))
+        head = [name for name in stored.column_names if name not in trace_table.DETAILS]
+        return stored.select([*head, *trace_table.DETAILS])
 
 
 class NarrowFile(TraceFile):

@@ -76,7 +76,9 @@ def placement(event: Event) -> str:
 def estimate(event: Event) -> str:
     delay_s, energy_j = event.numbers["delay_s"], event.numbers["energy_j"]
     delay = "never" if delay_s == float("inf") else seconds(delay_s)
-    return f"{event.target} {delay} and {quantity(energy_j, 'J')}"
+    others_j = event.numbers.get("others_j")
+    helped = f" (helpers {quantity(others_j, 'J')})" if others_j else ""
+    return f"{event.target} {delay} and {quantity(energy_j, 'J')}{helped}"
 
 
 def _amount(event: Event, key: str) -> str:

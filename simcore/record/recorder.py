@@ -145,11 +145,31 @@ class Recorder(Tracer):
         self.cause = task.event
 
     def estimated(
-        self, task: TaskState, target: str, delay_s: float, energy_j: float, cost: float
+        self,
+        task: TaskState,
+        target: str,
+        delay_s: float,
+        energy_j: float,
+        others_j: float,
+        cost: float,
     ) -> None:
         if self.estimates_left:
             self.estimates_left -= 1
-            self._of_task(_ESTIMATE, task, self.code(target), 0, delay_s, energy_j, cost)
+            node, where, helped_j = task.node.member.code, self.code(target), others_j or nan
+            self._add(
+                _ESTIMATE,
+                self.cause,
+                node,
+                task.id,
+                -1,
+                0,
+                where,
+                0,
+                delay_s,
+                energy_j,
+                cost,
+                helped_j,
+            )
 
     def placed(self, part: PartState) -> None:
         self.estimates_left = 0

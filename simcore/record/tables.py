@@ -137,10 +137,11 @@ class Tables:
 
     def resources(self) -> Any:
         world = self.world
+        can_send = bool(world.scenario.radios())
         rows = [
             (each.name, label, each.units, each.busy_ns)
             for each in world.resources()
-            if ((label := each.kind.label) != "uplink" or world.plans.parts.has_radio)
+            if ((label := each.kind.label) != "uplink" or can_send)
             and (label != "backhaul" or each.entries)
         ]
         media = ((name, station.uplink) for name, station in world.stations.items())

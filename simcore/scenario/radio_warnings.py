@@ -20,6 +20,9 @@ class Scenario(Protocol):
     def radio(self) -> Radio | None: ...
 
     @property
+    def direct(self) -> object: ...
+
+    @property
     def stations(self) -> dict[str, StationGroup]: ...
 
     @property
@@ -30,7 +33,7 @@ def radio_warnings(scenario: Scenario) -> Iterator[str]:
     radio = scenario.radio
     groups_by_text: dict[str, list[str]] = {}
     for name, group in scenario.devices.items():
-        for text in _of_device(radio, group):
+        for text in _of_device(radio, group, scenario.direct is not None):
             groups_by_text.setdefault(text, []).append(name)
     for text, (first, *others) in groups_by_text.items():
         yield f"devices.{first}.{text}" + f" (and {len(others):,} more like it)" * bool(others)
@@ -95,14 +98,14 @@ def _of_downlink(scenario: Scenario, radio: Radio) -> Iterator[str]:
         yield f"radio.{key} has no effect, since no task has a download or a result with a size."
 
 
-def _of_device(radio: Radio | None, group: DeviceGroup) -> Iterator[str]:
+def _of_device(radio: Radio | None, group: DeviceGroup, has_direct: bool) -> Iterator[str]:
     sender = group.transmitter
-    if radio is None:
+    if radio is None and not has_direct:
         keys = ("power", "links", "queue", *OFDMA_ONLY)
         for key in filter(sender.changed, keys):
             if getattr(sender, key):
                 yield f"transmitter.{key} has no effect without a radio."
-    if group.receiver and span(group.receiver.power)[1]:
+    if group.receiver and span(group.receiver.power)[1] and not has_direct:
         if radio is None or not _may_receive(group):
             yield "receiver.power has no effect, since nothing comes down to these devices."
         elif radio.downlink is None and math.isinf(radio.downlink_rate):

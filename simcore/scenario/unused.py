@@ -419,7 +419,10 @@ ROWS: dict[str, list[Row]] = {
         Row(
             "size ratio",
             _NO_RADIO,
-            lambda result, at: (result.size or result.ratio) and not at.whole.reaches_stations,
+            lambda result, at: (
+                (result.size or result.ratio)
+                and not (at.whole.reaches_stations or at.scenario.direct)
+            ),
         ),
     ],
     "Download": [

@@ -197,3 +197,12 @@ def test_the_map_of_a_stored_run_has_its_buildings(tmp_path):
     edgelark.run(scenario, out=tmp_path / "run", report=False)
     (patch,) = edgelark.open_run(tmp_path / "run").figures()["map"].axes[0].patches
     assert patch.get_path().get_extents().extents.tolist() == [20, -5, 30, 5]
+
+
+def test_a_run_without_stations_has_its_transmitters_and_no_false_warning():
+    scenario = street(0, h=helper(50, receiver={"power": "1 W"})) | {"agent": "greedy"}
+    result = run(scenario)
+    assert not [text for text in result.summary["warnings"] if "no effect" in text]
+    sending = result.resources.query("resource == 'uplink'")
+    assert sending["mean_busy"].tolist() == near([2 / 30, 1 / 30])
+    assert "h-0 6 s and 2 J (helpers 6 J)" in result.trace.why(0)

@@ -50,7 +50,13 @@ class Tracer(State):
     def arrived(self, task: TaskState) -> None: ...
 
     def estimated(
-        self, task: TaskState, target: str, delay_s: float, energy_j: float, cost: float
+        self,
+        task: TaskState,
+        target: str,
+        delay_s: float,
+        energy_j: float,
+        others_j: float,
+        cost: float,
     ) -> None: ...
 
     def placed(self, part: PartState) -> None: ...

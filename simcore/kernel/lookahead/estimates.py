@@ -59,7 +59,9 @@ class Estimator(State):
         age_s2 = self._age_s2(task, loss) if self.weights.age > 0.0 else 0.0
         self.cost = self.weights.cost(self.energy_j + self.others_j, miss, self.delay_s, age_s2)
         self.cost += self.weights.station_energy * ahead.server_j
-        self.trace.estimated(task, plan.target, self.delay_s, self.energy_j, self.cost)
+        self.trace.estimated(
+            task, plan.target, self.delay_s, self.energy_j, self.others_j, self.cost
+        )
 
     def cheapest(self, task: TaskState, plans: list[CheckedPlan]) -> CheckedPlan:
         """Return the plan of least cost, the sooner on a tie, and then the first."""
