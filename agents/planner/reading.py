@@ -194,6 +194,7 @@ class StageReader:
         """Read a stage on the backhaul or the downlink."""
         found = TaskStage(SCALED, stage.ready_s, stage.length_s * pieces)
         found.backlog_s, found.energy_j = stage.backlog_s, stage.energy_j * pieces
+        found.station_cost, found.loss = self.per_station_j * stage.station_j * pieces, stage.loss
         if stage.kind == "backhaul" and stage.places < math.inf:
             if stage.node not in self.backhaul_tolls:
                 self.backhaul_tolls[stage.node] = Toll(1.0, None)

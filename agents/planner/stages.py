@@ -30,13 +30,13 @@ class TaskStage:
         self.ready_s = ready_s  # until its turn
         self.length_s = length_s
         self.bits = 0.0  # of an UPLOAD
-        self.loss = 0.0  # the chance that all attempts of an upload or a direct hop are lost
+        self.loss = 0.0  # the chance that all attempts of a transfer are lost
         self.spread = 0.0  # on a direct link: the relative deviation of the rate, within one fade
         self.fade_s = math.inf
         self.sends = kind == UPLOAD  # it holds the device's transmitter
         self.clock_hz = 0.0  # at which DEVICE_CPU takes `length_s` and `energy_j`
         self.energy_j = 0.0  # the device's; an UPLOAD has it from its setting
-        self.station_cost = 0.0  # of a server's energy
+        self.station_cost = 0.0  # of a station's energy
         self.slowdown = 1.0  # `length_s` over its time alone, where the resource is shared
 
         self.toll: Toll | None = None  # None if the resource has room for all

@@ -213,3 +213,19 @@ UNMODELLED = {
 def test_the_papers_agents_refuse_what_they_do_not_model(name, agent, key):
     with pytest.raises(InputError, match=f"does not model {key}"):
         edgelark.run(edgelark.load(name, {key: UNMODELLED[key]}, agent=agent))
+
+
+@pytest.mark.parametrize("agent", ["greedy", "planner"])
+def test_the_stations_energy_on_a_downlink_counts(agent):
+    # The result takes 2 s at 12 W, and computing at home 3 J.
+    flow = tasks(1, work_s=[3], result={"size": "16 Mbit"}, deadline="8 s")
+    station = at(0, transmitter={"power": "12 W"}, server={"frequency": "4 GHz"})
+    scenario = {
+        "duration": "20 s",
+        "choices": ["target"],
+        "radio": BAND | {"downlink": {"model": "ofdma"}},
+        "stations": {"s": station},
+        "devices": {"d": at(0, cpu=ONE_WATT_CPU, tasks=flow)},
+    }
+    chosen = [target(scenario | {"objective": {"station_energy": w}}, agent) for w in (0.1, 0.2)]
+    assert chosen == ["s-0", "local"]

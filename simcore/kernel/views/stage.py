@@ -36,6 +36,7 @@ class Stage:
         length_s: How long it takes, with the mean number of attempts.
         energy_j: The energy that it takes there.
         received_j: What the other device's receiver draws meanwhile, on a direct link.
+        station_j: What the station draws meanwhile, on an `ofdma` downlink.
         loss: The chance that all its attempts are lost.
         places: The resource's cores or links.
         backlog_s: The time until all other work has left room.
@@ -49,7 +50,7 @@ class Stage:
         self.ready_s = ready_s
         self.length_s = length_s
         self.energy_j = 0.0
-        self.received_j = 0.0
+        self.received_j = self.station_j = 0.0
         self.loss = 0.0
         self.places = math.inf
         self.backlog_s = ready_s
@@ -57,9 +58,10 @@ class Stage:
         self._origin: Origin | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rest = ("amount", "energy_j", "loss", "places", "backlog_s", "spare_s", "_origin")
+        rest = ["amount", "energy_j", "loss", "places", "backlog_s", "spare_s", "_origin"]
+        rest += ["received_j", "station_j"]
         given = self.kind, self.node, self.ready_s, self.length_s
-        return Stage, given, (None, {key: getattr(self, key) for key in (*rest, "received_j")})
+        return Stage, given, (None, {key: getattr(self, key) for key in rest})
 
     def __repr__(self) -> str:
         return f"<{self.kind} at {self.node}: from {self.ready_s:g} s, for {self.length_s:g} s>"
@@ -157,7 +159,7 @@ def _end_s(stages: list[Stage]) -> float:
 def _stage_of(resource: Resource, found: StageState, stages: Stages) -> Stage:
     stage = Stage(resource.kind.label, resource.name, found.turn_s, found.length_s * found.slowdown)
     stage.amount, stage.energy_j, stage.places = found.amount, found.energy_j, resource.units
-    stage.received_j = found.peer_j()
+    stage.received_j, stage.station_j = found.peer_j(), found.station_j
     if found.first_loss > 0.0:
         stage.loss = 1.0 - found.chance_within(math.inf)
     stage._origin = Origin(resource, found, stages)
