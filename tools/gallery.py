@@ -56,6 +56,7 @@ EXHIBITS = {
         Exhibit("factory-hall", "links", "The 3GPP channel gives a wide range of SINR."),
         Exhibit("road", "misses", "Few tasks are late, and they are spread over the run."),
         Exhibit("low-orbit", "misses", "The drops come in waves, as the satellites come and go."),
+        Exhibit("cars-helping", "misses", "Most misses are of tasks that stay on their own car."),
         Exhibit("station-failure", "misses", "The drops come during the outage, from 15 to 25 s."),
         Exhibit(
             "drone-collection", "map", "The drone loops, and far cameras have the oldest data."

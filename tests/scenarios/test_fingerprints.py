@@ -7,6 +7,7 @@ from edgelark.loading.bundled import bundled
 
 FINGERPRINTS = {
     "campus": "65e3126a9f3a65e1",
+    "cars-helping": "2ba4e56a476f84b0",
     "congested-edge": "0feebb61fda6248f",
     "drone-collection": "a8737641a2e1c364",
     "factory-hall": "cc9348f5a80de01e",
