@@ -96,8 +96,8 @@ def faults(trace: TraceIndex, events: Ints) -> Iterator[str]:
     if row["cut_off_s"]:
         lacked = "was cut off" if trace.result.scenario.get("direct") else "had no station"
         yield f"It {lacked} for {seconds(row['cut_off_s'])}."
-    if row["reason"] == "left" and (cause := trace[trace[last].cause or 0]).kind == "leave":
-        yield from [f"Its helper {cause.node} left."] * (cause.node != row["device"])
+    if row["reason"] == "left" and (gone := trace[trace[last].cause or 0]).kind == "leave":
+        yield from [f"Its helper {gone.node} left."] * (gone.node != row["device"])
     if row["cut_off_s"] or row["reason"] == "outage":
         device = row["device"]
         home = trace.tasks.stations[trace.node[first]] if device in trace.tasks.devices else device

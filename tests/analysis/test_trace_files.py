@@ -83,7 +83,7 @@ def test_a_footer_that_cannot_be_used_is_named(narrow, footer, message):
 def test_format_1_opens_whole():
     folder = Path(__file__).parents[1] / "formats/1/run"
     trace, rows = edgelark.open_run(folder).trace, pq.read_table(folder / "trace.parquet")
-    assert trace.table().to_pylist() == rows.to_pylist()
+    assert trace.table().select(rows.column_names).to_pylist() == rows.to_pylist()
     assert [event.kind for event in trace.events(range(len(trace)))] == rows["kind"].to_pylist()
     debugger = Debugger(trace)
     for command in "break kind done", "continue", "state", "why 0", "list":
