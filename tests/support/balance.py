@@ -66,13 +66,21 @@ def check_stage_times(result):
 
 
 def check_ledger(result):
-    joules = {k: np.nan_to_num(v) for k, v in arrays(result, "devices").items() if k[-2:] == "_j"}
+    energy, cloud = result.summary["energy"], result.scenario.get("cloud")
+    assert energy["device_j"] == pytest.approx(_balanced_j(result, "devices"))
+    rest_j = energy["station_j"] - _balanced_j(result, "stations")  # the cloud's
+    assert rest_j > -1e-6 and (cloud or rest_j < 1e-6)
+
+
+def _balanced_j(result, table):
+    """Check the balance of each node, and return what all consumed."""
+    joules = {k: np.nan_to_num(v) for k, v in arrays(result, table).items() if k[-2:] == "_j"}
     gained = joules["battery_initial_j"] + joules["harvested_j"] + joules["grid_j"]
     spent = joules["consumed_j"] + joules["spilled_j"] + joules["battery_final_j"]
     spent += joules["battery_loss_j"]
     np.testing.assert_allclose(gained, spent, rtol=1e-9, atol=1e-12)
     assert all((values >= -1e-12).all() for values in joules.values())
-    assert result.summary["energy"]["device_j"] == pytest.approx(joules["consumed_j"].sum())
+    return joules["consumed_j"].sum()
 
 
 def check_task_energy(result):

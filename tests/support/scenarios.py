@@ -246,13 +246,13 @@ LOSSES = keys(charge_efficiency="50%", leakage=among("50 mW", "500 mW"))
 BATTERY = merged(keys({"capacity": among("0.1 J", "0.5 J")}, initial=among("0%", "50%")), LOSSES)
 UNLIMITED = merged(keys({"capacity": "unlimited"}, initial="0.25 J", restart="50 mJ"), LOSSES)
 RESTARTS = keys(restart=among("20%", "100%"), min_off=among("0 s", "300 ms"))
-SUPPLIES = merged(
+OWN_ENERGY = merged(
     keys({"battery": merged(BATTERY, RESTARTS) | UNLIMITED})
     | keys({"battery": BATTERY, "grid_power": True})
     | keys(),
     keys({"harvester": HARVESTERS}) | keys(),
-    keys(receiver={"power": "500 mW"}),
 )
+SUPPLIES = merged(OWN_ENERGY, keys(receiver={"power": "500 mW"}))
 STATIONS = keys(
     {"count": st.integers(1, 3), "position": POSITIONS},
     server=PROCESSORS,
@@ -314,7 +314,7 @@ CHAOS = st.just(chaos.Chaos)
 
 @st.composite
 def scenarios(draw, agents=CHAOS | BUILT_IN):
-    radio, stations = draw(RADIOS), draw(STATIONS)
+    radio, stations = draw(RADIOS), draw(merged(STATIONS, OWN_ENERGY))
     groups = device_groups(radio)
     required = {
         "duration": "2 s",
@@ -390,7 +390,7 @@ def still(scenario):
         if "link" in radio:  # one that neither loses a task nor leaves it waiting
             radio["link"] = {"model": "attenuated", "factor": 0.8, "min_sinr": "-300 dB"}
     for group in scenario["stations"].values():
-        _remove(group, "mobility", "propulsion", "outages")
+        _remove(group, "mobility", "propulsion", "outages", "battery", "harvester", "grid_power")
     for group in scenario["devices"].values():
         _remove(group, "mobility", "propulsion", "harvester")
         _remove(group["transmitter"], "loss")
