@@ -325,7 +325,7 @@ class Builder:
         outages = Outages(self.context, roaming, switches)
         for name, stations in self.stations.items():
             yield from power.watch_supplies(outages, stations, self._stays(name))
-        self.world.estimator.hosts_go_off |= bool(outages.supplies)
+        self.world.estimator.hosts_go_off |= bool(outages.can_go_off)
         # Stations first, so that devices of the same instant find them in place.
         for name, stations in self.stations.items():
             yield from self._motion("stations", name, [*stations], outages)

@@ -60,8 +60,8 @@ def watch_supplies(
     for station, stays_ns in zip(stations, presence, strict=False):
         if supply := station.supply:
             if not supply.has_grid:
-                outages.watch(station, supply)
-            yield SupplyPresence(supply, stays_ns)
+                supply.on_switch = outages.watch(station)
+            yield SupplyPresence(supply.clock, station, stays_ns)
 
 
 def add_receivers(

@@ -12,8 +12,7 @@ from mypy_extensions import i64, u64
 from edgelark.simcore.kernel.core.node import Node, Stays
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Roaming
-from edgelark.simcore.kernel.energy.supply import Supply
-from edgelark.simcore.kernel.events.clock import WORLD, to_ns
+from edgelark.simcore.kernel.events.clock import WORLD, Clock, to_ns
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.mobility.presence import schedule_stays
@@ -78,30 +77,34 @@ class RandomOutages(Switches):
 class SupplySwitch(Event):
     """Tells `Outages` that a station's supply has gone off or on."""
 
-    def __init__(self, outages: Outages, station: Node, supply: Supply) -> None:
+    def __init__(self, outages: Outages, station: Node) -> None:
         super().__init__()
         self.outages = outages
         self.station = station
-        self.supply = supply
 
     def happen(self) -> None:
-        self.outages.supply_switched(self.station, self.supply.switch_event)
+        supply = self.station.supply
+        if supply is not None:
+            self.outages.supply_switched(self.station, supply.switch_event)
 
 
 @final
 class SupplyPresence(Event):
     """A traced station neither harvests nor leaks outside its stays."""
 
-    def __init__(self, supply: Supply, stays_ns: Stays) -> None:
+    def __init__(self, clock: Clock, station: Node, stays_ns: Stays) -> None:
         super().__init__()
-        self.supply = supply
+        self.clock = clock
+        self.station = station
         self.stays_ns = stays_ns
 
     def start(self) -> None:
-        schedule_stays(self.supply.clock, self.stays_ns, self)
+        schedule_stays(self.clock, self.stays_ns, self)
 
     def happen(self) -> None:
-        self.supply.set_present(not self.supply.present)
+        supply = self.station.supply
+        if supply is not None:
+            supply.set_present(not supply.present)
 
 
 @final
@@ -114,13 +117,14 @@ class Outages(Timer):
         self.roaming = roaming
         self.switches = switches
         self.coming: list[tuple[int, int]] = []  # a heap of times and places in `switches`
-        self.supplies: list[Supply] = []  # of the stations that can go off
+        self.can_go_off: list[Node] = []
         self.switched: dict[Node, int] = {}  # at this instant, each with its event
         self.is_switching = False
 
-    def watch(self, station: Node, supply: Supply) -> None:
-        supply.on_switch = SupplySwitch(self, station, supply)
-        self.supplies.append(supply)
+    def watch(self, station: Node) -> Event:
+        """Return what a station's supply calls when it goes off or on."""
+        self.can_go_off.append(station)
+        return SupplySwitch(self, station)
 
     def supply_switched(self, station: Node, cause: i64) -> None:
         station.update_up(self.clock.now_ns)
@@ -153,8 +157,9 @@ class Outages(Timer):
             each.count += 1
             heappush(self.coming, (each.next_ns(now_ns), index))
             self.switched[station] = each.event
-        for supply in self.supplies:
-            if supply.due_ns == now_ns:
+        for station in self.can_go_off:
+            supply = station.supply
+            if supply is not None and supply.due_ns == now_ns:
                 supply.due_ns = NEVER
                 supply.ring()
         self.is_switching = False
