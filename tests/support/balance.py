@@ -23,7 +23,7 @@ def check_balances(result):
     events = result.trace.table().to_pydict()
     check_causes(events)
     radio = result.scenario.get("radio") or {}
-    radios = [radio, result.scenario.get("direct") or {}]
+    radios = [radio, radio.get("downlink") or {}, result.scenario.get("direct") or {}]
     pools = [each["subcarriers"] for each in radios if "subcarriers" in each]
     users = max(each.get("access", {}).get("users", 1) for each in radios)
     check_subcarriers(events, None if "unlimited" in pools else max(pools, default=None), users)

@@ -2,7 +2,7 @@
 
 import math
 
-from edgelark import Agent, Cache, Drop, Grant, Hold, Move, Part, Place, Set, Submit
+from edgelark import Agent, Cache, Drop, Grant, Hold, Migrate, Move, Part, Place, Set, Submit
 
 
 class Chaos(Agent):
@@ -82,6 +82,11 @@ class Chaos(Agent):
             if device.flows and self.chance(submit):
                 size_bits = self.pick([0, 5e4, 2e5])
                 commands.append(Submit(device, self.pick(device.flows), size_bits=size_bits))
+        servers = [station for station in view.stations if station.server]
+        for device in view.devices:
+            has_state = device.flows and device.state_bits(device.flows[0]) is not None
+            if has_state and servers and self.chance(submit):
+                commands.append(Migrate(device, self.pick(servers), device.flows[0]))
         for station in view.stations:
             if station.cache and station.cache.policy == "agent" and self.chance(submit):
                 sizes_bits, service = view.service_sizes_bits, self.pick(range(4))

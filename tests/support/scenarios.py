@@ -385,7 +385,12 @@ def still(scenario):
     """
     scenario = copy.deepcopy(scenario) | {"duration": "1000 s"}
     remove_schedulers(scenario)
-    for radio in scenario["radio"], scenario.get("direct", {}):
+    scenario["stations"].pop("sat", None)
+    for radio in (
+        scenario["radio"],
+        scenario["radio"].get("downlink", {}),
+        scenario.get("direct", {}),
+    ):
         _remove(radio, "fading", "loss", "range", "min_elevation")
         if "link" in radio:  # one that neither loses a task nor leaves it waiting
             radio["link"] = {"model": "attenuated", "factor": 0.8, "min_sinr": "-300 dB"}
