@@ -25,6 +25,7 @@ from edgelark.simcore.record.sampler import Sampler
 from edgelark.simcore.record.tables import Tables
 from edgelark.simcore.record.tasks import TaskTable
 from edgelark.simcore.record.trace_file import TraceSink
+from edgelark.simcore.scenario.downlink import OfdmaDownlink
 from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.storage import columns
@@ -75,9 +76,9 @@ class Run:
         self.keep = keep
         self.size = sum(group.size for group in scenario.devices.values())
         self.tasks = TaskTable(folder and folder / "tasks.parquet")
-        self.trace = TraceSink(
-            folder and folder / "trace.parquet", isinstance(scenario.radio, OfdmaRadio)
-        )
+        radios = [*scenario.radios(), scenario.radio and scenario.radio.downlink]
+        has_subcarriers = any(isinstance(each, OfdmaRadio | OfdmaDownlink) for each in radios)
+        self.trace = TraceSink(folder and folder / "trace.parquet", has_subcarriers)
         self.trace_source: Any = None
         self._writes = _Writes()
         self._record: Record | None = None

@@ -92,6 +92,7 @@ def test_propagation_is_on_the_radio_and_not_the_backhaul():
     [
         (relayed_to_a_station(), Part("s-0", via=["a-0"])),
         (solar_station(), Part("s-0")),
+        (leaving() | {"direct": BAND}, Part("h-0")),
         (leaving(), Part("h-0")),
         (running_empty(), Part("h-0")),
     ],
