@@ -110,8 +110,12 @@ class TraceIndex:
         """Like `resource`, but a result that a helper sends home is in that one's uplink queue."""
         rows = np.flatnonzero(self.resource == self.resources["downlink"])
         rows = rows[self.is_kind(("wait", "start", "rate", "pause", "aside"), rows)]
-        rows = rows[self.node[rows] < len(self.tasks.devices)]
-        rows = rows[self.node[rows] != self.tasks.device[self.task[rows]]]
+        # A download also pauses, at a receiver that is off. Its other end is a station.
+        pauses = rows[self.is_kind(["pause"], rows)]
+        from_station = [
+            peer not in self.tasks.devices for peer in self.file.texts("target", pauses)
+        ]
+        rows = np.setdiff1d(rows, pauses[np.array(from_station, bool)], assume_unique=True)
         if not len(rows):
             return self.resource
         queue = self.resource.copy()

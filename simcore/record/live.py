@@ -9,7 +9,7 @@ from edgelark.simcore.kernel.radio.direct import DirectTransmitter
 from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.storage.events import PartId, QueueState, State
-from edgelark.simcore.vocabulary import CPU_WAIT, DOWNLINK, HELD, UPLINK, UPLINK_WAIT
+from edgelark.simcore.vocabulary import CPU_WAIT, DOWNLINK, HELD, OFF, UPLINK, UPLINK_WAIT
 
 
 def _ids(parts: Iterable[PartState]) -> list[PartId]:
@@ -33,16 +33,22 @@ def live_state(world: World) -> State:
             sending[transfer.peer().name][part.task.id, part.index] = tuple(transfer.granted())
     supplies = {n.name: n.supply for n in [*devices, *world.stations.values()] if n.supply}
     # A download is on its way, unless it is paused at a receiver that is off.
-    paused = [d.receiver for d in devices if d.receiver and not d.receiver.on]
+    paused = {
+        (device.name, "downlink"): QueueState(tuple(sorted(ids)), ())
+        for device in devices
+        if device.receiver
+        and (ids := _ids(part for part in device.receiver.running.members() if part.stage == OFF))
+    }
     homeless = set(world.homes.homeless)
     return State(
         event=world.trace.count - 1,
         time_s=to_s(now_ns),
-        queues={
+        queues=paused
+        | {
             (each.name, each.kind.name): QueueState(
                 tuple(sorted(_ids(each.running.members()))), tuple(_ids(each.waiting_in_order()))
             )
-            for each in [*world.resources(), *paused]
+            for each in world.resources()
             if _ids(each.running.members()) or _ids(each.waiting_in_order())
         },
         held=tuple(sorted(world.router.held)),

@@ -3,6 +3,7 @@ import math
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.links import with_links
 from support.scenarios import scenarios
 
 import edgelark
@@ -38,7 +39,7 @@ def trace():
 
 
 @settings(max_examples=30)
-@given(scenarios())
+@given(scenarios() | with_links(scenarios()))
 def test_state_from_the_trace_equals_the_live_state_forwards_and_back(scenario):
     simulation, live, events = edgelark.Simulation(scenario), [], []
     while len(live) < 120 and (step := simulation.step()):
