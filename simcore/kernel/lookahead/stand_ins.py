@@ -48,8 +48,8 @@ class StandInLink(Resource):
 
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         super().pace(part, rate, power_w, why)
-        if why == SLOT_END and self.link.couples_parts():  # it draws no more
-            self._pace_all([each for each in self.running.members() if each.left > 0.0])
+        if why == SLOT_END and self.link.couples_parts():  # it draws no more, but keeps its share
+            self._pace_all(self.running.members(), True)
 
     def dispatch(self) -> None:
         super().dispatch()
@@ -60,7 +60,7 @@ class StandInLink(Resource):
     def _interact(self, part: PartState) -> bool:
         return stage_of(part).is_divided or self.link.couples_parts()
 
-    def _pace_all(self, parts: list[PartState]) -> None:
+    def _pace_all(self, parts: list[PartState], only_unfinished: bool = False) -> None:
         stages = [stage_of(part) for part in parts]
         for index, stage in enumerate(stages):
             stage.speed = stage.power = 1.0
@@ -68,6 +68,8 @@ class StandInLink(Resource):
         if len(stages) > 1:
             self.link.divide(stages)
         for index, part in enumerate(parts):
+            if only_unfinished and part.left == 0.0:
+                continue
             stage = stages[index]
             rate, power_w = math.inf, 0.0
             if stage.length_s > 0.0:

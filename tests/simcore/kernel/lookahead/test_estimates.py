@@ -4,6 +4,7 @@ import math
 
 from hypothesis import given
 from pytest import approx
+from support.build import FIXED, cell, device, tasks
 from support.chaos import Chaos
 from support.links import with_fixed_rates, with_links
 from support.scenarios import CHAOS, scenarios, still
@@ -70,3 +71,17 @@ def check_estimates(scenario, agent):
             assert task.end_s - placed_s == approx(estimate.delay_s, rel=1e-9, abs=2e-8), plan
             assert task.energy_j - spent_j == approx(estimate.energy_j, rel=1e-6, abs=1e-7), plan
             assert task.others_j == approx(estimate.others_j, rel=1e-6, abs=1e-7), plan
+
+
+def test_a_download_that_is_done_keeps_its_share_to_the_end_of_the_slot():
+    class Splitting(edgelark.Agent):
+        def on_task(self, task, view):
+            plan = [edgelark.Part("local", 0.25), edgelark.Part("local", 0.75)]
+            view.record("energy_j", view.estimate(task, plan).energy_j)
+            return plan
+
+    # Each has 1 Mbit/s until 2 s. The larger has 1 Mbit left then, which takes 0.5 s.
+    radio = FIXED | {"downlink": {"rate": "2 Mbit/s"}}
+    group = device(tasks(0, download="4 Mbit"), receiver={"power": "1 W"})
+    result = edgelark.run(cell(radio, d=group) | {"slot": "2 s"}, Splitting())
+    assert [*result.series["value"], *result.tasks["energy_j"]] == approx([2.5, 2.5])
