@@ -100,7 +100,7 @@ class View(State):
         return processor_view(self._world.cloud.processor)
 
     def server(self, target: Any) -> ProcessorView | None:
-        """Return the processor of a station, a helper or "cloud"; None if it has none."""
+        """Return the processor of `target`: a station, a helper or "cloud". None without one."""
         if isinstance(target, str) and target == "cloud":
             return self.cloud
         helper = self.helper(target)
