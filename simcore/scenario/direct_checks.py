@@ -35,9 +35,10 @@ def _group_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
     if radio is None:
         return
     by_power = isinstance(radio, SharedRadio) and radio.sharing == "sqrt_battery"
-    needs_power = by_power or (group.serves and isinstance(radio, OfdmaRadio))
-    if needs_power and not span(sender.power or 0.0)[0]:
-        yield fault("transmitter.power", 'is needed to send to other devices, such as "23 dBm".')
+    # A serving device sends results, which may go up to a station too.
+    has_band = isinstance(radio, OfdmaRadio) or isinstance(scenario.radio, OfdmaRadio)
+    if (by_power or (group.serves and has_band)) and not span(sender.power or 0.0)[0]:
+        yield fault("transmitter.power", 'is needed to send to other nodes, such as "23 dBm".')
     if radio.collides and span(sender.links)[1] > 1:
         message = "must be 1 under aloha, or a device's attempts would destroy each other."
         yield fault("transmitter.links", message)

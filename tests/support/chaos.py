@@ -47,7 +47,7 @@ class Chaos(Agent):
             else view.server(target)
         )
         choices = {}
-        if view.stations and self.chance(0.3):
+        if view.stations and self.chance(0.3) and (target == "local" or not is_device):
             choices["via"] = self.pick(view.stations).name
         relays = [name for name in device.neighbours if name != target]
         if relays and self.chance(0.4):

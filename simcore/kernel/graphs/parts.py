@@ -8,6 +8,7 @@ from typing import Final, cast, final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.graph import GraphState, ListedSubtask
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.route import Route, Step, Steps
@@ -43,8 +44,29 @@ class GraphSteps(State):
             needs_radio = not source.host.is_wired
         needs_radio = needs_radio or not target.host.is_wired
         if needs_radio or self.network.backhaul is not None or target.is_unbound():
-            return _transfer(task, index, bits, source, target, self.to_host)
+            route = _route_between(task.node, source, target)
+            return _transfer(task, index, bits, source, route, self.to_host)
         return None
+
+
+def _route_between(owner: Node, source: Route, target: Route) -> Route:
+    """Return the route of an edge: back along its source's relays, and on along its target's."""
+    first, last = source.host, cast(Node, target.host)
+    if first is None or (source.relays is None and target.relays is None):
+        return target
+    back, on = [owner, *(source.relays or [])][::-1], [owner, *(target.relays or [])]
+    if (first.is_wired and last.is_wired) or back[0] is on[-1]:
+        relays: list[Node] = []
+    elif first in on:
+        relays = on[on.index(first) + 1 :]
+    elif last in back:
+        relays = back[: back.index(last)]
+    else:
+        turn = next(each for each in back if each in on)
+        relays = back[: back.index(turn)] + on[on.index(turn) :]
+    route = target.copy()
+    route.relays = relays or None
+    return route
 
 
 def _transfer(

@@ -117,9 +117,17 @@ class Plans(State):
                 lack = self.parts.why_no_processor(owner, route.host)
                 if lack:
                     return f"the task has cycles, and {lack}."
-            bits = report_bits(task) if route.host is None else task.size_bits
+            host, via = route.host, route.via
+            if via is not None and host is not None and not (host.is_wired or _needs_station(task)):
+                return f"{host.name} is reached over direct links, not through {via.name}."
+            bits = report_bits(task) if host is None else task.size_bits
             if bits > 0.0 and not self.parts.has_plain_radio:
                 mute = self.parts.why_mute(owner, route)
                 if mute:
                     return mute
         return ""
+
+
+def _needs_station(task: TaskState) -> bool:
+    """Say whether a task uses a station even if a device runs it."""
+    return task.flow.kind.to_station or task.download_bits > 0.0

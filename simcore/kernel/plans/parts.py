@@ -113,6 +113,8 @@ class PartChecker(State):
         if name == "serving":
             if owner.station is not None:
                 return self.serving.host(owner)
+            if not self.stations and self.cloud.processor is None:
+                raise ImpossibleAction('the scenario has no station or cloud for "serving".')
         elif name != "cloud":
             return self.stations.get(name) or self._serving_device(owner, name)
         if self.cloud.processor is None:
@@ -188,6 +190,8 @@ class PartChecker(State):
             if route.via is not None:
                 raise ImpossibleAction(f"via goes on after {route.via.name}. A station ends it.")
             if not isinstance(name, str) or not (name in self.stations or name in devices):
+                if self.neighbours is None and isinstance(via, (list, tuple)):
+                    raise ImpossibleAction(f'via {name!r} is no station, and relays need "direct".')
                 raise self._unknown("via", name, [])
             if name in self.stations:
                 route.via = self.stations[name]

@@ -8,7 +8,7 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Follower, Roaming
-from edgelark.simcore.kernel.events.heap import Event
+from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.direct import DirectTransfers, DirectTransmitter
@@ -49,8 +49,15 @@ class Neighbours(Follower):
         return found
 
     def nearest_anywhere(self, device: Node) -> list[Node]:
-        """Return the nearest serving device, if there is any, for one that has no other target."""
-        return self._search().search_anywhere(device)[:1]
+        """Return the nearest serving device, for one that has no other target.
+
+        If none is on, that is the first to be in the scenario from now on.
+        """
+        found = self._search().search_anywhere(device)[:1]
+        if found:
+            return found
+        others = [d for d in self.devices.values() if d is not device and self.serves(d)]
+        return [min(others, key=_present_from_ns)] if others else []
 
     def _search(self) -> StationSearch:
         if self.search is None:
@@ -75,6 +82,11 @@ class Neighbours(Follower):
         for part in list(self.transfers.by_receiver.get(receiver, {})):
             if part.resource is not None and not part.gone:
                 cast(DirectTransmitter, part.resource).reconsider_part(part)
+
+
+def _present_from_ns(device: Node) -> int:
+    now_ns = device.now_ns()
+    return next((start for start, end in device.stays_ns if end > now_ns), NEVER)
 
 
 @final

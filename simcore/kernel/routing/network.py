@@ -52,9 +52,10 @@ class Network(State):
             at = station
         if goal.is_wired:
             return self._wire(at, goal)
-        if part.route.relays is None or goal is not part.task.node:
+        relays = part.route.relays
+        if relays is None:
             return self._way_down(part, at, goal, bits)
-        device = part.route.gateway(goal)
+        device = part.route.gateway(goal) if goal is part.task.node else relays[0]
         hop = self._way_down(part, at, device, bits)
         return hop or self.next_hop(part, device, goal, bits)
 
@@ -94,7 +95,7 @@ def _next_device(part: PartState, at: Node, goal: Node) -> Node | None:
     if goal is owner:  # the way home retraces the relays
         place = relays.index(at) if at in relays else len(relays)
         return relays[place - 1] if place else owner
-    place = 0 if at is owner else relays.index(at) + 1 if at in relays else len(relays)
+    place = relays.index(at) + 1 if at in relays else len(relays) if at is part.route.host else 0
     if place < len(relays):
         return relays[place]
     return None if goal.is_wired else goal

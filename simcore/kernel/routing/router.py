@@ -249,11 +249,25 @@ class Router(Dispatcher):
 def _needs(task: TaskState, device: Node) -> bool:
     """Say whether another's task has data on a device, or is yet to pass through it."""
     for part in task.unended_parts():
-        relays, has_data = part.route.relays or [], part.at is device and not part.is_sent
-        if has_data or (part.route.host is device and not (part.computed or part.is_homeward)):
+        if part.at is device and not part.is_sent:
             return True
-        if device in relays:
-            has_passed = part.at in relays and relays.index(part.at) < relays.index(device)
-            if not (part.computed and has_passed):
-                return True
+        is_returning = part.is_homeward and (part.computed or part.is_transfer)  # unlike a download
+        if part.route.host is device and not (part.computed or is_returning):
+            return True
+        if _will_relay(device, part, is_returning):
+            return True
     return False
+
+
+def _will_relay(device: Node, part: PartState, is_returning: bool) -> bool:
+    relays, task, at, host = part.route.relays, part.task, part.at, part.route.host
+    if relays is None or device not in relays:
+        return False
+    if is_returning:
+        return at not in relays or relays.index(at) > relays.index(device)
+    has_answer = not task.flow.kind.to_station and (task.cycles > 0.0 or task.result_bits > 0.0)
+    if part.is_homeward or (not part.is_transfer and (has_answer or task.graph is not None)):
+        return True
+    if at in relays:
+        return relays.index(at) < relays.index(device)
+    return not (at is host or (at.is_wired and (host is None or host.is_wired)))

@@ -221,3 +221,100 @@ def test_an_upload_that_is_cut_off_lets_a_direct_transfer_pass():
     scenario["devices"]["d"]["mobility"] = driving(-10)
     scenario |= {"radio": DIRECT, "stations": {"s": {"position": ["-150 m", "0 m"]}}}
     assert column(run(scenario, InTurn("s-0", "near-0")), "end_s") == near([5 + 2, 1 + 2])
+
+
+def staying(folder, group, enters_s, leaves_s):
+    """The group's one device is in the scenario only between two times."""
+    x_m, file = group["position"][0].split()[0], folder / f"stay-{enters_s}-{leaves_s}.csv"
+    file.write_text(f"id,time,x,y\n0,{enters_s},{x_m},0\n0,{leaves_s},{x_m},0\n")
+    mobility = {"model": "file", "format": "csv", "present": "traced", "file": str(file)}
+    return {key: group[key] for key in group if key != "position"} | {"mobility": mobility}
+
+
+def with_station(scenario, x_m):
+    radio = DIRECT | {"rate": "2 Mbit/s", "downlink_rate": "4 Mbit/s"}
+    stations = {"s": {"position": [f"{x_m} m", "0 m"], "server": CPU}}
+    return scenario | {"radio": radio, "stations": stations}
+
+
+@pytest.mark.parametrize(
+    ("result", "leaves_s", "status", "end_s"),
+    [
+        ({"to": "station"}, 1, "dropped", 1),
+        ({"to": "station"}, 2.5, "dropped", 2.5),
+        ({"to": "station"}, 4, "on_time", 2 + 1 + 3),
+        ({"size": "1 Mbit"}, 4, "dropped", 4),
+    ],
+)
+def test_a_relay_that_leaves_drops_only_what_is_yet_to_pass_it(
+    tmp_path, result, leaves_s, status, end_s
+):
+    flow = tasks(0, work_s=[3], mbit=[2], result=result)
+    scenario = with_station(street(flow=flow, a=staying(tmp_path, at(80), 0, leaves_s)), 160)
+    done = run(scenario, Script(Part("s-0", via=["a-0"])))
+    assert (column(done, "status"), column(done, "end_s")) == ([status], [end_s])
+
+
+def test_a_graphs_output_outlives_a_relay_that_it_has_passed(tmp_path):
+    flow = tasks(0, subtasks={"a": {"cycles": 1e9, "input": "1 Mbit", "output": "1 Mbit"}})
+    scenario = street(flow=flow, a=at(10), b=staying(tmp_path, at(20), 0, 6.5), h=helper(30))
+    result = run(scenario, Script(Part("h-0", via=["a-0", "b-0"])))
+    assert (column(result, "status"), column(result, "end_s")) == (["on_time"], [3 + 1 + 3])
+
+
+def test_a_helper_that_leaves_during_the_download_drops_the_task(tmp_path):
+    flow = tasks(0, work_s=[3], mbit=[2], download={"size": "8 Mbit"})
+    scenario = with_station(street(flow=flow, h=staying(tmp_path, helper(80), 0, 1)), -50)
+    result = run(scenario, Script(Part("h-0")))
+    assert (column(result, "reason"), column(result, "end_s")) == (["left"], [1])
+
+
+def test_a_device_without_a_target_waits_for_the_next_helper_to_enter(tmp_path):
+    late, soon = staying(tmp_path, helper(5), 20, 30), staying(tmp_path, helper(9), 4, 30)
+    result = run(street(late=late, soon=soon), "greedy")
+    assert (column(result, "target"), column(result, "end_s")) == (["soon-0"], [4 + 6])
+
+
+BEHIND_A, BEHIND_C = Part("h-0", via=["a-0"]), Part("k-0", via=["c-0"])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "latency_s"),
+    [  # the input, 1 s of work, the edge, 2 s of work, and the output
+        (BEHIND_A, BEHIND_C, 2 + 1 + 4 * 3 + 2 + 2),
+        (BEHIND_A, Part("s-0"), 2 + 1 + (3 + 3 + 1.5) + 2 + 0.25),
+        (Part("s-0"), BEHIND_A, 0.5 + 1 + (0.75 + 3 + 3) + 2 + 2),
+        (BEHIND_A, Part("a-0"), 2 + 1 + 3 + 2 + 1),
+        (Part("a-0"), BEHIND_A, 1 + 1 + 3 + 2 + 2),
+    ],
+)
+def test_an_edge_follows_the_relays_of_both_its_hosts(first, second, latency_s):
+    subtasks = {
+        "a": {"cycles": 1e9, "input": "1 Mbit"},
+        "b": {"cycles": 2e9, "after": {"a": "3 Mbit"}, "output": "1 Mbit"},
+    }
+    others = {"a": helper(80), "h": helper(160), "c": at(-80), "k": helper(-160)}
+    scenario = with_station(street(flow=tasks(0, subtasks=subtasks), **others), -50)
+    assert foreseen(scenario, {"a": first, "b": second}).latency_s == near(latency_s)
+
+
+def test_a_station_that_a_helpers_task_would_not_use_is_refused():
+    with pytest.raises(edgelark.AgentError, match="not through s-0"):
+        run(with_station(street(h=helper(150)), 75), Script(Part("h-0", via="s-0")))
+
+
+def test_serving_is_refused_without_a_station():
+    with pytest.raises(edgelark.AgentError, match="no station or cloud"):
+        run(street(h=helper(50)), Script(Part("serving")))
+
+
+def test_a_helper_needs_a_power_under_an_ofdma_uplink():
+    scenario = with_station(street(h=helper(50, transmitter={})), 75) | {"radio": BAND}
+    with pytest.raises(InputError, match=r"h\.transmitter\.power is needed"):
+        edgelark.load(scenario)
+
+
+def test_relays_are_refused_without_direct_links():
+    scenario = with_station(street(None, a=at(80)), 160)
+    with pytest.raises(edgelark.AgentError, match='relays need "direct"'):
+        run(scenario, Script(Part("s-0", via=["a-0"])))
