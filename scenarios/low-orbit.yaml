@@ -27,8 +27,6 @@ stations:
       irradiance: 1361 W/m2
       area: 100 cm2
       efficiency: 30%
-      slot: 35 min  # the Earth's shadow lasts up to that long, in an orbit of 96 min
-      probability: 63%
 backhaul: {rate: 100 Mbit/s, latency: 5 ms}
 devices:
   camera:

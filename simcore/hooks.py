@@ -102,7 +102,7 @@ class Set:
     """Change the given settings of a device, for running work too, or a station's charger.
 
     Args:
-        device: A device or, with `charging_w`, a station.
+        device: A device or, with `charging_w` or `battery_share`, a station.
         power_w: The power of its uploads. Zero pauses sending.
         frequency_hz: The clock of its processor.
         subcarriers: How many its uploads ask for, under `ofdma`.

@@ -2,16 +2,17 @@
 
 import functools
 import math
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from edgelark.simcore.earth import J2000
 from edgelark.simcore.errors import InputError, how_to_install
 from edgelark.simcore.inputs.files import MB, cached, quoted, read_text
 
 _LIMIT_BYTES = 20 * MB  # more than the limit of stations takes
 _LINE_LENGTH = 69
-_J2000, _J2000_DAY = datetime(2000, 1, 1, 12, tzinfo=UTC), 2_451_545.0  # as a Julian date
+_J2000_DAY = 2_451_545.0  # as a Julian date
 _DAY = timedelta(days=1)
 
 
@@ -24,7 +25,7 @@ class Elements(NamedTuple):
     def epoch(self) -> datetime:
         model = _model(self.first, self.second)
         days: float = model.jdsatepoch - _J2000_DAY + model.jdsatepochF
-        return _J2000 + days * _DAY
+        return J2000 + days * _DAY
 
     def state(self, since_epoch_s: float) -> tuple[float, float, float, float]:
         """Return x, y and z in metres in SGP4's frame, which does not turn, and the speed."""
@@ -45,7 +46,7 @@ def sidereal_rad(moment: datetime) -> float:
     """Return how far Greenwich is east of the x axis of SGP4's frame. UTC stands in for UT1."""
     from sgp4.propagation import gstime
 
-    return float(gstime(_J2000_DAY + (moment - _J2000) / _DAY))
+    return float(gstime(_J2000_DAY + (moment - J2000) / _DAY))
 
 
 @functools.cache

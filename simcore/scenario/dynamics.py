@@ -260,8 +260,8 @@ class Orbit(_Mobility):
         kind = "follow SGP4" if "file" in keys else "are circles"
         return (
             f"Orbits {kind} round a sphere that turns, and a satellite below the horizon is out of "
-            "reach. Doppler shift, the atmosphere and the Earth's shadow are left out, and the "
-            "backhaul does not change with distance."
+            "reach. Solar panels give nothing in the Earth's shadow, and the backhaul is never "
+            "faster than light. Doppler shift and the atmosphere are left out."
         )
 
 

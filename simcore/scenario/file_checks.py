@@ -48,8 +48,9 @@ def file_faults(files: JoinedFiles, duration_s: float) -> Iterator[Fault]:
         yield fault("start", f"cannot be settled: {error}")
         return
     has_weather = any(map(weather_of, files.groups.values()))
+    has_sun = any(map(files.meets_eclipses, files.orbits))
     has_epoch = any(orbit.file for orbit in files.orbits.values())
-    if files.start and not (files.timeline.dated or has_weather or has_epoch):
+    if files.start and not (files.timeline.dated or has_weather or has_epoch or has_sun):
         yield fault("start", "has no effect: no file has dates or Unix times. Remove it.")
     for key, file, times_s, late in _timed_rows(files, duration_s):
         if (late | (times_s < 0)).all() and (key[2] == "tasks" or late.all() or times_s.max() < 0):

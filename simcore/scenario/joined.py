@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgelark.simcore.earth import J2000
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.positions import Positions, read_names
 from edgelark.simcore.inputs.projection import Centre, Degrees, centre_of, project
@@ -18,9 +19,10 @@ from edgelark.simcore.inputs.table import Floats
 from edgelark.simcore.inputs.times import Times
 from edgelark.simcore.kernel.mobility import paths
 from edgelark.simcore.kernel.mobility.orbit import Map
+from edgelark.simcore.kernel.mobility.sun import Sun
 from edgelark.simcore.scenario.buildings import BuildingsFile
 from edgelark.simcore.scenario.dynamics import FileMobility, Orbit
-from edgelark.simcore.scenario.energy import Sunlight, WeatherFile
+from edgelark.simcore.scenario.energy import SolarHarvester, Sunlight, WeatherFile
 from edgelark.simcore.scenario.labels import Roster, members_of
 from edgelark.simcore.scenario.nodes import DeviceGroup, StationGroup
 from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, Area, FilePositions
@@ -74,7 +76,7 @@ class JoinedFiles:
         return Timeline(None if dated else max(epochs, default=None), dated)
 
     def zero_utc(self) -> datetime:
-        """Return time 0 for orbits from a file. A start without a zone is in UTC."""
+        """Return time 0 for the sun and for listed orbits. A start without a zone is in UTC."""
         zero = self.timeline.zero()
         local = [file for file, times in self.timeline.dated if times.zone_s is None]
         if zero is None or (local and zero.tzinfo is None):
@@ -94,6 +96,15 @@ class JoinedFiles:
         if orbit.file:
             return orbit.listed(ground, count, self.zero_utc())
         return orbit.shell(ground, count)
+
+    def meets_eclipses(self, name: str) -> bool:
+        """Say whether a group has solar panels in orbit."""
+        return name in self.orbits and isinstance(self.groups[name].harvester, SolarHarvester)
+
+    def sun(self) -> Sun:
+        if not (self.timeline.start or self.timeline.dated):
+            return Sun(Map(*self.centre), None)
+        return Sun(Map(*self.centre), (self.zero_utc() - J2000) / timedelta(days=1))
 
     @property
     def has_degrees(self) -> bool:

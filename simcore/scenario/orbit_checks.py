@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.scenario.channel import ChannelKeys
-from edgelark.simcore.scenario.energy import SolarHarvester
-from edgelark.simcore.scenario.joined import orbit_of
+from edgelark.simcore.scenario.joined import orbit_of, weather_of
 from edgelark.simcore.scenario.path_loss import FreeSpace, LogDistance, PathLossSpec
 from edgelark.simcore.scenario.placement import UniformPositions
 from edgelark.simcore.scenario.schema import Scenario
@@ -21,6 +20,7 @@ def orbit_faults(scenario: Scenario) -> Iterator[Fault]:
         if scenario.origin and not files.has_degrees:
             yield fault("origin", "has no effect without an orbit or a file in degrees. Remove it.")
         return
+    yield from _backhaul_faults(scenario)
     for key, radio in _channels(scenario):
         law = radio.path_loss
         if isinstance(law, PathLossSpec) and not isinstance(law, FreeSpace | LogDistance):
@@ -39,6 +39,16 @@ def orbit_faults(scenario: Scenario) -> Iterator[Fault]:
             yield Fault(
                 (section, name, "position"), "has no effect: the orbit gives it. Remove it."
             )
+        if weather_of(files.groups[name]):
+            yield Fault(
+                (section, name, "harvester", "weather"),
+                'is that of the ground, not of an orbit. Give "irradiance: 1361 W/m2" instead.',
+            )
+        elif files.meets_eclipses(name):
+            try:
+                files.sun()
+            except InputError as error:
+                yield fault("start", f"is needed to place the sun: {error}")
         try:
             for path in files.orbit_paths(name) if orbit.file else ():
                 path.go(scenario.duration)
@@ -58,7 +68,6 @@ def orbit_warnings(scenario: Scenario) -> Iterator[str]:
     files = scenario.joined()
     if not files.orbits:
         return
-    yield from _backhaul_warnings(scenario)
     for key, radio in _channels(scenario):
         if isinstance(law := radio.path_loss, LogDistance) and law.exponent != 2:
             yield (
@@ -71,14 +80,6 @@ def orbit_warnings(scenario: Scenario) -> Iterator[str]:
                 f"kilometres a second. Set {key}.shadowing_distance, which counts along its orbit."
             )
     for name, orbit in files.orbits.items():
-        panel = vars(files.groups[name]).get("harvester")
-        if isinstance(panel, SolarHarvester) and panel.weather:
-            yield f"{name} is in orbit, but harvests the sun of one site on the ground."
-        elif isinstance(panel, SolarHarvester) and panel.slot is None:
-            yield (
-                f"The solar panels of {name} never enter the Earth's shadow, which can cover over "
-                "a third of a low orbit. Give the harvester a slot and a probability for that."
-            )
         if orbit.file:
             first, elements = files.zero_utc(), orbit.elements()[: files.groups[name].size]
             ends = first, first + timedelta(seconds=scenario.duration)
@@ -90,15 +91,15 @@ def orbit_warnings(scenario: Scenario) -> Iterator[str]:
                 )
 
 
-def _backhaul_warnings(scenario: Scenario) -> Iterator[str]:
-    """The backhaul knows no distances, and its default of no delay is far off in orbit."""
-    stations = sum(group.size for group in scenario.stations.values())
+def _backhaul_faults(scenario: Scenario) -> Iterator[Fault]:
+    """The cloud has no place, so no distance gives the time that a satellite needs to reach it."""
     in_orbit = any(map(orbit_of, scenario.stations.values()))
-    if not (in_orbit and (stations > 1 or scenario.cloud or scenario.cached_groups())):
+    if not (in_orbit and (scenario.cloud or scenario.cached_groups())):
         return
     backhaul = scenario.backhaul
     if backhaul is None or not (backhaul.latency is not None or backhaul.links or backhaul.file):
-        yield (
-            "Data passes between satellites, and from them to the ground, with no latency, though "
-            "light takes 3.3 ms for each 1,000 km. Set backhaul.latency."
+        yield fault(
+            "backhaul.latency",
+            "is missing, and satellites would reach the cloud at once. Give one: light takes "
+            "3.3 ms for each 1,000 km.",
         )

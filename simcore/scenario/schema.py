@@ -19,7 +19,7 @@ from edgelark.simcore.scenario.buildings import BUILDINGS, Building, BuildingsFi
 from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.direct import DIRECT, Direct, UplinkBand
 from edgelark.simcore.scenario.file_checks import file_notes, file_warnings
-from edgelark.simcore.scenario.joined import JoinedFiles
+from edgelark.simcore.scenario.joined import JoinedFiles, orbit_of
 from edgelark.simcore.scenario.nodes import AGENT, DeviceGroup, Processor, StationGroup
 from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
@@ -162,22 +162,27 @@ class Scenario(Shown, Spec):
                     found[name] = found.get(name, False) or is_text
         return found
 
+    def backhaul_in_use(self) -> Backhaul | None:
+        """Satellites never reach other stations at once, so they have a backhaul by default."""
+        in_orbit = any(map(orbit_of, self.stations.values()))
+        if self.backhaul is None and in_orbit and len(self.station_names()) > 1:
+            return Backhaul()
+        return self.backhaul
+
     def backhaul_edges(self) -> list[Edge]:
         """Stations that take their positions from the backhaul's own file stand on its nodes."""
-        if self.backhaul is None:
+        backhaul = self.backhaul_in_use()
+        if backhaul is None:
             return []
         on_nodes: dict[str, str] = {}
         joints: list[Edge] = []
         for name, group in self.stations.items():
-            if (
-                isinstance(group.position, FilePositions)
-                and group.position.file == self.backhaul.file
-            ):
+            if isinstance(group.position, FilePositions) and group.position.file == backhaul.file:
                 nodes = read_topology(group.position.file).places
                 for node, member in zip(nodes, group.members(name), strict=False):
                     if (first := on_nodes.setdefault(node, member)) != member:
                         joints.append((member, first, math.inf, 0.0))
-        return self.backhaul.edges(self.station_names(), on_nodes) + joints
+        return backhaul.edges(self.station_names(), on_nodes) + joints
 
     @property
     def unreliable(self) -> bool:

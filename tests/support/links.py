@@ -74,7 +74,9 @@ def with_links(draw, scenarios):
         scenario["stations"]["sat"] = draw(SATELLITES) | (
             {"transmitter": {"power": "2 W"}} if "transmitter" in stations else {}
         )
-        scenario.get("backhaul", {}).pop("links", None)
+        backhaul = scenario.setdefault("backhaul", {})
+        backhaul.pop("links", None)
+        backhaul.setdefault("latency", "5 ms")  # satellites need one to reach the cloud
         if not _suits_devices(radio):  # nor does it hold in orbit
             del scenario["stations"]["sat"]
     return scenario

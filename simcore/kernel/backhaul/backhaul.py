@@ -5,10 +5,12 @@ from typing import Final, cast, final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.backhaul.light import light_ns
 from edgelark.simcore.kernel.backhaul.topology import Topology
 from edgelark.simcore.kernel.core.hop import Hop, Link
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.reach import Reach
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.kernel.core.stage import Stages
 from edgelark.simcore.kernel.core.waiting import Order
@@ -24,11 +26,18 @@ class Wire(Link):
     """One direction of a link. Each lane sends one part at the full rate, latency apart."""
 
     def __init__(
-        self, context: Context, name: str, latency_ns: i64, rate_bps: float, lanes: float
+        self,
+        context: Context,
+        name: str,
+        latency_ns: i64,
+        rate_bps: float,
+        lanes: float,
+        reach: Reach,
     ) -> None:
         super().__init__(context, name, _KIND, lanes, Discipline(Order()))
         self.latency_ns = latency_ns
         self.rate_bps = rate_bps
+        self.reach = reach
 
     def take(self, part: PartState, bits: float) -> bool:
         return bits > 0.0 and super().take(part, bits)
@@ -37,7 +46,10 @@ class Wire(Link):
         self.pace(part, self.rate_bps, 0.0, "")
 
     def delay_ns(self, part: PartState, hop: Hop) -> i64:
-        return self.latency_ns
+        source, target = hop.source, hop.receiver
+        if source is None or target is None:
+            return self.latency_ns
+        return max(self.latency_ns, light_ns(self.reach, source.row, target.row) - hop.earlier_ns)
 
     def unqueued_s(self, bits: float) -> float:
         return bits / self.rate_bps
@@ -51,7 +63,8 @@ class Wire(Link):
 class Backhaul(State):
     """Makes its wires and hops when they are first needed."""
 
-    def __init__(self, context: Context, topology: Topology) -> None:
+    def __init__(self, context: Context, topology: Topology, reach: Reach) -> None:
+        self.reach = reach
         self.context = context
         self.topology = topology
         self.wires: dict[tuple[str, str], Wire] = {}
@@ -63,8 +76,12 @@ class Backhaul(State):
         hop = self.first_hops.get(ends)
         if hop is None:
             names = self.topology.nodes(source.name, target.name)
-            for wire in reversed([self._wire(a, b) for a, b in pairwise(names)]):
+            wires = [self._wire(a, b) for a, b in pairwise(names)]
+            for wire in reversed(wires):
                 hop = self.first_hops[ends] = Hop(wire, target, hop)
+                if hop.onward is None and self.reach.positions.is_round:
+                    hop.source = source
+                    hop.earlier_ns = sum([each.latency_ns for each in wires[:-1]])
         return cast(Hop, hop)
 
     def latency_ns(self, source: Node, target: Node) -> i64:
@@ -79,5 +96,7 @@ class Backhaul(State):
         if (a, b) not in self.wires:
             latency_ns, rate_bps = self.topology.links[a][b]
             lanes = self.topology.own_lanes.get((a, b), self.topology.lanes)
-            self.wires[a, b] = Wire(self.context, f"{a}>{b}", latency_ns, rate_bps, lanes)
+            self.wires[a, b] = Wire(
+                self.context, f"{a}>{b}", latency_ns, rate_bps, lanes, self.reach
+            )
         return self.wires[a, b]

@@ -151,7 +151,7 @@ class Builder:
         ]
         for station in stations:
             station.set_reach(self.reach)
-        power.add_supplies(self.context, group, members, stations, self._stays(name), self.files)
+        power.add_supplies(self.context, name, members, stations, self._stays(name), self.files)
         return stations
 
     def _station_transmitters(
@@ -182,9 +182,9 @@ class Builder:
     def _world(self, router: Router) -> World:
         scenario, context, cloud = self.scenario, self.context, self._cloud()
         backhaul = None
-        if scenario.backhaul:
-            lanes = float(scenario.backhaul.lanes), scenario.backhaul.own_lanes()
-            backhaul = Backhaul(context, Topology(scenario.backhaul_edges(), *lanes))
+        if wiring := scenario.backhaul_in_use():
+            lanes = float(wiring.lanes), wiring.own_lanes()
+            backhaul = Backhaul(context, Topology(scenario.backhaul_edges(), *lanes), self.reach)
         stations = [station for group in self.stations.values() for station in group]
         unbound = self._off_air("serving", None)
         unbound.is_unbound = True
@@ -226,7 +226,7 @@ class Builder:
         for who, attributes, cpu, uplink, stays_ns in each:
             devices.append(Node(*who, attributes, cpu, uplink, media, None, stays_ns, False))
             self.world.add(devices[-1])
-        power.add_supplies(context, group, members, devices, self._stays(name), self.files)
+        power.add_supplies(context, name, members, devices, self._stays(name), self.files)
         if group.receiver:
             power.add_receivers(context, group.receiver, members.part("receiver"), devices)
         add_flows(self.world, self.files.flows(name), members, devices, self.texts, caller)

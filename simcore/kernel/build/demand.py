@@ -194,8 +194,11 @@ class Demand:
         group = self.files.groups[name]
         if group.has_grid or not isinstance(group.harvester, Profiled):
             return 0.0
-        some = profiles(group.harvester, Members(0, name, min(group.size, 8)), self.files)
-        return sum(each.mean_w(self.world.clock.end_ns) for each in some) / len(some)
+        end_ns = self.world.clock.end_ns
+        some = profiles(
+            group.harvester, Members(0, name, min(group.size, 8)), self.files, name, end_ns
+        )
+        return sum(each.mean_w(end_ns) for each in some) / len(some)
 
     def _restarts_per_s(
         self, supply: Supply, harvest_w: float, mean_w: float, peak_w: float

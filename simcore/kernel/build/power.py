@@ -18,20 +18,21 @@ from edgelark.simcore.kernel.radio.receiver import Receiver
 from edgelark.simcore.kernel.routing.air import RadioAir
 from edgelark.simcore.scenario import energy
 from edgelark.simcore.scenario.energy import Profiled, RfHarvester
-from edgelark.simcore.scenario.joined import Group, JoinedFiles
+from edgelark.simcore.scenario.joined import JoinedFiles
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.schema import Scenario
 
 
 def add_supplies(
     context: Context,
-    group: Group,
+    name: str,
     members: Members,
     nodes: list[Node],
     presence: Iterator[Stays],
     files: JoinedFiles,
 ) -> None:
     """Give each device or station of a group its battery and harvester, if it has either."""
+    group = files.groups[name]
     if not (group.battery or group.harvester):
         return
     batteries = (
@@ -47,7 +48,9 @@ def add_supplies(
             context, node.member.code, battery, group.has_grid, idle_w, present, fed
         )
     if isinstance(group.harvester, Profiled):
-        profiles = resources.profiles(group.harvester, members.part("harvester"), files)
+        profiles = resources.profiles(
+            group.harvester, members.part("harvester"), files, name, context.clock.end_ns
+        )
         for node, profile in zip(nodes, profiles, strict=True):
             assert node.supply
             node.supply.sources.append(Harvester(node.supply, profile))

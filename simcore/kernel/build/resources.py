@@ -11,7 +11,9 @@ from edgelark.simcore.kernel.build.links import Losses
 from edgelark.simcore.kernel.build.users import UsersOrder, UsersProfile
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
+from edgelark.simcore.kernel.energy.eclipse import Eclipsed
 from edgelark.simcore.kernel.energy.harvest import Profile
+from edgelark.simcore.kernel.mobility.sun import Sunlight
 from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.scenario import nodes as specs
@@ -71,10 +73,19 @@ def hardware(spec: specs.Transmitter, members: Members, losses: Losses) -> list[
     return list(members.make(one, spec, keys))
 
 
-def profiles(spec: Profiled, members: Members, files: JoinedFiles) -> list[Profile]:
+def profiles(
+    spec: Profiled, members: Members, files: JoinedFiles, name: str, end_ns: int
+) -> list[Profile]:
+    """Return the harvest of the first members of the group with that name."""
     if isinstance(spec, Plugin):
         return [UsersProfile(CheckedSteps(spec.make(), rng), rng) for rng in members.generators()]
-    return spec.make(members, files.timeline)
+    made = spec.make(members, files.timeline)
+    if not files.meets_eclipses(name):
+        return made
+    sun, paths = files.sun(), files.orbit_paths(name)
+    return [
+        Eclipsed(base, Sunlight(sun, path), end_ns) for base, path in zip(made, paths, strict=False)
+    ]
 
 
 def disciplines(spec: specs.Queue, members: Members) -> Iterator[Discipline]:

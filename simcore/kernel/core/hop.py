@@ -79,3 +79,6 @@ class Hop(State):
         self.link = link
         self.receiver = receiver
         self.onward = onward
+        # On the last hop of a backhaul's path among orbits: its start, and the latency before here
+        self.source: Node | None = None
+        self.earlier_ns: i64 = 0

@@ -1,6 +1,6 @@
 """Checks what an agent asks of a charger."""
 
-from typing import Any, cast
+from typing import cast
 
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.core.node import Node
@@ -11,11 +11,8 @@ def charger_of(station: Node) -> Charger | None:
     return cast("Charger | None", station.charger)
 
 
-def charger_to_set(station: Node, given: Any) -> Charger:
+def charger_to_set(station: Node) -> Charger:
     charger = charger_of(station)
     if charger is None:
         raise ImpossibleAction(f"{station.name} has no charger for charging_w to set. Give it one.")
-    for key in ("power_w", "frequency_hz", "subcarriers", "battery_share"):
-        if getattr(given, key) is not None:
-            raise ImpossibleAction(f"{key} is for a device. Set only charging_w on {station.name}.")
     return charger

@@ -75,12 +75,7 @@ class DeviceChange(Change):
             )
             self.choices |= choices.in_clock(device.processor, self.frequency_hz)
         if given.battery_share is not None:
-            supply = device.supply
-            if supply is None or not (supply.has_grid and supply.battery.capacity_j):
-                raise ImpossibleAction(
-                    f"battery_share needs a battery and the grid on {device.name}."
-                )
-            self.share = bounds.within("battery_share", given.battery_share, 0.0, 1.0)
+            self.share = _checked_share(device, given.battery_share)
 
     def apply(self, world: World) -> None:
         device, width = self.device, self.subcarriers
@@ -101,11 +96,32 @@ class DeviceChange(Change):
             device.transmitter.change(self.power_w, width)
 
 
+def _checked_share(node: Node, share: Any) -> float:
+    supply = node.supply
+    if supply is None or not (supply.has_grid and supply.battery.capacity_j):
+        raise ImpossibleAction(f"battery_share needs a battery and the grid on {node.name}.")
+    return bounds.within("battery_share", share, 0.0, 1.0)
+
+
+@final
+class StationShareChange(Change):
+    def __init__(self, station: Node, share: Any) -> None:
+        self.station = station
+        self.share = _checked_share(station, share)
+
+    def apply(self, world: World) -> None:
+        station = self.station
+        world.trace.note(
+            "set", world.trace.cause, station.member.code, a=self.share, b=nan, c=nan, d=nan
+        )
+        if station.supply is not None:
+            station.supply.set_battery_share(self.share)
+
+
 @final
 class ChargerChange(Change):
-    def __init__(self, world: World, given: Any) -> None:
-        name = given.device.name if isinstance(given.device, StationView) else given.device
-        self.charger = charger_to_set(find_station(world, name), given)
+    def __init__(self, station: Node, given: Any) -> None:
+        self.charger = charger_to_set(station)
         self.power_w = bounds.within("charging_w", given.charging_w, 0.0, self.charger.max_w)
 
     def apply(self, world: World) -> None:
@@ -185,8 +201,8 @@ class CheckedCommands:
 
     def _add(self, command: Any) -> None:
         world, given = self.world, command
-        if isinstance(command, Set) and given.charging_w is not None:
-            self.changes.append(ChargerChange(world, command))
+        if isinstance(command, Set) and self._sets_station(command):
+            self._set_station(command)
         elif isinstance(command, Set):
             device = self._owner(given.device)
             if device.is_wired:
@@ -213,6 +229,25 @@ class CheckedCommands:
             raise ImpossibleAction(
                 f"{command!r} is no command. Give Place, Submit, Drop, Set, Move, Cache or Migrate."
             )
+
+    def _sets_station(self, given: Any) -> bool:
+        node = given.device
+        if given.charging_w is not None or isinstance(node, StationView):
+            return True
+        return isinstance(node, str) and node in self.world.stations
+
+    def _set_station(self, given: Any) -> None:
+        name = given.device.name if isinstance(given.device, StationView) else given.device
+        station = find_station(self.world, name)
+        if given.charging_w is not None:
+            self.changes.append(ChargerChange(station, given))
+        for key in ("power_w", "frequency_hz", "subcarriers"):
+            if getattr(given, key) is not None:
+                raise ImpossibleAction(
+                    f"{key} is for a device. Set only charging_w or battery_share on {name}."
+                )
+        if given.battery_share is not None:
+            self.changes.append(StationShareChange(station, given.battery_share))
 
     def _place(self, task: TaskState, plan: CheckedPlan, keep_progress: bool) -> None:
         if keep_progress and task.graph is not None:

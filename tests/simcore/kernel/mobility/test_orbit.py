@@ -226,6 +226,7 @@ def test_a_file_without_sgp4_names_the_extra(vanguard, monkeypatch):
         ({"stations.sat.mobility.altitude": "550 m"}, "altitude"),
         ({"stations.sat.height": "5 m"}, "cannot be combined with an orbit"),
         ({"stations.sat.position": [0, 0]}, "the orbit gives it"),
+        ({"cloud": {"frequency": "1 GHz"}, "backhaul": {"rate": "1 Gbit/s"}}, "cloud at once"),
         ({"origin": [120, 30]}, "latitude beyond 90"),
         ({"origin": [1, 2], "stations.sat.mobility": "none"}, "no effect without an orbit"),
         ({"radio": OFDMA | {"carrier": "2 GHz", "path_loss": "rma"}}, "link to orbit"),
@@ -236,10 +237,52 @@ def test_what_cannot_hold_in_orbit_is_refused(overrides, cause):
         edgelark.load(sky(), overrides=overrides)
 
 
-def test_a_backhaul_without_latency_and_stale_elements_get_warnings(vanguard):
+def test_stale_elements_get_a_warning(vanguard):
     def warnings(scenario):
         return " ".join(run(scenario).summary["warnings"])
 
-    assert "Set backhaul.latency" in warnings(sky(count=2))
-    assert not warnings(sky(count=2, backhaul={"latency": "5 ms"}))
+    assert not warnings(sky(count=2))
     assert "days from the epochs" in warnings(sky(vanguard, start="2001-01-01"))
+
+
+@pytest.mark.parametrize(
+    ("target", "keys", "each_way_km"),
+    [
+        ("sat-1", {}, 3582.6),  # the chord of 30°, at 6,921 km from the centre
+        ("sat-6", {}, 20308.7),  # two tangents of 2,703.8 km, and 134.01° along the ground
+        ("sat-6", {"backhaul": {"latency": "5 ms"}}, 20308.7),
+        ("sat-1", {"backhaul": {"latency": "10 ms"}}, 0.02 * LIGHT_KM_S),
+    ],
+)
+def test_the_backhaul_between_satellites_is_never_faster_than_light(target, keys, each_way_km):
+    class Far(edgelark.Agent):
+        def on_task(self, task, view):
+            return edgelark.Part(target)
+
+    scenario = sky(count=12, **keys)
+    scenario["stations"]["sat"]["server"] = {"frequency": "unlimited"}
+    scenario["devices"]["d"]["tasks"] = tasks(0, size="1 bit", cycles=1)
+    end_s = run(scenario, Far()).tasks.end_s[0]
+    assert end_s * LIGHT_KM_S == pytest.approx(2 * (550 + each_way_km), abs=2)
+
+
+@pytest.mark.parametrize(
+    ("keys", "lit_s"),
+    [
+        # The shadow reaches 67.00° either side of midnight, and the satellite flies 0.062826°/s.
+        ({"duration": "2500 s"}, 1798.6),
+        ({"duration": "5730 s"}, 5730 - 2133.0),
+        ({"duration": "2000 s", "origin": [0, 180]}, 2000 - 1066.5),
+        # An equinox, when the sun is 7.4 minutes late at Greenwich
+        ({"duration": "2000 s", "start": "2025-03-20 00:07:24"}, 2000 - 1066.5),
+        # At a solstice the sun is 23.44° off the plane, and the shadow reaches 64.80°.
+        ({"duration": "2000 s", "start": "2025-06-21 00:01:48"}, 2000 - 1031.4),
+    ],
+)
+def test_solar_panels_give_nothing_in_the_shadow_of_the_earth(keys, lit_s):
+    scenario = sky(LOW | {"update": "100 s"}, **keys)
+    scenario["stations"]["sat"] |= {
+        "battery": {"capacity": "1e4 J", "initial": "10%"},
+        "harvester": {"model": "solar", "irradiance": "1 W/m2", "area": "1 m2", "efficiency": 1},
+    }
+    assert run(scenario).stations.battery_final_j[0] - 1000 == pytest.approx(lit_s, abs=1)
