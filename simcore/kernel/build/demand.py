@@ -115,8 +115,9 @@ class Demand:
         for of_settings in omission_warnings, orbit_warnings, radio_warnings, unused_warnings:
             yield from of_settings(self.scenario)
         over, has_orbits = defaultdict(list), self.world.positions.is_round
+        may_come_in_reach = has_orbits or self._has_changing_reach()
         for load in self.loads(above=1 + 1e-9):
-            if load.load < np.inf or not has_orbits:  # or it only waits for its first pass
+            if load.load < np.inf or not may_come_in_reach:  # or it only waits for its first link
                 over[load.resource, load.case].append(load)
         when = " with the satellites where they start" * has_orbits
         either_way = _EXTREMES.keys() & self.cases <= {case for _, case in over}
@@ -131,6 +132,11 @@ class Demand:
             )
         if (events := self.events()) > limits.EVENTS_WORTH_A_WARNING:
             yield f"This run will take about {events:.1e} events, which is more than 10^8."
+
+    def _has_changing_reach(self) -> bool:
+        world = self.world
+        reaches = [world.network.reach, *(device.reach for device in world.devices)]
+        return bool(world.movements) and any(each and each.is_limited for each in reaches)
 
     def _offer(self, name: str, devices: list[Any]) -> None:
         if not devices:

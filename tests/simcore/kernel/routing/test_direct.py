@@ -318,3 +318,12 @@ def test_relays_are_refused_without_direct_links():
     scenario = with_station(street(None, a=at(80)), 160)
     with pytest.raises(edgelark.AgentError, match='relays need "direct"'):
         run(scenario, Script(Part("s-0", via=["a-0"])))
+
+
+@pytest.mark.parametrize("moves", [True, False])
+def test_a_device_that_may_drive_into_range_is_not_called_overloaded(moves):
+    scenario = with_station(street(), 120)
+    if moves:
+        scenario["devices"]["d"]["mobility"] = driving(5)
+    warnings = run(scenario, "offload").summary["warnings"]
+    assert any("offered load" in warning for warning in warnings) != moves
