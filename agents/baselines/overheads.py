@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from edgelark.simcore.api import Part, Task, View
 
+_NANOSECOND_S = 1e-9
+
 
 class Overheads(NamedTuple):
     wait_s: float  # the download and the queues
@@ -30,4 +32,6 @@ def overheads(task: Task, view: View, local: Part) -> Overheads:
         return Overheads(math.inf, 0.0, 0.0)
     # What the whole task takes longer than one piece is the other pieces' turns on the radio.
     result_s = sending_s + max(whole.delay_s - end_s, 0.0)
-    return Overheads(max(whole.delay_s - run_s - result_s, 0.0), result_s, result_j)
+    # The estimate rounds the run and each piece's turn down, which another share may not.
+    rounded_s = (1 + cpu.cores_per_part) * _NANOSECOND_S
+    return Overheads(max(whole.delay_s - run_s - result_s, 0.0) + rounded_s, result_s, result_j)
