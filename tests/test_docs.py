@@ -164,6 +164,7 @@ def test_a_missing_or_stale_text_is_found(api, monkeypatch):
         "load(seed)",
         "load describes sed, which it does not take",
         "DeviceView.charge",
+        "StationView.charge",  # the same property
     ]
 
 
