@@ -26,7 +26,7 @@ class DirectLinks:
         self.reach = make_reach(scenario.direct, positions)
         self.transfers = DirectTransfers()
         bands = radio.band, None if radio is uplink else radio.band
-        self.neighbours = Neighbours(context, positions, self.transfers, bands, scenario.candidates)
+        self.neighbours = Neighbours(positions, self.transfers, bands, scenario.candidates)
         self.neighbours.serving_groups = [
             n for n, group in scenario.devices.items() if group.serves
         ]

@@ -123,9 +123,7 @@ class DirectTransmitter(Transmitter):
     def reconsider_part(self, part: PartState) -> None:
         """Pause or resume one transfer, as its receiver now asks."""
         if part.unit is not None:
-            if self.on and self.is_misplaced(part):
-                self.release(part)
-                self.serve(part)
+            super().reconsider_part(part)
         elif self._is_aside(part) and self.station_for(part).hears(self.device()):
             self._take_back(part)
             self.admit(part)

@@ -223,9 +223,12 @@ class Transceiver(Link):
     def reconsider(self) -> None:
         """Move, pause or resume each transfer as its station now asks. It keeps its progress."""
         for part in self.running.members():
-            if self.on and self.is_misplaced(part):
-                self.release(part)
-                self.serve(part)
+            self.reconsider_part(part)
+
+    def reconsider_part(self, part: PartState) -> None:
+        if self.on and self.is_misplaced(part):
+            self.release(part)
+            self.serve(part)
 
     def ask(self, part: PartState, transfer: TransferState) -> bool:
         """Note what a transfer asks for, and return whether that has changed."""

@@ -6,7 +6,6 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.positions import Positions
-from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.core.roaming import Follower, Roaming
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.radio.band import Band
@@ -20,14 +19,12 @@ from edgelark.simcore.kernel.radio.search import StationSearch
 class Neighbours(Follower):
     def __init__(
         self,
-        context: Context,
         positions: Positions,
         transfers: DirectTransfers,
         bands: tuple[Band | None, Band | None],
         candidates: float,
     ) -> None:
         """`bands` are that of the direct links, and the same again unless it is the uplink's."""
-        self.context = context
         self.transfers = transfers
         self.band, self.own_band = bands
         self.candidates = candidates
@@ -43,10 +40,7 @@ class Neighbours(Follower):
 
     def nearest(self, device: Node) -> list[Node]:
         """Return up to `candidates` serving devices that are on and in range, the nearest first."""
-        found = self._search().search(device, None)
-        for each in found:
-            each.offered = True
-        return found
+        return self._search().search(device, None)
 
     def nearest_anywhere(self, device: Node) -> list[Node]:
         """Return the nearest serving device, for one that has no other target.
