@@ -15,44 +15,34 @@ _OF_STATIONS = ("downlink", "downlink_rate", "handover", "min_elevation")
 _BOTH_WAYS = "A device can send and receive at once, and finding neighbours is free."
 
 
-def _station_faults(spec: Spec) -> Iterator[Fault]:
-    for key in _OF_STATIONS:
-        if key in type(spec).model_fields and spec.changed(key):
-            yield fault(key, "is about stations. Give it under radio.")
-    if getattr(spec, "scheduler", "") == "agent":
-        yield fault("scheduler", "cannot be agent: on_link divides only a station's radio.")
+class _Direct(Spec):
+    """Refuses the keys that are about stations, before a radio's own checks."""
 
-
-class FixedDirect(FixedRadio):
     feature = "direct links"
 
     def faults(self) -> Iterator[Fault]:
-        yield from _station_faults(self)
+        for key in _OF_STATIONS:
+            if key in type(self).model_fields and self.changed(key):
+                yield fault(key, "is about stations. Give it under radio.")
+        if getattr(self, "scheduler", "") == "agent":
+            yield fault("scheduler", "cannot be agent: on_link divides only a station's radio.")
+        else:
+            yield from super().faults()
 
+
+class FixedDirect(_Direct, FixedRadio):
     @classmethod
     def sentence(cls, keys: Keys) -> str:
         return f"Each link between two devices has a fixed rate to itself. {_BOTH_WAYS}"
 
 
-class SharedDirect(SharedRadio):
-    feature = "direct links"
-
-    def faults(self) -> Iterator[Fault]:
-        yield from _station_faults(self)
-        yield from super().faults()
-
+class SharedDirect(_Direct, SharedRadio):
     @classmethod
     def sentence(cls, keys: Keys) -> str:
         return f"The transfers to one device share a fixed rate. {_BOTH_WAYS}"
 
 
-class OfdmaDirect(OfdmaRadio):
-    feature = "direct links"
-
-    def faults(self) -> Iterator[Fault]:
-        yield from _station_faults(self)
-        yield from super().faults()
-
+class OfdmaDirect(_Direct, OfdmaRadio):
     @classmethod
     def sentence(cls, keys: Keys) -> str:
         if "band" in keys:
@@ -60,10 +50,9 @@ class OfdmaDirect(OfdmaRadio):
         return f"OFDMA on a band of their own, which each receiver divides. {_BOTH_WAYS}"
 
 
-class UplinkBand(ReachKeys):
+class UplinkBand(_Direct, ReachKeys):
     """Direct links with the uplink's keys, on its very subcarriers."""
 
-    feature = "direct links"
     model: Annotated[str, one_of("ofdma")] = "ofdma"
     band: Annotated[str, one_of("uplink")]
     path_loss: Annotated[PathLossSpec | Plugin | None, PATH_LOSS] = None
@@ -75,9 +64,6 @@ class UplinkBand(ReachKeys):
         keys = filter(self.changed, ("path_loss", "shadowing", "shadowing_distance"))
         own = {key: getattr(self, key) for key in keys}
         return uplink.model_copy(update=own) if own else uplink
-
-    def faults(self) -> Iterator[Fault]:
-        yield from _station_faults(self)
 
 
 Direct = FixedDirect | SharedDirect | OfdmaDirect | UplinkBand

@@ -188,6 +188,7 @@ def test_an_impossible_plan_is_refused(plan, message):
         (None, "serves needs links"),
         ({"band": "uplink"}, "needs an ofdma radio"),
         (DIRECT | {"downlink_rate": "1 Mbit/s"}, "is about stations"),
+        (DIRECT | {"scheduler": "even"}, "divides subcarriers"),
     ],
 )
 def test_what_cannot_work_is_refused_by_name(direct, message):
