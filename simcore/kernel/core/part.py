@@ -39,7 +39,8 @@ class PartState(Event):
         self.awaited: i64 = 0  # how many have yet to end
         self.queued_ns = now_ns  # when the last of them ended
         self.waited_for: PartState | None = None  # the one that ended last
-        self.followers: list[PartState] | None = None
+        self.follower: PartState | None = None  # the first, which spares most parts a list
+        self.more_followers: list[PartState] | None = None
         self.is_transfer = False  # it only carries data, and is placed when that is there
         # The order of a `Schedule`:
         self.awaits_turn = False
@@ -106,9 +107,15 @@ class PartState(Event):
         return 1.0 if self.gone or self.computed else 0.0
 
     def lead_to(self, follower: PartState) -> None:
-        if self.followers is None:
-            self.followers = []
-        self.followers.append(follower)
+        if self.follower is None:
+            self.follower = follower
+        elif self.more_followers is None:
+            self.more_followers = [follower]
+        else:
+            self.more_followers.append(follower)
+
+    def followers(self) -> list[PartState]:
+        return [] if self.follower is None else [self.follower, *(self.more_followers or [])]
 
     def receive(self, earlier: PartState, now_ns: i64) -> None:
         """A part that it awaits has ended. With the last, it goes on from their stage times."""

@@ -32,9 +32,13 @@ class CheckedPlan(State):
         return len(self.routes) == 1
 
     def parts(self, task: TaskState) -> list[PartState]:
-        """Return new parts that carry it out. That changes nothing, so estimates use them too."""
+        """Return new parts that carry it out. That changes nothing."""
         routes = self.routes
         return [PartState(task, index, routes[index], self.steps) for index in range(len(routes))]
+
+    def probes(self, task: TaskState) -> list[PartState]:
+        """Return its parts for one estimate. The next estimate may overwrite them."""
+        return self.parts(task)
 
     def begin(self, task: TaskState) -> list[PartState]:
         """Make it the task's plan, and return its parts."""
@@ -45,6 +49,9 @@ class CheckedPlan(State):
 
 def target_of(routes: list[Route]) -> str:
     """Return the names of their hosts, each once, as in "local+edge-0"."""
-    if len(routes) == 1:
-        return routes[0].target()
-    return "+".join({route.target(): None for route in routes})
+    names: list[str] = []
+    for index in range(len(routes)):
+        route = routes[index]
+        if (index == 0 or route.host is not routes[index - 1].host) and route.target() not in names:
+            names.append(route.target())
+    return names[0] if len(names) == 1 else "+".join(names)

@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.graph import NOT_YET, GraphState, SubtaskState
@@ -41,6 +41,7 @@ class SubtaskLog(State):
         self.is_kept = True
         self.whole = vec[i64]()  # row after row
         self.cycles = vec[float]()
+        self.blank_row = vec[i64]([0] * _WIDTH)
 
     def record(self, task: TaskState, graph: GraphState, last: PartState | None) -> None:
         if not self.is_kept:
@@ -55,10 +56,8 @@ class SubtaskLog(State):
 
     def _add(self, task: TaskState, graph: GraphState, subtask: SubtaskState) -> None:
         index, part = subtask.listed.index, subtask.part
-        rows, row = self.whole, len(self.whole)
-        for _ in range(_WIDTH):
-            rows = append(rows, 0)
-        self.whole = rows
+        row: i64 = len(self.whole)
+        rows = self.whole = extend(self.whole, self.blank_row)
         rows[row + _TASK] = task.id
         rows[row + _FLOW] = task.flow.index
         rows[row + _INDEX] = index

@@ -18,6 +18,8 @@ from edgelark.simcore.kernel.routing.network import Network
 from edgelark.simcore.kernel.routing.steps import Send, SendToOwner, SendToStation
 from edgelark.simcore.state import State
 
+_MOST_PROBES: Final[i64] = 256  # that are kept, so that one large graph does not stay in memory
+
 
 @final
 class GraphSteps(State):
@@ -29,6 +31,21 @@ class GraphSteps(State):
         self.to_host = Steps([Send(network)])
         self.to_owner = Steps([SendToOwner(network)])
         self.to_station = Steps([SendToStation(network)])
+        # Parts that are only foreseen are used again, since each decision may weigh many plans.
+        self.probes: list[PartState] = []
+        self.probes_used: i64 = 0
+        self.is_foreseeing = False
+
+    def computing(self, task: TaskState, listed: ListedSubtask, route: Route) -> PartState:
+        """Return the part that computes a subtask."""
+        graph, part = (
+            cast(GraphState, task.graph),
+            self._part(task, listed.index, route, self.subtask),
+        )
+        part.size_bits, part.cycles = 0.0, graph.cycles_at(listed, part.host())
+        part.share = graph.share_of(listed.index)
+        part.awaited = len(listed.edges_in)
+        return part
 
     def transfer(
         self, task: TaskState, index: i64, bits: float, source: Route, target: Route
@@ -37,7 +54,7 @@ class GraphSteps(State):
         if source.host is target.host:
             return None
         if target.host is None:
-            return _transfer(task, index, bits, source, source, self.to_owner)
+            return self.sending(task, index, bits, source, source, self.to_owner)
         if source.host is None:
             needs_radio = bits > 0.0 or target.relays is not None or self.network.reach.may_delay()
         else:
@@ -45,8 +62,30 @@ class GraphSteps(State):
         needs_radio = needs_radio or not target.host.is_wired
         if needs_radio or self.network.backhaul is not None or target.is_unbound():
             route = _route_between(task.node, source, target)
-            return _transfer(task, index, bits, source, route, self.to_host)
+            return self.sending(task, index, bits, source, route, self.to_host)
         return None
+
+    def sending(
+        self, task: TaskState, index: i64, bits: float, source: Route, route: Route, steps: Steps
+    ) -> PartState:
+        """Return a part that takes data from its source through some steps."""
+        part = self._part(task, index, route, steps)
+        part.size_bits, part.cycles, part.share, part.is_transfer = bits, 0.0, 0.0, True
+        part.at = source.host or task.node
+        return part
+
+    def _part(self, task: TaskState, index: i64, route: Route, steps: Steps) -> PartState:
+        if not self.is_foreseeing or self.probes_used == _MOST_PROBES:
+            return PartState(task, index, route, steps)
+        if self.probes_used == len(self.probes):
+            self.probes.append(PartState(task, index, route, steps))
+        part = self.probes[self.probes_used]
+        self.probes_used += 1
+        part.assign(task, route)
+        part.index, part.steps, part.awaited = index, steps, 0
+        part.is_transfer = part.awaits_turn = False
+        part.follower = part.more_followers = part.next_in_turn = part.waited_for = None
+        return part
 
 
 def _route_between(owner: Node, source: Route, target: Route) -> Route:
@@ -69,21 +108,12 @@ def _route_between(owner: Node, source: Route, target: Route) -> Route:
     return route
 
 
-def _transfer(
-    task: TaskState, index: i64, bits: float, source: Route, route: Route, steps: Steps
-) -> PartState:
-    part = PartState(task, index, route, steps)
-    part.size_bits, part.cycles, part.share, part.is_transfer = bits, 0.0, 0.0, True
-    part.at = source.host or task.node
-    return part
-
-
 _AT_HOME: Final = Route(None)
 
 
 @final
 class GraphPlan(CheckedPlan):
-    """Routes for the subtasks whose numbers are in `indices`.
+    """Routes for the subtasks that are `listed`.
 
     A plan that `is_addition` places one subtask that is ready, after its task's plan has left it
     out. `follows` has, for a subtask of a `Schedule`, the one whose end it waits for.
@@ -92,22 +122,29 @@ class GraphPlan(CheckedPlan):
     def __init__(
         self,
         routes: list[Route],
-        indices: list[int],
+        listed: list[ListedSubtask],
         graph_steps: GraphSteps,
         answer: object,
         is_addition: bool,
     ) -> None:
         super().__init__(routes, graph_steps.subtask, answer)
-        self.indices = indices
+        self.listed = listed
         self.graph_steps = graph_steps
         self.is_addition = is_addition
-        self.follows: dict[int, int] = {}
+        self.follows: dict[int, int] | None = None
 
     def has_one_part(self) -> bool:
         return False
 
     def parts(self, task: TaskState) -> list[PartState]:
-        return self._parts(task, cast(GraphState, task.graph), {})
+        return self._parts(task, cast(GraphState, task.graph))
+
+    def probes(self, task: TaskState) -> list[PartState]:
+        steps = self.graph_steps
+        steps.is_foreseeing, steps.probes_used = True, 0
+        parts = self.parts(task)
+        steps.is_foreseeing = False
+        return parts
 
     def begin(self, task: TaskState) -> list[PartState]:
         graph = cast(GraphState, task.graph)
@@ -115,41 +152,42 @@ class GraphPlan(CheckedPlan):
             if task.shares:  # it has been placed before, and starts again
                 graph = task.graph = GraphState(graph.shape, graph.amounts)
             task.first, task.target, task.shares, task.open_parts = None, "", 1, graph.shape.size
-        computing: dict[int, PartState] = {}
-        parts = self._parts(task, graph, computing)
-        task.open_parts += len(parts) - len(computing)  # every subtask has counted from the start
+        parts = self._parts(task, graph)
+        task.open_parts += len(parts) - len(self.listed)  # each subtask has counted from the start
         task.target = _joined(task.target, self.target)
-        note_placed(task, graph, computing, self.is_addition)
+        note_placed(task, graph, parts, len(self.listed), self.is_addition)
         return parts
 
-    def _parts(
-        self, task: TaskState, graph: GraphState, computing: dict[int, PartState]
-    ) -> list[PartState]:
-        """Return all new parts, and put those that compute in `computing`, by subtask."""
-        for place, index in enumerate(self.indices):
-            computing[index] = self._computing(task, graph, index, self.routes[place])
-        parts: list[PartState] = []
-        for index, part in computing.items():
+    def _parts(self, task: TaskState, graph: GraphState) -> list[PartState]:
+        steps = self.graph_steps
+        if self.is_addition:
+            listed = self.listed[0]
+            added = steps.computing(task, listed, self.routes[0])
+            parts = [added]
+            self._add_input(parts, graph, listed, added)
+            self._add_ended_edges(parts, graph, listed, added)
+            self._add_data_out(parts, graph, listed, added, None)
+            return parts
+        computing: list[PartState | None] = [None] * graph.shape.size  # by subtask
+        for place in range(len(self.routes)):
+            listed = self.listed[place]
+            computing[listed.index] = steps.computing(task, listed, self.routes[place])
+        parts = []
+        for listed in self.listed:
+            part = cast(PartState, computing[listed.index])
             parts.append(part)
-            self._add_data_in(parts, graph, graph.shape.listed[index], part)
-            self._add_data_out(parts, graph, graph.shape.listed[index], part, computing)
-        for later, first in self.follows.items():
-            earlier = computing[first]
-            earlier.next_in_turn = [*(earlier.next_in_turn or []), computing[later]]
-            computing[later].awaits_turn = True
+            self._add_input(parts, graph, listed, part)
+            self._add_data_out(parts, graph, listed, part, computing)
+        if self.follows is not None:
+            for later, first in self.follows.items():
+                earlier, part = cast(PartState, computing[first]), cast(PartState, computing[later])
+                earlier.next_in_turn = [*(earlier.next_in_turn or []), part]
+                part.awaits_turn = True
         return parts
 
-    def _computing(self, task: TaskState, graph: GraphState, index: i64, route: Route) -> PartState:
-        part, listed = PartState(task, index, route, self.steps), graph.shape.listed[index]
-        part.size_bits, part.cycles = 0.0, graph.cycles_at(listed, part.host())
-        part.share = graph.share_of(index)
-        part.awaited = len(listed.edges_in)
-        return part
-
-    def _add_data_in(
+    def _add_input(
         self, parts: list[PartState], graph: GraphState, listed: ListedSubtask, part: PartState
     ) -> None:
-        """Add its input, and in an addition the data of its predecessors, which have ended."""
         task, steps, bits = part.task, self.graph_steps, graph.input_bits(listed.index)
         # As with a plain task, the call to a first subtask travels even without bits.
         if bits > 0.0 or not listed.edges_in or part.route.is_unbound():
@@ -159,8 +197,13 @@ class GraphPlan(CheckedPlan):
                 part.awaited += 1
                 transfer.lead_to(part)
                 parts.append(transfer)
-        now_ns = task.flow.clock.now_ns
-        for edge in listed.edges_in if self.is_addition else []:
+
+    def _add_ended_edges(
+        self, parts: list[PartState], graph: GraphState, listed: ListedSubtask, part: PartState
+    ) -> None:
+        """Add the data of its predecessors, which have ended."""
+        task, steps, now_ns = part.task, self.graph_steps, part.task.flow.clock.now_ns
+        for edge in listed.edges_in:
             source = cast(PartState, graph.subtasks[edge.source].part)
             transfer = steps.transfer(
                 task, edge.part, graph.edge_bits(edge), source.route, part.route
@@ -179,27 +222,29 @@ class GraphPlan(CheckedPlan):
         graph: GraphState,
         listed: ListedSubtask,
         part: PartState,
-        computing: dict[int, PartState],
+        computing: list[PartState | None] | None,
     ) -> None:
         """Add the data for those of its successors that are placed, and its output."""
         task, steps = part.task, self.graph_steps
         for edge in listed.edges_out:
             target = (
-                graph.subtasks[edge.target].part if self.is_addition else computing.get(edge.target)
+                graph.subtasks[edge.target].part if computing is None else computing[edge.target]
             )
             if target is not None:
                 bits = graph.edge_bits(edge)
                 transfer = steps.transfer(task, edge.part, bits, part.route, target.route)
                 _follow(parts, part, transfer)
-                (transfer or part).lead_to(target)
+                if not (self.is_addition and steps.is_foreseeing):  # which ends with its own parts
+                    (transfer or part).lead_to(target)
         bits, index = graph.output_bits(listed.index), graph.shape.output_part(listed.index)
         if task.flow.kind.to_station:
             if (part.route.host is None or not part.host().is_wired) and bits > 0.0:
                 route = part.route
-                _follow(parts, part, _transfer(task, index, bits, route, route, steps.to_station))
-        elif (
-            bits > 0.0 or not listed.edges_out
-        ):  # a last subtask tells its device that it has ended
+                _follow(
+                    parts, part, steps.sending(task, index, bits, route, route, steps.to_station)
+                )
+        elif bits > 0.0 or not listed.edges_out:
+            # A last subtask tells its device that it has ended, even without bits.
             _follow(parts, part, steps.transfer(task, index, bits, part.route, _AT_HOME))
 
 

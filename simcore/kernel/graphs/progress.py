@@ -2,6 +2,8 @@
 
 from typing import cast, final
 
+from mypy_extensions import i64
+
 from edgelark.simcore.kernel.core.graph import GraphState, SubtaskState
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.route import Step
@@ -9,18 +11,21 @@ from edgelark.simcore.kernel.core.task import TaskState
 
 
 def note_placed(
-    task: TaskState, graph: GraphState, parts: dict[int, PartState], is_addition: bool
+    task: TaskState, graph: GraphState, parts: list[PartState], placed: i64, is_addition: bool
 ) -> None:
-    """Give subtasks their parts, and set going those without predecessors."""
-    is_whole = is_addition or len(parts) == graph.shape.size
-    for index, part in parts.items():
-        subtask = graph.subtasks[index]
-        subtask.part, subtask.route, subtask.placed_ns = part, part.route, task.flow.clock.now_ns
-        if is_whole:  # in a partial plan, a subtask is announced only when it is ready
-            _announce(part)
-    for subtask in [] if is_addition else graph.subtasks:
-        if not subtask.predecessors_left:
-            _ready(task, subtask)
+    """Give so many subtasks their parts, and set going those without predecessors."""
+    is_whole = is_addition or placed == graph.shape.size
+    for part in parts:
+        if not part.is_transfer:
+            subtask = graph.subtasks[part.index]
+            subtask.part, subtask.route = part, part.route
+            subtask.placed_ns = task.flow.clock.now_ns
+            if is_whole:  # in a partial plan, a subtask is announced only when it is ready
+                _announce(part)
+    if not is_addition:
+        for subtask in graph.subtasks:
+            if not subtask.predecessors_left:
+                _ready(task, subtask)
 
 
 @final

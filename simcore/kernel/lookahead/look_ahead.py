@@ -8,7 +8,7 @@ channel to have its mean.
 """
 
 import math
-from typing import Final, cast, final
+from typing import cast, final
 
 from mypy_extensions import i64
 
@@ -31,8 +31,6 @@ from edgelark.simcore.kernel.lookahead.playout import (
 from edgelark.simcore.kernel.lookahead.turns import Turns
 from edgelark.simcore.kernel.routing.router import Router
 from edgelark.simcore.state import State
-
-_LONGEST_CHAIN: Final = 64  # parts; the search for one takes the square of that
 
 
 @final
@@ -82,14 +80,17 @@ class LookAhead(State):
             if with_others and (not is_exact or self._meets_unannounced(task)):
                 self._play([part], True)
             return
-        parts = plan.parts(task)
-        chain = _chain(parts)
-        if chain:
-            self.stages.size = 0
-            for each in chain:
-                self.stages.add_part(each)
-            self._sum_stages()
-        if not chain or (with_others and (self._meets_others() or self._meets_unannounced(task))):
+        parts = plan.probes(task)
+        each = _first_of_chain(parts)
+        if each is None:
+            self._play(parts, with_others)
+            return
+        self.stages.size = 0
+        while each is not None:
+            self.stages.add_part(each)
+            each = each.follower
+        self._sum_stages()
+        if with_others and (self._meets_others() or self._meets_unannounced(task)):
             self._play(parts, with_others)
 
     def probe_of(self, task: TaskState, plan: CheckedPlan) -> PartState:
@@ -262,14 +263,14 @@ class LookAhead(State):
             self.retries_s = max(self.delay_s - playout.end_s, 0.0)
 
 
-def _chain(parts: list[PartState]) -> list[PartState]:
-    """Return parts in their order if each awaits only the one before it, or else none."""
-    chain = [part for part in parts if not part.awaited]
-    if len(chain) != 1 or len(parts) > _LONGEST_CHAIN:
-        return []
-    while len(chain) < len(parts):
-        later = [part for part in chain[-1].followers or [] if part in parts]
-        if len(later) != 1 or later[0].awaited != 1:
-            return []
-        chain.append(later[0])
-    return chain
+def _first_of_chain(parts: list[PartState]) -> PartState | None:
+    """Return the first of some parts, if each of the others awaits only the one before it."""
+    first: PartState | None = None
+    for part in parts:
+        if part.awaited > 1 or part.more_followers is not None:
+            return None
+        if not part.awaited:
+            if first is not None:
+                return None
+            first = part
+    return first

@@ -140,7 +140,7 @@ class Playout(Follower):
             copy = copies[part] = PartState(task, part.index, part.route, Steps([replay]))
             keyed.append((place, part.entry if place < _IS_BETWEEN else 0, self._number(), copy))
         for part, copy in copies.items():
-            for later in [*(part.followers or []), *(part.next_in_turn or [])]:
+            for later in [*part.followers(), *(part.next_in_turn or [])]:
                 if later in copies:
                     copy.lead_to(copies[later])
                     copies[later].awaited += 1
@@ -190,7 +190,7 @@ def _tasks_met(
 
 def parts_left(task: TaskState) -> list[PartState]:
     placed = task.unended_parts()
-    return placed + [f for each in placed for f in each.followers or [] if f.is_transfer]
+    return placed + [f for each in placed for f in each.followers() if f.is_transfer]
 
 
 def add_stages_left(stages: Stages, part: PartState) -> None:

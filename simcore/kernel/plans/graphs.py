@@ -25,7 +25,9 @@ class GraphChecker(State):
     def __init__(self, parts: PartChecker, steps: GraphSteps) -> None:
         self.parts = parts
         self.steps = steps
-        self.usual: dict[str, Route] = {}  # with the nodes' own settings, by target
+        # With the nodes' own settings:
+        self.local = Route(None)
+        self.usual: Routes = []  # by the host's row
         self.answers: dict[str, object] = {}  # that name only a target
         self.groups: dict[str, list[Node]] = {}
         for station in parts.stations.values():
@@ -38,17 +40,18 @@ class GraphChecker(State):
     def check(self, task: TaskState, graph: GraphState, answer: object) -> CheckedPlan:
         """Return the plan of a whole graph, or raise ImpossibleAction."""
         flow, shape, given = task.flow, graph.shape, cast(Any, answer)
+        follows = None
         if isinstance(answer, Schedule):
             routes = self._mapped(flow, shape, given.parts, False)
-        elif isinstance(answer, tuple | list):
+            follows = _follows(shape, given.follows)
+        elif isinstance(answer, (tuple, list)):
             routes = self._all_at(flow, shape, self._route(flow, answer))
         else:
             routes = self._mapped(flow, shape, answer, task.flow.decider.places_subtasks)
-        follows = _follows(shape, given.follows) if isinstance(answer, Schedule) else {}
         problem = self._problem(task, graph, routes)
         if problem:
             raise ImpossibleAction(problem)
-        plan = self._plan(routes, answer)
+        plan = self._plan(shape, routes, answer)
         plan.follows = follows
         return plan
 
@@ -61,7 +64,7 @@ class GraphChecker(State):
             routes = self._all_at(task.flow, graph.shape, route)
             lack = self._problem(task, graph, routes)
             if not lack:
-                found.append(self._plan(routes, self._answer(route)))
+                found.append(self._plan(graph.shape, routes, self._answer(route)))
             problem = problem or lack
         if not found and task.flow.home is not None:
             return [self.check(task, graph, Part("home"))]
@@ -70,7 +73,7 @@ class GraphChecker(State):
         for route in [] if found else self._awaited_neighbour(task.node):
             routes = self._all_at(task.flow, graph.shape, route)
             if not self._problem(task, graph, routes):
-                found.append(self._plan(routes, self._answer(route)))
+                found.append(self._plan(graph.shape, routes, self._answer(route)))
         if not found:
             raise ImpossibleAction(f"no one target can run all of its subtasks: {problem}")
         return found
@@ -84,6 +87,11 @@ class GraphChecker(State):
         return self._addition(subtask, route, answer)
 
     def subtask_candidates(self, task: TaskState, subtask: SubtaskState) -> list[CheckedPlan]:
+        routes = self.subtask_routes(task, subtask)
+        return [self._addition(subtask, route, self._answer(route)) for route in routes]
+
+    def subtask_routes(self, task: TaskState, subtask: SubtaskState) -> list[Route]:
+        """Return a route to each target that a subtask is offered."""
         flow, owner, listed = task.flow, task.node, subtask.listed
         if listed.pin:
             routes = [subtask.route or self._pinned(flow, listed.pin)]
@@ -102,13 +110,16 @@ class GraphChecker(State):
             routes = self._that_work(task, listed, self._awaited_neighbour(owner))
         if not routes:
             raise ImpossibleAction(f'{owner.name} reaches nothing that can run "{listed.name}".')
-        return [self._addition(subtask, route, self._answer(route)) for route in routes]
+        return routes
 
     def usual_route(self, host: Node | None) -> Route:
-        name = "local" if host is None else host.name
-        route = self.usual.get(name)
+        if host is None:
+            return self.local
+        while len(self.usual) <= host.row:
+            self.usual.append(None)
+        route = self.usual[host.row]
         if route is None:
-            route = self.usual[name] = Route(host)
+            route = self.usual[host.row] = Route(host)
         return route
 
     def _answer(self, route: Route) -> object:
@@ -117,16 +128,19 @@ class GraphChecker(State):
             self.answers[target] = Part(target)
         return self.answers[target]
 
-    def _plan(self, routes: Routes, answer: object) -> GraphPlan:
-        indices = [index for index, route in enumerate(routes) if route is not None]
-        placed = [route for route in routes if route is not None]
-        return GraphPlan(placed, indices, self.steps, answer, False)
+    def _plan(self, shape: Graph, routes: Routes, answer: object) -> GraphPlan:
+        listed, placed = shape.listed, cast(list[Route], routes)
+        if any(route is None for route in routes):
+            listed = [each for each in listed if routes[each.index] is not None]
+            placed = [route for route in routes if route is not None]
+        return GraphPlan(placed, listed, self.steps, answer, False)
 
     def _addition(self, subtask: SubtaskState, route: Route, answer: object) -> CheckedPlan:
-        return GraphPlan([route], [subtask.listed.index], self.steps, answer, True)
+        return GraphPlan([route], [subtask.listed], self.steps, answer, True)
 
     def _route(self, flow: Flow, answer: Any) -> Route:
-        part: Any = answer[0] if type(answer) in (list, tuple) and len(answer) == 1 else answer
+        is_list = type(answer) is list or type(answer) is tuple
+        part: Any = answer[0] if is_list and len(answer) == 1 else answer
         target = only_target(part)
         if target is not None:
             return self.usual_route(self.parts.target(flow, target))
@@ -152,8 +166,10 @@ class GraphChecker(State):
 
     def _pinned(self, flow: Flow, pin: str) -> Route:
         """A group stands for the owner's station, or else its best host in view, or its first."""
+        if pin == "local":
+            return self.local
         owner, members = flow.node, self.groups.get(pin)
-        if members is None or pin == "local":
+        if members is None:
             return self.usual_route(self.parts.target(flow, pin))
         near = [] if members[0].is_wired else self.parts.hosts_in_view(owner)
         for station in [owner.station, *owner.attachment.best_servers, *near]:
@@ -162,7 +178,7 @@ class GraphChecker(State):
         return self.usual_route(None if members[0] is owner else members[0])
 
     def _keeps_pin(self, flow: Flow, pin: str, host: Node | None) -> bool:
-        if not pin or (host is not None and host.member.group == pin):
+        if pin == "" or (host is not None and host.member.group == pin):
             return True
         return host is self._pinned(flow, pin).host
 
@@ -185,7 +201,8 @@ class GraphChecker(State):
                 f"the plan is {parts!r}. Give one Part, or a mapping from subtasks' names to Parts."
             )
         routes: Routes = [None] * shape.size
-        for name, part in parts.items():
+        by_name: dict[object, object] = parts if type(parts) is dict else dict(parts)
+        for name, part in by_name.items():
             listed = shape.listed[_index(shape, name)]
             try:
                 route = routes[listed.index] = self._route(flow, part)
@@ -226,9 +243,12 @@ class GraphChecker(State):
         if math.isnan(cycles):
             groups = ", ".join(listed.cycles_on)
             return f'"{listed.name}" has cycles only on {groups}, not on {host.name}.'
-        lack = self.parts.why_no_processor(task.node, route.host) if cycles else ""
-        if lack:
-            return f'"{listed.name}" has cycles, and {lack}.'
+        if cycles > 0.0 and host.processor is None:
+            lack = self.parts.why_no_processor(task.node, route.host)
+            if lack:
+                return f'"{listed.name}" has cycles, and {lack}.'
+        if self.parts.has_plain_radio:
+            return ""
         # Data that leaves a local subtask goes where its receiver is, which is checked there.
         if route.host is None and self.parts.neighbours is not None and not self.parts.has_radio:
             return ""

@@ -142,7 +142,7 @@ class Router(Dispatcher):
     def _end(self, part: PartState) -> None:
         task = part.task
         part.gone = True
-        if part.followers is not None or part.next_in_turn is not None:
+        if part.follower is not None or part.next_in_turn is not None:
             self._pass_on(part)
         task.open_parts -= 1
         if not task.open_parts:
@@ -154,23 +154,33 @@ class Router(Dispatcher):
 
     def _pass_on(self, part: PartState) -> None:
         """Tell those that wait for a part that it has ended."""
-        for follower in part.followers or []:
-            follower.receive(part, self.clock.now_ns)
-            if follower.awaited:
-                continue
-            if follower.is_transfer:
-                follower.sibling, part.task.first = part.task.first, follower
-                self.trace.placed(follower)
-            else:
-                follower.event = self.trace.cause
+        if part.follower is not None:
+            self._hand_data(part, part.follower)
+        if part.more_followers is not None:
+            for follower in part.more_followers:
+                self._hand_data(part, follower)
+        if part.next_in_turn is not None:
+            for follower in part.next_in_turn:
+                self._hand_turn(follower)
+        part.follower = part.more_followers = part.next_in_turn = None
+
+    def _hand_data(self, part: PartState, follower: PartState) -> None:
+        follower.receive(part, self.clock.now_ns)
+        if follower.awaited:
+            return
+        if follower.is_transfer:
+            follower.sibling, part.task.first = part.task.first, follower
+            self.trace.placed(follower)
+        else:
+            follower.event = self.trace.cause
+        self._queue_start(follower)
+
+    def _hand_turn(self, follower: PartState) -> None:
+        follower.awaits_turn = False
+        if not follower.awaited:
+            follower.spend(self.clock.now_ns)
+            follower.event = self.trace.cause
             self._queue_start(follower)
-        for follower in part.next_in_turn or []:
-            follower.awaits_turn = False
-            if not follower.awaited:
-                follower.spend(self.clock.now_ns)
-                follower.event = self.trace.cause
-                self._queue_start(follower)
-        part.followers = part.next_in_turn = None
 
     def _queue_start(self, part: PartState) -> None:
         if part.awaits_turn:

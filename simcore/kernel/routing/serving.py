@@ -87,7 +87,7 @@ class Serving(State):
         ]
         task.target = "+".join(dict.fromkeys(names))
         placed = task.unended_parts()
-        for part in placed + [later for each in placed for later in each.followers or []]:
+        for part in placed + [later for each in placed for later in each.followers()]:
             _bind_part(part, host)
         if any(math.isnan(part.cycles) for part in placed):  # a subtask that cannot run there
             self.router.drop([task], "outage")

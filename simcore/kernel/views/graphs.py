@@ -26,8 +26,8 @@ def check_ready(subtask: Subtask) -> None:
 
 def check_whole(task: TaskState, plan: CheckedPlan) -> None:
     if task.graph is not None and len(plan.routes) < task.graph.shape.size:
-        placed = set(cast(GraphPlan, plan).indices)
-        name = next(each.name for each in task.graph.shape.listed if each.index not in placed)
+        placed = set(cast(GraphPlan, plan).listed)
+        name = next(each.name for each in task.graph.shape.listed if each not in placed)
         raise ImpossibleAction(f'an estimate needs a Part for "{name}" too.')
 
 

@@ -130,6 +130,9 @@ class View(State):
 
     def targets(self, task: Task | Subtask) -> list[str]:
         """Return where a task can run: local, the best servers, the cloud, and neighbours."""
+        if isinstance(task, Subtask):
+            routes = self._world.plans.graphs.subtask_routes(task._task._state, task._subtask())
+            return [route.target() for route in routes]
         # A graph's own `target` names its pins too.
         return [cast(Part, plan.answer).target for plan in self._candidates(task)]
 
