@@ -23,7 +23,7 @@ _COMPILED = {
         "kernel/**/*.py",
         *("record/recorder.py", "record/ledger.py", "record/sampler.py"),
     ),
-    "agents": ("planner/*.py",),
+    "agents": ("planner/*.py", "baselines/cuts.py"),
 }
 _PLAIN = ("__init__.py", "environment.py", "failures.py", "admission.py", "agent.py")
 

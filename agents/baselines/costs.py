@@ -1,57 +1,41 @@
 """A task graph as tables of times, for the agents that plan all of it at once.
 
-HEFT and CPOP take a transfer as a fixed time plus a time for each bit. That formula is part of the
-method. Its two terms are fitted to the look-ahead's times, and then serve every edge of the graph.
+Each time is the look-ahead's. Only the ranks of HEFT and CPOP have a formula of their own: an edge
+takes the mean latency between two targets, plus its bits at their mean time for a bit.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import inf
 
 from edgelark.simcore.api import Task, View
 
-_PROBE_BITS = 1e9
 _MOST_PARTNERS = 7  # of each target, in the mean over pairs, which would else grow with the square
 
 
-class Way:
-    """The time that data takes between two targets: a fixed part, and a part for each bit."""
+def finite_mean(times_s: Iterable[float]) -> float:
+    finite = [each for each in times_s if each < inf]
+    return sum(finite) / len(finite) if finite else 0.0
 
-    def __init__(self, empty_s: float = 0.0, fixed_s: float = 0.0, per_bit_s: float = 0.0) -> None:
-        self.empty_s, self.fixed_s, self.per_bit_s = empty_s, fixed_s, per_bit_s
 
-    @classmethod
-    def between(cls, task: Task, source: str, target: str, view: View) -> Way:
-        if source == target:
-            return cls()
-        empty_s, one_s, many_s = (
-            view.transfer_s(task, bits, source, target) for bits in (0.0, 1.0, _PROBE_BITS)
-        )
-        if many_s == inf:
-            return cls(empty_s, inf)
-        per_bit_s = (many_s - one_s) / (_PROBE_BITS - 1)
-        return cls(empty_s, one_s - per_bit_s, per_bit_s)
+class MeanEdge:
+    """An edge's mean time over some pairs of targets. Pairs that carry nothing are left out."""
 
-    @classmethod
-    def mean(cls, ways: list[Way]) -> Way:
-        """Leaves out those that carry nothing."""
-        ways = [way for way in ways if way.fixed_s < inf] or [cls()]
-        parts = zip(*((way.empty_s, way.fixed_s, way.per_bit_s) for way in ways), strict=True)
-        return cls(*(sum(part) / len(ways) for part in parts))
+    def __init__(self, task: Task, view: View, pairs: list[tuple[str, str]], bits: float) -> None:
+        """The time for a bit is that of an edge of so many `bits`."""
+        empty_s, latencies_s, sending_s = [], [], []
+        for source, target in pairs:
+            stages = view.transfer_stages(task, source, target, bits)
+            if all(stage.length_s < inf for stage in stages):
+                empty_s.append(view.transfer_s(task, 0.0, source, target))
+                latencies_s.append(sum([each.length_s for each in stages if not each.amount]))
+                sending_s.append(sum([each.length_s for each in stages if each.amount]))
+        self.empty_s, self.latency_s = finite_mean(empty_s), finite_mean(latencies_s)
+        self.per_bit_s = finite_mean(sending_s) / bits if bits else 0.0
 
     def time_s(self, bits: float) -> float:
-        return self.fixed_s + bits * self.per_bit_s if bits else self.empty_s
-
-
-class WaysFrom(dict[int, Way]):
-    """The ways from one target to the others, by their numbers. Each is found when first used."""
-
-    def __init__(self, task: Task, source: str, targets: list[str], view: View) -> None:
-        self.task, self.source, self.targets, self.view = task, source, targets, view
-
-    def __missing__(self, target: int) -> Way:
-        way = self[target] = Way.between(self.task, self.source, self.targets[target], self.view)
-        return way
+        return self.latency_s + bits * self.per_bit_s if bits else self.empty_s
 
 
 class Costs:
@@ -70,24 +54,30 @@ class Costs:
             {column.setdefault(t, len(column)): view.compute_s(s, t) for t in view.targets(s)}
             for s in subtasks
         ]
-        self.targets = targets = list(column)
-        self.ways = [WaysFrom(task, source, targets, view) for source in targets]
-        end = "local" if task.result_to == "device" else view.device(task.device).station or "local"
-        self.ways_in = [Way.between(task, "local", target, view) for target in targets]
-        self.ways_out = [Way.between(task, target, end, view) for target in targets]
+        self.task, self.view, self.targets = task, view, list(column)
+        station = view.device(task.device).station
+        self.end = "local" if task.result_to == "device" else station or "local"
 
-    def mean_way(self) -> Way:
+    def mean_edge(self) -> MeanEdge:
         """Average over pairs of targets: all, or so many that each is as often at either end."""
-        count = len(self.targets)
+        targets, count = self.targets, len(self.targets)
         partners = min(count - 1, _MOST_PARTNERS)
         steps = [1 + each * (count - 1) // partners for each in range(partners)]
-        pairs = sorted((a, (a + step) % count) for a in range(count) for step in steps)
-        return Way.mean([self.ways[a][b] for a, b in pairs])
+        pairs = [(targets[a], targets[(a + step) % count]) for a in range(count) for step in steps]
+        mean_bits = finite_mean([bits for edges in self.parents for _, bits in edges if bits])
+        return MeanEdge(self.task, self.view, pairs, mean_bits)
+
+    def edge_s(self, bits: float, source: int, target: int) -> float:
+        return self.view.transfer_s(self.task, bits, self.targets[source], self.targets[target])
 
     def input_s(self, at: int, processor: int) -> float:
         bits = self.subtasks[at].input_bits
-        return self.ways_in[processor].time_s(bits) if bits or not self.parents[at] else 0.0
+        if not bits and self.parents[at]:
+            return 0.0
+        return self.view.transfer_s(self.task, bits, "local", self.targets[processor])
 
     def output_s(self, at: int, processor: int) -> float:
         bits = self.subtasks[at].output_bits
-        return self.ways_out[processor].time_s(bits) if bits or not self.children[at] else 0.0
+        if not bits and self.children[at]:
+            return 0.0
+        return self.view.transfer_s(self.task, bits, self.targets[processor], self.end)

@@ -14,7 +14,7 @@ from math import inf
 from operator import attrgetter
 from typing import Any
 
-from edgelark.agents.baselines.costs import Costs
+from edgelark.agents.baselines.costs import Costs, finite_mean
 from edgelark.agents.baselines.timetable import Timetable
 from edgelark.simcore.api import Agent, Part, Schedule, Task, View
 
@@ -27,8 +27,8 @@ class Ranks:
 
     def __init__(self, costs: Costs) -> None:
         self.costs = costs
-        self.edge_s = edge_s = costs.mean_way().time_s
-        self.mean_s = [_mean(run_s.values()) for run_s in costs.run_s]
+        self.edge_s = edge_s = costs.mean_edge().time_s
+        self.mean_s = [finite_mean(run_s.values()) for run_s in costs.run_s]
         self.up_s = up_s = self._means(costs.output_s)
         self.next: list[int | None] = [None] * len(up_s)  # on that longest way
         for at in reversed(range(len(up_s))):
@@ -49,12 +49,9 @@ class Ranks:
         return down_s
 
     def _means(self, time_s: Callable[[int, int], float]) -> list[float]:
-        return [_mean([time_s(at, p) for p in run_s]) for at, run_s in enumerate(self.costs.run_s)]
-
-
-def _mean(times_s: Iterable[float]) -> float:
-    finite = [each for each in times_s if each < inf]
-    return sum(finite) / len(finite) if finite else 0.0
+        return [
+            finite_mean([time_s(at, p) for p in run_s]) for at, run_s in enumerate(self.costs.run_s)
+        ]
 
 
 class Heft(Agent):
@@ -120,7 +117,7 @@ def _timetable(costs: Costs, processor: int, task: Task, view: View) -> Timetabl
 def _schedule(
     costs: Costs, tables: list[Timetable], turns: Iterator[tuple[int, Iterable[int]]]
 ) -> Schedule:
-    subtasks, ways = costs.subtasks, costs.ways
+    subtasks = costs.subtasks
     where, ends_s = [0] * len(subtasks), [0.0] * len(subtasks)
     cores: dict[tuple[int, int], list[tuple[float, float, int, str]]] = {}
     for turn, (at, processors) in enumerate(turns):
@@ -128,7 +125,7 @@ def _schedule(
         for processor in processors:
             ready_s, run_s = costs.input_s(at, processor), costs.run_s[at][processor]
             for parent, bits in costs.parents[at]:
-                there_s = ends_s[parent] + ways[where[parent]][processor].time_s(bits)
+                there_s = ends_s[parent] + costs.edge_s(bits, where[parent], processor)
                 if there_s > ready_s:
                     ready_s = there_s
             gap = tables[processor].earliest(ready_s, run_s)

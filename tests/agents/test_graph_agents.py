@@ -173,6 +173,22 @@ def test_best_cut_finds_the_narrow_place_of_a_long_chain():
     assert latency_s(edge({"subtasks": subtasks}, "best-cut")) == pytest.approx(0.37 + 0.01 + 0.063)
 
 
+def test_best_cut_spends_more_on_a_long_chain_to_be_on_time():
+    # Each subtask takes 10 ms and 1 mJ on the device, and 1 ms on the server. The radio draws 1 mW.
+    # Cut 10 sends for 2 s and is late; cut 40 sends for 0.1 s, and all others for 100 s.
+    subtasks = {"s0": {"cycles": 1e7, "input": "100 Mbit"}}
+    for i in range(1, 100):
+        bits = {10: "2 Mbit", 40: "100 kbit"}.get(i, "100 Mbit")
+        subtasks[f"s{i}"] = {"cycles": 1e7, "after": {f"s{i - 1}": bits}}
+    scenario = edge({"subtasks": subtasks, "deadline": "0.9 s"}, "best-cut")
+    scenario["objective"] = {"energy": 1, "miss": 1}
+    scenario["devices"]["d"] |= {
+        "cpu": {"frequency": "1 GHz", "capacitance": 1e-28},
+        "transmitter": {"power": "1 mW"},
+    }
+    assert latency_s(scenario) == pytest.approx(0.4 + 0.1 + 0.06)
+
+
 @pytest.mark.parametrize(
     ("agent", "words"),
     [

@@ -49,15 +49,13 @@ class Estimator(State):
             off_s += self._hosts_off_s(task)
         self.delay_s = ahead.delay_s + off_s
         self.energy_j, self.others_j = ahead.energy_j, ahead.others_j
-        # The time left is finite, so that what never ends is late even without a deadline.
-        left_s = to_s(task.due_ns - self.clock.now_ns) + _HALF_NS_S
+        left_s = self._left_s(task)
         self.on_time = self.delay_s <= left_s
         miss, loss = 0.0 if self.on_time else 1.0, 0.0
         if ahead.may_be_lost and self.delay_s < math.inf:
             miss = 1.0 - ahead.chance_within(left_s - off_s)
             loss = 1.0 - ahead.chance_within(math.inf)
-        age_s2 = self._age_s2(task, loss) if self.weights.age > 0.0 else 0.0
-        self.cost = self.weights.cost(self.energy_j + self.others_j, miss, self.delay_s, age_s2)
+        self.cost = self._cost(task, self.delay_s, self.energy_j + self.others_j, miss, loss)
         self.cost += self.weights.station_energy * ahead.server_j
         self.trace.estimated(
             task, plan.target, self.delay_s, self.energy_j, self.others_j, self.cost
@@ -71,6 +69,22 @@ class Estimator(State):
             if plan is best or self.cost < cost or (self.cost == cost and self.delay_s < delay_s):
                 best, cost, delay_s = plan, self.cost, self.delay_s
         return best
+
+    def cost_of(self, task: TaskState, delay_s: float, energy_j: float) -> float:
+        """Return the cost of a task that is sure to end after some delay."""
+        return self._cost(
+            task, delay_s, energy_j, 0.0 if delay_s <= self._left_s(task) else 1.0, 0.0
+        )
+
+    def _cost(
+        self, task: TaskState, delay_s: float, energy_j: float, miss: float, loss: float
+    ) -> float:
+        age_s2 = self._age_s2(task, delay_s, loss) if self.weights.age > 0.0 else 0.0
+        return self.weights.cost(energy_j, miss, delay_s, age_s2)
+
+    def _left_s(self, task: TaskState) -> float:
+        """It is finite, so that what never ends is late even without a deadline."""
+        return to_s(task.due_ns - self.clock.now_ns) + _HALF_NS_S
 
     def _hosts_off_s(self, task: TaskState) -> float:
         """Return how long the plan's other nodes would be off, for want of the energy it takes."""
@@ -90,7 +104,7 @@ class Estimator(State):
                 needs[sender] = energy_j + stage.station_j, active_s + stage.length_s
         return sum([supply.delay_s(need[0], need[1]) for supply, need in needs.items()], 0.0)
 
-    def _age_s2(self, task: TaskState, loss: float) -> float:
+    def _age_s2(self, task: TaskState, delay_s: float, loss: float) -> float:
         """Each second's delay keeps the age higher by as much as this task is newer.
 
         If it is lost, that lasts until the next task, which is taken to be as far off as the last.
@@ -99,4 +113,4 @@ class Estimator(State):
         newer_ns = task.arrival_ns - age.fresh_ns
         if newer_ns <= 0 or age.weight == 0.0 or not task.flow.kind.tracks_age:
             return 0.0
-        return to_s(newer_ns) * (self.delay_s + loss * to_s(newer_ns)) * age.weight
+        return to_s(newer_ns) * (delay_s + loss * to_s(newer_ns)) * age.weight

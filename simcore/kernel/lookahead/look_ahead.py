@@ -106,9 +106,13 @@ class LookAhead(State):
 
     def sum_part(self, part: PartState, replaced: TaskState | None) -> bool:
         """Foresee one part, without the present parts of a task. Return whether it is exact."""
-        self.turns.replaced = None if replaced is None or replaced.first is None else replaced
         self.stages.size = 0
         self.stages.add_part(part)
+        return self.sum_listed(replaced)
+
+    def sum_listed(self, replaced: TaskState | None) -> bool:
+        """Do the same for the stages that are in `stages` now."""
+        self.turns.replaced = None if replaced is None or replaced.first is None else replaced
         return self._sum_stages()
 
     def chance_within(self, time_s: float) -> float:

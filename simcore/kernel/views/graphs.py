@@ -6,9 +6,11 @@ from typing import Any, cast
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.kernel.core.graph import NOT_YET
 from edgelark.simcore.kernel.core.plan import CheckedPlan
+from edgelark.simcore.kernel.core.stage import Stages
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.graphs.parts import GraphPlan
 from edgelark.simcore.kernel.plans.bounds import within
+from edgelark.simcore.kernel.views.stage import Stage, unqueued_stages
 from edgelark.simcore.kernel.views.subtask import Subtask
 from edgelark.simcore.kernel.views.task import Task
 from edgelark.simcore.kernel.world import World
@@ -48,25 +50,52 @@ def compute_s(world: World, subtask: Subtask, target: Any) -> float:
     return cycles / processor.frequency_hz
 
 
+def compute_j(world: World, subtask: Subtask, target: Any) -> float:
+    checker, task, stages = world.plans.graphs, subtask._task._state, world.look_ahead.stages
+    route = checker.usual_route(checker.parts.target(task.flow, target))
+    part = checker.steps.computing(task, subtask._subtask().listed, route)
+    processor = part.processor()
+    if processor is None or not (processor.kind.of_device and part.cycles > 0.0):
+        return 0.0
+    stages.size = 0
+    processor.foresee(part, part.cycles, stages)
+    return stages.kept[0].energy_j
+
+
 def foresee_transfer(
     world: World, task: Task, source: Any, target: Any, bits: Any
 ) -> tuple[float, float]:
-    """Return an edge's seconds and joules. Its stages then are the look-ahead's."""
-    checker, state, amount = world.plans.graphs, task._state, within("bits", bits, 0.0, 1e300)
-    first = checker.usual_route(checker.parts.target(state.flow, source))
-    last = checker.usual_route(checker.parts.target(state.flow, target))
-    transfer, ahead = checker.steps.transfer(state, 0, amount, first, last), world.look_ahead
-    ahead.stages.size = 0
-    if transfer is None:
-        return 0.0, 0.0
-    if amount and first.host is None and checker.parts.why_mute(state.node, last):
-        return math.inf, 0.0
-    ahead.compare(False)
-    ahead.sum_part(transfer, None)
+    """Return an edge's seconds behind the present queues, and its joules."""
+    ahead = world.look_ahead
+    _list_transfer(world, task, source, target, bits)
+    ahead.sum_listed(None)
     return ahead.delay_s, ahead.energy_j + ahead.others_j
 
 
 def unqueued_s(world: World, task: Task, source: Any, target: Any, bits: Any) -> float:
-    delay_s, _ = foresee_transfer(world, task, source, target, bits)
-    stages = world.look_ahead.stages
-    return sum([stages.kept[at].length_s for at in range(stages.size)]) if stages.size else delay_s
+    stages = _list_transfer(world, task, source, target, bits)
+    return sum([stages.kept[at].length_s for at in range(stages.size)], 0.0)
+
+
+def transfer_stages(world: World, task: Task, source: Any, target: Any, bits: Any) -> list[Stage]:
+    return unqueued_stages(_list_transfer(world, task, source, target, bits))
+
+
+def _list_transfer(world: World, task: Task, source: Any, target: Any, bits: Any) -> Stages:
+    """Give the look-ahead the stages of an edge. One that cannot be sent is an endless delay."""
+    checker, state, amount = world.plans.graphs, task._state, within("bits", bits, 0.0, 1e300)
+    first = checker.usual_route(checker.parts.target(state.flow, source))
+    last = checker.usual_route(checker.parts.target(state.flow, target))
+    transfer, stages = (
+        checker.steps.transfer(state, 0, amount, first, last),
+        world.look_ahead.stages,
+    )
+    world.look_ahead.compare(False)
+    stages.size = 0
+    if transfer is None:
+        return stages
+    if amount and first.host is None and checker.parts.why_mute(state.node, last):
+        stages.delay(transfer, math.inf)
+    else:
+        stages.add_part(transfer)
+    return stages

@@ -149,6 +149,19 @@ def stages_of(look_ahead: LookAhead, task: TaskState, plan: CheckedPlan) -> list
     return listed
 
 
+def unqueued_stages(stages: Stages) -> list[Stage]:
+    """Return listed stages as they would be if no other work were in their way."""
+    listed: list[Stage] = []
+    for index in range(stages.size):
+        found = stages.kept[index]
+        if found.resource is None:
+            listed.append(Stage("latency", "", 0.0, found.length_s))
+        else:
+            found.turn_s = found.ready_s
+            listed.append(_stage_of(found.resource, found, stages))
+    return listed
+
+
 def _end_s(stages: list[Stage]) -> float:
     end_s = 0.0
     for stage in stages:

@@ -167,6 +167,19 @@ class View(State):
         self._world.look_ahead.compare(False)
         return self._estimate(state, checked, plan)
 
+    def cost(self, task: Task, delay_s: Any, energy_j: Any) -> float:
+        """Return what an estimate would cost that has this delay and energy, and no risk of loss.
+
+        Args:
+            delay_s: The time from now until the task would end.
+            energy_j: What devices would spend on it.
+        """
+        delay, energy = (
+            within("delay_s", delay_s, 0.0, math.inf),
+            within("energy_j", energy_j, 0.0, math.inf),
+        )
+        return self._world.estimator.cost_of(task._state, delay, energy)
+
     def estimate_with_home(self, task: Task, station: Any) -> Estimate:
         """Return the estimate for running `task` at `station`, if that were its flow's home."""
         state, world, plan = task._state, self._world, Part("home")
@@ -200,6 +213,24 @@ class View(State):
             target: "local", "serving", "cloud" or a station's name.
         """
         return graphs.compute_s(self._world, subtask, target)
+
+    def compute_j(self, subtask: Subtask, target: Any) -> float:
+        """Return what a device would spend on computing a subtask; 0 at a station or the cloud.
+
+        Args:
+            target: "local", "serving", "cloud", or the name of a station or a helper.
+        """
+        return graphs.compute_j(self._world, subtask, target)
+
+    def transfer_stages(self, task: Task, source: Any, target: Any, bits: Any) -> list[Stage]:
+        """Return what an edge of a graph would ask of each link in turn, unqueued.
+
+        Args:
+            source: Where it comes from: "local", "serving", "cloud" or a station's name.
+            target: Where it goes, named in the same way.
+            bits: The data on the edge.
+        """
+        return graphs.transfer_stages(self._world, task, source, target, bits)
 
     def transfer_s(self, task: Task, bits: Any, source: Any, target: Any) -> float:
         """Return the time that an edge of a graph would take between two targets, unqueued.

@@ -142,6 +142,48 @@ def test_agents_see_the_graph_and_its_idle_times():
             assert [view.compute_s(right, each) for each in view.targets(right)] == [4, 2]
             assert view.transfer_s(task, 3e6, "s-0", "local") == near(3)
             assert view.transfer(task, "local", "s-0", 3e6) == (near(3), near(6))
+            assert [view.compute_j(right, each) for each in view.targets(right)] == near([4, 0])
+            return Drop(task)
+
+    assert run(offloading(), Looking()).tasks["reason"].tolist() == ["agent"]
+
+
+def test_an_edge_has_a_stage_for_each_link_and_latency():
+    class Looking(Agent):
+        def on_task(self, task, view):
+            up, wire, latency = view.transfer_stages(task, "local", "cloud", 3e6)
+            assert (up.kind, up.length_s, up.energy_j) == ("uplink", near(3), near(6))
+            assert (wire.kind, wire.length_s) == ("backhaul", near(1.5))
+            assert (latency.kind, latency.length_s) == ("latency", near(0.25))
+            assert up.under(1e6).length_s == near(1)
+            assert view.transfer_stages(task, "cloud", "cloud", 3e6) == []
+            return Drop(task)
+
+    far = {"cloud": {"frequency": "4 GHz"}, "backhaul": {"rate": "2 Mbit/s", "latency": "250 ms"}}
+    assert run(offloading() | far, Looking()).tasks["reason"].tolist() == ["agent"]
+
+
+def test_a_delay_and_an_energy_cost_what_the_objective_says():
+    class Looking(Agent):
+        def on_task(self, task, view):
+            assert view.cost(task, 5, 3) == near(2 * 3 + 0.5 * 5)
+            assert view.cost(task, 6, 3) == near(2 * 3 + 0.5 * 6 + 10)
+            return Drop(task)
+
+    weights = {"objective": {"energy": 2, "latency": 0.5, "miss": 10}}
+    assert run(offloading(deadline="5 s") | weights, Looking()).tasks["reason"][0] == "agent"
+
+
+def test_an_estimate_does_not_depend_on_the_plans_before_it():
+    # Split: 1 s to read, 1 + 2 s up, 2 s for right, 0.5 s down and 1 s to join.
+    # All on the server: 0.5 + 2 + 0.5 s, with left beside right.
+    ordered = Schedule(SPLIT, {"left": "right"})  # left then ends at 7 s, and its data is down at 8
+
+    class Looking(Agent):
+        def on_task(self, task, view):
+            plans = SPLIT, ordered, LOCAL, SPLIT, EDGE, ordered, LOCAL
+            delays_s = [view.estimate(task, plan).delay_s for plan in plans]
+            assert delays_s == near([7.5, 9, 8, 7.5, 3, 9, 8])
             return Drop(task)
 
     assert run(offloading(), Looking()).tasks["reason"].tolist() == ["agent"]
