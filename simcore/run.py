@@ -25,8 +25,6 @@ from edgelark.simcore.record.sampler import Sampler
 from edgelark.simcore.record.tables import Tables
 from edgelark.simcore.record.tasks import TaskTable
 from edgelark.simcore.record.trace_file import TraceSink
-from edgelark.simcore.scenario.downlink import OfdmaDownlink
-from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.storage import columns
 from edgelark.simcore.storage.events import Event
@@ -76,8 +74,8 @@ class Run:
         self.keep = keep
         self.size = sum(group.size for group in scenario.devices.values())
         self.tasks = TaskTable(folder and folder / "tasks.parquet")
-        radios = [*scenario.radios(), scenario.radio and scenario.radio.downlink]
-        has_subcarriers = any(isinstance(each, OfdmaRadio | OfdmaDownlink) for each in radios)
+        radios = [*scenario.radios(), scenario.radio and scenario.radio.downlink_radio()]
+        has_subcarriers = any(each and each.most_subcarriers for each in radios)
         self.trace = TraceSink(folder and folder / "trace.parquet", has_subcarriers)
         self.trace_source: Any = None
         self._writes = _Writes()

@@ -21,11 +21,11 @@ from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario import (
     buildings,
     direct,
-    downlink,
     dynamics,
     energy,
     graphs,
     links,
+    medium,
     nodes,
     placement,
     services,
@@ -177,6 +177,10 @@ class Schema:
                     "then": on_uplink,
                     "else": own,
                 }
+            if each is medium.DOWNLINK:
+                return any_of(self._choice(each, name), self._class(links.SharedDownlink, name))
+            if each is nodes.PROCESSOR:
+                return self._by_own_key(each.table, name)
             if isinstance(each, Choosing):
                 return self._choice(each, name)
             if isinstance(each, PlainValidator):
@@ -200,9 +204,6 @@ class Schema:
         if validator is nodes.AGENT:
             named = any_of({"enum": list(AGENTS)}, {"type": "string"})
             return self._defined("agent", any_of(named, _with_model(named)))
-        if validator is downlink.DOWNLINK:
-            shared = self._class(links.SharedDownlink, name)
-            return any_of(self._choice(downlink.BY_MODEL, name), shared)
         if validator is workload.FLOWS:
             flow = self._class(workload.Flow, name)
             return any_of(flow, list_of(flow))
@@ -232,6 +233,13 @@ class Schema:
             return {"type": "string"}
         plain = {str: TEXT, int: {"type": ["integer", "string"]}, bool: {"type": "boolean"}}
         return any_of(*(plain[each] for each in get_args(kind) or [kind] if each is not NoneType))
+
+    def _by_own_key(self, table: Any, name: str) -> Json:
+        found = self._class(usual := table[""], name)
+        for key, spec in table.items():
+            if spec.model_fields.keys() != usual.model_fields.keys():
+                found = {"if": {"required": [key]}, "then": self._class(spec, name), "else": found}
+        return found
 
     def _choice(self, choosing: Choosing, name: str) -> Json:
         if choosing.implied is None:

@@ -40,6 +40,8 @@ class World(State):
         caches: dict[str, ServiceCache],
         service_sizes_bits: tuple[float, ...],
         weights: Weights,
+        bands: list[Band],
+        uploads_are_predictable: bool,
     ) -> None:
         self.scenario = scenario  # for views and records; no model reads it
         self.context = context
@@ -58,15 +60,11 @@ class World(State):
         self.weights = weights
         self.choices = Choices(scenario.choices or CHOICES)
         self.neighbours: Neighbours | None = plans.parts.neighbours
-        own_band = None if self.neighbours is None else self.neighbours.own_band
-        self.bands = [band for band in (self.band, own_band, network.downlink) if band is not None]
-        fades = any(band.channel.fading is not None for band in self.bands)
-        shares_rate = self.band is None and any(
-            s.uplink.is_divided() for s in self.stations.values()
+        self.bands = (
+            bands  # of the uplink, the direct links and the downlink, as far as they have one
         )
-        shares_rate = shares_rate or (scenario.direct and scenario.direct.model == "shared") is True
         self.look_ahead = LookAhead(
-            self.clock, router, not (fades or shares_rate), self.backhaul is not None
+            self.clock, router, uploads_are_predictable, self.backhaul is not None
         )
         self.estimator = Estimator(context, self.look_ahead, weights)
         self.devices: list[Node] = []

@@ -58,15 +58,16 @@ def _sentences(owner: type[Spec], name: str, value: Any) -> Iterator[str]:
     types = list(_types_in(annotation))
     items = value if isinstance(value, list) else value.values() if dict in types else [value]
     for keys in (item for item in items if isinstance(item, Mapping)):
-        if choosing:
-            model = keys.get("model") or (choosing.implied and choosing.implied(keys))
+        model = choosing and (keys.get("model") or (choosing.implied and choosing.implied(keys)))
+        if choosing and model is not None:
             kind = choosing.table.get(str(model))
             if model not in choosing.table:
                 yield f"The {name.replace('_', ' ')} model is the user's own."
         else:
             kind = next((each for each in types if _describes(each, keys)), None)
         if kind:
-            yield kind.sentence(keys)
+            said = choosing and choosing.sentence
+            yield said(kind, keys) if said else kind.sentence(keys)
             for key, item in keys.items():
                 yield from _sentences(kind, key, item)
 

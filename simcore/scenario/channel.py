@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
@@ -12,6 +12,7 @@ from edgelark.simcore.scenario.path_loss import (
     ANY_HEIGHT,
     DISTANCE,
     PATH_LOSS,
+    SHADOWING_DISTANCE_M,
     Heights,
     PathLossSpec,
 )
@@ -23,7 +24,9 @@ SHADOWING = Rule(units.DECIBEL, high=30.0, varies=False)
 
 
 class ChannelKeys(Spec):
-    """The keys of an ofdma radio that describe its channel."""
+    """The keys of a radio that describe its channel."""
+
+    has_channel: ClassVar[bool] = True
 
     carrier: Annotated[float | None, Rule(units.FREQUENCY, 1e3, 1e13, varies=False)] = None
     path_loss: Annotated[PathLossSpec | Plugin, PATH_LOSS]
@@ -44,6 +47,12 @@ class ChannelKeys(Spec):
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
         yield from self.carrier_faults()
+
+    def channel_warnings(self) -> Iterator[str]:
+        if self.shadowing_distance not in (None, SHADOWING_DISTANCE_M):
+            has_own = hasattr(self.path_loss, "sight")  # as the models of TR 38.901 have
+            if self.shadowing == 0 or (self.shadowing is None and not has_own):
+                yield "shadowing_distance has no effect without shadowing."
 
     def carrier_faults(self) -> Iterator[Fault]:
         law = self.path_loss

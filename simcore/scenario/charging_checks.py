@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.scenario.energy import RfHarvester
-from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
 
 _MOST_LINKS = 10**7  # each keeps its gain
@@ -14,7 +13,7 @@ def charging_faults(scenario: Scenario) -> Iterator[Fault]:
     chargers = {name: each.size for name, each in scenario.stations.items() if each.charger}
     groups = scenario.devices.items()
     antennas = {name: each.size for name, each in groups if isinstance(each.harvester, RfHarvester)}
-    if not isinstance(scenario.radio, OfdmaRadio):
+    if not (scenario.radio and scenario.radio.has_channel):
         remedy = "needs the gains of a channel. Use the ofdma radio."
         yield from (Fault(("stations", name, "charger"), remedy) for name in chargers)
         yield from (Fault(("devices", n, "harvester"), f"is rf, which {remedy}") for n in antennas)

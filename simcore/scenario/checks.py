@@ -16,7 +16,6 @@ from edgelark.simcore.scenario.link_checks import link_faults
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup
 from edgelark.simcore.scenario.omissions import omission_faults
 from edgelark.simcore.scenario.orbit_checks import orbit_faults
-from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, SharedRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault
 from edgelark.simcore.scenario.state_checks import state_faults
@@ -76,7 +75,7 @@ def _name_faults(scenario: Scenario) -> Iterator[Fault]:
 
 def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
     radio, sender = scenario.radio, group.transmitter
-    if sender.rate is not None and not isinstance(radio, FixedRadio):
+    if sender.rate is not None and not (radio and "rate" in radio.transmitter_keys):
         yield fault("transmitter.rate", "has no effect except under the fixed radio. Remove it.")
     if radio is None:
         for index, flow in enumerate(group.tasks):
@@ -85,33 +84,30 @@ def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
             if flow.reports:
                 yield Fault(("tasks", index, "result"), "goes to a station. Add a radio.")
     # The rest is about the radio that asks most of a transmitter.
-    radio = max(scenario.radios(), key=lambda each: isinstance(each, OfdmaRadio), default=None)
+    radio = max(scenario.radios(), key=lambda each: each.has_channel, default=None)
     if radio is None:
         return
     least_w = span(sender.power or 0.0)[0]
     can_be_silent = least_w == 0 and (
         not isinstance(sender.power, Distribution) or sender.power.kind in ("choice", "sequence")
     )
-    if isinstance(radio, OfdmaRadio):
-        if not sender.power:
-            reports = any(flow.reports for flow in group.tasks)
-            local = (
-                group.agent or scenario.agent
-            ).model.lower() == "local" or sender.power is not None
-            if group.tasks and (reports or not local):
-                yield fault("transmitter.power", 'is needed under ofdma, such as "23 dBm".')
-            return
-        if (most := span(sender.subcarriers)[1]) > radio.subcarriers:
-            message = f"asks for {most:g}, but a station has {radio.subcarriers:g}. Ask for fewer."
-            yield fault("transmitter.subcarriers", message)
-        elif sender.min_subcarriers > radio.subcarriers:
-            message = f"is above the {radio.subcarriers:g} that a station has. Lower it."
-            yield fault("transmitter.min_subcarriers", message)
-    else:
-        for key in filter(sender.changed, OFDMA_ONLY):
+    for key in filter(sender.changed, OFDMA_ONLY):
+        if not any(key in each.transmitter_keys for each in scenario.radios()):
             yield fault(f"transmitter.{key}", f"has no effect under {radio.model}. Remove it.")
-    by_power = isinstance(radio, SharedRadio) and radio.sharing == "sqrt_battery"
-    if by_power and can_be_silent and group.tasks:
+    if radio.has_channel and not sender.power:
+        reports = any(flow.reports for flow in group.tasks)
+        local = (group.agent or scenario.agent).model.lower() == "local" or sender.power is not None
+        if group.tasks and (reports or not local):
+            yield fault("transmitter.power", f'is needed under {radio.model}, such as "23 dBm".')
+        return
+    if width := radio.most_subcarriers:
+        if (most := span(sender.subcarriers)[1]) > width:
+            message = f"asks for {most:g}, but a station has {width:g}. Ask for fewer."
+            yield fault("transmitter.subcarriers", message)
+        elif sender.min_subcarriers > width:
+            message = f"is above the {width:g} that a station has. Lower it."
+            yield fault("transmitter.min_subcarriers", message)
+    if radio.weighs_power and can_be_silent and group.tasks:
         yield fault("transmitter.power", "must be above 0, or sqrt_battery gives it no rate.")
     elif group.cpu and group.cpu.capacitance and sender.power is None:
         message = "is missing, so sending would be free while computing is not."

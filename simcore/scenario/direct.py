@@ -6,51 +6,16 @@ from typing import Annotated, Any
 
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.scenario.channel import SHADOWING, ChannelKeys
+from edgelark.simcore.scenario.medium import ReachKeys
 from edgelark.simcore.scenario.path_loss import DISTANCE, PATH_LOSS, PathLossSpec
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, ReachKeys, SharedRadio
-from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of, spelling
+from edgelark.simcore.scenario.radio import RADIO
+from edgelark.simcore.scenario.spec import Keys, fault, is_given, one_of, refuse, spelling
 
 _OF_STATIONS = ("downlink", "downlink_rate", "handover", "min_elevation")
-_BOTH_WAYS = "A device can send and receive at once, and finding neighbours is free."
 
 
-class _Direct(Spec):
-    """Refuses the keys that are about stations, before a radio's own checks."""
-
-    feature = "direct links"
-
-    def faults(self) -> Iterator[Fault]:
-        for key in _OF_STATIONS:
-            if key in type(self).model_fields and self.changed(key):
-                yield fault(key, "is about stations. Give it under radio.")
-        if getattr(self, "scheduler", "") == "agent":
-            yield fault("scheduler", "cannot be agent: on_link divides only a station's radio.")
-        else:
-            yield from super().faults()
-
-
-class FixedDirect(_Direct, FixedRadio):
-    @classmethod
-    def sentence(cls, keys: Keys) -> str:
-        return f"Each link between two devices has a fixed rate to itself. {_BOTH_WAYS}"
-
-
-class SharedDirect(_Direct, SharedRadio):
-    @classmethod
-    def sentence(cls, keys: Keys) -> str:
-        return f"The transfers to one device share a fixed rate. {_BOTH_WAYS}"
-
-
-class OfdmaDirect(_Direct, OfdmaRadio):
-    @classmethod
-    def sentence(cls, keys: Keys) -> str:
-        if "band" in keys:
-            return f"They use the uplink's subcarriers, so each disturbs the other. {_BOTH_WAYS}"
-        return f"OFDMA on a band of their own, which each receiver divides. {_BOTH_WAYS}"
-
-
-class UplinkBand(_Direct, ReachKeys):
+class UplinkBand(ReachKeys):
     """Direct links with the uplink's keys, on its very subcarriers."""
 
     model: Annotated[str, one_of("ofdma")] = "ofdma"
@@ -66,15 +31,26 @@ class UplinkBand(_Direct, ReachKeys):
         return uplink.model_copy(update=own) if own else uplink
 
 
-Direct = FixedDirect | SharedDirect | OfdmaDirect | UplinkBand
-_BY_MODEL = models({"ofdma": OfdmaDirect, "fixed": FixedDirect, "shared": SharedDirect})
+def _station_faults(raw: Mapping[Any, Any]) -> Iterator[Fault]:
+    for key in _OF_STATIONS:
+        if is_given(key, raw):
+            yield fault(key, "is about stations. Give it under radio.")
+    if str(raw.get(spelling("scheduler", raw))).strip().lower() == "agent":
+        yield fault("scheduler", "cannot be agent: on_link divides only a station's radio.")
 
 
 def _parse(raw: Any) -> Any:
-    if isinstance(raw, Mapping) and spelling("band", raw) in raw:
-        return UplinkBand.model_validate(dict(raw))
-    choose: Any = _BY_MODEL.func
+    if isinstance(raw, Mapping):
+        refuse(_station_faults(raw))
+        if spelling("band", raw) in raw:
+            return UplinkBand.model_validate(dict(raw))
+    choose: Any = RADIO.func
     return choose(raw)
 
 
-DIRECT = replace(_BY_MODEL, func=_parse)
+def _sentence(radio: Any, keys: Keys) -> str:
+    both_ways = "A device can send and receive at once, and finding neighbours is free."
+    return f"{radio.direct_sentence(keys)} {both_ways}"
+
+
+DIRECT = replace(RADIO, func=_parse, feature="direct links", sentence=_sentence)

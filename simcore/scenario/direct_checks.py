@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from edgelark.simcore.errors import Fault
+from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.direct import UplinkBand
 from edgelark.simcore.scenario.fading import FileFading
 from edgelark.simcore.scenario.nodes import DeviceGroup
-from edgelark.simcore.scenario.radio import OfdmaRadio, SharedRadio
+from edgelark.simcore.scenario.radio import OfdmaRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault
 from edgelark.simcore.scenario.values import span
@@ -22,7 +23,7 @@ def direct_faults(scenario: Scenario) -> Iterator[Fault]:
             yield fault("direct.band", "is uplink, which needs an ofdma radio. Add one.")
         elif radio.scheduler == "agent":
             yield fault("direct.band", "cannot be an uplink that an agent schedules. Give its own.")
-    if isinstance(radio, OfdmaRadio) and isinstance(radio.fading, FileFading):
+    if isinstance(radio, ChannelKeys) and isinstance(radio.fading, FileFading):
         yield fault("direct", "cannot fade as a file says, which has a gain for each device only.")
 
 
@@ -34,14 +35,10 @@ def _group_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
         yield fault("serves", "needs a cpu. Give one; a relay need not serve.")
     if radio is None:
         return
-    by_power = isinstance(radio, SharedRadio) and radio.sharing == "sqrt_battery"
     # A serving device sends results, which may go up to a station too.
-    has_band = isinstance(radio, OfdmaRadio) or isinstance(scenario.radio, OfdmaRadio)
-    if (by_power or (group.serves and has_band)) and not span(sender.power or 0.0)[0]:
+    has_channel = any(each.has_channel for each in scenario.radios())
+    if (radio.weighs_power or (group.serves and has_channel)) and not span(sender.power or 0.0)[0]:
         yield fault("transmitter.power", 'is needed to send to other nodes, such as "23 dBm".')
-    if radio.collides and span(sender.links)[1] > 1:
-        message = "must be 1 under aloha, or a device's attempts would destroy each other."
-        yield fault("transmitter.links", message)
-    if isinstance(radio, OfdmaRadio) and sender.min_subcarriers > radio.subcarriers:
-        message = f"is above the {radio.subcarriers:g} of a direct link. Lower it."
+    if 0 < radio.most_subcarriers < sender.min_subcarriers:
+        message = f"is above the {radio.most_subcarriers:g} of a direct link. Lower it."
         yield fault("transmitter.min_subcarriers", message)

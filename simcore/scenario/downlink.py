@@ -1,23 +1,18 @@
-"""Schema: the OFDMA downlink, which has the uplink's keys wherever it writes none."""
+"""Schema: a downlink that names a model, and has the uplink's keys wherever it writes none."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import copy
-from typing import Annotated, Any
+from dataclasses import replace
+from functools import cache
+from typing import Annotated, Any, ClassVar
 
-from pydantic import PlainValidator, field_validator
+from pydantic import create_model
 
-from edgelark.simcore import limits
 from edgelark.simcore.errors import Fault
-from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario import links
-from edgelark.simcore.scenario.channel import SHADOWING
-from edgelark.simcore.scenario.dynamics import Loss
-from edgelark.simcore.scenario.fading import FADING, Fading
-from edgelark.simcore.scenario.path_loss import DISTANCE, PATH_LOSS, PathLossSpec
-from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.spec import Keys, Spec, models, one_of, spelling
-from edgelark.simcore.scenario.values import Rule
+from edgelark.simcore.scenario.spec import Choosing, Keys, Spec, fields_of, models, spelling
 
+_OF_BOTH_WAYS = ("range", "min_elevation", "propagation", "downlink_rate", "downlink", "handover")
 # What switches off a key of the uplink. Elsewhere "none" is the same as leaving the key out.
 _OFF = {
     "fading": {"model": "none"},
@@ -29,38 +24,24 @@ _OFF = {
 }
 
 
-class OfdmaDownlink(Spec):
-    feature = "an OFDMA downlink"
-    model: str = "ofdma"
-    subcarriers: Annotated[
-        float | None, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
-    ] = None
-    subcarrier_bandwidth: Annotated[
-        float | None, Rule(units.FREQUENCY, positive=True, varies=False)
-    ] = None
-    noise: str | None = None
-    scheduler: Annotated[str | None, one_of("even", "fcfs", "agent")] = None
-    interference: Annotated[str | None, one_of("none", "co_channel")] = None
-    pick: Annotated[str | None, one_of("random", "lowest")] = None
-    link: Annotated[links.Link, links.LINK] = None
-    access: Annotated[links.NomaAccess | None, links.ACCESS] = None
-    loss: Loss | None = None
-    carrier: Annotated[float | None, Rule(units.FREQUENCY, 1e3, 1e13, varies=False)] = None
-    path_loss: Annotated[PathLossSpec | Plugin | None, PATH_LOSS] = None
-    shadowing: Annotated[float | None, SHADOWING] = None
-    shadowing_distance: Annotated[float | None, DISTANCE] = None
-    fading: Annotated[Fading, FADING] = None
+class Downlink(Spec):
+    """Each model of a radio gets a subclass with its keys, none of which is required."""
 
-    @field_validator("noise")
-    @classmethod
-    def _check_noise(cls, text: str) -> str:
-        links.noise_rule(text).number(text)
-        return text
+    feature = "a downlink with a model"
+    radio: ClassVar[Any]  # the spec of that model
+
+    model: str
+    scheduler: str | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its class has no name that could be imported."""
+        return _blank, (self.radio,), self.__getstate__()
 
     @classmethod
     def _sort_keys(cls, raw: Mapping[Any, Any]) -> tuple[dict[str, Any], list[Fault]]:
         known, found = super()._sort_keys(raw)
-        written = {key: off for key, off in _OFF.items() if raw.get(spelling(key, raw)) is not None}
+        keys = (key for key in fields_of(cls) if key in _OFF)
+        written = {key: _OFF[key] for key in keys if raw.get(spelling(key, raw)) is not None}
         return written | known, found
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
@@ -71,19 +52,55 @@ class OfdmaDownlink(Spec):
     @classmethod
     def sentence(cls, keys: Keys) -> str:
         return (
-            "The downlink is OFDMA on a band of its own. It has the uplink's settings unless "
-            "it gives others, and fades independently."
+            f"{cls.radio.downlink_sentence()} It has the uplink's settings unless it gives others."
         )
 
 
-BY_MODEL = models({"ofdma": OfdmaDownlink})
+@cache
+def _spec_of(radio: type[Spec]) -> type[Downlink]:
+    fields: dict[str, Any] = {"model": (str, radio.model_fields["model"].default)}
+    for name, field in radio.model_fields.items():
+        if name not in (*_OF_BOTH_WAYS, "model"):
+            optional = field.annotation | None  # type: ignore[operator]
+            fields[name] = (
+                Annotated[optional, *field.metadata] if field.metadata else optional,
+                None,
+            )
+    name = f"{radio.__name__.removesuffix('Radio')}Downlink"
+    spec = create_model(name, __base__=Downlink, **fields)
+    spec.radio = radio
+    return spec
 
 
-def _parse(raw: Any) -> Any:
-    """A downlink that names no model is a shared rate."""
-    names_model = spelling("model", raw) in raw if isinstance(raw, Mapping) else raw == "ofdma"
-    choose: Any = BY_MODEL.func
-    return choose(raw) if names_model else links.SharedDownlink.model_validate(raw)
+def _blank(radio: type[Spec]) -> Downlink:
+    return object.__new__(_spec_of(radio))
 
 
-DOWNLINK = PlainValidator(_parse)
+class _Table(Mapping[str, type[Downlink]]):
+    """Follows the table of radios, so that a model is entered once."""
+
+    def __init__(self, radios: Mapping[str, Any]) -> None:
+        self.radios = radios
+
+    def __getitem__(self, model: str) -> type[Downlink]:
+        if not self.radios[model].can_be_downlink:
+            raise KeyError(model)
+        return _spec_of(self.radios[model])
+
+    def __iter__(self) -> Iterator[str]:
+        return (model for model, radio in self.radios.items() if radio.can_be_downlink)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def downlinks(radios: Mapping[str, type[Spec]]) -> Choosing:
+    """Choose a downlink's spec by its model. One that names none is a shared rate."""
+    by_model = models(_Table(radios))
+    choose: Any = by_model.func
+
+    def parse(raw: Any) -> Any:
+        is_named = spelling("model", raw) in raw if isinstance(raw, Mapping) else str(raw) in radios
+        return choose(raw) if is_named else links.SharedDownlink.model_validate(raw)
+
+    return replace(by_model, func=parse)

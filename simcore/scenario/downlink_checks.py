@@ -1,12 +1,11 @@
-"""Checks of an OFDMA downlink, with the keys that it takes from the uplink, and of its senders."""
+"""Checks of a downlink's model, with the keys that it takes from the uplink, and of its senders."""
 
-import math
 from collections.abc import Iterator
 
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.scenario.channel_checks import channel_faults, heights_m
 from edgelark.simcore.scenario.fading import FileFading
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.medium import Radio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault
 
@@ -14,7 +13,7 @@ _KEY = ("radio", "downlink")
 
 
 def downlink_faults(scenario: Scenario) -> Iterator[Fault]:
-    down = scenario.radio.ofdma_downlink() if scenario.radio else None
+    down = scenario.radio.downlink_radio() if scenario.radio else None
     found = [*_own_faults(down)] if down else []
     yield from (Fault((*_KEY, *key), message) for key, message in found)
     if found:
@@ -25,29 +24,29 @@ def downlink_faults(scenario: Scenario) -> Iterator[Fault]:
             if sender:
                 yield Fault(key, 'has no effect without "radio.downlink: {model: ofdma}". Add it.')
         elif sender is None:
-            yield Fault(key, 'is missing, and the downlink needs it. Give one, as "{power: 40 W}".')
-        elif (sender.subcarriers or 0) > down.subcarriers:
-            message = f"is above the downlink's {down.subcarriers:g}. Lower it."
+            if down.has_channel:
+                message = 'is missing, and the downlink needs it. Give one, as "{power: 40 W}".'
+                yield Fault(key, message)
+        elif (sender.subcarriers or 0) > down.most_subcarriers:
+            message = f"is above the downlink's {down.most_subcarriers:g}. Lower it."
             yield Fault((*key, "subcarriers"), message)
     if down and down.model_fields_set & {"path_loss", "fading"}:
         yield from _channel_faults(scenario, down)
 
 
-def _own_faults(down: OfdmaRadio) -> Iterator[Fault]:
-    fields, written = OfdmaRadio.model_fields, down.model_fields_set
+def _own_faults(down: Radio) -> Iterator[Fault]:
+    fields, written = type(down).model_fields, down.model_fields_set
     missing = [key for key in fields if fields[key].is_required() and key not in vars(down)]
     for key in missing:
-        yield fault(key, "is missing, and only an ofdma uplink has one to take over. Give it.")
+        yield fault(key, "is missing, and the uplink has none to take over. Give it.")
     if missing:
         return
-    if math.isinf(down.subcarriers):
-        yield fault("subcarriers", "cannot be the uplink's unlimited ones. Give their number.")
+    if found := [*down.downlink_faults()]:
+        yield from found
         return
     if down.scheduler == "agent":
         yield fault("scheduler", "cannot be agent: on_link divides the uplink. Give even or fcfs.")
-    if down.access:
-        yield fault("access", 'cannot be noma on the downlink. Give it "access: orthogonal".')
-    if isinstance(down.fading, FileFading) and "fading" not in written:
+    if isinstance(getattr(down, "fading", None), FileFading) and "fading" not in written:
         yield fault("fading", "cannot be the uplink's file. Give its own file, a model, or none.")
     loss = down.loss if "loss" in written else None
     if loss and "probability" not in loss.model_fields_set and not down.loses_by_itself:
@@ -55,7 +54,7 @@ def _own_faults(down: OfdmaRadio) -> Iterator[Fault]:
     yield from down.faults()
 
 
-def _channel_faults(scenario: Scenario, down: OfdmaRadio) -> Iterator[Fault]:
+def _channel_faults(scenario: Scenario, down: Radio) -> Iterator[Fault]:
     """Check its channel like an uplink's, with the heights that the real uplink gives the nodes."""
     update: dict[str, object] = {"radio": down, "direct": None}
     for section in ("stations", "devices"):

@@ -22,5 +22,8 @@ def features(spec: Spec, owner: str = "scenario", key: Key = ()) -> Iterator[tup
             yield f"{owner}.{name}={value}", at
         elif spec.changed(name):
             yield f"{owner}.{name}", at
+            if field.choosing and field.choosing.feature:
+                yield field.choosing.feature, at
+                continue
             for inner, where in specs_in(value, at):
                 yield from features(inner, name, where)

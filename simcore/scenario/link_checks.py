@@ -1,11 +1,10 @@
 """Checks of losses and of access to the radio, across a scenario's parts."""
 
-import math
 from collections.abc import Iterator
 
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.scenario.downlink_checks import downlink_faults
-from edgelark.simcore.scenario.radio import FixedRadio, OfdmaRadio, Radio, SharedRadio
+from edgelark.simcore.scenario.medium import Radio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault
 from edgelark.simcore.scenario.values import span
@@ -21,11 +20,11 @@ def link_faults(scenario: Scenario) -> Iterator[Fault]:
         if not scenario.radios():
             for unused in filter(sender.changed, ("loss", "circuit_power")):
                 yield Fault((*key, unused), "has no effect without a radio. Add one.")
-        elif radio and radio.collides and span(sender.links)[1] > 1:
+        elif any(each.collides for each in scenario.radios()) and span(sender.links)[1] > 1:
             message = "must be 1 under aloha, or a device's attempts would destroy each other."
             yield Fault((*key, "links"), message)
     for name, each in (("radio", radio), ("direct", scenario.direct)):
-        if isinstance(each, FixedRadio | SharedRadio | OfdmaRadio):
+        if isinstance(each, Radio):
             yield from _radio_faults(scenario, name, each)
 
 
@@ -36,6 +35,3 @@ def _radio_faults(scenario: Scenario, name: str, radio: Radio) -> Iterator[Fault
             yield fault(
                 f"{name}.loss.probability", "is missing, and nothing else loses an attempt."
             )
-    noma = isinstance(radio, OfdmaRadio) and radio.access and math.isinf(radio.subcarriers)
-    if noma and radio.scheduler != "agent":
-        yield fault(f"{name}.access", "has no effect, since free subcarriers never run out.")

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated
 
+from pydantic import AfterValidator
+
 from edgelark.simcore import extension
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
-from edgelark.simcore.kernel.events.clock import Clock
-from edgelark.simcore.kernel.radio import attenuated, cqi, link_model, medium, shared, short_packet
+from edgelark.simcore.kernel.radio import attenuated, cqi, link_model, short_packet, users_link
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.spec import Keys, Many, Spec, fault, models, one_of
@@ -19,6 +20,14 @@ from edgelark.simcore.scenario.values import Rule
 
 def noise_rule(text: str) -> Rule:
     return Rule(units.NOISE_DENSITY if "hz" in text.lower() else units.POWER, positive=True)
+
+
+def _checked_noise(text: str) -> str:
+    noise_rule(text).number(text)
+    return text
+
+
+NOISE = AfterValidator(_checked_noise)
 
 
 class AttenuatedLink(Spec):
@@ -88,6 +97,12 @@ LINK = models(
 )
 
 
+def make_link_model(spec: Link) -> link_model.LinkModel:
+    if isinstance(spec, Plugin):
+        return users_link.UsersLink(spec.make())
+    return spec.make() if spec else link_model.Shannon()
+
+
 class NomaAccess(Spec):
     model: str = "noma"
     users: Annotated[int, Rule(units.NUMBER, 1, 1000, integer=True, varies=False)] = 2
@@ -104,10 +119,6 @@ class SharedDownlink(Spec):
     shorthand = "rate"
     rate: Annotated[float, Rule(units.DATA_RATE, positive=True, varies=False)]
     sharing: Annotated[str, one_of("equal", "serial")] = "equal"
-
-    def make(self, clock: Clock) -> medium.Medium:
-        scheme = shared.EqualSharing if self.sharing == "equal" else shared.SerialSharing
-        return scheme(clock, medium.Scheduler(), self.rate)
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
@@ -14,6 +14,7 @@ from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
 from edgelark.simcore.kernel.compute import divided, processor, sharing
 from edgelark.simcore.kernel.core import waiting
+from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.attributes import Attribute
 from edgelark.simcore.scenario.dynamics import (
@@ -42,6 +43,7 @@ from edgelark.simcore.scenario.spec import (
     Keys,
     Pair,
     Spec,
+    by_own_key,
     fault,
     is_users,
     one_of,
@@ -89,6 +91,9 @@ class Queue(Spec):
             yield fault("overflow", "has no effect with unlimited waiting_places. Limit them.")
 
 
+MakeProcessor = Callable[[Context, str, Kind, processor.Chip, Discipline], processor.Processor]
+
+
 class Processor(Spec):
     mistaken = dict.fromkeys(
         ("power", "busy_power", "active_power", "compute_power", "max_power", "kappa"),
@@ -115,17 +120,12 @@ class Processor(Spec):
             yield fault("capacitance", "would draw unlimited power. Give a finite frequency.")
         if span(self.min_frequency)[1] > span(self.frequency)[0]:
             yield fault("min_frequency", "can be above frequency. Keep it at or below.")
-        if self.scheduler and self.changed("queue"):
-            yield fault("queue", "has no effect when the agent divides the server. Remove it.")
-        if self.scheduler and is_unlimited(self.frequency):
-            yield fault("scheduler", "cannot divide an unlimited frequency. Give a finite one.")
         if self.queue.order == "device_sharing" and self.cores_per_part > 1:
             message = "has no effect under device_sharing: a device's parts go in order."
             yield fault("cores_per_part", f"{message} Remove it.")
 
-    def model(self, slotted: bool) -> type[processor.Processor]:
-        if self.scheduler:
-            return divided.AgentDivided
+    def make(self, slotted: bool) -> MakeProcessor:
+        """Return what makes the processor of each member."""
         if self.queue.order == "processor_sharing":
             return divided.EquallyDivided if slotted else sharing.SharedProcessor
         by_device = self.queue.order == "device_sharing"
@@ -133,11 +133,29 @@ class Processor(Spec):
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:
-        if keys.get("scheduler"):
-            return "An agent that divides a server sets each part's clock, and so what it draws."
         if keys.get("queue", {}).get("order") == "device_sharing":
             return "Sharing by device gives each an equal share, and its parts go in order."
         return ""
+
+
+class DividedServer(Processor):
+    def faults(self) -> Iterator[Fault]:
+        yield from super().faults()
+        if self.changed("queue"):
+            yield fault("queue", "has no effect when the agent divides the server. Remove it.")
+        if is_unlimited(self.frequency):
+            yield fault("scheduler", "cannot divide an unlimited frequency. Give a finite one.")
+
+    def make(self, slotted: bool) -> MakeProcessor:
+        return divided.AgentDivided
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        return "An agent that divides a server sets each part's clock, and so what it draws."
+
+
+# Each way to serve, under the key that asks for it.
+PROCESSOR = by_own_key({"": Processor, "scheduler": DividedServer})
 
 
 def is_unlimited(value: Value) -> bool:
@@ -270,7 +288,7 @@ class StationGroup(_Group):
     noun = "station"
 
     count: Annotated[int | None, _count(limits.STATIONS)] = None
-    server: Processor | None = None
+    server: Annotated[Processor | None, PROCESSOR] = None
     transmitter: StationTransmitter | None = None
     charger: Charger | None = None
     outages: Annotated[list[Outage] | RandomOutages | None, OUTAGES] = None
@@ -303,7 +321,7 @@ class DeviceGroup(_Group):
 
     count: Annotated[int | None, _count(limits.DEVICES)] = None
     agent: Annotated[Plugin | None, AGENT] = None
-    cpu: Processor | None = None
+    cpu: Annotated[Processor | None, PROCESSOR] = None
     serves: bool | None = None
     transmitter: Transmitter = Transmitter.model_construct()
     receiver: Receiver | None = None

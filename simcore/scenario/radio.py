@@ -1,28 +1,31 @@
-"""Schema: the radio."""
+"""Schema: the models of a radio, and their table."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Annotated, Any, Self, TypeVar
-
-from pydantic import field_validator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Annotated, Any, Self
 
 from edgelark.simcore import limits
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
 from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.radio import aloha, medium, shared
+from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.codewords import Code
+from edgelark.simcore.kernel.radio.even import Even
+from edgelark.simcore.kernel.radio.interference import CoChannel, Interference
+from edgelark.simcore.kernel.radio.noma import Noma
+from edgelark.simcore.kernel.radio.ofdma import Ofdma
+from edgelark.simcore.kernel.radio.picking import RandomPick
 from edgelark.simcore.scenario import links, rules
 from edgelark.simcore.scenario.channel import ChannelKeys
-from edgelark.simcore.scenario.downlink import DOWNLINK, OfdmaDownlink
-from edgelark.simcore.scenario.dynamics import Handover, Loss
-from edgelark.simcore.scenario.nodes import Transmitter
-from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of
-from edgelark.simcore.scenario.station_transmitter import StationTransmitter
+from edgelark.simcore.scenario.medium import MODELS, Media, Radio, Setting
+from edgelark.simcore.scenario.nodes import OFDMA_ONLY
+from edgelark.simcore.scenario.spec import Keys, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
 
-_S = TypeVar("_S", bound=Spec)
 _SHARING: dict[str, Callable[[Clock, medium.Scheduler, float], medium.Medium]] = {
     "equal": shared.EqualSharing,
     "sqrt_battery": shared.SquareRootSharing,
@@ -36,113 +39,29 @@ _SCHEDULERS = {
 }
 
 
-def _with_default(spec: _S, key: str, value: object) -> _S:
-    """The key does not count as written by this, so that an override chooses anew."""
-    return spec.model_construct(set(spec.model_fields_set), **(vars(spec) | {key: value}))
+class FixedRadio(Radio):
+    transmitter_keys = ("rate",)
+    can_be_downlink = False  # that is written as downlink_rate
 
-
-class ReachKeys(Spec):
-    """How far a radio's links go, and whether a signal takes time."""
-
-    model: str
-    range: Annotated[
-        float | None, Rule(units.LENGTH, positive=True, unlimited=True, varies=False)
-    ] = None
-    min_elevation: Annotated[float | None, Rule(units.ANGLE, high=90.0, varies=False)] = None
-    propagation: Annotated[str, one_of("auto", "true", "false")] = "auto"
-
-    @property
-    def is_limited(self) -> bool:
-        return math.isfinite(self.range or math.inf) or self.min_elevation is not None
-
-    def plain(self, resolved: bool = True) -> dict[str, Any]:
-        data = super().plain(resolved)
-        if not self.changed("propagation"):
-            data.pop("propagation", None)
-        return data
-
-
-class _Radio(ReachKeys):
-    downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
-    downlink: Annotated[OfdmaDownlink | links.SharedDownlink | None, DOWNLINK] = None
-    scheduler: Annotated[str, one_of(*_SCHEDULERS)] = "fcfs"
-    handover: Handover | None = None
-    loss: Loss | None = None
-
-    @property
-    def collides(self) -> bool:
-        return False
-
-    @property
-    def loses_by_itself(self) -> bool:
-        """Whether attempts get lost without any probability of loss."""
-        return self.collides
-
-    @property
-    def loses_on_downlink(self) -> bool:
-        """Whether a downlink takes over this radio's `loss`, and loses attempts."""
-        down = self.ofdma_downlink()
-        if down is None or "loss" in down.model_fields_set:
-            return False
-        return down.loses_by_itself or bool(down.loss and down.loss.probability)
-
-    def scheduled_for(self, transmitters: Iterable[Transmitter]) -> Self:
-        """Return it with the scheduler that is the default for a scenario's transmitters."""
-        return self
-
-    def downlink_scheduled_for(self, transmitters: Iterable[StationTransmitter]) -> Self:
-        """Return it with its downlink's scheduler: as written, or else by the uplink's rule."""
-        downlink = self.downlink
-        if not isinstance(downlink, OfdmaDownlink) or "scheduler" in downlink.model_fields_set:
-            return self
-        scheduler = "fcfs" if any(each.subcarriers for each in transmitters) else "even"
-        if self.model == "ofdma" and "scheduler" in self.model_fields_set:
-            scheduler = self.scheduler
-        return _with_default(self, "downlink", _with_default(downlink, "scheduler", scheduler))
-
-    def ofdma_downlink(self) -> OfdmaRadio | None:
-        """Return an OFDMA downlink as a radio, with the uplink's keys where it has none."""
-        if not isinstance(downlink := self.downlink, OfdmaDownlink):
-            return None
-        shared = OfdmaDownlink.model_fields.keys() - {"model", "scheduler"}
-        inherited = {key: value for key, value in vars(self).items() if key in shared}
-        own = {key: getattr(downlink, key) for key in downlink.model_fields_set}
-        keys = inherited | own | {"scheduler": downlink.scheduler}
-        return OfdmaRadio.model_construct(set(own), **keys)
-
-    def plain(self, resolved: bool = True) -> dict[str, Any]:
-        data = super().plain(resolved)
-        if "downlink_rate" not in self.model_fields_set:  # written, it says that this is meant
-            data.pop("downlink_rate", None)
-        return data
-
-    def faults(self) -> Iterator[Fault]:
-        if self.model != "ofdma" and self.scheduler == "even":
-            yield fault("scheduler", "is even, which divides subcarriers. Use ofdma, or remove it.")
-        if self.downlink and self.changed("downlink_rate"):
-            yield fault("downlink", "takes the place of downlink_rate. Remove one of them.")
-        if self.model != "ofdma" and self.handover and self.handover.margin:
-            yield fault("handover.margin", "is in decibels, which only ofdma has. Remove it.")
-
-
-class FixedRadio(_Radio):
     model: str = "fixed"
     rate: Annotated[float, rules.LINK_RATE]
 
-    def faults(self) -> Iterator[Fault]:
-        yield from super().faults()
-        if self.scheduler == "agent":
-            yield fault("scheduler", "has nothing to divide under fixed. Use shared or ofdma.")
+    def make(self, setting: Setting) -> Media:
+        return Media(partial(medium.fixed, setting.context.clock, self.rate))
 
-    def make(self, clock: Clock, scheduler: medium.Scheduler) -> medium.Medium:
-        return medium.fixed(clock, self.rate)
+    @classmethod
+    def direct_sentence(cls, keys: Keys) -> str:
+        return "Each link between two devices has a fixed rate to itself."
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:
         return "Each link has a fixed rate to itself, whatever the distance or the load."
 
 
-class SharedRadio(_Radio):
+class SharedRadio(Radio):
+    schedulers = ("fcfs", "agent")
+    can_be_downlink = False  # that is written without a model
+
     model: str = "shared"
     rate: Annotated[float, Rule(units.DATA_RATE, positive=True, varies=False)]
     sharing: Annotated[str, one_of(*_SHARING)] = "equal"
@@ -151,13 +70,22 @@ class SharedRadio(_Radio):
     def collides(self) -> bool:
         return self.sharing == "aloha"
 
+    @property
+    def weighs_power(self) -> bool:
+        return self.sharing == "sqrt_battery"
+
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
         if self.scheduler == "agent" and self.changed("sharing"):
             yield fault("sharing", "has no effect when an agent schedules. Remove one of them.")
 
-    def make(self, clock: Clock, scheduler: medium.Scheduler) -> medium.Medium:
-        return _SHARING[self.sharing](clock, scheduler, self.rate)
+    def make(self, setting: Setting) -> Media:
+        scheme = _SHARING[self.sharing]
+        return Media(partial(scheme, setting.context.clock, medium.Scheduler(), self.rate))
+
+    @classmethod
+    def direct_sentence(cls, keys: Keys) -> str:
+        return "The transfers to one device share a fixed rate."
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:
@@ -169,18 +97,25 @@ class SharedRadio(_Radio):
         return "Each station divides a fixed rate among its transfers, whatever the distance."
 
 
-class OfdmaRadio(ChannelKeys, _Radio):
+class OfdmaRadio(ChannelKeys, Radio):
+    schedulers = tuple(_SCHEDULERS)
+    transmitter_keys = OFDMA_ONLY
+
     model: str = "ofdma"
     subcarriers: Annotated[
         float,
         Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, unlimited=True, varies=False),
     ]
     subcarrier_bandwidth: Annotated[float, Rule(units.FREQUENCY, positive=True, varies=False)]
-    noise: str
+    noise: Annotated[str, links.NOISE]
     interference: Annotated[str, one_of("none", "co_channel")] = "none"
     pick: Annotated[str, one_of("random", "lowest")] = "random"
     link: Annotated[links.Link, links.LINK] = None
     access: Annotated[links.NomaAccess | None, links.ACCESS] = None
+
+    @property
+    def most_subcarriers(self) -> float:
+        return self.subcarriers
 
     @property
     def loses_by_itself(self) -> bool:
@@ -192,12 +127,12 @@ class OfdmaRadio(ChannelKeys, _Radio):
         is_finite = math.isfinite(self.subcarriers)
         return self.interference == "co_channel" and is_finite and self.scheduler != "agent"
 
-    def scheduled_for(self, transmitters: Iterable[Transmitter]) -> Self:
-        written = self.model_fields_set
-        if "scheduler" in written or math.isinf(self.subcarriers):
-            return self
-        scheduler = "fcfs" if any(each.writes_subcarriers for each in transmitters) else "even"
-        return _with_default(self, "scheduler", scheduler)
+    @classmethod
+    def usual_scheduler(cls, asks_subcarriers: bool) -> str:
+        return "fcfs" if asks_subcarriers else "even"
+
+    def scheduled(self, asks_subcarriers: bool) -> Self:
+        return self if math.isinf(self.subcarriers) else super().scheduled(asks_subcarriers)
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
         data = super().plain(resolved)
@@ -209,17 +144,64 @@ class OfdmaRadio(ChannelKeys, _Radio):
         yield from super().faults()
         if self.scheduler == "even" and math.isinf(self.subcarriers):
             yield fault("scheduler", "cannot divide unlimited subcarriers. Give their number.")
+        if self.access and math.isinf(self.subcarriers) and self.scheduler != "agent":
+            yield fault("access", "has no effect, since free subcarriers never run out.")
         if "pick" in self.model_fields_set:
             if self.interference != "co_channel":
                 yield fault("pick", 'has no effect without "interference: co_channel". Remove it.')
             elif self.pick == "random" and not self.can_pick:
                 yield fault("pick", "needs a finite band and a built-in scheduler. Remove it.")
 
-    @field_validator("noise")
-    @classmethod
-    def _check_noise(cls, text: str) -> str:
-        links.noise_rule(text).number(text)
-        return text
+    def downlink_faults(self) -> Iterator[Fault]:
+        if math.isinf(self.subcarriers):
+            whose = "" if "subcarriers" in self.model_fields_set else "the uplink's "
+            yield fault("subcarriers", f"cannot be {whose}unlimited ones. Give their number.")
+        elif self.access:
+            yield fault("access", 'cannot be noma on the downlink. Give it "access: orthogonal".')
+
+    def warnings(self, stations: int) -> Iterator[str]:
+        if self.interference == "co_channel" and stations == 1:
+            yield "interference has no effect, since there is one station."
+        if self.access and self.access.users == 1:
+            yield "access has no effect with users: 1, since no subcarrier is shared."
+        yield from self.channel_warnings()
+
+    def make(self, setting: Setting) -> Media:
+        band, code = self._band(setting), None
+        if isinstance(self.link, links.ShortPacketLink):
+            code = Code(self.link.blocklength / self.subcarrier_bandwidth, self.link.error)
+        scheduler, users = medium.Scheduler(), self.access.users if self.access else 1
+        if band.is_even:  # a transfer asks for all that it can get
+            return Media(partial(Even, band, scheduler, users), band, code, int(self.subcarriers))
+        if self.access:
+            return Media(partial(Noma, band, scheduler, users), band, code)
+        return Media(partial(Ofdma, band, scheduler), band, code)
+
+    def _band(self, setting: Setting) -> Band:
+        channel, between_cells = setting.channel, self.interference == "co_channel"
+        interference = Interference()
+        if between_cells or setting.has_direct_links:
+            interference = CoChannel(
+                channel, setting.stations, self.noise_w, between_cells, setting.is_downlink
+            )
+        band = Band(
+            setting.context,
+            channel,
+            links.make_link_model(self.link),
+            interference,
+            self.subcarriers,
+            self.subcarrier_bandwidth,
+            self.noise_w,
+            setting.warmup_ns,
+            self.access is not None,
+            RandomPick() if self.can_pick and self.pick == "random" else None,
+        )
+        band.is_even, band.is_downlink = self.scheduler == "even", setting.is_downlink
+        down = self.downlink
+        downlink_bps = down.rate if isinstance(down, links.SharedDownlink) else self.downlink_rate
+        if math.isfinite(downlink_bps):
+            channel.expect_downlink(downlink_bps, self.noise_w / self.subcarrier_bandwidth)
+        return band
 
     @property
     def noise_w(self) -> float:
@@ -240,6 +222,25 @@ class OfdmaRadio(ChannelKeys, _Radio):
             text += " There is no fading."
         return text
 
+    @classmethod
+    def direct_sentence(cls, keys: Keys) -> str:
+        if "band" in keys:
+            return "They use the uplink's subcarriers, so each disturbs the other."
+        return "OFDMA on a band of their own, which each receiver divides."
 
-Radio = FixedRadio | SharedRadio | OfdmaRadio
-RADIO = models({"ofdma": OfdmaRadio, "fixed": FixedRadio, "shared": SharedRadio})
+    @classmethod
+    def downlink_sentence(cls) -> str:
+        return "The downlink is OFDMA on a band of its own, and fades independently."
+
+
+def downlink_of(radio: Radio) -> Radio:
+    """Return a radio's downlink as a radio, however it is written."""
+    if named := radio.downlink_radio():
+        return named
+    if isinstance(down := radio.downlink, links.SharedDownlink):
+        return SharedRadio.model_construct(rate=down.rate, sharing=down.sharing)
+    return FixedRadio.model_construct(rate=radio.downlink_rate)
+
+
+MODELS.update(ofdma=OfdmaRadio, fixed=FixedRadio, shared=SharedRadio)
+RADIO = models(MODELS)

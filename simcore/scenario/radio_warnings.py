@@ -6,9 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import Protocol
 
+from edgelark.simcore.scenario.medium import Radio
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup, StationGroup
-from edgelark.simcore.scenario.path_loss import SHADOWING_DISTANCE_M
-from edgelark.simcore.scenario.radio import OfdmaRadio, Radio
 from edgelark.simcore.scenario.values import span
 from edgelark.simcore.scenario.workload import Flow
 
@@ -42,26 +41,14 @@ def radio_warnings(scenario: Scenario) -> Iterator[str]:
     yield from _of_losses(scenario, radio)
     yield from _of_downlink(scenario, radio)
     stations = scenario.stations.values()
-    is_one_cell = sum(group.size for group in stations) == 1
+    count = sum(group.size for group in stations)
     changes = any(group.mobility for group in (*stations, *scenario.devices.values()))
     changes |= any(group.outages for group in stations)
-    if radio.handover and (is_one_cell or not changes):
-        cause = "there is one station" if is_one_cell else "nothing moves or goes down"
+    if radio.handover and (count == 1 or not changes):
+        cause = "there is one station" if count == 1 else "nothing moves or goes down"
         for key in filter(radio.handover.changed, ("margin", "interruption")):
             yield f"radio.handover.{key} has no effect, since {cause}."
-    if isinstance(radio, OfdmaRadio):
-        if radio.interference == "co_channel" and is_one_cell:
-            yield "radio.interference has no effect, since there is one station."
-        yield from _of_band(radio)
-
-
-def _of_band(radio: OfdmaRadio) -> Iterator[str]:
-    if radio.access and radio.access.users == 1:
-        yield "radio.access has no effect with users: 1, since no subcarrier is shared."
-    if radio.shadowing_distance not in (None, SHADOWING_DISTANCE_M):
-        has_own = hasattr(radio.path_loss, "sight")  # as the models of TR 38.901 have
-        if radio.shadowing == 0 or (radio.shadowing is None and not has_own):
-            yield "radio.shadowing_distance has no effect without shadowing."
+    yield from (f"radio.{text}" for text in radio.warnings(count))
 
 
 def _of_losses(scenario: Scenario, radio: Radio) -> Iterator[str]:
@@ -87,13 +74,15 @@ def _of_losses(scenario: Scenario, radio: Radio) -> Iterator[str]:
 def _of_downlink(scenario: Scenario, radio: Radio) -> Iterator[str]:
     groups = scenario.devices.items()
     receiving = [name for name, group in groups if any(map(_comes_down, group.tasks))]
-    if radio.downlink is None and math.isinf(radio.downlink_rate):
+    if _is_instant_down(radio):
         if receiving and "downlink_rate" not in radio.model_fields_set:
             yield (
                 f"What comes down to devices.{receiving[0]} takes no time and no energy, since the "
                 'radio has no downlink. Give radio.downlink_rate, or write "unlimited" there.'
             )
-    elif not any(map(_may_receive, scenario.devices.values())):
+    elif (radio.downlink or radio.changed("downlink_rate")) and not any(
+        map(_may_receive, scenario.devices.values())
+    ):
         key = "downlink" if radio.downlink else "downlink_rate"
         yield f"radio.{key} has no effect, since no task has a download or a result with a size."
 
@@ -108,10 +97,14 @@ def _of_device(radio: Radio | None, group: DeviceGroup, has_direct: bool) -> Ite
     if group.receiver and span(group.receiver.power)[1] and not has_direct:
         if radio is None or not _may_receive(group):
             yield "receiver.power has no effect, since nothing comes down to these devices."
-        elif radio.downlink is None and math.isinf(radio.downlink_rate):
+        elif _is_instant_down(radio):
             yield "receiver.power has no effect, since the downlink takes no time."
-    if isinstance(radio, OfdmaRadio) and sender.power == 0 and any(f.reports for f in group.tasks):
-        yield "transmitter.power is 0, so under ofdma nothing reaches a station."
+    if radio and radio.has_channel and sender.power == 0 and any(f.reports for f in group.tasks):
+        yield f"transmitter.power is 0, so under {radio.model} nothing reaches a station."
+
+
+def _is_instant_down(radio: Radio) -> bool:
+    return not (radio.downlink or radio.downlink_radio()) and math.isinf(radio.downlink_rate)
 
 
 def _may_receive(group: DeviceGroup) -> bool:

@@ -17,13 +17,14 @@ from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.backhaul import Backhaul, Edge
 from edgelark.simcore.scenario.buildings import BUILDINGS, Building, BuildingsFile, Outline
 from edgelark.simcore.scenario.channel import ChannelKeys
-from edgelark.simcore.scenario.direct import DIRECT, Direct, UplinkBand
+from edgelark.simcore.scenario.direct import DIRECT, UplinkBand
 from edgelark.simcore.scenario.file_checks import file_notes, file_warnings
 from edgelark.simcore.scenario.joined import JoinedFiles, orbit_of
-from edgelark.simcore.scenario.nodes import AGENT, DeviceGroup, Processor, StationGroup
+from edgelark.simcore.scenario.medium import Radio
+from edgelark.simcore.scenario.nodes import AGENT, PROCESSOR, DeviceGroup, Processor, StationGroup
 from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.radio import RADIO, OfdmaRadio, Radio
+from edgelark.simcore.scenario.radio import RADIO
 from edgelark.simcore.scenario.services import Cache, Services
 from edgelark.simcore.scenario.spec import Pair, Spec, fault, one_of
 from edgelark.simcore.scenario.timeline import parse_start
@@ -79,24 +80,24 @@ class Scenario(Shown, Spec):
         float, Rule(units.NUMBER, low=1, integer=True, unlimited=True, varies=False)
     ] = 4
     radio: Annotated[Radio | None, RADIO] = None
-    direct: Annotated[Direct | None, DIRECT] = None
+    direct: Annotated[Radio | UplinkBand | None, DIRECT] = None
     buildings: Annotated[list[Building] | BuildingsFile | None, BUILDINGS] = None
     services: Services | None = None
     stations: dict[str, StationGroup] = {}  # noqa: RUF012 (pydantic copies it)
-    cloud: Processor | None = None
+    cloud: Annotated[Processor | None, PROCESSOR] = None
     backhaul: Backhaul | None = None
     devices: dict[str, DeviceGroup]
     processes: list[Annotated[Plugin, AGENT]] | None = None
 
     def model_post_init(self, context: Any) -> None:
-        for key in "radio", "direct":  # the default scheduler depends on the transmitters
-            if isinstance(radio := getattr(self, key), OfdmaRadio):
-                vars(self)[key] = radio.scheduled_for(
-                    group.transmitter for group in self.devices.values()
-                )
+        # The default schedulers depend on the transmitters.
+        asks = any(group.transmitter.writes_subcarriers for group in self.devices.values())
+        if isinstance(self.direct, Radio):
+            vars(self)["direct"] = self.direct.scheduled(asks)
         if self.radio:
             senders = filter(None, (group.transmitter for group in self.stations.values()))
-            vars(self)["radio"] = self.radio.downlink_scheduled_for(senders)
+            stations_ask = any(each.subcarriers for each in senders)
+            vars(self)["radio"] = self.radio.scheduled(asks).downlink_scheduled(stations_ask)
 
     def direct_radio(self) -> Radio | None:
         """Return the radio whose keys hold between devices: `direct`, or on its band, `radio`."""

@@ -230,6 +230,12 @@ def spelling(name: str, keys: Iterable[Any]) -> Any:
     return name
 
 
+def is_given(name: str, raw: Mapping[Any, Any]) -> bool:
+    """Say whether a key that is none by default has another value."""
+    value = raw.get(spelling(name, raw))
+    return value is not None and not _says_none(value)
+
+
 def pick(raw: object, words: Iterable[str]) -> str:
     if (word := str(raw).strip().lower()) not in words:
         raise ValueError(f'is "{raw}", which is unknown. {nearest(word, words)}')
@@ -243,6 +249,9 @@ class Choosing(PlainValidator):
     table: Mapping[str, type[Spec] | None] = field(default_factory=dict, compare=False)
     interface: type | None = None
     implied: Callable[[Mapping[str, Any]], str | None] | None = None
+    # Where specs serve under a second key, what they are there, in place of what they say:
+    feature: str | None = None
+    sentence: Callable[[Any, Keys], str] | None = None
 
 
 def one_of(*words: str) -> Choosing:
@@ -294,6 +303,18 @@ def models(
         return spec.model_validate(data | {"model": name})
 
     return Choosing(parse, table=table, interface=interface, implied=implied)
+
+
+def by_own_key(table: Mapping[str, type[Spec]]) -> Choosing:
+    """Choose the schema class whose own key is given, or else the one that is entered as ""."""
+
+    def implied(raw: Mapping[str, Any]) -> str:
+        return next((key for key in table if key and is_given(key, raw)), "")
+
+    def parse(raw: Any) -> Any:
+        return table[implied(raw) if isinstance(raw, Mapping) else ""].model_validate(raw)
+
+    return Choosing(parse, table=table, implied=implied)
 
 
 class Wrapped(Spec):

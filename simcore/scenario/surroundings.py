@@ -12,7 +12,7 @@ from edgelark.simcore.scenario.energy import RfHarvester
 from edgelark.simcore.scenario.joined import orbit_of
 from edgelark.simcore.scenario.nodes import DeviceGroup, Processor, StationGroup
 from edgelark.simcore.scenario.plugins import plugins_of
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.radio import downlink_of
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Column, span
 from edgelark.simcore.scenario.workload import Flow, OnDemand
@@ -100,8 +100,8 @@ class ScenarioFacts:
         has_reach = radio and (radio.is_limited or radio.propagation == "true")
         is_far = any(span(group.height or 0.0)[1] > LONG_LINK_M for group in self.groups)
         is_far = is_far or any(map(orbit_of, self.groups))
-        has_band = isinstance(radio, OfdmaRadio) or (radio and radio.ofdma_downlink())
-        if has_band or has_reach or is_far or self.scenario.direct:
+        has_channel = radio and (radio.has_channel or downlink_of(radio).has_channel)
+        if has_channel or has_reach or is_far or self.scenario.direct:
             return True
         return self.reaches_stations and self.station_count > 1
 

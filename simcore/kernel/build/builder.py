@@ -12,12 +12,11 @@ from edgelark.simcore.errors import InputError
 from edgelark.simcore.hooks import Agent, overrides
 from edgelark.simcore.kernel.backhaul.backhaul import Backhaul
 from edgelark.simcore.kernel.backhaul.topology import Topology
-from edgelark.simcore.kernel.build import downlink, dynamics, power, resources
+from edgelark.simcore.kernel.build import dynamics, power, resources
 from edgelark.simcore.kernel.build.caches import make_caches, service_sizes_bits
 from edgelark.simcore.kernel.build.channel import make_buildings
-from edgelark.simcore.kernel.build.direct import DirectLinks
 from edgelark.simcore.kernel.build.flows import add_flows
-from edgelark.simcore.kernel.build.radio import Radio, make_reach
+from edgelark.simcore.kernel.build.radio import Radios
 from edgelark.simcore.kernel.caches.fetch import Fetch
 from edgelark.simcore.kernel.compute.divided import AgentDivided
 from edgelark.simcore.kernel.compute.processor import DEVICE_CPU, SERVER, Processor
@@ -38,7 +37,6 @@ from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.plans.graphs import GraphChecker
 from edgelark.simcore.kernel.plans.parts import PartChecker
 from edgelark.simcore.kernel.radio.association import Association
-from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.kernel.routing.handover import Handovers
 from edgelark.simcore.kernel.routing.homes import BringState
 from edgelark.simcore.kernel.routing.network import Network
@@ -86,11 +84,7 @@ class Builder:
         self.context = Context(clock, trace, router)
         self.positions = Positions(self.files.centre[2:] if self.files.orbits else None)
         self.positions.buildings = make_buildings(scenario)
-        self.radio = Radio(scenario, scenario.radio, self.context, self.positions)
-        self.reach = make_reach(scenario.radio, self.positions)
-        self.direct = scenario.direct and DirectLinks(
-            scenario, self.context, self.positions, self.radio
-        )
+        self.radios = Radios(scenario, self.context, self.positions)
         self.stations = {
             name: self._stations(name, each) for name, each in scenario.stations.items()
         }
@@ -137,34 +131,22 @@ class Builder:
             yield Member(member, name, index, key, code(member)), self.positions.add(x_m, y_m, z_m)
 
     def _stations(self, name: str, group: specs.StationGroup) -> list[Node]:
-        members, names, radio = self._members("stations", name), group.members(name), self.radio
+        members, names, radios = self._members("stations", name), group.members(name), self.radios
         each = zip(
             self._identities(name, members),
             self._attributes(group, members),
             resources.processors(self.context, group.server, members.part("server"), names, SERVER),
-            self._station_transmitters(group, members.part("transmitter"), names),
+            radios.station_transmitters(group.transmitter, members.part("transmitter"), names),
             strict=False,
         )
-        stations = [
-            Node(*who, attributes, server, transmitter, radio.media(), None, dynamics.ALWAYS, True)
-            for who, attributes, server, transmitter in each
-        ]
-        for station in stations:
-            station.set_reach(self.reach)
+        stations = []
+        for who, attributes, server, sender in each:
+            media = radios.up.media.new(), radios.down.media.new()
+            station = Node(*who, attributes, server, sender, media, None, dynamics.ALWAYS, True)
+            station.set_reach(radios.reach)
+            stations.append(station)
         power.add_supplies(self.context, name, members, stations, self._stays(name), self.files)
         return stations
-
-    def _station_transmitters(
-        self, group: specs.StationGroup, members: Members, names: list[str]
-    ) -> list[Transmitter]:
-        spec, down = group.transmitter, self.radio.down
-        if spec and down:
-            return downlink.station_transmitters(self.context, spec, members, names, down)
-        return self._idle_transmitters(names)
-
-    def _idle_transmitters(self, names: list[str]) -> list[Transmitter]:
-        spec, members = specs.Transmitter.model_construct(), Members(0, "", len(names))
-        return resources.transmitters(self.context, spec, members, names, self.radio.losses)
 
     def _cloud(self) -> Node:
         """It is there even without a processor, since a download can come from it."""
@@ -175,8 +157,7 @@ class Builder:
     def _off_air(self, name: str, server: Processor | None) -> Node:
         member = Member(name, name, 0, 0, self.context.trace.code(name))
         row = self.positions.add(math.nan, math.nan, math.nan)
-        (transmitter,) = self._idle_transmitters([name])
-        media = self.radio.no_media
+        transmitter, media = self.radios.wired_transmitter(name), self.radios.no_media
         return Node(member, row, None, server, transmitter, media, None, dynamics.ALWAYS, True)
 
     def _world(self, router: Router) -> World:
@@ -184,15 +165,14 @@ class Builder:
         backhaul = None
         if wiring := scenario.backhaul_in_use():
             lanes = float(wiring.lanes), wiring.own_lanes()
-            backhaul = Backhaul(context, Topology(scenario.backhaul_edges(), *lanes), self.reach)
+            backhaul = Backhaul(
+                context, Topology(scenario.backhaul_edges(), *lanes), self.radios.reach
+            )
         stations = [station for group in self.stations.values() for station in group]
         unbound = self._off_air("serving", None)
         unbound.is_unbound = True
-        down = self.radio.down
-        network, sizes_bits = (
-            Network(context, backhaul, self.reach, down.band if down else None),
-            service_sizes_bits(scenario),
-        )
+        network = Network(context, backhaul, self.radios.reach)
+        sizes_bits = service_sizes_bits(scenario)
         caches = make_caches(scenario, network, cloud, self.stations, sizes_bits)
         at_host: list[Step] = [Fetch(caches), Compute()] if caches else [Compute()]
         if scenario.has_state():
@@ -200,16 +180,26 @@ class Builder:
         parts = PartChecker(
             {station.name: station for station in stations},
             Serving(router, stations, cloud, unbound, backhaul),
-            self.radio.band,
+            self.radios.up.media.band,
             scenario.radio is not None,
-            self.direct.neighbours if self.direct else None,
+            self.radios.neighbours,
         )
         graphs = GraphChecker(parts, GraphSteps(network, at_host))
         plans = Plans(parts, plain_steps(network, cloud, at_host), graphs)
         goal = scenario.objective
         weights = Weights(goal.energy, goal.miss, goal.latency, goal.age, goal.station_energy)
         return World(
-            scenario, context, router, self.positions, plans, network, caches, sizes_bits, weights
+            scenario,
+            context,
+            router,
+            self.positions,
+            plans,
+            network,
+            caches,
+            sizes_bits,
+            weights,
+            self.radios.bands,
+            self.radios.uploads_are_predictable(),
         )
 
     def _devices(self, name: str, group: specs.DeviceGroup, caller: HookCaller) -> list[Node]:
@@ -218,11 +208,11 @@ class Builder:
             self._identities(name, members),
             self._attributes(group, members),
             resources.processors(context, group.cpu, members.part("cpu"), names, DEVICE_CPU),
-            self._transmitters(group.transmitter, members.part("transmitter"), names),
+            self.radios.device_transmitters(group.transmitter, members.part("transmitter"), names),
             self._stays(name),
             strict=False,
         )
-        devices, media = [], self.radio.no_media
+        devices, media = [], self.radios.no_media
         for who, attributes, cpu, uplink, stays_ns in each:
             devices.append(Node(*who, attributes, cpu, uplink, media, None, stays_ns, False))
             self.world.add(devices[-1])
@@ -231,13 +221,6 @@ class Builder:
             power.add_receivers(context, group.receiver, members.part("receiver"), devices)
         add_flows(self.world, self.files.flows(name), members, devices, self.texts, caller)
         return devices
-
-    def _transmitters(
-        self, spec: specs.Transmitter, members: Members, names: list[str]
-    ) -> list[Transmitter]:
-        if self.direct:
-            return self.direct.transmitters(spec, members, names)
-        return resources.transmitters(self.context, spec, members, names, self.radio.losses)
 
     def _attributes(
         self, group: specs.DeviceGroup | specs.StationGroup, members: Members
@@ -291,7 +274,7 @@ class Builder:
             return Roaming(world.devices)
         handover = (radio and radio.handover) or Handover.model_construct()
         candidates = self.scenario.candidates
-        association = Association(self.radio.channel, stations, candidates, handover.margin)
+        association = Association(self.radios.up.channel, stations, candidates, handover.margin)
         for device in world.devices:
             device.station = association.reassess(device)
         pause_ns = to_ns(handover.interruption)
@@ -306,15 +289,18 @@ class Builder:
         )
 
     def _dynamics(self, roaming: Roaming) -> Iterator[Any]:
-        if self.radio.down:
-            downlink.connect(self.radio.down, list(self.world.stations.values()), roaming)
-        if self.direct:
-            self.direct.join(self.world.devices, roaming)
-            for device in filter(self.direct.neighbours.serves, self.world.devices):
+        self.radios.connect(list(self.world.stations.values()), self.world.devices, roaming)
+        if neighbours := self.radios.neighbours:
+            for device in filter(neighbours.serves, self.world.devices):
                 self.world.plans.graphs.add_host(device)
             self.world.estimator.hosts_go_off |= any(d.supply for d in self.world.devices)
         yield from power.wireless_power(
-            self.scenario, self.context, self.radio.channel, roaming, self.stations, self.devices
+            self.scenario,
+            self.context,
+            self.radios.up.channel,
+            roaming,
+            self.stations,
+            self.devices,
         )
         switches = []
         for name, stations in self.stations.items():

@@ -1,55 +1,106 @@
-"""Builds the link model, and what loses each device's attempts."""
+"""Builds one kind of link from a radio's spec: uplinks, downlinks or direct links."""
 
 from __future__ import annotations
 
-from typing import cast
+import math
 
-from edgelark.simcore.kernel.radio.codewords import Code
-from edgelark.simcore.kernel.radio.link_model import LinkModel, Shannon
+from edgelark.simcore.kernel.build.channel import make_channel
+from edgelark.simcore.kernel.core.positions import Positions
+from edgelark.simcore.kernel.core.resource import Context
+from edgelark.simcore.kernel.events.clock import to_ns
+from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.loss import Loss
-from edgelark.simcore.kernel.radio.users_link import UsersLink
 from edgelark.simcore.laws import Certain, Law
 from edgelark.simcore.scenario import dynamics
-from edgelark.simcore.scenario.links import Link, ShortPacketLink
-from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.radio import OfdmaRadio, Radio
+from edgelark.simcore.scenario.direct import UplinkBand
+from edgelark.simcore.scenario.medium import Radio, Setting
+from edgelark.simcore.scenario.members import Members
+from edgelark.simcore.scenario.nodes import Transmitter
+from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.station_transmitter import StationTransmitter
 from edgelark.simcore.scenario.values import Distribution, mean
 
-
-def link_model(spec: Link) -> LinkModel:
-    if isinstance(spec, Plugin):
-        return UsersLink(spec.make())
-    return spec.make() if spec else Shannon()
+_DOWNLINK_KEY = 0x646F776E6C696E6B  # sets its fading apart from the uplink's
 
 
-class Losses:
-    """What the radio settles for every transmitter."""
+class Links:
+    """Their channel, their media, and the hardware of their senders."""
 
-    def __init__(self, radio: Radio | None, is_downlink: bool = False) -> None:
-        self.is_downlink = is_downlink
-        self.spec = (radio and radio.loss) or dynamics.Loss.model_construct()
-        self.code: Code | None = None
-        if isinstance(radio, OfdmaRadio) and isinstance(link := radio.link, ShortPacketLink):
-            self.code = Code(link.blocklength / radio.subcarrier_bandwidth, link.error)
-        self.collides = bool(radio and radio.collides)
-        backoff = self.spec.backoff
+    def __init__(
+        self,
+        scenario: Scenario,
+        spec: Radio,
+        context: Context,
+        positions: Positions,
+        is_downlink: bool = False,
+    ) -> None:
+        self.spec, self.is_downlink = spec, is_downlink
+        self.channel = channel = make_channel(scenario, spec, context.clock, positions)
+        if is_downlink and channel.fading:
+            channel.fading.band_key = _DOWNLINK_KEY
+        stations = sum(group.size for group in scenario.stations.values())
+        has_direct = isinstance(scenario.direct, UplinkBand) and not is_downlink
+        self.media = spec.make(
+            Setting(context, channel, stations, to_ns(scenario.warmup), is_downlink, has_direct)
+        )
+        self.loss = spec.loss or dynamics.Loss.model_construct()
         self.backoff: Law | None = None
-        if backoff:
+        if backoff := self.loss.backoff:
             self.backoff = backoff.law() if isinstance(backoff, Distribution) else Certain(backoff)
-        self.mean_backoff_s = mean(backoff or 0.0)
-        # What a transmitter asks for if it writes no subcarriers: under even, all that it can get.
-        is_even = isinstance(radio, OfdmaRadio) and radio.scheduler == "even"
-        self.unwritten_width = int(cast(OfdmaRadio, radio).subcarriers) if is_even else 1
-        self.usual = self.at(self.spec.probability)
+        self.usual_loss = self._loss(self.loss.probability)
+        self.unpowered = Hardware(math.inf, 0.0, 1, 0.0, self.usual_loss)
 
-    def at(self, probability: float) -> Loss:
-        retries = self.spec.retries
+    def _loss(self, probability: float) -> Loss:
         return Loss(
             probability,
-            retries,
+            self.loss.retries,
             self.backoff,
-            self.mean_backoff_s,
-            self.collides,
-            self.code,
+            mean(self.loss.backoff or 0.0),
+            self.spec.collides,
+            self.media.code,
             self.is_downlink,
         )
+
+    def device_hardware(self, spec: Transmitter, members: Members) -> list[Hardware]:
+        def one(
+            links: float,
+            max_w: float,
+            subcarriers: float,
+            rate_bps: float,
+            efficiency: float,
+            circuit_w: float,
+            chance: float,
+        ) -> Hardware:
+            loss = self.usual_loss if spec.loss is None else self._loss(chance)
+            widths = float(spec.min_subcarriers), float(spec.max_subcarriers)
+            bounds_w = spec.subcarrier_power or (0.0, math.inf)
+            return Hardware(
+                links,
+                max_w,
+                int(subcarriers) if spec.writes_subcarriers else self.media.unwritten_width,
+                rate_bps,
+                loss,
+                spec.min_power,
+                bounds_w,
+                widths,
+                efficiency,
+                circuit_w,
+            )
+
+        keys = "links power subcarriers rate efficiency circuit_power loss"
+        return list(members.make(one, spec, keys))
+
+    def station_hardware(self, spec: StationTransmitter, members: Members) -> list[Hardware]:
+        def one(power_w: float, efficiency: float) -> Hardware:
+            subcarriers = self.spec.most_subcarriers
+            return Hardware(
+                math.inf,
+                power_w,
+                spec.subcarriers or self.media.unwritten_width,
+                0.0,
+                self.usual_loss,
+                subcarrier_w=(0.0, power_w / subcarriers if subcarriers else math.inf),
+                efficiency=efficiency,
+            )
+
+        return list(members.make(one, spec, "power efficiency"))

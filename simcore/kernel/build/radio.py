@@ -1,105 +1,103 @@
-"""Composes the radio: channel, link model and interference for all, and each station's media."""
+"""Gives the nodes their media and transmitters, for the three kinds of link."""
 
 from __future__ import annotations
 
 import math
 
-from edgelark.simcore.kernel.build.channel import make_channel
-from edgelark.simcore.kernel.build.links import Losses, link_model
+from edgelark.simcore.kernel.build.links import Links
+from edgelark.simcore.kernel.build.resources import disciplines
+from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.positions import Positions
 from edgelark.simcore.kernel.core.reach import Reach
-from edgelark.simcore.kernel.core.resource import Context
-from edgelark.simcore.kernel.events.clock import to_ns
-from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.radio.even import Even
-from edgelark.simcore.kernel.radio.interference import CoChannel, Interference
-from edgelark.simcore.kernel.radio.medium import Medium, Scheduler, fixed
-from edgelark.simcore.kernel.radio.noma import Noma
-from edgelark.simcore.kernel.radio.ofdma import Ofdma
-from edgelark.simcore.kernel.radio.picking import RandomPick
-from edgelark.simcore.scenario import radio as specs
-from edgelark.simcore.scenario.direct import UplinkBand
-from edgelark.simcore.scenario.links import SharedDownlink
-from edgelark.simcore.scenario.radio import OfdmaRadio, ReachKeys
+from edgelark.simcore.kernel.core.resource import Context, Discipline
+from edgelark.simcore.kernel.core.roaming import Roaming
+from edgelark.simcore.kernel.core.waiting import Order
+from edgelark.simcore.kernel.radio.direct import DirectTransfers, DirectTransmitter
+from edgelark.simcore.kernel.radio.hardware import Hardware
+from edgelark.simcore.kernel.radio.medium import fixed
+from edgelark.simcore.kernel.radio.receiving import Sending
+from edgelark.simcore.kernel.radio.station import DownlinkFollower
+from edgelark.simcore.kernel.radio.transmitter import Transmitter
+from edgelark.simcore.kernel.routing.neighbours import DeviceSwitch, Neighbours
+from edgelark.simcore.scenario import nodes as specs
+from edgelark.simcore.scenario.medium import Radio, ReachKeys
+from edgelark.simcore.scenario.members import Members
+from edgelark.simcore.scenario.radio import FixedRadio, downlink_of
 from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.station_transmitter import StationTransmitter
 
-_DOWNLINK_KEY = 0x646F776E6C696E6B  # sets its fading apart from the uplink's
 
-
-def make_reach(spec: ReachKeys | None, positions: Positions) -> Reach:
-    spec = spec or ReachKeys.model_construct(model="")
+def _reach(spec: ReachKeys, positions: Positions) -> Reach:
     elevation_rad = None if spec.min_elevation is None else math.radians(spec.min_elevation)
     return Reach(positions, spec.range or math.inf, elevation_rad, spec.propagation)
 
 
-class Radio:
-    """The radio to the stations, that between devices, or an OFDMA downlink."""
+class Radios:
+    def __init__(self, scenario: Scenario, context: Context, positions: Positions) -> None:
+        self.scenario, self.context, self.positions = scenario, context, positions
+        spec = scenario.radio or FixedRadio.model_construct(rate=0.0)
+        self.reach = _reach(spec, positions)
+        self.no_media = (fixed(context.clock, 0.0),) * 2  # of a node that nothing is sent to
+        self.up = self.direct = Links(scenario, spec, context, positions)
+        self.down = Links(scenario, downlink_of(spec), context, positions, is_downlink=True)
+        if isinstance(scenario.direct, Radio):
+            self.direct = Links(scenario, scenario.direct, context, positions)
+        kinds = dict.fromkeys([self.up, self.direct, self.down])
+        self.bands = [each.media.band for each in kinds if each.media.band]
+        self.neighbours = self._neighbours() if scenario.direct else None
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        spec: specs.Radio | None,
-        context: Context,
-        positions: Positions,
-        is_downlink: bool = False,
-    ) -> None:
-        self.spec = spec
-        self.clock = context.clock
-        self.scheduler = Scheduler()
-        self.no_media = (fixed(self.clock, 0.0),) * 2  # of a node that nothing is sent to
-        link = link_model(spec.link if isinstance(spec, OfdmaRadio) else None)
-        self.losses = Losses(spec, is_downlink)
-        self.channel = make_channel(scenario, spec, self.clock, positions)
-        self.band: Band | None = None
-        down = spec.ofdma_downlink() if spec else None
-        self.down = Radio(scenario, down, context, positions, True) if down else None
-        if not isinstance(spec, OfdmaRadio):
-            return
-        stations = sum(group.size for group in scenario.stations.values())
-        interference, between_cells = Interference(), spec.interference == "co_channel"
-        if between_cells or (isinstance(scenario.direct, UplinkBand) and not is_downlink):
-            interference = CoChannel(
-                self.channel, stations, spec.noise_w, between_cells, is_downlink
-            )
-        self.band = Band(
-            context,
-            self.channel,
-            link,
-            interference,
-            spec.subcarriers,
-            spec.subcarrier_bandwidth,
-            spec.noise_w,
-            to_ns(scenario.warmup),
-            spec.access is not None,
-            RandomPick() if spec.can_pick and spec.pick == "random" else None,
-        )
-        self.band.is_even = spec.scheduler == "even"
-        self.band.is_downlink = is_downlink
-        if is_downlink and self.channel.fading:
-            self.channel.fading.band_key = _DOWNLINK_KEY
-        shared = spec.downlink if isinstance(spec.downlink, SharedDownlink) else None
-        downlink_bps = shared.rate if shared else spec.downlink_rate
-        if math.isfinite(downlink_bps):
-            self.channel.expect_downlink(downlink_bps, spec.noise_w / spec.subcarrier_bandwidth)
+    def uploads_are_predictable(self) -> bool:
+        """Say whether an upload keeps its rate: nothing fades, and no rate is shared."""
+        plain = [each.media for each in (self.up, self.direct) if each.media.band is None]
+        shares_rate = any(media.new().is_divided() for media in plain)
+        return not (shares_rate or any(band.channel.fading for band in self.bands))
 
-    def media(self) -> tuple[Medium, Medium]:
-        """Return one station's uplink and downlink."""
-        return self.uplink(), self.down.uplink() if self.down else self._downlink()
+    def _neighbours(self) -> Neighbours:
+        band, scenario = self.direct.media.band, self.scenario
+        bands = band, None if self.direct is self.up else band
+        found = Neighbours(self.positions, DirectTransfers(), bands, scenario.candidates)
+        found.serving_groups = [name for name, group in scenario.devices.items() if group.serves]
+        return found
 
-    def uplink(self) -> Medium:
-        """Return the medium of one node that devices send to, or of one station of a downlink."""
-        if self.band is not None and isinstance(self.spec, OfdmaRadio):
-            users = self.spec.access.users if self.spec.access else 1
-            if self.band.is_even:
-                return Even(self.band, self.scheduler, users)
-            if self.spec.access:
-                return Noma(self.band, self.scheduler, users)
-            return Ofdma(self.band, self.scheduler)
-        if self.spec is None or isinstance(self.spec, OfdmaRadio):
-            return fixed(self.clock, 0.0)
-        return self.spec.make(self.clock, self.scheduler)
+    def device_transmitters(
+        self, spec: specs.Transmitter, members: Members, names: list[str]
+    ) -> list[Transmitter]:
+        main = self.up if self.scenario.radio else self.direct
+        made, queues = main.device_hardware(spec, members), disciplines(spec.queue, members)
+        if self.neighbours is None:
+            return [Transmitter(self.context, *s) for s in zip(names, made, queues, strict=True)]
+        # The transmitter's own rate stands in for that of a fixed radio to the stations.
+        between = self.direct.device_hardware(spec.model_copy(update={"rate": None}), members)
+        each = zip(names, zip(made, between, strict=True), queues, strict=True)
+        return [DirectTransmitter(self.context, *s, self.neighbours.transfers) for s in each]
 
-    def _downlink(self) -> Medium:
-        if self.spec and isinstance(self.spec.downlink, SharedDownlink):
-            return self.spec.downlink.make(self.clock)
-        return fixed(self.clock, self.spec.downlink_rate if self.spec else math.inf)
+    def station_transmitters(
+        self, spec: StationTransmitter | None, members: Members, names: list[str]
+    ) -> list[Transmitter]:
+        if spec is None:
+            return [self.wired_transmitter(name) for name in names]
+        return [*map(self.wired_transmitter, names, self.down.station_hardware(spec, members))]
+
+    def wired_transmitter(self, name: str, hardware: Hardware | None = None) -> Transmitter:
+        return Transmitter(self.context, name, hardware or self.down.unpowered, Discipline(Order()))
+
+    def connect(self, stations: list[Node], devices: list[Node], roaming: Roaming) -> None:
+        """Let stations pay for what they send, devices hear each other, and both follow moves."""
+        if self.up.spec.downlink_radio():
+            for station in stations:
+                station.sending = Sending(self.context.clock)
+                if station.supply is not None:
+                    station.supply.carry(station.sending)
+            follower = DownlinkFollower(self.context.trace, self.down.media.band, stations)
+            roaming.followers.append(follower)
+        if (neighbours := self.neighbours) and self.scenario.direct:
+            reach = _reach(self.scenario.direct, self.positions)
+            for device in devices:
+                device.uplink = self.direct.media.new()
+                device.set_reach(reach)
+                device.on_switch = DeviceSwitch(neighbours, device)
+                if device.supply is not None:
+                    device.supply.on_switch = device.on_switch
+                neighbours.devices[device.name] = device
+            neighbours.roaming, roaming.has_direct_links = roaming, True
+            roaming.followers.append(neighbours)

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from functools import lru_cache
 
 from edgelark.simcore.extension import CheckedSteps
-from edgelark.simcore.kernel.build.links import Losses
 from edgelark.simcore.kernel.build.users import UsersOrder, UsersProfile
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.kernel.energy.eclipse import Eclipsed
 from edgelark.simcore.kernel.energy.harvest import Profile
 from edgelark.simcore.kernel.mobility.sun import Sunlight
-from edgelark.simcore.kernel.radio.hardware import Hardware
-from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.scenario import nodes as specs
 from edgelark.simcore.scenario.energy import Profiled
 from edgelark.simcore.scenario.joined import JoinedFiles
@@ -32,45 +28,8 @@ def processors(
     each = zip(
         names, members.make(_chip, spec, keys), disciplines(spec.queue, members), strict=True
     )
-    model = spec.model(context.clock.slot_ns > 0)
+    model = spec.make(context.clock.slot_ns > 0)
     return [model(context, name, kind, chip, discipline) for name, chip, discipline in each]
-
-
-def transmitters(
-    context: Context, spec: specs.Transmitter, members: Members, names: list[str], losses: Losses
-) -> list[Transmitter]:
-    made, queues = hardware(spec, members, losses), disciplines(spec.queue, members)
-    return [Transmitter(context, *settings) for settings in zip(names, made, queues, strict=True)]
-
-
-def hardware(spec: specs.Transmitter, members: Members, losses: Losses) -> list[Hardware]:
-    def one(
-        links: float,
-        max_w: float,
-        subcarriers: float,
-        rate_bps: float,
-        efficiency: float,
-        circuit_w: float,
-        chance: float,
-    ) -> Hardware:
-        loss = losses.usual if spec.loss is None else losses.at(chance)
-        widths = float(spec.min_subcarriers), float(spec.max_subcarriers)
-        bounds_w = spec.subcarrier_power or (0.0, math.inf)
-        return Hardware(
-            links,
-            max_w,
-            int(subcarriers) if spec.writes_subcarriers else losses.unwritten_width,
-            rate_bps,
-            loss,
-            spec.min_power,
-            bounds_w,
-            widths,
-            efficiency,
-            circuit_w,
-        )
-
-    keys = "links power subcarriers rate efficiency circuit_power loss"
-    return list(members.make(one, spec, keys))
 
 
 def profiles(

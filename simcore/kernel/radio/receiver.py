@@ -19,8 +19,7 @@ from edgelark.simcore.kernel.radio.attempts import Attempts
 from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.loss import Loss
 from edgelark.simcore.kernel.radio.medium import Medium, TransferState
-from edgelark.simcore.kernel.radio.receiving import Receiving
-from edgelark.simcore.kernel.radio.station import Sending
+from edgelark.simcore.kernel.radio.receiving import Receiving, Sending
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.vocabulary import DOWNLINK
 
@@ -95,7 +94,7 @@ class Receiver(Transceiver):
         super().pace(part, rate, 0.0, why)
         self.receive(part, part.rate != 0.0)
         transfer = cast(TransferState, part.unit)
-        self._let_station_draw(transfer, part.rate != 0.0 and transfer.place >= 0)
+        self._let_station_draw(transfer, part.rate != 0.0 and transfer.medium is not None)
 
     def _let_station_draw(self, transfer: TransferState, sends: bool) -> None:
         power_w = self.station_w(transfer.sender, transfer.power_w) if sends else 0.0
@@ -140,10 +139,10 @@ class Receiver(Transceiver):
         return self.device()
 
     def hardware_for(self, peer: Node) -> Hardware:
-        return peer.transmitter.hardware if peer.downlink.has_band() else self.hardware
+        return peer.transmitter.hardware
 
     def asked_w(self, part: PartState, peer: Node) -> float:
-        return peer.transmitter.power_w if peer.downlink.has_band() else self.power_w
+        return peer.transmitter.power_w
 
     def asked_subcarriers(self, part: PartState, peer: Node) -> i64:
         return self.hardware_for(peer).subcarriers

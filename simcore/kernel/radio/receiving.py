@@ -1,13 +1,29 @@
-"""The energy of a receiver, and each download's share of it."""
+"""The energy of downloads: what a station draws for them, and each one's share of a receiver's."""
 
 from typing import final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.core.draw import Draw
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.events.clock import Clock, to_s
 from edgelark.simcore.state import State
+
+
+@final
+class Sending(Draw):
+    """What one station draws for all its downloads."""
+
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(clock, 0.0)
+        self.loads: i64 = 0
+
+    def change_load(self, was_w: float, power_w: float) -> None:
+        """Let one download draw another power."""
+        self.loads += i64(was_w == 0.0) - i64(power_w == 0.0)
+        # With none left the power is exactly zero, whatever the rounding of the sum.
+        self.set_power(self.asked_w + power_w - was_w if self.loads else 0.0)
 
 
 @final

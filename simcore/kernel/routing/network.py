@@ -14,7 +14,6 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.reach import Reach
 from edgelark.simcore.kernel.core.resource import Context
-from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.receiver import Receiver, chosen_way_down
 from edgelark.simcore.kernel.radio.transceiver import hindrance, is_clear
 from edgelark.simcore.state import State
@@ -22,17 +21,10 @@ from edgelark.simcore.state import State
 
 @final
 class Network(State):
-    def __init__(
-        self,
-        context: Context,
-        backhaul: Backhaul | None,
-        reach: Reach,
-        downlink: Band | None = None,
-    ) -> None:
+    def __init__(self, context: Context, backhaul: Backhaul | None, reach: Reach) -> None:
         self.context = context
         self.backhaul = backhaul  # without one, stations reach each other at once
         self.reach = reach  # of the stations' radio
-        self.downlink = downlink  # if that is OFDMA
 
     def next_hop(self, part: PartState, at: Node, goal: Node, bits: float) -> Hop | None:
         """Return the hop that leads on from a node, or None if the rest takes no time."""
