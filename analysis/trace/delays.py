@@ -12,10 +12,16 @@ from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.fetches import fetch_lines
 from edgelark.analysis.trace.homes import home_lines
 from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
-from edgelark.analysis.trace.links import OUT_OF_RANGE, range_lines, spells, way_lines
+from edgelark.analysis.trace.links import (
+    OUT_OF_RANGE,
+    own_wait_lines,
+    range_lines,
+    spells,
+    way_lines,
+)
 from edgelark.analysis.trace.mishaps import empty_battery, faults, time_off_s
 from edgelark.analysis.trace.rebuild import RUNNING, SERVED
-from edgelark.analysis.trace.text import listed
+from edgelark.analysis.trace.text import OWN_WAIT, listed
 from edgelark.simcore.storage.events import Event
 
 _MOST_STEPS = 6
@@ -110,6 +116,7 @@ def delay_lines(
         name = trace.tasks.graphs.part_name(step.last.task, step.last.part)
         for line in (*_waits(step), *_slowdowns(step)):
             yield f"{name}: {line}" if name else line
+    yield from own_wait_lines(trace, events)
     yield from way_lines(trace, events)
     yield from range_lines(trace, events)
     yield from home_lines(trace, events)
@@ -209,7 +216,7 @@ def _slowdowns(step: Step) -> Iterator[str]:
     causes = [
         word
         for word in dict.fromkeys(step.reasons[1:])
-        if word not in _TOLD_ELSEWHERE and not word.startswith("slot")
+        if word not in _TOLD_ELSEWHERE and not word.startswith(("slot", OWN_WAIT))
     ]
     if sharers and not {"fading", "interference"} & set(causes):
         return  # the sharing explains its rate

@@ -11,7 +11,7 @@ from edgelark.analysis.formatting import quantity, seconds
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
 from edgelark.analysis.trace.rebuild import RUNNING, OpenParts
-from edgelark.analysis.trace.text import listed
+from edgelark.analysis.trace.text import OWN_WAIT, listed
 from edgelark.simcore.arrays import Floats
 
 OUT_OF_RANGE = "out of range"
@@ -96,6 +96,18 @@ def _longest(times_s: dict[tuple[str, str], float]) -> list[tuple[tuple[str, str
     return sorted(lasting, key=lambda each: -each[1])[:_MOST_LINKS]
 
 
+def own_wait_lines(trace: TraceIndex, events: Ints) -> Iterator[str]:
+    """Tell of the waits for which a medium or a processor gave a reason in words."""
+    ends = _until_next(trace, events, ("pause", "travel"))
+    waited_s: dict[tuple[str, str], float] = defaultdict(float)
+    for event, node, peer, reason in _described(trace, np.array(list(ends), dtype=int)):
+        if reason.startswith(OWN_WAIT):
+            lasted_s = time_or_end_s(trace, ends[event]) - trace.time_s[event]
+            waited_s[reason, peer or node] += lasted_s
+    for (reason, node), time_s in _longest(waited_s):
+        yield f"It waited {seconds(time_s)} {reason} at {node}."
+
+
 def way_lines(trace: TraceIndex, events: Ints) -> Iterator[str]:
     """Tell at what rate bits came down from stations, and how long signals were on their way."""
     ends = _until_next(trace, events, ("travel",))
@@ -107,6 +119,8 @@ def way_lines(trace: TraceIndex, events: Ints) -> Iterator[str]:
         lasted_s = round(time_or_end_s(trace, ends[event]) - trace.time_s[event], 9)
         if reason == "propagation":
             signals[node, peer] += lasted_s
+        elif reason.startswith(OWN_WAIT):
+            continue
         elif lasted_s and (np.isfinite(rate) or reason not in _NOT_THE_RADIO):
             downloads[peer].append((np.nan_to_num(rate), lasted_s))
     for station, spans in list(downloads.items())[:_MOST_LINKS]:

@@ -25,6 +25,7 @@ _PAUSES = {
     "handover": "for a handover",
     "outage": "for its station to come up",
 }
+OWN_WAIT = "for "  # a model's reason that begins so is told in its own words
 _IN_KM_FROM_M = 100_000
 _NAMED = 8
 _LINES = 30
@@ -104,6 +105,10 @@ def _link(event: Event) -> str:
     return f"{event.resource} to {event.target}" if event.target else str(event.resource)
 
 
+def _waits(reason: str, otherwise: str) -> str:
+    return reason if reason.startswith(OWN_WAIT) else _PAUSES.get(reason, otherwise)
+
+
 def _travel(event: Event) -> str:
     delay_s = event.numbers.get("delay_s")
     if event.detail == "propagation":
@@ -112,7 +117,7 @@ def _travel(event: Event) -> str:
     if delay_s is None:
         reason = (event.detail or "").partition(":")[0]
         for_any = "for a station, its turn or a slot's boundary"
-        return f"{link} waits {_PAUSES.get(reason, for_any)}"
+        return f"{link} waits {_waits(reason, for_any)}"
     rate = f" at {_amount(event, 'rate')}" if "rate" in event.numbers else ""
     return f"{link} for {seconds(delay_s)}{rate}{_grant(event)}"
 
@@ -149,7 +154,7 @@ def _details(event: Event) -> str:
         case "pause" if event.detail == "off" and event.target:
             return f"{event.resource} with {event.target} waits while one end is off"
         case "pause":
-            return f"{_link(event)} waits {_PAUSES.get(event.detail or '', 'at rate 0')}"
+            return f"{_link(event)} waits {_waits(event.detail or '', 'at rate 0')}"
         case "bind":
             return f"serving is {event.target}"
         case "handover":

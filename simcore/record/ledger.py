@@ -96,6 +96,7 @@ class Ledger(Event):
         self.devices = Accounts(world.devices, METERS, len(USES))
         self.stations = Accounts(list(world.stations.values()), STATION_METERS, len(STATION_USES))
         self.early_cloud_j = 0.0
+        self.early_counts: dict[str, dict[str, float]] = {}
         if world.scenario.warmup:
             world.clock.schedule(to_ns(world.scenario.warmup), WORLD, self)
 
@@ -113,12 +114,35 @@ class Ledger(Event):
         self.devices.restart()
         self.stations.restart()
         self.early_cloud_j = world.cloud.consumed_j()
+        self.early_counts = self.counts()
         for resource in world.resources():
             resource.busy_ns = 0.0
         for station in world.stations.values():
             station.uplink.used_ns = 0.0
         for flow in world.flows:
             flow.age.restart(world.clock.now_ns)
+
+    def counts(self) -> dict[str, dict[str, float]]:
+        """Return what media and processors have counted since the warm-up, by their use."""
+        world = self.world
+        stations = world.stations.values()
+        own = [("uplink", station.uplink.counts()) for station in stations]
+        own += [("downlink", station.downlink.counts()) for station in stations]
+        own += [("server", server.counts()) for server in world.servers()]
+        for device in world.devices:
+            if counts := device.uplink.counts():
+                own.append(("direct", counts))
+            if device.processor is not None and (counts := device.processor.counts()):
+                own.append(("cpu", counts))
+        totals = {
+            use: {name: -count for name, count in early.items()}
+            for use, early in self.early_counts.items()
+        }
+        for use, counts in own:
+            for name, count in counts.items():
+                of_use = totals.setdefault(use, {})
+                of_use[name] = of_use.get(name, 0.0) + count
+        return totals
 
     def cloud_j(self) -> float:
         """Return what the cloud has drawn since the warm-up."""

@@ -92,6 +92,8 @@ class Record:
         requests = hits + sum(int(cache.misses) for cache in world.caches.values())
         overall["cache_hit_rate"] = hits / requests if requests else None
         overall["migrations"] = int(world.homes.migrations)
+        if counts := self.ledger.counts():
+            overall["counts"] = counts
         return {
             "format": FORMAT,
             "version": VERSION,

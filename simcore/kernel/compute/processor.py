@@ -127,6 +127,14 @@ class Processor(Resource):
     def parts_here_or_coming(self) -> list[PartState]:
         return super().parts_here_or_coming() + list(self.inbound)
 
+    def taken_by(self, stage: StageState) -> float:
+        """Return how many cores a stage keeps busy for its length, under full load."""
+        return 1.0
+
+    def counts(self) -> dict[str, float]:
+        """Return totals of its own since time 0, which the summary adds up over the nodes."""
+        return {}
+
     def stand_in(self, context: Context) -> "Processor":
         """Return an empty one that serves by the same rules, for the look-ahead."""
         return type(self)(context, self.name, self.kind, self.chip, self.discipline)

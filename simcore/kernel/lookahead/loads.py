@@ -8,7 +8,7 @@ from typing import final
 from mypy_extensions import i64
 
 from edgelark.simcore.errors import ImpossibleAction
-from edgelark.simcore.kernel.compute.processor import SERVER
+from edgelark.simcore.kernel.compute.processor import SERVER, Processor
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
@@ -85,6 +85,8 @@ class Loads(State):
             return
         hold_s = held_s(resource.clock, stage.length_s)
         busy = rate_per_s * hold_s
+        if isinstance(resource, Processor):
+            busy *= resource.taken_by(stage)
         if resource.kind.label != "downlink":
             self.resources[resource] = self.resources.get(resource, 0.0) + busy / resource.units
         if resource.kind is SERVER:

@@ -16,7 +16,7 @@ from edgelark.simcore.kernel.radio.cancellation import Cancellation
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.interference import Interference, downlink_gain
 from edgelark.simcore.kernel.radio.link_model import LARGEST_PRODUCT, LinkModel
-from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, TransferState
+from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, Scheduler, TransferState
 from edgelark.simcore.kernel.radio.picking import RandomPick
 
 
@@ -254,3 +254,17 @@ class Band(Timer):
             rate_bps = self._rate_bps(transfer)
             if rate_bps != transfer.carried().rate and not transfer.carried().gone:
                 transfer.pace(rate_bps, why)
+
+
+class OnBand(Medium):
+    """A medium that divides a band's subcarriers. Agents can ask for its gains."""
+
+    def __init__(self, band: Band, scheduler: Scheduler) -> None:
+        super().__init__(band.clock, scheduler, 0.0, band.subcarriers)
+        self.band = band
+
+    def is_divided(self) -> bool:
+        return True
+
+    def has_band(self) -> bool:
+        return True

@@ -157,6 +157,7 @@ class Medium(State):
         return in_order_of_entry(self.sending.members() + self.waiting.members())
 
     def hold(self, transfer: TransferState, why: str) -> None:
+        """A reason that begins with "for ", as "for a grant", is told as it is in the trace."""
         transfer.waits = True
         self.waiting.append(transfer)
         transfer.pace(0.0, why)
@@ -248,6 +249,16 @@ class Medium(State):
     def interference(self, listener: Node) -> float:
         """Return what a new transfer can expect where it arrives, as a multiple of the noise."""
         return 0.0
+
+    def rate_spread(
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
+    ) -> tuple[float, float]:
+        """Return the relative deviation of a new transfer's rate, and how long a fade lasts."""
+        return 0.0, math.inf
+
+    def counts(self) -> dict[str, float]:
+        """Return totals of its own since time 0, which the summary adds up over the nodes."""
+        return {}
 
 
 def fixed(clock: Clock, rate_bps: float) -> Medium:

@@ -12,11 +12,10 @@ from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.events.clock import SCHEDULER
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.events.timer import Timer
-from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.band import Band, OnBand
 from edgelark.simcore.kernel.radio.medium import (
     STALLED_BPS,
     Allotment,
-    Medium,
     Scheduler,
     TransferState,
     in_order_of_entry,
@@ -40,12 +39,11 @@ class Review(Timer):
             self.medium.refill()
 
 
-class Ofdma(Medium):
+class Ofdma(OnBand):
     """First come, first served. A transfer without a rate steps aside for any that waits."""
 
     def __init__(self, band: Band, scheduler: Scheduler) -> None:
-        super().__init__(band.clock, scheduler, 0.0, band.subcarriers)
-        self.band = band
+        super().__init__(band, scheduler)
         # Of each subcarrier; on an unlimited band, as far as any has been used.
         self.users = vec[i64]([0] * (0 if band.pick is None else int(band.subcarriers)))
         self.lowest_free: i64 = 0
@@ -64,12 +62,6 @@ class Ofdma(Medium):
         self.may_be_stalled = False  # a sender has had no rate since the last look
         self.stall_review = Review(self, False)
         self.change_review = Review(self, True)
-
-    def is_divided(self) -> bool:
-        return True
-
-    def has_band(self) -> bool:
-        return True
 
     def transfers(self) -> list[TransferState]:
         found = super().transfers() + self.resting.members() + self.unpromising.members()
@@ -226,6 +218,11 @@ class Ofdma(Medium):
         free = self._free_from(self.lowest_free)
         subcarrier = free if float(free) < self.capacity else i64(0)
         return self.band.interference.level(self, listener, subcarrier, self.band.on_air)
+
+    def rate_spread(
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
+    ) -> tuple[float, float]:
+        return self.band.rate_spread(self.sinr(device, station, power_w, subcarriers), subcarriers)
 
     def sinr(self, device: Node, station: Node, power_w: float, subcarriers: i64) -> float:
         """Return what a new transfer can expect on each subcarrier, at the mean gain."""

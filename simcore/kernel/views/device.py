@@ -11,7 +11,6 @@ from edgelark.simcore import limits
 from edgelark.simcore.errors import ImpossibleAction, nearest
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.plans.bounds import subcarrier_range, whole, within
-from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.views import homes, steering
 from edgelark.simcore.kernel.views.resources import (
     ProcessorView,
@@ -301,11 +300,11 @@ class DeviceView(EnergyView):
             station: A station's name, or with direct links a device's; by default, the serving one.
         """
         found = self._station(station) if station else self._device.station
-        if found is None or not isinstance(found.uplink, Ofdma) or self._device.is_wired:
+        if found is None or not found.uplink.has_band() or self._device.is_wired:
             return 0.0, math.inf
         watts = within("power_w", power_w, 0.0, math.inf) if power_w else self.power_w
-        width, band = self._width_to(found, subcarriers), found.uplink.band
-        return band.rate_spread(found.uplink.sinr(self._device, found, watts, width), width)
+        width = self._width_to(found, subcarriers)
+        return found.uplink.rate_spread(self._device, found, watts, width)
 
     @property
     def loss(self) -> float:

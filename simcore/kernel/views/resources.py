@@ -18,8 +18,8 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Resource
 from edgelark.simcore.kernel.plans.bounds import checked_indices
 from edgelark.simcore.kernel.radio import medium
+from edgelark.simcore.kernel.radio.band import OnBand
 from edgelark.simcore.kernel.radio.channel import Channel
-from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.kernel.views import steering
 from edgelark.simcore.kernel.views.caches import CacheView
@@ -38,14 +38,14 @@ def _count(number: float) -> Any:
 
 
 def channel_to(station: Node) -> Channel:
-    if not isinstance(station.uplink, Ofdma):
+    if not isinstance(station.uplink, OnBand):
         raise ImpossibleAction("links have a gain only under ofdma.")
     return station.uplink.band.channel
 
 
 def gains_now(device: Node, station: Node, subcarriers: Iterable[Any]) -> list[float]:
     channel = channel_to(station)
-    indices = vec[i64](checked_indices(cast(Ofdma, station.uplink).band, subcarriers))
+    indices = vec[i64](checked_indices(cast(OnBand, station.uplink).band, subcarriers))
     fades, mean = vec[float]([0.0] * len(indices)), channel.mean_gain(device, station)
     channel.fill(fades, device, station, indices)
     return [mean * fade for fade in fades]
@@ -225,13 +225,13 @@ class LinkView(State):
     def subcarriers(self) -> Any:
         """How many subcarriers it has; None unless the radio is `ofdma`."""
         uplink = self._station.uplink
-        return _count(uplink.band.subcarriers) if isinstance(uplink, Ofdma) else None
+        return _count(uplink.capacity) if uplink.has_band() else None
 
     @property
     def rate_bps(self) -> float | None:
         """The rate of a `fixed` or `shared` radio; None under `ofdma`."""
         uplink = self._station.uplink
-        return None if isinstance(uplink, Ofdma) else uplink.rate_bps
+        return None if uplink.has_band() else uplink.rate_bps
 
     @property
     def interference(self) -> float:
@@ -247,7 +247,7 @@ class LinkView(State):
     def free(self) -> int:
         """The subcarriers that a new transfer could have at once; none while others wait."""
         uplink = self._station.uplink
-        if uplink.waiting.size or not isinstance(uplink, Ofdma):
+        if uplink.waiting.size or not uplink.has_band():
             return 0
         return int(min(uplink.capacity - uplink.used, float(limits.SUBCARRIERS)))
 
