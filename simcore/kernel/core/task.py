@@ -135,6 +135,12 @@ class TaskState(Event):
             part = part.sibling
         return found
 
+    def forget_parts(self) -> None:
+        """Take their list apart. With `waited_for` it forms cycles, which are slow to collect."""
+        while self.first is not None:
+            part = self.first
+            self.first, part.sibling = part.sibling, None
+
     def unended_parts(self) -> list[PartState]:
         return [part for part in self.parts() if not part.gone]
 

@@ -207,7 +207,7 @@ class Router(Dispatcher):
             self._record(task, last)
             if task.graph is not None:
                 task.graph.forget_parts()
-        task.first = None
+        task.forget_parts()
         if task.follower is not None:
             task.follower.follow(task)
             task.follower = None

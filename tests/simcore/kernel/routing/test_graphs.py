@@ -1,5 +1,7 @@
 """Graphs against hand-computed times. Devices run at 1 GHz, servers at 2, links at 1 Mbit/s."""
 
+import gc
+
 import pytest
 from support.build import (
     FIXED,
@@ -16,6 +18,7 @@ from support.build import (
 
 import edgelark
 from edgelark import Agent, AgentError, Drop, Part, Place, Schedule, Submit
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.stepper import ASK, Stepper
 
 LOCAL, EDGE = Part("local"), Part("s-0")
@@ -261,3 +264,18 @@ def test_each_target_of_a_graph_with_pins_can_be_chosen():
 
     edgelark.run("video-pipeline", Last(), overrides={"duration": "1 s", "warmup": "0 s"})
     assert offered == {"local", "edge-0", "cloud"}
+
+
+def test_an_ended_graph_is_freed_without_the_garbage_collector():
+    def parts_in_memory():
+        return sum(type(each) is PartState for each in gc.get_objects())
+
+    class Counting(Agent):
+        def on_task(self, task, view):
+            counts.append(parts_in_memory())
+            return SPLIT
+
+    counts, scenario = [], offloading() | {"duration": "40 s"}
+    scenario["devices"]["d"]["tasks"]["arrivals"]["times"] = ["0 s", "10 s", "20 s", "30 s"]
+    run(scenario, Counting())
+    assert counts[3] <= counts[1]
