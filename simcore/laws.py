@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate
+from typing import Any
 
 from librt.vecs import vec
 from mypy_extensions import i64, u64
@@ -148,9 +150,8 @@ class Gamma(Continuous):
         return gamma_share(self.second, value / self.first * self.second)
 
     def quantile(self, share: float) -> float:
-        from scipy.special import gammaincinv
-
-        return self.first / self.second * float(gammaincinv(self.second, share))
+        unscaled: float = _special().gammaincinv(self.second, share)
+        return self.first / self.second * unscaled
 
 
 class Pareto(Continuous):
@@ -180,6 +181,12 @@ def capped_power(base: float, exponent: float) -> float:
 
 def gamma_share(shape: float, value: float) -> float:
     """Return the chance that a gamma variable of scale 1 is below a value."""
-    from scipy.special import gammainc
+    return float(_special().gammainc(shape, max(value, 0.0)))
 
-    return float(gammainc(shape, max(value, 0.0)))
+
+@cache
+def _special() -> Any:
+    """Return SciPy's special functions of single numbers. Few runs need them, or their import."""
+    from scipy.special import cython_special
+
+    return cython_special
