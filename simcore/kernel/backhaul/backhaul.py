@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import Final, cast, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.backhaul.light import light_ns
@@ -19,6 +20,8 @@ from edgelark.simcore.state import State
 from edgelark.simcore.vocabulary import BACKHAUL
 
 _KIND: Final = Kind("backhaul", "backhaul", BACKHAUL_ENDS, (BACKHAUL, BACKHAUL), False)
+_RECENT_STRIDE: Final[i64] = 16  # so many nodes in a row have a place for each of their pairs
+_RECENT: Final[i64] = 256  # its square
 
 
 @final
@@ -69,10 +72,20 @@ class Backhaul(State):
         self.topology = topology
         self.wires: dict[tuple[str, str], Wire] = {}
         self.first_hops: dict[int, Hop] = {}  # by the rows of both ends
+        # Estimates ask for the same few paths again and again, and a dictionary is slow to answer.
+        self.recent_ends = vec[i64]([-1] * _RECENT)
+        self.recent_hops: list[Hop | None] = [None] * _RECENT
 
     def first_hop(self, source: Node, target: Node) -> Hop:
         """Return the first hop of the path between two different nodes."""
         ends = source.row << 32 | target.row
+        place = (source.row * _RECENT_STRIDE + target.row) % _RECENT
+        if self.recent_ends[place] != ends:
+            self.recent_hops[place] = self._first_hop(source, target, ends)
+            self.recent_ends[place] = ends
+        return cast(Hop, self.recent_hops[place])
+
+    def _first_hop(self, source: Node, target: Node, ends: i64) -> Hop:
         hop = self.first_hops.get(ends)
         if hop is None:
             names = self.topology.nodes(source.name, target.name)
