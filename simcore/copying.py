@@ -9,6 +9,7 @@ import pkgutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import count
 from types import CoroutineType, FunctionType, GeneratorType, ModuleType
 from typing import Any, Self, TypeVar
@@ -17,6 +18,7 @@ import cloudpickle
 import numpy as np
 
 from edgelark.simcore import cloning
+from edgelark.simcore.compilation import sources_digest
 from edgelark.simcore.errors import RunError
 from edgelark.simcore.generators import is_spawned
 from edgelark.simcore.interrupts import promptly
@@ -27,6 +29,7 @@ from edgelark.simcore.state import State
 
 T = TypeVar("T")
 _MANY_DEVICES = 100_000
+_kernel_digest = cache(sources_digest)
 _new = copyreg.__newobj__  # type: ignore[attr-defined]
 
 
@@ -49,7 +52,7 @@ class Copyable:
         # Another process has not run users' files, so their code goes along.
         ran = [module for name, module in sys.modules.items() if name.startswith(FILE_MODULE)]
         with pickled_by_value(ran):
-            return _loads, (_Pickler().dumps(self),)
+            return _loads, (_Pickler().dumps(self), _kernel_digest())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return clone(self)
@@ -150,7 +153,9 @@ def _read(content: bytes) -> tuple[Any, list[Any]]:
     return unpickler.load(), [item for batch in iter(unpickler.load, None) for item in batch]
 
 
-def _loads(content: bytes) -> Any:
+def _loads(content: bytes, kernel_digest: str = "") -> Any:
+    if kernel_digest != _kernel_digest():  # its objects may have other attributes
+        raise RunError("Another Edgelark wrote this pickle. Load it with the one that wrote it.")
     value, states = _read(content)
     for each, state in states:
         cloning.fill(each, state)

@@ -14,7 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from kernel_units import Header, short_functions, unit, without_number_checks
+from kernel_checks import without_needless_checks
+from kernel_units import Header, short_functions, unit
 from setuptools import Distribution, Extension
 from setuptools.command.build_ext import build_ext
 
@@ -72,7 +73,8 @@ def _translate(modules: list[Path]) -> list[Extension]:
 
 def _make_units(library: Extension) -> None:
     texts = {
-        Path(name): without_number_checks(Path(name).read_text("utf-8")) for name in library.sources
+        Path(name): without_needless_checks(Path(name).read_text("utf-8"))
+        for name in library.sources
     }
     main = next(path for path in texts if path.name == _MAIN)
     header = Header("".join(main.with_name(name).read_text("utf-8") for name in _HEADERS))

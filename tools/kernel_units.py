@@ -9,6 +9,8 @@ Its text then changes only when its machine code must.
 import re
 from collections.abc import Iterable
 
+from kernel_checks import with_errors_apart
+
 SHORT_LINES = 150  # of C, which is about six lines of Python
 
 _WORD = re.compile(r"\w+")
@@ -33,19 +35,6 @@ _NOT_WORTH_OPTIMISING = re.compile(
     r"(?m)^(?=\w.*(?:_top_level__|\bCPyExec_\w+|\bCPyInit\w*_\w+|\bCPyPy_\w+)\(.*[){]$"
     r"|static .*\n\w+_(?:set_\w+|vectorcall|new)\(.*\)$)"
 )
-_UNSET_NUMBER = re.compile(
-    r"if \(unlikely\((\w+) == (-113(?:\.0)?|239)\) && .*bitmap.*\n"
-    r" +PyErr_SetString\(PyExc_AttributeError.*\n +\}\n +(\w+) = \1 == \2;"
-)
-
-
-def without_number_checks(module: str) -> str:
-    """Leave out the test, at each read of an attribute that is a number, that it has been set.
-
-    mypyc makes it for every class that can be copied. The plain kernel's tests show that none
-    fails, and a number that is not set could not corrupt memory.
-    """
-    return _UNSET_NUMBER.sub(r"\3 = 0;", module)
 
 
 def short_functions(files: Iterable[str]) -> dict[str, str]:
@@ -86,8 +75,9 @@ def unit(name: str, module: str, header: Header, short: dict[str, str]) -> tuple
     mypyc numbers the literals of all modules together, so that a new one would change every file.
     """
     code = _with_copies(_INCLUDE.sub("", module), short)
-    if short:  # only then is the compiler one that knows this attribute
+    if short:  # only then is the compiler one that knows these attributes
         code = _NOT_WORTH_OPTIMISING.sub('__attribute__((optimize("O0"))) ', code)
+        code = with_errors_apart(code)
     table, places = f"{name}_literals", dict[str, int]()
     code = _LITERAL.sub(
         lambda match: f"CPyStatics[{table}[{places.setdefault(match[1], len(places))}]]", code
@@ -107,5 +97,6 @@ def _with_copies(module: str, short: dict[str, str]) -> str:
         bodies += [short[name] for name in new]
     copies = [f"static inline {short[name]}" for name in sorted(called)]
     heads = [copy.partition("{")[0] + ";\n" for copy in copies]
+    module = _FUNCTION.sub(lambda match: "inline " * (match[1] in short) + match[0], module)
     code = "".join([*heads, *copies, module])
     return _CALL.sub(lambda call: f"{call[1]}_copy(" if call[1] in called else call[0], code)
