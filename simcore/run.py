@@ -97,7 +97,7 @@ class Run:
         tables, write = self.keep == "tables", self._writes.write
         sink = partial(write, self.trace)
         tracer = partial(Recorder, sink=sink, most_rows=events) if trace else None
-        log = TaskLog(partial(write, self.tasks) if tables else None, tasks)
+        log = TaskLog(partial(write, self.tasks) if tables else None, tasks, folder is not None)
         built = Builder(scenario, agent, group_agents, tracer, log)
         self.world = self.tasks.world = built.world
         self.world.clock.pace_checks(self.size + len(self.world.stations))

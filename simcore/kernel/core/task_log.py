@@ -23,8 +23,12 @@ class TaskLog(State):
     Without a sink it keeps no rows, so a task that never ends holds no memory but its own.
     """
 
-    def __init__(self, sink: Callable[[TaskRows], None] | None, most_rows: i64) -> None:
+    def __init__(
+        self, sink: Callable[[TaskRows], None] | None, most_rows: i64, reuses_blocks: bool
+    ) -> None:
         self.sink = sink
+        self.reuses_blocks = reuses_blocks  # as the sink does not keep them
+        self.spare: TaskRows | None = None
         self.most_rows = most_rows
         self.count: i64 = 0
         self.blocks = vec[TaskRows]([TaskRows(0, _FEWEST_ROWS)])
@@ -43,8 +47,7 @@ class TaskLog(State):
         """Return the number of a new task."""
         last = self.blocks[len(self.blocks) - 1]
         if self.count == last.first + last.capacity and self.sink is not None:
-            rows = min(2 * last.capacity, self.most_rows)
-            self.blocks = append(self.blocks, TaskRows(self.count, rows))
+            self.blocks = append(self.blocks, self._empty(min(2 * last.capacity, self.most_rows)))
             self._hand_on()
         self.count += 1
         return self.count - 1
@@ -64,6 +67,13 @@ class TaskLog(State):
                 self.sink(rows)
         self.blocks = vec[TaskRows]()
 
+    def _empty(self, capacity: i64) -> TaskRows:
+        rows, self.spare = self.spare, None
+        if rows is None or rows.capacity != capacity:
+            return TaskRows(self.count, capacity)
+        rows.first, rows.filled, rows.labels = self.count, 0, {}
+        return rows
+
     def _rows_of(self, task: i64) -> TaskRows:
         blocks = self.blocks
         index = len(blocks) - 1
@@ -75,5 +85,6 @@ class TaskLog(State):
         done: i64 = 0
         while self.sink is not None and self.blocks[done].filled == self.blocks[done].capacity:
             self.sink(self.blocks[done])
+            self.spare = self.blocks[done] if self.reuses_blocks else None
             done += 1
         self.blocks = self.blocks[done:]

@@ -2,6 +2,7 @@
 
 from typing import Any, Final, final
 
+import numpy as np
 from librt.vecs import vec
 from mypy_extensions import i64
 
@@ -53,8 +54,8 @@ class TaskRows(State):
         self.capacity = capacity
         self.stride = stride = capacity + _PADDING  # from one column to the next
         self.filled: i64 = 0
-        self.whole = vec[i64]([0] * (len(WHOLE) * stride))
-        self.real = vec[float]([0.0] * (len(REAL) * stride))
+        self.whole = vec[i64](np.zeros(len(WHOLE) * stride, np.int64))
+        self.real = vec[float](np.zeros(len(REAL) * stride))
         self.labels: dict[int, tuple[int, dict[str, Any]]] = {}  # service and attributes, by row
 
     def write(self, task: TaskState, target: i64, last: PartState | None) -> None:
@@ -78,6 +79,8 @@ class TaskRows(State):
         if task.attributes is not None:
             self.labels[row] = task.service, task.attributes
         if last is None:
+            for column in range(_UPLINK_WAIT, _OFF + 1):
+                real[column * stride + row] = 0.0
             real[_HELD * stride + row] = to_s(task.end_ns - task.arrival_ns)
             return
         real[_HELD * stride + row] = to_s(last.held_ns)

@@ -35,6 +35,9 @@ class Plans(State):
         self.latest_task: i64 = -1
         self.latest_ns: i64 = -1
         self.latest_changes: i64 = 0
+        # Or it is the very one that it gave before, whose `only_target` is known:
+        self.bare_answer: object = None
+        self.bare_target: object = None
 
     def check(self, task: TaskState, answer: object) -> CheckedPlan:
         """Return a task's plan, or raise ImpossibleAction."""
@@ -43,7 +46,9 @@ class Plans(State):
             return plan
         if task.graph is not None:
             return self.graphs.check(task, task.graph, answer)
-        target = only_target(answer)
+        if answer is not self.bare_answer:
+            self.bare_answer, self.bare_target = answer, only_target(answer)
+        target = self.bare_target
         if target is None:
             plan = CheckedPlan(self.parts.routes(task.flow, answer), self.steps, answer)
         else:

@@ -17,7 +17,7 @@ from edgelark.simcore.kernel.core.task import Decider, Follower, TaskState
 from edgelark.simcore.kernel.events.clock import ARRIVAL, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
-from edgelark.simcore.laws import Law
+from edgelark.simcore.laws import Certain, Law
 from edgelark.simcore.randomness import mixed
 from edgelark.simcore.state import Constant
 
@@ -46,11 +46,16 @@ class Attributes(Constant):
 
     def __init__(self, laws: list[Law]) -> None:
         self.laws = vec[Law](laws)
+        # Most are certain, and need no call.
+        self.certain = vec[float]([law.value if isinstance(law, Certain) else 0.0 for law in laws])
+        self.drawn = vec[i64]([at for at, law in enumerate(laws) if not isinstance(law, Certain)])
 
     def draw(self, values: vec[float], key: u64, count: i64) -> None:
-        laws = self.laws
-        for index in range(len(laws)):
-            values[index] = laws[index].draw(key ^ u64(index), count)
+        certain = self.certain
+        for index in range(len(certain)):
+            values[index] = certain[index]
+        for index in self.drawn:
+            values[index] = self.laws[index].draw(key ^ u64(index), count)
 
 
 @final
