@@ -4,28 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Protocol
 
 from edgelark.simcore.scenario.medium import Radio
-from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup, StationGroup
+from edgelark.simcore.scenario.nodes import OFDMA_ONLY, DeviceGroup
+from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import span
 from edgelark.simcore.scenario.workload import Flow
-
-
-class Scenario(Protocol):
-    """What is read of a scenario, whose module imports this one."""
-
-    @property
-    def radio(self) -> Radio | None: ...
-
-    @property
-    def direct(self) -> object: ...
-
-    @property
-    def stations(self) -> dict[str, StationGroup]: ...
-
-    @property
-    def devices(self) -> dict[str, DeviceGroup]: ...
 
 
 def radio_warnings(scenario: Scenario) -> Iterator[str]:
