@@ -43,7 +43,8 @@ def _sides(targets: tuple[tuple[str, ...], ...]) -> tuple[list[Part], dict[str, 
 
 
 def _side(targets: tuple[tuple[str, ...], ...], wanted: str) -> list[Part]:
-    return [Part(wanted if wanted in own else own[0]) for own in targets]
+    there = Part(wanted)
+    return [there if wanted in own else Part(own[0]) for own in targets]
 
 
 @final

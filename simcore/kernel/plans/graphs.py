@@ -202,12 +202,16 @@ class GraphChecker(State):
             )
         routes: Routes = [None] * shape.size
         by_name: dict[object, object] = parts if type(parts) is dict else dict(parts)
+        route: Route | None = None
+        last_part: object = None
         for name, part in by_name.items():
             listed = shape.listed[_index(shape, name)]
-            try:
-                route = routes[listed.index] = self._route(flow, part)
-            except ImpossibleAction as error:
-                raise ImpossibleAction(f'for "{listed.name}", {error}') from None
+            if route is None or part is not last_part:  # neighbours mostly share one
+                try:
+                    route, last_part = self._route(flow, part), part
+                except ImpossibleAction as error:
+                    raise ImpossibleAction(f'for "{listed.name}", {error}') from None
+            routes[listed.index] = route
             self._keep_pin(flow, listed, route)
         for listed in shape.listed:
             if routes[listed.index] is not None:
