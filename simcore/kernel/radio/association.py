@@ -36,11 +36,11 @@ class Association(State):
     ) -> None:
         self.channel = channel
         self.margin_db = margin_db
-        self.headroom: Headroom | None = None  # if the law bounds its slope and no station moves
         reach = stations[0].reach
         self.is_limited = reach is not None and reach.is_limited
-        if channel.law.steepest_db_per_m(1.0) < math.inf and not self.is_limited:
-            self.headroom = Headroom(channel, margin_db)
+        # Headroom needs a law that bounds its slope, and stations that do not move.
+        self.finds_headroom = channel.law.steepest_db_per_m(1.0) < math.inf and not self.is_limited
+        self.headrooms: dict[Node, Headroom] = {}  # by device
         self.stations = self.servers = StationSearch(channel, stations, IN_VIEW)
         servers = [station for station in stations if station.processor is not None]
         if len(servers) < len(stations) or candidates != IN_VIEW:
@@ -48,15 +48,24 @@ class Association(State):
 
     def lay_out(self) -> None:
         """Stations have moved."""
-        self.headroom = None
+        self.finds_headroom = False
         self.stations.lay_out()
         self.servers.lay_out()
+
+    def switched(self) -> None:
+        """Stations have gone down or come up, so that devices have other rivals."""
+        for device in self.headrooms:
+            device.attachment.kept_until_m = 0.0
+        self.headrooms.clear()
 
     def keeps(self, device: Node) -> bool:
         """Say whether a device that has moved is sure to keep its station. The rest can wait."""
         attachment = device.attachment
         if self.channel.positions.travelled_m[device.row] >= attachment.kept_until_m:
-            return False
+            headroom = self.headrooms.get(device)
+            if headroom is None or headroom.serving is not device.station or not headroom.extend():
+                return False
+            attachment.kept_until_m = headroom.until_m
         if attachment.ranking is None:
             attachment.ranking = LateRanking(self, device)
         attachment.is_stale, attachment.gain, attachment.offered_for = True, -1.0, -1
@@ -65,14 +74,7 @@ class Association(State):
     def reassess(self, device: Node) -> Node | None:
         """Bring a device's attachment up to date, and return the station that should serve it."""
         serving, attachment = device.station, device.attachment
-        travelled_m = self.channel.positions.travelled_m[device.row]
-        headroom = self.headroom
-        if headroom is not None and travelled_m > 0.0 and serving is not None and serving.up:
-            headroom.start(serving, self.channel.loss_db(device, serving))
-        else:
-            headroom = None
-        best = servers = self.stations.search(device, headroom)
-        attachment.kept_until_m = 0.0 if headroom is None else travelled_m + headroom.distance_m
+        best = servers = self._search(device)
         attachment.is_stale = False
         if self.servers is not self.stations:
             servers = self.servers.search(device, None)
@@ -99,9 +101,20 @@ class Association(State):
         attachment.offered_for = -1
         return serving
 
+    def _search(self, device: Node) -> list[Node]:
+        """Return the best stations, and find the headroom of a device that has used its own up."""
+        serving, attachment = device.station, device.attachment
+        travelled_m = self.channel.positions.travelled_m[device.row]
+        is_used_up = travelled_m > 0.0 and travelled_m >= attachment.kept_until_m
+        if not (self.finds_headroom and is_used_up and serving is not None and serving.up):
+            return self.stations.search(device, None)
+        headroom = self.headrooms[device] = Headroom(self.channel, self.margin_db, device, serving)
+        best = self.stations.search(device, headroom)
+        attachment.kept_until_m = headroom.until_m
+        return best
+
     def concerns(self, device: Node, stations: list[Node]) -> bool:
         """Say whether a device's attachment may change as some stations go down or come up."""
-        device.attachment.kept_until_m = 0.0
         if device.attachment.is_stale:
             return True
         for station in stations:

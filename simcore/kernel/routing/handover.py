@@ -94,6 +94,7 @@ class Handovers(Roaming):
                 context.trace.cause = causes[index]
                 context.router.drop(list({part.task: None for part in parts}), "outage")
         devices = self._devices()
+        self.association.switched()
         self._reassess([d for d in devices if self.association.concerns(d, stations)], cause)
         context.trace.cause = cause
         self.serving.switched()
