@@ -43,9 +43,13 @@ def town(stations, margin_db):
     }
 
 
+@pytest.mark.parametrize("is_one_late", [False, True])
 @pytest.mark.parametrize(("stations", "margin_db"), [(4, 0), (9, 3), (49, 1)])
-def test_handovers_are_those_of_a_search_at_every_update(stations, margin_db):
+def test_handovers_are_those_of_a_search_at_every_update(stations, margin_db, is_one_late):
     scenario = town(stations, margin_db)
+    if is_one_late:  # it is no rival of any device before it comes up
+        outages = [{"start": "0 s", "duration": "1.05 s"}]
+        scenario["stations"]["late"] = {"position": ["280 m", "330 m"], "outages": outages}
     # Beside a station that may move, every device is searched for at every update.
     idle = {"position": ["1e6 m", 0], "mobility": {"model": "steered"}}
     searched = scenario | {"stations": scenario["stations"] | {"z": idle}}
