@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from support.build import CPU, FIXED, OFDMA, alone, cell, column, near, run, tasks
+from support.build import CPU, FIXED, OFDMA, SHARED, alone, cell, column, near, run, sender, tasks
 
 import edgelark
 from edgelark import Agent, Part
@@ -93,6 +93,13 @@ def test_an_urgent_task_overtakes_a_queue_of_any_length(behind, preemptive, dela
     scenario = alone([slow, urgent], CPU | {"queue": {"order": "edf", "preemptive": preemptive}})
     edgelark.run(scenario, agent := AsksLast([Part("local")]))
     assert [agent.estimate.delay_s, agent.task.latency_s] == near([delay_s] * 2)
+
+
+def test_a_task_waits_for_the_first_free_core_and_not_for_the_mean_backlog():
+    # The cores are busy until 1.1 s and 5.2 s. The third task takes the first, for 1 s.
+    flow = tasks(0, 0.1, 0.5, work_s=[2, 10, 2], size="100 kbit")
+    edgelark.run(cell(SHARED, d=sender(flow)), agent := AsksLast())
+    assert [agent.estimate.delay_s, agent.task.latency_s] == near([1.1 + 1 - 0.5] * 2)
 
 
 def test_a_graph_and_the_same_work_as_parts_agree():
