@@ -31,6 +31,8 @@ FEATURES = {
     "power control": ("solar-sensors", None, "Control"),
     "Wei's batches": ("gas-leak", None, "Offload"),
 }
+# What the nodes cover, in scenarios that place them without an `area`.
+AREAS_M = {"road": (3000.0, 20.0), "solar-sensors": (1000.0, 1000.0)}
 STEPS = 2000
 
 
@@ -42,7 +44,8 @@ def timed(action: Callable[[], Any]) -> tuple[float, Any]:
 
 def wider(scenario: edgelark.Scenario) -> dict[str, Any]:
     """Return ten times the members of each group, over ten times the area."""
-    changes: dict[str, Any] = {"area": [f"{side * 10**0.5} m" for side in scenario.area]}
+    sides_m = AREAS_M.get(scenario.name, scenario.area)
+    changes: dict[str, Any] = {"area": [f"{side_m * 10**0.5} m" for side_m in sides_m]}
     for kind in ("stations", "devices"):
         for name, group in getattr(scenario, kind).items():
             changes[f"{kind}.{name}.count"] = 10 * group.size
