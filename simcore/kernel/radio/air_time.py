@@ -41,8 +41,9 @@ class AirTime(State):
         elapsed_ns = now_ns - max(transfer.noted_ns, self.warmup_ns)
         transfer.noted_ns = now_ns
         if elapsed_ns > 0:
-            self.by_sinr_s[transfer.sinr_bin] += to_s(elapsed_ns)
-            self.by_rate_s[transfer.rate_bin] += to_s(elapsed_ns)
+            elapsed_s = to_s(elapsed_ns)
+            self.by_sinr_s[transfer.sinr_bin] += elapsed_s
+            self.by_rate_s[transfer.rate_bin] += elapsed_s
 
 
 def _bin(value: float, least_db: float) -> i64:

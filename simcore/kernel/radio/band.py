@@ -217,12 +217,10 @@ class Band(Timer):
             transfer.fades_block = block
             self.channel.fill(fades, transfer.device(), transfer.peer(), transfer.subcarriers)
         for index in range(len(noises)):
-            sinrs[index], rated_noises[index] = fades[index], noises[index]
+            rated_noises[index] = noise = noises[index]
+            sinrs[index] = fades[index] * (snr / noise)
         if self.cancellation is not None and transfer.sharers is not None:
             self.cancellation.decode(transfer, sinrs)
-        else:
-            for index in range(len(noises)):
-                sinrs[index] *= snr / noises[index]
         rate_bps = self.bandwidth_hz * self.link_model.total(sinrs, len(noises))
         # One subcarrier stands for all, in turn: a logarithm of each would cost too much.
         self.turns += 1

@@ -40,14 +40,14 @@ class Cancellation(State):
         transfer.sharers = None
 
     def decode(self, transfer: TransferState, sinrs: vec[float]) -> None:
-        """Turn the fading gains at the start of `sinrs` into SINRs."""
+        """Write a transfer's SINRs to the start of `sinrs`."""
         ours, snr = transfer.subcarriers, transfer.snr
         if len(self.fades) < len(ours):
             self.fades = vec[float]([0.0] * len(ours))
             self.weaker = vec[float]([0.0] * len(ours))
         fades, weaker = self.fades, self.weaker
         for index in range(len(ours)):
-            sinrs[index] *= snr
+            sinrs[index] = transfer.fades[index] * snr
             weaker[index] = 0.0
         sharers = transfer.sharers or []
         count: i64 = len(sharers)

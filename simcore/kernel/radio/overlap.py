@@ -39,8 +39,10 @@ class Overlap(State):
             self.subcarriers, self.fades = append(self.subcarriers, 0), append(self.fades, 1.0)
             self.our_places = append(self.our_places, 0)
             self.their_places = append(self.their_places, 0)
-        for place in range(self.width):
-            self.marks[ours[place]] = self.first_mark + place
+        marks, mark = self.marks, self.first_mark
+        for subcarrier in ours:
+            marks[subcarrier] = mark
+            mark += 1
 
     def finds(self, other: TransferState) -> bool:
         """Say whether a transfer to another receiver shares any subcarrier with ours."""
@@ -52,8 +54,9 @@ class Overlap(State):
         for place in range(len(theirs)):  # without a branch, which could not be predicted
             places[count] = place
             count += i64(marks[theirs[place]] >= first_mark)
+        shared, our_places = self.subcarriers, self.our_places
         for index in range(count):
-            self.subcarriers[index] = subcarrier = theirs[places[index]]
-            self.our_places[index] = marks[subcarrier] - first_mark
+            shared[index] = subcarrier = theirs[places[index]]
+            our_places[index] = marks[subcarrier] - first_mark
         self.count = count
         return count > 0

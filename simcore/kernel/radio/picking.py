@@ -56,11 +56,10 @@ def _in_one_pass(key: u64, chosen: vec[i64], users: vec[i64], free: i64) -> None
     """Take each free subcarrier with the chance: those still wanted over those still to come."""
     found: i64 = 0
     subcarrier: i64 = 0
+    to_come = float(free)
     while found < len(chosen):
-        # Without a branch, which could not be predicted.
-        is_free = i64(users[subcarrier] == 0)
-        is_drawn = i64(uniform(key, subcarrier) * float(free) < float(len(chosen) - found))
-        chosen[found] = subcarrier
-        found += is_free & is_drawn
-        free -= is_free
+        if users[subcarrier] == 0:
+            chosen[found] = subcarrier  # without a branch on the draw, which could not be predicted
+            found += i64(i64(uniform(key, subcarrier) * to_come) < len(chosen) - found)
+            to_come -= 1.0
         subcarrier += 1
