@@ -42,10 +42,18 @@ class Fading(Protocol):
 
 
 class LinkModel(Protocol):
-    """For `radio.link`."""
+    """For `radio.link`.
+
+    It may also have `error(sinr, bits, attempt)`, which returns the chance that an attempt is lost.
+    `sinr` is the attempt's effective SINR, which is linear, and the first `attempt` is 1.
+    """
 
     def efficiency(self, sinr: float) -> float:
         """Return the bit/s/Hz of one subcarrier at `sinr`, which is linear and may be 0."""
+
+
+def gives_errors(model: object) -> bool:
+    return callable(getattr(model, "error", None))
 
 
 class FadingSeries(Protocol):
@@ -184,6 +192,14 @@ def checked_efficiency(model: LinkModel, sinr: float) -> float:
         found = f"gave the efficiency {efficiency!r} at a SINR of {sinr:g}."
         raise _broken(model, f"{found} Return a finite number of bit/s/Hz, 0 or more.")
     return float(efficiency)
+
+
+def checked_error(model: Any, sinr: float, bits: float, attempt: int) -> float:
+    chance = model.error(sinr, bits, attempt)
+    if not (isinstance(chance, Real) and 0 <= float(chance) <= 1):
+        found = f"gave the error {chance!r} for attempt {attempt} of {bits:g} bit"
+        raise _broken(model, f"{found} at a SINR of {sinr:g}. Return a chance from 0 to 1.")
+    return float(chance)
 
 
 def checked_loss_db(model: PathLoss, distance_m: float) -> float:

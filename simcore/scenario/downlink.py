@@ -39,7 +39,7 @@ class Downlink(Spec):
 
     @classmethod
     def _sort_keys(cls, raw: Mapping[Any, Any]) -> tuple[dict[str, Any], list[Fault]]:
-        known, found = super()._sort_keys(raw)
+        known, found = super()._sort_keys(links.with_flat_scheduler(raw))
         keys = (key for key in fields_of(cls) if key in _OFF)
         written = {key: _OFF[key] for key in keys if raw.get(spelling(key, raw)) is not None}
         return written | known, found

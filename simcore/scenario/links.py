@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
@@ -14,7 +14,7 @@ from edgelark.simcore.inputs import units
 from edgelark.simcore.kernel.radio import attenuated, cqi, link_model, short_packet, users_link
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.plugins import Plugin
-from edgelark.simcore.scenario.spec import Keys, Many, Spec, fault, models, one_of
+from edgelark.simcore.scenario.spec import Keys, Many, Spec, fault, models, one_of, refuse, spelling
 from edgelark.simcore.scenario.values import Rule
 
 
@@ -113,6 +113,25 @@ class NomaAccess(Spec):
 
 
 ACCESS = models({"orthogonal": None, "noma": NomaAccess})
+
+
+def with_flat_scheduler(radio: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """Read `scheduler: {model: name, average: n}` as the two keys `scheduler` and `average`."""
+    key = spelling("scheduler", radio)
+    if not isinstance(radio.get(key), Mapping):
+        return radio
+    options = dict(radio[key])
+    name = options.pop(spelling("model", options), None)
+    if name is None:
+        refuse([Fault((key,), 'needs a "model", such as proportional_fair.')])
+    average = spelling("average", options)
+    others = [str(each) for each in options if each != average]
+    refuse(
+        Fault((key, each), "is not a key. A scheduler has model and average.") for each in others
+    )
+    if options and spelling("average", radio) in radio:
+        refuse([Fault((key, average), "is given twice. Keep one.")])
+    return {**radio, **options, key: name}
 
 
 class SharedDownlink(Spec):

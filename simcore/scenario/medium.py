@@ -83,7 +83,7 @@ class Radio(ReachKeys):
 
     downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
     downlink: Annotated[links.SharedDownlink | Downlink | None, DOWNLINK] = None
-    scheduler: Annotated[str, one_of("fcfs", "even", "agent")] = "fcfs"
+    scheduler: Annotated[str, one_of("fcfs", "even", "proportional_fair", "agent")] = "fcfs"
     handover: Handover | None = None
     loss: Loss | None = None
 
@@ -123,8 +123,12 @@ class Radio(ReachKeys):
         return self.collides
 
     def faults(self) -> Iterator[Fault]:
-        if self.scheduler == "even" and "even" not in self.schedulers:
-            yield fault("scheduler", "is even, which divides subcarriers. Use ofdma, or remove it.")
+        if (
+            self.scheduler in ("even", "proportional_fair")
+            and self.scheduler not in self.schedulers
+        ):
+            message = f"is {self.scheduler}, which divides subcarriers. Use ofdma, or remove it."
+            yield fault("scheduler", message)
         if self.scheduler == "agent" and "agent" not in self.schedulers:
             message = f"has nothing to divide under {self.model}. Use shared or ofdma."
             yield fault("scheduler", message)

@@ -21,6 +21,7 @@ from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.picking import RandomPick
 from edgelark.simcore.scenario import links, rules
 from edgelark.simcore.scenario.channel import ChannelKeys
+from edgelark.simcore.scenario.fair import FairKeys
 from edgelark.simcore.scenario.medium import MODELS, Media, Radio, Setting
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY
 from edgelark.simcore.scenario.spec import Keys, fault, models, one_of
@@ -97,7 +98,7 @@ class SharedRadio(Radio):
         return "Each station divides a fixed rate among its transfers, whatever the distance."
 
 
-class OfdmaRadio(ChannelKeys, Radio):
+class OfdmaRadio(ChannelKeys, FairKeys):
     schedulers = tuple(_SCHEDULERS)
     transmitter_keys = OFDMA_ONLY
 

@@ -29,6 +29,14 @@ class LinkModel(State):
         """Say whether a SINR above 0 may carry nothing."""
         return True
 
+    def has_errors(self) -> bool:
+        """Say whether it loses attempts by `error`."""
+        return False
+
+    def error(self, sinr: float, bits: float, attempt: i64) -> float:
+        """Return the chance that an attempt of so many bits is lost. The first is attempt 1."""
+        return 0.0
+
 
 @final
 class Shannon(LinkModel):

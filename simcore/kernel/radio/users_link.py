@@ -1,8 +1,10 @@
-"""A user's law from SINR to bit/s/Hz."""
+"""A user's law from SINR to bit/s/Hz, and to the chance of a loss if it gives one."""
 
 from typing import Any, final
 
-from edgelark.simcore.extension import checked_efficiency
+from mypy_extensions import i64
+
+from edgelark.simcore.extension import checked_efficiency, checked_error, gives_errors
 from edgelark.simcore.kernel.radio.link_model import LinkModel
 
 
@@ -13,3 +15,9 @@ class UsersLink(LinkModel):
 
     def efficiency(self, sinr: float) -> float:
         return checked_efficiency(self.model, sinr)
+
+    def has_errors(self) -> bool:
+        return gives_errors(self.model)
+
+    def error(self, sinr: float, bits: float, attempt: i64) -> float:
+        return checked_error(self.model, sinr, bits, attempt) if self.has_errors() else 0.0
