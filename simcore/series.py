@@ -26,9 +26,10 @@ def checked_gains(model: Any, rng: np.random.Generator) -> Iterator[float]:
         yield float(gain)
 
 
-def sample(model: Any, links: int = _LINKS_SAMPLED) -> list[float]:
-    """Return the first gains of some links that belong to no run."""
-    each = (checked_gains(model, stream(link, "sample")) for link in range(links))
+def sample(model: Any, links: int = _LINKS_SAMPLED, antenna: int = 0) -> list[float]:
+    """Return the first gains of some links that belong to no run, and others for each antenna."""
+    first = antenna * links
+    each = (checked_gains(model, stream(link, "sample")) for link in range(first, first + links))
     return [gain for gains in each for gain in islice(gains, _BLOCKS_SAMPLED)]
 
 

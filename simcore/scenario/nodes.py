@@ -225,6 +225,8 @@ class _Group(Spec):
     count: int | None = None
     position: Annotated[Position, POSITION] = UniformPositions.model_construct()
     height: Annotated[Value | None, Rule(units.LENGTH, high=rules.FAR_M)] = None
+    antennas: Annotated[Value | None, Rule(units.NUMBER, 1, limits.ANTENNAS, integer=True)] = None
+    antenna_gain: Annotated[Value | None, Rule(units.DECIBEL, -100.0, 100.0)] = None
     mobility: Annotated[Mobility | None, MOBILITY] = None
     propulsion: Annotated[Propulsion | None, PROPULSION] = None
     attributes: dict[str, Annotated[Any, PlainValidator(Attribute.parse)]] | None = None

@@ -127,8 +127,13 @@ class Builder:
         if name in self.files.orbits:
             zs_m = [path.z_m for path in self.files.orbit_paths(name)]
         each = zip(group.members(name), members.keys("links"), points_m.tolist(), zs_m, strict=True)
+        antennas = members.draw("antennas", group.antennas or 1)
+        gains_db = members.draw("antenna_gain", group.antenna_gain or 0.0)
         for index, (member, key, (x_m, y_m), z_m) in enumerate(each):
-            yield Member(member, name, index, key, code(member)), self.positions.add(x_m, y_m, z_m)
+            who = Member(
+                member, name, index, key, code(member), int(antennas[index]), gains_db[index]
+            )
+            yield who, self.positions.add(x_m, y_m, z_m)
 
     def _stations(self, name: str, group: specs.StationGroup) -> list[Node]:
         members, names, radios = self._members("stations", name), group.members(name), self.radios

@@ -40,6 +40,8 @@ def make_channel(scenario: Scenario, spec: object, clock: Clock, positions: Posi
     channel = Channel(
         positions, _path_loss(scenario, spec, positions), _fading(scenario, spec, clock)
     )
+    groups = *scenario.stations.values(), *scenario.devices.values()
+    channel.has_antenna_gains = any(group.antenna_gain for group in groups)
     if isinstance(scenario.direct, UplinkBand):
         between_devices = scenario.direct.channel(spec)
         if between_devices is not spec:

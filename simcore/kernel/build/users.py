@@ -18,7 +18,7 @@ from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.lookahead.stand_ins import Served, stage_of
 from edgelark.simcore.kernel.mobility.paths import Path
-from edgelark.simcore.kernel.radio.fading import Fading, typical_of
+from edgelark.simcore.kernel.radio.fading import Fading
 from edgelark.simcore.kernel.radio.path_loss import Geometry, PathLoss
 from edgelark.simcore.kernel.views.task import view_of
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
@@ -59,25 +59,27 @@ class UsersSeries(Fading):
     def __init__(self, clock: Clock, model: Any) -> None:
         super().__init__(clock, float(model.coherence_time_s))
         self.series = LinkSeries(model)
+        self.flat = True
 
     def reseed(self, salt: u64) -> None:
         self.series.reseed(self.block(), salt)
 
-    def fill(
+    def fill_link(
         self,
         gains: vec[float],
+        link: u64,
         device: Node,
         station: Node,
         block: i64,
         subcarriers: vec[i64],
         count: i64,
     ) -> None:
-        gain = self.series.gain(self.link_key(device, station), min(block, self.last_block()))
+        gain = self.series.gain(link, min(block, self.last_block()))
         for index in range(count):
             gains[index] = gain
 
-    def typical_gains(self) -> list[float]:
-        return typical_of(sample(self.series.model))
+    def sample(self, antenna: i64, count: i64) -> list[float]:
+        return sample(self.series.model, antenna=antenna)
 
 
 @final

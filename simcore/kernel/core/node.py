@@ -28,12 +28,23 @@ Stays = list[tuple[int, int]]  # when a node enters and leaves, in order; at lea
 class Member(Constant):
     """Who a node is."""
 
-    def __init__(self, name: str, group: str, index: i64, key: u64, code: i64) -> None:
+    def __init__(
+        self,
+        name: str,
+        group: str,
+        index: i64,
+        key: u64,
+        code: i64,
+        antennas: i64 = 1,
+        antenna_gain_db: float = 0.0,
+    ) -> None:
         self.name = name
         self.group = group
         self.index = index  # within its group
         self.key = key  # of its links' draws
         self.code = code  # of its name in the trace
+        self.antennas = antennas
+        self.antenna_gain_db = antenna_gain_db
 
 
 @final

@@ -13,7 +13,7 @@ from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.air_time import AirTime
 from edgelark.simcore.kernel.radio.cancellation import Cancellation
-from edgelark.simcore.kernel.radio.channel import Channel
+from edgelark.simcore.kernel.radio.channel import Channel, antennas_of
 from edgelark.simcore.kernel.radio.interference import Interference, downlink_gain
 from edgelark.simcore.kernel.radio.link_model import LARGEST_PRODUCT, LinkModel
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, Scheduler, TransferState
@@ -58,9 +58,8 @@ class Band(Timer):
         self.turns: i64 = 0
         self.least_bps = STALLED_BPS if link_model.has_floor() else 0.0
         self.limits_reach = link_model.has_floor() and channel.fading is None
-        self.typical = vec[float](
-            [1.0] if channel.fading is None else channel.fading.typical_gains()
-        )
+        self.typical = _typical(channel, 1)  # the equally likely fades of one antenna
+        self.combined = {1: self.typical}  # and their sums, by the number of antennas
         self.sinrs = vec[float]([0.0] * len(self.typical))
 
     def block_end_ns(self) -> i64:
@@ -112,6 +111,8 @@ class Band(Timer):
         self.interference.renew(self.on_air, True)
         for transfer in self.on_air:
             self._find_snr(transfer)
+            if self.channel.fades_by_sight:
+                transfer.fades_block = -1
         for transfer in self.on_air:
             rate_bps = self._rate_bps(transfer)
             if rate_bps != transfer.carried().rate:
@@ -138,12 +139,23 @@ class Band(Timer):
             transfer.pace(self._rate_bps(transfer), "fading")
 
     def snr(self, device: Node, station: Node, power_w: float, subcarriers: i64) -> float:
-        """Return the SNR on each subcarrier at the mean gain."""
+        """Return the SNR on each subcarrier at the mean gain, before antennas are combined."""
         if self.is_downlink:
             gain = downlink_gain(self.channel, device, station)
         else:
             gain = self.channel.mean_gain(device, station)
         return gain * power_w / (float(subcarriers) * self.noise_w)
+
+    def typical_for(self, device: Node, station: Node) -> vec[float]:
+        """Return the equally likely fades of a link's wanted signal, from low to high."""
+        return self._typical_of(antennas_of(device, station))
+
+    def _typical_of(self, antennas: i64) -> vec[float]:
+        if antennas == 1:
+            return self.typical
+        if antennas not in self.combined:
+            self.combined[antennas] = _typical(self.channel, antennas)
+        return self.combined[antennas]
 
     def listener(self, device: Node, station: Node) -> Node:
         """Return the end of a link that receives."""
@@ -156,16 +168,22 @@ class Band(Timer):
         """Say whether a transfer could have a rate, alone on the air or in a later block."""
         if not self.limits_reach:
             return True
-        snr = self.snr(transfer.device(), transfer.peer(), power_w, subcarriers)
-        return self.link_model.efficiency(snr) > 0.0
+        return self._has_best_rate(transfer, power_w, subcarriers)
 
     def is_promising(self, transfer: TransferState, subcarriers: i64) -> bool:
         """Say whether a transfer has a rate in any but the rarest fades, alone on the air."""
         if not self.link_model.has_floor():
             return True
-        power_w = transfer.power_on_w(subcarriers)
-        snr = self.snr(transfer.device(), transfer.peer(), power_w, subcarriers)
-        return self.link_model.efficiency(snr * self.typical[len(self.typical) - 1]) > 0.0
+        return self._has_best_rate(transfer, transfer.power_on_w(subcarriers), subcarriers)
+
+    def _has_best_rate(self, transfer: TransferState, power_w: float, subcarriers: i64) -> bool:
+        """Say whether a transfer has a rate in the best of its typical fades."""
+        device, station = transfer.device(), transfer.peer()
+        typical, snr = (
+            self.typical_for(device, station),
+            self.snr(device, station, power_w, subcarriers),
+        )
+        return self.link_model.efficiency(snr * typical[len(typical) - 1]) > 0.0
 
     def usual_interference(self, own: Medium, at: Node, users: vec[i64], only_free: bool) -> float:
         """Return the one level that costs a strong link as much as those of the band do."""
@@ -185,24 +203,27 @@ class Band(Timer):
         for transfer in self.on_air:
             self.air_time.book(transfer, self.clock.now_ns)
 
-    def mean_rate_bps(self, sinr: float) -> float:
+    def mean_rate_bps(self, sinr: float, antennas: i64) -> float:
         """Return the rate of one subcarrier, averaged over fading."""
-        typical, sinrs = self.typical, self.sinrs
+        typical, sinrs = self._typical_of(antennas), self.sinrs
         for index in range(len(typical)):
             sinrs[index] = sinr * typical[index]
         return self.bandwidth_hz * self.link_model.total(sinrs, len(typical)) / float(len(typical))
 
-    def rate_spread(self, sinr: float, subcarriers: i64) -> tuple[float, float]:
+    def rate_spread(
+        self, device: Node, station: Node, sinr: float, subcarriers: i64
+    ) -> tuple[float, float]:
         """Return the relative deviation of a transfer's rate, and how long a fade lasts."""
         fading, total, squares = self.channel.fading, 0.0, 0.0
         if fading is None:
             return 0.0, math.inf
-        for gain in self.typical:
+        for gain in self.typical_for(device, station):
             efficiency = self.link_model.efficiency(sinr * gain)
             total += efficiency
             squares += efficiency * efficiency
         variance = squares * float(len(self.typical)) / (total * total) - 1.0 if total else 0.0
-        independent = 1.0 if fading.flat else float(subcarriers)
+        span = subcarriers if self.pick is None else i64(self.subcarriers)
+        independent = fading.independent_fades(device, station, subcarriers, span)
         return math.sqrt(max(variance, 0.0) / independent), fading.memory_s()
 
     def _find_snr(self, transfer: TransferState) -> None:
@@ -252,6 +273,11 @@ class Band(Timer):
             rate_bps = self._rate_bps(transfer)
             if rate_bps != transfer.carried().rate and not transfer.carried().gone:
                 transfer.pace(rate_bps, why)
+
+
+def _typical(channel: Channel, antennas: i64) -> vec[float]:
+    fading = channel.fading
+    return vec[float]([float(antennas)] if fading is None else fading.typical_gains(antennas))
 
 
 class OnBand(Medium):

@@ -5,7 +5,7 @@ from typing import cast, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from edgelark.simcore.kernel.radio.channel import Channel
+from edgelark.simcore.kernel.radio.channel import Channel, antennas_of
 from edgelark.simcore.kernel.radio.link_model import LinkModel
 from edgelark.simcore.kernel.radio.medium import Medium, TransferState
 from edgelark.simcore.state import State
@@ -17,7 +17,8 @@ class Cancellation(State):
 
     The strongest signal as received, fading included, is decoded first and taken away; of two equal
     ones, the earlier. Nothing is left of a signal that is taken away. One that is too weak for any
-    rate cannot be decoded, so it stays, and all weaker ones have no rate either.
+    rate cannot be decoded, so it stays, and all weaker ones have no rate either. A signal is
+    ranked and decoded with its antennas combined, and disturbs the others with one fade.
     """
 
     def __init__(self, channel: Channel, link_model: LinkModel) -> None:
@@ -26,6 +27,8 @@ class Cancellation(State):
         self.fades = vec[float]()
         self.weaker = vec[float]()
         self.stronger = vec[float]()  # for each subcarrier, the signal of each sharer, or 0
+        self.leaks = vec[float]()  # what each of those is to the others
+        self.single_fades = vec[float]()
 
     def add(self, transfer: TransferState) -> None:
         """Find the sharers of a transfer that is about to go on the air."""
@@ -44,6 +47,7 @@ class Cancellation(State):
         ours, snr = transfer.subcarriers, transfer.snr
         if len(self.fades) < len(ours):
             self.fades = vec[float]([0.0] * len(ours))
+            self.single_fades = vec[float]([0.0] * len(ours))
             self.weaker = vec[float]([0.0] * len(ours))
         fades, weaker = self.fades, self.weaker
         for index in range(len(ours)):
@@ -53,10 +57,12 @@ class Cancellation(State):
         count: i64 = len(sharers)
         if len(self.stronger) < count * len(ours):
             self.stronger = vec[float]([0.0] * (count * len(ours)))
-        stronger = self.stronger
+            self.leaks = vec[float]([0.0] * (count * len(ours)))
+        stronger, leaks = self.stronger, self.leaks
         for number in range(count):
             other = sharers[number]
             self.channel.fill(fades, other.device(), other.peer(), ours)
+            single_fades = self._single(other, fades, ours)
             theirs, is_later = other.subcarriers, other.entry > transfer.entry
             at: i64 = 0
             for index in range(len(ours)):
@@ -66,27 +72,36 @@ class Cancellation(State):
                 stronger[index * count + number] = 0.0
                 if theirs[at] == ours[index]:
                     if signal < own or (signal == own and is_later):
-                        weaker[index] += signal
+                        weaker[index] += single_fades[index] * other.snr
                     else:
                         stronger[index * count + number] = signal
+                        leaks[index * count + number] = single_fades[index] * other.snr
         has_floor = self.link_model.has_floor()
+        own_fades = self._single(transfer, transfer.fades, ours) if has_floor else transfer.fades
         for index in range(len(ours)):
             noise = transfer.noises[index] + weaker[index]
             if has_floor:
-                noise += self._undecoded(index * count, count, noise + sinrs[index])
+                noise += self._undecoded(index * count, count, noise + own_fades[index] * snr)
             sinrs[index] /= noise
+
+    def _single(self, of: TransferState, fades: vec[float], subcarriers: vec[i64]) -> vec[float]:
+        """Return the fades with which a transfer disturbs others, given its combined ones."""
+        if antennas_of(of.device(), of.peer()) == 1:
+            return fades
+        self.channel.fill_single(self.single_fades, of.device(), of.peer(), subcarriers)
+        return self.single_fades
 
     def _undecoded(self, start: i64, count: i64, beneath: float) -> float:
         """Return what stays of one subcarrier's stronger signals, above the power `beneath`."""
-        stronger, staying = self.stronger, 0.0
+        stronger, leaks, staying = self.stronger, self.leaks, 0.0
         for at in range(start, start + count):
             signal, later = stronger[at], 0.0
             if signal > 0.0:
                 for other in range(start, start + count):
                     if stronger[other] < signal or (stronger[other] == signal and other > at):
-                        later += stronger[other]
+                        later += leaks[other]
                 if self.link_model.efficiency(signal / (beneath + later)) == 0.0:
-                    staying = max(staying, signal + later)
+                    staying = max(staying, leaks[at] + later)
         return staying
 
 

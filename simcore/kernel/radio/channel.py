@@ -26,6 +26,11 @@ _MOST_STEPS: Final = 1e18  # along a path, so that their number fits 64 bits
 _SIGHT: Final = 0x7369676874  # sets those draws apart from the shadowing
 
 
+def antennas_of(device: Node, station: Node) -> i64:
+    """Return how many are combined on a link: the larger array of its two ends."""
+    return max(device.member.antennas, station.member.antennas)
+
+
 @final
 class Fork(Constant):
     """Shadowing and sight further on than each node had come are drawn anew, with `salt`."""
@@ -42,6 +47,8 @@ class Channel(State):
         self.law = law
         self.direct_law: PathLoss | None = None  # between two devices, if they have another
         self.fading = fading
+        self.has_antenna_gains = False  # some node has one, and the losses are in decibels
+        self.fades_by_sight = False  # so that a move can change the fades within a block
         self.link = Geometry()
         self.angle, self.cosine, self.sine = 0.0, 1.0, 0.0  # the last blend, which links share
         self.forks: list[Fork] = []
@@ -54,7 +61,7 @@ class Channel(State):
         self.forks.insert(0, Fork(mixed(salt), self.positions.travelled_m))
 
     def loss_db(self, device: Node, station: Node) -> float:
-        """Return the path loss and shadowing."""
+        """Return the path loss and shadowing, less the antenna gains of both ends."""
         link, law, at = self.link, self._law_of(device, station), self.positions
         east_m = at.x_m[device.row] - at.x_m[station.row]
         north_m = at.y_m[device.row] - at.y_m[station.row]
@@ -78,7 +85,12 @@ class Channel(State):
         loss_db = law.mean_db(link)
         if link.shadowing_db:
             loss_db += link.shadowing_db * self._shadow(device, station)
-        return loss_db
+        return loss_db - self.antenna_gain_db(device, station)
+
+    def antenna_gain_db(self, device: Node, station: Node) -> float:
+        if not self.has_antenna_gains:
+            return 0.0
+        return device.member.antenna_gain_db + station.member.antenna_gain_db
 
     def _law_of(self, device: Node, station: Node) -> PathLoss:
         direct_law = self.direct_law
@@ -166,13 +178,36 @@ class Channel(State):
         return attachment.gain
 
     def fill(self, fades: vec[float], device: Node, station: Node, subcarriers: vec[i64]) -> None:
-        """Write the present fading gains on some subcarriers to the start of `fades`."""
+        """Write the wanted signal's present fades on some subcarriers to the start of `fades`."""
+        self.fill_at(fades, device, station, self.block(), subcarriers)
+
+    def fill_at(
+        self, fades: vec[float], device: Node, station: Node, block: i64, subcarriers: vec[i64]
+    ) -> None:
+        """Write those of any block. Each is the sum over the link's antennas."""
+        fading, antennas = self.fading, antennas_of(device, station)
+        if fading is None:
+            for index in range(len(subcarriers)):
+                fades[index] = float(antennas)
+            return
+        fading.fill(fades, device, station, block, subcarriers, len(subcarriers))
+        if antennas > 1:
+            fading.add_antennas(fades, device, station, block, subcarriers, antennas)
+
+    def fill_single(
+        self, fades: vec[float], device: Node, station: Node, subcarriers: vec[i64]
+    ) -> None:
+        """Write the present fades of a signal that no antennas are combined for."""
         fading = self.fading
         if fading is None:
             for index in range(len(subcarriers)):
                 fades[index] = 1.0
         else:
             fading.fill(fades, device, station, fading.block(), subcarriers, len(subcarriers))
+
+    def block(self) -> i64:
+        fading = self.fading
+        return i64(0) if fading is None else fading.block()
 
     def _shadow(self, device: Node, station: Node) -> float:
         """Blend independent draws that lie `shadowing_m` apart along the path.

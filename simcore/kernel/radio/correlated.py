@@ -61,16 +61,16 @@ class Correlated(Fading):
             self.stretches.pop()
         self.stretches.append(_Stretch(self.block(), mixed(last.salt ^ salt)))
 
-    def fill(
+    def fill_link(
         self,
         gains: vec[float],
+        link: u64,
         device: Node,
         station: Node,
         block: i64,
         subcarriers: vec[i64],
         count: i64,
     ) -> None:
-        link = self.link_key(device, station)
         for index in range(count):
             if self.flat and index:
                 gains[index] = gains[0]
@@ -97,5 +97,5 @@ class Correlated(Fading):
             x, y = x - weight * fresh_x, y - weight * fresh_y
         return self.rician.power(x, y)
 
-    def typical_gains(self) -> list[float]:
-        return self.marginal.typical_gains()
+    def typical_gains(self, antennas: i64 = 1) -> list[float]:
+        return self.marginal.typical_gains(antennas)

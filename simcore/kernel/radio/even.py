@@ -7,6 +7,7 @@ from mypy_extensions import i64
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.medium import Scheduler, TransferState
 from edgelark.simcore.kernel.radio.noma import Noma
 from edgelark.simcore.kernel.radio.widths import Demand, share_out
@@ -157,7 +158,8 @@ class Even(Noma):
     ) -> Demand:
         sinr_per_w = self.band.snr(device, station, 1.0, 1) / noise
         sender = (station if self.band.is_downlink else device).transmitter.hardware
-        return Demand(device, sender, power_w, sinr_per_w, min(asked, i64(self.capacity)))
+        most, antennas = min(asked, i64(self.capacity)), antennas_of(device, station)
+        return Demand(device, sender, power_w, sinr_per_w, most, antennas)
 
     def _demands(self, transfers: list[TransferState], station: Node) -> list[Demand]:
         # Without a floor more subcarriers always help, so interference changes no width.
@@ -204,9 +206,9 @@ class Even(Noma):
         if self.most_users > 1:
             for other in demands:
                 total += float(other.width)
-                if other is not own and other.sinr(other.width) < sinr:
+                if other is not own and other.is_weaker_than(own):
                     weaker += other.sinr(other.width) * float(other.width)
             if weaker > 0.0 and total > self.capacity:
                 sharers = min(total, float(self.places)) / self.capacity - 1.0
                 sinr /= 1.0 + sharers * weaker / (total - float(own.width))
-        return float(own.width) * self.band.mean_rate_bps(sinr)
+        return float(own.width) * self.band.mean_rate_bps(sinr, own.antennas)

@@ -14,6 +14,8 @@ from edgelark.simcore.state import State
 
 _TYPICAL: Final = 16  # equally likely gains, which stand for a law in estimates
 _SAMPLED: Final = 512  # for each of those
+_LEAST_SAMPLED: Final = 128  # will do for the sums of many antennas, which vary less
+_ANTENNA: Final = 0x616E74656E6E61  # sets the keys of further antennas apart from a link's draws
 _typical_gains: Final[dict[str, list[float]]] = {}
 
 
@@ -37,6 +39,7 @@ class Fading(State):
         self.salt: u64 = 1
         self.earlier_salt: u64 = 1  # for the blocks up to that of a fork
         self.fork_block: i64 = -1
+        self.one_antenna = vec[float]()
 
     def reseed(self, salt: u64) -> None:
         if self.block() > self.fork_block:
@@ -49,13 +52,6 @@ class Fading(State):
     def last_block(self) -> i64:
         """Return the last block that begins before the end of the run."""
         return (self.clock.end_ns - 1) // self.block_ns
-
-    def link_key(self, device: Node, station: Node) -> u64:
-        return device.key ^ station.key ^ self.band_key
-
-    def block_key(self, device: Node, station: Node, block: i64) -> u64:
-        salt = self.salt if block > self.fork_block else self.earlier_salt
-        return bits(self.link_key(device, station) ^ salt, block)
 
     def gain(self, key: u64, subcarrier: i64) -> float:
         """Return a gain, given the key of its link and block."""
@@ -70,8 +66,45 @@ class Fading(State):
         subcarriers: vec[i64],
         count: i64,
     ) -> None:
-        """Write a link's gains on the first `count` of some subcarriers to the start of `gains`."""
-        key = self.block_key(device, station, block)
+        """Write a link's gains on the first `count` of some subcarriers to the start of `gains`.
+
+        They are those of one antenna, as an interferer has them.
+        """
+        link = device.key ^ station.key ^ self.band_key
+        self.fill_link(gains, link, device, station, block, subcarriers, count)
+
+    def add_antennas(
+        self,
+        gains: vec[float],
+        device: Node,
+        station: Node,
+        block: i64,
+        subcarriers: vec[i64],
+        antennas: i64,
+    ) -> None:
+        """Add the gains of all antennas but the first, which is maximum-ratio combining."""
+        link, count = device.key ^ station.key ^ self.band_key, len(subcarriers)
+        if len(self.one_antenna) < count:
+            self.one_antenna = vec[float]([0.0] * count)
+        fades = self.one_antenna
+        for antenna in range(1, antennas):
+            own = bits(link ^ _ANTENNA, antenna)
+            self.fill_link(fades, own, device, station, block, subcarriers, count)
+            for index in range(count):
+                gains[index] += fades[index]
+
+    def fill_link(
+        self,
+        gains: vec[float],
+        link: u64,
+        device: Node,
+        station: Node,
+        block: i64,
+        subcarriers: vec[i64],
+        count: i64,
+    ) -> None:
+        """Do as `fill` for the antenna whose draws have the key `link`."""
+        key = bits(link ^ (self.salt if block > self.fork_block else self.earlier_salt), block)
         if self.flat:
             gain = self.gain(key, 0)
             for index in range(count):
@@ -88,13 +121,24 @@ class Fading(State):
         """Return a name for the distribution of its gains, or "" if it has none."""
         return ""
 
-    def typical_gains(self) -> list[float]:
-        """Return equally likely gains that stand for the law, to estimate mean rates."""
-        name = self.law()
+    def independent_fades(self, device: Node, station: Node, width: i64, span: i64) -> float:
+        """Return how many fades `width` subcarriers are worth, out of `span` adjacent ones."""
+        return 1.0 if self.flat else float(width)
+
+    def sample(self, antenna: i64, count: i64) -> list[float]:
+        """Return about `count` gains that belong to no run, and others for each antenna."""
+        key = bits(_ANTENNA, antenna) if antenna else u64(0)
+        return [self.gain(key, index) for index in range(count)]
+
+    def typical_gains(self, antennas: i64 = 1) -> list[float]:
+        """Return equally likely sums of so many gains, to estimate mean rates."""
+        name = f"{self.law()} {antennas}"
         if name in _typical_gains:
             return _typical_gains[name]
-        found = typical_of([self.gain(0, index) for index in range(i64(_TYPICAL * _SAMPLED))])
-        if name:
+        count = _TYPICAL * max(_SAMPLED // antennas, _LEAST_SAMPLED)
+        samples = [self.sample(antenna, count) for antenna in range(antennas)]
+        found = typical_of([math.fsum(gains) for gains in zip(*samples, strict=True)])
+        if self.law():
             _typical_gains[name] = found
         return found
 

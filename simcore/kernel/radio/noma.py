@@ -5,6 +5,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.medium import Scheduler, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.randomness import uniform
@@ -45,13 +46,14 @@ class Noma(Ofdma):
         snr = self.band.snr(device, station, power_w, subcarriers)
         noise, total_bps = self.noise(device, station), 0.0
         noises = dict.fromkeys(chosen, noise)
+        antennas = antennas_of(device, station)
         for other in self.sending.members():
-            if other.snr < snr:
+            if other.snr * float(antennas_of(other.device(), station)) < snr * float(antennas):
                 for subcarrier in other.granted():
                     if subcarrier in noises:
                         noises[subcarrier] += other.snr
         for each in noises.values():
-            total_bps += self.band.mean_rate_bps(snr / each)
+            total_bps += self.band.mean_rate_bps(snr / each, antennas)
         return total_bps
 
     def _choice(self, device: Node | None, subcarriers: i64, first: i64 = 0) -> list[int]:

@@ -13,6 +13,7 @@ from edgelark.simcore.kernel.events.clock import SCHEDULER
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.band import Band, OnBand
+from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.medium import (
     STALLED_BPS,
     Allotment,
@@ -222,7 +223,9 @@ class Ofdma(OnBand):
     def rate_spread(
         self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> tuple[float, float]:
-        return self.band.rate_spread(self.sinr(device, station, power_w, subcarriers), subcarriers)
+        return self.band.rate_spread(
+            device, station, self.sinr(device, station, power_w, subcarriers), subcarriers
+        )
 
     def sinr(self, device: Node, station: Node, power_w: float, subcarriers: i64) -> float:
         """Return what a new transfer can expect on each subcarrier, at the mean gain."""
@@ -304,11 +307,13 @@ class Ofdma(OnBand):
         self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> float:
         sinr = self.sinr(device, station, power_w, subcarriers)
-        if self.band.is_downlink or not station.is_wired:  # the band may not be the uplink's
-            return self.band.mean_rate_bps(sinr) * float(subcarriers)
+        antennas = antennas_of(device, station)
+        # What a device remembers holds for the uplink's band and one antenna.
+        if self.band.is_downlink or not station.is_wired or antennas > 1:
+            return self.band.mean_rate_bps(sinr, antennas) * float(subcarriers)
         uplink = device.transmitter
         if sinr != uplink.known_sinr:  # an agent asks about the same upload for each of its targets
-            uplink.known_sinr, uplink.known_rate_bps = sinr, self.band.mean_rate_bps(sinr)
+            uplink.known_sinr, uplink.known_rate_bps = sinr, self.band.mean_rate_bps(sinr, 1)
         return uplink.known_rate_bps * float(subcarriers)
 
     def _queue(self, transfer: TransferState) -> None:

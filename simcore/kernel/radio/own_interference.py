@@ -5,6 +5,7 @@ from typing import cast
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS
 
 
@@ -34,8 +35,9 @@ def slow_down(band: Band, by_station: dict[Node, list[StageState]]) -> None:
                     if subcarrier in noises:
                         noises[subcarrier] += leak
         snr = _snr(band, stage, station, len(stage.subcarriers))
-        alone_bps = float(len(noises)) * band.mean_rate_bps(snr / noise)
-        rate_bps = sum([band.mean_rate_bps(snr / each) for each in noises.values()])
+        antennas = antennas_of(stage.device(), station)
+        alone_bps = float(len(noises)) * band.mean_rate_bps(snr / noise, antennas)
+        rate_bps = sum([band.mean_rate_bps(snr / each, antennas) for each in noises.values()])
         if alone_bps:
             stage.speed *= max(rate_bps, STALLED_BPS) / alone_bps
 
@@ -57,9 +59,10 @@ def _slow_down_at_random(band: Band, by_station: dict[Node, list[StageState]]) -
                 clear *= 1.0 - share
                 leaks += share * _snr(band, other, station, other_width)
         snr = _snr(band, stage, station, width)
-        alone_bps = band.mean_rate_bps(snr / noise)
+        antennas = antennas_of(stage.device(), station)
+        alone_bps = band.mean_rate_bps(snr / noise, antennas)
         if alone_bps and clear < 1.0:
-            met_bps = band.mean_rate_bps(snr / (noise + leaks / (1.0 - clear)))
+            met_bps = band.mean_rate_bps(snr / (noise + leaks / (1.0 - clear)), antennas)
             stage.speed *= max(clear * alone_bps + (1.0 - clear) * met_bps, STALLED_BPS) / alone_bps
 
 

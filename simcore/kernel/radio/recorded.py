@@ -3,11 +3,11 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import Clock
-from edgelark.simcore.kernel.radio.fading import Fading, typical_of
+from edgelark.simcore.kernel.radio.fading import Fading
 from edgelark.simcore.state import Constant
 
 _SAMPLED: Final = 100_000
@@ -32,10 +32,12 @@ class Recorded(Fading):
     def __init__(self, clock: Clock, coherence_time_s: float, recording: Recording) -> None:
         super().__init__(clock, coherence_time_s)
         self.recording = recording
+        self.flat = True
 
-    def fill(
+    def fill_link(
         self,
         gains: vec[float],
+        link: u64,
         device: Node,
         station: Node,
         block: i64,
@@ -49,10 +51,11 @@ class Recorded(Fading):
         for index in range(count):
             gains[index] = gain
 
-    def typical_gains(self) -> list[float]:
+    def sample(self, antenna: i64, count: i64) -> list[float]:
+        """A table has no further antennas."""
         gains = self.recording.gains
         if len(gains) <= _SAMPLED:
-            return typical_of(list(gains))
+            return list(gains)
         # Steps of the golden ratio fall in with no period of the table.
         shares = [float(step) * 0.6180339887498949 % 1.0 for step in range(_SAMPLED)]
-        return typical_of([gains[i64(share * float(len(gains)))] for share in shares])
+        return [gains[i64(share * float(len(gains)))] for share in shares]

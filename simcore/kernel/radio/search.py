@@ -19,6 +19,10 @@ _SAFETY: Final = 1.001  # on a chance, since draws invert the normal law only ap
 _ROUNDING_DB: Final = 1e-9
 
 
+def _antenna_gain_db(station: Node) -> float:
+    return station.member.antenna_gain_db
+
+
 @final
 class StationSearch(State):
     """Goes outwards through a grid, until no shadowing could make up for the distance.
@@ -34,6 +38,8 @@ class StationSearch(State):
         self.headroom: Headroom | None = None  # hears of each link of the present search
         self.losses_db = vec[float]([0.0] * self.count)
         self.stations = vec[Node](stations)
+        # The station whose antenna makes up for the most distance:
+        self.keenest = max(stations, key=_antenna_gain_db) if stations else None
         self.west_m = self.south_m = 0.0
         self.cell_m = math.inf
         self.lowest_m = self.highest_m = 0.0  # of the stations, over a round Earth
@@ -93,14 +99,15 @@ class StationSearch(State):
                     and ground_m > reach.farthest_m(device.row, self.lowest_m, self.highest_m)
                 ):
                     break
-                self.chance = self._chance(law.least_db(ground_m))
+                gain_db = self.channel.antenna_gain_db(device, self.keenest or device)
+                self.chance = self._chance(law.least_db(ground_m) - gain_db)
                 if self.chance == 0.0:
                     if headroom is not None:
                         headroom.note_beyond(ground_m, self.worst_db())
                     break
                 if law.sight_m > 0.0:
                     self.most_sight = law.most_sight(ground_m)
-                    self.blocked_chance = self._chance(law.least_blocked_db(ground_m))
+                    self.blocked_chance = self._chance(law.least_blocked_db(ground_m) - gain_db)
             self._look_around(device, column, row, ring)
         return self.best
 

@@ -57,7 +57,7 @@ class Transceiver(Link):
         self.own_hop: Hop | None = None  # until it is first needed
         # An agent asks the same of a medium for each of its targets, so the last answers are kept:
         self.known_sinr = self.known_rate_bps = 0.0
-        self.width_question: tuple[float, float, i64] = (0.0, 0.0, 0)
+        self.width_question: tuple[float, float, i64, i64] = (0.0, 0.0, 0, 0)
         self.useful_width: i64 = 0
 
     # What the directions differ in:

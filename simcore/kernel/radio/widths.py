@@ -17,9 +17,16 @@ class Demand(State):
     """What one transfer can use, and the `width` that it gets."""
 
     def __init__(
-        self, device: Node, sender: Hardware, power_w: float, sinr_per_w: float, asked: i64
+        self,
+        device: Node,
+        sender: Hardware,
+        power_w: float,
+        sinr_per_w: float,
+        asked: i64,
+        antennas: i64 = 1,
     ) -> None:
         self.device = device
+        self.antennas = antennas
         self.power_w = power_w
         self.max_subcarrier_w = sender.max_subcarrier_w
         self.sinr_per_w = sinr_per_w  # on one subcarrier, at the mean gain
@@ -31,6 +38,11 @@ class Demand(State):
 
     def sinr(self, width: i64) -> float:
         return self.sinr_per_w * min(self.power_w / float(width), self.max_subcarrier_w)
+
+    def is_weaker_than(self, other: "Demand") -> bool:
+        """Compare the two signals, each with its antennas combined."""
+        own = self.sinr(self.width) * float(self.antennas)
+        return own < other.sinr(other.width) * float(other.antennas)
 
 
 def share_out(band: Band, demands: list[Demand], places: i64) -> None:
@@ -73,7 +85,8 @@ def _useful_width(band: Band, demand: Demand) -> i64:
     """Return its best width, which the device remembers, since every division asks anew."""
     if band.is_downlink:  # each subcarrier brings its own power, so the search takes one step
         return _best_width(band, demand, demand.most)
-    uplink, question = demand.device.transmitter, (demand.sinr_per_w, demand.power_w, demand.most)
+    uplink = demand.device.transmitter
+    question = demand.sinr_per_w, demand.power_w, demand.most, demand.antennas
     if uplink.width_question != question:
         uplink.width_question = question
         uplink.useful_width = _best_width(band, demand, demand.most)
@@ -97,9 +110,9 @@ def _fit_to_steps(band: Band, demands: list[Demand], places: i64) -> None:
 def _best_width(band: Band, demand: Demand, most: i64) -> i64:
     """Return the least width, up to `most`, that has the highest mean rate."""
     best, width = most, demand.fewest
-    best_bps = float(most) * band.mean_rate_bps(demand.sinr(most))
+    best_bps = float(most) * band.mean_rate_bps(demand.sinr(most), demand.antennas)
     while width < most:
-        each_bps = band.mean_rate_bps(demand.sinr(width))
+        each_bps = band.mean_rate_bps(demand.sinr(width), demand.antennas)
         if each_bps == 0.0:
             break
         rate_bps = float(width) * each_bps

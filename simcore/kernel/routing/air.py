@@ -21,5 +21,6 @@ class RadioAir(Air):
         return self.channel.mean_gain(device, station)
 
     def fade(self, device: Node, station: Node) -> float:
-        self.channel.fill(self.fades, device, station, self.tone)
+        """A charger radiates to all at once, so it forms no beam."""
+        self.channel.fill_single(self.fades, device, station, self.tone)
         return self.fades[0]
