@@ -45,7 +45,10 @@ def _parse(raw: Any) -> Any:
         if spelling("band", raw) in raw:
             return UplinkBand.model_validate(dict(raw))
     choose: Any = RADIO.func
-    return choose(raw)
+    radio = choose(raw)
+    if not radio.can_be_direct:
+        refuse([fault("model", f"cannot be {radio.model}, which needs a station. Use ofdma.")])
+    return radio
 
 
 def _sentence(radio: Any, keys: Keys) -> str:

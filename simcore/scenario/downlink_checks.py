@@ -14,8 +14,12 @@ _KEY = ("radio", "downlink")
 
 def downlink_faults(scenario: Scenario) -> Iterator[Fault]:
     down = scenario.radio.downlink_radio() if scenario.radio else None
+    if scenario.radio:
+        yield from scenario.radio.scenario_faults(scenario)
     found = [*_own_faults(down)] if down else []
     yield from (Fault((*_KEY, *key), message) for key, message in found)
+    if down and scenario.radio and down.needs_same_uplink and down.model != scenario.radio.model:
+        yield Fault((*_KEY, "model"), f"can be {down.model} only if the uplink's is.")
     if found:
         return
     for name, group in scenario.stations.items():
@@ -24,7 +28,7 @@ def downlink_faults(scenario: Scenario) -> Iterator[Fault]:
             if sender:
                 yield Fault(key, 'has no effect without "radio.downlink: {model: ofdma}". Add it.')
         elif sender is None:
-            if down.has_channel:
+            if down.has_channel and not down.usual_station_w:
                 message = 'is missing, and the downlink needs it. Give one, as "{power: 40 W}".'
                 yield Fault(key, message)
         elif (sender.subcarriers or 0) > down.most_subcarriers:

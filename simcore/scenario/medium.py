@@ -80,6 +80,9 @@ class Radio(ReachKeys):
     transmitter_keys: ClassVar[tuple[str, ...]] = ()  # that it reads, and other models do not
     has_channel: ClassVar[bool] = False  # so that power and distance decide the rate
     can_be_downlink: ClassVar[bool] = True
+    can_be_direct: ClassVar[bool] = True
+    needs_same_uplink: ClassVar[bool] = False  # to be a downlink
+    usual_station_w: ClassVar[float] = 0.0  # on a downlink, if a station need not give its power
 
     downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
     downlink: Annotated[links.SharedDownlink | Downlink | None, DOWNLINK] = None
@@ -139,6 +142,10 @@ class Radio(ReachKeys):
 
     def downlink_faults(self) -> Iterator[Fault]:
         """Yield what it cannot have as a downlink."""
+        yield from ()
+
+    def scenario_faults(self, scenario: Any) -> Iterator[Fault]:
+        """Yield the keys elsewhere in a scenario that it cannot work with as the radio."""
         yield from ()
 
     def warnings(self, stations: int) -> Iterator[str]:

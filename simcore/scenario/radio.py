@@ -24,6 +24,7 @@ from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.fair import FairKeys
 from edgelark.simcore.scenario.medium import MODELS, Media, Radio, Setting
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY
+from edgelark.simcore.scenario.nr import NrRadio
 from edgelark.simcore.scenario.spec import Keys, fault, models, one_of
 from edgelark.simcore.scenario.values import Rule
 
@@ -243,5 +244,5 @@ def downlink_of(radio: Radio) -> Radio:
     return FixedRadio.model_construct(rate=radio.downlink_rate)
 
 
-MODELS.update(ofdma=OfdmaRadio, fixed=FixedRadio, shared=SharedRadio)
+MODELS.update(ofdma=OfdmaRadio, fixed=FixedRadio, shared=SharedRadio, nr=NrRadio)
 RADIO = models(MODELS)

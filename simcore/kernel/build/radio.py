@@ -47,9 +47,9 @@ class Radios:
         self.neighbours = self._neighbours() if scenario.direct else None
 
     def uploads_are_predictable(self) -> bool:
-        """Say whether an upload keeps its rate: nothing fades, and no rate is shared."""
-        plain = [each.media for each in (self.up, self.direct) if each.media.band is None]
-        shares_rate = any(media.new().is_divided() for media in plain)
+        """Say whether an upload keeps its rate: nothing fades, no rate is shared, and no slots are scheduled."""
+        media = [each.media.new() for each in (self.up, self.direct)]
+        shares_rate = any(m.is_slotted or (m.is_divided() and not m.has_band()) for m in media)
         return not (shares_rate or any(band.channel.fading for band in self.bands))
 
     def _neighbours(self) -> Neighbours:
@@ -74,6 +74,8 @@ class Radios:
     def station_transmitters(
         self, spec: StationTransmitter | None, members: Members, names: list[str]
     ) -> list[Transmitter]:
+        if spec is None and (usual_w := self.down.spec.usual_station_w):
+            spec = StationTransmitter.model_construct(power=usual_w)
         if spec is None:
             return [self.wired_transmitter(name) for name in names]
         return [*map(self.wired_transmitter, names, self.down.station_hardware(spec, members))]

@@ -33,10 +33,15 @@ class Link(Resource):
         """Return how long it takes to send some bits, if that is known beforehand; else NaN."""
         return math.nan
 
+    def sending_left_s(self, part: PartState) -> float:
+        """Return how long a part that is under way has yet to go; NaN for any other."""
+        return self.remaining(part) / part.rate if part.rate > 0.0 else math.nan
+
     def sent_in_s(self, part: PartState) -> float:
         """Return when a part that is here will have been sent; NaN if that is not plain to see."""
-        if part.rate > 0.0:
-            return self.remaining(part) / part.rate
+        left_s = self.sending_left_s(part)
+        if not math.isnan(left_s):
+            return left_s
         first, waiting = self.running.first, self.waiting
         if first is None or waiting is None or first.rate == 0.0 or self.waiting_parts > _FEW:
             return math.nan

@@ -142,6 +142,8 @@ class Resource(State):
 
     def length_s(self, part: PartState, amount: float, like: StageState) -> float:
         """Return how long another part would take here, given the stage of one."""
+        if like.steady_bps:
+            return amount / like.steady_bps
         return amount * like.length_s / like.amount if like.amount > 0.0 else 0.0
 
     def backlog_s(self, like: StageState) -> float:
@@ -262,9 +264,11 @@ class Resource(State):
         while self.waiting_parts and self.has_room():
             if self.slots is not None and self.slots.is_closed():
                 return
-            part = cast(Ranking, self.waiting).first()
-            self._stop_waiting(part)
-            self._start(part)
+            self.start_queued(cast(Ranking, self.waiting).first())
+
+    def start_queued(self, part: PartState) -> None:
+        self._stop_waiting(part)
+        self._start(part)
 
     def freeze(self) -> None:
         """The device has gone off: running work keeps its unit and its progress."""
@@ -395,7 +399,7 @@ class Resource(State):
         self.trace.queued(part)
         loser = self._oldest_with(part) if discipline.drop_oldest else part
         # While the device is off, work that would have had a free unit takes no place.
-        free = self.units - float(self.running.size)
+        free = max(self.units - float(self.running.size), 0.0)
         if float(self.waiting_parts) > discipline.waiting_places + free:
             self.router.drop([loser.task], "queue_full")
 

@@ -88,7 +88,8 @@ class Loads(State):
         if isinstance(resource, Processor):
             busy *= resource.taken_by(stage)
         if resource.kind.label != "downlink":
-            self.resources[resource] = self.resources.get(resource, 0.0) + busy / resource.units
+            held = rate_per_s * stage.amount / stage.steady_bps if stage.steady_bps else busy
+            self.resources[resource] = self.resources.get(resource, 0.0) + held / resource.units
         if resource.kind is SERVER:
             self.server_w[resource] = self.server_w.get(resource, 0.0) + rate_per_s * stage.energy_j
         if resource.node is stage.part.task.node and stage.energy_j and stage.length_s:

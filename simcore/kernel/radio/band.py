@@ -286,6 +286,7 @@ class OnBand(Medium):
     def __init__(self, band: Band, scheduler: Scheduler) -> None:
         super().__init__(band.clock, scheduler, 0.0, band.subcarriers)
         self.band = band
+        self.most_users: i64 = 1  # of one subcarrier
 
     def is_divided(self) -> bool:
         return True

@@ -122,6 +122,10 @@ class Scheduler(State):
         """A transfer that is on the air has no rate."""
         medium.note_stall()
 
+    def asks_agent(self) -> bool:
+        """Have an agent grant later in this instant, if one does. Return whether one will."""
+        return False
+
 
 class Medium(State):
     """The fixed radio, on which each link has the rate to itself, and the base of all schemes."""
@@ -140,6 +144,7 @@ class Medium(State):
         self.used_ns = 0.0
         self.settled_ns: i64 = 0
         self.collision_share = 0.0  # of recent attempts
+        self.is_slotted = False  # a transfer's present rate says nothing of the time that it needs
 
     def join(self, transfer: TransferState) -> None:
         self.entries += 1
@@ -219,6 +224,9 @@ class Medium(State):
         """Say whether an attempt that starts now is sure to collide."""
         return False
 
+    def takes_grants(self) -> bool:
+        return True
+
     def grant(self, allotments: list[Allotment]) -> None:
         """Divide it as an agent says. Other transfers pause."""
         raise NotImplementedError
@@ -228,6 +236,19 @@ class Medium(State):
     ) -> tuple[float, float]:
         """Estimate the wait in seconds, and then the rate, of a transfer that joins now."""
         return 0.0, self.rate_bps
+
+    def timing(
+        self, link: Resource, station: Node, bits: float, power_w: float, asked: i64, is_next: bool
+    ) -> tuple[float, float, float, float]:
+        """If it `is_slotted`: estimate a transfer's wait, length, time on the air and mean power.
+
+        It would join now if it `is_next`, and otherwise at some later time.
+        """
+        raise NotImplementedError
+
+    def left_s(self, transfer: TransferState) -> float:
+        """If it `is_slotted`: estimate how long one of its transfers has yet to go."""
+        raise NotImplementedError
 
     def width_for(self, device: Node, station: Node, power_w: float, asked: i64) -> i64:
         """Return how many subcarriers a transfer that joins now would get."""

@@ -16,6 +16,7 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit
 from edgelark.simcore.kernel.core.stage import Stages, StageState
+from edgelark.simcore.kernel.core.waiting import Ranking
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.duration import duration_ns, held_s
 from edgelark.simcore.kernel.events.heap import NEVER
@@ -120,6 +121,25 @@ class Transceiver(Link):
     def has_one_rate(self) -> bool:
         medium = cast(TransferState, cast(PartState, self.running.first).unit).medium
         return medium is not None and not medium.is_divided()
+
+    def sending_left_s(self, part: PartState) -> float:
+        transfer = cast("TransferState | None", part.unit)
+        if transfer is not None and transfer.medium is not None and transfer.medium.is_slotted:
+            return transfer.medium.left_s(transfer)
+        return super().sending_left_s(part)
+
+    def start_next_to(self, station: Node) -> None:
+        """Let the first waiting part share a link whose part is all in blocks, if it can follow."""
+        if self.waiting_parts and self.on:
+            part = cast(Ranking, self.waiting).first()
+            if self.station_for(part) is station and not (
+                self.obstacle(part) or self.is_paused(part)
+            ):
+                self.start_queued(part)
+
+    def queued_since_ns(self) -> i64:
+        """Return since when the first waiting part has been here. There must be one."""
+        return cast(Ranking, self.waiting).first().since_ns
 
     def new_unit(self) -> Unit:
         return TransferState(self, self.hardware)
@@ -264,8 +284,13 @@ class Transceiver(Link):
         if code is not None and amount > 0.0:
             codewords = whole_codewords(attempt_s * code.per_s(width), code.per_s(width))
             attempt_s = codewords / code.per_s(width)
-        stage = stages.add(self, part, amount, attempt_s, self.drawn_w(power_w) * attempt_s)
-        stage.station_j = self.station_w(hardware, power_w) * attempt_s
+        sending_s = attempt_s
+        if medium.is_slotted:
+            timing = medium.timing(self, station, amount, power_w, width, not stages.size)
+            ready_s, attempt_s, sending_s, power_w = timing
+        stage = stages.add(self, part, amount, attempt_s, self.drawn_w(power_w) * sending_s)
+        stage.station_j = self.station_w(hardware, power_w) * sending_s
+        stage.steady_bps = rate_bps if medium.is_slotted else 0.0
         if stage.station_j:
             stage.peer = station
         stage.ready_s, stage.is_divided = ready_s + resumes_s, medium.is_divided()

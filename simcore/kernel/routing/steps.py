@@ -88,9 +88,9 @@ class Send(Step):
         if part.is_sent:
             stages.delay(part, self._travel_left_s(part, hop))
         else:
-            left = link.remaining(part)
-            if part.rate > 0.0 and left > 0.0:
-                stages.add(link, part, left, left / part.rate, 0.0)
+            left, left_s = link.remaining(part), link.sending_left_s(part)
+            if left > 0.0 and not math.isnan(left_s):
+                stages.add(link, part, left, left_s, 0.0)
             elif left > 0.0:
                 link.foresee(part, left, stages)
             self._foresee_travel(part, hop, stages)

@@ -8,8 +8,8 @@ from typing import Any
 from edgelark.simcore.errors import ImpossibleAction
 from edgelark.simcore.hooks import Grant
 from edgelark.simcore.kernel.plans.bounds import checked_power_w, checked_subcarriers, within
+from edgelark.simcore.kernel.radio.band import OnBand
 from edgelark.simcore.kernel.radio.medium import Allotment, Medium, TransferState
-from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.views import resources
 
 
@@ -24,7 +24,7 @@ def checked_grants(medium: Medium, answer: Any) -> list[Allotment]:
         if not isinstance(grant, Grant):
             raise ImpossibleAction(f"{grant!r} is no Grant.")
         grants.append((unit, grant))
-    return _subcarriers(medium, grants) if isinstance(medium, Ofdma) else _shares(grants)
+    return _subcarriers(medium, grants) if isinstance(medium, OnBand) else _shares(grants)
 
 
 def _shares(grants: list[tuple[TransferState, Any]]) -> list[Allotment]:
@@ -40,7 +40,7 @@ def _shares(grants: list[tuple[TransferState, Any]]) -> list[Allotment]:
     return found
 
 
-def _subcarriers(medium: Ofdma, grants: list[tuple[TransferState, Any]]) -> list[Allotment]:
+def _subcarriers(medium: OnBand, grants: list[tuple[TransferState, Any]]) -> list[Allotment]:
     """Honour the subcarriers that are named, then give each count the lowest of the least used."""
     band, taken = medium.band, dict[int, int]()
     found: list[Allotment] = []
@@ -79,7 +79,7 @@ def _subcarriers(medium: Ofdma, grants: list[tuple[TransferState, Any]]) -> list
     return found
 
 
-def _named(medium: Ofdma, transfer: TransferState, asked: Any, taken: dict[int, int]) -> list[int]:
+def _named(medium: OnBand, transfer: TransferState, asked: Any, taken: dict[int, int]) -> list[int]:
     band, most = medium.band, int(medium.most_users)
     if not hasattr(asked, "__iter__"):
         raise ImpossibleAction(f"subcarriers is {asked!r}. Give a count or a list of indices.")

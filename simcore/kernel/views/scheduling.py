@@ -44,6 +44,8 @@ class LinkQuestion(Division):
 
     def ask(self) -> None:
         station, world = self.station, self.caller.world
+        if not station.uplink.takes_grants():
+            return
         if not self.is_busy():
             station.uplink.use(0.0)
             return
@@ -59,8 +61,9 @@ class LinkQuestion(Division):
         except Exception as error:
             raise self.caller.failure(error, f"on_link{place}") from error
         station.uplink.grant(allotments)
-        if world.band is not None and world.band.block_end_ns() < world.clock.end_ns:
-            self.timer.set(world.clock.boundary_ns(world.band.block_end_ns()))
+        band = None if station.uplink.is_slotted else world.band  # which asks for each slot itself
+        if band is not None and band.block_end_ns() < world.clock.end_ns:
+            self.timer.set(world.clock.boundary_ns(band.block_end_ns()))
 
     def is_busy(self) -> bool:
         return self.station.uplink.sending.size + self.station.uplink.waiting.size > 0
@@ -93,6 +96,10 @@ class AgentScheduler(Scheduler):
 
     def changed(self, medium: Medium, transfer: TransferState) -> None:
         self.question.pose()
+
+    def asks_agent(self) -> bool:
+        self.question.pose()
+        return True
 
     def stalled(self, medium: Medium) -> None:
         """The agent's grants hold, whatever they carry."""

@@ -1,0 +1,1 @@
+"""A cell of 5G New Radio, slot by slot."""

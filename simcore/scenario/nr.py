@@ -1,0 +1,211 @@
+"""Schema: the radio `nr`, a 5G cell that is scheduled slot by slot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import PlainValidator
+
+from edgelark.simcore.errors import Fault
+from edgelark.simcore.inputs import units
+from edgelark.simcore.kernel.events.clock import to_ns
+from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.interference import CoChannel, Interference
+from edgelark.simcore.kernel.radio.nr.carrier import Carrier, Rules, group_sizes
+from edgelark.simcore.kernel.radio.nr.coding import SUBCARRIERS, Coding, elements_in
+from edgelark.simcore.kernel.radio.nr.estimates import EstimatedCell
+from edgelark.simcore.kernel.radio.nr.frame import FDD, Frame
+from edgelark.simcore.kernel.radio.nr.outlook import Outlook
+from edgelark.simcore.scenario import links
+from edgelark.simcore.scenario.channel import ChannelKeys
+from edgelark.simcore.scenario.fair import FAIR, FairKeys
+from edgelark.simcore.scenario.medium import Media, Radio, Setting
+from edgelark.simcore.scenario.plugins import bare
+from edgelark.simcore.scenario.spec import Keys, Spec, fault, is_given, is_users, one_of
+from edgelark.simcore.scenario.values import Rule
+
+# Resource blocks, by the spacing in kHz and the bandwidth in MHz: TS 38.101-1 and -2, Table 5.3.2-1.
+_BELOW_FR2 = {
+    15: {5: 25, 10: 52, 15: 79, 20: 106, 25: 133, 30: 160, 40: 216, 50: 270},
+    30: {5: 11, 10: 24, 15: 38, 20: 51, 25: 65, 30: 78, 40: 106, 50: 133, 60: 162}
+    | {70: 189, 80: 217, 90: 245, 100: 273},
+    60: {10: 11, 15: 18, 20: 24, 25: 31, 30: 38, 40: 51, 50: 65, 60: 79, 70: 93}
+    | {80: 107, 90: 121, 100: 135},
+}
+_IN_FR2 = {60: {50: 66, 100: 132, 200: 264}, 120: {50: 32, 100: 66, 200: 132, 400: 264}}
+_FR2_FROM_HZ = 24e9
+_SLOT_S_HZ = 15.0  # a slot's length times the spacing
+_LONGEST_PATTERN = 160  # slots, which is 20 ms at the widest spacing
+_USUAL_SPACING_HZ = 30e3
+_FREQUENCY = Rule(units.FREQUENCY, positive=True, varies=False)
+_OF_THE_FRAME = ("spacing", "pattern", "grant")
+
+
+def _pattern(raw: object) -> str:
+    text = str(raw).strip().upper()
+    if text.lower() == FDD:
+        return FDD
+    if set(text) - set("DSU") or not ("U" in text and text.strip("U")):
+        raise ValueError(
+            f'is "{raw}". Give fdd, or a D, S or U for each slot, with both directions, as DDDSU.'
+        )
+    if len(text) > _LONGEST_PATTERN:
+        raise ValueError(f"has {len(text)} slots, and {_LONGEST_PATTERN} are the most.")
+    return text
+
+
+def _with_slot_as_block(fading: Any, spacing: Any) -> Any:
+    """Return a fading as written, with the slot as its coherence time if it gives none."""
+    keys = dict(fading) if isinstance(fading, Mapping) else {"model": fading}
+    model = next((value for key, value in keys.items() if bare(key) == "model"), "file")
+    if is_given("coherence_time", keys) or is_users(model) or bare(model) == "none":
+        return fading
+    try:
+        slot_s = _SLOT_S_HZ / (_USUAL_SPACING_HZ if spacing is None else _FREQUENCY.number(spacing))
+    except ValueError:  # which the key itself reports
+        slot_s = 1.0
+    return keys | {"coherence_time": f"{slot_s * 1e3:g} ms"}
+
+
+class Harq(Spec):
+    transmissions: Annotated[int, Rule(units.NUMBER, 1, 16, integer=True, varies=False)] = 4
+    target: Annotated[float, Rule(units.RATIO, 1e-9, 0.5, varies=False)] = 0.1
+
+
+class NrRadio(ChannelKeys, FairKeys):
+    feature = "a 5G cell"
+    schedulers = (FAIR, "even", "agent")
+    transmitter_keys = ("subcarriers", "min_power")
+    can_be_direct = False
+    needs_same_uplink = True
+    usual_station_w = 20.0
+
+    model: str = "nr"
+    carrier: Annotated[float, Rule(units.FREQUENCY, 1e3, 1e13, varies=False)] = 3.5e9
+    bandwidth: Annotated[float, _FREQUENCY] = 20e6
+    spacing: Annotated[float, _FREQUENCY] = _USUAL_SPACING_HZ
+    pattern: Annotated[str, PlainValidator(_pattern)] = "DDDSU"
+    grant: Annotated[str, one_of("request", "configured")] = "request"
+    harq: Harq = Harq.model_construct()
+    scheduler: Annotated[str, one_of(*schedulers)] = FAIR
+    noise: Annotated[str, links.NOISE] = "-169 dBm/Hz"
+    interference: Annotated[str, one_of("none", "co_channel")] = "none"
+
+    @classmethod
+    def _sort_keys(cls, raw: Mapping[Any, Any]) -> tuple[dict[str, Any], list[Fault]]:
+        known, found = super()._sort_keys(raw)
+        if isinstance(known.get("fading"), Mapping | str):
+            known["fading"] = _with_slot_as_block(known["fading"], known.get("spacing"))
+        return known, found
+
+    @property
+    def uses_carrier(self) -> bool:
+        return True
+
+    @property
+    def _by_spacing(self) -> dict[int, dict[int, int]]:
+        return _IN_FR2 if self.carrier >= _FR2_FROM_HZ else _BELOW_FR2
+
+    @property
+    def resource_blocks(self) -> int:
+        return self._by_spacing[round(self.spacing / 1e3)][round(self.bandwidth / 1e6)]
+
+    @property
+    def subcarriers(self) -> float:
+        """What is granted and has one gain, which here is a group of resource blocks."""
+        return float(len(group_sizes(self.resource_blocks)))
+
+    @property
+    def most_subcarriers(self) -> float:
+        return self.subcarriers
+
+    @property
+    def subcarrier_bandwidth(self) -> float:
+        return group_sizes(self.resource_blocks)[0] * SUBCARRIERS * self.spacing
+
+    @property
+    def noise_w(self) -> float:
+        return links.noise_rule(self.noise).number(self.noise) * self.subcarrier_bandwidth
+
+    def faults(self) -> Iterator[Fault]:
+        yield from super().faults()
+        widths = self._by_spacing.get(self.spacing / 1e3)  # type: ignore[call-overload]
+        if widths is None:
+            spacings = ", ".join(map(str, self._by_spacing))
+            yield fault("spacing", f"must be one of {spacings} kHz at this carrier.")
+        elif self.bandwidth / 1e6 not in widths:
+            listed = ", ".join(map(str, widths))
+            yield fault("bandwidth", f"must be one of {listed} MHz at this spacing.")
+        if links.noise_rule(self.noise).dimension is not units.NOISE_DENSITY:
+            yield fault("noise", 'must be a density under nr, such as "-169 dBm/Hz".')
+        if self.loss:
+            yield fault("loss", "is not for nr, whose blocks are lost by their SINR. See harq.")
+
+    def scenario_faults(self, scenario: Any) -> Iterator[Fault]:
+        if scenario.slot:
+            yield fault("slot", "cannot be used with nr, which has slots of its own. Remove it.")
+        for name, group in scenario.devices.items():
+            if group.transmitter.loss is not None and not scenario.direct:
+                message = "is not for nr, whose blocks are lost by their SINR. Remove it."
+                yield Fault(("devices", name, "transmitter", "loss"), message)
+
+    def downlink_faults(self) -> Iterator[Fault]:
+        for key in self.model_fields_set.intersection(_OF_THE_FRAME):
+            yield fault(key, "is the uplink's. Give it under radio.")
+
+    def downlink_radio(self) -> Radio | None:
+        if self.downlink or "downlink_rate" in self.model_fields_set:
+            return super().downlink_radio()
+        keys = vars(self) | {"scheduler": FAIR if self.scheduler == "agent" else self.scheduler}
+        return NrRadio.model_construct(set(), **keys)
+
+    def warnings(self, stations: int) -> Iterator[str]:
+        if self.interference == "co_channel" and stations == 1:
+            yield "interference has no effect, since there is one station."
+        yield from self.channel_warnings()
+
+    def make(self, setting: Setting) -> Media:
+        frame = Frame(self.pattern, to_ns(_SLOT_S_HZ / self.spacing), setting.is_downlink)
+        elements_per_s = elements_in(frame.mean_symbols) / frame.spacing_s
+        coding = Coding(self.harq.target, elements_per_s / (SUBCARRIERS * self.spacing))
+        channel, interference = setting.channel, Interference()
+        if self.interference == "co_channel":
+            stations, is_downlink = setting.stations, setting.is_downlink
+            interference = CoChannel(channel, stations, self.noise_w, True, is_downlink)
+        band = Band(
+            setting.context,
+            channel,
+            coding,
+            interference,
+            self.subcarriers,
+            self.subcarrier_bandwidth,
+            self.noise_w,
+            setting.warmup_ns,
+        )
+        band.is_even, band.is_downlink = True, setting.is_downlink
+        rules = Rules(
+            self.grant == "request" and not setting.is_downlink,
+            self.harq.transmissions,
+            self.scheduler == "even",
+            float(self.average),
+        )
+        carrier = Carrier(band, frame, coding, group_sizes(self.resource_blocks), rules)
+        return Media(partial(EstimatedCell, Outlook(carrier)), band, None, int(self.subcarriers))
+
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        frame = "FDD" if keys["pattern"] == FDD else f"the TDD pattern {keys['pattern']}"
+        access = "must ask for a grant" if keys["grant"] == "request" else "has configured grants"
+        who = {FAIR: "proportionally fairly", "even": "evenly", "agent": "by the agent"}
+        text = (
+            f"5G NR, slot by slot, with {frame}. A device {access}, and groups of resource blocks "
+            f"are shared {who[keys['scheduler']]}. The MCS follows the last report, and HARQ "
+            "resends what fails. There is one layer, and no headers or power control."
+        )
+        return text if isinstance(keys.get("fading"), Mapping) else f"{text} There is no fading."
+
+    @classmethod
+    def downlink_sentence(cls) -> str:
+        return "The downlink is 5G NR too, and fades independently."
