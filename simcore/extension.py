@@ -236,6 +236,13 @@ def _check_fading(model: Fading) -> None:
         raise _broken(model, f"has a mean gain of {gains.mean():.3g}. Scale it to 1.")
 
 
+def _check_link(model: LinkModel) -> None:
+    for sinr in (10.0**power for power in range(-3, 7)):
+        checked_efficiency(model, sinr)
+        if gives_errors(model):
+            checked_error(model, sinr, 1000.0, 1)
+
+
 _CHECKS: dict[type, tuple[str, Any]] = {
     PathLoss: ("loss_db", lambda model: checked_number(model, model.loss_db(100.0))),
     Fading: ("gains", _check_fading),
@@ -243,7 +250,7 @@ _CHECKS: dict[type, tuple[str, Any]] = {
     Arrivals: ("times_s", lambda m: list(islice(CheckedTimes(m, np.random.default_rng(0)), 50))),
     Harvester: ("steps", lambda m: list(islice(CheckedSteps(m, np.random.default_rng(0)), 50))),
     Mobility: ("waypoints", _check_mobility),
-    LinkModel: ("efficiency", lambda m: [checked_efficiency(m, 10.0**k) for k in range(-3, 7)]),
+    LinkModel: ("efficiency", _check_link),
     QueueOrder: ("rank", lambda model: None),
 }
 

@@ -103,12 +103,27 @@ def make_link_model(spec: Link) -> link_model.LinkModel:
     return spec.make() if spec else link_model.Shannon()
 
 
+def loses_attempts(spec: Link) -> bool:
+    if isinstance(spec, Plugin):
+        return extension.gives_errors(spec.make())
+    return isinstance(spec, ShortPacketLink)
+
+
 class NomaAccess(Spec):
     model: str = "noma"
     users: Annotated[int, Rule(units.NUMBER, 1, 1000, integer=True, varies=False)] = 2
+    cancel: bool = True
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        data = super().plain(resolved)
+        if self.cancel:
+            data.pop("cancel", None)
+        return data
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:
+        if keys.get("cancel") is False:
+            return "Transfers share subcarriers, and each hears the others there as noise."
         return "Transfers share subcarriers by NOMA, with perfect cancellation, strongest first."
 
 

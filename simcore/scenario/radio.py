@@ -15,13 +15,15 @@ from edgelark.simcore.kernel.radio import aloha, medium, shared
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.codewords import Code
 from edgelark.simcore.kernel.radio.even import Even
+from edgelark.simcore.kernel.radio.fair import STEADY_BLOCK_NS, Fair
 from edgelark.simcore.kernel.radio.interference import CoChannel, Interference
+from edgelark.simcore.kernel.radio.mean_rates import MeanRates
 from edgelark.simcore.kernel.radio.noma import Noma
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.picking import RandomPick
 from edgelark.simcore.scenario import links, rules
 from edgelark.simcore.scenario.channel import ChannelKeys
-from edgelark.simcore.scenario.fair import FairKeys
+from edgelark.simcore.scenario.fair import FAIR, FairKeys
 from edgelark.simcore.scenario.medium import MODELS, Media, Radio, Setting
 from edgelark.simcore.scenario.nodes import OFDMA_ONLY
 from edgelark.simcore.scenario.nr import NrRadio
@@ -37,6 +39,7 @@ _SHARING: dict[str, Callable[[Clock, medium.Scheduler, float], medium.Medium]] =
 _SCHEDULERS = {
     "fcfs": "Transfers get the subcarriers that they ask for, first come, first served.",
     "even": "Each station divides its subcarriers evenly among its transfers.",
+    FAIR: "In each block, a subcarrier goes to the best rate against the device's mean rate.",
     "agent": "The agent grants the subcarriers.",
 }
 
@@ -121,13 +124,15 @@ class OfdmaRadio(ChannelKeys, FairKeys):
 
     @property
     def loses_by_itself(self) -> bool:
-        return isinstance(self.link, links.ShortPacketLink)
+        return links.loses_attempts(self.link)
 
     @property
     def can_pick(self) -> bool:
         """Whether it matters which subcarriers a station picks, and it can draw them."""
         is_finite = math.isfinite(self.subcarriers)
-        return self.interference == "co_channel" and is_finite and self.scheduler != "agent"
+        return (
+            self.interference == "co_channel" and is_finite and self.scheduler in ("fcfs", "even")
+        )
 
     @classmethod
     def usual_scheduler(cls, asks_subcarriers: bool) -> str:
@@ -144,13 +149,18 @@ class OfdmaRadio(ChannelKeys, FairKeys):
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
-        if self.scheduler == "even" and math.isinf(self.subcarriers):
+        if self.scheduler in ("even", FAIR) and math.isinf(self.subcarriers):
             yield fault("scheduler", "cannot divide unlimited subcarriers. Give their number.")
-        if self.access and math.isinf(self.subcarriers) and self.scheduler != "agent":
+        if self.access and self.is_fair:
+            message = f"cannot be noma under {FAIR}, which gives a subcarrier to one transfer."
+            yield fault("access", f"{message} Remove one of them.")
+        elif self.access and math.isinf(self.subcarriers) and self.scheduler != "agent":
             yield fault("access", "has no effect, since free subcarriers never run out.")
         if "pick" in self.model_fields_set:
             if self.interference != "co_channel":
                 yield fault("pick", 'has no effect without "interference: co_channel". Remove it.')
+            elif self.is_fair:
+                yield fault("pick", f"has no effect, since {FAIR} picks by rate. Remove it.")
             elif self.pick == "random" and not self.can_pick:
                 yield fault("pick", "needs a finite band and a built-in scheduler. Remove it.")
 
@@ -173,6 +183,10 @@ class OfdmaRadio(ChannelKeys, FairKeys):
         if isinstance(self.link, links.ShortPacketLink):
             code = Code(self.link.blocklength / self.subcarrier_bandwidth, self.link.error)
         scheduler, users = medium.Scheduler(), self.access.users if self.access else 1
+        if self.is_fair:
+            fading = band.channel.fading
+            means = MeanRates(self.average, fading.block_ns if fading else STEADY_BLOCK_NS)
+            return Media(partial(Fair, band, scheduler, means), band, code, int(self.subcarriers))
         if band.is_even:  # a transfer asks for all that it can get
             return Media(partial(Even, band, scheduler, users), band, code, int(self.subcarriers))
         if self.access:
@@ -198,7 +212,9 @@ class OfdmaRadio(ChannelKeys, FairKeys):
             self.access is not None,
             RandomPick() if self.can_pick and self.pick == "random" else None,
         )
-        band.is_even, band.is_downlink = self.scheduler == "even", setting.is_downlink
+        band.is_even, band.is_downlink = self.scheduler in ("even", FAIR), setting.is_downlink
+        if self.access and band.cancellation:
+            band.cancellation.cancels = self.access.cancel
         down = self.downlink
         downlink_bps = down.rate if isinstance(down, links.SharedDownlink) else self.downlink_rate
         if math.isfinite(downlink_bps):

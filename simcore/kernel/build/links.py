@@ -51,12 +51,13 @@ class Links:
         self.unpowered = Hardware(math.inf, 0.0, 1, 0.0, self.usual_loss)
 
     def _loss(self, probability: float) -> Loss:
+        band = self.media.band
         return Loss(
             probability,
             self.loss.retries,
             self.backoff,
             mean(self.loss.backoff or 0.0),
-            self.spec.collides,
+            self.spec.collides or (band is not None and band.link_model.has_errors()),
             self.media.code,
             self.is_downlink,
         )

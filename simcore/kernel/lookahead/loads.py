@@ -16,9 +16,37 @@ from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.duration import held_s
 from edgelark.simcore.kernel.plans.checks import Plans
+from edgelark.simcore.kernel.radio.medium import Medium
 from edgelark.simcore.kernel.radio.transceiver import Transceiver
 from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.state import State
+
+
+@final
+class Share(State):
+    """What one flow asks of a radio, at the rate that it would have alone."""
+
+    def __init__(self, medium: Medium, stage: StageState, load: float) -> None:
+        self.medium = medium
+        self.device = stage.device()
+        self.power_w = stage.power_w
+        self.width = stage.width
+        self.load = load
+
+
+def _saved_by_choosing(station: Node, shares: list[Share]) -> float:
+    """Return by how much a load falls when all devices compete, and each gets its good fades."""
+    by_device: dict[Node, float] = {}
+    for share in shares:
+        by_device[share.device] = by_device.get(share.device, 0.0) + share.load
+    total, squares = sum(by_device.values()), sum([load * load for load in by_device.values()])
+    if not 0.0 < squares < math.inf:
+        return 0.0
+    devices, saved = total * total / squares, 0.0  # one that seldom sends seldom competes
+    for share in shares:
+        gain = share.medium.gain_among(devices, share.device, station, share.power_w, share.width)
+        saved += share.load * (1.0 - 1.0 / gain)
+    return saved
 
 
 @final
@@ -32,6 +60,7 @@ class Loads(State):
         self.plans = plans
         self.resources: dict[Resource, float] = {}
         self.radios: dict[tuple[Node, str], float] = {}
+        self.shares: dict[tuple[Node, str], list[Share]] = {}  # on radios that choose good fades
         self.server_w: dict[Resource, float] = {}  # the mean power of each server's work
         self.on_air = 0.0  # the mean number of transfers
         # Of the device that was offered last:
@@ -106,6 +135,8 @@ class Loads(State):
                 key = station, "radio" if is_up else "downlink"
                 share = busy * medium.taken_by(stage) / medium.capacity
                 self.radios[key] = self.radios.get(key, 0.0) + share
+                if medium.is_slotted:
+                    self.shares.setdefault(key, []).append(Share(medium, stage, share))
 
     def listed(self, above: float, base: Loads | None) -> list[tuple[str, str, float]]:
         """Return the node, the resource and the load of those above a level, on top of `base`."""
@@ -116,6 +147,9 @@ class Loads(State):
                 found.append((resource.name, resource.kind.label, load))
         for key, load in self.radios.items():
             load += 0.0 if base is None else base.radios.get(key, 0.0)
+            if load > above and key in self.shares:
+                earlier = [] if base is None else base.shares.get(key, [])
+                load -= _saved_by_choosing(key[0], self.shares[key] + earlier)
             if load > above:
                 found.append((key[0].name, key[1], load))
         return found

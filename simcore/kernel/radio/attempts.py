@@ -5,6 +5,7 @@ from typing import final
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.radio.codewords import Codewords
+from edgelark.simcore.kernel.radio.reception import Reception
 from edgelark.simcore.state import State
 
 
@@ -16,3 +17,4 @@ class Attempts(State):
         self.collided = False  # the present one
         self.backoff_ends_ns: i64 = 0
         self.codewords = Codewords()  # of the present one
+        self.reception: Reception | None = None  # once it is on a link that has errors

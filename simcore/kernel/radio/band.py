@@ -18,6 +18,7 @@ from edgelark.simcore.kernel.radio.interference import Interference, downlink_ga
 from edgelark.simcore.kernel.radio.link_model import LARGEST_PRODUCT, LinkModel
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Medium, Scheduler, TransferState
 from edgelark.simcore.kernel.radio.picking import RandomPick
+from edgelark.simcore.kernel.radio.reception import Reception
 
 
 @final
@@ -54,6 +55,8 @@ class Band(Timer):
         self.is_downlink = False  # stations send, and devices listen
         self.pick = pick  # None takes the lowest free subcarriers
         self.after_change: list[Timer] = []  # to ring once a transfer has left, or nodes have moved
+        self.is_changing = False  # between `begin_changes` and `end_changes`
+        self.has_errors = link_model.has_errors()
         self.air_time = AirTime(warmup_ns)
         self.turns: i64 = 0
         self.least_bps = STALLED_BPS if link_model.has_floor() else 0.0
@@ -103,6 +106,16 @@ class Band(Timer):
         transfer.horizon_ns = NEVER
         if sharers is not None:
             self._pace_anew(sharers, "noma")
+        self._pace_disturbed()
+
+    def begin_changes(self) -> None:
+        """Leave the transfers of other cells at their rates while several grants change."""
+        self.is_changing = True
+
+    def end_changes(self) -> None:
+        self.is_changing = False
+        disturbed = dict.fromkeys(self.interference.disturbed)
+        self.interference.disturbed = [each for each in disturbed if each.place >= 0]
         self._pace_disturbed()
 
     def follow(self) -> None:
@@ -243,6 +256,9 @@ class Band(Timer):
         if self.cancellation is not None and transfer.sharers is not None:
             self.cancellation.decode(transfer, sinrs)
         rate_bps = self.bandwidth_hz * self.link_model.total(sinrs, len(noises))
+        if self.has_errors and (attempts := transfer.attempts) is not None:
+            attempts.reception = attempts.reception or Reception()
+            attempts.reception.hear(self.clock.now_ns, self.link_model, sinrs, len(noises))
         # One subcarrier stands for all, in turn: a logarithm of each would cost too much.
         self.turns += 1
         self.air_time.note(transfer, sinrs[self.turns % len(noises)], rate_bps, self.clock.now_ns)
@@ -264,7 +280,7 @@ class Band(Timer):
 
     def _pace_disturbed(self) -> None:
         disturbed = self.interference.disturbed
-        if disturbed:
+        if disturbed and not self.is_changing:
             self.interference.disturbed = []
             self._pace_anew(disturbed, "interference")
 

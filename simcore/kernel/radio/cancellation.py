@@ -19,11 +19,14 @@ class Cancellation(State):
     ones, the earlier. Nothing is left of a signal that is taken away. One that is too weak for any
     rate cannot be decoded, so it stays, and all weaker ones have no rate either. A signal is
     ranked and decoded with its antennas combined, and disturbs the others with one fade.
+
+    Unless it `cancels`, all signals count as the weaker ones do.
     """
 
     def __init__(self, channel: Channel, link_model: LinkModel) -> None:
         self.channel = channel
         self.link_model = link_model
+        self.cancels = True
         self.fades = vec[float]()
         self.weaker = vec[float]()
         self.stronger = vec[float]()  # for each subcarrier, the signal of each sharer, or 0
@@ -71,12 +74,12 @@ class Cancellation(State):
                 signal, own = fades[index] * other.snr, sinrs[index]
                 stronger[index * count + number] = 0.0
                 if theirs[at] == ours[index]:
-                    if signal < own or (signal == own and is_later):
+                    if signal < own or (signal == own and is_later) or not self.cancels:
                         weaker[index] += single_fades[index] * other.snr
                     else:
                         stronger[index * count + number] = signal
                         leaks[index * count + number] = single_fades[index] * other.snr
-        has_floor = self.link_model.has_floor()
+        has_floor = self.cancels and self.link_model.has_floor()
         own_fades = self._single(transfer, transfer.fades, ours) if has_floor else transfer.fades
         for index in range(len(ours)):
             noise = transfer.noises[index] + weaker[index]

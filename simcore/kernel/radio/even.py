@@ -7,10 +7,10 @@ from mypy_extensions import i64
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.stage import StageState
 from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.medium import Scheduler, TransferState
 from edgelark.simcore.kernel.radio.noma import Noma
-from edgelark.simcore.kernel.radio.widths import Demand, share_out
+from edgelark.simcore.kernel.radio.prospect import Prospect
+from edgelark.simcore.kernel.radio.widths import Demand, demand_on, share_out
 
 
 @final
@@ -66,6 +66,10 @@ class Even(Noma):
         demands = self._foreseen(device, station, power_w, subcarriers)
         is_next = not self.waiting.size and self._fits(device, subcarriers)
         return 0.0 if is_next else self._wait_s(device), self._rate_bps(demands[-1], demands)
+
+    def prospect(self, device: Node, station: Node, power_w: float, asked: i64) -> Prospect:
+        demands = self._foreseen(device, station, power_w, asked)
+        return Prospect(self._sinr(demands[-1], demands), float(demands[-1].width))
 
     def divide(self, stages: list[StageState]) -> None:
         device, station = stages[0].device(), cast(Node, stages[0].peer)
@@ -153,14 +157,6 @@ class Even(Noma):
                 demand.most = max(min(demand.most, each), demand.fewest)
         share_out(self.band, demands, self.places)
 
-    def _demand(
-        self, device: Node, station: Node, power_w: float, asked: i64, noise: float
-    ) -> Demand:
-        sinr_per_w = self.band.snr(device, station, 1.0, 1) / noise
-        sender = (station if self.band.is_downlink else device).transmitter.hardware
-        most, antennas = min(asked, i64(self.capacity)), antennas_of(device, station)
-        return Demand(device, sender, power_w, sinr_per_w, most, antennas)
-
     def _demands(self, transfers: list[TransferState], station: Node) -> list[Demand]:
         # Without a floor more subcarriers always help, so interference changes no width.
         noises = self._noises(transfers, station) if self.band.link_model.has_floor() else None
@@ -168,7 +164,9 @@ class Even(Noma):
         for index, each in enumerate(transfers):
             noise = 1.0 if noises is None else noises[index]
             demands.append(
-                self._demand(each.device(), station, each.asked_w, each.asked_subcarriers, noise)
+                demand_on(
+                    self.band, each.device(), station, each.asked_w, each.asked_subcarriers, noise
+                )
             )
         return demands
 
@@ -179,7 +177,7 @@ class Even(Noma):
 
     def _demand_of(self, stage: StageState, station: Node) -> Demand:
         noise = self.noise(stage.device(), station)
-        return self._demand(stage.device(), station, stage.power_w, stage.width, noise)
+        return demand_on(self.band, stage.device(), station, stage.power_w, stage.width, noise)
 
     def _others(self, device: Node, station: Node) -> list[Demand]:
         """Return the demands of the transfers that a device's next one would send beside."""
@@ -196,19 +194,22 @@ class Even(Noma):
         """Divide the band as if a transfer joined now. Its demand comes last."""
         demands = self._others(device, station)
         noise = self.noise(device, station)
-        demands.append(self._demand(device, station, power_w, asked, noise))
+        demands.append(demand_on(self.band, device, station, power_w, asked, noise))
         self._share_out(demands)
         return demands
 
     def _rate_bps(self, own: Demand, demands: list[Demand]) -> float:
-        """Return a mean rate. Under NOMA, weaker signals overlap it by their share of the band."""
-        sinr, total, weaker = own.sinr(own.width), 0.0, 0.0
+        return float(own.width) * self.band.mean_rate_bps(self._sinr(own, demands), own.antennas)
+
+    def _sinr(self, own: Demand, demands: list[Demand]) -> float:
+        """Under NOMA, the signals that are not cancelled overlap it by their share of the band."""
+        sinr, total, staying = own.sinr(own.width), 0.0, 0.0
         if self.most_users > 1:
             for other in demands:
                 total += float(other.width)
-                if other is not own and other.is_weaker_than(own):
-                    weaker += other.sinr(other.width) * float(other.width)
-            if weaker > 0.0 and total > self.capacity:
+                if other is not own and (not self.cancels or other.is_weaker_than(own)):
+                    staying += other.sinr(other.width) * float(other.width)
+            if staying > 0.0 and total > self.capacity:
                 sharers = min(total, float(self.places)) / self.capacity - 1.0
-                sinr /= 1.0 + sharers * weaker / (total - float(own.width))
-        return float(own.width) * self.band.mean_rate_bps(sinr, own.antennas)
+                sinr /= 1.0 + sharers * staying / (total - float(own.width))
+        return sinr

@@ -26,7 +26,7 @@ class Loss(Constant):
         retries: i64,
         backoff: Law | None = None,
         mean_backoff_s: float = 0.0,
-        collides: bool = False,
+        has_other_causes: bool = False,
         code: Code | None = None,
         is_downlink: bool = False,
     ) -> None:
@@ -38,7 +38,7 @@ class Loss(Constant):
         self.retries = retries
         self.backoff = backoff
         self.mean_backoff_s = mean_backoff_s
-        self.is_possible = collides or probability > 0.0
+        self.is_possible = has_other_causes or probability > 0.0
 
     def chance(self, codewords: float) -> float:
         """Return the chance that an attempt of so many codewords is lost."""
@@ -47,8 +47,11 @@ class Loss(Constant):
         others_right = math.exp((codewords - 1.0) * math.log1p(-self.code.error))
         return 1.0 - (1.0 - self.probability) * others_right
 
-    def strikes(self, part: PartState, lost: i64, codewords: float) -> bool:
-        return self.probability > 0.0 and uniform(self._key(part), lost) < self.chance(codewords)
+    def strikes(self, part: PartState, lost: i64, codewords: float, error: float = 0.0) -> bool:
+        """`error` is the chance that the link model gives. One draw settles all causes."""
+        chance = self.chance(codewords)
+        chance += (1.0 - chance) * error
+        return chance > 0.0 and uniform(self._key(part), lost) < chance
 
     def backoff_ns(self, part: PartState, lost: i64) -> i64:
         """Return the pause after the attempt that has just been lost."""

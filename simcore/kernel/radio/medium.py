@@ -16,6 +16,7 @@ from edgelark.simcore.kernel.events.clock import Clock
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.radio.attempts import Attempts
 from edgelark.simcore.kernel.radio.hardware import Hardware
+from edgelark.simcore.kernel.radio.loss import Loss
 from edgelark.simcore.state import State
 
 # The rate of a transfer that sends in vain. At 0 it would count as waiting, and draw no power.
@@ -249,6 +250,27 @@ class Medium(State):
     def left_s(self, transfer: TransferState) -> float:
         """If it `is_slotted`: estimate how long one of its transfers has yet to go."""
         raise NotImplementedError
+
+    def foreseen_losses(
+        self,
+        stage: StageState,
+        station: Node,
+        power_w: float,
+        asked: i64,
+        loss: Loss,
+        chance: float,
+    ) -> list[float]:
+        """If its link model has errors: estimate the chance that the first 1, 2, … attempts fail.
+
+        `stage` is one attempt, and `chance` that of its loss for any other cause.
+        """
+        return []
+
+    def gain_among(
+        self, devices: float, device: Node, station: Node, power_w: float, asked: i64
+    ) -> float:
+        """Return how many times as much a device's share carries when so many devices compete."""
+        return 1.0
 
     def width_for(self, device: Node, station: Node, power_w: float, asked: i64) -> i64:
         """Return how many subcarriers a transfer that joins now would get."""

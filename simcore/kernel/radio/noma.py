@@ -1,5 +1,7 @@
 """Non-orthogonal access: several transfers on one subcarrier."""
 
+import math
+
 from librt.vecs import vec
 from mypy_extensions import i64
 
@@ -8,6 +10,7 @@ from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.medium import Scheduler, TransferState
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
+from edgelark.simcore.kernel.radio.prospect import Prospect
 from edgelark.simcore.randomness import uniform
 
 
@@ -22,6 +25,7 @@ class Noma(Ofdma):
     def __init__(self, band: Band, scheduler: Scheduler, most_users: i64) -> None:
         super().__init__(band, scheduler)
         self.most_users = most_users
+        self.cancels = band.cancellation is None or band.cancellation.cancels
 
     def _fits(self, device: Node, subcarriers: i64) -> bool:
         return self._has_free(subcarriers) or len(self._choice(device, subcarriers)) == subcarriers
@@ -37,24 +41,41 @@ class Noma(Ofdma):
             chosen = self._choice(None, width, first)
         transfer.subcarriers = vec[i64](chosen)
 
+    def prospect(self, device: Node, station: Node, power_w: float, asked: i64) -> Prospect:
+        sinrs = self._shared_sinrs(device, station, power_w, asked)
+        if not sinrs:
+            return super().prospect(device, station, power_w, asked)
+        nats = sum([math.log1p(sinr) for sinr in sinrs])
+        return Prospect(math.expm1(nats / float(asked)), float(asked))
+
     def _mean_rate_bps(
         self, device: Node, station: Node, power_w: float, subcarriers: i64
     ) -> float:
-        chosen = [] if self._has_free(subcarriers) else self._choice(device, subcarriers)
-        if len(chosen) < subcarriers:  # it has them to itself, or its sharers are not known yet
+        sinrs = self._shared_sinrs(device, station, power_w, subcarriers)
+        if not sinrs:
             return super()._mean_rate_bps(device, station, power_w, subcarriers)
+        antennas, total_bps = antennas_of(device, station), 0.0
+        for sinr in sinrs:
+            total_bps += self.band.mean_rate_bps(sinr, antennas)
+        return total_bps
+
+    def _shared_sinrs(
+        self, device: Node, station: Node, power_w: float, subcarriers: i64
+    ) -> list[float]:
+        """Return a new transfer's SINR on each subcarrier, if it would have known sharers."""
+        chosen = [] if self._has_free(subcarriers) else self._choice(device, subcarriers)
+        if len(chosen) < subcarriers:
+            return []
         snr = self.band.snr(device, station, power_w, subcarriers)
-        noise, total_bps = self.noise(device, station), 0.0
-        noises = dict.fromkeys(chosen, noise)
-        antennas = antennas_of(device, station)
+        noises = dict.fromkeys(chosen, self.noise(device, station))
+        combined = snr * float(antennas_of(device, station))
         for other in self.sending.members():
-            if other.snr * float(antennas_of(other.device(), station)) < snr * float(antennas):
+            is_weaker = other.snr * float(antennas_of(other.device(), station)) < combined
+            if is_weaker or not self.cancels:
                 for subcarrier in other.granted():
                     if subcarrier in noises:
                         noises[subcarrier] += other.snr
-        for each in noises.values():
-            total_bps += self.band.mean_rate_bps(snr / each, antennas)
-        return total_bps
+        return [snr / noise for noise in noises.values()]
 
     def _choice(self, device: Node | None, subcarriers: i64, first: i64 = 0) -> list[int]:
         """Return up to so many that a device could join, in rising order. Look from `first` on."""

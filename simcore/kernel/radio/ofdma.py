@@ -14,6 +14,7 @@ from edgelark.simcore.kernel.events.linked_set import LinkedSet
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.band import Band, OnBand
 from edgelark.simcore.kernel.radio.channel import antennas_of
+from edgelark.simcore.kernel.radio.loss import Loss
 from edgelark.simcore.kernel.radio.medium import (
     STALLED_BPS,
     Allotment,
@@ -22,6 +23,7 @@ from edgelark.simcore.kernel.radio.medium import (
     in_order_of_entry,
 )
 from edgelark.simcore.kernel.radio.own_interference import slow_down
+from edgelark.simcore.kernel.radio.prospect import Prospect, foreseen_losses
 
 
 @final
@@ -175,6 +177,23 @@ class Ofdma(OnBand):
         if not self.waiting.size and self._fits(device, subcarriers):
             return 0.0, rate_bps
         return self._wait_s(device), rate_bps
+
+    def prospect(self, device: Node, station: Node, power_w: float, asked: i64) -> Prospect:
+        return Prospect(self.sinr(device, station, power_w, asked), float(asked))
+
+    def foreseen_losses(
+        self,
+        stage: StageState,
+        station: Node,
+        power_w: float,
+        asked: i64,
+        loss: Loss,
+        chance: float,
+    ) -> list[float]:
+        if not self.band.link_model.has_errors():
+            return []
+        prospect = self.prospect(stage.device(), station, power_w, asked)
+        return foreseen_losses(self.band, stage, station, prospect, loss, chance)
 
     def _wait_s(self, device: Node) -> float:
         busy_s, transfer = self.waiting_s, self.sending.first

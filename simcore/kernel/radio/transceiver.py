@@ -43,6 +43,21 @@ def is_clear(device: Node, station: Node) -> bool:
     return station.hears_all and station.up and not device.attachment.handovers
 
 
+def _retries_by_errors(stage: StageState, losses: list[float], most: i64) -> float:
+    """Return the mean number of retries, given the chances that the first 1, 2, … attempts fail.
+
+    The stage gets the one chance for every retry that gives the same chance of losing them all.
+    """
+    stage.first_loss, stage.retry_loss = losses[0], 0.0
+    if most == 0 or losses[0] == 0.0:
+        return 0.0
+    later = losses[-1] / losses[-2] if len(losses) > 1 else 0.0  # of each that is not listed
+    unlisted = most + 1 - len(losses)
+    all_lost = losses[-1] * math.pow(later, float(unlisted))
+    stage.retry_loss = min(math.pow(all_lost / losses[0], 1.0 / float(most)), 1.0)
+    return math.fsum(losses[:-1]) + losses[-1] * mean_attempts(later, unlisted)
+
+
 class Transceiver(Link):
     """`hardware` is the sender's: the device's own on the way up, a station's on the way down."""
 
@@ -178,8 +193,11 @@ class Transceiver(Link):
     def pace(self, part: PartState, rate: float, power_w: float, why: str) -> None:
         super().pace(part, rate, power_w, why)
         transfer = cast(TransferState, part.unit)
-        if transfer.attempts is not None and transfer.sender.loss.code is not None:
-            self._end_with_codeword(part, transfer.attempts.codewords, transfer.sender.loss.code)
+        if (attempts := transfer.attempts) is not None:
+            if transfer.sender.loss.code is not None:
+                self._end_with_codeword(part, attempts.codewords, transfer.sender.loss.code)
+            if attempts.reception is not None:
+                attempts.reception.go_on(self.clock.now_ns, part.rate > STALLED_BPS)
         if transfer.is_pooled:  # the pool times its end
             transfer.due_ns = NEVER
 
@@ -197,6 +215,8 @@ class Transceiver(Link):
             self._book_cut_off(part, transfer)
         if transfer.attempts is not None:
             transfer.attempts.codewords.go_on(self.clock.now_ns, 0.0)
+            if transfer.attempts.reception is not None:
+                transfer.attempts.reception.go_on(self.clock.now_ns, False)
 
     def withdraw(self, part: PartState) -> None:
         super().withdraw(part)
@@ -214,8 +234,10 @@ class Transceiver(Link):
             if medium is not None:
                 medium.judge()
                 medium.note_attempt(attempts.collided)
-            codewords = attempts.codewords.needed
-            if attempts.collided or transfer.sender.loss.strikes(part, attempts.lost, codewords):
+            codewords, error, loss = attempts.codewords.needed, 0.0, transfer.sender.loss
+            if attempts.reception is not None:
+                error = attempts.reception.close(self.clock.now_ns, part.total, attempts.lost + 1)
+            if attempts.collided or loss.strikes(part, attempts.lost, codewords, error):
                 self._lose(part, transfer, attempts)
                 return
         part.at = self.receiver_by(part, transfer.peer())
@@ -277,30 +299,37 @@ class Transceiver(Link):
         if rate_bps == 0.0:
             stages.add(self, part, amount, math.inf, 0.0)
             return
-        attempt_s, codewords, code = amount / rate_bps, 1.0, hardware.loss.code
+        attempt_s = sending_s = amount / rate_bps
+        sent_w, sent_width, codewords, code = power_w, width, 1.0, hardware.loss.code
         if code is not None or hardware.ties_power_to_width():
-            width = medium.width_for(device, station, power_w, width)
-            power_w = min(power_w, float(width) * hardware.max_subcarrier_w)
-        if code is not None and amount > 0.0:
-            codewords = whole_codewords(attempt_s * code.per_s(width), code.per_s(width))
-            attempt_s = codewords / code.per_s(width)
-        sending_s = attempt_s
+            sent_width = medium.width_for(device, station, power_w, width)
+            sent_w = min(power_w, float(sent_width) * hardware.max_subcarrier_w)
         if medium.is_slotted:
             timing = medium.timing(self, station, amount, power_w, width, not stages.size)
-            ready_s, attempt_s, sending_s, power_w = timing
-        stage = stages.add(self, part, amount, attempt_s, self.drawn_w(power_w) * sending_s)
-        stage.station_j = self.station_w(hardware, power_w) * sending_s
-        stage.steady_bps = rate_bps if medium.is_slotted else 0.0
+            ready_s, attempt_s, sending_s, sent_w = timing
+        if code is not None and amount > 0.0:
+            per_s, pauses_s = code.per_s(sent_width), attempt_s - sending_s
+            codewords = whole_codewords(sending_s * per_s, per_s)
+            sending_s = codewords / per_s
+            attempt_s = sending_s + pauses_s
+        stage = stages.add(self, part, amount, attempt_s, self.drawn_w(sent_w) * sending_s)
+        stage.station_j = self.station_w(hardware, sent_w) * sending_s
+        # Codewords and the run's slots round each part up, which no steady rate would count.
+        is_steady = medium.is_slotted and code is None and not self.clock.slot_ns
+        stage.steady_bps = rate_bps if is_steady else 0.0
         if stage.station_j:
             stage.peer = station
         stage.ready_s, stage.is_divided = ready_s + resumes_s, medium.is_divided()
         if hardware.loss.is_possible:
-            self._foresee_retries(stage, medium, hardware.loss, hardware.loss.chance(codewords))
+            loss, chance = hardware.loss, hardware.loss.chance(codewords)
+            losses = medium.foreseen_losses(stage, station, power_w, width, loss, chance)
+            if losses:
+                self._add_retries(stage, loss, _retries_by_errors(stage, losses, loss.retries))
+            else:
+                self._add_retries(stage, loss, self._mean_retries(stage, medium, loss, chance))
 
-    def _foresee_retries(
-        self, stage: StageState, medium: Medium, loss: Loss, chance: float
-    ) -> None:
-        """Make a stage of one attempt one of the mean number. `chance` leaves out collisions."""
+    def _mean_retries(self, stage: StageState, medium: Medium, loss: Loss, chance: float) -> float:
+        """Note a stage's chances of a loss too. `chance` leaves out collisions."""
         first_collides = collides = medium.collision_share
         if self.has_room():
             # On clear air only later starts can hit it, which are half of those that would.
@@ -308,13 +337,18 @@ class Transceiver(Link):
             first_collides = 1.0 if is_jammed else 1.0 - math.sqrt(1.0 - collides)
         stage.first_loss = 1.0 - (1.0 - chance) * (1.0 - first_collides)
         stage.retry_loss = 1.0 - (1.0 - chance) * (1.0 - collides)
+        return stage.first_loss * mean_attempts(stage.retry_loss, loss.retries)
+
+    def _add_retries(self, stage: StageState, loss: Loss, retries: float) -> None:
+        """Make a stage of one attempt one of the mean number."""
         stage.retries = float(loss.retries)
         stage.retry_s = held_s(self.clock, stage.length_s) + loss.mean_backoff_s
-        retries = stage.first_loss * mean_attempts(stage.retry_loss, loss.retries)
         stage.retries_s = retries * stage.retry_s
         stage.length_s += stage.retries_s
         stage.energy_j *= 1.0 + retries
         stage.station_j *= 1.0 + retries
+        if stage.steady_bps and stage.retries_s:
+            stage.steady_bps = stage.amount / (stage.amount / stage.steady_bps + stage.retries_s)
         if stage.first_loss == 1.0 and not loss.retries:
             stage.length_s = math.inf
 

@@ -12,12 +12,13 @@ from edgelark.simcore.kernel.radio.link_model import LinkModel
 class UsersLink(LinkModel):
     def __init__(self, model: Any) -> None:
         self.model = model
+        self.gives_errors = gives_errors(model)
 
     def efficiency(self, sinr: float) -> float:
         return checked_efficiency(self.model, sinr)
 
     def has_errors(self) -> bool:
-        return gives_errors(self.model)
+        return self.gives_errors
 
     def error(self, sinr: float, bits: float, attempt: i64) -> float:
         return checked_error(self.model, sinr, bits, attempt) if self.has_errors() else 0.0

@@ -6,6 +6,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.radio.band import Band
+from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.state import State
 
@@ -45,12 +46,22 @@ class Demand(State):
         return own < other.sinr(other.width) * float(other.antennas)
 
 
+def demand_on(
+    band: Band, device: Node, station: Node, power_w: float, asked: i64, noise: float
+) -> Demand:
+    """`noise` includes interference, and is a multiple of the thermal noise."""
+    sinr_per_w = band.snr(device, station, 1.0, 1) / noise
+    sender = (station if band.is_downlink else device).transmitter.hardware
+    most, antennas = min(asked, i64(band.subcarriers)), antennas_of(device, station)
+    return Demand(device, sender, power_w, sinr_per_w, most, antennas)
+
+
 def share_out(band: Band, demands: list[Demand], places: i64) -> None:
     """Set widths as even as the demands' bounds allow. What one cannot use goes to the others."""
     narrows = band.link_model.has_floor() and len(demands) < places
     if narrows:
         for demand in demands:
-            demand.most = _useful_width(band, demand)
+            demand.most = useful_width(band, demand)
     _level(demands, places)
     if narrows:
         _fit_to_steps(band, demands, places)
@@ -81,7 +92,7 @@ def _total(demands: list[Demand], level: i64) -> i64:
     return total
 
 
-def _useful_width(band: Band, demand: Demand) -> i64:
+def useful_width(band: Band, demand: Demand) -> i64:
     """Return its best width, which the device remembers, since every division asks anew."""
     if band.is_downlink:  # each subcarrier brings its own power, so the search takes one step
         return _best_width(band, demand, demand.most)
