@@ -52,9 +52,12 @@ BASICS = keys(
     download="size source=cloud",
     service="zipf",
 ) | {"arrivals", "positions", "movement", "propulsion", "harvesting", "path loss", "fading"}
-# All but DROO accept these too: NOMA, energy lost beside the work, and a least clock and power.
+# All but DROO accept these too: NOMA, antennas, energy lost beside the work, and a least
+# clock and power.
 USUAL = BASICS | keys(
     radio="access",
+    stations="antennas antenna_gain",
+    devices="antennas antenna_gain",
     access="model=noma users",
     battery="leakage charge_efficiency",
     cpu="idle_power min_frequency",

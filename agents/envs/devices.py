@@ -45,7 +45,7 @@ class Observed:
         device = self.device
         if not self.noise_w or device.station is None:
             return 0.0
-        signal_w = device.mean_gain() * self.max_power_w / device.subcarriers
+        signal_w = self._usual_gain() * self.max_power_w / device.subcarriers
         return min(log10(signal_w / self.noise_w + 1e-4) / 2, LIMIT)
 
     def fade(self, granted: Sequence[int]) -> float:
@@ -54,7 +54,10 @@ class Observed:
         if not self.fades or device.station is None:
             return 0.0
         gains = device.gains(granted or range(device.subcarriers))
-        return min(log10(sum(gains) / len(gains) / device.mean_gain() + 1e-3), 3)
+        return min(log10(sum(gains) / len(gains) / self._usual_gain() + 1e-3), 3)
+
+    def _usual_gain(self) -> float:
+        return self.device.mean_gain() * self.device.antennas()
 
     def power_w(self, level: float, subcarriers: int | None) -> float:
         """Return a power that is even in decibels, with the device's highest at 1."""

@@ -1,4 +1,4 @@
-"""The memory of fading, and coverage in a Poisson field of senders."""
+"""The correlations of fading, and coverage in a Poisson field of senders."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ import numpy as np
 from edgelark.simcore.hooks import Agent
 from edgelark.simcore.randomness import stream
 from edgelark.validation.case import Case, Data, Figure, read
-from edgelark.validation.fading import faded_link
+from edgelark.validation.fading import BANDWIDTH_HZ, faded_link
 
 CORRELATION, LAGS, SUBCARRIERS = 0.9, (1, 5), 32
+SPREAD_S, SPACINGS = 1e-7, (1, 4)
 SENDERS, APART_M = 10, 3.0
 
 
@@ -27,8 +28,18 @@ def poisson_coverage(threshold: float) -> float:
     return 1 / (1 + math.sqrt(threshold) * math.atan(math.sqrt(threshold)))
 
 
+def power_correlation(apart_hz: float, spread_s: float) -> float:
+    """Return 1/(1 + (2π Δf σ)²), that of Rayleigh gains whose echoes have exponential delays."""
+    return 1 / (1 + (math.tau * apart_hz * spread_s) ** 2)
+
+
+def _correlation(fades: Any, lag: int) -> float:
+    """Return 1 − E[(hₜ₊ₖ − hₜ)²] / 2, the correlation of gains whose variance is 1."""
+    return float(1 - np.mean((fades[lag:] - fades[:-lag]) ** 2) / 2)
+
+
 class Sounder(Agent):
-    """Records 1 − E[(hₜ₊ₖ − hₜ)²] / 2, the correlation of gains whose variance is 1."""
+    """Records the correlation of the gains from block to block, and between subcarriers."""
 
     tick_s = 1.0
 
@@ -42,7 +53,9 @@ class Sounder(Agent):
         if len(self.fades) == self.blocks:
             fades = np.array(self.fades)
             for lag in LAGS:
-                view.record(f"lag {lag}", 1 - np.mean((fades[lag:] - fades[:-lag]) ** 2) / 2)
+                view.record(f"lag {lag}", _correlation(fades, lag))
+            for spacing in SPACINGS:
+                view.record(f"{spacing} MHz", _correlation(fades.T, spacing))
 
 
 def sounded_link(scale: float) -> Data:
@@ -50,6 +63,12 @@ def sounded_link(scale: float) -> Data:
     scenario: Data = faded_link("sounded", [], blocks) | {"agent": Sounder(blocks)}
     scenario["radio"]["subcarriers"] = SUBCARRIERS
     scenario["radio"]["fading"]["correlation"] = CORRELATION
+    return scenario
+
+
+def spread_link(scale: float) -> Data:
+    scenario = sounded_link(scale)
+    scenario["radio"]["fading"] |= {"correlation": 0, "delay_spread": f"{SPREAD_S} s"}
     return scenario
 
 
@@ -114,6 +133,18 @@ CASES = [
         "Correlated fading",
         sounded_link,
         [Figure(f"lag {k}", CORRELATION ** (2 * k), partial(_custom, f"lag {k}")) for k in LAGS],
+    ),
+    Case(
+        "Delay spread",
+        spread_link,
+        [
+            Figure(
+                f"{k} MHz",
+                power_correlation(k * BANDWIDTH_HZ, SPREAD_S),
+                partial(_custom, f"{k} MHz"),
+            )
+            for k in SPACINGS
+        ],
     ),
     Case(
         "Poisson field",

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
-from scipy.special import exp1
+from scipy.special import exp1, gammainc
 
 from edgelark.validation.case import Case, Data, Figure, Summary, miss_rate, read
 
 MEAN_SNR, NEEDED_BPS_PER_HZ, BANDWIDTH_HZ = 10.0, 2.0, 1e6
+_MEAN_BPS_PER_HZ = math.log2(1 + MEAN_SNR)  # at a gain of 1
 
 
 def rayleigh_outage(mean_snr: float, bps_per_hz: float) -> float:
     """Return 1 − exp(−(2^R − 1)/γ), the chance that a block cannot carry R. γ is linear."""
     return 1 - math.exp(-(math.pow(2, bps_per_hz) - 1) / mean_snr)
+
+
+def combined_outage(antennas: int, mean_snr: float, bps_per_hz: float) -> float:
+    """Return that chance for the sum of so many Rayleigh gains, which has a gamma law."""
+    return float(gammainc(antennas, (math.pow(2, bps_per_hz) - 1) / mean_snr))
 
 
 def rayleigh_capacity_bps_per_hz(mean_snr: float) -> float:
@@ -60,6 +67,14 @@ def task_per_block(scale: float) -> Data:
     return faded_link("outage", tasks, 3_000 * scale)
 
 
+def task_per_block_at_an_array(antennas: int, scale: float) -> Data:
+    """Make each task need a combined gain of 1."""
+    scenario = task_per_block(scale)
+    scenario["stations"]["edge"]["antennas"] = antennas
+    scenario["devices"]["outage"]["tasks"]["size"] = f"{_MEAN_BPS_PER_HZ * BANDWIDTH_HZ} bit"
+    return scenario
+
+
 def task_per_block_beside_a_sender(scale: float) -> Data:
     """Add a cell whose device, three times as far from ours as our own, never stops sending."""
     scenario = task_per_block(scale)
@@ -100,5 +115,13 @@ CASES = [
         "Rayleigh interferer",
         task_per_block_beside_a_sender,
         [miss_rate(interfered_outage(MEAN_SNR, MEAN_SNR / 3**2, NEEDED_BPS_PER_HZ))],
+    ),
+    *(
+        Case(
+            f"Combining {antennas}",
+            partial(task_per_block_at_an_array, antennas),
+            [miss_rate(combined_outage(antennas, MEAN_SNR, _MEAN_BPS_PER_HZ))],
+        )
+        for antennas in (2, 4)
     ),
 ]

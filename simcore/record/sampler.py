@@ -45,7 +45,8 @@ class FirstLinks(Constant):
             channel = world.band.channel
             for index, device in enumerate(world.devices):
                 if device.station is not None:
-                    self.losses_db[index] = channel.loss_db(device, device.station)
+                    gain_db = channel.antenna_gain_db(device, device.station)
+                    self.losses_db[index] = channel.loss_db(device, device.station) + gain_db
                     self.sights[index] = float(channel.link.sight)
 
 

@@ -1,10 +1,12 @@
 """What to refuse where the channel meets a scenario's nodes."""
 
+import math
 from collections.abc import Iterator
+from typing import Any
 
 from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.scenario.channel import ChannelKeys
-from edgelark.simcore.scenario.fading import FileFading
+from edgelark.simcore.scenario.fading import AUTO, FileFading
 from edgelark.simcore.scenario.path_loss import PathLossSpec
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.spec import fault, unreadable
@@ -32,6 +34,38 @@ def channel_faults(scenario: Scenario) -> Iterator[Fault]:
         yield from _file_faults(scenario, radio)
     if direct := channels.get("direct"):
         yield from _direct_faults(scenario, direct, radio)
+    down = scenario.radio.downlink_radio() if scenario.radio else None
+    to_stations = [each for each in (radio, down) if isinstance(each, ChannelKeys)]
+    yield from _antenna_faults(scenario, "stations", to_stations)
+    yield from _antenna_faults(
+        scenario, "devices", [*to_stations, direct] if direct else to_stations
+    )
+    yield from _delay_faults("radio", to_stations)
+    if isinstance(scenario.direct, ChannelKeys):
+        yield from _delay_faults("direct", [scenario.direct])
+
+
+def _antenna_faults(
+    scenario: Scenario, section: str, channels: list[ChannelKeys]
+) -> Iterator[Fault]:
+    is_recorded = any(isinstance(each.fading, FileFading) for each in channels)
+    for name, group in getattr(scenario, section).items():
+        for key in filter(group.changed, () if channels else ("antennas", "antenna_gain")):
+            message = "has no effect on a radio without a path loss. Remove it, or use ofdma."
+            yield Fault((section, name, key), message)
+        if is_recorded and span(group.antennas or 1)[1] > 1:
+            yield Fault(
+                (section, name, "antennas"),
+                "needs a fade for each antenna, but the fading file has one for each device. "
+                "Remove it, and put the combined gains in the file.",
+            )
+
+
+def _delay_faults(key: str, channels: list[Any]) -> Iterator[Fault]:
+    """`channels` are a radio and any downlink, which may take over its fading."""
+    spread_s = getattr(channels[0].fading, "delay_spread", AUTO) if channels else AUTO
+    if spread_s not in (AUTO, math.inf) and all(each.subcarriers == 1 for each in channels):
+        yield fault(f"{key}.fading.delay_spread", "has no effect on one subcarrier. Remove it.")
 
 
 def _direct_faults(

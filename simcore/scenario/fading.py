@@ -22,6 +22,18 @@ from edgelark.simcore.scenario.plugins import Plugin, bare
 from edgelark.simcore.scenario.spec import EXISTING_FILE, Keys, Spec, fault, models
 from edgelark.simcore.scenario.values import Rule
 
+AUTO = "auto"
+
+
+class _DelaySpread(Rule):
+    """A time, or `auto` for that of the path loss."""
+
+    def parse(self, raw: object) -> Any:
+        return AUTO if isinstance(raw, str) and raw.strip().lower() == AUTO else super().parse(raw)
+
+    def show(self, value: Any) -> Any:
+        return value if value == AUTO else super().show(value)
+
 
 class DrawnFading(Spec):
     feature = "fading"
@@ -30,10 +42,15 @@ class DrawnFading(Spec):
     correlation: Annotated[float | None, Rule(units.RATIO, -1.0, 1.0, varies=False)] = None
     speed: Annotated[float | None, Rule(units.SPEED, high=1e5, varies=False)] = None
     flat: bool | None = None
+    delay_spread: Annotated[
+        float | str, _DelaySpread(units.TIME, high=1e-3, unlimited=True, varies=False)
+    ] = AUTO
 
     def faults(self) -> Iterator[Fault]:
         if self.correlation is not None and self.speed is not None:
             yield fault("speed", "gives the correlation too. Keep one of them.")
+        if self.flat and self.changed("delay_spread"):
+            yield fault("delay_spread", "has no effect on flat fading. Keep one of them.")
 
     def independent(self, clock: Clock) -> fading.Fading:
         """Return the model with independent blocks."""
@@ -49,13 +66,29 @@ class DrawnFading(Spec):
         model.flat = bool(self.flat)
         return model
 
+    def taps(self, made: fading.Fading) -> Correlated:
+        """Return what gives the echoes of a link, given the model from `make`."""
+        if isinstance(made, Correlated):
+            return made
+        return Correlated(made, getattr(self, "k_factor", 0.0), Bridge(0.0))
+
     @classmethod
     def sentence(cls, keys: Keys) -> str:
         blocks = "correlated (Gauss-Markov)" if keys.get("correlation") else "independent"
         blocks = "correlated (Clarke)" if "speed" in keys else blocks
-        band = "equal on all" if keys.get("flat") else "independent between"
-        name = keys["model"].capitalize()
-        return f"{name} fading is {blocks} from block to block, and {band} subcarriers."
+        spread = keys.get("delay_spread", "unlimited")  # earlier run folders have none
+        if keys.get("flat"):
+            band = "equal on all subcarriers"
+        elif spread == "unlimited":
+            band = "independent between subcarriers"
+        elif spread == AUTO:
+            band = (
+                "independent between subcarriers, except under TR 38.901, "
+                "whose median delay spread correlates them"
+            )
+        else:
+            band = f"correlated between subcarriers by a delay spread of {spread}"
+        return f"{keys['model'].capitalize()} fading is {blocks} from block to block, and {band}."
 
 
 class RayleighFading(DrawnFading):

@@ -27,7 +27,7 @@ def orbit_faults(scenario: Scenario) -> Iterator[Fault]:
             yield fault(
                 f"{key}.path_loss",
                 f"is {law.model}, which does not hold for a link to orbit. Use free_space, or "
-                "log_distance with an exponent of 2 and the antennas' gains in reference_loss.",
+                "log_distance with an exponent of 2, and give the nodes their antenna_gain.",
             )
     for name, orbit in files.orbits.items():
         section = "stations" if name in scenario.stations else "devices"

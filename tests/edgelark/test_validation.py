@@ -32,6 +32,9 @@ def test_exact_values_match_the_formulas_worked_separately():
         "Rayleigh outage": [0.2592],  # 1 − exp(−0.3)
         "Rayleigh capacity": [2.9065],  # E₁(0.1) = 1.8229
         "Rayleigh interferer": [0.4444],  # 1 − exp(−0.3) / (1 + 3/9)
+        "Combining 2": [0.2642],  # 1 − 2/e
+        "Combining 4": [0.019],  # 1 − (8/3)/e
+        "Delay spread": [0.717, 0.1367],  # 1 / (1 + 0.39478), and 1 / (1 + 6.3165)
         "Correlated fading": [0.81, 0.3487],  # 0.9² and 0.9¹⁰
         "Poisson field": [0.5601],  # 1 / (1 + π/4)
         "Random buildings": [0.42],  # exp(−0.0004 × (1718.9 + 450))

@@ -87,6 +87,9 @@ def with_fixed_rates(scenario):
     fixed = {"model": "fixed", "rate": "1 Mbit/s", "propagation": True}
     scenario |= {"radio": fixed | {"downlink_rate": "2 Mbit/s"}, "direct": fixed}
     scenario.pop("buildings", None)
+    for group in (*scenario["stations"].values(), *scenario["devices"].values()):
+        group.pop("antennas", None)
+        group.pop("antenna_gain", None)
     for group in scenario["stations"].values():
         group.pop("charger", None)
         group.pop("transmitter", None)

@@ -94,6 +94,8 @@ FADINGS = among(
         "flat": True,
     },
     {"model": "rayleigh", "coherence_time": "100 ms", "flat": True},
+    {"model": "rayleigh", "coherence_time": "50 ms", "delay_spread": "1 us"},
+    {"model": "rayleigh", "coherence_time": "50 ms", "delay_spread": "1 us", "speed": "1 m/s"},
     chaos.OnOffFading,
     Drifting,
 )
@@ -253,6 +255,7 @@ OWN_ENERGY = merged(
     keys({"harvester": HARVESTERS}) | keys(),
 )
 SUPPLIES = merged(OWN_ENERGY, keys(receiver={"power": "500 mW"}))
+ANTENNAS = keys(antennas=among(2, {"choice": [1, 3]}), antenna_gain=among("6 dB", "-3 dB"))
 STATIONS = keys(
     {"count": st.integers(1, 3), "position": POSITIONS},
     server=PROCESSORS,
@@ -346,6 +349,9 @@ def scenarios(draw, agents=CHAOS | BUILT_IN):
             flow["service"] = draw(among(1, {"zipf": 0.8}, {"uniform": [0, 3]}))
             flow["attributes"] = {"kind": {"choice": ["a", "b"], "weights": [3, 1]}}
     _divide_servers(draw, scenario)
+    if "path_loss" in radio:
+        for group in stations, scenario["devices"]["a"]:
+            group |= draw(ANTENNAS)
     if radio["model"] == "ofdma" and draw(st.booleans()):
         stations["charger"] = {"power": draw(among("3 W", "1e7 W"))}
         scenario["devices"]["a"]["harvester"] = draw(RF)

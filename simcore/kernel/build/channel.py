@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 from edgelark.simcore.cloning import vec_of_numbers
 from edgelark.simcore.extension import CheckedFading, gives_series
 from edgelark.simcore.kernel.build.users import UsersFading, UsersPathLoss, UsersSeries
@@ -12,10 +15,11 @@ from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.fading import Fading
 from edgelark.simcore.kernel.radio.path_loss import PathLoss
 from edgelark.simcore.kernel.radio.recorded import Recorded, Recording
+from edgelark.simcore.kernel.radio.selective import Selective
 from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.channel_checks import device_names, heights_m
 from edgelark.simcore.scenario.direct import UplinkBand
-from edgelark.simcore.scenario.fading import FileFading
+from edgelark.simcore.scenario.fading import DrawnFading, FileFading
 from edgelark.simcore.scenario.path_loss import Shadowing
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
@@ -46,7 +50,24 @@ def make_channel(scenario: Scenario, spec: object, clock: Clock, positions: Posi
         between_devices = scenario.direct.channel(spec)
         if between_devices is not spec:
             channel.direct_law = _path_loss(scenario, between_devices, positions)
+    _spread_delays(channel, spec)
     return channel
+
+
+def _spread_delays(channel: Channel, spec: Any) -> None:
+    """Correlate the subcarriers of a radio, if any of its links has a delay spread."""
+    drawn, independent = spec.fading, channel.fading
+    if independent is None or not isinstance(drawn, DrawnFading):
+        return
+    laws = [channel.law, channel.direct_law or channel.law]
+    if not isinstance(drawn.delay_spread, str):
+        for law in laws:
+            law.clear_delay_s = law.blocked_delay_s = drawn.delay_spread
+    if drawn.flat or spec.subcarriers == 1 or all(law.clear_delay_s == math.inf for law in laws):
+        return
+    taps = drawn.taps(independent)
+    channel.fading = Selective(independent, taps, channel, spec.subcarrier_bandwidth)
+    channel.fades_by_sight = any(law.clear_delay_s != law.blocked_delay_s for law in laws)
 
 
 def _path_loss(scenario: Scenario, spec: ChannelKeys, positions: Positions) -> PathLoss:

@@ -96,6 +96,14 @@ class Channel(State):
         direct_law = self.direct_law
         return self.law if direct_law is None or station.is_wired or device.is_wired else direct_law
 
+    def delay_spread_s(self, device: Node, station: Node) -> float:
+        """Return that of a link, by its present line of sight."""
+        law = self._law_of(device, station)
+        if law.clear_delay_s == law.blocked_delay_s:
+            return law.clear_delay_s
+        self.loss_db(device, station)
+        return law.blocked_delay_s if self.link.sight == BLOCKED else law.clear_delay_s
+
     def steady_m(self) -> float:
         """Return how far an end of the last link may move within `steepest_db_per_m`."""
         link = self.link

@@ -6,15 +6,41 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.radio.correlated import Scattering
+from edgelark.simcore.kernel.radio.correlated import TAPS, Scattering
 from edgelark.simcore.randomness import bits
 
-_RAYS: Final = 32
+_RAYS: Final = TAPS  # so that each ray is one tap
 _ANGLES: Final = 128  # that each ray may come from, within its own sector
 _TURN_BITS: Final = 62  # a phase is a whole number, of which 2⁶² make a turn
+_TURN: Final = 2.0**_TURN_BITS
 _PHASE_BITS: Final = 11  # the highest of those, which choose its cosine and sine
 _PHASES: Final = 1 << _PHASE_BITS
 _LAGS_KEPT: Final = 64
+
+
+def phase_step(turns: float) -> i64:
+    """Return what a phase gains with so many turns."""
+    return i64(turns % 1.0 * _TURN)
+
+
+def phasor_table(amplitude: float) -> vec[float]:
+    """Return the cosine and the sine of each phase in turn."""
+    phasors = vec[float]([0.0] * (2 * _PHASES))
+    for phase in range(_PHASES):
+        phasors[2 * phase] = amplitude * math.cos(math.tau * phase / _PHASES)
+        phasors[2 * phase + 1] = amplitude * math.sin(math.tau * phase / _PHASES)
+    return phasors
+
+
+def place_of(phase: u64) -> i64:
+    """Return where that table has the cosine of a phase. Whole turns are masked off."""
+    return 2 * i64((phase >> (_TURN_BITS - _PHASE_BITS)) & (_PHASES - 1))
+
+
+def _place(steps: vec[i64], draw: u64, ray: i64, block: i64) -> i64:
+    """Return the place of a ray's phasor in a block. One draw gives its angle and first phase."""
+    step = steps[ray * _ANGLES + i64(draw & (_ANGLES - 1))]
+    return place_of(draw + u64(step) * u64(block))
 
 
 @final
@@ -32,24 +58,21 @@ class Clarke(Scattering):
         self.steps = vec[i64]([0] * count)  # of the phase in one block, for each angle
         for angle in range(count):
             turns = turns_per_block * math.cos(math.pi * (angle + 0.5) / count)
-            self.steps[angle] = int(turns % 1.0 * 2.0**_TURN_BITS)
-        self.phasors = vec[float]([0.0] * (2 * _PHASES))
-        amplitude = math.sqrt(2.0 / _RAYS)
-        for phase in range(_PHASES):
-            self.phasors[2 * phase] = amplitude * math.cos(math.tau * phase / _PHASES)
-            self.phasors[2 * phase + 1] = amplitude * math.sin(math.tau * phase / _PHASES)
+            self.steps[angle] = phase_step(turns)
+        self.phasors = phasor_table(math.sqrt(2.0 / _RAYS))
         self.correlations: dict[int, float] = {}  # by lag; a fork asks for each many times
 
     def at(self, key: u64, block: i64, shift: i64) -> tuple[float, float]:
         steps, phasors, x, y = self.steps, self.phasors, 0.0, 0.0
         for ray in range(i64(_RAYS)):
-            draw = bits(key, ray)
-            step = steps[ray * _ANGLES + i64(draw & (_ANGLES - 1))]
-            turned = draw + u64(step) * u64(block)  # whole turns are masked off below
-            phase = i64((turned >> (_TURN_BITS - _PHASE_BITS)) & (_PHASES - 1))
-            x += phasors[2 * phase]
-            y += phasors[2 * phase + 1]
+            place = _place(steps, bits(key, ray), ray, block)
+            x += phasors[place]
+            y += phasors[place + 1]
         return x, y
+
+    def tap(self, key: u64, number: i64, block: i64, shift: i64) -> tuple[float, float]:
+        place = _place(self.steps, key, number, block)
+        return self.phasors[place], self.phasors[place + 1]
 
     def correlation_after(self, blocks: i64) -> float:
         if blocks not in self.correlations:

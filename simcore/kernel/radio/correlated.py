@@ -11,6 +11,8 @@ from edgelark.simcore.randomness import bits, mixed
 from edgelark.simcore.state import State
 
 NEGLIGIBLE: Final = 2.0**-53  # a correlation that a float cannot show
+TAPS: Final = 32  # the echoes of a link, each with its own delay
+_TAP_AMPLITUDE: Final = TAPS**-0.5
 
 
 class Scattering(State):
@@ -19,6 +21,11 @@ class Scattering(State):
     def at(self, key: u64, block: i64, shift: i64) -> tuple[float, float]:
         """Looks at one process that take turns far apart come with different `shift`s."""
         raise NotImplementedError
+
+    def tap(self, key: u64, number: i64, block: i64, shift: i64) -> tuple[float, float]:
+        """Return one of `TAPS` terms, each with its own key, whose sum is such a process."""
+        x, y = self.at(key, block, shift)
+        return _TAP_AMPLITUDE * x, _TAP_AMPLITUDE * y
 
     def correlation_after(self, blocks: i64) -> float:
         raise NotImplementedError
@@ -41,7 +48,7 @@ class _Stretch(State):
 class Correlated(Fading):
     """h = |√(K/(K+1)) + z/√(K+1)|², where z is the scattered part.
 
-    Correlation between subcarriers, and any turning of the direct ray's phase, are left out.
+    Subcarriers are independent or equal. Any turning of the direct ray's phase is left out.
     """
 
     def __init__(self, marginal: Fading, k_factor: float, scattering: Scattering) -> None:
@@ -75,10 +82,16 @@ class Correlated(Fading):
             if self.flat and index:
                 gains[index] = gains[0]
             else:
-                gains[index] = self._gain(link, i64(0) if self.flat else subcarriers[index], block)
+                x, y = self.scattered(
+                    link, i64(0) if self.flat else subcarriers[index], block, False
+                )
+                gains[index] = self.rician.power(x, y)
 
-    def _gain(self, link: u64, subcarrier: i64, block: i64) -> float:
-        """After a fork at block f, z(t) = w(t) + ρ(t − f) (z(f) − w(f)) for a fresh process w."""
+    def scattered(self, link: u64, index: i64, block: i64, is_tap: bool) -> tuple[float, float]:
+        """Return z on a subcarrier, or one tap of it.
+
+        After a fork at block f, z(t) = w(t) + ρ(t − f) (z(f) − w(f)) for a fresh process w.
+        """
         scattering, weight, x, y = self.scattering, 1.0, 0.0, 0.0
         number: i64 = len(self.stretches)
         while abs(weight) > NEGLIGIBLE:
@@ -86,16 +99,23 @@ class Correlated(Fading):
             stretch = self.stretches[number]
             if block <= stretch.block:
                 continue
-            key = bits(link ^ stretch.salt, subcarrier)
-            fresh_x, fresh_y = scattering.at(key, block, 0)
+            key = bits(link ^ stretch.salt, index)
+            fresh_x, fresh_y = self._process(key, index, block, 0, is_tap)
             x, y = x + weight * fresh_x, y + weight * fresh_y
             if number == 0:
                 break
             weight *= scattering.correlation_after(block - stretch.block)
             block = stretch.block
-            fresh_x, fresh_y = scattering.at(key, block, 1)
+            fresh_x, fresh_y = self._process(key, index, block, 1, is_tap)
             x, y = x - weight * fresh_x, y - weight * fresh_y
-        return self.rician.power(x, y)
+        return x, y
+
+    def _process(
+        self, key: u64, index: i64, block: i64, shift: i64, is_tap: bool
+    ) -> tuple[float, float]:
+        if is_tap:
+            return self.scattering.tap(key, index, block, shift)
+        return self.scattering.at(key, block, shift)
 
     def typical_gains(self, antennas: i64 = 1) -> list[float]:
         return self.marginal.typical_gains(antennas)

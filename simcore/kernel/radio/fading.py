@@ -14,7 +14,8 @@ from edgelark.simcore.state import State
 
 _TYPICAL: Final = 16  # equally likely gains, which stand for a law in estimates
 _SAMPLED: Final = 512  # for each of those
-_LEAST_SAMPLED: Final = 128  # will do for the sums of many antennas, which vary less
+_FEW_ANTENNAS: Final = 8
+_LEAST_SAMPLED: Final = 128  # will do for the sums of more antennas, which vary less
 _ANTENNA: Final = 0x616E74656E6E61  # sets the keys of further antennas apart from a link's draws
 _typical_gains: Final[dict[str, list[float]]] = {}
 
@@ -135,7 +136,7 @@ class Fading(State):
         name = f"{self.law()} {antennas}"
         if name in _typical_gains:
             return _typical_gains[name]
-        count = _TYPICAL * max(_SAMPLED // antennas, _LEAST_SAMPLED)
+        count = _TYPICAL * (_SAMPLED if antennas <= _FEW_ANTENNAS else _LEAST_SAMPLED)
         samples = [self.sample(antenna, count) for antenna in range(antennas)]
         found = typical_of([math.fsum(gains) for gains in zip(*samples, strict=True)])
         if self.law():

@@ -62,6 +62,8 @@ class PathLoss(State):
         self.shadowing_m = shadowing_m
         self.sight_m = 0.0  # if above 0, a link draws for its line of sight this far apart
         self.reach_m = math.inf  # the greatest distance at which it holds
+        # The delay spreads in sight and out of it. Unlimited ones leave subcarriers independent.
+        self.clear_delay_s = self.blocked_delay_s = math.inf
         self.top_station_m = self.top_device_m = 0.0  # no node is higher, as the bounds may assume
         self.buildings: Buildings | None = None  # if they decide its line of sight
 

@@ -2,8 +2,8 @@
 
 f is the carrier in GHz, d the distance in the plane, D that in space, and h_B and h_U are the
 heights of station and device. Logarithms have base 10. Out of sight, the loss is the greater of
-the loss in sight L and a term N. Loss through walls and car bodies, antenna gains, and correlation
-between links are left out.
+the loss in sight L and a term N. Loss through walls and car bodies, antenna patterns, and
+correlation between links are left out. Each law also has the median delay spreads of table 7.5-6.
 """
 
 import math
@@ -18,6 +18,7 @@ from edgelark.simcore.randomness import uniform
 _LIGHT_M_PER_NS: Final = 0.3  # as the report rounds it
 _NEAREST_OUTDOORS_M: Final = 10.0
 _NEAREST_INDOORS_M: Final = 1.0
+_HALL_M: Final = 4.0  # a factory's volume over its surface, as for 120 × 60 × 10 m
 
 
 class Tr38901(SightedLoss):
@@ -29,6 +30,11 @@ class Tr38901(SightedLoss):
         self.log_f = log10(self.carrier_ghz)
         self.indoors = indoors
         self.reach_m = self.blocked_reach_m = reach_m
+
+    def delay(self, clear_log_s: float, blocked_log_s: float) -> None:
+        """Set the delay spreads in sight and out of it, given as logarithms of seconds."""
+        self.clear_delay_s = math.pow(10.0, clear_log_s)
+        self.blocked_delay_s = math.pow(10.0, blocked_log_s)
 
     def set_buildings(self, buildings: Buildings) -> None:
         """Nothing is drawn then, so the bounds take any link to be in sight."""
@@ -155,6 +161,7 @@ class UrbanMacro(_Urban):
         super().__init__(carrier_hz, 28.0, 22.0, 63.0)
         self.shadow(4.0, 4.0, 6.0)
         self.clear_m, self.blocked_m = 37.0, 50.0
+        self.delay(-6.955 - 0.0963 * self.log_f, -6.28 - 0.204 * self.log_f)
 
     def surroundings_m(self, link: Geometry) -> float:
         room_m = min(link.device_height_m, link.station_height_m) - 13.5
@@ -180,6 +187,8 @@ class UrbanMicro(_Urban):
         super().__init__(carrier_hz, 32.4, 21.0, 36.0)
         self.shadow(4.0, 4.0, 7.82)
         self.clear_m, self.blocked_m = 10.0, 13.0
+        by_carrier = 0.24 * log10(1.0 + self.carrier_ghz)
+        self.delay(-7.14 - by_carrier, -6.83 - by_carrier)
 
     def blocked_db(self, log_d: float, station_m: float, device_m: float) -> float:
         return 22.4 + 35.3 * log_d + 21.3 * self.log_f - 0.3 * (device_m - 1.5)
@@ -201,6 +210,7 @@ class RuralMacro(Tr38901):
         self.blocked_reach_m = 5000.0
         self.shadow(4.0, 6.0, 8.0)
         self.clear_m, self.blocked_m = 37.0, 120.0
+        self.delay(-7.49, -7.43)
         buildings = math.pow(5.0, 1.72)
         self.base_db = 20.0 * (log10(40.0 * math.pi / 3.0) + self.log_f) - 0.044 * buildings
         self.slope_db = 20.0 + 0.03 * buildings
@@ -243,6 +253,8 @@ class Office(Tr38901):
         self.is_open = is_open
         self.shadow(3.0, 3.0, 8.03)
         self.clear_m, self.blocked_m = 10.0, 6.0
+        by_carrier = log10(1.0 + self.carrier_ghz)
+        self.delay(-7.692 - 0.01 * by_carrier, -7.173 - 0.28 * by_carrier)
 
     def least_clear_db(self, log_d: float) -> float:
         return 32.4 + 17.3 * log_d + 20.0 * self.log_f
@@ -284,6 +296,7 @@ class Factory(Tr38901):
         self.clutter_m = clutter_m
         self.shadow(4.3, 4.3, (4.0 if dense else 5.9) if high else (7.2 if dense else 5.7))
         self.clear_m = self.blocked_m = 10.0
+        self.delay(log10(26.0 * _HALL_M + 14.0) - 9.35, log10(30.0 * _HALL_M + 32.0) - 9.44)
 
     def least_clear_db(self, log_d: float) -> float:
         return 31.84 + 21.5 * log_d + 19.0 * self.log_f

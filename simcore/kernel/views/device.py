@@ -11,6 +11,7 @@ from edgelark.simcore import limits
 from edgelark.simcore.errors import ImpossibleAction, nearest
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.plans.bounds import subcarrier_range, whole, within
+from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.views import homes, steering
 from edgelark.simcore.kernel.views.resources import (
     ProcessorView,
@@ -247,13 +248,21 @@ class DeviceView(EnergyView):
         )
 
     def mean_gain(self, station: Any = None) -> float:
-        """Return the linear power gain from path loss and shadowing, under `ofdma`.
+        """Return the linear power gain from path loss, shadowing and antenna gains, under `ofdma`.
 
         Args:
             station: A station's name; by default, the serving one.
         """
         found = self._station(station)
         return channel_to(found).mean_gain(self._device, found)
+
+    def antennas(self, station: Any = None) -> int:
+        """Return how many antennas a link combines. `gains` average that many times `mean_gain`.
+
+        Args:
+            station: A station's name; by default, the serving one.
+        """
+        return antennas_of(self._device, self._station(station))
 
     def gains(self, subcarriers: Iterable[int], station: Any = None) -> list[float]:
         """Return linear power gains in the present fading block, under `ofdma`.
