@@ -251,6 +251,9 @@ class OfdmaRadio(ChannelKeys, FairKeys):
         return "The downlink is OFDMA on a band of its own, and fades independently."
 
 
+BandRadio = OfdmaRadio | NrRadio  # those under which power and subcarriers buy rate
+
+
 def downlink_of(radio: Radio) -> Radio:
     """Return a radio's downlink as a radio, however it is written."""
     if named := radio.downlink_radio():
