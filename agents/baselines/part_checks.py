@@ -10,7 +10,7 @@ from edgelark.simcore.api import (
 )
 from edgelark.simcore.scenario.channel_checks import device_names
 from edgelark.simcore.scenario.nodes import DeviceGroup, Processor
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import span
 from edgelark.simcore.scenario.workload import Flow
@@ -80,11 +80,11 @@ def _radio_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[s
     elif any(flow.size or (flow.graph() and not _is_pinned(flow)) for flow in group.tasks):
         if radio is None:
             yield "target", f"sends the tasks of {name}, but there is no radio. Add one."
-        elif isinstance(radio, OfdmaRadio) and group.transmitter.power == 0:
+        elif isinstance(radio, BandRadio) and group.transmitter.power == 0:
             yield "target", f"sends the tasks of {name} at zero power. Give the transmitter some."
-    if not isinstance(radio, OfdmaRadio):
+    if not isinstance(radio, BandRadio):
         for key in filter(choices.get, ("power", "subcarriers")):
-            yield key, "buys no rate except under ofdma. Remove it."
+            yield key, "buys no rate except under ofdma and nr. Remove it."
         return
     if part.power_w and part.power_w > span(group.transmitter.power or 0.0)[0] * (1 + 1e-6):
         yield "power", f"is above the transmitter's power in {name}. Lower it, or raise that."

@@ -25,7 +25,7 @@ from edgelark.agents.envs.scales import (
 )
 from edgelark.agents.options import one_of
 from edgelark.simcore.api import Estimate, InputError, Part, Subtask, Task, View
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 
 TASK = ("has_deadline", "size", "cycles", "age", "snr", "radio_in_use", "on", "charge", "harvest")
@@ -85,7 +85,7 @@ class ArrivalLayout:
         one_of("order", order, ("gain", "delay"))
         local = any(group.cpu for group in scenario.devices.values())
         servers = int(min(len(scenario.station_names(with_server=True)), scenario.candidates))
-        sent = ("power", "subcarriers") if isinstance(scenario.radio, OfdmaRadio) else ()
+        sent = ("power", "subcarriers") if isinstance(scenario.radio, BandRadio) else ()
         left_out = left_out_of(scenario, _CHOICES) if left_out is None else left_out
         settings = () if actions == "discrete" else (*sent, *["clock"] * local)
         controls = tuple(name for name in settings if name not in left_out)

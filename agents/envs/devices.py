@@ -12,7 +12,7 @@ from edgelark.agents.envs.work_left import WorkLeft
 from edgelark.agents.planner.deciding import Decisions
 from edgelark.simcore.api import LinkView, ProcessorView, StationView, View, group_spec, scenario_of
 from edgelark.simcore.scenario.placement import Area
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workload import OnDemand
 
@@ -26,7 +26,7 @@ def controlled_stations(scenario: Scenario) -> dict[str, int]:
 
 
 class Observed:
-    """One device. `noise_w`, on a subcarrier, is 0 unless the radio is ofdma."""
+    """One device. `noise_w`, on a subcarrier, is 0 unless the radio is ofdma or nr."""
 
     def __init__(self, view: View, name: str, noise_w: float) -> None:
         self.device = device = view.device(name)
@@ -93,7 +93,7 @@ class Observer(dict[str, Observed]):
         self.servers: dict[str, ProcessorView | None] = {s.name: s.server for s in view.stations}
         self.servers["cloud"] = view.cloud
         self.processors = Processors(view)
-        self.noise_w = view.radio.noise_w if isinstance(view.radio, OfdmaRadio) else 0.0
+        self.noise_w = view.radio.noise_w if isinstance(view.radio, BandRadio) else 0.0
 
     @cached_property
     def planner(self) -> Decisions:

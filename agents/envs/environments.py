@@ -35,6 +35,7 @@ from edgelark.simcore.api import (
     overrides,
 )
 from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.nr import NrRadio
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.stepper import Stepper
@@ -42,6 +43,7 @@ from edgelark.simcore.stepper import Stepper
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 Spaces = tuple[gymnasium.Space[Any], gymnasium.Space[Any]]  # of observations, and of actions
 Reward = Callable[[float, list[Task], View], float]  # the built-in reward, and the tasks that ended
+_NR_FRAME_S = 0.01  # a radio frame of 5G
 
 
 class _CentredBox(spaces.Box):
@@ -86,6 +88,8 @@ def tick_of(scenario: Scenario, given: str | None) -> float:
     if given is not None:
         return option("tick", given, rules.FIXED_INTERVAL)
     block_s = getattr(getattr(scenario.radio, "fading", None), "coherence_time", None)
+    if block_s and isinstance(scenario.radio, NrRadio):  # whose fading changes in every slot
+        block_s = max(block_s, _NR_FRAME_S)
     return make_agent(scenario.agent).tick_s or block_s or 0.1
 
 
@@ -275,7 +279,7 @@ class ControlEnv(ScenarioEnv):
     Args:
         actions: "continuous" or "discrete".
         tick: The time between steps, such as "100 ms". By default it is the agent's tick, the
-            coherence time, or 100 ms.
+            coherence time (at least 10 ms under nr), or 100 ms.
         placement: The agent that places tasks. By default it is the scenario's if that does nothing
             else, or else `greedy`.
         **own: The arguments of `ScenarioEnv`.

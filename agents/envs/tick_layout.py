@@ -32,7 +32,7 @@ from edgelark.simcore.api import (
     Submit,
     granted_subcarriers,
 )
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 
 FEATURES = (
@@ -49,7 +49,7 @@ def controls_of(scenario: Scenario, left_out: tuple[str, ...] | None = None) -> 
     sets_power = scenario.allows("power") if left_out is None else "power" not in left_out
     sends = sets_power and bool(scenario.radios()) and any(g.transmitter.power for g in groups)
     possible = {
-        "power" if isinstance(scenario.radio, OfdmaRadio) else "send": sends,
+        "power" if isinstance(scenario.radio, BandRadio) else "send": sends,
         "sample": bool(on_demand(scenario)),
         "battery_share": any(group.battery and group.has_grid for group in groups),
     }

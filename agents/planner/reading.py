@@ -50,7 +50,7 @@ class StageReader:
         self.sets_width: bool = scenario.allows("subcarriers")
         self.sets_clock: bool = scenario.allows("clock")
         self.per_station_j: float = view.objective.station_energy
-        self.band: float = getattr(radio, "subcarriers", 0.0)  # 0 unless it is OFDMA
+        self.band: float = getattr(radio, "subcarriers", 0.0)  # 0 unless it is ofdma or nr
         # Whether a station's uploads compete for its radio.
         self.is_divided = 0.0 < self.band < math.inf or getattr(radio, "model", "") == "shared"
         self.shared_bps: float = getattr(radio, "rate", 0.0)

@@ -17,7 +17,7 @@ from edgelark.agents.options import POSITIVE, one_of, option, whole
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.simcore.api import InputError, nearest
 from edgelark.simcore.scenario.plugins import blame
-from edgelark.simcore.scenario.radio import OfdmaRadio
+from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 
 _TRIAL_DECISIONS = 3000  # a longer scenario is cut to about this for each trial
@@ -106,7 +106,7 @@ class Sb3(Learner):
         if any(self.control.values()):
             raise InputError("tick and placement belong to control and sample. Set env.")
         has_graphs = bool(scenario.graph_groups())
-        is_plain = has_graphs and not isinstance(scenario.radio, OfdmaRadio)
+        is_plain = has_graphs and not isinstance(scenario.radio, BandRadio)
         actions = self.actions or self.takes[0 if is_plain else -1]
         return OffloadEnv(scenario, actions, "delay", self.version, base, stepper=self.stepper)
 
