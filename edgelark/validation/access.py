@@ -1,4 +1,4 @@
-"""CQI under fading, the age under slotted ALOHA, and the sum rate of NOMA."""
+"""CQI under fading, the age under slotted ALOHA, and the sum rates of NOMA and of fair turns."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ EFFICIENCIES = (
 )
 THRESHOLDS_DB = (-6.7, -4.7, -2.3, 0.2, 2.4, 4.3, 5.9, 8.1, 10.3, 11.7, 14.1, 16.3, 18.7, 21, 22.7)
 NODES, CHANCE = 4, 0.25
+FAIR_TASK_S = 20.0  # at 1 bit/s/Hz
+_TURNS_BPS_PER_HZ = fading.rayleigh_capacity_bps_per_hz(fading.MEAN_SNR)
 
 
 def stepped_rayleigh_bps_per_hz(
@@ -39,6 +41,17 @@ def noma_sum_bps_per_hz(mean_snr: float) -> float:
     C is the capacity of one of them. It follows from integrating by parts over the Erlang law.
     """
     return (1 - 1 / mean_snr) * fading.rayleigh_capacity_bps_per_hz(mean_snr) + 1 / math.log(2)
+
+
+def best_fade_bps_per_hz(mean_snr: float, links: int) -> float:
+    """Return the mean of log₂(1 + γ max h) over n Rayleigh links: Σ (−1)ᵏ⁺¹ (n choose k) C(γ/k).
+
+    The density of the largest fade is that sum of exponential ones, with means 1/k.
+    """
+    return sum(
+        math.pow(-1, k + 1) * math.comb(links, k) * fading.rayleigh_capacity_bps_per_hz(mean_snr / k)
+        for k in range(1, links + 1)
+    )
 
 
 def cqi_transfer(scale: float) -> Data:
@@ -67,6 +80,22 @@ def saturated_pair(scale: float) -> Data:
     return scenario | {"devices": {"noma": device | {"count": 2, "tasks": tasks}}}
 
 
+def fair_cell(scale: float) -> Data:
+    """Return equal devices that never pause. A mean over the whole run lets the best fade win."""
+    scenario = saturated_pair(8 * scale)
+    device = scenario["devices"]["noma"]
+    del scenario["radio"]["access"]
+    scenario["radio"] |= {"scheduler": "proportional_fair", "average": 1_000_000}
+    tasks = device["tasks"] | {"size": f"{FAIR_TASK_S * fading.BANDWIDTH_HZ} bit"}
+    return scenario | {"devices": {"fair": device | {"count": NODES, "tasks": tasks}}}
+
+
+def _gain_over_turns(summary: Summary) -> float:
+    """The tasks that are under way at the end count as half done."""
+    tasks = (read(summary, "tasks", "on_time") or 0.0) + NODES / 2
+    return FAIR_TASK_S * tasks / float(summary["duration_s"]) / _TURNS_BPS_PER_HZ
+
+
 def _sum_bps_per_hz(summary: Summary) -> float:
     """The two tasks that are under way at the end count as half done."""
     tasks = (read(summary, "tasks", "on_time") or 0.0) + 1
@@ -74,6 +103,7 @@ def _sum_bps_per_hz(summary: Summary) -> float:
 
 
 _CQI_BPS_PER_HZ = stepped_rayleigh_bps_per_hz(fading.MEAN_SNR, THRESHOLDS_DB, EFFICIENCIES)
+_FAIR_GAIN = best_fade_bps_per_hz(fading.MEAN_SNR, NODES) / _TURNS_BPS_PER_HZ
 CASES = [
     Case("Rayleigh CQI", cqi_transfer, [Figure("bit/s/Hz", _CQI_BPS_PER_HZ, fading.bps_per_hz)]),
     Case("Slotted ALOHA", slotted_nodes, [mean_age(slotted_aloha_age_slots(NODES, CHANCE))]),
@@ -82,4 +112,5 @@ CASES = [
         saturated_pair,
         [Figure("bit/s/Hz", noma_sum_bps_per_hz(fading.MEAN_SNR), _sum_bps_per_hz)],
     ),
+    Case("Proportional fair", fair_cell, [Figure("gain", _FAIR_GAIN, _gain_over_turns)]),
 ]
