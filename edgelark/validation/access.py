@@ -49,7 +49,9 @@ def best_fade_bps_per_hz(mean_snr: float, links: int) -> float:
     The density of the largest fade is that sum of exponential ones, with means 1/k.
     """
     return sum(
-        math.pow(-1, k + 1) * math.comb(links, k) * fading.rayleigh_capacity_bps_per_hz(mean_snr / k)
+        math.pow(-1, k + 1)
+        * math.comb(links, k)
+        * fading.rayleigh_capacity_bps_per_hz(mean_snr / k)
         for k in range(1, links + 1)
     )
 

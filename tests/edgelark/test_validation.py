@@ -41,6 +41,7 @@ def test_exact_values_match_the_formulas_worked_separately():
         "Rayleigh CQI": [1.7544],
         "Slotted ALOHA": [9.9815],  # 1/2 + 256/27
         "NOMA sum rate": [4.0586],  # 0.9 × 2.9065 + 1/ln 2
+        "Proportional fair": [1.4597],  # 4.2427 / 2.9065, both by quadrature
         "LRU cache": [0.7606],  # Σp² = 0.50433, and Σ p (Σp² − p²) / (1 − p) = 0.25632
         "Availability": [0.8],  # 8 / (8 + 2)
         "Satellite pass": [448.775],  # 2 × 13.160° at 0.058648°/s

@@ -183,3 +183,13 @@ class Dash:
 
     def waypoints(self, start_m, rng):
         return [(0.4 * step, *rng.uniform(0, 100, 2)) for step in range(1, 6)]
+
+
+class Erring:
+    """A link that loses more attempts at a low SINR, and fewer with each retry."""
+
+    def efficiency(self, sinr):
+        return min(math.log2(1 + sinr), 6.0)
+
+    def error(self, sinr, bits, attempt):
+        return (0.2 + 0.5 / (1 + sinr)) / attempt

@@ -14,7 +14,7 @@ DOWNLINK = keys(
     BAND
     | {
         "subcarriers": among(2, 5),
-        "scheduler": among("fcfs", "even"),
+        "scheduler": among("fcfs", "even", "proportional_fair"),
         "access": "orthogonal",
         "path_loss": {"reference_loss": "40 dB", "reference_distance": "1 m", "exponent": 3},
         "fading": among("none", {"model": "rayleigh", "coherence_time": "50 ms"}),

@@ -112,9 +112,12 @@ def with_carrier(radio):
 def where_it_applies(radio):
     """Take out the scheduler and the pick that a radio would refuse."""
     radio, is_finite = dict(radio), radio["subcarriers"] != "unlimited"
-    if radio.get("scheduler") == "even" and not is_finite:
+    if radio.get("scheduler") in ("even", "proportional_fair") and not is_finite:
         del radio["scheduler"]
-    if not (is_finite and "interference" in radio and radio.get("scheduler") != "agent"):
+    if radio.get("scheduler") == "proportional_fair":
+        _remove(radio, "access")
+    picks = radio.get("scheduler") not in ("agent", "proportional_fair")
+    if not (is_finite and "interference" in radio and picks):
         _remove(radio, "pick")
     return radio
 
@@ -134,12 +137,17 @@ OFDMA = keys(
         ),
         "fading": FADINGS,
     },
-    scheduler=among("fcfs", "even", "agent"),
+    scheduler=among("fcfs", "even", "proportional_fair", "agent"),
     pick=among("random", "lowest"),
     shadowing="6 dB",
     interference="co_channel",
-    link=among("cqi", "attenuated", {"model": "short_packet", "blocklength": 100, "error": 0.1}),
-    access=among("noma", {"model": "noma", "users": 3}),
+    link=among(
+        "cqi",
+        "attenuated",
+        {"model": "short_packet", "blocklength": 100, "error": 0.1},
+        chaos.Erring,
+    ),
+    access=among("noma", {"model": "noma", "users": 3}, {"model": "noma", "cancel": False}),
 ).map(lambda radio: where_it_applies(with_carrier(radio)))
 SHARED = merged(
     keys({"model": "shared", "rate": "1 Mbit/s"}),

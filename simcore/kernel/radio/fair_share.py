@@ -51,11 +51,15 @@ def prospect_of(
     mean_width, wins_any = held * part, 1.0 - math.pow(1.0 - held / whole, fades)
     width = max(min(mean_width / wins_any, float(own.most)), float(own.fewest))
     choices = min(whole / held, max(wanted / whole, 1.0) * fades)
-    in_turns = _prospect(band, own, station, mean_width, width, choices)
-    # Where a sender's power is the limit, it may gain more by sending all the time.
-    width = max(mean_width, float(own.fewest))
-    steady = _prospect(band, own, station, mean_width, width, 1.0)
-    return steady if steady.rate_bps > in_turns.rate_bps * (1.0 + 1e-9) else in_turns
+    best = _prospect(band, own, station, mean_width, width, choices)
+    # Where a sender's power is the limit, it may gain more by sending more often, on less.
+    narrowest = max(mean_width, float(own.fewest))
+    if width > narrowest and own.power_w / width < own.max_subcarrier_w:
+        for step in (0.5, 0.0):
+            less = narrowest * math.pow(width / narrowest, step)
+            other = _prospect(band, own, station, mean_width, less, math.pow(choices, step))
+            best = other if other.rate_bps > best.rate_bps else best
+    return best
 
 
 def _prospect(

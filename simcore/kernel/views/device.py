@@ -317,7 +317,7 @@ class DeviceView(EnergyView):
 
     @property
     def loss(self) -> float:
-        """The chance that an attempt to send is lost, collisions apart."""
+        """The chance that an attempt is lost, apart from collisions and a link class's errors."""
         return self._device.transmitter.hardware.loss.probability
 
     @property

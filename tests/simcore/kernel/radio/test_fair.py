@@ -3,12 +3,13 @@
 from math import log2
 
 import pytest
-from support.build import BAND, ONE_WATT_CPU, cell, near, run, tasks
+from support.build import BAND, ONE_WATT_CPU, cell, near, run, sender, tasks
 from support.contents import outcome
 from support.uploads import upload
 
 import edgelark
 from edgelark import Agent, InputError, Part, Simulation
+from edgelark.simulation import make_run
 
 FAIR = BAND | {"scheduler": "proportional_fair"}
 ONE = FAIR | {"subcarriers": 1}
@@ -79,9 +80,7 @@ def test_each_block_follows_the_rule_as_worked_out_from_the_gains():
 
     # Each subcarrier has a power of its own, so a rate there does not depend on the grant.
     watts = (2, 20, 200)
-    groups = {
-        f"d{w}": upload(4 * w, mbit=1000, subcarrier_power=["0 W", f"{w} W"]) for w in watts
-    }
+    groups = {f"d{w}": upload(4 * w, mbit=1000, subcarrier_power=["0 W", f"{w} W"]) for w in watts}
     scenario = cell(FAIR | {"fading": RAYLEIGH, "average": 5}, **groups) | {"duration": "0.5 s"}
     held = {(round(s * 100), task): ks for s, task, ks in grants(run(scenario, Watching()))}
     means = [1e-15] * 3
@@ -194,6 +193,14 @@ def test_the_estimate_beside_three_endless_uploads_comes_true(radio, mbit):
     task = edgelark.run(cell(radio, **groups) | {"duration": "16 s"}, Last()).tasks.iloc[3]
     assert Last.estimate.delay_s == pytest.approx(task.latency_s, rel=0.12)
     assert Last.estimate.energy_j == pytest.approx(task.energy_j, rel=0.2)
+
+
+def test_the_offered_load_counts_the_good_fades():
+    flow = {"arrivals": {"model": "poisson", "rate": "1 /s"}, "size": "1 Mbit"}
+    scenario = cell(ONE | {"fading": RAYLEIGH}, d=sender(flow, watts=10, count=4))
+    loads = make_run(edgelark.load(scenario), keep="summary").demand().loads()
+    [radio] = {each.load for each in loads if each.resource == "radio"}
+    assert radio == pytest.approx(4 / BEST_OF_FOUR, rel=0.02)  # and not 4 / 2.9065
 
 
 def test_a_fork_ends_as_its_parent_does():

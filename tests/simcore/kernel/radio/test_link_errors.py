@@ -100,7 +100,9 @@ def test_a_downlink_asks_too():
 def test_estimates_follow_the_chance_of_each_attempt():
     radio = linked(Steady, lost=2, loss={"retries": 50, "backoff": "0.25 s"})
     run(cell(radio, d=upload(15)), Staging())
-    assert [Staging.stage.length_s, Staging.stage.energy_j, Staging.stage.loss] == near([3.5, 45, 0])
+    assert [Staging.stage.length_s, Staging.stage.energy_j, Staging.stage.loss] == near(
+        [3.5, 45, 0]
+    )
     run(cell(linked(Half, loss={"retries": 2, "probability": 0.5}), d=upload()), Staging())
     assert [Staging.stage.length_s, Staging.stage.loss] == near([1 + 0.75 + 0.75**2, 0.75**3])
 
