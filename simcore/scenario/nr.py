@@ -26,7 +26,7 @@ from edgelark.simcore.scenario.plugins import bare
 from edgelark.simcore.scenario.spec import Keys, Spec, fault, is_given, is_users, one_of
 from edgelark.simcore.scenario.values import Rule
 
-# Resource blocks, by the spacing in kHz and the bandwidth in MHz: TS 38.101-1 and -2, Table 5.3.2-1.
+# Resource blocks, by the spacing in kHz and the bandwidth in MHz: TS 38.101, Table 5.3.2-1.
 _BELOW_FR2 = {
     15: {5: 25, 10: 52, 15: 79, 20: 106, 25: 133, 30: 160, 40: 216, 50: 270},
     30: {5: 11, 10: 24, 15: 38, 20: 51, 25: 65, 30: 78, 40: 106, 50: 133, 60: 162}

@@ -9,6 +9,7 @@ STAGES = [
     *("held_s", "uplink_wait_s", "uplink_s", "backhaul_s"),
     *("cpu_wait_s", "cpu_s", "downlink_s", "off_s"),
 ]
+MOST_GROUPS = 18  # of resource blocks
 STATUSES = ("on_time", "late", "dropped", "unfinished")
 
 
@@ -25,6 +26,7 @@ def check_balances(result):
     radio = result.scenario.get("radio") or {}
     radios = [radio, radio.get("downlink") or {}, result.scenario.get("direct") or {}]
     pools = [each["subcarriers"] for each in radios if "subcarriers" in each]
+    pools += [MOST_GROUPS] * (radio.get("model") == "nr")
     users = max(each.get("access", {}).get("users", 1) for each in radios)
     check_subcarriers(events, None if "unlimited" in pools else max(pools, default=None), users)
     check_off_devices_rest(events)

@@ -47,7 +47,7 @@ class Radios:
         self.neighbours = self._neighbours() if scenario.direct else None
 
     def uploads_are_predictable(self) -> bool:
-        """Say whether an upload keeps its rate: nothing fades, no rate is shared, and no slots are scheduled."""
+        """Say whether an upload keeps its rate, without fading, a shared rate or a scheduler."""
         media = [each.media.new() for each in (self.up, self.direct)]
         shares_rate = any(m.is_slotted or (m.is_divided() and not m.has_band()) for m in media)
         return not (shares_rate or any(band.channel.fading for band in self.bands))

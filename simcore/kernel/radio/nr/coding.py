@@ -130,7 +130,7 @@ class Sinrs(State):
         return self.weighted / self.weight
 
     def effective(self, beta: float) -> float:
-        """Return EESM's −β ln(mean of exp(−SINR / β)), which lies between the least and the mean."""
+        """Return EESM's −β ln(mean of exp(−SINR / β)), which is from the least to the mean."""
         total = 0.0
         for index in range(self.count):
             total += self.weights[index] * math.exp((self.least - self.values[index]) / beta)
