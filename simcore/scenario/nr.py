@@ -22,7 +22,7 @@ from edgelark.simcore.scenario import links
 from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.fair import FAIR, FairKeys
 from edgelark.simcore.scenario.medium import Media, Radio, Setting
-from edgelark.simcore.scenario.plugins import bare
+from edgelark.simcore.scenario.plugins import Plugin, bare
 from edgelark.simcore.scenario.spec import Keys, Spec, fault, is_given, is_users, one_of
 from edgelark.simcore.scenario.values import Rule
 
@@ -92,6 +92,7 @@ class NrRadio(ChannelKeys, FairKeys):
     scheduler: Annotated[str, one_of(*schedulers)] = FAIR
     noise: Annotated[str, links.NOISE] = "-169 dBm/Hz"
     interference: Annotated[str, one_of("none", "co_channel")] = "none"
+    link: Annotated[links.Link, links.LINK] = None
 
     @classmethod
     def _sort_keys(cls, raw: Mapping[Any, Any]) -> tuple[dict[str, Any], list[Fault]]:
@@ -140,6 +141,8 @@ class NrRadio(ChannelKeys, FairKeys):
             yield fault("bandwidth", f"must be one of {listed} MHz at this spacing.")
         if links.noise_rule(self.noise).dimension is not units.NOISE_DENSITY:
             yield fault("noise", 'must be a density under nr, such as "-169 dBm/Hz".')
+        if self.link and not (isinstance(self.link, Plugin) and links.loses_attempts(self.link)):
+            yield fault("link", "must be your own class with error(), since nr has its own rates.")
         if self.loss:
             yield fault("loss", "is not for nr, whose blocks are lost by their SINR. See harq.")
 
@@ -169,7 +172,8 @@ class NrRadio(ChannelKeys, FairKeys):
     def make(self, setting: Setting) -> Media:
         frame = Frame(self.pattern, to_ns(_SLOT_S_HZ / self.spacing), setting.is_downlink)
         elements_per_s = elements_in(frame.mean_symbols) / frame.spacing_s
-        coding = Coding(self.harq.target, elements_per_s / (SUBCARRIERS * self.spacing))
+        users = links.make_link_model(self.link) if self.link else None
+        coding = Coding(self.harq.target, elements_per_s / (SUBCARRIERS * self.spacing), users)
         channel, interference = setting.channel, Interference()
         if self.interference == "co_channel":
             stations, is_downlink = setting.stations, setting.is_downlink
@@ -185,6 +189,7 @@ class NrRadio(ChannelKeys, FairKeys):
             setting.warmup_ns,
         )
         band.is_even, band.is_downlink = True, setting.is_downlink
+        band.slot_s = frame.spacing_s
         rules = Rules(
             self.grant == "request" and not setting.is_downlink,
             self.harq.transmissions,

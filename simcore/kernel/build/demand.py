@@ -32,6 +32,7 @@ from edgelark.simcore.scenario.unused import unused_warnings
 from edgelark.simcore.scenario.values import Column, mean
 
 _EVENTS_PER_TASK = 3
+_EVENTS_PER_SLOT = 2  # its start and its end
 _EVENTS_PER_RESTART = 6  # off and on, with the battery and the work each time
 _MOVES_PER_EVENT = 3  # that take about as long
 _ENDLESS = 1e100  # stands for an infinite mean, which would give NaN times 0
@@ -96,8 +97,9 @@ class Demand:
                 per_s += max(affected / _MOVES_PER_EVENT, 1) / stations.mobility.update
             if isinstance(spells := stations.outages, RandomOutages):
                 per_s += 2 * stations.size / (mean(spells.mean_up) + mean(spells.mean_down))
+        on_air = max((loads.on_air for loads in self.cases.values()), default=0.0)
+        per_s += _EVENTS_PER_SLOT * on_air / band.slot_s if band else 0.0
         if band and (fading := band.channel.fading):
-            on_air = max((loads.on_air for loads in self.cases.values()), default=0.0)
             groups = scenario.devices.values()
             antennas = sum(each.size for each in groups if isinstance(each.harvester, RfHarvester))
             per_s += (on_air + antennas) / to_s(fading.block_ns)

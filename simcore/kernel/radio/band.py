@@ -53,6 +53,7 @@ class Band(Timer):
         self.cancellation = Cancellation(channel, link_model) if cancels else None
         self.is_even = False  # what a transfer asks for is only the most that it gets
         self.is_downlink = False  # stations send, and devices listen
+        self.slot_s = math.inf  # between two slots, where a medium schedules each
         self.pick = pick  # None takes the lowest free subcarriers
         self.after_change: list[Timer] = []  # to ring once a transfer has left, or nodes have moved
         self.is_changing = False  # between `begin_changes` and `end_changes`

@@ -1,6 +1,5 @@
 """Link adaptation: what a station knows of a channel, and the width and MCS that it chooses."""
 
-import math
 from typing import Final
 
 from librt.vecs import vec
@@ -85,13 +84,12 @@ def chosen_format(carrier: Carrier, connection: Connection, slot: i64) -> Format
 def received_sinr(
     carrier: Carrier, connection: Connection, noises: vec[float], beta: float
 ) -> float:
-    """Return the effective SINR of the present transmission, and note its interference."""
-    sinrs, groups, nats = carrier.sinrs, connection.groups, 0.0
+    """Return the effective SINR of the present transmission."""
+    sinrs, groups = carrier.sinrs, connection.groups
     fade(carrier, connection)
     sinrs.clear()
     for place in range(len(groups)):
-        group, noise = groups[place], noises[place]
-        sinrs.add(connection.snr * connection.fades[group] / noise, float(carrier.sizes[group]))
-        nats += 0.0 if noise == 1.0 else math.log(noise)
-    connection.noise = math.exp(nats / float(len(groups))) if nats else 1.0
+        group = groups[place]
+        sinr = connection.snr * connection.fades[group] / noises[place]
+        sinrs.add(sinr, float(carrier.sizes[group]))
     return sinrs.effective(beta)

@@ -50,7 +50,7 @@ class Slotted(OnBand):
         """Add a transfer for each transmission, with its subcarriers and power."""
         raise NotImplementedError
 
-    def transmit(self, slot: i64) -> None:
+    def transmit(self, slot: i64, on_air: list[TransferState]) -> None:
         """Begin them. Each of those transfers has its noises by now."""
         raise NotImplementedError
 
@@ -111,7 +111,7 @@ class Carrier(Timer):
                 earlier.append(transfer)
             band.interference.disturbed = []
         for cell in self.serving:
-            cell.transmit(slot)
+            cell.transmit(slot, on_air)
         self.ending.set(clock.now_ns + self.frame.slot_ns)
 
     def end_slot(self) -> None:

@@ -28,7 +28,7 @@ from edgelark.simcore.randomness import uniform
 
 FOR_GRANT: Final = "for a grant"
 FOR_RESEND: Final = "for a resend"
-_RLC_SLOTS: Final = 50  # until a block that HARQ has given up is sent anew
+_RLC_SLOTS: Final = 50  # until the bits of a block that HARQ has given up are sent anew
 _LEAST_BITS: Final = 1e-6  # a transfer that was cut off as it ended must still be heard of
 _UNKNOWN_BITS: Final = 1.0  # stand for a buffer that the station knows only not to be empty
 _FEWEST_TRIMMED: Final = 64  # connections
@@ -199,7 +199,7 @@ class Cell(Slotted):
         if not self.frame.is_downlink:  # the last group may be smaller
             full = float(width * carrier.sizes[0])
             snr *= full / float(adaptation.resource_blocks(carrier, connection))
-        connection.snr, connection.served_slot = snr, slot
+        connection.snr = snr
         if connection.block is None:
             connection.block = self._new_block(connection, slot)
         connection.reported_bits = self.held_bits(connection)
@@ -228,7 +228,7 @@ class Cell(Slotted):
         connection.blocks.append(block)
         return block
 
-    def transmit(self, slot: i64) -> None:
+    def transmit(self, slot: i64, on_air: list[TransferState]) -> None:
         carrier = self.carrier
         for connection in self.senders:
             block, leader = cast(Block, connection.block), connection.leader().transfer
@@ -238,11 +238,16 @@ class Cell(Slotted):
             block.combined_sinr += sinr * min(share / block.format.elements, 1.0)
             block.transmissions += 1
             key = connection.device.key ^ connection.station.key ^ carrier.salt
-            block.is_decoded = uniform(key, slot) >= block.format.error(block.combined_sinr)
+            loss = carrier.coding.loss(block.format, sinr, block.combined_sinr, block.transmissions)
+            block.is_decoded = uniform(key, slot) >= loss
             rate_bps = block.bits / carrier.slot_s if block.is_decoded else 0.0
             leader.place, leader.noted_ns = 0, self.clock.now_ns
             self.band.air_time.note(leader, sinr, rate_bps, self.clock.now_ns)
             self._put_on_air(connection, block)
+            if self.band.interference.exists():
+                at = self.band.listener(connection.device, connection.station)
+                levels = self.band.interference.levels(self, at, len(carrier.sizes), on_air)
+                connection.noise = 1.0 + sum(list(levels), 0.0) / self.capacity
 
     def _put_on_air(self, connection: Connection, block: Block) -> None:
         why = f"{'resend, ' if block.due_slot != NO_SLOT else ''}MCS {block.format.mcs}"
@@ -288,7 +293,7 @@ class Cell(Slotted):
             connection.age_mean(self.frame.number(slot) + 1, rules.kept_share)
             connection.mean_bits += (1.0 - rules.kept_share) * block.bits
         elif block.transmissions == rules.transmissions:
-            block.transmissions, block.combined_sinr, block.due_slot = 0, 0.0, slot + _RLC_SLOTS
+            block.is_given_up, block.due_slot = True, slot + _RLC_SLOTS
         for buffered, _ in block.contents:
             buffered.blocks -= i64(block.is_decoded)
             if not buffered.has_left:

@@ -141,7 +141,8 @@ class Sinrs(State):
 class Coding(LinkModel):
     """Chooses formats. As a link model, it gives the long-run bit/s/Hz of a flat channel."""
 
-    def __init__(self, target: float, elements_per_hz_s: float) -> None:
+    def __init__(self, target: float, elements_per_hz_s: float, users: LinkModel | None) -> None:
+        self.users = users  # whose `error` takes the place of the curves and of combining
         self.target = target  # the share of first transmissions that may fail
         self.elements_per_hz_s = elements_per_hz_s
         self.least_sinrs = vec[float]([from_decibels(row[3]) for row in _MCS])
@@ -153,6 +154,15 @@ class Coding(LinkModel):
 
     def bits_per_element(self, sinr: float) -> float:
         return self.element_bits[self._mcs_at(sinr)]
+
+    def loss(self, chosen: Format, sinr: float, combined_sinr: float, attempt: i64) -> float:
+        """Return the chance that a block is undecoded after a transmission at `sinr`."""
+        users = self.users
+        return (
+            chosen.error(combined_sinr)
+            if users is None
+            else users.error(sinr, chosen.bits, attempt)
+        )
 
     def format(self, mcs: i64, elements: i64) -> Format:
         key = int(elements * MCS_COUNT + mcs)

@@ -46,6 +46,7 @@ class Block(State):
         self.transmissions: i64 = 0
         self.combined_sinr = 0.0
         self.is_decoded = False
+        self.is_given_up = False  # by HARQ, so that RLC puts its bits in new blocks
         self.due_slot = NO_SLOT  # from which it can be sent again or, once decoded, is forgotten
 
     def first(self) -> Buffered | None:
@@ -72,7 +73,7 @@ class Connection(State):
         # Of the channel:
         self.offset_db = 0.0
         self.offset = 1.0
-        self.noise = 1.0  # with the interference of its last block, over the thermal noise
+        self.noise = 1.0  # the band's mean at its last block, as a multiple of the thermal noise
         self.all_groups = vec[i64](range(groups))
         self.measured = vec[float]([1.0] * groups)  # the fades in `measured_block`
         self.measured_block: i64 = -1
@@ -81,7 +82,6 @@ class Connection(State):
         # For the scheduler:
         self.mean_bits = _LEAST_MEAN_BITS  # decoded in a data slot, as of number `mean_number`
         self.mean_number: i64 = 0
-        self.served_slot = NO_SLOT
         self.group_bits = 0.0  # that one group carried in its last new block
         # In the slot at hand:
         self.wanted_bits = 0.0
@@ -115,9 +115,19 @@ class Connection(State):
                 continue
             if block.is_decoded or block.first() is None:
                 self.blocks.pop(index)
+            elif block.is_given_up:
+                self._take_back(self.blocks.pop(index))
             elif due is None or block.due_slot <= due.due_slot:
                 due = block
         return due
+
+    def _take_back(self, block: Block) -> None:
+        for buffered, bits in block.contents:
+            if not buffered.has_left:
+                buffered.unsent_bits += bits
+                buffered.blocks -= 1
+                self.unsent_bits += bits
+                self.reported_bits += bits
 
     def adapt(self, has_failed: bool, target: float) -> None:
         """The steps cancel when the target's share of first transmissions fails."""

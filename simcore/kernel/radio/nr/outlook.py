@@ -49,11 +49,10 @@ class Outlook(State):
         self.first_bits = self._format(device, station, question[0], offset, 1).bits
         chosen = self._format(device, station, question[0], offset, self.width)
         self.block_bits = chosen.bits
-        self.failures = chosen.error(carrier.sinrs.effective(chosen.beta))
-        if len(typical) > 1 and 0 < chosen.mcs < MCS_COUNT - 1:  # the outer loop holds the target
+        self.failures = 1.0 - 1.0 / self._transmissions(chosen)
+        is_adapted = carrier.coding.users is None and 0 < chosen.mcs < MCS_COUNT - 1
+        if is_adapted and len(typical) > 1:  # under fading, the outer loop holds the target
             self.failures = carrier.coding.target
-        elif self.failures > carrier.coding.target:
-            self.failures = 1.0 - 1.0 / self._transmissions(chosen)
 
     def rate_bps(self) -> float:
         """Return the long-run rate with the cell to itself."""
@@ -105,9 +104,13 @@ class Outlook(State):
         return carrier.coding.best(carrier.sinrs, offset, elements)
 
     def _transmissions(self, chosen: Format) -> float:
-        """Return how many a block needs on average where combining must help; infinity if never."""
+        """Return how many a block needs on average; infinity if it is never decoded."""
         sinr, undecoded, mean = self.carrier.sinrs.effective(chosen.beta), 1.0, 0.0
         for earlier in range(self.carrier.rules.transmissions):
+            if not undecoded:
+                break
             mean += undecoded
-            undecoded *= chosen.error(sinr * float(earlier + 1))
+            undecoded *= self.carrier.coding.loss(
+                chosen, sinr, sinr * float(earlier + 1), earlier + 1
+            )
         return mean / (1.0 - undecoded) if undecoded < 1.0 else math.inf

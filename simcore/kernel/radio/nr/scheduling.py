@@ -37,11 +37,11 @@ def _that_fit(wanting: list[Connection], groups: i64) -> list[Connection]:
 
 
 def _winner(rivals: list[Connection], group: i64, is_even: bool) -> Connection:
-    """On a tie, the one that has gone unserved for longest wins."""
+    """On a tie, the one with the lowest mean rate wins."""
     best, most = rivals[0], _priority(rivals[0], group, is_even)
     for rival in rivals:
         priority = _priority(rival, group, is_even)
-        if priority > most or (priority == most and rival.served_slot < best.served_slot):
+        if priority > most or (priority == most and rival.mean_bits < best.mean_bits):
             best, most = rival, priority
     return best
 

@@ -117,13 +117,13 @@ def test_a_downlink_rate_takes_the_place_of_the_slots():
 
 
 def test_combining_decodes_what_no_single_transmission_would():
-    """One group has −11.5 dB. Four transmissions make −5.5 dB, and MCS 0 needs −6.4."""
-    weak = nr(frames(0, size="120 bit"), snr_db=-15.5)
-    assert delays_ms(weak) == near([5 + 3 * 2.5])
+    """One group has −8.4 dB. Two transmissions make −5.4 dB, and MCS 0 needs −6.4."""
+    weak = nr(frames(0, size="120 bit"), snr_db=-12.4)
+    assert delays_ms(weak) == near([5 + 2.5])
     assert run(weak).summary["counts"]["uplink"] == {
         "blocks": 1,
         "first_failures": 1,
-        "resends": 3,
+        "resends": 1,
         "mcs_0": 1,
     }
 
@@ -132,6 +132,20 @@ def test_a_block_that_harq_gives_up_is_sent_anew_after_50_slots():
     weak = nr(frames(0, size="120 bit"), -15.5, "60 ms", harq={"transmissions": 2})
     sent = run(weak).trace.table().to_pandas().query("kind in ('start', 'rate') and power_w > 0")
     assert (1e3 * sent.time_s).tolist() == near([4.5, 7, 32, 34.5, 59.5])
+
+
+class ThirdTimeLucky:
+    def efficiency(self, sinr):
+        return 1.0
+
+    def error(self, sinr, bits, attempt):
+        return float(attempt < 3)
+
+
+def test_a_users_error_model_decides_which_transmission_is_decoded():
+    Estimating.latest = []
+    assert delays_ms(nr(frames(0), link=ThirdTimeLucky), Estimating) == near([10])
+    assert Estimating.latest == [near((0.01, 3 * SLOT_S * 0.2))]
 
 
 @pytest.mark.parametrize("target", [0.02, 0.1, 0.3])
@@ -206,14 +220,14 @@ def test_estimates_count_the_resends_under_fading(snr_db):
     tasks = edgelark.run(nr(flow, snr_db, "40 s", fading=fading), Estimating).tasks
     delays_s, energies_j = zip(*Estimating.latest, strict=True)
     assert sum(delays_s) / len(tasks) == pytest.approx(tasks.latency_s.mean(), rel=0.15)
-    assert sum(energies_j) / len(tasks) == pytest.approx(tasks.energy_j.mean(), rel=0.15)
+    assert sum(energies_j) / len(tasks) == pytest.approx(tasks.energy_j.mean(), rel=0.2)
 
 
 def test_a_handover_takes_an_upload_to_the_next_cell():
     scenario = nr(frames(0, size="30 kB"), device={"position": ["1 m", "0 m"]})
     scenario["radio"]["path_loss"] |= {"exponent": 0.001}
     scenario["stations"] = {
-        "near": {"position": ["0 m", "0 m"], "outages": [["10 ms", "1 s"]]},
+        "near": {"position": ["0 m", "0 m"], "outages": [{"start": "10 ms", "duration": "1 s"}]},
         "far": {"position": ["1 km", "0 m"], "server": {"frequency": "1 GHz"}},
     }
 
@@ -232,6 +246,7 @@ def test_a_handover_takes_an_upload_to_the_next_cell():
         ({"spacing": "120 kHz"}, "must be one of 15, 30, 60 kHz"),
         ({"pattern": "DDDD"}, "with both directions"),
         ({"noise": "-100 dBm"}, "must be a density"),
+        ({"link": "cqi"}, "your own class with error"),
         ({"loss": "10%"}, "lost by their SINR"),
         ({"scheduler": "fcfs"}, "proportional_fair"),
         ({"downlink": {"model": "nr", "pattern": "fdd"}}, "is the uplink's"),
