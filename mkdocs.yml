@@ -48,6 +48,7 @@ nav:
       - servers.md
       - caches.md
       - radio.md
+      - cell.md
       - channels.md
       - energy.md
       - dynamics.md

@@ -58,6 +58,7 @@ SOURCES = {
     "keys.md#links": (
         "AttenuatedLink CqiLink ShortPacketLink NomaAccess SharedDownlink Loss Handover"
     ),
+    "cell.md#a-5g-cell": "NrRadio NrDownlink Harq",
     "keys.md#direct-links": "UplinkBand",
     "keys.md#ofdma-downlink": "OfdmaDownlink StationTransmitter",
     "keys.md#backhaul-links": "BackhaulLink",

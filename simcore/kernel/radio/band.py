@@ -76,14 +76,10 @@ class Band(Timer):
         if transfer.place >= 0:
             self._take_off(transfer)
         width = len(transfer.subcarriers)
-        if len(transfer.noises) != width:
-            transfer.noises = vec[float]([1.0] * width)
-            transfer.rated_noises, transfer.fades = transfer.noises[:], transfer.noises[:]
+        transfer.clear_noises()
         transfer.fades_block = -1
         if len(self.sinrs) < width:
             self.sinrs = vec[float]([0.0] * width)
-        for index in range(width):
-            transfer.noises[index] = 1.0
         transfer.power_w = power_w
         self._find_snr(transfer)
         self.interference.add(transfer, self.on_air)

@@ -78,6 +78,15 @@ class TransferState(Unit):
     def granted(self) -> list[int]:
         return list(self.subcarriers) if self.place >= 0 else []
 
+    def clear_noises(self) -> None:
+        """Give each of its subcarriers the thermal noise alone."""
+        width = len(self.subcarriers)
+        if len(self.noises) != width:
+            self.noises = vec[float]([1.0] * width)
+            self.rated_noises, self.fades = self.noises[:], self.noises[:]
+        for index in range(width):
+            self.noises[index] = 1.0
+
     def power_on_w(self, width: i64) -> float:
         """Return the power that it asks for, as far as so many subcarriers may carry it."""
         return min(self.asked_w, float(width) * self.sender.max_subcarrier_w)

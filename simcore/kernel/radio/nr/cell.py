@@ -205,8 +205,7 @@ class Cell(Slotted):
         connection.reported_bits = self.held_bits(connection)
         transfer = connection.leader().transfer
         transfer.subcarriers, transfer.power_w = connection.groups[:], connection.power_w
-        transfer.noises = vec[float]([1.0] * width)
-        transfer.rated_noises = transfer.noises[:]
+        transfer.clear_noises()
         return transfer
 
     def _new_block(self, connection: Connection, slot: i64) -> Block:
