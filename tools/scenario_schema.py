@@ -60,7 +60,7 @@ SOURCES = {
     ),
     "cell.md#a-5g-cell": "NrRadio NrDownlink Harq",
     "keys.md#direct-links": "UplinkBand",
-    "keys.md#ofdma-downlink": "OfdmaDownlink StationTransmitter",
+    "keys.md#ofdma-downlink": "OfdmaDownlink NrDownlink StationTransmitter",
     "keys.md#backhaul-links": "BackhaulLink",
     "keys.md#nodes": "_Group Battery DiscPositions FilePositions Outage RandomOutages",
     "keys.md#mobility": "_Mobility",
