@@ -251,6 +251,14 @@ class _Group(Spec):
     def has_grid(self) -> bool:
         return self.battery is None if self.grid_power is None else self.grid_power
 
+    @classmethod
+    def sentence(cls, keys: Keys) -> str:
+        said = {
+            "antennas": "Antennas fade independently, and are combined for the wanted signal only.",
+            "antenna_gain": "An antenna has the same gain in all directions.",
+        }
+        return " ".join(text for key, text in said.items() if key in keys)
+
     def members(self, group: str) -> list[str]:
         return [f"{group}-{index}" for index in range(self.size)]
 
@@ -314,8 +322,9 @@ class StationGroup(_Group):
     @classmethod
     def sentence(cls, keys: Keys) -> str:
         if not keys.get("battery") or keys.get("grid_power"):
-            return ""
-        return "A station whose battery is empty is down, but its server keeps its work."
+            return super().sentence(keys)
+        down = "A station whose battery is empty is down, but its server keeps its work."
+        return f"{down} {super().sentence(keys)}".strip()
 
 
 class DeviceGroup(_Group):

@@ -66,9 +66,15 @@ class ChaosWithoutSubmit(Chaos):
         return super().commands(view, submit=0)
 
 
+ON_THE_GRID = {"grid_power": True, "battery": None, "harvester": None}
+
+
 def world_seen(scenario, agent):
     """Return the arrivals, harvest and channels of group a, as a process sees them."""
-    seen = []
+    seen, scenario = [], copy.deepcopy(scenario)
+    # A node stops where its battery runs out, and a station goes down. Both depend on the agent.
+    scenario["devices"]["a"].pop("propulsion", None)
+    scenario["stations"]["s"] |= ON_THE_GRID
 
     def watch(env, view):
         while True:
@@ -103,11 +109,11 @@ def test_no_task_is_stranded_by_handovers_and_outages(scenario):
     ]
     for group in scenario["devices"].values():
         group.pop("agent", None)
-        group |= {"grid_power": True, "battery": None, "harvester": None, "position": "uniform"}
+        group |= ON_THE_GRID | {"position": "uniform"}
         group["mobility"] = {"model": chaos.Dash, "update": "200 ms"}
         for flow in group["tasks"]:
             flow["arrivals"]["limit"] = 5
-    scenario["stations"]["s"]["position"] = "grid"
+    scenario["stations"]["s"] |= ON_THE_GRID | {"position": "grid"}
     assert edgelark.run(scenario).summary["tasks"]["unfinished"] == 0
 
 

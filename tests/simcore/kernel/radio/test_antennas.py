@@ -22,6 +22,7 @@ from support.build import (
 import edgelark
 from edgelark import Simulation
 from edgelark.simcore.errors import InputError
+from edgelark.simcore.scenario.assumptions import assumptions
 
 RAYLEIGH = {"model": "rayleigh", "coherence_time": "1 s"}
 SQUARE_LAW = {"reference_loss": "0 dB", "reference_distance": "1 m", "exponent": 2}
@@ -154,3 +155,9 @@ def test_a_file_has_no_fades_for_more_antennas(tmp_path):
     radio = OFDMA | {"fading": {"model": "file", "file": str(path), "coherence_time": "20 s"}}
     with pytest.raises(InputError, match="needs a fade for each antenna"):
         edgelark.load(link(radio, {"antennas": 2}))
+
+
+def test_the_assumptions_say_how_antennas_count():
+    said = assumptions(edgelark.load(link(OFDMA, {"antennas": 2}, antenna_gain="3 dB")).plain())
+    assert "combined for the wanted signal" in said["stations"]
+    assert "same gain in all directions" in said["devices"]
