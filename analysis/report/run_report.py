@@ -14,7 +14,8 @@ from edgelark.analysis.report.sections.age import age_section
 from edgelark.analysis.report.sections.assumptions import assumption_section, file_name
 from edgelark.analysis.report.sections.batteries import battery_section
 from edgelark.analysis.report.sections.caches import cache_section
-from edgelark.analysis.report.sections.cases import case_section
+from edgelark.analysis.report.sections.cases import case_section, cell_waits
+from edgelark.analysis.report.sections.cell import cell_section
 from edgelark.analysis.report.sections.deadlines import deadline_section
 from edgelark.analysis.report.sections.energy import energy_section
 from edgelark.analysis.report.sections.graphs import graph_section
@@ -43,6 +44,7 @@ SECTIONS: tuple[Callable[[RunData], Section | None], ...] = (
     resource_section,
     cache_section,
     radio_section,
+    cell_section,
     series_section,
     assumption_section,
 )
@@ -79,6 +81,7 @@ def _run_data(result: StoredRun, age_threshold_s: object) -> RunData:
 
 
 def _sections(run: RunData) -> list[Section]:
+    run.cell_waits = cell_waits(run)
     with style.styled():
         return [section for build in SECTIONS if (section := build(run))]
 

@@ -67,6 +67,8 @@ class RunData:
         self.warmup_s = float(self.summary["warmup_s"])
         self.span_s = self.duration_s - self.warmup_s
         self.has_direct_links = bool(self.scenario.get("direct"))
+        # By direction, each task's longest wait in a 5G cell, or -1. Only a trace can fill it.
+        self.cell_waits: dict[str, Ints] = {}
         self.tasks = TaskColumns(result)
         self._require("tasks", self.tasks.names)
         self.devices = self.frame("devices")

@@ -31,6 +31,7 @@ ADDED_COLUMNS: dict[str, dict[str, tuple[str, Any]]] = {
     },
 }
 _OF_THE_RUN: dict[str, Any] = {"cache_hit_rate": None, "migrations": 0}
+_OF_THE_RUN |= {"uplink_block_error_share": None, "downlink_block_error_share": None}
 # Of the run, and of each group and flow that has the heading:
 _BY_HEADING: dict[str, dict[str, Any]] = {
     "latency": {"p999_s": None},

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgelark.analysis.run.data import ELSEWHERE, NEVER_LEFT, ON_DEVICE, PLACEMENTS, Ints, RunData
-from edgelark.analysis.run.wording import REASON_WORDS, STAGE_WORDS
+from edgelark.analysis.run.wording import CELL_WAITS, REASON_WORDS, STAGE_DIRECTIONS, STAGE_WORDS
 from edgelark.simcore.vocabulary import REASONS, STAGES
 
 DROPS = [reason for reason in REASONS if reason and reason != "deadline"]
@@ -16,9 +16,10 @@ CAUSES = (
     "Station out of reach or down",
     "Neighbour out of reach",
     "Out of range, off or down",
+    *(words.title for waits in CELL_WAITS.values() for words in waits[:-1]),  # but the queue
     *(REASON_WORDS[reason].title for reason in DROPS),
 )
-_CUT_OFF, _, _NO_REACH, _NO_NEIGHBOUR, _NO_PEER = range(len(STAGES), len(CAUSES) - len(DROPS))
+_CUT_OFF, _, _NO_REACH, _NO_NEIGHBOUR, _NO_PEER = range(len(STAGES), len(STAGES) + 5)
 PLACES = (*PLACEMENTS[:NEVER_LEFT], "Stuck on the device")
 MAIN_SHARE = 0.1  # of a group's misses, for a cause to be among its main ones
 
@@ -37,7 +38,8 @@ def causes(run: RunData, rows: Ints) -> Ints:
 
     That is the stage in which the task spent longest (the earlier on a tie), unless something
     other than its deadline dropped it. Time without a station, and time that went to lost attempts,
-    count apart from their stages.
+    count apart from their stages. In a 5G cell, it is the wait that took most of that direction's
+    time, if one did and the run's trace tells.
     """
     cause = np.zeros(len(rows), dtype=np.intp)
     longest_s = np.zeros(len(rows))
@@ -51,6 +53,12 @@ def causes(run: RunData, rows: Ints) -> Ints:
         cause[spent_s > longest_s] = place
         longest_s = np.fmax(longest_s, spent_s)
     cause = np.where(cause == _CUT_OFF, _cut_off_cause(run, rows), cause)
+    for stage, direction in STAGE_DIRECTIONS.items():
+        if direction in run.cell_waits:
+            wait = run.cell_waits[direction][rows]
+            finer = np.array([CAUSES.index(words.title) for words in CELL_WAITS[direction]])
+            is_finer = (cause == STAGES.index(stage)) & (wait >= 0)
+            cause = np.where(is_finer, finer[wait], cause)
     drop = run.codes("reason", DROPS)[rows]
     return np.where(drop >= 0, len(CAUSES) - len(DROPS) + drop, cause)
 

@@ -36,6 +36,9 @@ def summary_blocks(summary: dict[str, Any]) -> Blocks:
     }
     if any(faults.values()):
         rows.append(("Network", ", ".join(filter(faults.get, faults))))
+    shares = {way: summary.get(f"{way}_block_error_share") for way in ("uplink", "downlink")}
+    if failed := [f"{way} {percent(share)}" for way, share in shares.items() if share is not None]:
+        rows.append(("Block errors", ", ".join(failed)))
     if summary.get("cache_hit_rate") is not None:
         rows.append(("Cache hits", percent(summary["cache_hit_rate"])))
     for name, value in summary["custom"].items():

@@ -38,6 +38,8 @@ _TITLES = {
     "migrations": "Migrations",
     "lost_attempts": "Lost attempts",
     "cache_hit_rate": "Cache hit rate",
+    "uplink_block_error_share": "Uplink blocks failed at first",
+    "downlink_block_error_share": "Downlink blocks failed at first",
 }
 FIGURES = tuple(_TITLES)
 USUAL = (

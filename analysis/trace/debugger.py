@@ -144,7 +144,9 @@ class Debugger:
         """state [NODE]: queues, running work, subcarriers, batteries and ages at this event."""
         if rest:
             self.trace.node_code(rest)
-        return state_text(self.trace.state(self.position), rest or None, self.trace.tasks.graphs)
+        tasks = self.trace.tasks
+        cells = set(tasks.nodes) - set(tasks.devices) if self.trace.cell_directions else ()
+        return state_text(self.trace.state(self.position), rest or None, tasks.graphs, cells)
 
     def do_list(self, rest: str) -> str:
         """list [N]: show about N events around this one."""

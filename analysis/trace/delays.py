@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from edgelark.analysis.formatting import counted, quantity, seconds
+from edgelark.analysis.trace.cell import cell_lines
+from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.fetches import fetch_lines
 from edgelark.analysis.trace.homes import home_lines
@@ -116,6 +118,7 @@ def delay_lines(
         name = trace.tasks.graphs.part_name(step.last.task, step.last.part)
         for line in (*_waits(step), *_slowdowns(step)):
             yield f"{name}: {line}" if name else line
+    yield from cell_lines(trace, events, parts)
     yield from own_wait_lines(trace, events)
     yield from way_lines(trace, events)
     yield from range_lines(trace, events)
@@ -185,6 +188,7 @@ def _waits(step: Step) -> Iterator[str]:
 
 def _slowdowns(step: Step) -> Iterator[str]:
     served = step.trace.is_kind(SERVED, step.events) & (step.lasted_s > 0)
+    served &= step.trace.cell_uses[step.events] == NOT_OF_A_CELL  # whose rate is that of a slot
     if not served.any():
         return
     rates = step.trace.file.numbers("rate", step.events[served])

@@ -9,6 +9,7 @@ import numpy as np
 
 from edgelark.analysis.formatting import counted, percent, quantity, seconds
 from edgelark.analysis.run.wording import REASON_WORDS, STAGE_WORDS
+from edgelark.analysis.trace.cell import cause_lines
 from edgelark.analysis.trace.chains import CriticalChain
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.delays import delay_lines
@@ -36,7 +37,8 @@ def why(tasks: TaskTable, trace: TraceIndex | None, task: int) -> str:
     events = trace.of_task(task)
     decisions = _decisions(trace, events)
     lines += [*_decision(trace, row, int(events[0]), decisions), *_choices(decisions)]
-    return "\n".join([*lines, *_stages(row), *delay_lines(trace, events)])
+    lines += [*_stages(row), *delay_lines(trace, events), *cause_lines(trace, row, events)]
+    return "\n".join(lines)
 
 
 def misses(trace: TraceIndex, most: int) -> str:
@@ -73,6 +75,7 @@ def _graph_lines(
         yield f"It was called back at {listed([*map(moment, trace.time_s[recalls])], 3)}."
     yield from told
     yield from delay_lines(trace, events, set(chain.parts()))
+    yield from cause_lines(trace, row, events)
 
 
 def outcome(row: dict[str, Any], duration_s: float) -> str:

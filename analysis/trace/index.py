@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from edgelark.analysis.run.cell import cell_counts
 from edgelark.analysis.run.stored import StoredRun, damaged
+from edgelark.analysis.trace import cell_events
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.files import open_trace
 from edgelark.analysis.trace.outcomes import TaskTable
@@ -31,6 +33,7 @@ class TraceIndex:
         self.kinds = {name: code for code, name in enumerate(KINDS)}
         self.resources = {name: code for code, name in enumerate(RESOURCES)}
         self.tasks = TaskTable(result)
+        self.cell_directions = tuple(cell_counts(result.summary))
         # These come first, so that their codes agree with the tasks'. Links and the cloud follow.
         self.nodes = {name: code for code, name in enumerate(self.tasks.nodes)}
         self.time_s = file.whole("time_s", np.float64)
@@ -123,6 +126,20 @@ class TraceIndex:
         return queue
 
     @cached_property
+    def reasons(self) -> Reasons:
+        return Reasons(self)
+
+    @cached_property
+    def cell_uses(self) -> Ints:
+        """What the time after each event counts as in a 5G cell: one of `cell_events.USES`."""
+        other = np.int8(cell_events.NOT_OF_A_CELL)
+        if not self.cell_directions:
+            return np.broadcast_to(other, len(self))  # which takes no memory
+        by_code = np.array([*map(cell_events.use, [*self.reasons.names, ""])], np.int8)
+        is_paced = self.is_kind(("start", "rate", "pause", "travel"))
+        return np.where(is_paced, by_code[self.reasons.codes], other)
+
+    @cached_property
     def handovers(self) -> Ints:
         return self.of_kind("handover")
 
@@ -158,6 +175,18 @@ def latest(keys: Ints, events: Ints, size: int) -> Ints:
     found = np.full(size, -1, dtype=np.int64)
     np.maximum.at(found, keys, events)
     return found
+
+
+class Reasons:
+    """The details of all events, without subcarriers, as `codes` from `names`. None is -1."""
+
+    def __init__(self, trace: TraceIndex) -> None:
+        self.names: dict[str, int] = {}
+        self.codes = trace.file.whole("detail", np.int32, self.names)
+
+    def of(self, events: Ints) -> list[str]:
+        names = [*self.names, ""]
+        return [names[code] for code in self.codes[events].tolist()]
 
 
 class Batteries:

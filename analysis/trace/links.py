@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edgelark.analysis.formatting import quantity, seconds
+from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
 from edgelark.analysis.trace.rebuild import RUNNING, OpenParts
@@ -25,15 +26,21 @@ def spells(trace: TraceIndex, start: int, stop: int) -> tuple[Ints, Floats]:
     during = slice(start + 1, stop + 1)
     moves = np.flatnonzero(trace.is_kind(MOVES, during)) + during.start
     events = np.concatenate([np.sort(OpenParts(trace, start).of_kind(*RUNNING)), moves])
+    recalls = np.flatnonzero(trace.is_kind(["recall"], during)) + during.start
+    return events, lapses_s(trace, events, recalls)
+
+
+def lapses_s(trace: TraceIndex, events: Ints, recalls: Ints) -> Floats:
+    """Return when each of some moves is ended: by its part's next, a recall, or its task's end."""
     tasks, parts = trace.task[events], trace.part[events]
     lapses = trace.ends[tasks].astype(np.int64)
     order = np.lexsort((parts, tasks))
     same = (np.diff(tasks[order]) == 0) & (np.diff(parts[order]) == 0)
     lapses[order[:-1][same]] = events[order[1:][same]]
-    for recall in np.flatnonzero(trace.is_kind(["recall"], during)) + during.start:
+    for recall in recalls:
         lapses[(tasks == trace.task[recall]) & (events < recall) & (lapses > recall)] = recall
     ends_s = trace.time_s[np.minimum(lapses, len(trace) - 1)]
-    return events, np.where(lapses < len(trace), ends_s, trace.tasks.duration_s)
+    return np.where(lapses < len(trace), ends_s, trace.tasks.duration_s)
 
 
 def _until_next(trace: TraceIndex, events: Ints, kinds: tuple[str, ...]) -> dict[int, int]:
@@ -47,6 +54,11 @@ def _until_next(trace: TraceIndex, events: Ints, kinds: tuple[str, ...]) -> dict
         if trace.kind[event] in [trace.kinds[kind] for kind in kinds]:
             latest[part] = event
     return dict(sorted((found | dict.fromkeys(latest.values(), len(trace))).items()))
+
+
+def _outside_cells(trace: TraceIndex, ends: dict[int, int]) -> dict[int, int]:
+    """Leave out the slots and waits of a 5G cell, which have lines of their own."""
+    return {event: end for event, end in ends.items() if trace.cell_uses[event] == NOT_OF_A_CELL}
 
 
 def _described(trace: TraceIndex, events: Ints) -> Iterator[tuple[int, str, str, str]]:
@@ -98,7 +110,7 @@ def _longest(times_s: dict[tuple[str, str], float]) -> list[tuple[tuple[str, str
 
 def own_wait_lines(trace: TraceIndex, events: Ints) -> Iterator[str]:
     """Tell of the waits for which a medium or a processor gave a reason in words."""
-    ends = _until_next(trace, events, ("pause", "travel"))
+    ends = _outside_cells(trace, _until_next(trace, events, ("pause", "travel")))
     waited_s: dict[tuple[str, str], float] = defaultdict(float)
     for event, node, peer, reason in _described(trace, np.array(list(ends), dtype=int)):
         if reason.startswith(OWN_WAIT):
@@ -110,7 +122,7 @@ def own_wait_lines(trace: TraceIndex, events: Ints) -> Iterator[str]:
 
 def way_lines(trace: TraceIndex, events: Ints) -> Iterator[str]:
     """Tell at what rate bits came down from stations, and how long signals were on their way."""
-    ends = _until_next(trace, events, ("travel",))
+    ends = _outside_cells(trace, _until_next(trace, events, ("travel",)))
     travels = np.array([e for e in ends if trace.resource[e] != trace.resources["backhaul"]], int)
     signals: dict[tuple[str, str], float] = defaultdict(float)
     downloads = defaultdict(list)

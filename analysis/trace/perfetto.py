@@ -67,6 +67,10 @@ def _us(time_s: float) -> float:
     return round(time_s * 1e6, 3)
 
 
+def _in_cell(bar: Slice) -> str:
+    return f"waits {bar.note}" if bar.note and bar.state == "paused" else bar.note
+
+
 def _cut(bar: Slice) -> Record:
     ends = ["start"] * bar.cut_start + ["end"] * bar.cut_end
     return {"cut": " and ".join(ends)} if ends else {}
@@ -122,13 +126,15 @@ class _Export:
             track = self._track(bar, row)
             subtask = self.trace.tasks.graphs.part_name(task, part)
             which = f" {subtask}" if subtask else f".{part}" if part else ""
-            name = f"task {task}{which}" + " paused" * (state == "paused")
+            doing = _in_cell(bar) or "paused" * (state == "paused")
+            name = f"task {task}{which} {doing}".rstrip()
             args = {"task": task, "part": part, "outcome": outcomes[task], **_cut(bar)}
             yield {**self._span(name, state, start_s, end_s), **track, "args": args}
             # An arrow binds to the slice around its time, and an edge may belong to two.
             anchor = {"ts": _us((start_s + end_s) / 2), **track}
-            if (task, part) in previous:
-                yield from self._arrow("task", previous[task, part], anchor)
+            if before := previous.get((task, part)):
+                if not bar.note or before["tid"] != track["tid"]:  # or every slot would have one
+                    yield from self._arrow("task", before, anchor)
             elif subtask:
                 first[task, part] = anchor
             previous[task, part] = anchor
@@ -148,7 +154,7 @@ class _Export:
             yield life | self._thread(self.chosen, "life") | {"args": {"why": self.trace.why(task)}}
         rows = slices.stack(bar._replace(lane=("", ""), state="") for bar in own)
         for bar, row in zip(own, rows, strict=True):
-            name = f"{bar.state}: {' '.join(bar.lane)}"
+            name = f"{_in_cell(bar) or bar.state}: {' '.join(bar.lane)}"
             span = self._span(name, "chosen", bar.start_s, bar.end_s)
             yield span | self._thread(self.chosen, f"steps {row + 1}") | {"args": _cut(bar)}
 

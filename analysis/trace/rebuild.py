@@ -81,6 +81,9 @@ class OpenParts:
         trace = self.trace
         served = self.of_kind(*SERVED)
         events = np.sort(served[trace.queue[served] == trace.resources["uplink"]])
+        # Between its slots, an upload in a 5G cell has neither a rate nor a power.
+        rates, powers_w = (trace.file.numbers(name, events) for name in ("rate", "power_w"))
+        events = events[(rates != 0) | (powers_w != 0)]
         stations, granted = trace.file.texts("target", events), trace.file.subcarriers(events)
         found: dict[str, dict[PartId, tuple[int, ...]]] = defaultdict(dict)
         for part, station, held in zip(self.ids(events), stations, granted, strict=True):

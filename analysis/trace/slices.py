@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL, transmission
 from edgelark.analysis.trace.index import TraceIndex
 from edgelark.analysis.trace.text import listed
 from edgelark.analysis.trace.windows import Window, open_at_start
@@ -38,6 +39,7 @@ class Slice(NamedTuple):
     lane: Lane
     cut_start: bool = False  # it began before the window
     cut_end: bool = True  # it had not ended by the window's end
+    note: str = ""  # in a 5G cell, what it waits for or what its slot carries
 
 
 class Picture(NamedTuple):
@@ -88,7 +90,7 @@ def _joined(bars: list[Slice]) -> list[Slice]:
     """Make one slice of each stretch in which a part is served and paused by turns."""
     found: list[Slice] = []
     for bar in sorted(bars, key=lambda bar: (bar.task, bar.part)):
-        bar = bar._replace(state=band(bar))
+        bar = bar._replace(state=band(bar), note="")
         if found and found[-1][1:6] == (bar.start_s, *bar[2:6]):
             found[-1] = found[-1]._replace(end_s=bar.end_s, cut_end=bar.cut_end)
         else:
@@ -111,7 +113,7 @@ def _longest(spans: dict[str, list[Point]], most: int) -> dict[str, list[Point]]
     return {node: sorted(heapq.nlargest(each, own, key=_length_s)) for node, own in spans.items()}
 
 
-def _moves(trace: TraceIndex, window: Window) -> Iterator[tuple[float, str, int, int, Lane]]:
+def _moves(trace: TraceIndex, window: Window) -> Iterator[tuple[float, str, int, int, Lane, str]]:
     """Yield the events that move parts, led by the latest of each part open at the start."""
     events = np.concatenate([open_at_start(trace, window), np.arange(window.first, window.stop)])
     events = events[trace.is_kind((*_STATES, "finish", *_ENDS_ALL_PARTS), events)]
@@ -123,24 +125,42 @@ def _moves(trace: TraceIndex, window: Window) -> Iterator[tuple[float, str, int,
     kinds, nodes, resources = list(trace.kinds), list(trace.nodes), list(trace.resources)
     columns = trace.time_s, trace.kind, trace.task, trace.part, trace.node, trace.queue
     rows = zip(*(column[events].tolist() for column in columns), strict=True)
-    for time_s, kind, task, part, node, resource in rows:
-        yield time_s, kinds[kind], task, part, (nodes[node], resources[resource])
+    in_cells = events[trace.cell_uses[events] != NOT_OF_A_CELL]
+    reasons = trace.reasons.of(in_cells) if len(in_cells) else []
+    notes = dict(zip(in_cells.tolist(), reasons, strict=True))
+    for event, (time_s, kind, task, part, node, resource) in zip(
+        events.tolist(), rows, strict=True
+    ):
+        lane = nodes[node], resources[resource]
+        yield time_s, kinds[kind], task, part, lane, notes.get(event, "")
+
+
+def _state_in_cell(note: str) -> str:
+    if block := transmission(note):
+        return "served" if block.is_decoded else "failed"
+    return "paused"
 
 
 def _slices(trace: TraceIndex, window: Window) -> list[Slice]:
-    """Return the slices that take any time, by start. A change of rate does not end one."""
+    """Return the slices that take any time, by start.
+
+    A change of rate does not end one, but each slot of a 5G cell has its own.
+    """
     found: list[Slice] = []
     current: dict[int, dict[int, Slice]] = defaultdict(dict)
-    for time_s, kind, task, part, lane in _moves(trace, window):
-        parts, state = current[task], _STATES.get(kind)
-        if part in parts and (parts[part].state, parts[part].lane) == (state, lane):
+    for time_s, kind, task, part, lane, note in _moves(trace, window):
+        parts, state = current[task], _state_in_cell(note) if note else _STATES.get(kind)
+        last = parts.get(part)
+        if last and (last.state, last.lane, last.note) == (state, lane, note):
             continue
         is_earlier, time_s = time_s < window.start_s, max(time_s, window.start_s)
         for each in list(parts) if kind in _ENDS_ALL_PARTS else [part]:
             if each in parts:
                 found.append(parts.pop(each)._replace(end_s=time_s, cut_end=False))
         if state:
-            parts[part] = Slice(time_s, window.end_s, task, part, state, lane, is_earlier)
+            parts[part] = Slice(
+                time_s, window.end_s, task, part, state, lane, is_earlier, note=note
+            )
     found += [bar for parts in current.values() for bar in parts.values()]
     return sorted(bar for bar in found if bar.end_s > bar.start_s)
 
@@ -156,19 +176,30 @@ def _arrows(trace: TraceIndex, bars: list[Slice]) -> dict[int, list[tuple[int, i
 
 def band(bar: Slice) -> str:
     """Return the band of its lane that a slice is in. A paused part still holds its server."""
-    return "served" if bar.state == "paused" else bar.state
+    return "served" if bar.state in ("paused", "failed") else bar.state
 
 
 def stack(bars: Iterable[Slice]) -> Iterator[int]:
-    """Yield for each slice, given by start, the lowest row that is free in its lane and band."""
+    """Yield for each slice, given by start, the lowest row that is free in its lane and band.
+
+    A part keeps its row for as long as it stays in the band.
+    """
+    bars = list(bars)
+    stays = [(bar.task, bar.part, bar.lane, band(bar)) for bar in bars]
+    until_s: dict[tuple[object, float], float] = {}  # the end of a stay, from each slice's start
+    for bar, stay in zip(reversed(bars), reversed(stays), strict=True):
+        until_s[stay, bar.start_s] = until_s.get((stay, bar.end_s), bar.end_s)
+    kept: dict[tuple[object, float], int] = {}
     busy: dict[tuple[Lane, str], list[tuple[float, int]]] = defaultdict(list)
     free: dict[tuple[Lane, str], list[int]] = defaultdict(list)
-    for bar in bars:
-        key = bar.lane, band(bar)
-        while busy[key] and busy[key][0][0] <= bar.start_s:
-            heapq.heappush(free[key], heapq.heappop(busy[key])[1])
-        row = heapq.heappop(free[key]) if free[key] else len(busy[key])
-        heapq.heappush(busy[key], (bar.end_s, row))
+    for bar, stay in zip(bars, stays, strict=True):
+        if (row := kept.pop((stay, bar.start_s), None)) is None:
+            key = bar.lane, band(bar)
+            while busy[key] and busy[key][0][0] <= bar.start_s:
+                heapq.heappush(free[key], heapq.heappop(busy[key])[1])
+            row = heapq.heappop(free[key]) if free[key] else len(busy[key])
+            heapq.heappush(busy[key], (until_s[stay, bar.start_s], row))
+        kept[stay, bar.end_s] = row
         yield row
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from edgelark.analysis.formatting import number, percent, quantity, seconds
+from edgelark.analysis.trace.cell_events import transmission
 from edgelark.analysis.trace.files import listed_subcarriers
 from edgelark.analysis.trace.graphs import Graphs
 from edgelark.simcore.storage.events import Event, PartId, State
@@ -26,6 +27,7 @@ _PAUSES = {
     "outage": "for its station to come up",
 }
 OWN_WAIT = "for "  # a model's reason that begins so is told in its own words
+_GROUPS = "groups"  # of resource blocks, which a 5G cell grants in the place of subcarriers
 _IN_KM_FROM_M = 100_000
 _NAMED = 8
 _LINES = 30
@@ -89,16 +91,36 @@ def _amount(event: Event, key: str) -> str:
     return quantity(value, "bit/s" if key == "rate" else "bit")
 
 
+def _reason(event: Event) -> str:
+    return (event.detail or "").partition(":")[0]
+
+
+def _block(event: Event) -> str:
+    """Write what a slot of a 5G cell carries."""
+    at = f" at {_amount(event, 'rate')}" if event.numbers.get("rate") else ""
+    return f"a block{at}{_grant(event, _GROUPS)}"
+
+
 def _served(event: Event) -> str:
-    text = f"{event.resource} at {_amount(event, 'rate')}, {_amount(event, 'remaining')} left"
+    reason, left = _reason(event), f"{_amount(event, 'remaining')} left"
+    if transmission(reason):
+        return f"{_link(event)}: {_block(event)}, {left}"
+    if reason.startswith(OWN_WAIT) and not event.numbers.get("rate"):
+        return f"{_link(event)} waits {reason}, {left}"
+    text = f"{event.resource} at {_amount(event, 'rate')}, {left}"
     if event.target:
         text += f", to {event.target}"
     return text + _grant(event)
 
 
-def _grant(event: Event) -> str:
-    held, reason = listed_subcarriers(event.detail), (event.detail or "").partition(":")[0]
-    return f" on subcarriers {spans(held)}" * bool(held) + f" ({reason})" * bool(reason)
+def _on(held: Sequence[int], granted: str) -> str:
+    noun = granted.removesuffix("s") if granted == _GROUPS and len(held) == 1 else granted
+    return f" on {noun} {spans(held)}" if held else ""
+
+
+def _grant(event: Event, granted: str = "subcarriers") -> str:
+    held, reason = listed_subcarriers(event.detail), _reason(event)
+    return _on(held, granted) + f" ({reason})" * bool(reason)
 
 
 def _link(event: Event) -> str:
@@ -114,8 +136,9 @@ def _travel(event: Event) -> str:
     if event.detail == "propagation":
         return f"{_link(event)}: the signal takes {seconds(delay_s)}"
     link = f"{event.resource} from {event.target}" if event.target else event.resource
+    if transmission(reason := _reason(event)):
+        return f"{link}: {_block(event)}"
     if delay_s is None:
-        reason = (event.detail or "").partition(":")[0]
         for_any = "for a station, its turn or a slot's boundary"
         return f"{link} waits {_waits(reason, for_any)}"
     rate = f" at {_amount(event, 'rate')}" if "rate" in event.numbers else ""
@@ -211,11 +234,13 @@ def describe(event: Event, graphs: Graphs | None = None) -> str:
     return f"{head} {_details(event)}".rstrip() + cause
 
 
-def state_text(state: State, node: str | None = None, graphs: Graphs | None = None) -> str:
-    """Write a state; for a node, only what is at it."""
+def state_text(
+    state: State, node: str | None = None, graphs: Graphs | None = None, cells: Collection[str] = ()
+) -> str:
+    """Write a state; for a node, only what is at it. `cells` are the stations of a 5G radio."""
     sections = [
         _queue_lines(state, node, graphs),
-        _radio_lines(state, node, graphs),
+        _radio_lines(state, node, graphs, cells),
         _device_lines(state, node),
     ]
     lines = [f"After event #{state.event}, at {moment(state.time_s)}:"]
@@ -244,12 +269,14 @@ def _queue_lines(state: State, node: str | None, graphs: Graphs | None) -> Itera
             yield f"{name} {resource}: running {running}{waiting}"
 
 
-def _radio_lines(state: State, node: str | None, graphs: Graphs | None) -> Iterator[str]:
+def _radio_lines(
+    state: State, node: str | None, graphs: Graphs | None, cells: Collection[str]
+) -> Iterator[str]:
     own = state.queues.get((node or "", "uplink"))
     for station, transfers in state.sending.items():
         for part, held in transfers.items():
             if node in (None, station) or (own and part in own.running):
-                on = f" on subcarriers {spans(held)}" if held else ""
+                on = _on(held, _GROUPS if station in cells else "subcarriers")
                 yield f"{station} radio: receiving {_part(part, graphs)}{on}"
 
 

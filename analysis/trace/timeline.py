@@ -86,7 +86,14 @@ def _lanes(trace: Trace, picture: Picture) -> list[dict[str, Any]]:
     lanes: dict[Lane, dict[str, Any]] = {}
     for bar, row in zip(picture.slices, slices.stack(picture.slices), strict=True):
         name = trace.tasks.graphs.part_name(bar.task, bar.part)
-        drawn = *bar[:5], row, name, int(bar.cut_start), int(bar.cut_end)
+        drawn = (
+            *bar[:5],
+            row,
+            name,
+            int(bar.cut_start),
+            int(bar.cut_end),
+            *[bar.note] * bool(bar.note),
+        )
         lanes.setdefault(bar.lane, {"bars": []})["bars"].append(drawn)
     for name, spans in picture.down.items():
         lanes[name, "outage"] = {"bars": [], "off": spans}

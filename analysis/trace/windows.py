@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.index import TraceIndex
 from edgelark.analysis.trace.rebuild import OpenParts
@@ -214,6 +215,7 @@ def _excerpt(trace: TraceIndex, window: Window, task: int, most: int) -> Excerpt
         "task": own,
     }
     begins, under_way = trace.is_kind(_BEGIN_BARS, inside), open_at_start(trace, window)
+    begins |= trace.cell_uses[inside] != NOT_OF_A_CELL
     bars: dict[Scope, int] = {
         "all": begins.sum() + len(under_way),
         "nodes": (begins & near).sum() + np.isin(trace.node[under_way], nodes).sum(),

@@ -68,6 +68,16 @@ def age_figures(flows: Columns) -> dict[str, Any]:
     }
 
 
+def block_figures(counts: Mapping[str, Mapping[str, float]]) -> dict[str, float | None]:
+    """Return for each direction of 5G cells the share of first transmissions that failed."""
+    found = {}
+    for direction in ("uplink", "downlink"):
+        own = counts.get(direction, {})
+        blocks = own.get("blocks") if "first_failures" in own else None
+        found[f"{direction}_block_error_share"] = _share(own.get("first_failures"), blocks)
+    return found
+
+
 def energy_figures(devices: Columns, on_time: int) -> dict[str, Any]:
     totals = {name: float(devices[name].sum()) for name in (*USES, *FLOWS)}
     device_j = float(np.sum([totals[name] for name in USES]))

@@ -106,7 +106,8 @@ class Ledger(Event):
         self.devices.settle()
         self.stations.settle()
         for station in self.world.stations.values():
-            station.uplink.use(station.uplink.used)
+            for medium in (station.uplink, station.downlink):
+                medium.use(medium.used)
 
     def happen(self) -> None:
         world = self.world
@@ -118,7 +119,7 @@ class Ledger(Event):
         for resource in world.resources():
             resource.busy_ns = 0.0
         for station in world.stations.values():
-            station.uplink.used_ns = 0.0
+            station.uplink.used_ns = station.downlink.used_ns = 0.0
         for flow in world.flows:
             flow.age.restart(world.clock.now_ns)
 

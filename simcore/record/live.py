@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.radio.direct import DirectTransmitter
-from edgelark.simcore.kernel.radio.medium import TransferState
+from edgelark.simcore.kernel.radio.medium import STALLED_BPS, TransferState
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.storage.events import PartId, QueueState, State
 from edgelark.simcore.vocabulary import CPU_WAIT, DOWNLINK, HELD, OFF, UPLINK, UPLINK_WAIT
@@ -20,6 +20,11 @@ def _is_aside(part: PartState) -> bool:
     return isinstance(link := part.resource, DirectTransmitter) and part in (link.aside or ())
 
 
+def _is_on_air(part: PartState) -> bool:
+    is_between_slots = part.rate == STALLED_BPS and not part.power_w
+    return part.stage == UPLINK and bool(part.rate) and not is_between_slots
+
+
 def live_state(world: World) -> State:
     now_ns, devices = world.clock.now_ns, world.devices
     parts = [part for task in world.router.live.members() for part in task.unended_parts()]
@@ -29,7 +34,7 @@ def live_state(world: World) -> State:
     ]
     sending: dict[str, dict[PartId, tuple[int, ...]]] = defaultdict(dict)
     for part in parts:
-        if part.stage == UPLINK and part.rate and isinstance(transfer := part.unit, TransferState):
+        if _is_on_air(part) and isinstance(transfer := part.unit, TransferState):
             sending[transfer.peer().name][part.task.id, part.index] = tuple(transfer.granted())
     supplies = {n.name: n.supply for n in [*devices, *world.stations.values()] if n.supply}
     # A download is on its way, unless it is paused at a receiver that is off.

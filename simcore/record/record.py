@@ -92,7 +92,9 @@ class Record:
         requests = hits + sum(int(cache.misses) for cache in world.caches.values())
         overall["cache_hit_rate"] = hits / requests if requests else None
         overall["migrations"] = int(world.homes.migrations)
-        if counts := self.ledger.counts():
+        counts = self.ledger.counts()
+        overall |= figures.block_figures(counts)
+        if counts:
             overall["counts"] = counts
         return {
             "format": FORMAT,

@@ -11,6 +11,8 @@ from edgelark.simcore.arrays import viewed
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.radio.medium import Medium
+from edgelark.simcore.kernel.radio.nr.cell import Cell
 from edgelark.simcore.kernel.radio.path_loss import IN_SIGHT, UNTOLD
 from edgelark.simcore.record.air_time import air_time_table
 from edgelark.simcore.record.buildings import building_table
@@ -23,6 +25,13 @@ from edgelark.simcore.record.subtasks import subtasks_table
 from edgelark.simcore.record.tasks import attribute_column
 from edgelark.simcore.record.tracks import track_table
 from edgelark.simcore.storage.columns import coded, flags, numbers, table, texts
+
+
+def _used_ns(medium: Medium) -> float:
+    """Return capacity times time. A 5G cell's use is that in the slots of its direction."""
+    if isinstance(medium, Cell):
+        return medium.used_ns * medium.frame.spacing_s / medium.carrier.slot_s
+    return medium.used_ns
 
 
 def _floats(values: Any) -> Any:
@@ -145,7 +154,10 @@ class Tables:
             and (label != "backhaul" or each.entries)
         ]
         media = ((name, station.uplink) for name, station in world.stations.items())
-        rows += [(name, "radio", m.capacity, m.used_ns) for name, m in media if m.is_divided()]
+        rows += [(name, "radio", m.capacity, _used_ns(m)) for name, m in media if m.is_divided()]
+        media = ((name, station.downlink) for name, station in world.stations.items())
+        cells = ((name, m) for name, m in media if isinstance(m, Cell) and m.used_ns)
+        rows += [(name, "downlink", m.capacity, _used_ns(m)) for name, m in cells]
         capacity = np.array([row[2] for row in rows], dtype=float)
         mean_busy = np.array([row[3] for row in rows]) / 1e9 / self.record.measured_s
         return table(

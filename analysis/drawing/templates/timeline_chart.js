@@ -20,11 +20,11 @@ const pen = $("chart").getContext("2d");
 
 // Gives each bar its place in the lane: those in service on top, the line below them.
 function arrange(lane) {
-  const bars = lane.bars.map(([from, to, task, part, state, row, name, cutStart, cutEnd]) =>
-    ({ from, to, task, part, state, row, name, cutStart, cutEnd, lane }));
+  const bars = lane.bars.map(([from, to, task, part, state, row, name, cutStart, cutEnd, note]) =>
+    ({ from, to, task, part, state, row, name, cutStart, cutEnd, note, lane }));
   let top = PAD;
   for (const [band, fullHeight] of Object.entries(ROW_HEIGHTS)) {
-    const own = bars.filter((bar) => (bar.state === "paused" ? "served" : bar.state) === band);
+    const own = bars.filter((bar) => (["paused", "failed"].includes(bar.state) ? "served" : bar.state) === band);
     const rows = own.reduce((most, bar) => Math.max(most, bar.row + 1), 0);
     const height = Math.min(fullHeight, TALLEST_BAND / rows);
     for (const bar of own) Object.assign(bar, { top: top + bar.row * height, height });
@@ -70,7 +70,20 @@ function label(text, x, y, colour, align = "left", widest = 1000) {
   pen.fillText(text, x, y, widest);
 }
 
+// A slot whose block was not decoded is crossed out.
+function paintFailed(pen, { x, y, width, height }) {
+  Object.assign(pen, { fillStyle: COLOURS.dropped + "50", strokeStyle: COLOURS.dropped, lineWidth: 1.2 });
+  pen.fillRect(x, y, width, height);
+  pen.beginPath();
+  for (const [from, to] of [[y, y + height], [y + height, y]]) {
+    pen.moveTo(x, from);
+    pen.lineTo(x + width, to);
+  }
+  pen.stroke();
+}
+
 function paint(pen, state, colour, { x, y, width, height }) {
+  if (state === "failed") return paintFailed(pen, { x, y, width, height });
   pen.fillStyle = state === "waiting" || state === "paused" ? colour + "50" : colour;
   if (state === "travelling") pen.fillRect(x, y + height / 3, width, height / 3);
   else pen.fillRect(x, y, width, height);
@@ -96,6 +109,9 @@ function drawBars(lane) {
     if (bar.cutEnd || bar.to > view.to) markCut(pen, xOf(view.to), place.y, place.height, 1);
     if (bar.state === "served" && bar.height > 11 && place.width > 7 * name.length + 8) {
       label(name, place.x + 5, place.y + place.height / 2 + 1, pen.globalAlpha < 1 ? "#000" : "#fff");
+    } else if (bar.note && bar.state === "paused" && bar.height > 11 && place.width > 6 * bar.note.length + 8) {
+      fill("#fff", place.x + 3, place.y + 1, pen.measureText(bar.note).width + 4, place.height - 2);
+      label(bar.note, place.x + 5, place.y + place.height / 2 + 1, INK);
     }
   }
   pen.globalAlpha = 1;
@@ -236,6 +252,7 @@ function draw() {
 
 function drawLegend() {
   const states = ["served", "waiting", "paused", "travelling"].map((state) => [state, state, INK]);
+  if (lanes.some((lane) => lane.bars.some((bar) => bar.state === "failed"))) states.push(["not decoded", "failed", INK]);
   const outcomes = Object.entries(COLOURS).map(([name, colour]) => [name, "served", colour]);
   const whole = { x: 0, y: 0, width: 18, height: 10 };
   const entries = [...outcomes, ...states].map(([name, ...look]) => [name, (pen) => paint(pen, ...look, whole)]);

@@ -149,6 +149,7 @@ function hint(pointer) {
   if (bar) {
     const length = `${bar.cutStart || bar.cutEnd ? "at least " : ""}${+((bar.to - bar.from) * 1e3).toPrecision(4)} ms`;
     text += `: task ${nameOf(bar)} (${data.tasks[bar.task].outcome}), ${bar.state} for ${length}`;
+    if (bar.note) text += ` (${bar.note})`;
   } else if (lane?.off?.some(([from, to]) => from <= time && time <= to)) {
     text += lane.curve ? ": off" : ": down";
   } else if (after > 0 && time >= view.from) {

@@ -6,13 +6,15 @@ import pyarrow as pa
 from edgelark.analysis.drawing.page import Block, Case, Section
 from edgelark.analysis.formatting import counted
 from edgelark.analysis.run import misses
-from edgelark.analysis.run.data import RunData
+from edgelark.analysis.run.cell import cell_counts
+from edgelark.analysis.run.data import Ints, RunData
 from edgelark.analysis.run.stored import StoredRun
+from edgelark.analysis.trace.cell import longest_waits
 from edgelark.analysis.trace.explain import why
 from edgelark.analysis.trace.files import open_trace
 from edgelark.analysis.trace.index import TraceIndex
 from edgelark.analysis.trace.outcomes import TaskTable
-from edgelark.simcore.vocabulary import DROPPED
+from edgelark.simcore.vocabulary import DROPPED, ON_TIME
 
 MOST_CASES = 5
 MOST_EVENTS = 3_000_000  # indexing more would take more memory than the rest of the report
@@ -36,6 +38,22 @@ class _FewTasks(TaskTable):
         return self.ids.index(task)
 
 
+def _has_short_trace(run: RunData) -> bool:
+    return run.result.has_trace and open_trace(run.result.trace_source).size <= MOST_EVENTS
+
+
+def cell_waits(run: RunData) -> dict[str, Ints]:
+    """Return `RunData.cell_waits` for the tasks that were not on time, if the trace can tell."""
+    failed = np.flatnonzero(run.status != ON_TIME)
+    if not (cell_counts(run.summary) and len(failed) and _has_short_trace(run)):
+        return {}
+    found: dict[str, Ints] = {}
+    for direction, waits in longest_waits(TraceIndex(run.result), failed).items():
+        found[direction] = np.full(len(run.status), -1, np.int8)
+        found[direction][failed] = waits
+    return found
+
+
 def case_section(run: RunData) -> Section | None:
     failed, kind = run.missed_in_group, "misses"
     if not failed.any():
@@ -44,7 +62,7 @@ def case_section(run: RunData) -> Section | None:
     if not cases:
         return None
     traced = run.result.has_trace
-    short = traced and open_trace(run.result.trace_source).size <= MOST_EVENTS
+    short = _has_short_trace(run)
     trace = TraceIndex(run.result) if short else None
     tasks = trace.tasks if trace else _FewTasks(run, [case.task for case in cases])
     blocks: list[Block] = [_opening(traced, short)]

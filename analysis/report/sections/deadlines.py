@@ -10,6 +10,7 @@ from edgelark.analysis.drawing import style
 from edgelark.analysis.drawing.page import Plot, Section, Table
 from edgelark.analysis.formatting import counted, percent
 from edgelark.analysis.run import misses
+from edgelark.analysis.run.cell import cell_counts
 from edgelark.analysis.run.data import NEVER_LEFT, Ints, RunData
 from edgelark.simcore.arrays import Floats
 from edgelark.simcore.vocabulary import DROPPED, LATE, STATUSES, UNFINISHED
@@ -54,6 +55,12 @@ def _groups(run: RunData) -> Table:
         rows.append([run.group_names[group], told, f"{total:,}", percent(rates[group])])
     caption = "The highest miss rate comes first. A miss is put down to the stage in which the "
     caption += "task spent longest, or to the reason for its drop if that was not the deadline."
+    if run.cell_waits:
+        caption += " In a 5G cell, it is the wait that took most of that direction's time, if any."
+    elif cell_counts(run.summary):
+        caption += " In a 5G cell, waiting for the uplink includes the first grant, and sending "
+        caption += "includes later waits for grants, slots and resends. A shorter run with its "
+        caption += "trace tells them apart."
     return Table(["Group", "Causes of its misses", "Misses", "Miss rate"], rows, caption, 2)
 
 

@@ -8,6 +8,7 @@ from matplotlib.ticker import LogLocator
 from edgelark.analysis.drawing import style
 from edgelark.analysis.drawing.page import Plot, Section, Table
 from edgelark.analysis.formatting import percent, quantity, seconds
+from edgelark.analysis.run.cell import cell_counts
 from edgelark.analysis.run.data import RunData
 
 _SHARES = 0.05, 0.5, 0.95
@@ -19,13 +20,14 @@ def radio_section(run: RunData) -> Section | None:
     sinrs, rates = (bins[bins["quantity"] == name] for name in ("sinr_db", "rate_bps"))
     figure, (left, right) = style.new_figure(columns=2, sharey=True)
     _cumulative(left, sinrs, sinrs["value"].min() - 1, sinrs["value"].max() + 1)
-    left.set_xlabel("SINR of a subcarrier (dB)")
+    is_cell = bool(cell_counts(run.summary))
+    left.set_xlabel("Effective SINR of a block (dB)" if is_cell else "SINR of a subcarrier (dB)")
     style.percent_axis(left.yaxis, "Air time at or below")
     carrying = rates.loc[rates["value"] > 0, "value"]
     low, high = (carrying.min(), carrying.max()) if len(carrying) else (1.0, 10.0)
     right.set_xscale("log")
     _cumulative(right, rates, low / 1.3, high * 1.3)
-    style.unit_axis(right.xaxis, "Rate of a transfer", "bit/s")
+    style.unit_axis(right.xaxis, "Rate within a slot" if is_cell else "Rate of a transfer", "bit/s")
     if high > 12 * low:  # more labels with units would run into each other
         right.xaxis.set_major_locator(LogLocator())
 
@@ -34,7 +36,8 @@ def radio_section(run: RunData) -> Section | None:
     sent = "Uploads and direct transfers" if is_shared else "Uploads"
     text = f"{sent} were on the air for {seconds(total_s)} in all."
     if stalled_s := rates.loc[rates["value"] == 0, "air_s"].sum():
-        text += f" For {percent(stalled_s / total_s)} of that, the SINR was too low for any rate."
+        why = "the block was not decoded" if is_cell else "the SINR was too low for any rate"
+        text += f" For {percent(stalled_s / total_s)} of that, {why}."
     if run.has_direct_links and not is_shared:
         text += " This section leaves out direct links."
     rows = [

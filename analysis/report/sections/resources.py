@@ -6,6 +6,7 @@ import pandas as pd
 from edgelark.analysis.drawing import style
 from edgelark.analysis.drawing.page import Block, Plot, Section, Table
 from edgelark.analysis.formatting import number, percent
+from edgelark.analysis.run.cell import cell_counts
 from edgelark.analysis.run.data import RunData
 
 MOST_DOTS = 250
@@ -13,6 +14,7 @@ _KINDS = {
     "cpu": ("Device processors", "cores"),
     "uplink": ("Device uplinks", "links"),
     "radio": ("Station radios", "subcarriers"),
+    "downlink": ("Station downlinks", "groups"),
     "backhaul": ("Backhaul links", "links"),
     "server": ("Edge servers", "cores"),
     "cloud": ("Cloud", "cores"),
@@ -27,6 +29,8 @@ def resource_section(run: RunData) -> Section | None:
     kind = resources["resource"].mask(in_cloud, "cloud")
     kinds = {key: resources[kind == key] for key in _KINDS if (kind == key).any()}
     text = "Utilisation is the mean share of a resource's cores, links or subcarriers in use."
+    if cell_counts(run.summary):
+        text += " In a 5G cell, it is of the groups of resource blocks in that direction's slots."
     if "backhaul" in kinds:
         text += " Each direction of a backhaul link counts once, if it carried anything."
     blocks: list[Block] = [text]
@@ -40,12 +44,16 @@ def resource_section(run: RunData) -> Section | None:
 
 
 def _name(run: RunData, kind: str) -> str:
+    if kind == "radio" and cell_counts(run.summary):
+        return "Station uplinks"
     return "Device transmitters" if kind == "uplink" and run.has_direct_links else _KINDS[kind][0]
 
 
 def _row(run: RunData, kind: str, rows: pd.DataFrame) -> list[str]:
     name, unit = _name(run, kind), _KINDS[kind][1]
-    if kind == "radio" and run.scenario.get("radio", {}).get("model") != "ofdma":
+    if kind == "radio" and cell_counts(run.summary):
+        unit = "groups"
+    elif kind == "radio" and run.scenario.get("radio", {}).get("model") != "ofdma":
         unit = "links"
     busiest = rows.sort_values(["utilisation", "mean_busy"], ascending=False).iloc[0]
     capacity = busiest["capacity"]
