@@ -67,3 +67,24 @@ def test_a_policy_from_ofdma_is_stored_and_acts_under_nr(tmp_path):
 def test_a_papers_agent_refuses_it_by_name(agent):
     with pytest.raises(edgelark.InputError, match=f"{agent} does not model a 5G cell"):
         edgelark.run(CELL, agent)
+
+
+def test_a_transfer_that_ends_is_expected_to_be_replaced_in_a_cell_that_is_always_busy():
+    """A slot carries 36,896 bits each 2.5 ms, so half of the cell sends 1 Mbit in 0.136 s."""
+    expected_s = []
+
+    class Asks(edgelark.Agent):
+        def on_task(self, task, view):
+            if task.device.startswith("late"):
+                stages = view.stages(task, edgelark.Part("serving"))
+                expected_s.extend(each.length_s for each in stages if each.kind == "uplink")
+            return edgelark.Part("serving")
+
+    def group(arrivals, size):
+        return {"transmitter": {"power": "200 W"}, "tasks": {"arrivals": arrivals, "size": size}}
+
+    # Each frame is 13 slots and 2 for its grant, so 87% of the cell is in use.
+    busy = group({"model": "periodic", "period": "37.5 ms"}, "479 kbit")
+    late = group({"model": "list", "times": ["4.07 s"]}, "1 Mbit")
+    edgelark.run(CELL | {"duration": "4.1 s", "devices": {"busy": busy, "late": late}}, Asks())
+    assert expected_s == [pytest.approx(0.136, rel=0.1)]

@@ -1,6 +1,7 @@
 """A cell as the look-ahead asks it: how long a transfer would take, and what it would draw."""
 
-from typing import cast, final
+import math
+from typing import Final, cast, final
 
 from mypy_extensions import i64
 
@@ -13,12 +14,27 @@ from edgelark.simcore.kernel.radio.nr.cell import Cell
 from edgelark.simcore.kernel.radio.nr.connection import NO_SLOT, Connection
 from edgelark.simcore.kernel.radio.nr.outlook import Outlook
 
+_LOAD_MEMORY_S: Final = 1.0  # many transfers long, and short against a change in the traffic
+
 
 @final
 class EstimatedCell(Cell):
     def __init__(self, foreseen: Outlook) -> None:
         super().__init__(foreseen.carrier)
         self.foreseen = foreseen
+        self.noted_load = 0.0
+        self.load_noted_ns: i64 = 0
+
+    def use(self, used: float) -> None:
+        super().use(used)
+        if used:
+            added = used / self.capacity * self.frame.spacing_s / _LOAD_MEMORY_S
+            self.noted_load, self.load_noted_ns = self._load() + added, self.clock.now_ns
+
+    def _load(self) -> float:
+        """Return the share of the groups that were granted lately."""
+        since_s = to_s(self.clock.now_ns - self.load_noted_ns)
+        return min(self.noted_load * math.exp(-since_s / _LOAD_MEMORY_S), 1.0)
 
     def outlook(
         self, device: Node, station: Node, power_w: float, subcarriers: i64
@@ -97,13 +113,17 @@ class EstimatedCell(Cell):
         return frame.next_data_slot(slot)
 
     def _crowded_slots(self, device: Node, bits: float) -> float:
-        """Return the slots that some bits take, if each busy device gets as much until it ends."""
+        """Return the slots that some bits take, if each busy device gets as much until it ends.
+
+        The higher the load, the likelier it is that a later arrival then takes its place.
+        """
         own = total = self.foreseen.group_slots(bits)
+        load = self._load()
         for other in self.busy:
             if other.device is not device and other.buffer:
                 held_bits, each_bits = self.held_bits(other), other.group_bits
                 groups = (
                     held_bits / each_bits if each_bits else self.foreseen.group_slots(held_bits)
                 )
-                total += min(groups, own)
+                total += own - (1.0 - load) * max(own - groups, 0.0)
         return max(total / self.capacity, own / float(self.foreseen.width))
