@@ -13,7 +13,7 @@ from edgelark.simcore.showing import aligned
 if TYPE_CHECKING:
     from edgelark.validation.runner import Row
 
-_HEADER = ("case", "figure", "exact", "simulated", "interval", "verdict")
+_HEADER = ("case", "figure", "known", "simulated", "interval", "verdict")
 
 
 def validate(
@@ -22,7 +22,7 @@ def validate(
         typer.Option(help="Multiply each run's length. 4 halves the intervals, 0.25 doubles them."),
     ] = 1.0,
 ) -> None:
-    """Compare simulated with closed-form results. Exit 1 if any disagrees."""
+    """Compare simulated with known results. Exit 1 if any disagrees."""
     from edgelark.validation import runner
     from edgelark.validation.catalogue import CASES
 
@@ -36,6 +36,13 @@ def validate(
         f"rows together\nfor about {runner.FAMILY_LEVEL:.0%} of seed sets (Bonferroni). "
         "No seed was picked for its result."
     )
+    for case in CASES:
+        if case.simulator:
+            within = " and ".join(f"{figure.tolerance:.0%}" for figure in case.figures)
+            say(
+                f"\nThe reference for {case.name} is a simulator, {case.simulator}, and not a "
+                f"measurement.\nIts rows agree if their means are within {within} of it."
+            )
     if failed := sum(not row.agrees for row in rows):
         say(f"\nDisagreeing: {failed} of {len(rows)}. A fault persists at a larger --scale.")
         raise typer.Exit(1)

@@ -15,11 +15,12 @@ Summary = dict[str, Any]
 
 @dataclass(frozen=True)
 class Figure:
-    """A quantity with an exact value, and how to read it from a run's summary."""
+    """A quantity with a known value, and how to read it from a run's summary."""
 
     name: str
     exact: float
     read: Callable[[Summary], float | None]
+    tolerance: float = 0.0  # relative, for a value that another simulator gave
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Case:
     scenario: Callable[..., dict[str, Any]]
     figures: Sequence[Figure]
     takes_seed: bool = False  # after the scale, if the scenario itself is drawn
+    simulator: str = ""  # that gave the values, if no formula did
 
 
 def steady(seconds: float, group: str, device: Data) -> Data:

@@ -21,11 +21,19 @@ class Row(NamedTuple):
     figure: str
     exact: float
     simulated: Interval
+    tolerance: float = 0.0
 
     @property
     def agrees(self) -> bool:
-        """Say whether every run gave the figure, and the interval holds the exact value."""
-        return self.simulated.size == len(SEEDS) and self.simulated.covers(self.exact)
+        """Say whether every run gave the figure, and the interval holds the exact value.
+
+        Where there is a tolerance, the mean must lie within it.
+        """
+        if self.simulated.mean is None or self.simulated.size != len(SEEDS):
+            return False
+        if self.tolerance:
+            return abs(self.simulated.mean / self.exact - 1) <= self.tolerance
+        return self.simulated.covers(self.exact)
 
 
 def row_level(rows: int) -> float:
@@ -50,5 +58,5 @@ def validate(
                 progress((done + len(summaries) / len(SEEDS)) / len(cases))
         for figure in case.figures:
             simulated = mean_interval(map(figure.read, summaries), level)
-            rows.append(Row(case.name, figure.name, figure.exact, simulated))
+            rows.append(Row(case.name, figure.name, figure.exact, simulated, figure.tolerance))
     return rows

@@ -42,6 +42,7 @@ def test_exact_values_match_the_formulas_worked_separately():
         "Slotted ALOHA": [9.9815],  # 1/2 + 256/27
         "NOMA sum rate": [4.0586],  # 0.9 × 2.9065 + 1/ln 2
         "Proportional fair": [1.4597],  # 4.2427 / 2.9065, both by quadrature
+        "5G cell": [13.0, 23.5],  # measured with isaac-net
         "LRU cache": [0.7606],  # Σp² = 0.50433, and Σ p (Σp² − p²) / (1 − p) = 0.25632
         "Availability": [0.8],  # 8 / (8 + 2)
         "Satellite pass": [448.775],  # 2 × 13.160° at 0.058648°/s
@@ -78,7 +79,7 @@ def test_the_rows_share_a_one_percent_chance_of_a_false_alarm():
 def test_the_kernel_agrees_with_every_closed_form():
     result = CliRunner().invoke(app, ["validate", "--scale", "0.2"])
     assert result.exit_code == 0, result.output
-    assert result.output.count(" agrees\n") == 26
+    assert result.output.count(" agrees\n") == 33
 
 
 def test_a_wrong_queue_order_disagrees_and_exits_1(monkeypatch):
@@ -88,6 +89,17 @@ def test_a_wrong_queue_order_disagrees_and_exits_1(monkeypatch):
     result = CliRunner().invoke(app, ["validate", "--scale", "0.1"])
     assert result.exit_code == 1
     assert [line.split()[-1] for line in result.output.splitlines()[1:3]] == ["agrees", "DISAGREES"]
+
+
+def test_the_5g_cell_names_its_simulator_and_disagrees_without_the_tdd_pattern(monkeypatch):
+    def with_fdd(scale, seed):
+        scenario = BY_NAME["5G cell"].scenario(scale, seed)
+        return scenario | {"radio": scenario["radio"] | {"pattern": "fdd"}}
+
+    monkeypatch.setattr(catalogue, "CASES", [replace(BY_NAME["5G cell"], scenario=with_fdd)])
+    result = CliRunner().invoke(app, ["validate", "--scale", "0.05"])
+    assert result.output.count("DISAGREES") == 2
+    assert "a simulator, isaac-net 0.2.0, and not a measurement" in result.output
 
 
 def test_a_figure_that_is_undefined_disagrees():
