@@ -88,6 +88,7 @@ def _describes(kind: Any, keys: Keys) -> bool:
 def _loses(radio: Keys) -> bool:
     return bool(
         radio.get("loss", "none") != "none"
+        or radio.get("model") == "nr"
         or radio.get("sharing") == "aloha"
         or radio.get("link", {}).get("model") == "short_packet"
     )
@@ -99,7 +100,8 @@ def _left_out(scenario: Keys) -> list[str]:
         return absent
     stations, devices = (scenario.get("stations") or {}).values(), scenario["devices"].values()
     radios += [each["downlink"] for each in radios if "downlink" in each]
-    absent += ["protocol overhead"]
+    has_cell = any(each.get("model") == "nr" for each in radios)  # with its control and pilots
+    absent += ["protocol headers" if has_cell else "protocol overhead"]
     if any("path_loss" in each for each in radios):
         absent += ["antenna patterns", "correlation between links"]
     modelled = {

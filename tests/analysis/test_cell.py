@@ -185,7 +185,8 @@ def test_a_saturated_cell_is_fully_used():
     """From 10 ms on, every uplink slot is full, though only one slot in five is the uplink's."""
     result = run(cell("1 kB", [0] * 200) | {"warmup": "10 ms"}, trace=False)
     use = result.resources.set_index("resource")["utilisation"]
-    assert use["radio"] == pytest.approx(1.0)
+    # Five parts share each block, and the one link.
+    assert use.to_dict() == pytest.approx({"uplink": 1.0, "radio": 1.0})
 
 
 def test_the_report_has_the_blocks_of_each_direction_in_use(tmp_path):
@@ -195,7 +196,10 @@ def test_the_report_has_the_blocks_of_each_direction_in_use(tmp_path):
         share = counts["first_failures"] / counts["blocks"]
         assert result.summary[f"{direction}_block_error_share"] == share
         assert sum(bar.get_height() for bar in axes.patches) == pytest.approx(1)
-    assert "Station downlinks" in page(result, tmp_path)
+    html = page(result, tmp_path)
+    assert "Station downlinks" in html
+    assert "The downlink is 5G NR too" in html
+    assert not re.search("packet loss|protocol overhead", html)  # as what is not modelled
 
 
 def test_a_downlink_that_carried_nothing_is_left_out(tmp_path):
@@ -206,4 +210,4 @@ def test_a_downlink_that_carried_nothing_is_left_out(tmp_path):
     assert result.summary["downlink_block_error_share"] is None
     html = page(result, tmp_path)
     assert "this share failed: 0% on the uplink." in html
-    assert "Station downlinks" not in html
+    assert "downlink" not in html.lower()

@@ -7,12 +7,14 @@ from typing import Any
 
 from edgelark.analysis.drawing.page import Facts, Listing, Section
 from edgelark.analysis.formatting import counted, seconds
+from edgelark.analysis.run.cell import cell_counts
 from edgelark.analysis.run.data import RunData
 from edgelark.simcore.inputs.document import dump_yaml
 
 MOST_GROUPS = 12
 MOST_FLOWS = 4  # of each group; the listing has more
 MOST_ITEMS = 24
+_ABBREVIATIONS = "cpu", "harq"
 _NODES = "stations", "devices"
 # Settings that change nothing at these values. They show only in the full listing.
 _INERT = {
@@ -47,6 +49,10 @@ def assumption_section(run: RunData) -> Section:
         whole["radio"]["propagation"] = "false"
     scenario, sentences = _first_groups(whole), run.result.assumptions(whole)
     left_out = sentences.pop("not modelled")
+    if cell_counts(run.summary).get("downlink", {}).get("blocks") and not whole["radio"].get(
+        "downlink"
+    ):
+        sentences["radio"] += " The downlink is 5G NR too, with the uplink's settings."
     facts = [("Measurement", _measurement(run)), *_models(scenario, sentences), *_groups(scenario)]
     more = sum(len(run.scenario.get(kind) or {}) - len(scenario.get(kind, {})) for kind in _NODES)
     if more:
@@ -108,7 +114,9 @@ def _settings(part: Mapping[str, Any], *skipped: str) -> str:
     plain: list[str] = []
     compound: list[str] = []
     for word, value in _telling(part, *skipped).items():
-        text = f"{'CPU' if word == 'cpu' else word.capitalize()}: {describe(value)}."
+        text = (
+            f"{word.upper() if word in _ABBREVIATIONS else word.capitalize()}: {describe(value)}."
+        )
         (compound if len(text) > 40 else plain).append(text)
     return "\n".join([" ".join(plain), *compound]).strip()
 

@@ -78,6 +78,7 @@ class Unit(Timer):
         self.part: PartState | None = None
         self.next_idle: Unit | None = None
         self.horizon_ns: i64 = NEVER  # its rate is set anew by then, so a later end can wait
+        self.is_extra = False  # its work runs on another unit's link, so it adds no busy time
         # With slots, its work stands still until a boundary, before its start or after its end:
         self.is_early = False
         self.is_drained = False
@@ -236,7 +237,8 @@ class Resource(State):
         if part.rate and elapsed_ns:
             part.left = self.remaining(part)
             part.paced_ns = now_ns
-            self.busy_ns += float(elapsed_ns)
+            if part.unit is None or not part.unit.is_extra:
+                self.busy_ns += float(elapsed_ns)
             if part.power_w:
                 energy_j = part.power_w * to_s(elapsed_ns)
                 self.used_j += energy_j

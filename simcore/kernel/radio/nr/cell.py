@@ -65,6 +65,7 @@ class Cell(Slotted):
             connection.reported_bits, connection.granted_slot = 0.0, NO_SLOT
         self.buffered[transfer] = buffered
         connection.buffer.append(buffered)
+        transfer.is_extra = len(connection.buffer) > transfer.resource.units
         connection.unsent_bits += buffered.unsent_bits
         is_known = connection.reported_bits > 0.0 or not self.carrier.rules.needs_request
         if not is_known and connection.granted_slot == NO_SLOT:
@@ -81,6 +82,7 @@ class Cell(Slotted):
         connection, buffered = self.connections[transfer.device()], self.buffered.pop(transfer)
         buffered.has_left = True
         connection.buffer.remove(buffered)
+        _pass_on_link(transfer, connection)
         connection.unsent_bits -= buffered.unsent_bits
         if not connection.buffer:
             connection.unsent_bits, connection.idle_since_ns = 0.0, self.clock.now_ns
@@ -330,6 +332,18 @@ class Cell(Slotted):
 
 def _link(connection: Connection) -> Transceiver:
     return cast(Transceiver, connection.buffer[0].transfer.resource)
+
+
+def _pass_on_link(leaving: TransferState, connection: Connection) -> None:
+    """Blocks can carry more parts than there are links. The oldest are those that hold one."""
+    if not leaving.is_extra:
+        for buffered in connection.buffer:
+            heir = buffered.transfer
+            if heir.is_extra:
+                heir.resource.settle(heir.carried())
+                heir.is_extra = False
+                break
+    leaving.is_extra = False
 
 
 def _has_arrived(buffered: Buffered) -> bool:
