@@ -47,6 +47,9 @@ def test_no_graph_is_stranded(scenario):
         node.pop("scheduler", None)
     scenario["radio"] = {"model": "fixed", "rate": "1 Mbit/s", "downlink_rate": "1 Mbit/s"}
     scenario["stations"]["s"].pop("charger", None)
+    for group in (scenario["stations"]["s"], *scenario["devices"].values()):
+        group.pop("antennas", None)
+        group.pop("antenna_gain", None)
     for group in scenario["devices"].values():
         group["transmitter"].pop("subcarriers", None)
         group["tasks"][0]["arrivals"] = {"model": "list", "times": ["0 s", "0.2 s", "0.9 s"]}
