@@ -10,6 +10,11 @@ import json
 import re
 
 import pytest
+from hypothesis import given, settings
+from support.cell import with_cell
+from support.graphs import graph_scenarios
+from support.links import with_links
+from support.scenarios import scenarios
 
 import edgelark
 from edgelark.analysis.trace import slices
@@ -147,6 +152,18 @@ def test_the_rebuilt_state_is_the_live_one():
         live.append(simulation.state())
     trace = simulation.run().trace
     assert [trace.state(state.event) for state in live] == live
+
+
+@settings(max_examples=15)
+@given(with_cell(scenarios() | graph_scenarios() | with_links(scenarios())))
+def test_any_cell_is_rebuilt_and_explained(scenario):
+    simulation, live = edgelark.Simulation(scenario), []
+    while len(live) < 200 and simulation.step():
+        live.append(simulation.state())
+    trace = simulation.run().trace
+    assert [trace.state(state.event) for state in live[::3]] == live[::3]
+    for task in {*trace.misses()[:3], *range(min(len(trace.tasks), 3))}:
+        assert not re.search("too weak|no rate|Its rate .*MCS", trace.why(task))
 
 
 def test_a_station_receives_only_in_slots():
