@@ -75,13 +75,17 @@ _LOW_NAME = _CUSTOM.format(
 )
 _SIGNS = {"-": 1, "+": -1}  # the signed metric is the one to minimise
 _NO_FIGURES = ("format", "seed", "duration_s", "warmup_s")
+# A run lists only the schemes that it used, so a mean over runs would leave out the zeros.
+_BY_MCS = ("counts.uplink.mcs_", "counts.downlink.mcs_")
 
 
 def figures_of(summary: Mapping[str, Any]) -> dict[str, float | None]:
     return {
         name: value
         for name, value in flat(summary).items()
-        if isinstance(value, int | float | None) and name not in _NO_FIGURES
+        if isinstance(value, int | float | None)
+        and name not in _NO_FIGURES
+        and not name.startswith(_BY_MCS)
     }
 
 

@@ -17,6 +17,7 @@ from support.links import with_links
 from support.scenarios import scenarios
 
 import edgelark
+from edgelark.analysis.study import metrics
 from edgelark.analysis.trace import slices
 from edgelark.analysis.trace.perfetto import write_perfetto
 from edgelark.analysis.trace.text import state_text
@@ -217,6 +218,13 @@ def test_the_report_has_the_blocks_of_each_direction_in_use(tmp_path):
     assert "Station downlinks" in html
     assert "The downlink is 5G NR too" in html
     assert not re.search("packet loss|protocol overhead", html)  # as what is not modelled
+
+
+def test_a_study_keeps_the_failed_share_but_no_count_by_mcs():
+    figures = metrics.figures_of(run(cell("30 kB"), trace=False).summary)
+    assert (figures["uplink_block_error_share"], figures["counts.uplink.blocks"]) == (0, 8)
+    assert not [name for name in figures if "mcs" in name]
+    assert metrics.direction("uplink_block_error_share") == -1
 
 
 def test_a_downlink_that_carried_nothing_is_left_out(tmp_path):

@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from edgelark.analysis.drawing import style
 from edgelark.analysis.drawing.page import MOST_ROWS, Plot, Section, Table
 from edgelark.analysis.formatting import seconds
+from edgelark.analysis.run.cell import cell_counts
 from edgelark.analysis.run.data import Mask, RunData, lookup
 from edgelark.analysis.run.wording import STAGE_WORDS
 from edgelark.simcore.arrays import Floats
@@ -190,4 +191,6 @@ def _stages(run: RunData, done: Mask, flows: list[int]) -> Plot:
         "The stages of each finished task's last part, or of a graph's critical chain. "
         "The mean latency ends each bar."
     )
+    if cell_counts(run.summary):
+        caption += " In a 5G cell, sending includes the waits between an upload's blocks."
     return Plot("stages", figure, "Where the time went", caption)
