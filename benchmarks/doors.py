@@ -21,7 +21,7 @@ FEATURES = {
     "planner": ("congested-edge", "planner", "Offload"),
     "movement and interference": ("road", None, "Offload"),
     "outages": ("station-failure", None, "Offload"),
-    "TR 38.901 and CQI": ("factory-hall", None, "Offload"),
+    "TR 38.901 and 5G": ("factory-hall", None, "Offload"),
     "wireless power": ("wireless-power", None, "Control"),
     "drone": ("drone-collection", None, "Control"),
     "task graphs": ("video-pipeline", None, "Offload"),
