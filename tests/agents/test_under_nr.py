@@ -88,3 +88,21 @@ def test_a_transfer_that_ends_is_expected_to_be_replaced_in_a_cell_that_is_alway
     late = group({"model": "list", "times": ["4.07 s"]}, "1 Mbit")
     edgelark.run(CELL | {"duration": "4.1 s", "devices": {"busy": busy, "late": late}}, Asks())
     assert expected_s == [pytest.approx(0.136, rel=0.1)]
+
+
+def test_a_full_cell_is_seen_as_full_between_its_uplink_slots():
+    """1 Mbit takes over 67 ms, and each tick falls on a downlink slot."""
+    seen = []
+
+    class Watches(edgelark.Agent):
+        tick_s = 0.05
+
+        def on_task(self, task, view):
+            return edgelark.Part("serving")
+
+        def on_tick(self, view):
+            seen.append((round(view.now_s, 2), view.stations[0].link.utilisation))
+
+    once = {"arrivals": {"model": "list", "times": ["1 ms"]}, "size": "1 Mbit"}
+    edgelark.run(CELL, Watches(), overrides={"devices.robot.tasks": once})
+    assert (dict(seen)[0.05], dict(seen)[0.5]) == (1.0, 0.0)

@@ -186,6 +186,9 @@ class Medium(State):
 
     # What an access scheme overrides:
 
+    def utilisation(self) -> float:
+        return self.used / self.capacity
+
     def is_divided(self) -> bool:
         return False
 

@@ -253,8 +253,11 @@ class LinkView(State):
 
     @property
     def utilisation(self) -> float:
-        """The share of the radio that is in use; 0 if there is no limit."""
-        return self._station.uplink.used / self._station.uplink.capacity
+        """The share of the radio that is in use; 0 if there is no limit.
+
+        Between the uplink slots of a busy 5G cell, it is that of the last one with a grant.
+        """
+        return self._station.uplink.utilisation()
 
 
 @final

@@ -22,14 +22,20 @@ class EstimatedCell(Cell):
     def __init__(self, foreseen: Outlook) -> None:
         super().__init__(foreseen.carrier)
         self.foreseen = foreseen
+        self.last_share = 0.0  # of the groups, in the last slot with a grant
         self.noted_load = 0.0
         self.load_noted_ns: i64 = 0
 
     def use(self, used: float) -> None:
         super().use(used)
         if used:
-            added = used / self.capacity * self.frame.spacing_s / _LOAD_MEMORY_S
+            self.last_share = used / self.capacity
+            added = self.last_share * self.frame.spacing_s / _LOAD_MEMORY_S
             self.noted_load, self.load_noted_ns = self._load() + added, self.clock.now_ns
+
+    def utilisation(self) -> float:
+        """Most slots of a TDD pattern carry nothing in this direction, however full the cell is."""
+        return self.last_share if self.busy else 0.0
 
     def _load(self) -> float:
         """Return the share of the groups that were granted lately."""
