@@ -44,6 +44,7 @@ nav:
       - learning.md
       - debugging.md
       - forks.md
+      - objective.md
       - graphs.md
       - servers.md
       - caches.md

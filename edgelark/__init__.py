@@ -51,6 +51,7 @@ if TYPE_CHECKING:
         Subtask,
         Task,
         Transfer,
+        Variant,
         View,
         WorkView,
     )
@@ -112,6 +113,7 @@ __all__ = [
     "Subtask",
     "Task",
     "Transfer",
+    "Variant",
     "View",
     "WhatIf",
     "WorkView",

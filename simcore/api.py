@@ -49,6 +49,7 @@ from edgelark.simcore.kernel.views.resources import (
 from edgelark.simcore.kernel.views.stage import Stage
 from edgelark.simcore.kernel.views.subtask import Subtask
 from edgelark.simcore.kernel.views.task import Estimate, Task, WorkView
+from edgelark.simcore.kernel.views.variant import Variant
 from edgelark.simcore.kernel.views.world import View
 from edgelark.simcore.randomness import key, stream
 from edgelark.simcore.scenario.nodes import DeviceGroup
@@ -93,6 +94,7 @@ __all__ = [
     "Subtask",
     "Task",
     "Transfer",
+    "Variant",
     "View",
     "WorkView",
     "check_hooks",

@@ -29,6 +29,7 @@ class Part(NamedTuple):
         subcarriers: How many the upload asks for, under `ofdma`.
         frequency_hz: The clock of the core that runs it.
         cores: Makes it so many equal parts, which run side by side.
+        variant: One of the flow's `variants`, for the whole task.
     """
 
     target: str
@@ -38,6 +39,7 @@ class Part(NamedTuple):
     subcarriers: int | None = None
     frequency_hz: float | None = None
     cores: int | None = None
+    variant: str | None = None
 
 
 @dataclass(frozen=True)
@@ -99,15 +101,16 @@ class Submit:
 
 @dataclass(frozen=True)
 class Set:
-    """Change the given settings of a device, for running work too, or a station's charger.
+    """Change the given settings of a device, for running work too, or of a station.
 
     Args:
-        device: A device or, with `charging_w` or `battery_share`, a station.
+        device: A device; with `charging_w`, `battery_share` or `price`, a station; or "cloud".
         power_w: The power of its uploads. Zero pauses sending.
         frequency_hz: The clock of its processor.
         subcarriers: How many its uploads ask for, under `ofdma`.
         battery_share: The battery's part of a shortfall, from 0 to 1, if it also has the grid.
         charging_w: What the station's charger radiates.
+        price: What parts that are placed from now on pay there, for each 10⁹ cycles.
     """
 
     device: str | DeviceView | StationView
@@ -116,6 +119,7 @@ class Set:
     subcarriers: int | None = None
     battery_share: float | None = None
     charging_w: float | None = None
+    price: float | None = None
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from edgelark.simcore.interrupts import between_events, promptly
 from edgelark.simcore.kernel.build.builder import Builder
 from edgelark.simcore.kernel.build.demand import Demand
 from edgelark.simcore.kernel.build.kernel import Kernel
+from edgelark.simcore.kernel.build.terms import task_terms
 from edgelark.simcore.kernel.core.tally import KEPT_LATENCIES
 from edgelark.simcore.kernel.core.task_log import TaskLog
 from edgelark.simcore.kernel.events.heap import NEVER
@@ -97,7 +98,12 @@ class Run:
         tables, write = self.keep == "tables", self._writes.write
         sink = partial(write, self.trace)
         tracer = partial(Recorder, sink=sink, most_rows=events) if trace else None
-        log = TaskLog(partial(write, self.tasks) if tables else None, tasks, folder is not None)
+        log = TaskLog(
+            partial(write, self.tasks) if tables else None,
+            tasks,
+            folder is not None,
+            task_terms(scenario),
+        )
         built = Builder(scenario, agent, group_agents, tracer, log)
         self.world = self.tasks.world = built.world
         self.world.clock.pace_checks(self.size + len(self.world.stations))

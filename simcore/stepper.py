@@ -140,9 +140,9 @@ class Stepper(Copyable):
         weight = self.scenario.objective.station_energy
         return weight * self._run.ledger.station_total_j() if weight else 0.0
 
-    def lateness(self, task: Task) -> float:
-        """Return the cost of a task's miss and latency, once it or the run has ended."""
+    def outcome_cost(self, task: Task) -> float:
+        """Return a task's cost beside its energy and age, once it or the run has ended."""
         state = task._state
-        return self._weights.cost(
+        return state.terms_cost + self._weights.cost(
             0.0, float(state.flow.tally.is_miss(state)), charged_s(state), 0.0
         )

@@ -101,4 +101,5 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "migrated": ("delay_s",),
     "abandon": (),
     "aside": ("remaining",),
+    "price": ("value",),
 }

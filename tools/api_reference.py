@@ -45,7 +45,8 @@ SECTIONS = {
     ),
     "Views": (
         "What an agent's hooks can read.",
-        """View ProcessView Task Subtask DeviceView StationView simcore.api.CacheView QueueView
+        """View ProcessView Task Variant Subtask DeviceView StationView simcore.api.CacheView
+        QueueView
         ProcessorView ServerView WorkView LinkView Transfer Estimate Stage""",
     ),
     "Training": (

@@ -51,7 +51,8 @@ SOURCES = {
     "caches.md#service-caches": "Services Cache",
     "graphs.md#the-model": "Subtask",
     "graphs.md#neural-networks": "Network",
-    "keys.md#objective": "Objective",
+    "objective.md#what-is-optimised": "Objective",
+    "objective.md#variants-and-quality": "Variant",
     "channels.md#buildings": "_Buildings",
     "keys.md#path-loss": "PathLossSpec",
     "keys.md#fading": "DrawnFading FileFading",
@@ -227,6 +228,8 @@ class Schema:
             return any_of(self._choice(placement.BY_MODEL, name), point, in_turn)
         if name == "order":
             return any_of({"enum": list(nodes.ORDERS)}, OWN_CLASS, _with_model(OWN_CLASS))
+        if name == "custom":
+            return any_of(OWN_CLASS, _with_model(OWN_CLASS))
         if kind is Any:  # a free-form attribute
             scalar = {"type": ["string", "number", "boolean"]}
             return any_of(scalar, self._distribution(), self._column())

@@ -167,6 +167,7 @@ class ArrivalEpisode(Episode):
         else:
             delay_s = min(outlook.delay_s, stepper.end_s - self.now_s)
             estimate = weigh(outlook.energy_j + outlook.others_j, misses, delay_s)
+            estimate += outlook._terms_cost
         earlier, steps = self.open.get(task.id) or (0.0, [])
         steps.append(self.steps)
         self.estimate, self.open[task.id] = estimate, (earlier + estimate, steps)
@@ -179,7 +180,7 @@ class ArrivalEpisode(Episode):
         self.steps += 1
         self.settled = settled = []
         for ended in self.ended:
-            true = weigh(ended.energy_j + ended.others_j) + stepper.lateness(ended)
+            true = weigh(ended.energy_j + ended.others_j) + stepper.outcome_cost(ended)
             estimated, steps = self.open.pop(ended.id, (0.0, []))  # if all was pinned
             self._late.discard(ended.id)
             difference = true - estimated
@@ -271,7 +272,7 @@ class TickEpisode(Episode):
             self.costs = [cost + station_cost / len(self.costs) for cost in self.costs]
         uncounted = 0.0
         for task in (*self._early, *self.ended):
-            self.costs[self.row[task.device]] += (cost := stepper.lateness(task))
+            self.costs[self.row[task.device]] += (cost := stepper.outcome_cost(task))
             uncounted += cost if task.arrival_s < stepper.warmup_s else 0.0
         self._early = []
         return self._book(sum(self.costs) - uncounted if counts else 0.0)

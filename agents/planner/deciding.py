@@ -219,7 +219,7 @@ class Decisions:
         power_w = setting.power_w if is_set and reader.sets_power else None
         width = setting.width if is_set and reader.sets_width else None
         clock_hz = part.clock_hz if target.device_cpu is not None and reader.sets_clock else None
-        return _new(Part, (target.name, part.share, None, power_w, width, clock_hz, None))
+        return _new(Part, (target.name, part.share, None, power_w, width, clock_hz, None, None))
 
 
 def _most_j(device: DeviceView, level_j: float, slack_s: float) -> float:

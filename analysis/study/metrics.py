@@ -6,6 +6,7 @@ from typing import Any
 
 from edgelark.analysis.formatting import number, percent, quantity, without_unit
 from edgelark.analysis.run.stored import flat
+from edgelark.simcore.objective import TERMS
 
 _TITLES = {
     **{f"tasks.{name}": f"Tasks {name.replace('_', ' ')}" for name in ("arrived", "on_time")},
@@ -38,6 +39,8 @@ _TITLES = {
     "migrations": "Migrations",
     "lost_attempts": "Lost attempts",
     "cache_hit_rate": "Cache hit rate",
+    **{term.metric: term.title for term in TERMS if term.title},
+    **{f"revenue.{name}": f"Revenue of {name}" for name in ("stations", "cloud", "devices")},
     "uplink_block_error_share": "Uplink blocks failed at first",
     "downlink_block_error_share": "Downlink blocks failed at first",
 }
@@ -46,17 +49,14 @@ USUAL = (
     *("energy.device_j", "deadline_miss_rate", "completion_rate"),
     *("aoi.mean_s", "latency.mean_s", "cost"),
 )
-_WEIGHED = {
-    "energy": "energy.device_j",
-    "miss": "deadline_miss_rate",
-    "latency": "latency.mean_s",
-    "age": "aoi.mean_s",
-    "station_energy": "energy.station_j",
-}
-_BETTER_HIGH = ("tasks.on_time", "completion_rate", "cache_hit_rate")
+_BETTER_HIGH = (
+    *("tasks.on_time", "completion_rate", "cache_hit_rate"),
+    *(term.metric for term in TERMS if term.is_gain),
+)
 _UNDIRECTED = (
     *("tasks.arrived", "tasks.unfinished", "handovers", "migrations", "down_share"),
     *("energy.harvested_j", "energy.spilled_j"),
+    *("revenue.stations", "revenue.cloud", "revenue.devices"),
 )
 # Any other word might turn a custom name around, as in residual_energy_j or time_to_accuracy_s.
 _NEUTRAL = (
@@ -100,7 +100,7 @@ def of_objective(weights: Mapping[str, float], varied: Iterable[str]) -> list[st
     """
     if varies_objective(varied):
         return ["cost"]
-    terms = [metric for name, metric in _WEIGHED.items() if weights.get(name)]
+    terms = [term.metric for term in TERMS if weights.get(term.key)]
     return [*terms, "cost"] if len(terms) == 1 else ["cost", *terms]
 
 

@@ -152,7 +152,7 @@ class _Runner:
             "description": design.description if part.name else None,
             "scenario": part.cells[0].scenario.name,
             "changes": {key: shown_briefly(value) for key, value in part.changes.items()},
-            "objective": dict(part.cells[0].scenario.objective),
+            "objective": {"miss": 0.0} | part.cells[0].scenario.objective.weights(),
             "dimensions": [list(points[0].labels) for points in part.dimensions],
             "baseline": part.baseline,
             "metrics": design.metrics,

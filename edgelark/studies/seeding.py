@@ -23,7 +23,7 @@ class Seeding:
         self.part = part
         self.cells = [rows for rows in cells if rows]
         keys = (key for points in part.dimensions for key in points[0].labels)
-        weights = dict(part.cells[0].scenario.objective)
+        weights = part.cells[0].scenario.objective.weights()
         self.metric = signed((part.design.metrics or of_objective(weights, keys))[0])[0]
         self._scenarios = {sent.key for rows in cells for sent in rows}
         self._found: dict[str, float | None] = {}

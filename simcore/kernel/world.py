@@ -16,7 +16,7 @@ from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
 from edgelark.simcore.kernel.lookahead.weights import Weights
 from edgelark.simcore.kernel.mobility.movement import Movement
 from edgelark.simcore.kernel.plans.checks import Plans
-from edgelark.simcore.kernel.plans.choices import Choices
+from edgelark.simcore.kernel.plans.choices import VARIANT, Choices
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.routing.homes import Homes
 from edgelark.simcore.kernel.routing.neighbours import Neighbours
@@ -59,6 +59,7 @@ class World(State):
         self.backhaul = network.backhaul
         self.weights = weights
         self.choices = Choices(scenario.choices or CHOICES)
+        plans.chooses_variants = bool(self.choices.allowed & VARIANT)
         self.neighbours: Neighbours | None = plans.parts.neighbours
         self.bands = (
             bands  # of the uplink, the direct links and the downlink, as far as they have one
@@ -66,7 +67,8 @@ class World(State):
         self.look_ahead = LookAhead(
             self.clock, router, uploads_are_predictable, self.backhaul is not None
         )
-        self.estimator = Estimator(context, self.look_ahead, weights)
+        self.estimator = Estimator(context, self.look_ahead, weights, router.log.terms)
+        self.estimator.has_prices = any(n.price for n in [self.cloud, *self.stations.values()])
         self.devices: list[Node] = []
         self.owners: dict[str, Node] = {}  # those, and then the stations that have tasks
         self.flows: list[Flow] = []
@@ -78,6 +80,7 @@ class World(State):
 
     def add(self, device: Node) -> None:
         self.owners[device.name] = device
+        self.estimator.has_prices = self.estimator.has_prices or device.price != 0.0
         if not device.is_wired:
             self.devices.append(device)
 

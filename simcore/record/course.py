@@ -21,6 +21,7 @@ class CourseKeeper:
         ended, misses, latency_s, energy_j, age_s2 = self.ledger.running_totals()
         world = self.ledger.world
         cost = world.weights.cost(energy_j, misses, latency_s, age_s2)
+        cost += sum(tally.terms_cost for tally in world.tallies)
         if weight := world.scenario.objective.station_energy:
             cost += weight * self.ledger.station_total_j()
         arrived = float(world.router.log.count)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from edgelark.simcore.arrays import Floats, viewed
 from edgelark.simcore.kernel.core.tally import Tally
+from edgelark.simcore.kernel.core.terms import TaskTerms
 from edgelark.simcore.percentiles import mean_and_percentiles
 from edgelark.simcore.record.ledger import FLOWS, USES
 from edgelark.simcore.vocabulary import ON_TIME, STATUSES, UNFINISHED
@@ -41,6 +42,15 @@ def task_figures(tallies: Sequence[Tally]) -> dict[str, Any]:
         "completion_rate": _share(counted[ON_TIME], counted.sum()),
         "latency": _latency_figures(tallies),
     }
+
+
+def term_figures(tallies: Sequence[Tally], terms: TaskTerms) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for index, term in enumerate(terms.terms):
+        total = float(sum(tally.term_sums[index] for tally in tallies))
+        mean = _share(total, sum(tally.term_counts[index] for tally in tallies))
+        found[term.column] = total if term.column == term.metric else {"mean": mean}
+    return found
 
 
 def _latency_figures(tallies: Sequence[Tally]) -> dict[str, float | None]:

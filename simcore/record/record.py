@@ -91,6 +91,11 @@ class Record:
         hits = sum(int(cache.hits) for cache in world.caches.values())
         requests = hits + sum(int(cache.misses) for cache in world.caches.values())
         overall["cache_hit_rate"] = hits / requests if requests else None
+        overall["revenue"] = {
+            "stations": sum(station.revenue for station in world.stations.values()) + 0.0,
+            "cloud": world.cloud.revenue,
+            "devices": sum(device.revenue for device in world.devices),
+        }
         overall["migrations"] = int(world.homes.migrations)
         counts = self.ledger.counts()
         overall |= figures.block_figures(counts)
@@ -140,7 +145,9 @@ class Record:
     def _of_tasks(self, tallies: Sequence[Tally]) -> dict[str, Any]:
         """A lone group or flow has the figures of the whole, which need not be sorted again."""
         if (key := tuple(tallies)) not in self._task_figures:
-            self._task_figures[key] = figures.task_figures(tallies)
+            self._task_figures[key] = figures.task_figures(tallies) | figures.term_figures(
+                tallies, self.world.router.log.terms
+            )
         found = self._task_figures[key]
         return {
             name: dict(each) if isinstance(each, dict) else each for name, each in found.items()
@@ -158,7 +165,8 @@ class Record:
                 sum(tally.misses for tally in tallies),
                 sum(tally.charged_s for tally in tallies),
                 float(np.nansum(flows["aoi_mean_s"] * flows["measured_s"] * flows["age_weight"])),
-            ),
+            )
+            + sum(tally.terms_cost for tally in tallies),
             "aoi": figures.age_figures(flows),
             "energy": energy,
             "off_share": float(devices["off_s"].sum() / present_s) if present_s else None,

@@ -92,6 +92,7 @@ class Tables:
             aoi_mean_s=mean_of_flows("aoi_mean_s"),
             aoi_violation_share=mean_of_flows("aoi_violation_share"),
             **_ledger(record.ledger.devices, meters, USES),
+            revenue=_floats(device.revenue for device in devices),
             **_attributes(devices),
         )
 
@@ -104,6 +105,7 @@ class Tables:
             y_m=numbers(viewed(self.sampler.first_y_m)[: len(stations)]),
             has_server=flags([station.processor is not None for station in stations]),
             **_ledger(record.ledger.stations, record.stations, STATION_USES),
+            revenue=_floats(station.revenue for station in stations),
             **self._caches(),
             **_attributes(stations),
         )

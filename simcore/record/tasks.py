@@ -17,7 +17,7 @@ from edgelark.simcore.storage import columns
 from edgelark.simcore.storage.columns import coded, numbers, required, texts
 from edgelark.simcore.vocabulary import LATE, ON_TIME, REASONS, STAGES, STATUSES, UNFINISHED
 
-Rows = tuple[int, Any, Any, Any]  # the first task's number, WHOLE, REAL and the labels
+Rows = tuple[int, Any, Any, Any, Any]  # the first's number, WHOLE, REAL, the labels and variants
 _OPTIONAL = ("due_s", "end_s", "reason", "target", "latency_s")
 
 
@@ -39,11 +39,11 @@ class TaskTable:
 
     def __call__(self, rows: TaskRows) -> None:
         whole = viewed(rows.whole).reshape(len(WHOLE), -1)[:, : rows.filled]
-        real = viewed(rows.real).reshape(len(REAL), -1)[:, : rows.filled]
+        real = viewed(rows.real).reshape(-1, rows.stride)[:, : rows.filled]
         if self.path is None:
-            self._kept.append((rows.first, whole, real, rows.labels))
+            self._kept.append((rows.first, whole, real, rows.labels, rows.variants))
             return
-        piece = self._piece(rows.first, whole, real, rows.labels)
+        piece = self._piece(rows.first, whole, real, rows.labels, rows.variants)
         self._writer = self._writer or columns.writer(self.path, piece.schema)
         self._writer.write_table(piece)
 
@@ -65,10 +65,13 @@ class TaskTable:
             found.append((np.array([codes[name] for name in names], dtype=np.int32), texts(codes)))
         return found
 
-    def _piece(self, first: int, whole_columns: Any, real_columns: Any, labels: Any) -> Any:
+    def _piece(
+        self, first: int, whole_columns: Any, real_columns: Any, labels: Any, variants: Any
+    ) -> Any:
+        terms = [term.column for term in self.world.router.log.terms.terms]
         whole, real = (
             dict(zip(WHOLE, whole_columns, strict=True)),
-            dict(zip(REAL, real_columns, strict=True)),
+            dict(zip([*REAL, *terms], real_columns, strict=True)),
         )
         status, end_ns, due_ns = whole["status"], whole["end_ns"], whole["due_ns"]
         device, flow = (coded(codes[whole["flow"]], words) for codes, words in self._names)
@@ -93,7 +96,10 @@ class TaskTable:
             **{name: required(real[name]) for name in (*STAGES, "cut_off_s")},
             "lost_attempts": required(whole["lost_attempts"]),
         }
-        optional = dict(self._labels(labels, len(status)))
+        optional = {name: numbers(real[name]) for name in terms}
+        if self.world.scenario.has_variants():
+            optional["variant"] = texts(map(variants.get, range(len(status))))
+        optional |= self._labels(labels, len(status))
         return columns.strict_table(found | optional, required=found.keys() - _OPTIONAL)
 
     def _labels(self, labels: dict[int, Any], count: int) -> Iterator[tuple[str, Any]]:

@@ -106,6 +106,7 @@ class Processor(Spec):
     min_frequency: Annotated[Value, Rule(units.FREQUENCY)] = 0.0
     capacitance: Annotated[Value | None, Rule(units.NUMBER)] = None
     idle_power: Annotated[Value, rules.POWER] = 0.0
+    price: Annotated[Value | None, Rule(units.NUMBER, high=1e100)] = None
     cores_per_part: Annotated[
         int, Rule(units.NUMBER, 1, limits.CORES_PER_PART, integer=True, varies=False)
     ] = 1

@@ -98,6 +98,14 @@ class Plugin:
                 raise InputError(f"{self.label} is an object already, and takes no options.")
             return copy.deepcopy(target)
 
+    def function(self) -> Any:
+        """Return a function with its options, or else a fresh object that can be called."""
+        target = self.target()
+        found = partial(target, **self.options) if inspect.isroutine(target) else self.make()
+        if not callable(found):
+            raise InputError(f"{self.label} cannot be called. Give a function.")
+        return found
+
     def refuse_other_values(self) -> None:
         """A stored scenario names a class by its file, which may not be what was in memory."""
         if (was := self.stored_with.get("class_values")) and class_values(self.target()) != was:

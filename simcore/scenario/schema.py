@@ -22,6 +22,7 @@ from edgelark.simcore.scenario.file_checks import file_notes, file_warnings
 from edgelark.simcore.scenario.joined import JoinedFiles, orbit_of
 from edgelark.simcore.scenario.medium import Radio
 from edgelark.simcore.scenario.nodes import AGENT, PROCESSOR, DeviceGroup, Processor, StationGroup
+from edgelark.simcore.scenario.objective import Objective
 from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.radio import RADIO
@@ -29,6 +30,7 @@ from edgelark.simcore.scenario.services import Cache, Services
 from edgelark.simcore.scenario.spec import Pair, Spec, fault, one_of
 from edgelark.simcore.scenario.timeline import parse_start
 from edgelark.simcore.scenario.values import Rule
+from edgelark.simcore.scenario.workload import Flow
 from edgelark.simcore.showing import Blocks, Grid, Shown
 from edgelark.simcore.vocabulary import CHOICES
 
@@ -40,16 +42,6 @@ def parse_seed(raw: Any) -> int:
     if isinstance(raw, bool) or not str(raw).isdecimal() or int(raw) >= 2**63:
         raise ValueError(f'is "{raw}". Give a whole number from 0 to 2^63 - 1.')
     return int(raw)
-
-
-class Objective(Spec):
-    """The weights of `cost`: per joule, per miss, per second of latency, per second² of age."""
-
-    energy: Annotated[float, rules.FIXED_NUMBER] = 1.0
-    miss: Annotated[float, rules.FIXED_NUMBER] = 1.0
-    latency: Annotated[float, rules.FIXED_NUMBER] = 0.0
-    age: Annotated[float, rules.FIXED_NUMBER] = 0.0
-    station_energy: Annotated[float, rules.FIXED_NUMBER] = 0.0  # per joule of all but devices
 
 
 class Scenario(Shown, Spec):
@@ -195,6 +187,18 @@ class Scenario(Shown, Spec):
         ends = any(each and each.is_limited for each in (self.radio, self.direct))
         return moves or fails or loses or ends
 
+    def _all_flows(self) -> list[Flow]:
+        of_stations = [flow for group in self.stations.values() for flow in group.tasks or ()]
+        return [flow for group in self.devices.values() for flow in group.tasks] + of_stations
+
+    def has_variants(self) -> bool:
+        """Say whether any flow has `variants`."""
+        return any(flow.variants for flow in self._all_flows())
+
+    def has_quality(self) -> bool:
+        """Say whether any flow has `variants` or a `quality`."""
+        return any(flow.variants or flow.quality is not None for flow in self._all_flows())
+
     def agent_of(self, group: str) -> Plugin:
         return self.devices[group].agent or self.agent
 
@@ -246,7 +250,7 @@ class Scenario(Shown, Spec):
         return sorted(set(_files(self)))
 
     def _blocks(self) -> Blocks:
-        weights = ", ".join(f"{name} {value:g}" for name, value in self.objective if value)
+        weights = ", ".join(f"{name} {value:g}" for name, value in self.objective.weights().items())
         rows = [
             ("Time", f"{self.duration:g} s, of which {self.warmup:g} s are warm-up"),
             ("Agent", self.agent_label()),

@@ -53,6 +53,7 @@ _LIMIT = Rule(units.NUMBER, integer=True, unlimited=True)
 SIZE = Rule(units.DATA, column=True)
 CYCLES = Rule(units.CYCLES, column=True)
 DEADLINE = Rule(units.TIME, high=limits.DURATION_S, column=True)
+QUALITY = Rule(units.RATIO, high=1.0, column=True)
 PRIORITY = Rule(units.NUMBER, low=rules.ANY, column=True)
 _OF_SUBTASKS = {
     **dict.fromkeys(("size", "download.size"), "their own input"),
@@ -264,6 +265,41 @@ class Download(Spec):
     source: Annotated[str, one_of("station", "cloud")] = "station"
 
 
+_EITHER = (("cycles", "cycles_per_bit"), ("result.size", "result.ratio"))
+
+
+class Variant(Spec):
+    """Each key replaces the flow's."""
+
+    feature = "variants"
+    size: Annotated[TaskValue | None, SIZE] = None
+    cycles: Annotated[TaskValue | None, CYCLES] = None
+    cycles_per_bit: Annotated[TaskValue | None, CYCLES] = None
+    result: TaskResult | None = None
+    memory: Annotated[TaskValue | None, SIZE] = None
+    quality: Annotated[TaskValue | None, QUALITY] = None
+
+    def draws(self) -> dict[str, TaskValue]:
+        found = {key: value for key, value in self if key != "result"}
+        if self.result:
+            found |= {"result.size": self.result.size, "result.ratio": self.result.ratio}
+        for pair in _EITHER:  # one of a pair replaces the other too
+            if any(found.get(key) is not None for key in pair):
+                found |= {key: found[key] or 0.0 for key in pair}
+        return {key: value for key, value in found.items() if value is not None}
+
+    def faults(self) -> Iterator[Fault]:
+        if self.cycles is not None and self.cycles_per_bit is not None:
+            yield fault("cycles_per_bit", "cannot stand beside cycles. Keep one of them.")
+        if self.result and "to" in self.result.model_fields_set:
+            yield fault("result.to", "is the same for all variants. Give it in the flow's result.")
+
+    def plain(self, resolved: bool = True) -> dict[str, Any]:
+        data = super().plain(resolved)
+        data.get("result", {}).pop("to", None)
+        return data
+
+
 AGE_KEYS = ("max_age", "age_weight", "age_limit")
 
 
@@ -277,6 +313,9 @@ class Flow(Spec):
     late: Annotated[str, one_of("finish", "drop")] = "finish"
     priority: Annotated[TaskValue, PRIORITY] = 1.0
     result: TaskResult = TaskResult.model_construct()
+    memory: Annotated[TaskValue | None, SIZE] = None
+    quality: Annotated[TaskValue | None, QUALITY] = None
+    variants: dict[str, Variant] | None = None
     download: Download | None = None
     service: Annotated[TaskValue | Zipf | None, SERVICE] = None
     state: Annotated[Value | None, Rule(units.DATA)] = None
@@ -304,12 +343,36 @@ class Flow(Spec):
 
     def columns(self) -> dict[str, Column]:
         """Return the keys that come from the arrivals file."""
-        each = self._per_task() | self.labels()
+        each = self._per_task() | self.labels() | self.variant_draws()
         return {key: value for key, value in each.items() if type(value) is Column}
 
     def draws(self) -> dict[str, TaskValue]:
         """Return what each task draws, by key."""
         return {key: value for key, value in self._per_task().items() if value is not None}
+
+    def variant_draws(self) -> dict[str, TaskValue]:
+        """Return what each task draws for its memory, its quality and its variants, by key."""
+        own = {"memory": self.memory, "quality": self.quality}
+        for name, variant in (self.variants or {}).items():
+            own |= {f"variants.{name}.{key}": value for key, value in variant.draws().items()}
+        return {key: value for key, value in own.items() if value is not None}
+
+    def as_variant(self, name: str | None = None) -> Flow:
+        """Return the flow whose tasks all are one variant, by default the first."""
+        if not self.variants:
+            return self
+        own = self.variants.get(name or "", next(iter(self.variants.values()))).draws()
+        keys: dict[str, Any] = {key: value for key, value in own.items() if "." not in key}
+        if "cycles" in own:
+            keys["cycles" if own["cycles_per_bit"] else "cycles_per_bit"] = None
+        if "result.size" in own:
+            result = {"size": own["result.size"] or None, "ratio": own["result.ratio"] or None}
+            keys["result"] = self.result.model_copy(update=result)
+        return self.model_copy(update=keys | {"variants": None})
+
+    def each_variant(self) -> list[Flow]:
+        """Return it as each of its variants; or itself, if it has none."""
+        return [self.as_variant(name) for name in self.variants or [""]]
 
     def _per_task(self) -> dict[str, Any]:
         return {
@@ -337,10 +400,14 @@ class Flow(Spec):
 
     @property
     def computes(self) -> bool:
+        if self.variants:
+            return any(each.computes for each in self.each_variant())
         return bool(self.graph() or self.cycles or (self.cycles_per_bit and self.size))
 
     @property
     def has_result(self) -> bool:
+        if self.variants:
+            return any(each.has_result for each in self.each_variant())
         if graph := self.graph():
             return any(subtask.output for subtask in graph.subtasks)
         return bool(self.result.size or (self.result.ratio and self.size))
@@ -348,6 +415,8 @@ class Flow(Spec):
     @property
     def reports(self) -> bool:
         """Whether a task that stays on its device still has bits to send to the station."""
+        if self.variants:
+            return any(each.reports for each in self.each_variant())
         is_message = bool(self.size) and not self.computes
         return self.result.to == "station" and (self.has_result or is_message)
 
@@ -367,9 +436,15 @@ class Flow(Spec):
                 yield fault("late", "has no effect without a deadline. Add one.")
             ratios = ("cycles_per_bit", self.cycles_per_bit), ("result.ratio", self.result.ratio)
             for key, ratio in ratios:
-                if ratio and "size" not in self.model_fields_set:
+                if ratio and not any(
+                    "size" in each.model_fields_set for each in self.each_variant()
+                ):
                     yield fault(key, "has no effect without a size. Add one.")
-        if isinstance(self.arrivals, ChainArrivals) and self.arrivals.total and not self.size:
+        if self.variants is not None and not all(name.strip() for name in self.variants or [""]):
+            yield fault("variants", "needs at least one variant, each with a name.")
+        if isinstance(self.arrivals, ChainArrivals) and self.arrivals.total and self.variants:
+            yield fault("arrivals.total", "counts sizes, which variants change. Use a limit.")
+        elif isinstance(self.arrivals, ChainArrivals) and self.arrivals.total and not self.size:
             yield fault("arrivals.total", "is never reached by tasks without a size. Add one.")
         try:
             if isinstance(self.arrivals, FileArrivals):
@@ -386,6 +461,8 @@ class Flow(Spec):
         first, *others = [k for k in ("subtasks", "workflow", "network") if getattr(self, k)]
         for key in others:
             yield fault(key, f"cannot stand beside {first}. Keep one of them.")
+        if self.variants:
+            yield fault("variants", "cannot stand beside a graph. Give each variant a flow.")
         if self.graph() is None:
             return
         for key, value in self.draws().items():

@@ -21,6 +21,7 @@ def check_balances(result):
     check_task_energy(result)
     check_battery_range(result)
     check_cost(result, age_s2=check_age(result))
+    check_money(result)
     events = result.trace.table().to_pydict()
     check_causes(events)
     radio = result.scenario.get("radio") or {}
@@ -154,8 +155,20 @@ def check_cost(result, age_s2):
         "age": age_s2,
         "station_energy": summary["energy"]["station_j"],
     }
-    weights = result.scenario["objective"]
+    weights = {"quality": 0, "money": 0} | result.scenario["objective"] | {"custom": 1}
+    amounts["quality"] = np.nansum(1 - tasks.get("quality", np.ones(0)))
+    amounts["money"] = tasks["money"].sum()
+    amounts["custom"] = np.nansum(tasks.get("custom_cost", 0))
     assert summary["cost"] == pytest.approx(sum(weights[k] * each for k, each in amounts.items()))
+
+
+def check_money(result):
+    """What tasks pay is what nodes earn."""
+    tasks, summary = arrays(result, "tasks"), result.summary
+    paid = tasks["money"][tasks["arrival_s"] >= summary["warmup_s"]].sum()
+    earned = [arrays(result, table)["revenue"].sum() for table in ("stations", "devices")]
+    assert earned == pytest.approx([summary["revenue"][key] for key in ("stations", "devices")])
+    assert [sum(summary["revenue"].values()), summary["money"]] == pytest.approx([paid] * 2)
 
 
 def check_causes(events):

@@ -8,17 +8,10 @@ import numpy as np
 from edgelark.analysis.drawing.page import MOST_ROWS, Block, Headline, Section, Table
 from edgelark.analysis.formatting import counted, number, percent, quantity, seconds
 from edgelark.analysis.run.data import PLACEMENTS, Mask, RunData, lookup
+from edgelark.simcore.objective import TERMS, weights_of
 from edgelark.simcore.vocabulary import DROPPED, LATE, ON_TIME, STATUSES, UNFINISHED
 
 _OUTCOMES = [STATUSES[status] for status in (ON_TIME, LATE, DROPPED, UNFINISHED)]
-
-_COSTS = {
-    "energy": "joules",
-    "miss": "misses",
-    "latency": "latency",
-    "age": "age",
-    "station_energy": "stations' joules",
-}
 
 
 def _due(run: RunData) -> Mask:
@@ -57,8 +50,8 @@ def headlines(run: RunData) -> list[Headline]:
     thrift = detail("energy.per_on_time_task_j", thrift, "no task was on time")
     if off_share := run.summary.get("off_share"):
         thrift += f", off {percent(off_share)} of the time"
-    weights = run.scenario.get("objective", {})
-    terms = [(weight, name) for key, name in _COSTS.items() if (weight := weights.get(key))]
+    weights = weights_of(run.scenario.get("objective", {}))
+    terms = [(weights[term.key], term.amount) for term in TERMS if term.key in weights]
     cost = " + ".join(name if weight == 1 else f"{weight} × {name}" for weight, name in terms)
     return [
         Headline(

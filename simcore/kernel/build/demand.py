@@ -144,8 +144,10 @@ class Demand:
         if not devices:
             return
         group = self.scenario.devices[name]
-        tasks = [_mean_task(spec) for spec in group.tasks]
-        constant = devices[0].flows[0].decider.constant if tasks else None
+        constant = devices[0].flows[0].decider.constant if group.tasks else None
+        variant = getattr(constant[0] if isinstance(constant, list) else constant, "variant", None)
+        tasks = [_mean_task(spec.as_variant(variant)) for spec in group.tasks]
+        constant = _without_variant(constant) if variant else constant
         plans = ({AS_PLANNED: constant} if constant else _EXTREMES) if tasks else {}
         cases = [
             (self.cases.get(case) or Loads(self.world.plans, self.fetched_bits), case, plan)
@@ -219,6 +221,11 @@ class Demand:
         off_s = max(battery.restart_j / harvest_w, to_s(battery.min_off_ns))
         on_s = off_s * harvest_w / (short_w + max(peak_w - mean_w, 0.0))
         return flickering / (off_s + on_s)
+
+
+def _without_variant(plan: Any) -> Any:
+    parts = plan if isinstance(plan, list) else [plan]
+    return [part._replace(variant=None) for part in parts]
 
 
 def _mean_task(spec: workload.Flow) -> vec[float]:

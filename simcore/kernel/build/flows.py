@@ -17,6 +17,7 @@ from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
 from edgelark.simcore.kernel.workload.closed_loop import ClosedLoop
 from edgelark.simcore.kernel.workload.flow import ATTRIBUTES, Attributes, Flow, FlowKind, Labels
+from edgelark.simcore.kernel.workload.variants import VARIED, Variants
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.laws import Certain, InTurn, Law, Salted
 from edgelark.simcore.randomness import key
@@ -43,12 +44,12 @@ def add_flows(
     """
     if not devices:
         return
-    context, columns = world.context, []
+    context, columns, terms = world.context, [], len(world.router.log.terms.terms)
     for spec in specs:
         own = members.part(f"tasks/{spec.name}")
         arrivals, limit = own.part("arrivals"), spec.arrivals.limit
         start_ns = to_ns(world.scenario.warmup)
-        tally = Tally(devices[0].member.group, spec.name, start_ns, world.clock.end_ns)
+        tally = Tally(devices[0].member.group, spec.name, start_ns, world.clock.end_ns, terms)
         world.tallies.append(tally)
         attributes = _attributes(spec, own, world.scenario, submitted=False)
         each = zip(
@@ -65,7 +66,8 @@ def add_flows(
         kind = _kind(world, spec, devices[0].is_wired)
         if _labels(spec, world.scenario):
             constants = {name: one.constants() for name, one in (spec.attributes or {}).items()}
-            kind.label(Labels(constants, texts, _services(world.scenario)))
+            kind.labels = Labels(constants, texts, _services(world.scenario))
+        kind.variants = _variants(spec, kind.keys)
         weights = own.draw("age_weight", 1.0 if spec.age_weight is None else spec.age_weight)
         ages = zip(weights, own.draw("age_limit", spec.age_limit or math.inf), strict=True)
         states = None if spec.state is None else iter(own.draw("state", spec.state))
@@ -93,6 +95,27 @@ def _kind(world: World, spec: workload.Flow, of_station: bool) -> FlowKind:
         tracks_age=spec.track_age and not of_station,
         max_age_s=spec.max_age or math.inf,
         on_demand=isinstance(spec.arrivals, workload.OnDemand),
+        keys=list(drawn_values(spec, world.scenario)),
+    )
+
+
+def drawn_values(spec: workload.Flow, scenario: Scenario) -> dict[str, Any]:
+    """Return what each task of a flow draws, by key."""
+    values = ATTRIBUTES | spec.draws() | _labels(spec, scenario)
+    if spec.variants or spec.memory is not None or spec.quality is not None:
+        values |= {key: VARIED[key] for key in ("memory", "quality")} | spec.variant_draws()
+    return values
+
+
+def _variants(spec: workload.Flow, keys: list[str]) -> Variants | None:
+    if "quality" not in keys:
+        return None
+    places = {key: place for place, key in enumerate(keys)}
+    return Variants(
+        {
+            name: [places.get(f"variants.{name}.{key}", places[key]) for key in VARIED]
+            for name in spec.variants or [""]
+        }
     )
 
 
@@ -119,17 +142,26 @@ def _labels(spec: workload.Flow, scenario: Scenario) -> dict[str, Any]:
     return spec.labels() or ({"service": -1.0} if scenario.services else {})
 
 
+def _stream(name: str) -> int:
+    """All variants share the flow's stream of a key, so that a hard task is hard in each."""
+    if name.startswith("variants."):
+        name = next(
+            own for own in sorted(VARIED, key=len, reverse=True) if name.endswith(f".{own}")
+        )
+    return list(ATTRIBUTES).index(name) if name in ATTRIBUTES else key(0, name)
+
+
 def _attributes(
     spec: workload.Flow, members: Members, scenario: Scenario, submitted: bool
 ) -> list[Attributes]:
     """A submitted task has no row in a file, so its columns are NaN until the agent gives them."""
-    values: dict[str, Any] = ATTRIBUTES | spec.draws() | _labels(spec, scenario)
+    values = drawn_values(spec, scenario)
     laws: list[list[Law]] = []
     for name, value in values.items():
         if isinstance(value, Zipf):
             laws.append([value.law(_services(scenario))] * members.count)
-        elif name.startswith("attributes.") and not isinstance(value, Column):
-            salt = key(0, name) ^ len(laws)  # so that its draws follow its name, not its place
+        elif name not in (*ATTRIBUTES, "service") and not isinstance(value, Column):
+            salt = _stream(name) ^ len(laws)  # so that its draws follow its name, not its place
             laws.append([Salted(law, salt) for law in members.laws(name, value)])
         elif not isinstance(value, Column):
             laws.append(members.laws(name, value))

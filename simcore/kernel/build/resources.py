@@ -24,7 +24,7 @@ def processors(
 ) -> list[Processor | None]:
     if spec is None:
         return [None] * len(names)
-    keys = "cores frequency min_frequency capacitance idle_power cores_per_part"
+    keys = "cores frequency min_frequency capacitance idle_power cores_per_part price"
     each = zip(
         names, members.make(_chip, spec, keys), disciplines(spec.queue, members), strict=True
     )
@@ -56,6 +56,12 @@ def disciplines(spec: specs.Queue, members: Members) -> Iterator[Discipline]:
 
 
 def _chip(
-    cores: float, max_hz: float, min_hz: float, capacitance: float, idle_w: float, per_part: float
+    cores: float,
+    max_hz: float,
+    min_hz: float,
+    capacitance: float,
+    idle_w: float,
+    per_part: float,
+    price: float,
 ) -> Chip:
-    return Chip(cores, max_hz, min_hz, capacitance, idle_w, int(per_part))
+    return Chip(cores, max_hz, min_hz, capacitance, idle_w, int(per_part), price)

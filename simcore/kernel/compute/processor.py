@@ -35,6 +35,7 @@ class Chip(Constant):
         capacitance: float,
         idle_w: float,
         cores_per_part: i64,
+        price: float = 0.0,
     ) -> None:
         self.cores = cores
         self.max_hz = max_hz
@@ -42,6 +43,7 @@ class Chip(Constant):
         self.capacitance = capacitance
         self.idle_w = idle_w
         self.cores_per_part = cores_per_part
+        self.price = price  # until an agent sets another
 
     def power_w(self, frequency_hz: float) -> float:
         if not self.capacitance:

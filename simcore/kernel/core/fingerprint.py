@@ -55,4 +55,8 @@ class Fingerprint(State):
         digest = bits(bits(digest, self.sizes.of(task.size_bits)), self.cycles.of(task.cycles))
         if task.others_j:
             digest = bits(digest, _rough(task.others_j))
+        if task.money:
+            digest = bits(digest, _rough(task.money))
+        if task.variant is not None:
+            digest = bits(bits(digest, _rough(task.quality())), _rough(task.memory_bits()))
         self.digest ^= bits(digest, _rough(task.energy_j))

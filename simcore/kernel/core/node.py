@@ -116,6 +116,9 @@ class Node(State):
         self.flows: list[Flow] = []
         # What it has:
         self.processor = processor
+        self.price = 0.0 if processor is None else processor.chip.price  # of others' cycles here
+        self.revenue = 0.0  # from tasks that arrived after the warm-up
+        self.paid = 0.0  # for its own tasks, since time 0
         self.transmitter = transmitter
         self.receiver: Receiver | None = None  # until something first comes down
         self.uplink, self.downlink = media

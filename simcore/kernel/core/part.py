@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from edgelark.simcore.kernel.core.hop import Hop
     from edgelark.simcore.kernel.core.resource import Resource, Unit
     from edgelark.simcore.kernel.core.task import TaskState
+
+CYCLES_PER_PRICE: Final = 1e9
 
 
 @mypyc_attr(free_list_len=1)
@@ -83,6 +85,7 @@ class PartState(Event):
         self.share = route.share  # of its task's cycles
         self.size_bits = task.size_bits * route.share
         self.cycles = task.cycles * route.share
+        self.price = 0.0 if route.host is None else route.host.price  # when it was placed
         self.at = task.node  # where its bits are
         self.home: Node | None = task.flow.home  # when it was placed
         gateway = task.node if route.relays is None else route.gateway(task.node)
@@ -105,6 +108,15 @@ class PartState(Event):
         if resource is not None and resource.kind.busy_stage == words.CPU:
             return 1.0 - resource.remaining(self) / self.total
         return 1.0 if self.gone or self.computed else 0.0
+
+    def pay(self) -> None:
+        """Pay for the cycles that are done, once, as it leaves its processor or is cut off."""
+        task, money = self.task, self.price * self.cycles * self.computed_share() / CYCLES_PER_PRICE
+        self.price = 0.0
+        if task.is_counted:
+            task.money += money
+            task.node.paid += money
+            self.host().revenue += money if task.arrival_ns >= task.flow.tally.start_ns else 0.0
 
     def lead_to(self, follower: PartState) -> None:
         if self.follower is None:

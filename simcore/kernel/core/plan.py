@@ -8,6 +8,7 @@ from mypy_extensions import i64
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.route import Route, Steps
 from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.variant import VariantState
 from edgelark.simcore.state import State
 
 
@@ -21,6 +22,7 @@ class CheckedPlan(State):
         self.target = target_of(routes)
 
         self.is_addition = False  # it places one subtask, which its task's plan has left out
+        self.variant: VariantState | None = None  # of its task; None leaves that as it is
         self.choices: i64 = 0
         self.is_unbound = False
         for route in routes:

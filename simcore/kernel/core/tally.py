@@ -1,5 +1,6 @@
 """The counts and latencies of one group's flow, from the end of the warm-up."""
 
+import math
 from typing import Final, final
 
 from librt.vecs import append, vec
@@ -7,6 +8,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.arrays import viewed
 from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.terms import TaskTerms
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.percentiles import Histogram
@@ -24,7 +26,7 @@ KEPT_LATENCIES: Final = 1 << 23  # in a whole run
 
 @final
 class Tally(State):
-    def __init__(self, group: str, flow: str, start_ns: i64, end_ns: i64) -> None:
+    def __init__(self, group: str, flow: str, start_ns: i64, end_ns: i64, terms: int) -> None:
         self.group = group
         self.flow = flow
         self.start_ns = start_ns
@@ -37,14 +39,25 @@ class Tally(State):
         self.misses = 0.0
         self.charged_s = 0.0
         self.stuck: i64 = 0
+        # For each of the run's `TaskTerms`, the sum of the tasks' values and how many have one:
+        self.term_sums = vec[float]([0.0] * terms)
+        self.term_counts = vec[i64]([0] * terms)
+        self.terms_cost = 0.0
 
-    def add(self, task: TaskState) -> None:
-        """Count a task that has ended, or that the end of the run has cut off."""
+    def add(self, task: TaskState, terms: TaskTerms) -> None:
+        """Judge and count a task that has ended, or that the end of the run has cut off."""
+        is_miss = self.is_miss(task)
+        terms.judge(task, is_miss)
         if task.arrival_ns < self.start_ns:
             return
         due = i64(task.due_ns < NEVER) * (1 + i64(task.due_ns > self.end_ns))
         self.counts[3 * task.status + due] += 1
-        self.misses += 1.0 if self.is_miss(task) else 0.0
+        self.misses += 1.0 if is_miss else 0.0
+        self.terms_cost += task.terms_cost
+        for index in range(len(terms.values)):
+            if not math.isnan(terms.values[index]):
+                self.term_sums[index] += terms.values[index]
+                self.term_counts[index] += 1
         self.charged_s += charged_s(task)
         if task.status == UNFINISHED:
             self.stuck += i64(self._is_stuck(task))

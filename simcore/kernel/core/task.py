@@ -10,6 +10,7 @@ from edgelark.simcore import vocabulary as words
 from edgelark.simcore.kernel.core.graph import GraphState, SubtaskState
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
+from edgelark.simcore.kernel.core.variant import VariantState
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.state import State
@@ -100,12 +101,17 @@ class TaskState(Event):
         self.service: i64 = -1
         self.attributes: dict[str, Any] | None = None  # None only if it has no service either
         self.graph: GraphState | None = None  # its subtasks, if it has any
+        # None unless its flow has variants, a quality or memory:
+        self.variants: list[VariantState] | None = None
+        self.variant: VariantState | None = None  # the one that it is, at first the default
         self.follower: Follower | None = None  # hears of its end
         # Its outcome:
         self.status: i64 = words.UNFINISHED
         self.reason: i64 = 0
         self.energy_j = 0.0  # its owner's
         self.others_j = 0.0  # what other devices have spent on it
+        self.money = 0.0  # for the cycles of its parts that have left their processors
+        self.terms_cost = 0.0  # of the `TaskTerms`, once it has ended
         self.cut_off_s = 0.0
         self.lost_attempts: i64 = 0
         self.progress = 0.0  # at its drop
@@ -119,6 +125,26 @@ class TaskState(Event):
 
     def happen(self) -> None:
         self.router.expire(self)
+
+    def choose(self, variant: VariantState) -> None:
+        self.variant = variant
+        if self.graph is None:
+            self.size_bits, self.cycles = variant.size_bits, variant.cycles
+            self.result_bits = variant.result_bits
+
+    def try_variant(self, variant: VariantState | None) -> VariantState | None:
+        """Choose one, if one is given, and then return the one to go back to."""
+        if variant is None:
+            return None
+        was = self.variant
+        self.choose(variant)
+        return was
+
+    def quality(self) -> float:
+        return 1.0 if self.variant is None else self.variant.quality
+
+    def memory_bits(self) -> float:
+        return 0.0 if self.variant is None else self.variant.memory_bits
 
     def charge(self, payer: Node | None, energy_j: float) -> None:
         if payer is self.node:

@@ -11,6 +11,7 @@ from edgelark.simcore.kernel.core.fingerprint import Fingerprint
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.core.task_rows import TaskRows
+from edgelark.simcore.kernel.core.terms import TaskTerms
 from edgelark.simcore.state import State
 
 _FEWEST_ROWS: Final = 256  # in the first block, so that a short run allocates little
@@ -24,14 +25,19 @@ class TaskLog(State):
     """
 
     def __init__(
-        self, sink: Callable[[TaskRows], None] | None, most_rows: i64, reuses_blocks: bool
+        self,
+        sink: Callable[[TaskRows], None] | None,
+        most_rows: i64,
+        reuses_blocks: bool,
+        terms: TaskTerms,
     ) -> None:
         self.sink = sink
         self.reuses_blocks = reuses_blocks  # as the sink does not keep them
         self.spare: TaskRows | None = None
         self.most_rows = most_rows
         self.count: i64 = 0
-        self.blocks = vec[TaskRows]([TaskRows(0, _FEWEST_ROWS)])
+        self.terms = terms
+        self.blocks = vec[TaskRows]([TaskRows(0, _FEWEST_ROWS, len(terms.terms))])
         self.targets = {"": 0}
         self.target_keys = vec[i64]([0])
         self.fingerprint = Fingerprint()
@@ -54,11 +60,11 @@ class TaskLog(State):
 
     def record(self, task: TaskState, last: PartState | None) -> None:
         """Keep a task that has ended, with the stage times of the part that decided its fate."""
-        task.flow.tally.add(task)
+        task.flow.tally.add(task, self.terms)
         target = self.code(task.target)
         self.fingerprint.add(task, self.target_keys[target])
         if self.sink is not None:
-            self._rows_of(task.id).write(task, target, last)
+            self._rows_of(task.id).write(task, target, last, self.terms.values)
 
     def close(self) -> None:
         """Hand on the rest. Every task must have been recorded."""
@@ -70,8 +76,8 @@ class TaskLog(State):
     def _empty(self, capacity: i64) -> TaskRows:
         rows, self.spare = self.spare, None
         if rows is None or rows.capacity != capacity:
-            return TaskRows(self.count, capacity)
-        rows.first, rows.filled, rows.labels = self.count, 0, {}
+            return TaskRows(self.count, capacity, len(self.terms.terms))
+        rows.first, rows.filled, rows.labels, rows.variants = self.count, 0, {}, {}
         return rows
 
     def _rows_of(self, task: i64) -> TaskRows:

@@ -49,16 +49,20 @@ _PADDING: Final = 8  # or all columns would fall on the same lines of the proces
 class TaskRows(State):
     """The rows of tasks that came one after another, from number `first`."""
 
-    def __init__(self, first: i64, capacity: i64) -> None:
+    def __init__(self, first: i64, capacity: i64, terms: i64) -> None:
+        """The real columns are REAL, and then one for each of so many `terms`."""
         self.first = first
         self.capacity = capacity
         self.stride = stride = capacity + _PADDING  # from one column to the next
         self.filled: i64 = 0
         self.whole = vec[i64](np.zeros(len(WHOLE) * stride, np.int64))
-        self.real = vec[float](np.zeros(len(REAL) * stride))
+        self.real = vec[float](np.zeros((len(REAL) + terms) * stride))
         self.labels: dict[int, tuple[int, dict[str, Any]]] = {}  # service and attributes, by row
+        self.variants: dict[int, str] = {}  # likewise
 
-    def write(self, task: TaskState, target: i64, last: PartState | None) -> None:
+    def write(
+        self, task: TaskState, target: i64, last: PartState | None, terms: vec[float]
+    ) -> None:
         """Keep a task that has ended, with the stage times of the part that decided its fate."""
         self.filled += 1
         row, stride, whole, real = task.id - self.first, self.stride, self.whole, self.real
@@ -76,6 +80,10 @@ class TaskRows(State):
         real[_ENERGY * stride + row] = task.energy_j
         real[_OTHERS * stride + row] = task.others_j
         real[_CUT_OFF * stride + row] = task.cut_off_s
+        for index in range(len(terms)):
+            real[(_OTHERS + 1 + index) * stride + row] = terms[index]
+        if task.variant is not None and task.variant.name:
+            self.variants[row] = task.variant.name
         if task.attributes is not None:
             self.labels[row] = task.service, task.attributes
         if last is None:

@@ -6,7 +6,10 @@ from typing import Final, final
 from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.resource import Context, Resource
+from edgelark.simcore.kernel.core.stage import Stages
 from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.terms import TaskTerms
+from edgelark.simcore.kernel.core.variant import VariantState
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
@@ -28,19 +31,45 @@ def _backlog_need(resource: Resource) -> tuple[float, float]:
 class Estimator(State):
     """The figures of the latest estimate stay in its attributes."""
 
-    def __init__(self, context: Context, look_ahead: LookAhead, weights: Weights) -> None:
+    def __init__(
+        self, context: Context, look_ahead: LookAhead, weights: Weights, terms: TaskTerms
+    ) -> None:
         self.clock = context.clock
         self.trace = context.trace
         self.look_ahead = look_ahead
         self.weights = weights
+        self.has_prices = False  # or has had, at some node
         self.hosts_go_off = False  # some helper, relay or station has a battery
         self.cost = 0.0
         self.delay_s = 0.0
         self.energy_j = 0.0
         self.others_j = 0.0
         self.on_time = False
+        self.miss = 0.0  # the chance of one
+        self.terms = terms.terms
+        self.weighs_terms = any(term.weight for term in terms.terms)
+        self.terms_cost = 0.0
+        self.compared: VariantState | None = None  # the variant of the last plan
 
     def estimate(self, task: TaskState, plan: CheckedPlan) -> None:
+        variant = plan.variant
+        if variant is None:
+            self._estimate(task, plan)
+            return
+        if variant is not self.compared and self.look_ahead.stages.comparison:
+            self.look_ahead.compare(True)  # since only the plans of one variant share an upload
+        self.compared, was = variant, task.try_variant(variant)
+        self._estimate(task, plan)
+        task.try_variant(was)
+
+    def foreseen_terms(self, task: TaskState, plan: CheckedPlan) -> dict[str, float]:
+        """Return the value of each term, for the plan that has just been estimated."""
+        was, stages = task.try_variant(plan.variant), self.look_ahead.stages
+        found = {term.key: term.foreseen(task, stages, self.miss) for term in self.terms}
+        task.try_variant(was)
+        return found
+
+    def _estimate(self, task: TaskState, plan: CheckedPlan) -> None:
         # A station's own task costs its supply only what any other task would.
         ahead, supply = self.look_ahead, None if task.node.is_wired else task.node.supply
         ahead.foresee(task, plan)
@@ -57,6 +86,10 @@ class Estimator(State):
             loss = 1.0 - ahead.chance_within(math.inf)
         self.cost = self._cost(task, self.delay_s, self.energy_j + self.others_j, miss, loss)
         self.cost += self.weights.station_energy * ahead.server_j
+        self.miss = miss
+        if self.weighs_terms:
+            self.terms_cost = self._terms_cost(task, ahead.stages, miss)
+            self.cost += self.terms_cost
         self.trace.estimated(
             task, plan.target, self.delay_s, self.energy_j, self.others_j, self.cost
         )
@@ -72,9 +105,16 @@ class Estimator(State):
 
     def cost_of(self, task: TaskState, delay_s: float, energy_j: float) -> float:
         """Return the cost of a task that is sure to end after some delay."""
-        return self._cost(
-            task, delay_s, energy_j, 0.0 if delay_s <= self._left_s(task) else 1.0, 0.0
-        )
+        miss = 0.0 if delay_s <= self._left_s(task) else 1.0
+        terms_cost = self._terms_cost(task, Stages(), miss) if self.weighs_terms else 0.0
+        return self._cost(task, delay_s, energy_j, miss, 0.0) + terms_cost
+
+    def _terms_cost(self, task: TaskState, stages: Stages, miss: float) -> float:
+        cost = 0.0
+        for term in self.terms:
+            if term.weight:
+                cost += term.cost(term.foreseen(task, stages, miss))
+        return cost
 
     def _cost(
         self, task: TaskState, delay_s: float, energy_j: float, miss: float, loss: float

@@ -10,8 +10,10 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.route import Route, Steps
 from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.variant import VariantState
+from edgelark.simcore.kernel.plans.choices import VARIANT
 from edgelark.simcore.kernel.plans.graphs import GraphChecker
-from edgelark.simcore.kernel.plans.parts import PartChecker, only_target, usual_cores
+from edgelark.simcore.kernel.plans.parts import PartChecker, named_variant, only_target, usual_cores
 from edgelark.simcore.kernel.routing.steps import report_bits
 from edgelark.simcore.state import State
 
@@ -27,6 +29,7 @@ class Plans(State):
         self.parts = parts
         self.steps = steps
         self.graphs = graphs
+        self.chooses_variants = True  # the scenario's `choices` allow it
         # Whole tasks with the nodes' own settings, which are the same for all owners:
         self.by_host: list[CheckedPlan | None] = []
         self.local_by_cores: list[CheckedPlan | None] = []
@@ -51,9 +54,12 @@ class Plans(State):
         target = self.bare_target
         if target is None:
             plan = CheckedPlan(self.parts.routes(task.flow, answer), self.steps, answer)
+            _set_variant(task, plan, named_variant(task, answer))
         else:
             plan = self._whole(task.node, self.parts.target(task.flow, target))
+        was = task.try_variant(plan.variant)
         problem = self._problem(task, plan)
+        task.try_variant(was)
         if problem:
             raise ImpossibleAction(problem)
         return plan
@@ -62,6 +68,8 @@ class Plans(State):
         """Return the whole plans that can work: local, the best servers, the cloud, neighbours."""
         if task.graph is not None:
             return self.graphs.candidates(task, task.graph)
+        if task.variants is not None:
+            return self._offers_by_variant(task, task.variants)
         if task.flow.home is not None:  # a device's other flows have other targets
             return self._offers(task)
         attachment = task.node.attachment
@@ -99,6 +107,28 @@ class Plans(State):
             plan = known[place] = CheckedPlan([route] * cores, self.steps, Part(route.target()))
         return plan
 
+    def _offers_by_variant(
+        self, task: TaskState, variants: list[VariantState]
+    ) -> list[CheckedPlan]:
+        """Return each variant's plans. One that can run nowhere is left out."""
+        if not (variants[0].name and self.chooses_variants):
+            return self._offers(task)
+        found: list[CheckedPlan] = []
+        refusal: ImpossibleAction | None = None
+        for variant in variants:
+            was = task.try_variant(variant)
+            try:
+                for whole in self._offers(task):
+                    answer = Part(whole.target, variant=variant.name)
+                    found.append(CheckedPlan(list(whole.routes), self.steps, answer))
+                    _set_variant(task, found[-1], variant)
+            except ImpossibleAction as error:
+                refusal = refusal or error
+            task.try_variant(was)
+        if refusal is not None and not found:
+            raise refusal
+        return found
+
     def _offers(self, task: TaskState) -> list[CheckedPlan]:
         owner = task.node
         found = self._that_work(task, self.parts.hosts_for(task.flow))
@@ -131,6 +161,12 @@ class Plans(State):
                 if mute:
                     return mute
         return ""
+
+
+def _set_variant(task: TaskState, plan: CheckedPlan, variant: VariantState | None) -> None:
+    plan.variant = variant
+    if variant is not None and task.variants is not None and variant is not task.variants[0]:
+        plan.choices |= VARIANT
 
 
 def _needs_station(task: TaskState) -> bool:

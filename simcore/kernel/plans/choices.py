@@ -28,6 +28,7 @@ POWER: Final[i64] = _bit("power")
 SUBCARRIERS: Final[i64] = _bit("subcarriers")
 CLOCK: Final[i64] = _bit("clock")
 CORES: Final[i64] = _bit("cores")
+VARIANT: Final[i64] = _bit("variant")
 
 _SAME: Final = 1e-6  # a learner's float32 may miss the scenario's own value by this share
 

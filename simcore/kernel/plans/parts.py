@@ -10,6 +10,8 @@ from edgelark.simcore.hooks import Part
 from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.route import Route
+from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.variant import VariantState
 from edgelark.simcore.kernel.plans import bounds, choices
 from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.routing.neighbours import Neighbours
@@ -25,6 +27,7 @@ _POWER: Final = 3
 _SUBCARRIERS: Final = 4
 _FREQUENCY: Final = 5
 _CORES: Final = 6
+_VARIANT: Final = 7
 _PART: Final[Any] = Part
 _SHARES_MAY_MISS: Final = 1e-6  # their sum of 1, as float32 does
 
@@ -67,6 +70,8 @@ class PartChecker(State):
         return routes
 
     def route(self, flow: Flow, part: tuple[object, ...], share: float) -> Route:
+        if part[_VARIANT] is not None and flow.graphs is not None:
+            raise ImpossibleAction("a graph has no variants.")
         owner, route = flow.node, Route(self.target(flow, part[_TARGET]), share)
         if part[_VIA] is not None:
             self._set_way(owner, route, part[_VIA])
@@ -221,10 +226,30 @@ def only_target(answer: object) -> object:
     share = part[_SHARE]
     if not isinstance(share, float) or share != 1.0:
         return None
-    for place in range(_VIA, _CORES + 1):
+    for place in range(_VIA, _VARIANT + 1):
         if part[place] is not None:
             return None
     return part[_TARGET]
+
+
+def named_variant(task: TaskState, answer: object) -> VariantState | None:
+    """Return the variant that a plan's parts name, if any do."""
+    variants = [each for each in task.variants or [] if each.name]
+    found: VariantState | None = None
+    for part in _parts(answer):
+        name = part[_VARIANT]
+        if name is None:
+            continue
+        named = [each for each in variants if isinstance(name, str) and each.name == name]
+        if not variants:
+            raise ImpossibleAction(f'the flow "{task.flow.kind.name}" has no variants.')
+        if not named:
+            remedy = nearest(str(name), [each.name for each in variants])
+            raise ImpossibleAction(f"the variant {name!r} is unknown. {remedy}")
+        if found is not None and found is not named[0]:
+            raise ImpossibleAction("the parts name different variants, and a task has one.")
+        found = named[0]
+    return found
 
 
 def usual_cores(processor: Processor | None) -> i64:

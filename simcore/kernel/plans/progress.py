@@ -24,6 +24,7 @@ class RestPlan(CheckedPlan):
     def __init__(self, routes: list[Route], plan: CheckedPlan, own_steps: list[Steps]) -> None:
         super().__init__(routes, plan.steps, plan.answer)
         self.own_steps = own_steps
+        self.variant = plan.variant
 
     def has_one_part(self) -> bool:
         return False

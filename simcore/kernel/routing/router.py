@@ -51,6 +51,8 @@ class Router(Dispatcher):
         self.trace.note_task("hold", task)
 
     def place(self, task: TaskState, plan: CheckedPlan) -> None:
+        if plan.variant is not None:
+            task.choose(plan.variant)
         if plan.is_unbound:
             for route in plan.routes:
                 if route.is_unbound():
@@ -132,6 +134,8 @@ class Router(Dispatcher):
         """Record the tasks that the end cuts off. Running parts have been settled."""
         for task in self.live.members():
             for part in task.unended_parts():
+                if part.price:
+                    part.pay()
                 if part.resource is None:
                     part.stop_idling(self.clock.now_ns)
                 else:
@@ -225,6 +229,8 @@ class Router(Dispatcher):
         resources = [part.resource for part in parts]
         # All are marked, and those that stand still go first, so that no radio serves them.
         for part in parts:
+            if part.price:
+                part.pay()
             if part.resource is None:
                 part.stop_idling(self.clock.now_ns)
             part.gone = True

@@ -282,6 +282,8 @@ class Compute(Step):
 
     def resume(self, part: PartState) -> bool:
         part.computed = True
+        if part.price:
+            part.pay()
         return False
 
     def foresee(self, part: PartState, stages: Stages) -> None:

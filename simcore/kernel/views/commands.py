@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from math import nan
 from numbers import Real
-from typing import Any, final
+from typing import Any, Final, final
 
 import numpy as np
 from mypy_extensions import i64
@@ -35,6 +36,8 @@ from edgelark.simcore.kernel.views.task import Task
 from edgelark.simcore.kernel.workload.submission import Submission
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.vocabulary import UNFINISHED
+
+_HIGHEST_PRICE: Final = 1e100
 
 
 class Change:
@@ -129,6 +132,21 @@ class ChargerChange(Change):
 
 
 @final
+class PriceChange(Change):
+    def __init__(self, world: World, given: Any) -> None:
+        is_cloud = isinstance(given.device, str) and given.device == "cloud"
+        node = self.node = world.cloud if is_cloud else _node(world, given.device)
+        serves = node.is_wired or (world.neighbours is not None and world.neighbours.serves(node))
+        if node.processor is None or not serves:
+            raise ImpossibleAction(f"{node.name} computes for no others, so it has no price.")
+        self.price = bounds.within("price", given.price, 0.0, _HIGHEST_PRICE)
+
+    def apply(self, world: World) -> None:
+        self.node.price, world.estimator.has_prices = self.price, True
+        world.trace.note("price", world.trace.cause, self.node.member.code, a=self.price)
+
+
+@final
 class CourseChange(Change):
     def __init__(self, world: World, given: Any) -> None:
         self.course = Course(world, _node(world, given.node), given.to_m, given.speed_m_s)
@@ -201,7 +219,11 @@ class CheckedCommands:
 
     def _add(self, command: Any) -> None:
         world, given = self.world, command
-        if isinstance(command, Set) and self._sets_station(command):
+        if isinstance(command, Set) and given.price is not None:
+            self.changes.append(PriceChange(world, given))
+            if replace(command, price=None) != Set(given.device):
+                self._add(replace(command, price=None))
+        elif isinstance(command, Set) and self._sets_station(command):
             self._set_station(command)
         elif isinstance(command, Set):
             device = self._owner(given.device)
@@ -244,7 +266,7 @@ class CheckedCommands:
         for key in ("power_w", "frequency_hz", "subcarriers"):
             if getattr(given, key) is not None:
                 raise ImpossibleAction(
-                    f"{key} is for a device. Set only charging_w or battery_share on {name}."
+                    f"{key} is for a device. Set only charging_w, battery_share or price on {name}."
                 )
         if given.battery_share is not None:
             self.changes.append(StationShareChange(station, given.battery_share))
@@ -252,6 +274,8 @@ class CheckedCommands:
     def _place(self, task: TaskState, plan: CheckedPlan, keep_progress: bool) -> None:
         if keep_progress and task.graph is not None:
             raise ImpossibleAction("keep_progress cannot be combined with a task graph.")
+        if keep_progress and task.shares and plan.variant not in (None, task.variant):
+            raise ImpossibleAction("keep_progress cannot keep the progress of another variant.")
         self.choices |= plan.choices
         kept = self.kept_shares[task] = (
             task.computed_share() if keep_progress and task.cycles else 0.0

@@ -172,6 +172,16 @@ class ProcessorView(QueueView):
         return self._processor().chip.capacitance
 
     @property
+    def price(self) -> float:
+        """What another node's part that is placed here now pays for each 10⁹ cycles."""
+        return cast(Node, self._resource.node).price
+
+    @property
+    def revenue(self) -> float:
+        """What it has been paid, by tasks that arrived after the warm-up."""
+        return cast(Node, self._resource.node).revenue
+
+    @property
     def inbound_parts(self) -> int:
         """How many parts are placed here and still on their way."""
         return len(self._processor().inbound)

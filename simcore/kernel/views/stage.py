@@ -61,7 +61,7 @@ class Stage:
         rest = ["amount", "energy_j", "loss", "places", "backlog_s", "spare_s", "_origin"]
         rest += ["received_j", "station_j"]
         given = self.kind, self.node, self.ready_s, self.length_s
-        return Stage, given, (None, {key: getattr(self, key) for key in rest})
+        return Stage, given, {key: getattr(self, key) for key in rest}
 
     def __repr__(self) -> str:
         return f"<{self.kind} at {self.node}: from {self.ready_s:g} s, for {self.length_s:g} s>"

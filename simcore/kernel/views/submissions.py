@@ -41,17 +41,19 @@ def checked_submission(flow: Flow, given: Mapping[str, Any]) -> Submission:
         if flow.graphs is not None and plain not in ("deadline_s", "priority"):
             raise ImpossibleAction(f"the flow is a graph, so Submit takes no {name}.")
         key, replaced, rule = _SUBMITTED[plain]
+        variants = flow.kind.variants
+        if variants is not None and f"variants.{variants.names[0]}.{key}" in flow.kind.keys:
+            raise ImpossibleAction(
+                f"the flow's variants have their own {key}, so Submit takes none."
+            )
         submission.values[_KEYS.index(key)] = _number(name, key, value, rule)
         if replaced:
             submission.values[_KEYS.index(replaced)] = 0.0
-    labels = flow.kind.labels
-    keys = _KEYS if labels is None else [*_KEYS, "service", *labels.constants]
-    for index in range(len(keys)):
-        is_given = index > SERVICE and keys[index] in (submission.attributes or {})
-        if math.isnan(submission.values[index]) and not is_given:
-            raise ImpossibleAction(
-                f"the flow's {keys[index]} comes from a file, so Submit needs one."
-            )
+    for index, key in enumerate(flow.kind.keys):
+        if math.isnan(submission.values[index]):
+            name = key.removeprefix("attributes.")
+            if name == key or name not in (submission.attributes or {}):
+                raise ImpossibleAction(f"the flow's {name} comes from a file, so Submit needs one.")
     return submission
 
 

@@ -8,11 +8,13 @@ from typing import Any, final
 
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.task import TaskState
+from edgelark.simcore.kernel.core.variant import VariantState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.radio.medium import TransferState
 from edgelark.simcore.kernel.views.subtask import Subtask
-from edgelark.simcore.vocabulary import DROPPED, REASONS, STATUSES, UNFINISHED
+from edgelark.simcore.kernel.views.variant import Variant
+from edgelark.simcore.vocabulary import DROPPED, ON_TIME, REASONS, STATUSES, UNFINISHED
 
 
 @final
@@ -74,6 +76,32 @@ class Task:
     def result_bits(self) -> float:
         """The size of its result; for a graph, the sum of its outputs."""
         return self._state.result_bits
+
+    @property
+    def memory_bits(self) -> float:
+        """What each of its parts holds while it is on a core."""
+        return self._state.memory_bits()
+
+    @property
+    def variants(self) -> dict[str, Variant]:
+        """Its variants by name, the default first. A flow without `variants` has none."""
+        return {each.name: Variant(each) for each in self._state.variants or [] if each.name}
+
+    @property
+    def variant(self) -> str | None:
+        """The variant whose size, cycles and result it has: the default, until a plan names one."""
+        variant = self._state.variant
+        return None if variant is None else variant.name or None
+
+    @property
+    def quality(self) -> float:
+        """What it delivers if it is on time, from 0 to 1; 0 once it has ended otherwise."""
+        return self._state.quality() if self._state.status in (UNFINISHED, ON_TIME) else 0.0
+
+    @property
+    def money(self) -> float:
+        """What it has paid for others' cycles, complete once it has ended."""
+        return self._state.money
 
     @property
     def result_to(self) -> str:
@@ -266,9 +294,28 @@ class Estimate:
         self.target = target
         self.plan = plan
         self.others_j = others_j
+        self._terms: dict[str, float] | None = None  # what each `TaskTerm` foresees
+        self._terms_cost = 0.0
+        self._variant: VariantState | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Estimate, self._values()
+        rest = {key: getattr(self, key) for key in ("_terms", "_terms_cost", "_variant")}
+        return Estimate, self._values(), rest
+
+    @property
+    def variant(self) -> str | None:
+        """The variant that the task would be; None if its flow has none."""
+        return None if self._variant is None else self._variant.name or None
+
+    @property
+    def quality(self) -> float:
+        """The quality that it can be expected to deliver, which is 0 if it would be late."""
+        return (self._terms or {}).get("quality", float(self.on_time))
+
+    @property
+    def money(self) -> float:
+        """What it would pay at the present prices."""
+        return (self._terms or {}).get("money", 0.0)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Estimate) and other._values() == self._values()

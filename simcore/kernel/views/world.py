@@ -46,7 +46,7 @@ class View(State):
 
     @property
     def objective(self) -> Any:
-        """The weights of the cost: `energy`, `miss`, `latency`, `age` and `station_energy`."""
+        """The weights of the cost, such as `energy`, `miss` and `quality`."""
         return self._world.scenario.objective
 
     @property
@@ -134,10 +134,12 @@ class View(State):
             routes = self._world.plans.graphs.subtask_routes(task._task._state, task._subtask())
             return [route.target() for route in routes]
         # A graph's own `target` names its pins too.
-        return [cast(Part, plan.answer).target for plan in self._candidates(task)]
+        return list(
+            dict.fromkeys([cast(Part, plan.answer).target for plan in self._candidates(task)])
+        )
 
     def estimates(self, task: Task | Subtask) -> list[Estimate]:
-        """Return an estimate for sending the whole task to each of `targets`."""
+        """Return an estimate for sending the whole task to each of `targets`, as each variant."""
         state = _estimated(task)
         self._world.look_ahead.compare(True)
         return [self._estimate(state, plan, plan.answer) for plan in self._candidates(task)]
@@ -196,7 +198,11 @@ class View(State):
         state = task._state
         if state.graph is not None:
             raise ImpossibleAction("a graph has no single list of stages. Use estimate.")
-        return stages_of(self._world.look_ahead, state, self._world.plans.check(state, part))
+        plan = self._world.plans.check(state, part)
+        was = state.try_variant(plan.variant)
+        stages = stages_of(self._world.look_ahead, state, plan)
+        state.try_variant(was)
+        return stages
 
     def cycles_on(self, subtask: Subtask, target: Any) -> float | None:
         """Return a subtask's cycles on a target; None if it has none for that group.
@@ -275,7 +281,7 @@ class View(State):
     def _estimate(self, task: TaskState, routes: CheckedPlan, plan: object) -> Estimate:
         found = self._world.estimator
         found.estimate(task, routes)
-        return Estimate(
+        estimate = Estimate(
             found.cost,
             found.delay_s,
             found.energy_j,
@@ -284,6 +290,11 @@ class View(State):
             plan,
             found.others_j,
         )
+        if found.weighs_terms or found.has_prices or task.variant is not None:
+            estimate._terms = found.foreseen_terms(task, routes)
+            estimate._terms_cost = found.terms_cost
+            estimate._variant = routes.variant or task.variant
+        return estimate
 
 
 def _estimated(task: Task | Subtask) -> TaskState:

@@ -17,6 +17,7 @@ from edgelark.simcore.kernel.core.task import Decider, Follower, TaskState
 from edgelark.simcore.kernel.events.clock import ARRIVAL, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER, Event
 from edgelark.simcore.kernel.workload.arrivals import Arrivals
+from edgelark.simcore.kernel.workload.variants import Variants
 from edgelark.simcore.laws import Certain, Law
 from edgelark.simcore.randomness import mixed
 from edgelark.simcore.state import Constant
@@ -42,7 +43,7 @@ SERVICE: Final[i64] = 8  # its place after ATTRIBUTES, in a flow that has labels
 
 @final
 class Attributes(Constant):
-    """A law for each of ATTRIBUTES, and then for each of the flow's labels."""
+    """A law for each of ATTRIBUTES, and then for each of the flow's labels and variants' values."""
 
     def __init__(self, laws: list[Law]) -> None:
         self.laws = vec[Law](laws)
@@ -95,7 +96,9 @@ class FlowKind(Constant):
         tracks_age: bool,
         max_age_s: float,
         on_demand: bool,
+        keys: list[str],
     ) -> None:
+        """`keys` name what each task draws: ATTRIBUTES, and then any labels and variants."""
         self.name = name
         self.code = code  # of its name in the trace
         self.drops_late = drops_late
@@ -104,12 +107,10 @@ class FlowKind(Constant):
         self.tracks_age = tracks_age
         self.max_age_s = max_age_s
         self.on_demand = on_demand
-        self.values = vec[float](ATTRIBUTES.values())  # of the task that is being made
+        self.keys = keys
+        self.values = vec[float]([0.0] * len(keys))  # of the task that is being made
         self.labels: Labels | None = None
-
-    def label(self, labels: Labels) -> None:
-        self.labels = labels
-        self.values = vec[float]([0.0] * (SERVICE + 1 + len(labels.constants)))
+        self.variants: Variants | None = None
 
 
 class Flow(Event):
@@ -227,6 +228,8 @@ class Flow(Event):
         task.follower = follower
         if self.graphs is not None:
             self.graphs.draw_for(task)
+        if self.kind.variants is not None:
+            self.kind.variants.put_on(task, values)
         self.router.admit(task)
 
     def task_with(self, values: vec[float]) -> TaskState:
@@ -254,6 +257,6 @@ class Flow(Event):
 
 def uncounted_flow(context: Context, node: Node) -> Flow:
     """Return a flow for what stations move on their own account, such as a cache's fetches."""
-    kind, nothing = FlowKind("", 0, False, False, False, False, math.inf, False), Attributes([])
-    tally = Tally("", "", 0, 0)
+    kind, nothing = FlowKind("", 0, False, False, False, False, math.inf, False, []), Attributes([])
+    tally = Tally("", "", 0, 0, 0)
     return Flow(context, -1, node, Decider(), kind, tally, 0, Arrivals(), 0.0, nothing, nothing)
