@@ -1,4 +1,4 @@
-"""Draws the figure of docs/cell.md#when-a-rate-is-enough-and-when-slots-matter from real runs: `python tools/cell_figure.py`."""
+"""Draws the figure of docs/cell.md from real runs: `python tools/cell_figure.py`."""
 
 import math
 from pathlib import Path
