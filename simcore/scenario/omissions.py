@@ -11,7 +11,7 @@ from edgelark.simcore.errors import Fault, Key, dotted
 from edgelark.simcore.scenario.plugins import SCALARS
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Distribution, unwritten_bound
-from edgelark.simcore.scenario.workload import PeriodicArrivals
+from edgelark.simcore.scenario.workload import Flow, PeriodicArrivals
 
 
 def omission_faults(scenario: Scenario) -> Iterator[Fault]:
@@ -48,14 +48,17 @@ def _omissions(scenario: Scenario) -> Iterator[Fault]:
             yield Fault(key, problem)
     for name, group in scenario.devices.items():
         for index, flow in enumerate(group.tasks if group.cpu else ()):
-            result = flow.result
-            unsized = result.size is result.ratio is None and flow.graph() is None
-            if flow.computes and result.to == "station" and unsized:
+            if any(map(_reports_for_free, flow.each_variant())):
                 yield Fault(
                     ("devices", name, "tasks", index, "result"),
                     "has no size, so a task that is computed on its device reaches the station "
                     'for free. Give its size or ratio, or write "size: 0".',
                 )
+
+
+def _reports_for_free(flow: Flow) -> bool:
+    unsized = flow.result.size is flow.result.ratio is None and flow.graph() is None
+    return flow.computes and flow.result.to == "station" and unsized
 
 
 def _distributions(value: object, key: Key) -> Iterator[tuple[Key, Distribution]]:

@@ -110,6 +110,11 @@ class ScenarioFacts:
         return any(server.cache for server in self.servers)
 
     @cached_property
+    def has_prices(self) -> bool:
+        servers = [self.scenario.cloud, *(group.server for group in self.stations)]
+        return any(each and each.price for each in [*servers, *(g.cpu for g in self.devices)])
+
+    @cached_property
     def has_rf_harvester(self) -> bool:
         return any(isinstance(group.harvester, RfHarvester) for group in self.devices)
 

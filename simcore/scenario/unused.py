@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from edgelark.simcore.errors import Key, dotted
@@ -40,7 +40,8 @@ from edgelark.simcore.scenario.surroundings import (
     draws_power,
 )
 from edgelark.simcore.scenario.values import Column, Distribution, TaskValue, span
-from edgelark.simcore.scenario.workload import OnDemand
+from edgelark.simcore.scenario.workload import Flow, OnDemand
+from edgelark.simcore.vocabulary import CHOICES
 
 
 class Row(NamedTuple):
@@ -97,6 +98,10 @@ def _leaks_its_harvest(battery: Battery, at: Surroundings) -> bool:
 def _never_full(cache: Cache, at: Surroundings) -> bool:
     services = at.scenario.services
     return bool(services and _least(cache.capacity) >= services.count * _most(services.size))
+
+
+def _is_replaced(key: str, flow: Flow, at: Surroundings) -> bool:
+    return bool(flow.variants and all(key in each.draws() for each in flow.variants.values()))
 
 
 def _links_have(backhaul: Backhaul, key: str) -> bool:
@@ -166,6 +171,12 @@ ROWS: dict[str, list[Row]] = {
             "station_energy",
             "has no effect, since no server or station draws power. Give a server a capacitance.",
             lambda _, at: not at.whole.stations_draw,
+        ),
+        Row(
+            "money",
+            "has no effect under this agent, since no server has a price. Give one a price.",
+            lambda _, at: not at.whole.has_prices,
+            for_agents=True,
         ),
     ],
     "Backhaul": [
@@ -275,6 +286,11 @@ ROWS: dict[str, list[Row]] = {
     ],
     "Processor": [
         Row(
+            "price",
+            'has no effect, since a device computes its own tasks for free. Add "serves: true".',
+            lambda _, at: isinstance(at.group, DeviceGroup) and not at.group.serves,
+        ),
+        Row(
             "cores cores_per_part min_frequency capacitance queue scheduler cache",
             _NO_CYCLES,
             # A device's cpu gets one warning as a whole.
@@ -356,6 +372,21 @@ ROWS: dict[str, list[Row]] = {
         ),
     ],
     "Flow": [
+        Row(
+            "variants",
+            "has no effect beyond the first, since choices leaves out variant. Add it.",
+            lambda flow, at: (
+                len(flow.variants) > 1 and "variant" not in (at.scenario.choices or CHOICES)
+            ),
+        ),
+        *(
+            Row(
+                key,
+                "has no effect, since every variant has its own.",
+                partial(_is_replaced, key),
+            )
+            for key in ("size", "cycles", "cycles_per_bit", "memory", "quality")
+        ),
         Row(
             "state",
             "moves in no time without a backhaul. Add one.",

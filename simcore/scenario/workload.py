@@ -366,7 +366,9 @@ class Flow(Spec):
         if "cycles" in own:
             keys["cycles" if own["cycles_per_bit"] else "cycles_per_bit"] = None
         if "result.size" in own:
-            result = {"size": own["result.size"] or None, "ratio": own["result.ratio"] or None}
+            result: dict[str, Any] = {"size": own["result.size"], "ratio": None}
+            if own["result.ratio"]:
+                result = {"size": None, "ratio": own["result.ratio"]}
             keys["result"] = self.result.model_copy(update=result)
         return self.model_copy(update=keys | {"variants": None})
 
