@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import PlainValidator
+from pydantic import PlainValidator, model_validator
 
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
@@ -23,7 +23,7 @@ from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.fair import FAIR, FairKeys
 from edgelark.simcore.scenario.medium import Media, Radio, Setting
 from edgelark.simcore.scenario.plugins import Plugin, bare
-from edgelark.simcore.scenario.spec import Keys, Spec, fault, is_given, is_users, one_of
+from edgelark.simcore.scenario.spec import Keys, Spec, fault, is_given, is_users, one_of, spelling
 from edgelark.simcore.scenario.values import Rule
 
 # Resource blocks, by the spacing in kHz and the bandwidth in MHz: TS 38.101, Table 5.3.2-1.
@@ -56,17 +56,33 @@ def _pattern(raw: object) -> str:
     return text
 
 
-def _with_slot_as_block(fading: Any, spacing: Any) -> Any:
-    """Return a fading as written, with the slot as its coherence time if it gives none."""
-    keys = dict(fading) if isinstance(fading, Mapping) else {"model": fading}
-    model = next((value for key, value in keys.items() if bare(key) == "model"), "file")
-    if is_given("coherence_time", keys) or is_users(model) or bare(model) == "none":
-        return fading
+def _written(name: str, raw: Any) -> Any:
+    return raw.get(spelling(name, raw)) if isinstance(raw, Mapping) else None
+
+
+def _lacks_block(radio: Any) -> bool:
+    """Say whether a radio or downlink, as written, is `nr` with a fading but no coherence time."""
+    fading = _written("fading", radio)
+    if not isinstance(fading, Mapping | str) or bare(_written("model", radio) or "") != "nr":
+        return False
+    keys = _as_keys(fading)
+    model = _written("model", keys) or "file"
+    return not (is_given("coherence_time", keys) or is_users(model) or bare(model) == "none")
+
+
+def _as_keys(fading: Any) -> dict[Any, Any]:
+    return dict(fading) if isinstance(fading, Mapping) else {"model": fading}
+
+
+def _with_slot_as_block(radio: Mapping[Any, Any], spacing: Any) -> dict[Any, Any]:
+    """Return a radio or downlink as written, with the slot as its fading's coherence time."""
     try:
         slot_s = _SLOT_S_HZ / (_USUAL_SPACING_HZ if spacing is None else _FREQUENCY.number(spacing))
     except ValueError:  # which the key itself reports
         slot_s = 1.0
-    return keys | {"coherence_time": f"{slot_s * 1e3:g} ms"}
+    keys = _as_keys(_written("fading", radio))
+    keys[spelling("coherence_time", keys)] = f"{slot_s * 1e3:g} ms"
+    return {**radio, spelling("fading", radio): keys}
 
 
 class Harq(Spec):
@@ -94,12 +110,20 @@ class NrRadio(ChannelKeys, FairKeys):
     interference: Annotated[str, one_of("none", "co_channel")] = "none"
     link: Annotated[links.Link, links.LINK] = None
 
+    @model_validator(mode="wrap")
     @classmethod
-    def _sort_keys(cls, raw: Mapping[Any, Any]) -> tuple[dict[str, Any], list[Fault]]:
-        known, found = super()._sort_keys(raw)
-        if isinstance(known.get("fading"), Mapping | str):
-            known["fading"] = _with_slot_as_block(known["fading"], known.get("spacing"))
-        return known, found
+    def _default_blocks(cls, raw: Any, handler: Callable[[Any], Self]) -> Self:
+        """A fading block is a slot. That does not count as written, so it follows an override."""
+        spacing, downlink = _written("spacing", raw), _written("downlink", raw)
+        if lacks_up := _lacks_block(raw):
+            raw = _with_slot_as_block(raw, spacing)
+        if lacks_down := _lacks_block(downlink):
+            raw = {**raw, spelling("downlink", raw): _with_slot_as_block(downlink, spacing)}
+        radio = handler(raw)
+        defaulted: list[Any] = [radio] * lacks_up + [radio.downlink] * lacks_down
+        for each in defaulted:
+            each.fading.model_fields_set.discard("coherence_time")
+        return radio
 
     @property
     def uses_carrier(self) -> bool:
