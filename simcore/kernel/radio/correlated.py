@@ -12,7 +12,7 @@ from edgelark.simcore.state import State
 
 NEGLIGIBLE: Final = 2.0**-53  # a correlation that a float cannot show
 TAPS: Final = 32  # the echoes of a link, each with its own delay
-_TAP_AMPLITUDE: Final = TAPS**-0.5
+TAP_AMPLITUDE: Final = TAPS**-0.5
 
 
 class Scattering(State):
@@ -25,7 +25,7 @@ class Scattering(State):
     def tap(self, key: u64, number: i64, block: i64, shift: i64) -> tuple[float, float]:
         """Return one of `TAPS` terms, each with its own key, whose sum is such a process."""
         x, y = self.at(key, block, shift)
-        return _TAP_AMPLITUDE * x, _TAP_AMPLITUDE * y
+        return TAP_AMPLITUDE * x, TAP_AMPLITUDE * y
 
     def correlation_after(self, blocks: i64) -> float:
         raise NotImplementedError
