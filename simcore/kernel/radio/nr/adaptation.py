@@ -12,12 +12,12 @@ from edgelark.simcore.kernel.radio.nr.connection import Connection
 _LEAST_SNR: Final = 2.0  # 3 dB, which an uplink grant is narrowed to keep on a resource block
 
 
-def widest(carrier: Carrier, group_snr: float, asked: i64) -> i64:
-    """Return the most groups to grant, given the SNR with all power on one."""
+def widest(carrier: Carrier, group_snr: float, antennas: i64, asked: i64) -> i64:
+    """Return the most groups to grant, given one antenna's SNR with all power on one."""
     most = min(asked, len(carrier.sizes))
     if carrier.frame.is_downlink:  # each group has its own part of the station's power
         return most
-    return max(i64(min(group_snr / _LEAST_SNR, float(most))), 1)
+    return max(i64(min(group_snr * float(antennas) / _LEAST_SNR, float(most))), 1)
 
 
 def measure(carrier: Carrier, connection: Connection, slot: i64) -> None:

@@ -11,6 +11,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.medium import STALLED_BPS, Allotment, Scheduler, TransferState
 from edgelark.simcore.kernel.radio.nr import adaptation
 from edgelark.simcore.kernel.radio.nr.carrier import Carrier, Slotted
@@ -181,7 +182,8 @@ class Cell(Slotted):
         for connection in wanting:
             transfer, block = connection.leader().transfer, connection.block
             snr = self.band.snr(connection.device, station, transfer.power_on_w(1), 1)
-            most = adaptation.widest(carrier, snr, transfer.asked_subcarriers)
+            antennas = antennas_of(connection.device, station)
+            most = adaptation.widest(carrier, snr, antennas, transfer.asked_subcarriers)
             connection.most_groups = most if block is None else block.groups
             connection.age_mean(number, carrier.rules.kept_share)
             adaptation.rate_groups(carrier, connection, snr, slot)

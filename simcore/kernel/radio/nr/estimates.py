@@ -97,8 +97,9 @@ class EstimatedCell(Cell):
             stage.speed = stage.power = 0.0
 
     def taken_by(self, stage: StageState) -> float:
+        """Small parts that queue up share a block, so none counts as a whole group."""
         self.outlook(stage.device(), cast(Node, stage.peer), stage.power_w, stage.width)
-        groups = max(self.foreseen.group_slots(stage.amount), 1.0)
+        groups = self.foreseen.group_slots(stage.amount)
         return groups * self.frame.spacing_s / stage.length_s if stage.length_s else 0.0
 
     def interference(self, listener: Node) -> float:

@@ -7,6 +7,7 @@ from mypy_extensions import i64
 
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.events.clock import to_s
+from edgelark.simcore.kernel.radio.channel import antennas_of
 from edgelark.simcore.kernel.radio.nr.adaptation import widest
 from edgelark.simcore.kernel.radio.nr.carrier import Carrier
 from edgelark.simcore.kernel.radio.nr.coding import MCS_COUNT, Format, elements_in
@@ -42,10 +43,11 @@ class Outlook(State):
         is_downlink, typical = carrier.frame.is_downlink, carrier.band.typical_for(device, station)
         group_snr = carrier.band.snr(device, station, power_w, asked if is_downlink else i64(1))
         offset, noise = (1.0, 1.0) if known is None else (known.offset, known.noise)
-        question = group_snr / noise, offset, float(widest(carrier, group_snr, asked)), typical[0]
+        width = widest(carrier, group_snr, antennas_of(device, station), asked)
+        question = group_snr / noise, offset, float(width), typical[0]
         if question == self.question:
             return
-        self.question, self.width = question, i64(question[2])
+        self.question, self.width = question, width
         self.first_bits = self._format(device, station, question[0], offset, 1).bits
         chosen = self._format(device, station, question[0], offset, self.width)
         self.block_bits = chosen.bits

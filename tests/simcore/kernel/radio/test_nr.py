@@ -9,6 +9,7 @@ from support.build import column, near, run
 import edgelark
 from edgelark import Agent, Grant, Part
 from edgelark.simcore.kernel.radio.nr.coding import _SMALL_SIZES, block_size
+from edgelark.simulation import make_run
 
 SLOT_S = 0.0005
 
@@ -269,3 +270,32 @@ def test_a_stored_scenario_gives_the_same_run():
     down = {"model": "nr", "noise": "-165 dBm/Hz"}
     first = run(nr(flow, 15, fading="rayleigh", downlink=down))
     assert run(first.scenario).summary["fingerprint"] == first.summary["fingerprint"]
+
+
+def test_a_fading_block_stays_a_slot_in_both_directions_when_the_spacing_is_overridden():
+    down = {"model": "nr", "fading": {"model": "rician", "k_factor": 3}}
+    loaded = edgelark.load(nr(frames(0), fading="rayleigh", downlink=down))
+    wider = edgelark.load(loaded, {"radio.spacing": "15 kHz"})
+    for radio, slot_s in ((loaded.radio, SLOT_S), (wider.radio, 2 * SLOT_S)):
+        assert radio.fading.coherence_time == radio.downlink.fading.coherence_time == slot_s
+
+
+def test_a_written_coherence_time_stays_when_the_spacing_is_overridden():
+    loaded = edgelark.load(nr(frames(0), fading={"model": "rayleigh", "coherence_time": "0.5 ms"}))
+    assert edgelark.load(loaded, {"radio.spacing": "15 kHz"}).radio.fading.coherence_time == SLOT_S
+
+
+def test_small_frames_that_share_blocks_offer_only_their_bits():
+    flow = {"arrivals": {"model": "poisson", "rate": "10000 /s"}, "size": "20 B"}
+    (load,) = [
+        each.load
+        for each in make_run(edgelark.load(nr(flow))).demand().loads()
+        if each.resource == "radio"
+    ]
+    assert load == pytest.approx(10_000 * 160 / (36_896 / 0.0025), rel=0.01)
+
+
+def test_four_antennas_widen_a_weak_devices_grant_like_four_times_the_signal():
+    flow = frames(0, size="20 kB")
+    combined = delays_ms(nr(flow, 0, station={"antennas": 4}))
+    assert combined == near(delays_ms(nr(flow, 6.0206)))
