@@ -92,7 +92,7 @@ def _agent_faults(scenario: Scenario, to_run: bool) -> Iterator[Fault]:
             continue
         by_agent = scenario.radio is not None and scenario.radio.scheduler == "agent"
         if by_agent and to_run and key == ("agent",) and not has_hook(agent, "on_link"):
-            problem = f"is agent, but {plugin.label} has no on_link. Write one, or use fcfs."
+            problem = f"is agent, but {plugin.label} has no on_link. Write one, or remove this."
             yield Fault(("radio", "scheduler"), problem)
         if to_run and key == ("agent",) and not has_hook(agent, "on_server"):
             problem = f"is agent, but {plugin.label} has no on_server. Write one, or remove this."

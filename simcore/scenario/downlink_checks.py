@@ -49,7 +49,8 @@ def _own_faults(down: Radio) -> Iterator[Fault]:
         yield from found
         return
     if down.scheduler == "agent":
-        yield fault("scheduler", "cannot be agent: on_link divides the uplink. Give even or fcfs.")
+        others = " or ".join(name for name in down.schedulers if name != "agent")
+        yield fault("scheduler", f"cannot be agent: on_link divides the uplink. Give {others}.")
     if isinstance(getattr(down, "fading", None), FileFading) and "fading" not in written:
         yield fault("fading", "cannot be the uplink's file. Give its own file, a model, or none.")
     loss = down.loss if "loss" in written else None

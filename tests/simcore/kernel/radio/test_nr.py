@@ -250,6 +250,7 @@ def test_a_handover_takes_an_upload_to_the_next_cell():
         ({"link": "cqi"}, "your own class with error"),
         ({"loss": "10%"}, "lost by their SINR"),
         ({"scheduler": "fcfs"}, "proportional_fair"),
+        ({"downlink": {"model": "nr", "scheduler": "agent"}}, "Give proportional_fair or even"),
         ({"downlink": {"model": "nr", "pattern": "fdd"}}, "is the uplink's"),
     ],
 )
