@@ -71,7 +71,7 @@ class Clarke(Scattering):
         return x, y
 
     def tap(self, key: u64, number: i64, block: i64, shift: i64) -> tuple[float, float]:
-        place = _place(self.steps, key, number, block)
+        place = _place(self.steps, bits(key, number), number, block)
         return self.phasors[place], self.phasors[place + 1]
 
     def correlation_after(self, blocks: i64) -> float:

@@ -23,8 +23,8 @@ class Scattering(State):
         raise NotImplementedError
 
     def tap(self, key: u64, number: i64, block: i64, shift: i64) -> tuple[float, float]:
-        """Return one of `TAPS` terms, each with its own key, whose sum is such a process."""
-        x, y = self.at(key, block, shift)
+        """Return one of a link's `TAPS` terms, whose sum is such a process."""
+        x, y = self.at(bits(key, number), block, shift)
         return TAP_AMPLITUDE * x, TAP_AMPLITUDE * y
 
     def correlation_after(self, blocks: i64) -> float:
@@ -99,7 +99,7 @@ class Correlated(Fading):
             stretch = self.stretches[number]
             if block <= stretch.block:
                 continue
-            key = bits(link ^ stretch.salt, index)
+            key = link ^ stretch.salt
             fresh_x, fresh_y = self._process(key, index, block, 0, is_tap)
             x, y = x + weight * fresh_x, y + weight * fresh_y
             if number == 0:
@@ -115,7 +115,7 @@ class Correlated(Fading):
     ) -> tuple[float, float]:
         if is_tap:
             return self.scattering.tap(key, index, block, shift)
-        return self.scattering.at(key, block, shift)
+        return self.scattering.at(bits(key, index), block, shift)
 
     def typical_gains(self, antennas: i64 = 1) -> list[float]:
         return self.marginal.typical_gains(antennas)

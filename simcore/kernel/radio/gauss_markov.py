@@ -6,11 +6,12 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
-from edgelark.simcore.kernel.radio.correlated import NEGLIGIBLE, TAP_AMPLITUDE, Scattering
+from edgelark.simcore.kernel.radio.correlated import NEGLIGIBLE, TAP_AMPLITUDE, TAPS, Scattering
 from edgelark.simcore.randomness import bits, normal, normal_quantile
+from edgelark.simcore.state import State
 
-_FEWEST_SLOTS: Final = 1024
-_MOST_SLOTS: Final = 8192
+_SLOTS: Final = 1024
+_MOST_LINKS: Final = 1024  # whose taps are kept
 # Taps need many normals, so they interpolate between the quantiles of equal shares. That is
 # within 1e-5 of the true quantile, but for the outer shares, which are computed.
 _SHARE_BITS: Final = 12
@@ -30,14 +31,23 @@ def _normal_of(draw: i64, quantiles: vec[float]) -> float:
 
 
 @final
+class _Taps(State):
+    """Both parts of all taps of one link, with a row for each of some blocks."""
+
+    def __init__(self, rows: i64) -> None:
+        self.blocks = vec[i64]([-1] * rows)
+        self.parts = vec[float]([0.0] * (2 * TAPS * rows))
+
+
+@final
 class Bridge(Scattering):
     """Gives zₜ₊₁ = ρ zₜ + √(1 − ρ²) wₜ at any t, for any number of processes, each named by a key.
 
     Both parts of z are standard normal. Blocks that lie 2^`depth` apart are independent to a
     float's precision. Between two that are known, the middle one has the mean r (z₋ + z₊)/(1 + r²)
     and the variance (1 − r²)/(1 + r²), where r is its correlation with each (Lévy's construction).
-    So a look halves an interval at most `depth` times. A table of bounded size keeps the intervals
-    of recent looks, which saves time and changes no value.
+    So a look halves an interval at most `depth` times. A table of fixed size keeps the intervals of
+    recent looks, which saves time and changes no value.
     """
 
     def __init__(self, correlation: float) -> None:
@@ -49,68 +59,46 @@ class Bridge(Scattering):
             self.spreads = append(self.spreads, math.sqrt((1.0 - r * r) / (1.0 + r * r)))
             r = math.pow(correlation, math.pow(2.0, float(len(self.pulls))))
         self.depth: i64 = len(self.pulls)
-        self.quantiles = vec[float]()  # made at the first look at a tap
-        self._clear(_FEWEST_SLOTS)
-
-    def _clear(self, slots: i64) -> None:
-        self.slots = slots
-        self.displaced: i64 = 0  # taps that took the slot of another process
         # For each slot: whose it is, the block of its last look, and the level that this reached.
-        self.looks = vec[i64]([-1] * (3 * slots))
+        self.looks = vec[i64]([-1] * (3 * _SLOTS))
         # For each slot and level: both parts of z at the start of the interval, and at its end.
-        self.ends = vec[float]([0.0] * (4 * slots * (self.depth + 1)))
+        self.ends = vec[float]([0.0] * (4 * _SLOTS * (self.depth + 1)))
+        self.quantiles = vec[float]()  # made at the first look at a tap
+        self.links: dict[int, _Taps] = {}
+        # Of the last look at a tap: whose it was, its block, and where that row begins.
+        self.taps = _Taps(self.depth + 2)
+        self.taps_owner: i64 = -1
+        self.taps_block: i64 = -1
+        self.taps_at: i64 = 0
 
     def at(self, key: u64, block: i64, shift: i64) -> tuple[float, float]:
         """Looks at one process that take turns far apart keep their slots by another `shift`."""
-        return self._look(key, block, shift, False)
-
-    def tap(self, key: u64, number: i64, block: i64, shift: i64) -> tuple[float, float]:
-        if self.depth and not len(self.quantiles):
-            quantiles = [normal_quantile(share / _SHARES) for share in range(1, _SHARES)]
-            quantiles.insert(0, -math.inf)
-            self.quantiles = vec[float](quantiles)
-        if self.displaced > self.slots and self.slots < _MOST_SLOTS:
-            self._clear(2 * self.slots)
-        x, y = self._look(key, block, shift, True)
-        return TAP_AMPLITUDE * x, TAP_AMPLITUDE * y
-
-    def _normals(self, key: u64, block: i64, is_tap: bool) -> tuple[float, float]:
-        if not is_tap:
-            return normal(key, 2 * block), normal(key, 2 * block + 1)
-        draw, quantiles = bits(key, block), self.quantiles
-        high, low = i64(draw >> _DRAW_BITS), i64(draw & _DRAW_MASK)
-        return _normal_of(high, quantiles), _normal_of(low, quantiles)
-
-    def _look(self, key: u64, block: i64, shift: i64, is_tap: bool) -> tuple[float, float]:
         depth = self.depth
         if depth == 0:
             sign = -1.0 if self.correlation < 0.0 and block & 1 else 1.0
             count = 2 * block if abs(self.correlation) < 1.0 else i64(0)
             return sign * normal(key, count), sign * normal(key, count + 1)
         looks, ends, owner = self.looks, self.ends, i64(key >> 1)
-        slot = (owner ^ shift) & (self.slots - 1)
+        slot = (owner ^ shift) & (_SLOTS - 1)
         level = depth + 1
         if looks[3 * slot] == owner:
             level, differing = looks[3 * slot + 2], looks[3 * slot + 1] ^ block
             while level <= depth and differing >> level:
                 level += 1
-        elif is_tap and looks[3 * slot] >= 0:
-            self.displaced += 1
         at = 4 * (slot * (depth + 1) + min(level, depth))
         if level > depth:
             level = depth
             start = (block >> depth) << depth
             end = start + (i64(1) << depth)
-            ends[at], ends[at + 1] = self._normals(key, start, is_tap)
-            ends[at + 2], ends[at + 3] = self._normals(key, end, is_tap)
+            ends[at], ends[at + 1] = normal(key, 2 * start), normal(key, 2 * start + 1)
+            ends[at + 2], ends[at + 3] = normal(key, 2 * end), normal(key, 2 * end + 1)
         x, y, end_x, end_y = ends[at], ends[at + 1], ends[at + 2], ends[at + 3]
         while (block >> level) << level != block:
             level -= 1
             middle = ((block >> level) | 1) << level
             pull, spread = self.pulls[level], self.spreads[level]
-            new_x, new_y = self._normals(key, middle, is_tap)
-            middle_x = pull * (x + end_x) + spread * new_x
-            middle_y = pull * (y + end_y) + spread * new_y
+            middle_x = pull * (x + end_x) + spread * normal(key, 2 * middle)
+            middle_y = pull * (y + end_y) + spread * normal(key, 2 * middle + 1)
             if block >= middle:
                 x, y = middle_x, middle_y
             else:
@@ -119,6 +107,58 @@ class Bridge(Scattering):
             ends[at], ends[at + 1], ends[at + 2], ends[at + 3] = x, y, end_x, end_y
         looks[3 * slot], looks[3 * slot + 1], looks[3 * slot + 2] = owner, block, level
         return x, y
+
+    def tap(self, key: u64, number: i64, block: i64, shift: i64) -> tuple[float, float]:
+        """All taps of a link are bisected together, which is several times faster."""
+        if self.depth == 0:
+            return super().tap(key, number, block, shift)
+        owner = i64(bits(key, shift) >> 1)
+        if owner != self.taps_owner or block != self.taps_block:
+            self.taps = self._taps_of(owner)
+            self.taps_owner, self.taps_block = owner, block
+            self.taps_at = self._row(self.taps, key, block)
+        parts, at = self.taps.parts, self.taps_at + 2 * number
+        return TAP_AMPLITUDE * parts[at], TAP_AMPLITUDE * parts[at + 1]
+
+    def _taps_of(self, owner: i64) -> _Taps:
+        found = self.links.get(owner)
+        if found is not None:
+            return found
+        if not self.links:
+            quantiles = [normal_quantile(share / _SHARES) for share in range(1, _SHARES)]
+            quantiles.insert(0, -math.inf)
+            self.quantiles = vec[float](quantiles)
+        if len(self.links) < _MOST_LINKS:
+            found = _Taps(self.depth + 2)
+        else:  # the newest gives way, so that the others are still found
+            found = self.links.popitem()[1]
+            found.blocks = vec[i64]([-1] * (self.depth + 2))
+        self.links[owner] = found
+        return found
+
+    def _row(self, taps: _Taps, key: u64, block: i64) -> i64:
+        """Return where a block's row begins. Each level has one, and the longest interval two."""
+        level: i64 = 0
+        while level < self.depth and not (block >> level) & 1:
+            level += 1
+        row = level + ((block >> level) & 1) if level == self.depth else level
+        at = 2 * TAPS * row
+        if taps.blocks[row] == block:
+            return at
+        before, after, pull, spread = at, at, 0.0, 1.0
+        if level < self.depth:
+            before = self._row(taps, key, block - (i64(1) << level))
+            after = self._row(taps, key, block + (i64(1) << level))
+            pull, spread = self.pulls[level], self.spreads[level]
+        taps.blocks[row] = block
+        parts, quantiles, own = taps.parts, self.quantiles, bits(key, TAPS + block)
+        for tap in range(i64(TAPS)):
+            draw, x, y = bits(own, tap), 2 * tap, 2 * tap + 1
+            new_x = _normal_of(i64(draw >> _DRAW_BITS), quantiles)
+            new_y = _normal_of(i64(draw & _DRAW_MASK), quantiles)
+            parts[at + x] = pull * (parts[before + x] + parts[after + x]) + spread * new_x
+            parts[at + y] = pull * (parts[before + y] + parts[after + y]) + spread * new_y
+        return at
 
     def correlation_after(self, blocks: i64) -> float:
         return math.pow(self.correlation, float(blocks))

@@ -76,19 +76,27 @@ def test_a_look_is_the_same_in_any_order_and_after_any_gap():
         assert used.at(key, block, 0) == Bridge(0.99).at(key, block, 0)
 
 
-def test_a_tap_is_the_same_after_the_table_has_grown():
-    used, keys = Bridge(0.5), [bits(3, number) for number in range(3000)]
-    first = [used.tap(key, 0, 7, 0) for key in keys]
-    assert used.slots > Bridge(0.5).slots
-    assert [used.tap(key, 0, 7, 0) for key in keys] == first
+def test_a_tap_is_the_same_in_any_order_and_among_any_number_of_links():
+    rng, used = np.random.default_rng(0), Bridge(0.5)
+    for number in range(1030):
+        used.tap(bits(3, number), 0, 0, 0)
+    for block in [*rng.integers(0, 200, 20).tolist(), *range(62, 67), 10**15 + 1, 0]:
+        key = bits(3, 1028 + block % 2) if block % 3 else bits(3, 0)
+        assert used.tap(key, 5, block, 0) == Bridge(0.5).tap(key, 5, block, 0)
 
 
 def test_both_parts_of_a_tap_are_independent_normals_with_the_correlation_in_time():
-    bridge, keys = Bridge(0.5), [bits(4, number) for number in range(5000)]
-    z = 32**0.5 * np.array([bridge.tap(key, 0, 0, 0) + bridge.tap(key, 0, 1, 0) for key in keys])
-    assert np.cov(z.T) == pytest.approx(np.kron([[1, 0.5], [0.5, 1]], np.eye(2)), abs=0.06)
+    bridge = Bridge(0.5)
+    blocks = range(2**bridge.depth - 2, 2**bridge.depth + 2)
+    looks = [
+        [[bridge.tap(bits(4, link), tap, block, 0) for tap in range(32)] for block in blocks]
+        for link in range(200)
+    ]
+    z = 32**0.5 * np.array(looks).swapaxes(1, 2).reshape(-1, 8)
+    lags = abs(np.subtract.outer(range(4), range(4)))
+    assert np.cov(z.T) == pytest.approx(np.kron(0.5**lags, np.eye(2)), abs=0.06)
     shares = [(z < level).mean() for level in (-2.5, -1, 0, 2.5)]
-    assert shares == pytest.approx([0.0062, 0.1587, 0.5, 0.9938], abs=0.01)
+    assert shares == pytest.approx([0.0062, 0.1587, 0.5, 0.9938], abs=0.008)
 
 
 def test_the_correlation_holds_across_the_ends_of_the_longest_intervals():
