@@ -28,6 +28,7 @@ from edgelark.simcore.scenario import (
     medium,
     nodes,
     placement,
+    processors,
     services,
     workload,
 )
@@ -53,6 +54,7 @@ SOURCES = {
     "graphs.md#neural-networks": "Network",
     "objective.md#what-is-optimised": "Objective",
     "objective.md#variants-and-quality": "Variant",
+    "scenarios.md#batches": "Batch",
     "channels.md#buildings": "_Buildings",
     "keys.md#path-loss": "PathLossSpec",
     "keys.md#fading": "DrawnFading FileFading",
@@ -181,7 +183,7 @@ class Schema:
                 }
             if each is medium.DOWNLINK:
                 return any_of(self._choice(each, name), self._class(links.SharedDownlink, name))
-            if each is nodes.PROCESSOR:
+            if each is processors.PROCESSOR:
                 return self._by_own_key(each.table, name)
             if isinstance(each, Choosing):
                 return self._choice(each, name)
@@ -227,7 +229,7 @@ class Schema:
             in_turn = mapping({"sequence": list_of(point)}, ["sequence"])
             return any_of(self._choice(placement.BY_MODEL, name), point, in_turn)
         if name == "order":
-            return any_of({"enum": list(nodes.ORDERS)}, OWN_CLASS, _with_model(OWN_CLASS))
+            return any_of({"enum": list(processors.ORDERS)}, OWN_CLASS, _with_model(OWN_CLASS))
         if name == "custom":
             return any_of(OWN_CLASS, _with_model(OWN_CLASS))
         if kind is Any:  # a free-form attribute

@@ -9,7 +9,8 @@ from edgelark.simcore.api import (
     nearest,
 )
 from edgelark.simcore.scenario.channel_checks import device_names
-from edgelark.simcore.scenario.nodes import DeviceGroup, Processor
+from edgelark.simcore.scenario.nodes import DeviceGroup
+from edgelark.simcore.scenario.processors import Processor
 from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import span

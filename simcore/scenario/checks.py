@@ -109,10 +109,10 @@ def _radio_faults(scenario: Scenario, group: DeviceGroup) -> Iterator[Fault]:
             yield fault("transmitter.min_subcarriers", message)
     if radio.weighs_power and can_be_silent and group.tasks:
         yield fault("transmitter.power", "must be above 0, or sqrt_battery gives it no rate.")
-    elif group.cpu and group.cpu.capacitance and sender.power is None:
+    elif group.cpu and (group.cpu.capacitance or group.cpu.busy_power) and sender.power is None:
         message = "is missing, so sending would be free while computing is not."
         yield fault("transmitter.power", f'{message} Give a power, or write "power: 0".')
-    elif group.cpu and sender.power and group.cpu.capacitance is None:
+    elif group.cpu and sender.power and group.cpu.capacitance is None and not group.cpu.busy_power:
         message = "is missing, so computing would be free while sending is not."
         yield fault("cpu.capacitance", f'{message} Give one, or write "capacitance: 0".')
 

@@ -1,20 +1,17 @@
-"""Schema: processors, transmitters, and groups of stations and devices."""
+"""Schema: transmitters, and groups of stations and devices."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 from pydantic import PlainValidator
 
-from edgelark.simcore import extension, limits
+from edgelark.simcore import limits
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
-from edgelark.simcore.kernel.compute import divided, processor, sharing
-from edgelark.simcore.kernel.core import waiting
-from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.attributes import Attribute
 from edgelark.simcore.scenario.dynamics import (
@@ -37,132 +34,19 @@ from edgelark.simcore.scenario.energy import (
 )
 from edgelark.simcore.scenario.placement import POSITION, FilePositions, Position, UniformPositions
 from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.processors import PROCESSOR, SHARING, Processor, Queue
 from edgelark.simcore.scenario.propulsion import PROPULSION, Propulsion
-from edgelark.simcore.scenario.services import Cache
 from edgelark.simcore.scenario.spec import (
     Keys,
     Pair,
     Spec,
-    by_own_key,
     fault,
-    is_users,
-    one_of,
-    pick,
-    users_model,
 )
 from edgelark.simcore.scenario.station_transmitter import StationTransmitter
 from edgelark.simcore.scenario.values import Rule, Value, span
 from edgelark.simcore.scenario.workload import AGE_KEYS, FLOWS, Flow
 
-ORDERS: dict[str, type[waiting.Order]] = {
-    "fcfs": waiting.Order,
-    "lcfs": waiting.LastFirst,
-    "edf": waiting.EarliestDeadline,
-    "priority": waiting.HighestPriority,
-    "shortest": waiting.Shortest,
-    "processor_sharing": waiting.Order,
-    "device_sharing": waiting.Order,
-}
-_SHARING = ("processor_sharing", "device_sharing")
 AGENT = PlainValidator(Plugin.parse)
-
-
-def _parse_order(raw: Any) -> str | Plugin:
-    if isinstance(raw, dict) or is_users(raw):
-        return users_model(raw, extension.QueueOrder)
-    return pick(raw, ORDERS)
-
-
-class Queue(Spec):
-    shorthand = "order"
-    order: Annotated[str | Plugin, PlainValidator(_parse_order)] = "fcfs"
-    preemptive: bool = False
-    waiting_places: Annotated[Value, Rule(units.NUMBER, integer=True, unlimited=True)] = math.inf
-    overflow: Annotated[str, one_of("drop_new", "drop_oldest")] = "drop_new"
-
-    def faults(self) -> Iterator[Fault]:
-        if self.order in _SHARING:
-            cause = "nothing waits" if self.order == "processor_sharing" else "it takes every part"
-            for key in filter(self.changed, ("preemptive", "waiting_places", "overflow")):
-                yield fault(key, f"has no effect under {self.order}: {cause}. Remove it.")
-        elif self.preemptive and self.order == "fcfs":
-            yield fault("preemptive", "has no effect under fcfs. Choose another order.")
-        elif self.changed("overflow") and not self.changed("waiting_places"):
-            yield fault("overflow", "has no effect with unlimited waiting_places. Limit them.")
-
-
-MakeProcessor = Callable[[Context, str, Kind, processor.Chip, Discipline], processor.Processor]
-
-
-class Processor(Spec):
-    mistaken = dict.fromkeys(
-        ("power", "busy_power", "active_power", "compute_power", "max_power", "kappa"),
-        "A busy core draws capacitance × frequency³. "
-        "For a power P at the clock f, set capacitance to P / f³: 1e-27 gives 1 W at 1 GHz.",
-    )
-
-    cores: Annotated[Value, Rule(units.NUMBER, 1, limits.CORES, integer=True, unlimited=True)] = 1
-    frequency: Annotated[Value, Rule(units.FREQUENCY, high=1e18, positive=True, unlimited=True)]
-    min_frequency: Annotated[Value, Rule(units.FREQUENCY)] = 0.0
-    capacitance: Annotated[Value | None, Rule(units.NUMBER)] = None
-    idle_power: Annotated[Value, rules.POWER] = 0.0
-    price: Annotated[Value | None, Rule(units.NUMBER, high=1e100)] = None
-    cores_per_part: Annotated[
-        int, Rule(units.NUMBER, 1, limits.CORES_PER_PART, integer=True, varies=False)
-    ] = 1
-    queue: Queue = Queue.model_construct()
-    cache: Cache | None = None
-    scheduler: Annotated[str | None, one_of("agent")] = None
-
-    def faults(self) -> Iterator[Fault]:
-        if self.cores_per_part > span(self.cores)[0]:
-            yield fault("cores_per_part", "can be above cores. Keep it at or below.")
-        if self.capacitance and is_unlimited(self.frequency):
-            yield fault("capacitance", "would draw unlimited power. Give a finite frequency.")
-        if span(self.min_frequency)[1] > span(self.frequency)[0]:
-            yield fault("min_frequency", "can be above frequency. Keep it at or below.")
-        if self.queue.order == "device_sharing" and self.cores_per_part > 1:
-            message = "has no effect under device_sharing: a device's parts go in order."
-            yield fault("cores_per_part", f"{message} Remove it.")
-
-    def make(self, slotted: bool) -> MakeProcessor:
-        """Return what makes the processor of each member."""
-        if self.queue.order == "processor_sharing":
-            return divided.EquallyDivided if slotted else sharing.SharedProcessor
-        by_device = self.queue.order == "device_sharing"
-        return divided.DeviceSharing if by_device else processor.Processor
-
-    @classmethod
-    def sentence(cls, keys: Keys) -> str:
-        if keys.get("queue", {}).get("order") == "device_sharing":
-            return "Sharing by device gives each an equal share, and its parts go in order."
-        return ""
-
-
-class DividedServer(Processor):
-    def faults(self) -> Iterator[Fault]:
-        yield from super().faults()
-        if self.changed("queue"):
-            yield fault("queue", "has no effect when the agent divides the server. Remove it.")
-        if is_unlimited(self.frequency):
-            yield fault("scheduler", "cannot divide an unlimited frequency. Give a finite one.")
-
-    def make(self, slotted: bool) -> MakeProcessor:
-        return divided.AgentDivided
-
-    @classmethod
-    def sentence(cls, keys: Keys) -> str:
-        return "An agent that divides a server sets each part's clock, and so what it draws."
-
-
-# Each way to serve, under the key that asks for it.
-PROCESSOR = by_own_key({"": Processor, "scheduler": DividedServer})
-
-
-def is_unlimited(value: Value) -> bool:
-    return math.inf in getattr(value, "parameters", (value,))
-
-
 _WIDTH = Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
 OFDMA_ONLY = ("subcarriers", "min_power", "subcarrier_power", "min_subcarriers", "max_subcarriers")
 
@@ -193,7 +77,7 @@ class Transmitter(Spec):
         return data
 
     def faults(self) -> Iterator[Fault]:
-        if (order := self.queue.order) in _SHARING:
+        if (order := self.queue.order) in SHARING:
             yield fault("queue", f"cannot be {order}. Raise links to send side by side.")
         fewest, most = span(self.subcarriers)
         low_w, high_w = self.subcarrier_power or (0.0, math.inf)

@@ -21,10 +21,11 @@ from edgelark.simcore.scenario.direct import DIRECT, UplinkBand
 from edgelark.simcore.scenario.file_checks import file_notes, file_warnings
 from edgelark.simcore.scenario.joined import JoinedFiles, orbit_of
 from edgelark.simcore.scenario.medium import Radio
-from edgelark.simcore.scenario.nodes import AGENT, PROCESSOR, DeviceGroup, Processor, StationGroup
+from edgelark.simcore.scenario.nodes import AGENT, DeviceGroup, StationGroup
 from edgelark.simcore.scenario.objective import Objective
 from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, FilePositions
 from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.processors import PROCESSOR, Processor
 from edgelark.simcore.scenario.radio import RADIO
 from edgelark.simcore.scenario.services import Cache, Services
 from edgelark.simcore.scenario.spec import Pair, Spec, fault, one_of

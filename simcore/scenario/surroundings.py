@@ -10,8 +10,9 @@ from typing import NamedTuple
 from edgelark.simcore.kernel.core.positions import LONG_LINK_M
 from edgelark.simcore.scenario.energy import RfHarvester
 from edgelark.simcore.scenario.joined import orbit_of
-from edgelark.simcore.scenario.nodes import DeviceGroup, Processor, StationGroup
+from edgelark.simcore.scenario.nodes import DeviceGroup, StationGroup
 from edgelark.simcore.scenario.plugins import plugins_of
+from edgelark.simcore.scenario.processors import Processor
 from edgelark.simcore.scenario.radio import downlink_of
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Column, span
@@ -143,7 +144,9 @@ class Surroundings(NamedTuple):
 
 
 def _draws(processor: Processor | None) -> bool:
-    return bool(processor and (processor.capacitance or processor.idle_power))
+    return bool(
+        processor and (processor.capacitance or processor.idle_power or processor.busy_power)
+    )
 
 
 def draws_power(group: Group) -> bool:

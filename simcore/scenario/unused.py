@@ -291,7 +291,8 @@ ROWS: dict[str, list[Row]] = {
             lambda _, at: isinstance(at.group, DeviceGroup) and not at.group.serves,
         ),
         Row(
-            "cores cores_per_part min_frequency capacitance queue scheduler cache",
+            "cores cores_per_part min_frequency capacitance busy_power memory batch queue "
+            "scheduler cache",
             _NO_CYCLES,
             # A device's cpu gets one warning as a whole.
             lambda _, at: not (at.tasks.have_cycles or isinstance(at.group, DeviceGroup)),

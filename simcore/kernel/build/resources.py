@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -12,7 +13,7 @@ from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
 from edgelark.simcore.kernel.energy.eclipse import Eclipsed
 from edgelark.simcore.kernel.energy.harvest import Profile
 from edgelark.simcore.kernel.mobility.sun import Sunlight
-from edgelark.simcore.scenario import nodes as specs
+from edgelark.simcore.scenario import processors as specs
 from edgelark.simcore.scenario.energy import Profiled
 from edgelark.simcore.scenario.joined import JoinedFiles
 from edgelark.simcore.scenario.members import Members
@@ -25,6 +26,7 @@ def processors(
     if spec is None:
         return [None] * len(names)
     keys = "cores frequency min_frequency capacitance idle_power cores_per_part price"
+    keys += " memory busy_power"
     each = zip(
         names, members.make(_chip, spec, keys), disciplines(spec.queue, members), strict=True
     )
@@ -63,5 +65,10 @@ def _chip(
     idle_w: float,
     per_part: float,
     price: float,
+    memory_bits: float,
+    busy_w: float,
 ) -> Chip:
-    return Chip(cores, max_hz, min_hz, capacitance, idle_w, int(per_part), price)
+    memory_bits = memory_bits or math.inf  # a key that is left out is drawn as 0
+    return Chip(
+        cores, max_hz, min_hz, capacitance, idle_w, int(per_part), price, memory_bits, busy_w
+    )

@@ -6,6 +6,8 @@ from typing import Final, cast, final
 from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.compute.busy_power import BusyPower
+from edgelark.simcore.kernel.compute.memory import Memory
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Resource
 from edgelark.simcore.kernel.core.stage import Stages, StageState
@@ -36,6 +38,8 @@ class Chip(Constant):
         idle_w: float,
         cores_per_part: i64,
         price: float = 0.0,
+        memory_bits: float = math.inf,
+        busy_w: float = 0.0,
     ) -> None:
         self.cores = cores
         self.max_hz = max_hz
@@ -44,6 +48,8 @@ class Chip(Constant):
         self.idle_w = idle_w
         self.cores_per_part = cores_per_part
         self.price = price  # until an agent sets another
+        self.memory_bits = memory_bits
+        self.busy_w = busy_w
 
     def power_w(self, frequency_hz: float) -> float:
         if not self.capacitance:
@@ -62,6 +68,10 @@ class Processor(Resource):
         self.inbound = vec[PartState]()
         self.inbound_cycles = 0.0
         self.hidden_parts: i64 = 0  # on a stand-in, those that share it but are not there
+        if chip.memory_bits < math.inf:
+            self.memory = Memory(chip.memory_bits)
+        if chip.busy_w > 0.0:
+            self.busy_power = BusyPower(self, chip.busy_w)
 
     def clock_hz(self, part: PartState) -> float:
         return part.route.frequency_hz or self.frequency_hz
@@ -103,12 +113,13 @@ class Processor(Resource):
 
     def foresee(self, part: PartState, amount: float, stages: Stages) -> None:
         energy_j = cycle_energy_j(self.chip.capacitance, self.clock_hz(part)) * amount
-        stages.add(
-            self, part, amount, math.inf if self.is_down() else self._run_s(part, amount), energy_j
-        )
+        length_s = self.run_s(part, amount)
+        if self.busy_power is not None and length_s < math.inf:
+            energy_j += self.chip.busy_w * length_s
+        stages.add(self, part, amount, math.inf if self.is_down() else length_s, energy_j)
 
     def length_s(self, part: PartState, amount: float, like: StageState) -> float:
-        return self._run_s(part, amount)
+        return self.run_s(part, amount)
 
     def backlog_s(self, like: StageState) -> float:
         if self.has_room_beside(self.others()):
@@ -119,7 +130,7 @@ class Processor(Resource):
         busy_s += 0.5 * to_s(self.clock.slot_ns) * float(self.waiting_parts)
         part = self.running.first
         while part is not None:
-            busy_s += self._run_s(part, self.remaining(part))
+            busy_s += self.run_s(part, self.remaining(part))
             part = cast("PartState | None", part.after)
         return busy_s / self.units
 
@@ -141,6 +152,6 @@ class Processor(Resource):
         """Return an empty one that serves by the same rules, for the look-ahead."""
         return type(self)(context, self.name, self.kind, self.chip, self.discipline)
 
-    def _run_s(self, part: PartState, cycles: float) -> float:
+    def run_s(self, part: PartState, cycles: float) -> float:
         frequency_hz = self.clock_hz(part)
         return cycles / frequency_hz if frequency_hz > 0.0 else math.inf

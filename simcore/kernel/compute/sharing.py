@@ -85,6 +85,8 @@ class SharedProcessor(Sharing):
         part.rank = part.mark + part.left / rate if rate else math.inf
         self.full_power_w += part.power_w
         self.ends.push(part)
+        if self.busy_power is not None:
+            self.busy_power.follow(part, rate != 0.0)
 
     def serve_again(self, part: PartState) -> None:
         self.release(part)
@@ -98,6 +100,8 @@ class SharedProcessor(Sharing):
     def release(self, part: PartState) -> None:
         self.settle(part)
         self.ends.remove(part)
+        if self.busy_power is not None:
+            self.busy_power.follow(part, False)
         self.full_power_w = self.full_power_w - part.power_w if len(self.ends.heap) else 0.0
 
     def settle(self, part: PartState) -> None:
@@ -108,6 +112,8 @@ class SharedProcessor(Sharing):
         if self.kind.of_device:
             part.task.charge(self.node, part.power_w * (self.virtual_s - part.mark))
         part.mark = self.virtual_s
+        if self.busy_power is not None:
+            self.busy_power.charge(part)
 
     def withdraw(self, part: PartState) -> None:
         self.release(part)
@@ -127,11 +133,16 @@ class SharedProcessor(Sharing):
         return max(part.left - part.rate * served_s, 0.0) if served_s else part.left
 
     def consumed_j(self) -> float:
+        return self._cores_j() + (0.0 if self.busy_power is None else self.busy_power.used_j())
+
+    def _cores_j(self) -> float:
         return self.used_j + self.draw_w * to_s(self.clock.now_ns - self.settled_ns)
 
     def _switch(self, on: bool) -> None:
         self._advance()
         self.on = on
+        if self.busy_power is not None:
+            self.busy_power.switch(on)
         self._predict()
 
     def _virtual_now_s(self) -> float:
@@ -139,7 +150,7 @@ class SharedProcessor(Sharing):
 
     def _advance(self) -> None:
         now_ns, parts = self.clock.now_ns, self.running.size
-        self.used_j = self.consumed_j()
+        self.used_j = self._cores_j()
         self.busy_ns += self.share * float(parts) * float(now_ns - self.settled_ns)
         self.virtual_s = self._virtual_now_s() if parts else 0.0
         self.settled_ns = now_ns

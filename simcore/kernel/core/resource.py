@@ -25,6 +25,8 @@ from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.state import Constant, State
 
 if TYPE_CHECKING:
+    from edgelark.simcore.kernel.compute.busy_power import BusyPower
+    from edgelark.simcore.kernel.compute.memory import Memory
     from edgelark.simcore.kernel.energy.supply import Supply
 
 
@@ -123,6 +125,8 @@ class Resource(State):
         self.used_j = 0.0
         self.busy_ns = 0.0
         self.cut_off: Stopwatch | None = None  # while work that holds a link has no station
+        self.memory: Memory | None = None  # that running parts need beside their units
+        self.busy_power: BusyPower | None = None
         self.slots: Slots | None = None
         if context.clock.slot_ns:
             self.slots = Slots(context.clock, self)
@@ -180,13 +184,21 @@ class Resource(State):
     def has_room(self) -> bool:
         return self.running.size < self.most_running and self.on
 
+    def free_units(self) -> float:
+        return max(self.units - float(self.running.size), 0.0)
+
+    def about_to_start(self) -> float:
+        """Return how many waiting parts could start if it were on, and on a slot's boundary."""
+        return self.free_units()
+
     def enter(self, part: PartState, amount: float) -> None:
         self.register(part, amount)
         self.admit(part)
 
     def admit(self, part: PartState) -> None:
         """Let registered work start or wait."""
-        if self.slots is not None and not self.slots.admits():
+        is_closed = self.slots is not None and not self.slots.admits()
+        if is_closed or (self.memory is not None and self._lacks_memory(self.memory, part)):
             self._wait(part)
         elif self.has_room():
             self._start(part)
@@ -246,6 +258,8 @@ class Resource(State):
                     part.task.charge(self.node, energy_j)
         elif self.slots is not None and is_drained(part):
             self.busy_ns += float(elapsed_ns)
+        if self.busy_power is not None:
+            self.busy_power.charge(part)
 
     def finish(self, part: PartState) -> None:
         """Let work go on that has drained."""
@@ -266,7 +280,10 @@ class Resource(State):
         while self.waiting_parts and self.has_room():
             if self.slots is not None and self.slots.is_closed():
                 return
-            self.start_queued(cast(Ranking, self.waiting).first())
+            first = cast(Ranking, self.waiting).first()
+            if self.memory is not None and not self.memory.fits(first):
+                return
+            self.start_queued(first)
 
     def start_queued(self, part: PartState) -> None:
         self._stop_waiting(part)
@@ -321,7 +338,7 @@ class Resource(State):
         while part is not None:
             total_j += part.power_w * to_s(self.clock.now_ns - part.since_ns)
             part = cast("PartState | None", part.after)
-        return total_j
+        return total_j if self.busy_power is None else total_j + self.busy_power.used_j()
 
     def backlog(self) -> float:
         """Return the bits or cycles that are here, running or waiting."""
@@ -351,6 +368,8 @@ class Resource(State):
             if self.supply is not None:
                 self.supply.change_load(part.power_w, power_w)
             part.power_w = power_w
+        if self.busy_power is not None:
+            self.busy_power.follow(part, part.rate != 0.0)
 
     def _start(self, part: PartState) -> None:
         unit = self.idle
@@ -360,6 +379,8 @@ class Resource(State):
         unit.part = part
         part.unit = unit
         self.running.append(part)
+        if self.memory is not None:
+            self.memory.take(part)
         self.serve(part)
 
     def stop(self, part: PartState) -> None:
@@ -368,6 +389,8 @@ class Resource(State):
         part.rate = 0.0
         self._draw(part, 0.0)
         self.running.remove(part)
+        if self.memory is not None:
+            self.memory.give_back(part)
         self.release(part)
         unit = cast(Unit, part.unit)
         part.unit = None
@@ -383,7 +406,19 @@ class Resource(State):
         if self.slots is not None:  # what ends on this boundary is about to leave anyway
             now_ns = self.clock.now_ns
             running = [w for w in running if w.left and cast(Unit, w.unit).due_ns != now_ns]
-        return outranked(self.discipline.order, part, running) if running else None
+        loser = outranked(self.discipline.order, part, running) if running else None
+        if self.memory is not None and (self.has_room() or not self.memory.fits(part, loser)):
+            return None  # a part gives way for its core, never for its memory alone
+        return loser
+
+    def _lacks_memory(self, memory: Memory, part: PartState) -> bool:
+        """Say whether a new part waits for memory, or behind one that does."""
+        if self.waiting_parts:
+            order = self.discipline.order
+            part.rank = order.rank(part)
+            if not order.before(part, cast(Ranking, self.waiting).first()):
+                return True
+        return self.has_room() and not memory.fits(part)
 
     def _wait(self, part: PartState) -> None:
         discipline = self.discipline
@@ -400,10 +435,17 @@ class Resource(State):
         self.waiting_amount += part.left
         self.trace.queued(part)
         loser = self._oldest_with(part) if discipline.drop_oldest else part
-        # While the device is off, work that would have had a free unit takes no place.
-        free = max(self.units - float(self.running.size), 0.0)
-        if float(self.waiting_parts) > discipline.waiting_places + free:
+        if self.memory is not None and not self.memory.can_hold(part.task.memory_bits()):
+            self.router.drop([part.task], "queue_full")  # `serving` was bound after its plan
+        elif float(self.waiting_parts) > discipline.waiting_places and self._overflows():
             self.router.drop([loser.task], "queue_full")
+
+    def _overflows(self) -> bool:
+        """Work that is about to start takes no waiting place."""
+        starting = self.about_to_start()
+        if self.memory is not None and starting > 0.0:
+            starting = min(starting, float(self.memory.fitting(self.waiting_in_order())))
+        return float(self.waiting_parts) > self.discipline.waiting_places + starting
 
     def _oldest_with(self, part: PartState) -> PartState:
         """Note work that has come to wait, and return the oldest that waits."""

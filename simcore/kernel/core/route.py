@@ -55,6 +55,7 @@ class Route(State):
     def __init__(self, host: Node | None, share: float = 1.0) -> None:
         self.host = host
         self.share = share
+        self.cores: i64 = 1  # that its part is spread over, each of which has this route
         self.relays: list[Node] | None = None  # the devices on the way there, in order
         self.via: Node | None = None  # the station that receives the upload
         self.power_w = 0.0
@@ -79,5 +80,5 @@ class Route(State):
         route = Route(self.host, self.share)
         route.via, route.power_w, route.subcarriers = self.via, self.power_w, self.subcarriers
         route.frequency_hz, route.choices = self.frequency_hz, self.choices
-        route.relays = self.relays
+        route.relays, route.cores = self.relays, self.cores
         return route

@@ -23,6 +23,7 @@ ARRIVAL: Final = 7
 SUBMISSION: Final = 8
 TICK: Final = 9
 PROCESS: Final = 20  # plus SimPy's own priority
+BATCH_STARTS: Final = 59
 SCHEDULER: Final = 60
 OBSERVER: Final = 61
 

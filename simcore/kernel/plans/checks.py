@@ -104,6 +104,7 @@ class Plans(State):
         plan = known[place]
         if plan is None:
             route = Route(host, 1.0 / float(cores))
+            route.cores = cores
             plan = known[place] = CheckedPlan([route] * cores, self.steps, Part(route.target()))
         return plan
 

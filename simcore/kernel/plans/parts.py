@@ -65,7 +65,7 @@ class PartChecker(State):
                 cores = _checked_cores(processor, part[_CORES])
                 route.choices |= choices.SPLIT if route.share < 1.0 else i64(0)
                 route.choices |= choices.CORES if cores != usual_cores(processor) else i64(0)
-                route.share /= float(cores)
+                route.share, route.cores = route.share / float(cores), cores
                 routes += [route] * cores
         return routes
 

@@ -17,7 +17,7 @@ from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.events.clock import SCHEDULER, to_ns, to_s
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.medium import Medium, Scheduler
-from edgelark.simcore.scenario import nodes, rules
+from edgelark.simcore.scenario import processors, rules
 from edgelark.simcore.scenario.assumptions import assumptions
 from edgelark.simcore.scenario.medium import MODELS, Media, Radio
 from edgelark.simcore.scenario.spec import fault
@@ -128,7 +128,7 @@ class SettingUp(Processor):
         return {"setups": self.setups}
 
 
-class SettingUpServer(nodes.Processor):
+class SettingUpServer(processors.Processor):
     setup: Annotated[float, rules.FIXED_INTERVAL]
 
     def make(self, slotted):
@@ -142,7 +142,7 @@ class SettingUpServer(nodes.Processor):
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
     monkeypatch.setitem(MODELS, "framed", FramedRadio)
-    monkeypatch.setitem(nodes.PROCESSOR.table, "setup", SettingUpServer)
+    monkeypatch.setitem(processors.PROCESSOR.table, "setup", SettingUpServer)
 
 
 FRAMED = {"model": "framed", "rate": "1 Mbit/s", "frame": "1 s"}
