@@ -37,6 +37,7 @@ from edgelark.simcore.kernel.compute.processor import cycle_energy_j
 from edgelark.simcore.kernel.radio.shared import square_root_weight
 from edgelark.simcore.kernel.views.caches import CacheView
 from edgelark.simcore.kernel.views.device import DeviceView
+from edgelark.simcore.kernel.views.offers import Offer, dropped_terms_cost, offers_of, weighs_terms
 from edgelark.simcore.kernel.views.process import ProcessView
 from edgelark.simcore.kernel.views.resources import (
     LinkView,
@@ -78,6 +79,7 @@ __all__ = [
     "LinkView",
     "Migrate",
     "Move",
+    "Offer",
     "Part",
     "Place",
     "Plan",
@@ -100,16 +102,19 @@ __all__ = [
     "check_hooks",
     "cycle_energy_j",
     "dotted",
+    "dropped_terms_cost",
     "granted_subcarriers",
     "group_spec",
     "how_to_install",
     "key",
     "nearest",
+    "offers_of",
     "overrides",
     "scenario_of",
     "skips_on_task",
     "square_root_weight",
     "stream",
+    "weighs_terms",
 ]
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelark.agents.envs import arrival_actions, correcting, helpers, work_left
+from edgelark.agents.envs import arrival_actions, correcting, helpers, terms, work_left
 from edgelark.agents.envs.arrival_actions import NEIGHBOUR, clock_hz, sending
 from edgelark.agents.envs.devices import Observer
 from edgelark.agents.envs.scales import (
@@ -43,12 +43,15 @@ VERSION = 2  # in 1, subcarriers were even from the fewest to four times the def
 _CHOICES = ("split", "power", "subcarriers", "clock")  # that an action can make
 _ABSENT = (0.0,) * len(TARGET)
 _DELAY = attrgetter("delay_s")
-Options = list[Estimate | None]  # one for each target of the layout
+Options = list[Estimate | None]  # one for each of the layout's `option_names`
 
 
 @dataclass(frozen=True)
 class ArrivalLayout:
-    """Targets are `local`, the best servers, the cloud and the nearest neighbours that serve."""
+    """Targets are `local`, the best servers, the cloud and the nearest neighbours that serve.
+
+    An option is a target, with one of the variants if those are a choice.
+    """
 
     local: bool
     servers: int
@@ -62,6 +65,8 @@ class ArrivalLayout:
     base: str = "none"  # or "planner", whose prices the controls then scale
     left_out: tuple[str, ...] = ()  # by the `choices` of the scenario that it was made for
     neighbours: int = 0  # by distance, unless the order is "delay"
+    variants: int = 0  # the most that a flow has; 0 if they are no choice
+    terms: tuple[str, ...] = ()  # of the cost, that it sees of each option
 
     def __post_init__(self) -> None:
         one_of("base", self.base, ("none", "planner"))
@@ -86,7 +91,9 @@ class ArrivalLayout:
         local = any(group.cpu for group in scenario.devices.values())
         servers = int(min(len(scenario.station_names(with_server=True)), scenario.candidates))
         sent = ("power", "subcarriers") if isinstance(scenario.radio, BandRadio) else ()
-        left_out = left_out_of(scenario, _CHOICES) if left_out is None else left_out
+        variants = terms.most_variants(scenario)
+        if left_out is None:
+            left_out = left_out_of(scenario, (*_CHOICES, *["variant"] * bool(variants)))
         settings = () if actions == "discrete" else (*sent, *["clock"] * local)
         controls = tuple(name for name in settings if name not in left_out)
         if base == "planner":
@@ -108,6 +115,8 @@ class ArrivalLayout:
             base,
             left_out,
             helpers.most_in_view(scenario),
+            0 if "variant" in left_out else variants,
+            terms.in_view(scenario),
         )
 
     @property
@@ -117,7 +126,7 @@ class ArrivalLayout:
     def refit(self, scenario: Scenario) -> ArrivalLayout:
         actions = self.kind_of_actions
         fitted = self.named(scenario, actions, self.order, self.version, self.base, self.left_out)
-        return replace(fitted, dynamic=self.dynamic, graphs=self.graphs)
+        return replace(fitted, dynamic=self.dynamic, graphs=self.graphs, terms=self.terms)
 
     def needs(self, scenario: Scenario) -> list[str]:
         """Return the choices that its actions make there. The planner keeps to any."""
@@ -126,7 +135,8 @@ class ArrivalLayout:
         flows = (flow for group in scenario.devices.values() for flow in group.tasks)
         splits = self.splits and len(self.targets) > 1 and not all(f.graph() for f in flows)
         is_fixed = {"subcarriers": getattr(scenario.radio, "subcarriers", None) == 1}
-        return [*["split"] * splits, *(name for name in self.controls if not is_fixed.get(name))]
+        settings = (name for name in self.controls if not is_fixed.get(name))
+        return [*["split"] * splits, *["variant"] * (self.variants > 1), *settings]
 
     @cached_property
     def splits(self) -> bool:
@@ -134,14 +144,14 @@ class ArrivalLayout:
 
     @cached_property
     def grid(self) -> list[tuple[int, dict[str, float]]]:
-        """The discrete actions: each the index of a target, if it names one, and levels."""
+        """The discrete actions: each the index of an option, if it names one, and levels."""
         if self.base == "planner":
             return [(0, levels) for levels in correcting.grid(self.controls)]
-        return arrival_actions.grid(self.targets, self.controls)
+        return arrival_actions.grid(self._option_targets, self.controls)
 
     @cached_property
     def is_plain(self) -> bool:
-        """Whether an action is a target, and no more."""
+        """Whether an action is an option, and no more."""
         return self.discrete and not self.controls
 
     @property
@@ -154,17 +164,33 @@ class ArrivalLayout:
         return [f"{NEIGHBOUR}{rank}" for rank in range(self.neighbours)]
 
     @property
+    def option_names(self) -> list[str]:
+        """Each target as a flow's first variant, then each as its second, and so on."""
+        ranks = range(self.variants)
+        return [f"{name}.variant_{rank}" for rank in ranks for name in self.targets] or self.targets
+
+    @property
+    def _option_targets(self) -> list[str]:
+        return self.targets * (self.variants or 1)
+
+    @cached_property
+    def _near(self) -> list[int]:
+        """The indices of the options at neighbours."""
+        return [at for at, name in enumerate(self._option_targets) if name.startswith(NEIGHBOUR)]
+
+    @property
     def features(self) -> list[str]:
-        own = [*TASK, *NETWORK * self.dynamic]
-        own += (f"{target}.{name}" for target in self.targets for name in TARGET)
-        own += (f"{target}.{name}" for target in self._neighbours for name in helpers.FEATURES)
-        return own + work_left.features(self.targets) if self.graphs else own
+        own, names = [*TASK, *NETWORK * self.dynamic], self.option_names
+        own += (f"{option}.{name}" for option in names for name in TARGET)
+        own += (f"{names[at]}.{name}" for at in self._near for name in helpers.FEATURES)
+        own += (f"{option}.{name}" for option in names for name in terms.features(self.terms))
+        return own + work_left.features(names) if self.graphs else own
 
     @property
     def actions(self) -> list[str]:
         """The choices of a discrete action, or the entries of a continuous one."""
         corrects = self.base == "planner"
-        targets = ["planner"] if corrects else self.targets
+        targets = ["planner"] if corrects else self.option_names
         if not self.discrete:
             return list(self.controls) if corrects else [*targets, *self.controls]
         return [
@@ -173,8 +199,21 @@ class ArrivalLayout:
         ]
 
     def options(self, task: Task | Subtask, view: View) -> Options:
-        found: list[Any] = view.estimates(task)
-        local = [found.pop(0)] if found[0].target == "local" else [None]
+        found = view.estimates(task)
+        if found[0].variant is None and not self.variants:
+            return self._by_target(found, view)
+        names: list[str | None] = [*task_of(task).variants] or [None]
+        if not self.variants:  # the default, where the scenario would allow others
+            names = [found[0].variant]
+        return [
+            option
+            for name in (names + [""] * self.variants)[: self.variants or 1]
+            for option in self._by_target([each for each in found if each.variant == name], view)
+        ]
+
+    def _by_target(self, found: list[Any], view: View) -> Options:
+        """Give each of one variant's estimates the place of its target."""
+        local = [found.pop(0)] if found and found[0].target == "local" else [None]
         near: list[Any] = []
         if self.neighbours:
             while found and view.helper(found[-1].target):
@@ -225,6 +264,7 @@ class ArrivalLayout:
             values += seen.network(observer)
         # Constants are floats, since Python is quickest where both operands are.
         per_mean_j = len(options) / total_j
+        variants = task.variants if self.variants else None
         for each in options:
             if each is None:
                 values += _ABSENT
@@ -234,6 +274,8 @@ class ArrivalLayout:
             if cpu := seen.cpu if target == "local" else servers[target]:
                 if subtask is not None:
                     cycles = observer.view.cycles_on(subtask, target) or 0.0
+                elif variants and each.variant:
+                    cycles = variants[each.variant].cycles
                 run = cycles * per_s / (cpu.frequency_hz or 1e-9)
                 parts = (cpu.length + cpu.inbound_parts) / cpu.servers
             delay, energy = delay_s * per_s, log10(energy_j + 1e-9) * 0.5 + 1.0
@@ -248,14 +290,16 @@ class ArrivalLayout:
                 2.0 * each.energy_j / (each.energy_j + stored_j),
             )
         if self.neighbours:
-            for each in options[-self.neighbours :]:
-                values += helpers.observe(device, each, observer.view)
+            for at in self._near:
+                values += helpers.observe(device, options[at], observer.view)
+        if self.terms:
+            values += terms.observe(self.terms, options)
         if self.graphs:
             values += observer.work_left.observe(task, subtask, options, per_s)
         return np.fromiter(values, np.float32, len(values))
 
     def choice(self, action: Any, options: Options) -> Estimate:
-        """A target that this task cannot have stands for the possible one of least cost."""
+        """An option that this task cannot have stands for the possible one of least cost."""
         return options[checked_choice(action, len(options))] or min(filter(None, options))
 
     def plan(
@@ -271,18 +315,19 @@ class ArrivalLayout:
             if (chosen := options[index]) is None or not levels:
                 return self.choice(index, options).plan
             if chosen.target == "local":
-                return Part("local", frequency_hz=clock_hz(seen, levels["clock"]))
+                frequency_hz = clock_hz(seen, levels["clock"])
+                return Part("local", frequency_hz=frequency_hz, variant=chosen.variant)
             power_w, width = sending(seen, levels, self.version)
-            return Part(chosen.target, 1.0, None, power_w, width)
+            return Part(chosen.target, 1.0, None, power_w, width, variant=chosen.variant)
         values = checked_action(action, count + len(self.controls))
-        top, total = -1.0, 0.0
+        top, total, variant = -2.0, 0.0, None  # a task has one variant: the most wished for
         for index, each in enumerate(options):
             if each is not None and values[index] > top:
-                top = values[index]
+                top, variant = values[index], each.variant
         # Only wishes near the highest get a share, so that a whole task is an easy choice.
         floor, weights = top - 0.5, []
         for index, each in enumerate(options):
-            if each is not None and values[index] > floor + 1e-3:
+            if each is not None and values[index] > floor + 1e-3 and each.variant == variant:
                 total += (weight := values[index] - floor)
                 weights.append((each.target, weight))
         if isinstance(subject, Subtask) or not self.splits:  # whole, where it is most wished for
@@ -293,12 +338,14 @@ class ArrivalLayout:
         for target, weight in weights:
             if target == "local":
                 frequency_hz = clock_hz(seen, levels.get("clock"))
-                parts.append(Part(target, weight / total, frequency_hz=frequency_hz))
+                parts.append(
+                    Part(target, weight / total, frequency_hz=frequency_hz, variant=variant)
+                )
             elif self.neighbours and observer.view.helper(target):
-                parts.append(Part(target, weight / total))
+                parts.append(Part(target, weight / total, variant=variant))
             else:
                 sent = sent or sending(seen, levels, self.version)
-                parts.append(Part(target, weight / total, None, sent[0], sent[1]))
+                parts.append(Part(target, weight / total, None, sent[0], sent[1], variant=variant))
         if isinstance(subject, Subtask):
             return parts[0]
         return tuple(parts)  # which is checked only once, for its estimate and its placing

@@ -75,7 +75,7 @@ def _placement(policy: Policy) -> Agent:
 
 def _check_fit(layout: Layout, scenario: Scenario) -> None:
     words = {"local": "a cpu", "servers": "servers in view", "cloud": "a cloud"}
-    words["neighbours"] = "neighbours in view"
+    words |= {"neighbours": "neighbours in view", "variants": "variants to choose from"}
     needed = layout.refit(scenario)
     differences = [
         f"{words.get(name, name)}: {_said(ours)} in training, {_said(theirs)} here"

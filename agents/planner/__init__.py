@@ -4,7 +4,7 @@ The idea: if queues, batteries and the chance of a miss have prices, each task c
 
     agent      the agent's hooks
     deciding   one decision from start to end; read this first
-    reading    turns the look-ahead's stages into `stages`, one list for each target
+    reading    turns the look-ahead's stages into `stages`, one list for each target and variant
     prices     what the present task pays for a second, a joule and a miss
     pricing    the cost of one part and of one plan, under given settings
     search     which plans to price; `uploads` has the powers and widths to try

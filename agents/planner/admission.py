@@ -30,6 +30,7 @@ class Option(NamedTuple):
     cost: float  # without its delay and its risk
     delay_s: float
     spread_s: float  # the standard deviation of that delay
+    miss_cost: float = 0.0  # what a miss costs beyond the task's `miss`, such as its quality
 
 
 class SampledTask(NamedTuple):
@@ -47,9 +48,10 @@ def relative_values(tasks: list[SampledTask], rate_per_s: float) -> tuple[float,
     # The axes of all arrays are task, option and level. Short lists repeat their first option.
     most = max(len(task.options) for task in tasks)
     table = np.array([t.options + t.options[:1] * (most - len(t.options)) for t in tasks])
-    work_s, cost, delay_s, spread_s = table.transpose(2, 0, 1)[..., None]
+    work_s, cost, delay_s, spread_s, miss_cost = table.transpose(2, 0, 1)[..., None]
     prices = np.array([(t.slack_s, t.miss, t.per_s, t.can_overtake) for t in tasks])
     slack_s, miss, per_s, can_overtake = prices.T[..., None, None]
+    miss = miss + miss_cost
     if not work_s.any():
         return 0.0, []
     sizes_s = work_s.max(axis=1, keepdims=True)  # each task's most work

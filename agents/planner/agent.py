@@ -16,7 +16,7 @@ _UNCORRECTED = PriceFactors()
 
 
 class Planner(Greedy):
-    """Chooses each task's target, split, power, subcarriers and clock, at the least priced cost.
+    """Chooses each task's variant, target, split, power, subcarriers and clock by their prices.
 
     The price adds to the objective a toll for the delay that a task causes to later ones, the worth
     of a low battery's energy, and the chance of a miss. At each `tick` it samples the `on_demand`

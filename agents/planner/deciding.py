@@ -16,17 +16,27 @@ from edgelark.agents.planner import samples
 from edgelark.agents.planner.history import DeviceHistory, GroupHistory
 from edgelark.agents.planner.prices import PriceFactors, Prices
 from edgelark.agents.planner.pricing import PricedPart, PricedPlan
-from edgelark.agents.planner.reading import StageReader
+from edgelark.agents.planner.reading import Reading, StageReader
 from edgelark.agents.planner.search import Search
 from edgelark.agents.planner.stages import Target, TaskStage
 from edgelark.agents.planner.tolls import Toll
-from edgelark.simcore.api import DeviceView, Drop, Part, Task, View, scenario_of
+from edgelark.simcore.api import (
+    DeviceView,
+    Drop,
+    Part,
+    Task,
+    View,
+    dropped_terms_cost,
+    offers_of,
+    scenario_of,
+    weighs_terms,
+)
 
 # A task without a deadline is given a slack, so that queues stay short under any objective.
 _SLACK_OF_RUN: Final = 0.02  # so little that few tasks are unfinished at the end
 _SLACK_OF_ALONE: Final = 8.0  # or, if that is more, room for a queue of so many like it
 _MOST_SLACK_OF_RUN: Final = 0.25
-_OVERDUE_TASK_ENERGIES: Final = 100.0  # the price of passing it, which no saving should outweigh
+_OVERDUE_TASK_COSTS: Final = 100.0  # the price of passing it, which no saving should outweigh
 _LEAST_MISS: Final = 1e-30  # where energy is free too, being on time still breaks a tie
 _LEAST_SLACK_S: Final = 1e-9  # of a task that is already late
 _FIRST_GAP_S: Final = 1.0  # between samples, while nothing tells it
@@ -56,6 +66,7 @@ class Decisions:
         self.age_weight: float = scenario.objective.age
         self.span_s: float = scenario.duration - scenario.warmup
         self.slot_s: float = scenario.slot or 0.0
+        self.reads_offers: bool = weighs_terms(view) or scenario.has_variants()
         self.reader = StageReader(view)
         self.groups: dict[str, GroupHistory] = {}
         self.devices: dict[str, DeviceHistory] = {}
@@ -70,25 +81,26 @@ class Decisions:
         device = view.device(task.device)
         history = self._history(device)
         self._learn_spread(view)
-        targets, settings = self.reader.read(task, view, device, history, factors.width)
-        prices = self._prices(task, view, device, history, factors, targets)
+        readings = self._read(task, view, device, history, factors.width)
+        targets = readings[0].targets
+        for index in range(1, len(readings)):
+            targets = targets + readings[index].targets
+        prices = self._prices(task, view, device, history, factors, readings)
         for target in targets:
             if target.helper is not None:
                 self._price_help(view, target, target.helper, prices)
 
         tolled = _one_stage_per_toll(targets)
         is_sample = any(cast(Toll, stage.toll).is_sampling() for stage in tolled)
-        settings.choose_starts(prices.slack_s, 0.0 if is_sample else history.power_w)
-        search, cpu = Search(prices, settings, is_sample), device.cpu
-        if cpu is not None:
-            search.min_hz = search.max_hz = cpu.frequency_hz
-            if self.reader.sets_clock:
-                search.min_hz, search.max_hz = cpu.min_frequency_hz, cpu.max_frequency_hz
-        local = targets[0] if targets[0].is_local else None
-        best = search.run(local, targets if local is None else targets[1:], self.splits)
-        chosen = None if prices.drop < best.total else best
+        tried: list[PricedPlan] = []
+        best: PricedPlan | None = None
+        for reading in readings:
+            reading.settings.choose_starts(prices.slack_s, 0.0 if is_sample else history.power_w)
+            plan = self._search(reading, device, Search(prices, reading.settings, is_sample, tried))
+            best = plan if plan.beats(best) else best
+        chosen = None if best is None or prices.drop < best.total else best
 
-        samples.report(view.now_s, tolled, search.tried, chosen, prices)
+        samples.report(view.now_s, tolled, tried, chosen, prices)
         history.group.add(0.0 if chosen is None else chosen.energy_j)
         if chosen is None:
             return Drop(task)
@@ -106,6 +118,26 @@ class Decisions:
         gap_s = history.group.gap_s(view.now_s, age_s or _FIRST_GAP_S)
         per_j = self._per_j(device, history, gap_s, per_age_s2 * gap_s)
         return 0.5 * per_age_s2 * age_s * age_s - per_j * history.group.task_j
+
+    def _read(
+        self, task: Task, view: View, device: DeviceView, history: DeviceHistory, most_share: float
+    ) -> list[Reading]:
+        """Return a reading for each variant that the task may be."""
+        if not self.reads_offers:
+            return [self.reader.read(task, view, device, history, most_share, None)]
+        return [
+            self.reader.read(task, view, device, history, most_share, offers)
+            for offers in offers_of(view, task)
+        ]
+
+    def _search(self, reading: Reading, device: DeviceView, search: Search) -> PricedPlan:
+        targets, cpu = reading.targets, device.cpu
+        if cpu is not None:
+            search.min_hz = search.max_hz = cpu.frequency_hz
+            if self.reader.sets_clock:
+                search.min_hz, search.max_hz = cpu.min_frequency_hz, cpu.max_frequency_hz
+        local = targets[0] if targets[0].is_local else None
+        return search.run(local, targets if local is None else targets[1:], self.splits)
 
     def _history(self, device: DeviceView) -> DeviceHistory:
         return self._history_in(self.devices, self.groups, device)
@@ -147,10 +179,10 @@ class Decisions:
         device: DeviceView,
         history: DeviceHistory,
         factors: PriceFactors,
-        targets: list[Target],
+        readings: list[Reading],
     ) -> Prices:
         due_s, now_s = task.due_s, view.now_s
-        slack_s = self._given_slack_s(targets) if due_s is None else due_s - now_s
+        slack_s = self._given_slack_s(readings) if due_s is None else due_s - now_s
         prices = Prices(max(slack_s, _LEAST_SLACK_S), factors)
         # A second of delay leaves the receiver's news a second older until the next task.
         gap_s = history.group.gap_s(now_s, prices.slack_s)
@@ -158,12 +190,16 @@ class Decisions:
         prices.per_s = self.latency_weight + per_age_s2 * gap_s
         prices.per_j = self._per_j(device, history, gap_s, prices.per_s) * factors.energy
         prices.miss = prices.lost_upload = self.miss_weight
-        if due_s is None or self.miss_weight == 0.0:
+        terms_cost = dropped_terms_cost(view, task) if self.reads_offers else 0.0
+        if due_s is None or self.miss_weight + terms_cost == 0.0:
+            targets = [target for reading in readings for target in reading.targets]
             # Past plans alone will not do: the less they spent, the less it would pay to hurry.
             task_j = max(history.group.task_j, min([t.energy_j + t.others_j for t in targets]))
-            prices.miss += _OVERDUE_TASK_ENERGIES * self.energy_weight * task_j + _LEAST_MISS
+            prices.miss += _OVERDUE_TASK_COSTS * self.energy_weight * task_j + _LEAST_MISS
+            if self.reads_offers:
+                prices.miss += _OVERDUE_TASK_COSTS * max([t.terms_cost for t in targets])
         elif self.drops and task.service is None:  # even a late task fills a cache for the next
-            prices.drop = self.miss_weight + self.latency_weight * prices.slack_s
+            prices.drop = self.miss_weight + terms_cost + self.latency_weight * prices.slack_s
             prices.drop += per_age_s2 * gap_s * gap_s  # the news is a gap older, for one gap
         level_j = device.battery_j
         if level_j is not None and device.on and not device.has_grid:
@@ -173,9 +209,12 @@ class Decisions:
         prices.spread_factor = self.spread_factor * factors.margin
         return prices
 
-    def _given_slack_s(self, targets: list[Target]) -> float:
+    def _given_slack_s(self, readings: list[Reading]) -> float:
         """Return the slack of a task without a deadline."""
-        queue_s = _SLACK_OF_ALONE * min([target.alone_s for target in targets])
+        alone_s = 0.0  # of the slowest variant, at its quickest target
+        for reading in readings:
+            alone_s = max(alone_s, min([target.alone_s for target in reading.targets]))
+        queue_s = _SLACK_OF_ALONE * alone_s
         return max(_SLACK_OF_RUN * self.span_s, min(queue_s, _MOST_SLACK_OF_RUN * self.span_s))
 
     def _remember(
@@ -219,7 +258,8 @@ class Decisions:
         power_w = setting.power_w if is_set and reader.sets_power else None
         width = setting.width if is_set and reader.sets_width else None
         clock_hz = part.clock_hz if target.device_cpu is not None and reader.sets_clock else None
-        return _new(Part, (target.name, part.share, None, power_w, width, clock_hz, None, None))
+        fields = target.name, part.share, None, power_w, width, clock_hz, None, target.variant
+        return _new(Part, fields)
 
 
 def _most_j(device: DeviceView, level_j: float, slack_s: float) -> float:

@@ -28,7 +28,7 @@ class Prices:
     def __init__(self, slack_s: float, factors: PriceFactors) -> None:
         self.slack_s = slack_s  # until the deadline
         self.factors = factors
-        self.miss = 0.0  # of ending after the slack
+        self.miss = 0.0  # of ending after the slack, beside the target's `miss_cost`
         self.lost_upload = 0.0  # of losing all attempts; unlike `miss`, only the objective's weight
         self.drop = math.inf  # of giving the task up; infinite where that is not done
         self.per_s = 0.0  # of delay
@@ -38,6 +38,6 @@ class Prices:
         self.slot_s = 0.0  # 0 without slots
         self.into_slot_s = 0.0  # since the present slot began
 
-    def total(self, cost: float, risk: float, delay_s: float) -> float:
+    def total(self, cost: float, risk_cost: float, delay_s: float) -> float:
         """Add to a cost those of a chance of a miss and of a delay."""
-        return cost + self.miss * risk + self.per_s * delay_s
+        return cost + risk_cost + self.per_s * delay_s

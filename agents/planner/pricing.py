@@ -42,6 +42,7 @@ class PricedPart:
         self.clock_hz = clock_hz
         self.sent_s = self.computed_s = 0.0  # when the device's radio and processor are done
         self.energy_j = 0.0
+        self.miss = prices.miss + target.miss_cost  # the price of one
         end_s = variance_s2 = cost = 0.0
         for stage in target.stages:
             length_s, toll = self.length_s(stage), stage.toll
@@ -53,7 +54,7 @@ class PricedPart:
             wait_s = max(self.ready_s(stage) - end_s, 0.0)
             if toll is not None:
                 makes_late = length_s > stage.spare_s
-                cost += self.toll_paid(stage, prices) + (prices.miss if makes_late else 0.0)
+                cost += self.toll_paid(stage, prices) + (self.miss if makes_late else 0.0)
                 # Tasks that arrive within `open_s` may get ahead of it.
                 open_s, largest_s = 0.0 if stage.is_private else end_s, math.inf
                 if stage.yields_to_later:
@@ -76,10 +77,10 @@ class PricedPart:
         self.end_s = end_s
         self.spread_s = prices.spread_factor * math.sqrt(variance_s2)
         self.cost = cost + prices.per_j * self.energy_j  # without the delay and the risk
-        self.cost += target.others_cost * share
+        self.cost += (target.others_cost + target.terms_cost) * share
         self.risk = _risk(end_s, self.spread_s, prices.slack_s)
         if target.loss:  # a part that would be on time may still be lost
-            self.cost += target.loss * prices.lost_upload * (1.0 - self.risk)
+            self.cost += target.loss * (prices.lost_upload + target.miss_cost) * (1.0 - self.risk)
         if not target.is_local and end_s < _HOPELESS_SLACKS * prices.slack_s:
             self.risk = min(self.risk, _MOST_SENT_RISK)
         if share > target.most_share:
@@ -141,7 +142,7 @@ class PricedPlan:
             self.risk += second.risk * (1.0 - first.risk)
         if self.energy_j > prices.most_j:
             self.risk = 1.0
-        self.total = prices.total(self.cost, self.risk, self.end_s)  # which the search minimises
+        self.total = prices.total(self.cost, first.miss * self.risk, self.end_s)  # to minimise
 
     def parts(self) -> list[PricedPart]:
         return [self.first] if self.second is None else [self.first, self.second]

@@ -16,7 +16,16 @@ from edgelark.agents.planner.history import DeviceHistory
 from edgelark.agents.planner.stages import DEVICE_CPU, FIXED, SCALED, UPLOAD, Target, TaskStage
 from edgelark.agents.planner.tolls import Toll
 from edgelark.agents.planner.uploads import UploadSettings
-from edgelark.simcore.api import DeviceView, Part, ProcessorView, Stage, Task, View, scenario_of
+from edgelark.simcore.api import (
+    DeviceView,
+    Offer,
+    Part,
+    ProcessorView,
+    Stage,
+    Task,
+    View,
+    scenario_of,
+)
 from edgelark.simcore.scenario.values import span
 
 _NEVER_S: Final = 1e9  # stands for infinity, which would give NaN
@@ -37,6 +46,16 @@ class Host:
             self.waiting_places = float(span(spec.queue.waiting_places)[0])
         self.server: ProcessorView | None = None
         self.helper: DeviceView | None = None
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Reading:
+    """The targets of one variant of a task, `local` first, and the settings of its upload."""
+
+    def __init__(self, targets: list[Target], settings: UploadSettings) -> None:
+        self.targets = targets
+        self.settings = settings
 
 
 @final
@@ -68,14 +87,21 @@ class StageReader:
         self.cpus: dict[str, Host] = {}  # by group
 
     def read(
-        self, task: Task, view: View, device: DeviceView, history: DeviceHistory, most_share: float
-    ) -> tuple[list[Target], UploadSettings]:
-        """Return the task's targets, and the settings of its upload within a share of the band."""
+        self,
+        task: Task,
+        view: View,
+        device: DeviceView,
+        history: DeviceHistory,
+        most_share: float,
+        offers: list[Offer] | None,
+    ) -> Reading:
+        """Read the `offers` of one variant, or the task as it is, within a share of the band."""
         settings = self._settings(view, device, most_share)
         targets: list[Target] = []
         upload: TaskStage | None = None  # the same on the way to each server
         total_hz = 0.0
-        for name in view.targets(task):
+        for name in view.targets(task) if offers is None else [o.part.target for o in offers]:
+            offer = None if offers is None else offers[len(targets)]
             is_local = name == "local"
             host = self._cpu(view, device) if is_local else self._server(view, name)
             processor = device.cpu if is_local else host.server
@@ -84,7 +110,7 @@ class StageReader:
             stages: list[TaskStage] = []
             alone_s = energy_j = others_j = 0.0
             helper = host.helper
-            for stage in view.stages(task, host.part):
+            for stage in view.stages(task, host.part if offer is None else offer.part):
                 kind, length_s = stage.kind, min(stage.length_s, _NEVER_S)
                 alone_s += length_s
                 energy_j += stage.energy_j * pieces if stage.node == device.name else 0.0
@@ -118,12 +144,15 @@ class StageReader:
                     stages.append(self._transfer(stage, pieces))
             target = Target(name, stages, alone_s, energy_j)
             target.helper, target.others_j = helper, others_j
+            if offer is not None:
+                target.variant, target.money = offer.part.variant, offer.terms["money"]
+                target.terms_cost, target.miss_cost = offer.terms_cost, offer.miss_cost
             targets.append(target)
         for target in targets:
             for each in target.stages:
                 if each.is_pooled():
                     each.capacity_share = each.capacity_hz / total_hz
-        return targets, settings
+        return Reading(targets, settings)
 
     def _settings(self, view: View, device: DeviceView, most_share: float) -> UploadSettings:
         settings, station = UploadSettings(device), device.station

@@ -88,8 +88,9 @@ def _options(tried: list[PricedPlan], at: TaskStage, prices: Prices) -> list[Opt
             cost = option.cost + prices.per_s * option.delay_s
             slacks = (option.delay_s + _SAFE_SPREADS * option.spread_s) / prices.slack_s
             late_slacks = max(_LONG_WAIT_SLACKS + slacks - 1.0, 0.0)
-            cheapest.add((size, "now"), cost + prices.miss * float(slacks > 1.0), option)
-            cheapest.add((size, "after a wait"), cost + prices.miss * late_slacks, option)
+            miss = plan.first.miss
+            cheapest.add((size, "now"), cost + miss * float(slacks > 1.0), option)
+            cheapest.add((size, "after a wait"), cost + miss * late_slacks, option)
     return list(cheapest.options.values())
 
 
@@ -99,14 +100,14 @@ def _option(plan: PricedPlan, at: TaskStage, prices: Prices) -> Option:
     for part in plan.parts():
         stage = _stage_like(part, at)
         if stage is None:
-            cost += prices.miss * part.risk
+            cost += part.miss * part.risk
         else:
             sharing_s = part.length_s(stage) * (1.0 - 1.0 / stage.slowdown)
             lost_s = sharing_s + _wait_s(part, stage)  # what an empty resource would save
             work_s += part.work_s(stage, prices) * stage.capacity_share
             cost -= part.toll_paid(stage, prices)
             delay_s, spread_s = max(part.end_s - lost_s, 0.0), part.spread_s
-    return Option(work_s, cost, delay_s, spread_s)
+    return Option(work_s, cost, delay_s, spread_s, plan.first.target.miss_cost)
 
 
 def _stage_like(part: PricedPart, at: TaskStage) -> TaskStage | None:

@@ -47,14 +47,16 @@ _NO_RISK: Final = 0.01  # below it a faster clock has no miss left to avoid
 @final
 @mypyc_attr(acyclic=True)
 class Search:
-    """One task's search. For a toll's sample it tries more plans, and keeps all in `tried`."""
+    """One variant's search. For a toll's sample it tries more plans, and adds all to `tried`."""
 
-    def __init__(self, prices: Prices, settings: UploadSettings, is_sample: bool) -> None:
+    def __init__(
+        self, prices: Prices, settings: UploadSettings, is_sample: bool, tried: list[PricedPlan]
+    ) -> None:
         self.prices = prices
         self.settings = settings
         self.is_sample = is_sample
         self.min_hz = self.max_hz = 0.0  # the range of the device's clock
-        self.tried: list[PricedPlan] = []
+        self.tried = tried
         self.best_sent: PricedPlan | None = None  # which sends all of the task, or a share
         self.best_local: PricedPlan | None = None
         self.split_with: Target | None = None  # the local target, if a share may stay there
@@ -94,7 +96,9 @@ class Search:
         if best is None or best.first.target.upload is None:
             return
         self._improve_setting(is_sent, _HALF_STEP)
-        if self.prices.per_j * best.first.energy_j > _MUCH_ENERGY * best.total:
+        if self.prices.per_j * best.first.energy_j > _MUCH_ENERGY * (
+            best.total - best.first.target.terms_cost
+        ):
             self._improve_setting(is_sent, _QUARTER_STEP)
 
     def _improve_setting(self, is_sent: bool, step: float) -> None:
@@ -126,9 +130,11 @@ class Search:
             return
         target, setting = sent.first.target, sent.first.setting
         can_slow_down = self.min_hz < _CUBIC_CLOCK_RANGE * kept.first.clock_hz
-        is_cubic = can_slow_down and self.prices.per_s == 0.0 and kept.cost > 0.0
+        linear = kept.first.target.terms_cost  # which no clock changes
+        cubic = kept.cost - linear
+        is_cubic = can_slow_down and self.prices.per_s == 0.0 and cubic > 0.0
         if is_cubic and sent.risk < _CUBIC_MOST_RISK:
-            kept_share = math.sqrt(_CUBIC_FACTOR * sent.total / kept.cost)
+            kept_share = math.sqrt(_CUBIC_FACTOR * max(sent.total - linear, 0.0) / cubic)
             if kept_share > _LEAST_KEPT:
                 self._try(target, 1.0 - min(kept_share, _MOST_KEPT), setting)
             if kept_share < _CUBIC_MOST_KEPT:
@@ -190,9 +196,10 @@ class Search:
         while clock_hz < self.max_hz:
             part = PricedPart(local, share, setting, clock_hz, prices)
             found.append(part)
-            total = prices.total(part.cost, part.risk, part.end_s)
+            total = prices.total(part.cost, part.miss * part.risk, part.end_s)
             least, clock_hz = min(least, total), clock_hz * _CLOCK_STEP
-            next_costs_more = prices.per_j * stage.energy_at_j(clock_hz) * share > least
+            next_cost = prices.per_j * stage.energy_at_j(clock_hz) + local.terms_cost
+            next_costs_more = next_cost * share > least
             is_over = next_costs_more or (total > least and part.risk < _NO_RISK)
             if is_over and not (self.is_sample and share == 1.0):
                 break

@@ -64,7 +64,7 @@ class TaskStage:
 @final
 @mypyc_attr(acyclic=True)
 class Target:
-    """A place where the task can run, with the stages that it would pass."""
+    """A place where the task can run as one variant, with the stages that it would pass."""
 
     def __init__(self, name: str, stages: list[TaskStage], alone_s: float, energy_j: float) -> None:
         self.name = name
@@ -72,6 +72,10 @@ class Target:
         self.alone_s = alone_s  # the delay without any wait
         self.energy_j = energy_j  # the device's, under its own settings
         self.is_local = name == "local"
+        self.variant: str | None = None  # of the task, if that is a choice
+        self.terms_cost = 0.0  # of quality, money and the like, if the task is on time
+        self.miss_cost = 0.0  # what a miss adds to those
+        self.money = 0.0
         self.helper: DeviceView | None = None  # if the target is a device that serves
         self.others_j = 0.0  # what it spends on the whole task
         self.others_cost = 0.0  # of that energy

@@ -119,7 +119,7 @@ class Sb3(Learner):
             only_samples = controls <= {"sample", "send", "power"} and scenario.objective.age
             is_discrete = "discrete" in self.takes and self.actions in (None, "discrete")
             return "sample" if only_samples and is_discrete else "control"
-        no_choice = len(ArrivalLayout.named(scenario).targets) < 2
+        no_choice = len(ArrivalLayout.named(scenario).option_names) < 2
         return (
             "control" if no_choice or any_steered(scenario) or self.control["tick"] else "offload"
         )
