@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from edgelark.agents.accepting import DOWNLINK, LINK_MODELS, SLOTS, USUAL
 from edgelark.simcore.api import DeviceView, Floats, InputError
+from edgelark.simcore.scenario.objective import Objective
 from edgelark.simcore.scenario.radio import OfdmaRadio
-from edgelark.simcore.scenario.schema import Objective, Scenario
+from edgelark.simcore.scenario.schema import Scenario
 
 ACCEPTS = USUAL | SLOTS | LINK_MODELS | DOWNLINK
 
