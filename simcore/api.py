@@ -35,6 +35,7 @@ from edgelark.simcore.hooks import (
 )
 from edgelark.simcore.kernel.compute.processor import cycle_energy_j
 from edgelark.simcore.kernel.radio.shared import square_root_weight
+from edgelark.simcore.kernel.views.budget_price import BudgetPrice
 from edgelark.simcore.kernel.views.caches import CacheView
 from edgelark.simcore.kernel.views.device import DeviceView
 from edgelark.simcore.kernel.views.offers import Offer, dropped_terms_cost, offers_of, weighs_terms
@@ -55,12 +56,14 @@ from edgelark.simcore.kernel.views.world import View
 from edgelark.simcore.randomness import key, stream
 from edgelark.simcore.scenario.nodes import DeviceGroup
 from edgelark.simcore.scenario.schema import Scenario
-from edgelark.simcore.vocabulary import CHOICES
+from edgelark.simcore.vocabulary import BUDGETS, CHOICES
 
 __all__ = [
+    "BUDGETS",
     "CHOICES",
     "Agent",
     "AgentError",
+    "BudgetPrice",
     "Cache",
     "CacheView",
     "Command",

@@ -39,6 +39,7 @@ REASONS: Final[tuple[str | None, ...]] = (
     "left",
 )
 # What a scenario's `choices` can allow its agents to decide.
+BUDGETS: Final[tuple[str, ...]] = ("power", "money")
 CHOICES: Final[tuple[str, ...]] = (
     *("target", "split", "drop", "hold"),
     *("power", "subcarriers", "clock", "cores", "variant"),

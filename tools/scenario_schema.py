@@ -44,7 +44,7 @@ SOURCES = {
     "scenarios.md#radio": "ReachKeys",
     "scenarios.md#stations": "_Group Charger Processor",
     "scenarios.md#backhaul": "Backhaul",
-    "scenarios.md#devices": "DeviceGroup Transmitter Receiver Battery",
+    "scenarios.md#devices": "DeviceGroup Transmitter Receiver Battery Budget",
     "scenarios.md#processors": "Processor",
     "scenarios.md#queues": "Queue",
     "scenarios.md#harvesters": "_Harvester RfHarvester",

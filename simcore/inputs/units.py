@@ -132,6 +132,13 @@ EVENT_RATE = _dimension(
     _same("/ms 1/ms", 1000) | _prefixed("Hz", "kM"),
     occasional="/min /h Hz",
 )
+MONEY_RATE = _dimension(
+    "money over time",
+    '"0.01 /s"',
+    "/s",
+    {f"/{name}": Fraction(1, length_s) for name, length_s in _PERIODS.items()},
+    occasional="/min /h /d",
+)
 ANGLE = _dimension(
     "an angle",
     '"25 deg"',

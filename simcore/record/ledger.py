@@ -51,6 +51,10 @@ class Accounts(State):
     def restart(self) -> None:
         self.start, self.initial_j = self._totals(), self.levels_j()
         self.initial_overdraft_j = self._overdrafts_j()
+        for node in self.nodes:
+            for budget in (node.power_budget, node.money_budget):
+                if budget is not None:
+                    budget.restart()
 
     def meters(self) -> dict[str, Any]:
         """Return a column for each meter. Call `Ledger.settle` first."""

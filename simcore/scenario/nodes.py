@@ -14,6 +14,7 @@ from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.attributes import Attribute
+from edgelark.simcore.scenario.budget import Budget
 from edgelark.simcore.scenario.dynamics import (
     MOBILITY,
     OUTAGES,
@@ -221,6 +222,7 @@ class DeviceGroup(_Group):
     serves: bool | None = None
     transmitter: Transmitter = Transmitter.model_construct()
     receiver: Receiver | None = None
+    budget: Budget | None = None
     tasks: Annotated[list[Flow], FLOWS] = []  # noqa: RUF012 (pydantic copies it)
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:

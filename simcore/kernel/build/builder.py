@@ -222,6 +222,8 @@ class Builder:
             devices.append(Node(*who, attributes, cpu, uplink, media, None, stays_ns, False))
             self.world.add(devices[-1])
         power.add_supplies(context, name, members, devices, self._stays(name), self.files)
+        if group.budget:
+            power.add_budgets(group.budget, members.part("budget"), devices)
         if group.receiver:
             power.add_receivers(context, group.receiver, members.part("receiver"), devices)
         add_flows(self.world, self.files.flows(name), members, devices, self.texts, caller)

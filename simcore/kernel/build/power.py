@@ -1,10 +1,11 @@
-"""Builds supplies, receivers, chargers and RF harvesters."""
+"""Builds supplies, budgets, receivers, chargers and RF harvesters."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
 from edgelark.simcore.kernel.build import resources
+from edgelark.simcore.kernel.core.budget import Budget
 from edgelark.simcore.kernel.core.node import Node, Stays
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.roaming import Roaming
@@ -16,10 +17,11 @@ from edgelark.simcore.kernel.mobility.outages import Outages, SupplyPresence
 from edgelark.simcore.kernel.radio.channel import Channel
 from edgelark.simcore.kernel.radio.receiver import Receiver
 from edgelark.simcore.kernel.routing.air import RadioAir
-from edgelark.simcore.scenario import energy
+from edgelark.simcore.scenario import budget, energy
 from edgelark.simcore.scenario.energy import Profiled, RfHarvester
 from edgelark.simcore.scenario.joined import JoinedFiles
 from edgelark.simcore.scenario.members import Members
+from edgelark.simcore.scenario.nodes import DeviceGroup
 from edgelark.simcore.scenario.schema import Scenario
 
 
@@ -31,9 +33,13 @@ def add_supplies(
     presence: Iterator[Stays],
     files: JoinedFiles,
 ) -> None:
-    """Give each device or station of a group its battery and harvester, if it has either."""
+    """Give each device or station of a group its battery and harvester, if it has either.
+
+    A power budget needs a supply too, which follows what the device draws.
+    """
     group = files.groups[name]
-    if not (group.battery or group.harvester):
+    limits = group.budget if isinstance(group, DeviceGroup) else None
+    if not (group.battery or group.harvester or (limits and limits.power)):
         return
     batteries = (
         group.battery.make(members.part("battery"))
@@ -54,6 +60,15 @@ def add_supplies(
         for node, profile in zip(nodes, profiles, strict=True):
             assert node.supply
             node.supply.sources.append(Harvester(node.supply, profile))
+
+
+def add_budgets(spec: budget.Budget, members: Members, devices: list[Node]) -> None:
+    for device, (power_w, money) in zip(devices, members.draws(spec, "power money"), strict=True):
+        if power_w:
+            assert device.supply
+            device.power_budget = device.supply.budget = Budget(device, power_w)
+        if money:
+            device.money_budget = Budget(device, money)
 
 
 def watch_supplies(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, final
 
 from mypy_extensions import i64, u64
 
+from edgelark.simcore.kernel.core.budget import Budget
 from edgelark.simcore.kernel.core.draw import Draw, drawn_j
 from edgelark.simcore.kernel.core.reach import Reach
 from edgelark.simcore.kernel.events.clock import to_s
@@ -119,6 +120,8 @@ class Node(State):
         self.price = 0.0 if processor is None else processor.chip.price  # of others' cycles here
         self.revenue = 0.0  # from tasks that arrived after the warm-up
         self.paid = 0.0  # for its own tasks, since time 0
+        self.power_budget: Budget | None = None
+        self.money_budget: Budget | None = None
         self.transmitter = transmitter
         self.receiver: Receiver | None = None  # until something first comes down
         self.uplink, self.downlink = media

@@ -116,6 +116,8 @@ class PartState(Event):
         if task.is_counted:
             task.money += money
             task.node.paid += money
+            if task.node.money_budget is not None:
+                task.node.money_budget.use_at_once(money)
             self.host().revenue += money if task.arrival_ns >= task.flow.tally.start_ns else 0.0
 
     def lead_to(self, follower: PartState) -> None:

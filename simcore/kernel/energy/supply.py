@@ -7,6 +7,7 @@ from typing import final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.core.budget import Budget
 from edgelark.simcore.kernel.core.draw import Draw
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.energy.battery import Battery
@@ -58,6 +59,7 @@ class Supply(Timer):
         self.sources: list[Source] = []
         self.resources: list[Resource] = []
         self.draws: list[Draw] = []
+        self.budget: Budget | None = None  # hears of each change of the power drawn
         self.on = True
         self.on_switch: Event | None = None  # hears when it goes off or on
         self.battery_share = 1.0
@@ -259,6 +261,8 @@ class Supply(Timer):
                 self.set(self.settled_ns + to_ns(max(battery.level_j, 0.0) / -self.slope_w()))
             else:
                 self.due_ns = NEVER
+        if self.budget is not None:
+            self.budget.use_steadily(self.idle_w + self.load_w if self.on else 0.0)
         slope_w = self.slope_w()
         if battery.capacity_j and slope_w != self.traced_slope_w:
             self.traced_slope_w = slope_w

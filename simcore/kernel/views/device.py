@@ -9,6 +9,7 @@ from typing import Any, final
 
 from edgelark.simcore import limits
 from edgelark.simcore.errors import ImpossibleAction, nearest
+from edgelark.simcore.kernel.core.budget import Budget
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.plans.bounds import subcarrier_range, whole, within
 from edgelark.simcore.kernel.radio.channel import antennas_of
@@ -23,6 +24,7 @@ from edgelark.simcore.kernel.views.resources import (
 from edgelark.simcore.kernel.views.supply import EnergyView
 from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.kernel.world import World
+from edgelark.simcore.vocabulary import BUDGETS
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> ImpossibleAction:
@@ -62,6 +64,12 @@ def find_stateful_flow(device: Node, name: object) -> Flow:
     if len(found) > 1:
         raise ImpossibleAction(f"{device.name} has several flows with a state. Name one.")
     return found[0]
+
+
+def find_budget(device: Node, name: object) -> Budget | None:
+    if not isinstance(name, str) or name not in BUDGETS:
+        raise unknown("budget", name, BUDGETS)
+    return device.power_budget if name == "power" else device.money_budget
 
 
 @final
@@ -125,6 +133,26 @@ class DeviceView(EnergyView):
     def flows(self) -> list[str]:
         """The names of its flows."""
         return [flow.kind.name for flow in self._device.flows]
+
+    def budget(self, name: Any) -> float | None:
+        """Return its budget, in watts or in money a second; None without one.
+
+        Args:
+            name: "power" or "money".
+        """
+        budget = find_budget(self._device, name)
+        return None if budget is None else budget.allowed_per_s
+
+    def debt(self, name: Any) -> float:
+        """Return the virtual queue of a `budget`, in joules or money; 0 without that budget.
+
+        It grows with use, shrinks at the budget's rate, and stops at 0.
+
+        Args:
+            name: "power" or "money".
+        """
+        budget = find_budget(self._device, name)
+        return 0.0 if budget is None else budget.debt()
 
     def age_s(self, flow: Any = None) -> float:
         """Return the age of information of `flow`, a name; by default, of its first flow."""
