@@ -114,7 +114,7 @@ def test_a_stored_policy_acts_as_in_the_environment_whose_rewards_add_up(actions
     env = gymnasium.make("edgelark/Offload-v0", scenario=busy(), actions=actions, base=base)
     layout = env.unwrapped.layout
     weight = np.random.default_rng(2).normal(0, 0.1, (len(layout.features), len(layout.actions)))
-    bias = np.array([-2.0 * ("variant_0" in name) for name in layout.actions])
+    bias = np.array([-9.0 * ("variant_0" in name) for name in layout.actions])
     policy = edgelark.network_policy(env, [(weight, bias)], ["Identity"])
     total, summary = play(env, policy.agent().action)
     assert "variant" in summary["choices"]
