@@ -25,6 +25,7 @@ from edgelark.simcore.hooks import (
     Schedule,
     Set,
     Submit,
+    Wake,
 )
 
 if TYPE_CHECKING:
@@ -115,6 +116,7 @@ __all__ = [
     "Transfer",
     "Variant",
     "View",
+    "Wake",
     "WhatIf",
     "WorkView",
     "__version__",

@@ -15,6 +15,7 @@ from edgelark.simcore.errors import (
 )
 from edgelark.simcore.hooks import (
     Agent,
+    Answer,
     Cache,
     Command,
     Commands,
@@ -29,6 +30,7 @@ from edgelark.simcore.hooks import (
     Schedule,
     Set,
     Submit,
+    Wake,
     check_hooks,
     overrides,
     skips_on_task,
@@ -63,6 +65,7 @@ __all__ = [
     "CHOICES",
     "Agent",
     "AgentError",
+    "Answer",
     "BudgetPrice",
     "Cache",
     "CacheView",
@@ -101,6 +104,7 @@ __all__ = [
     "Transfer",
     "Variant",
     "View",
+    "Wake",
     "WorkView",
     "check_hooks",
     "cycle_energy_j",

@@ -167,8 +167,38 @@ class Migrate:
     flow: str | None = None
 
 
-Command = Place | Drop | Submit | Set | Move | Cache | Migrate
+@dataclass(frozen=True)
+class Wake:
+    """Call this agent's `on_wake` once, after a time.
+
+    Args:
+        after_s: The wait, from 0 up. A wake that would come at or after the run's end never does.
+        tag: Anything, such as a task. `on_wake` is given it.
+    """
+
+    after_s: float
+    tag: Any = None
+
+
+Command = Place | Drop | Submit | Set | Move | Cache | Migrate | Wake
 Commands = Command | Sequence[Command] | None
+Answer = Plan | Hold | Drop | Sequence[Plan | Hold | Command]
+
+
+def split_answer(task: Task, answer: Any) -> tuple[Any, list[Any]]:
+    """Return what `on_task` has answered for its task, and the commands that it gave beside."""
+    if isinstance(answer, Part) or not isinstance(answer, (list, tuple, Command)):
+        return answer, []
+    own: list[Any] = []
+    commands: list[Any] = []
+    for each in answer if isinstance(answer, (list, tuple)) else [answer]:
+        is_own = not isinstance(each, Command) or (isinstance(each, Drop) and each.task == task)
+        (own if is_own else commands).append(each)
+    if len(own) == 1 and not isinstance(own[0], Part):
+        return own[0], commands
+    if not commands:
+        return answer, []
+    return own[0] if len(own) == 1 else own or commands[0], commands
 
 
 @dataclass(frozen=True)
@@ -197,11 +227,12 @@ class Agent:
     def check(self, scenario: Scenario) -> None:
         """Called as a scenario is loaded. Raise InputError if the agent cannot work in it."""
 
-    def on_start(self, view: View) -> None:
+    def on_start(self, view: View) -> Commands:
         """Called once, before the first event."""
+        return None
 
-    def on_task(self, task: Task, view: View) -> Plan | Hold | Drop:
-        """A task has arrived: say where it runs, hold it, or drop it."""
+    def on_task(self, task: Task, view: View) -> Answer:
+        """A task has arrived: say where it runs, hold it, or drop it. A list may add commands."""
         return _LOCAL
 
     def on_ready(self, subtask: Subtask, view: View) -> Part | Drop:
@@ -211,6 +242,10 @@ class Agent:
     def on_tick(self, view: View) -> Commands:
         """Called at 0 and every `tick_s`."""
         return None
+
+    def on_wake(self, tag: Any, view: View) -> Commands:
+        """The time of a `Wake` has come, which had this `tag`."""
+        raise NotImplementedError
 
     def on_done(self, task: Task, view: View) -> Commands:
         """A task has ended or was dropped."""

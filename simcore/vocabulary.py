@@ -70,7 +70,7 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "pause": ("remaining",),
     "finish": (),
     "travel": ("delay_s", "rate"),
-    "done": ("delay_s", "energy_j"),
+    "done": ("delay_s", "energy_j", "value"),
     "drop": ("delay_s",),
     "battery": ("level_j", "power_w"),
     "harvest": ("power_w",),
@@ -103,4 +103,7 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "abandon": (),
     "aside": ("remaining",),
     "price": ("value",),
+    "wake": ("delay_s",),
+    "effect": (),
+    "variant": ("size_bits", "cycles", "value"),
 }

@@ -41,7 +41,7 @@ SECTIONS = {
     "Agents and commands": (
         "[Agents](agents.md) shows how to write one. A node is given by its name or its view.",
         """Agent Part() Schedule() Hold() Drop() Place() Submit() Set() Move() Cache()
-        Migrate() Grant()""",
+        Migrate() Wake() Grant()""",
     ),
     "Views": (
         "What an agent's hooks can read.",

@@ -6,6 +6,7 @@ from typing import Any
 
 from edgelark.simcore.api import (
     Agent,
+    Commands,
     ImpossibleAction,
     Plan,
     Subtask,
@@ -23,8 +24,13 @@ class Placing(Agent):
         self.placement = placement
         self.tick_s = tick_s
 
-    def on_start(self, view: View) -> None:
-        self.placement.on_start(view)
+    def on_start(self, view: View) -> Commands:
+        return self.placement.on_start(view)
+
+    def on_wake(self, tag: Any, view: View) -> Commands:
+        if not overrides(self.placement, "on_wake"):
+            raise ImpossibleAction("Wake needs an agent that has on_wake(self, tag, view).")
+        return self.placement.on_wake(tag, view)
 
     def on_task(self, task: Task, view: View) -> Any:
         if task.is_graph and skips_on_task(self.placement):

@@ -77,7 +77,7 @@ def row_spaces(
 
 def placement_of(scenario: Scenario, given: Any) -> Plugin:
     """By default it is the scenario's agent if that only places tasks, or else greedy."""
-    agent, hooks = make_agent(scenario.agent), ("on_tick", "on_done", "on_link")
+    agent, hooks = make_agent(scenario.agent), ("on_tick", "on_done", "on_link", "on_wake")
     places = "agent" in scenario.model_fields_set and not any(overrides(agent, h) for h in hooks)
     placement = Plugin.parse(given or (scenario.agent if places else "greedy"))
     make_agent(placement).check(scenario)  # refuses a bad one before any episode

@@ -216,9 +216,9 @@ class _AsksAtTicks(Placing):
     def __init__(self, plugin: Plugin, tick_s: float) -> None:
         self.plugin, self.tick_s = plugin, tick_s
 
-    def on_start(self, view: View) -> None:
+    def on_start(self, view: View) -> Any:
         self.placement = make_agent(self.plugin)  # within the run, where users' code is fresh
-        super().on_start(view)
+        return super().on_start(view)
 
     def on_tick(self, view: View) -> Any:
         return ASK

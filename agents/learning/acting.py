@@ -112,15 +112,17 @@ class AtArrivals(Agent):
 
 
 class AtTicks(Placing):
-    def on_start(self, view: View) -> None:
-        super().on_start(view)
+    def on_start(self, view: View) -> Any:
+        commands = super().on_start(view)
         self.observer = Observer(view)
+        return commands
 
 
 class AtSamples(AtTicks):
-    def on_start(self, view: View) -> None:
-        super().on_start(view)
+    def on_start(self, view: View) -> Any:
+        commands = super().on_start(view)
         self.sources = Sources(view, self.observer)
+        return commands
 
     def on_done(self, task: Task, view: View) -> None:
         self.sources.note(task)

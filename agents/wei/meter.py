@@ -9,11 +9,9 @@ from edgelark.agents.accepting import ALOHA, DOWNLINK, LINK_MODELS, SLOTS, USUAL
 from edgelark.agents.registry import make_agent
 from edgelark.simcore.api import (
     Agent,
+    Answer,
     Commands,
-    Drop,
-    Hold,
     ImpossibleAction,
-    Plan,
     Task,
     View,
     cycle_energy_j,
@@ -69,18 +67,21 @@ class Metered(Agent):
     def __init__(self, agent: Any = "greedy") -> None:
         self.inner = make_agent(Plugin.parse(agent))
         # Handed on as they are, so that the kernel sees whether the inner agent has them.
-        vars(self).update(on_tick=self.inner.on_tick, on_link=self.inner.on_link)
+        vars(self).update(
+            on_tick=self.inner.on_tick, on_link=self.inner.on_link, on_wake=self.inner.on_wake
+        )
 
     def check(self, scenario: Scenario) -> None:
         accept_only(_ACCEPTS, self, scenario)
         self.inner.check(scenario)
 
-    def on_start(self, view: View) -> None:
+    def on_start(self, view: View) -> Commands:
         self.meter = Meter(view)
-        self.inner.on_start(view)
+        commands = self.inner.on_start(view)
         self.tick_s = self.inner.tick_s
+        return commands
 
-    def on_task(self, task: Task, view: View) -> Plan | Hold | Drop:
+    def on_task(self, task: Task, view: View) -> Answer:
         self.meter.open(task)
         return self.inner.on_task(task, view)
 

@@ -67,6 +67,7 @@ class World(State):
         self.look_ahead = LookAhead(
             self.clock, router, uploads_are_predictable, self.backhaul is not None
         )
+        self.look_ahead.decision_delay_ns = to_ns(scenario.decision_delay or 0.0)
         self.estimator = Estimator(context, self.look_ahead, weights, router.log.terms)
         self.estimator.has_prices = any(n.price for n in [self.cloud, *self.stations.values()])
         self.devices: list[Node] = []

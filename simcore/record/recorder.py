@@ -43,7 +43,7 @@ REAL: Final = ("a", "b", "c", "d")
 _FEWEST_ROWS: Final = 1 << 10
 _PADDING: Final = 16  # or all columns would fall on the same lines of the processor's cache
 _LOCAL: Final[i64] = 1
-_ESTIMATES_KEPT: Final = 12  # of one hook's call: a search may ask for thousands
+_ESTIMATES_KEPT: Final = 12  # of one hook's call, for each variant: a search may ask for thousands
 
 
 def _counted_as(resource: Resource, part: PartState) -> i64:
@@ -86,7 +86,7 @@ class Recorder(Tracer):
         self.texts = {"": 0, "local": _LOCAL}
         self.names = list(self.texts)
         self.statuses = vec[i64]([self.code(status) for status in STATUSES])
-        self.estimates_left: i64 = 0
+        self.estimates_left = 0.0
         # For a debugger:
         self.kept: list[Batch] | None = None  # these are not written over
         self.alarm: i64 = -1
@@ -128,12 +128,12 @@ class Recorder(Tracer):
         return self.cause
 
     def note_task(self, kind: str, task: TaskState) -> None:
-        self.estimates_left = 0
+        self.estimates_left = 0.0
         self._of_task(_CODES[kind], task, 0, 0, nan, nan, nan)
 
     def asking(self) -> None:
         self.asked_at = self.count
-        self.estimates_left = _ESTIMATES_KEPT
+        self.estimates_left = float(_ESTIMATES_KEPT)
         if self.before_hook is not None:
             self.before_hook()
 
@@ -153,8 +153,9 @@ class Recorder(Tracer):
         others_j: float,
         cost: float,
     ) -> None:
-        if self.estimates_left:
-            self.estimates_left -= 1
+        if self.estimates_left > 0.0:
+            variant = task.variant
+            self.estimates_left -= 1.0 if task.variants is None else 1.0 / float(len(task.variants))
             node, where, helped_j = task.node.member.code, self.code(target), others_j or nan
             self._add(
                 _ESTIMATE,
@@ -164,7 +165,7 @@ class Recorder(Tracer):
                 -1,
                 0,
                 where,
-                0,
+                i64(0) if variant is None else self.code(variant.name),
                 delay_s,
                 energy_j,
                 cost,
@@ -172,7 +173,7 @@ class Recorder(Tracer):
             )
 
     def placed(self, part: PartState) -> None:
-        self.estimates_left = 0
+        self.estimates_left = 0.0
         task, route = part.task, part.route
         part.event = self._add(
             _PLACE,
@@ -187,6 +188,20 @@ class Recorder(Tracer):
             route.power_w or nan,
             float(route.subcarriers) or nan,
             route.frequency_hz or nan,
+        )
+
+    def chose_variant(self, task: TaskState) -> None:
+        variant = task.variant
+        if variant is not None and variant.name:
+            name = self.code(variant.name)
+            self._of_task(
+                _CODES["variant"], task, 0, name, task.size_bits, task.cycles, variant.quality
+            )
+
+    def took_effect(self, part: PartState) -> None:
+        task, node = part.task, part.task.node.member.code
+        self.cause = part.event = self._add(
+            _CODES["effect"], part.event, node, task.id, part.index, 0, 0, 0, nan, nan, nan, nan
         )
 
     def _via(self, route: Route) -> i64:
@@ -275,7 +290,9 @@ class Recorder(Tracer):
             )
         else:
             status = self.statuses[task.status]
-            task.event = self._of_task(_DONE, task, 0, status, after_s, task.energy_j, nan)
+            task.event = self._of_task(
+                _DONE, task, 0, status, after_s, task.energy_j, task.money or nan
+            )
 
     def charged(self, node: i64, level_j: float, slope_w: float) -> i64:
         return self._add(_BATTERY, self.cause, node, -1, -1, 0, 0, 0, level_j, slope_w, nan, nan)

@@ -58,6 +58,7 @@ class Scenario(Shown, Spec):
     duration: Annotated[float, rules.FIXED_INTERVAL]
     warmup: Annotated[float, rules.FIXED_TIME] = 0.0
     slot: Annotated[float | None, rules.FIXED_INTERVAL] = None
+    decision_delay: Annotated[float | None, rules.FIXED_TIME] = None
     start: Annotated[str | None, PlainValidator(parse_start)] = None
     seed: Annotated[int, PlainValidator(parse_seed)] = 1
     area: Annotated[tuple[float, float], Pair(units.LENGTH, high=rules.FAR_M, varies=False)] = (
@@ -269,6 +270,8 @@ class Scenario(Shown, Spec):
             yield fault("origin", "has a latitude beyond 90 deg. Write [latitude, longitude].")
         if self.slot and self.slot > self.duration:
             yield fault("slot", "is longer than duration, so no step could end. Shorten it.")
+        if self.decision_delay and self.decision_delay >= self.duration:
+            yield fault("decision_delay", "is not shorter than duration, so no task could start.")
         if not self.allows("target"):
             yield fault("choices", "lacks target, which every plan names. Add it.")
         if self.warmup >= self.duration:

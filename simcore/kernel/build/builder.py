@@ -37,6 +37,7 @@ from edgelark.simcore.kernel.plans.checks import Plans
 from edgelark.simcore.kernel.plans.graphs import GraphChecker
 from edgelark.simcore.kernel.plans.parts import PartChecker
 from edgelark.simcore.kernel.radio.association import Association
+from edgelark.simcore.kernel.routing.deciding import AwaitDecision
 from edgelark.simcore.kernel.routing.handover import Handovers
 from edgelark.simcore.kernel.routing.homes import BringState
 from edgelark.simcore.kernel.routing.network import Network
@@ -189,8 +190,10 @@ class Builder:
             scenario.radio is not None,
             self.radios.neighbours,
         )
-        graphs = GraphChecker(parts, GraphSteps(network, at_host))
-        plans = Plans(parts, plain_steps(network, cloud, at_host), graphs)
+        delay_ns = to_ns(scenario.decision_delay or 0.0)
+        first: list[Step] = [AwaitDecision(context, delay_ns)] if delay_ns else []
+        graphs = GraphChecker(parts, GraphSteps(network, first, at_host))
+        plans = Plans(parts, plain_steps(network, cloud, first, at_host), graphs)
         goal = scenario.objective
         weights = Weights(goal.energy, goal.miss, goal.latency, goal.age, goal.station_energy)
         return World(

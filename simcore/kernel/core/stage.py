@@ -45,6 +45,7 @@ class StageState(State):
         self.station_j = 0.0  # what its peer, a station, draws to send it down
         self.peer_w = 0.0  # what a device draws that receives it from another
         self.ready_s = 0.0  # the wait for something outside the resource, such as a busy radio
+        self.is_decision = False  # the wait for a plan to take effect, which no slot rounds
         self.is_divided = False  # it shares a radio, so that parts side by side slow each other
         self.steady_bps = 0.0  # of a full queue, on a link whose slots add to a lone part's time
         # If an attempt can be lost:

@@ -61,6 +61,11 @@ class Tracer(State):
 
     def placed(self, part: PartState) -> None: ...
 
+    def chose_variant(self, task: TaskState) -> None: ...
+
+    def took_effect(self, part: PartState) -> None:
+        """The decision delay of a placed part is over."""
+
     def bound(self, task: TaskState, host: i64) -> None:
         """A task's parts for `serving` have got their target."""
 

@@ -25,9 +25,10 @@ _MOST_PROBES: Final[i64] = 256  # that are kept, so that one large graph does no
 class GraphSteps(State):
     """The steps of a graph's parts. They are a plain task's, in shorter lists."""
 
-    def __init__(self, network: Network, at_host: list[Step]) -> None:
+    def __init__(self, network: Network, first: list[Step], at_host: list[Step]) -> None:
         self.network = network
-        self.subtask = Steps([*at_host, EndOfSubtask()])
+        self.subtask = Steps([*first, *at_host, EndOfSubtask()])
+        self.input = Steps([*first, Send(network)])
         self.to_host = Steps([Send(network)])
         self.to_owner = Steps([SendToOwner(network)])
         self.to_station = Steps([SendToStation(network)])
@@ -194,6 +195,7 @@ class GraphPlan(CheckedPlan):
             index = graph.shape.input_part(listed.index)
             transfer = steps.transfer(task, index, bits, _AT_HOME, part.route)
             if transfer is not None:
+                transfer.steps = steps.input
                 part.awaited += 1
                 transfer.lead_to(part)
                 parts.append(transfer)

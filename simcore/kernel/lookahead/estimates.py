@@ -74,6 +74,9 @@ class Estimator(State):
         ahead, supply = self.look_ahead, None if task.node.is_wired else task.node.supply
         ahead.foresee(task, plan)
         off_s = 0.0 if supply is None else supply.delay_s(ahead.energy_j, ahead.active_s)
+        if 0.0 < off_s < math.inf and supply is not None and not supply.on:
+            deciding_ns = task.arrival_ns + ahead.decision_delay_ns - self.clock.now_ns
+            off_s -= min(to_s(max(deciding_ns, 0)), supply.delay_s(0.0, 0.0))  # the waits overlap
         if self.hosts_go_off:
             off_s += self._hosts_off_s(task)
         self.delay_s = ahead.delay_s + off_s

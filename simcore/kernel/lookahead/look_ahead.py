@@ -43,6 +43,7 @@ class LookAhead(State):
         """Uploads are predictable unless the channel fades or a station shares one rate."""
         self.has_backhaul = has_backhaul
         self.clock = clock
+        self.decision_delay_ns: i64 = 0
         self.stages = Stages()
         self.turns = Turns(clock, uploads_are_predictable)
         self.playout = Playout(clock, router, self.stages, self.turns)
@@ -170,6 +171,8 @@ class LookAhead(State):
                     self.crosses_wire = True
                 if resource.kind.of_device and resource.node is stage.part.task.node:
                     self.active_s = time_s
+            elif stage.is_decision:
+                time_s += stage.length_s
             elif not stage.fetch_stages:
                 time_s = step_end_s(self.clock, time_s, stage.length_s)
             elif self._has_fetched(stage, index - 1):
@@ -236,6 +239,8 @@ class LookAhead(State):
             return False
         if other.graph is not None or other.download_bits > 0.0 or self.crosses_wire:
             return True
+        if self.decision_delay_ns and other.first is not None and other.first.step == 0:
+            return True  # its plan has yet to take effect
         return other.node is task.node and (other.result_bits > 0.0 or other.flow.kind.to_station)
 
     def _will_come(self, other: TaskState) -> bool:

@@ -18,7 +18,7 @@ from edgelark.simcore.kernel.core.route import Steps
 from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import Follower, TaskState
 from edgelark.simcore.kernel.core.tracer import Tracer
-from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, DEADLINE, Clock, to_ns, to_s
+from edgelark.simcore.kernel.events.clock import BACKHAUL_ENDS, DEADLINE, NOTICE, Clock, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.lookahead.stand_ins import Served, StandIns
 from edgelark.simcore.kernel.lookahead.turns import Turns
@@ -243,6 +243,9 @@ class Replay(Served):
         playout, resource = self.playout, stage.resource
         if stage.fetch_stages:
             return self._await_service(part, stage)
+        if stage.is_decision:
+            playout.clock.schedule(playout.clock.now_ns + to_ns(stage.length_s), NOTICE, part)
+            return True
         if resource is None or stage.length_s == math.inf:
             return self._delay(part, stage.length_s)
         if not self.has_turn:

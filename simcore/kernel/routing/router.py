@@ -51,8 +51,9 @@ class Router(Dispatcher):
         self.trace.note_task("hold", task)
 
     def place(self, task: TaskState, plan: CheckedPlan) -> None:
-        if plan.variant is not None:
-            task.choose(plan.variant)
+        if task.variant is not None:
+            task.try_variant(plan.variant)
+            self.trace.chose_variant(task)
         if plan.is_unbound:
             for route in plan.routes:
                 if route.is_unbound():

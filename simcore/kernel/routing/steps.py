@@ -297,6 +297,6 @@ class Compute(Step):
             processor.foresee(part, processor.remaining(part), stages)
 
 
-def plain_steps(network: Network, cloud: Node, at_host: list[Step]) -> Steps:
-    """Return the steps of a plain task's part. `at_host` is what it does there."""
-    return Steps([Download(network, cloud), Input(network), *at_host, Result(network)])
+def plain_steps(network: Network, cloud: Node, first: list[Step], at_host: list[Step]) -> Steps:
+    """Return the steps of a plain task's part: `first` before it sets out, and `at_host` there."""
+    return Steps([*first, Download(network, cloud), Input(network), *at_host, Result(network)])

@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 import math
-from typing import Any, final
+from typing import Any, Final, final
 
 from mypy_extensions import i64
 
 from edgelark.simcore.errors import AgentError, ImpossibleAction
-from edgelark.simcore.hooks import Ask, Drop, Hold, check_hooks, overrides, skips_on_task
+from edgelark.simcore.hooks import (
+    Ask,
+    Command,
+    Drop,
+    Hold,
+    Part,
+    check_hooks,
+    overrides,
+    skips_on_task,
+    split_answer,
+)
 from edgelark.simcore.kernel.core.graph import SubtaskState
 from edgelark.simcore.kernel.core.task import Decider, TaskState
-from edgelark.simcore.kernel.events.clock import NOTICE, TICK, to_ns
+from edgelark.simcore.kernel.events.clock import NOTICE, TICK, to_ns, to_s
 from edgelark.simcore.kernel.events.heap import Event
 from edgelark.simcore.kernel.plans.bounds import within
 from edgelark.simcore.kernel.plans.choices import HOLD
@@ -21,6 +31,10 @@ from edgelark.simcore.kernel.views.task import Task, subtask_of, task_of
 from edgelark.simcore.kernel.views.world import View
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.vocabulary import UNFINISHED
+
+_PART: Final[Any] = Part
+_COMMAND: Final[Any] = Command
+_MOST_ZERO_WAITS: Final = 100_000  # each asked for by the wake before it
 
 
 @final
@@ -36,6 +50,7 @@ class HookCaller(Decider):
         self.name: str = type(agent).__name__
         self.view = View(world, f"group/{group}" if group else "", groups)
         self.hears_done = overrides(agent, "on_done")
+        self.can_wake = overrides(agent, "on_wake")
         self.constant: object = None  # the plan of an agent that never varies, which spares asking
         self.at_ticks: list[Event] = []  # what else happens at each of its ticks
         self.tick_event: i64 = -1  # the latest in the trace
@@ -57,12 +72,15 @@ class HookCaller(Decider):
     def start(self) -> None:
         agent = self.agent
         try:
-            agent.on_start(self.view)
+            cause = self.world.trace.cause
+            commands = agent.on_start(self.view)
             if not (self.skips_on_task and any(flow.graphs for flow in self.world.flows)):
                 self.constant = agent.constant_plan() or None
             self.schedule_tick(is_first=True)
         except Exception as error:
             raise self.failure(error, "on_start") from error
+        self.command(commands, "on_start")
+        self.world.trace.cause = cause
 
     def schedule_tick(self, is_first: bool = False) -> None:
         """Read `tick_s` anew. Without one, a later hook may still set it."""
@@ -135,15 +153,20 @@ class HookCaller(Decider):
         else:
             self._take(task, reply)
 
-    def command(self, commands: Any, hook: str, task: TaskState | None = None) -> None:
+    def command(
+        self, commands: Any, hook: str, task: TaskState | None = None, zero_waits: i64 = 0
+    ) -> None:
+        """Carry commands out. So many `zero_waits` in a row have led to this hook."""
         if commands is None:
             return
         if isinstance(commands, Ask):
             self._pause(None)
             return
         try:
-            checked = CheckedCommands(self.world, commands)
+            checked = CheckedCommands(self.world, commands, self.can_wake)
             self.world.choices.make(checked.choices)
+            for after_s, tag in checked.wakes:
+                self._set_alarm(to_ns(after_s), tag, zero_waits)
             checked.carry_out()
         except Exception as error:
             raise self.failure(error, hook, task) from error
@@ -151,7 +174,28 @@ class HookCaller(Decider):
     def failure(self, error: Exception, hook: str, task: TaskState | None = None) -> AgentError:
         return failure(self.world, error, self.name, hook, task)
 
+    def _set_alarm(self, wait_ns: i64, tag: object, zero_waits: i64) -> None:
+        clock, in_a_row = self.world.clock, i64(0) if wait_ns else zero_waits + 1
+        if in_a_row > _MOST_ZERO_WAITS:
+            raise ImpossibleAction(
+                f"time stands still after {_MOST_ZERO_WAITS:,} wakes in a row without a wait. "
+                "Give Wake at least 1 ns."
+            )
+        if wait_ns < clock.end_ns - clock.now_ns:
+            clock.schedule(clock.now_ns + wait_ns, TICK, Alarm(self, wait_ns, tag, in_a_row))
+
     def _take(self, task: TaskState, answer: Any) -> None:
+        if type(answer) is _PART or answer is self.constant:
+            self._take_own(task, answer)
+            return
+        own, commands = split_answer(task_of(task), answer)
+        cause = self.world.trace.cause
+        self._take_own(task, own)
+        if commands:
+            self.world.trace.cause = cause
+            self.command(commands, "on_task", task)
+
+    def _take_own(self, task: TaskState, answer: Any) -> None:
         world = self.world
         if not isinstance(answer, (tuple, list)) and self._takes_no_plan(task, answer):
             return
@@ -173,6 +217,12 @@ class HookCaller(Decider):
             self.world.router.hold(task)
         elif isinstance(answer, Drop):
             self._drop(task, answer, "on_task")
+        elif isinstance(answer, _COMMAND):
+            problem = ImpossibleAction(
+                f"{type(answer).__name__} does not say what becomes of the task. "
+                "Return it in a list, beside a plan or Hold()."
+            )
+            raise self.failure(problem, "on_task", task) from problem
         else:
             return False
         return True
@@ -211,7 +261,7 @@ class Question(Event):
         caller.world.trace.asking()
         caller.calling = self
         try:
-            answer = method(caller.view) if about is None else method(about, caller.view)
+            answer = method(caller.view) if hook == "on_tick" else method(about, caller.view)
             self.returned()
         except Exception as error:
             raise caller.failure(error, hook + place, task) from error
@@ -272,6 +322,26 @@ class Ready(Question):
         task, subtask = self.task, self.subtask
         answer = self.call("on_ready", subtask_of(task, subtask.listed.index), task)
         self.caller.take_subtask(task, subtask, answer)
+
+
+@final
+class Alarm(Question):
+    """The end of a `Wake`'s wait."""
+
+    def __init__(self, caller: HookCaller, wait_ns: i64, tag: object, zero_waits: i64) -> None:
+        super().__init__(caller)
+        self.wait_ns = wait_ns
+        self.tag = tag
+        self.zero_waits = zero_waits
+        self.cause = caller.world.trace.cause
+
+    def happen(self) -> None:
+        caller = self.caller
+        caller.world.trace.note("wake", self.cause, detail=caller.name, a=to_s(self.wait_ns))
+        self.ask()
+
+    def ask(self) -> None:
+        self.caller.command(self.call("on_wake", self.tag), "on_wake", None, self.zero_waits)
 
 
 @final

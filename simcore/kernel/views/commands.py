@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from math import nan
+from math import inf, nan
 from numbers import Real
 from typing import Any, Final, final
 
@@ -12,7 +12,7 @@ import numpy as np
 from mypy_extensions import i64
 
 from edgelark.simcore.errors import ImpossibleAction
-from edgelark.simcore.hooks import Cache, Drop, Migrate, Move, Place, Set, Submit
+from edgelark.simcore.hooks import Cache, Drop, Migrate, Move, Place, Set, Submit, Wake
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.task import TaskState
@@ -38,6 +38,7 @@ from edgelark.simcore.kernel.world import World
 from edgelark.simcore.vocabulary import UNFINISHED
 
 _HIGHEST_PRICE: Final = 1e100
+_ROUNDING_S: Final = 1e-9  # a difference of two times may fall below 0 by less
 
 
 class Change:
@@ -192,8 +193,11 @@ def _or_nan(value: float | None) -> float:
 
 @final
 class CheckedCommands:
-    def __init__(self, world: World, commands: Any) -> None:
+    def __init__(self, world: World, commands: Any, can_wake: bool = False) -> None:
+        """Its `wakes`, each a wait and a tag, are left to the agent's caller."""
         self.world = world
+        self.can_wake = can_wake
+        self.wakes: list[tuple[float, Any]] = []
         self.choices: i64 = 0
         self.changes: list[Change] = []
         self.fates: dict[TaskState, CheckedPlan | None] = {}  # None for a drop
@@ -247,9 +251,14 @@ class CheckedCommands:
         elif isinstance(command, Drop):
             self.fates[self._state(given.task)] = None
             self.choices |= choices.DROP
+        elif isinstance(command, Wake):
+            if not self.can_wake:
+                raise ImpossibleAction("Wake needs an agent that has on_wake(self, tag, view).")
+            self.wakes.append((_checked_wait_s(given.after_s), given.tag))
         else:
             raise ImpossibleAction(
-                f"{command!r} is no command. Give Place, Submit, Drop, Set, Move, Cache or Migrate."
+                f"{command!r} is no command. "
+                "Give Place, Submit, Drop, Set, Move, Cache, Migrate or Wake."
             )
 
     def _sets_station(self, given: Any) -> bool:
@@ -318,6 +327,11 @@ class CheckedCommands:
                 trace.cause = cause
                 task.kept_share = self.kept_shares[task]
                 router.place(task, plan)
+
+
+def _checked_wait_s(after_s: Any) -> float:
+    is_rounded = isinstance(after_s, float) and -_ROUNDING_S < after_s < 0.0
+    return 0.0 if is_rounded else bounds.within("after_s of Wake", after_s, 0.0, inf)
 
 
 def _flag(keep_progress: Any) -> bool:
