@@ -7,7 +7,7 @@ AGENTS = {
     "fixed": "baselines.static:Fixed",
     "random": "baselines.deciding:Random",
     "greedy": "baselines.deciding:Greedy",
-    "lyapunov": "baselines.deciding:Lyapunov",
+    "lyapunov": "baselines.lyapunov:Lyapunov",
     "follow": "baselines.follow:Follow",
     "planner": "planner.agent:Planner",
     "heft": "baselines.listing:Heft",

@@ -15,6 +15,7 @@ class Term(NamedTuple):
     is_gain: bool = False  # more of that figure is better
 
 
+MOST_BUDGET_EXCESS = 0.05  # a run above it has not kept to its budgets
 CUSTOM = "custom"  # whose key holds a function, and not a weight
 TERMS = (
     Term("energy", "joules", "energy.device_j"),

@@ -59,7 +59,10 @@ class Heft(Agent):
 
     def on_task(self, task: Task, view: View) -> Any:
         if not task.is_graph:
-            return min(view.estimates(task), key=attrgetter("delay_s")).plan
+            # It knows no quality, so it keeps the task's variant wherever that can run.
+            estimates = view.estimates(task)
+            own = [each for each in estimates if each.variant == task.variant]
+            return min(own or estimates, key=attrgetter("delay_s")).plan
         costs = Costs(task, view)
         tables = [_timetable(costs, p, task, view) for p in range(len(costs.targets))]
         return _schedule(costs, tables, self.turns(costs))

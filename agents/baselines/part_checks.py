@@ -28,6 +28,10 @@ def part_faults(part: Part, scenario: Scenario, name: str) -> Iterator[tuple[str
     for via in [part.via] if isinstance(part.via, str) else part.via or ():
         if via not in ways:
             yield "via", f'is "{via}", which is no station or relay. {nearest(via, ways)}'
+    for flow in group.tasks if part.variant is not None else ():
+        if part.variant not in (known := flow.variants or {}):
+            remedy = nearest(str(part.variant), known) if known else "Remove it."
+            yield "variant", f'is "{part.variant}", which a flow of {name} lacks. {remedy}'
     processors = _processors(part.target, scenario, group)
     placed = [flow for flow in group.tasks if not _is_pinned(flow)]
     if part.target == "home" and any(flow.state is None for flow in placed):

@@ -127,6 +127,7 @@ class PartSpec(Spec):
     cores: Annotated[
         int | None, Rule(units.NUMBER, 1, limits.CORES_PER_PART, integer=True, varies=False)
     ] = None
+    variant: str | None = None
 
     def part(self) -> Part:
         return Part(
@@ -137,6 +138,7 @@ class PartSpec(Spec):
             self.subcarriers,
             self.frequency,
             self.cores,
+            self.variant,
         )
 
 

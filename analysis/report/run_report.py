@@ -13,6 +13,7 @@ from edgelark.analysis.formatting import counted, seconds
 from edgelark.analysis.report.sections.age import age_section
 from edgelark.analysis.report.sections.assumptions import assumption_section, file_name
 from edgelark.analysis.report.sections.batteries import battery_section
+from edgelark.analysis.report.sections.budgets import budget_section
 from edgelark.analysis.report.sections.caches import cache_section
 from edgelark.analysis.report.sections.cases import case_section, cell_waits
 from edgelark.analysis.report.sections.cell import cell_section
@@ -41,6 +42,7 @@ SECTIONS: tuple[Callable[[RunData], Section | None], ...] = (
     neighbour_section,
     energy_section,
     battery_section,
+    budget_section,
     resource_section,
     cache_section,
     radio_section,

@@ -26,6 +26,8 @@ def summary_blocks(summary: dict[str, Any]) -> Blocks:
         sources = {name: f"{name}_j" for name in ("grid", "harvested", "spilled")}
         off = f"devices off {percent(summary['off_share'])} of the time"
         rows.append(("Supply", f"{_listed(energy, 'J', **sources)}; {off}"))
+    if summary.get("budget_excess") is not None:
+        rows.append(("Budgets overspent", percent(summary["budget_excess"])))
     if energy.get("propulsion_j"):
         rows.append(("Propulsion", quantity(energy["propulsion_j"], "J")))
     faults = {

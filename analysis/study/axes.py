@@ -16,6 +16,7 @@ from edgelark.simcore.arrays import Floats
 from edgelark.simcore.inputs.units import in_one_unit
 
 MOST_NAMES = 12  # side by side; more go in rows
+MOST_BARS = 15  # along a line; more would hide it
 _BAND_ALPHA = 0.13
 
 Ends = tuple[Floats, Floats]

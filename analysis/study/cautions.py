@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from edgelark.analysis.study.metrics import signed
 from edgelark.analysis.study.part import Cell, StudyPart, describe
 from edgelark.analysis.study.precision import shortfall
 from edgelark.simcore.drift import drift_warning
@@ -45,7 +46,8 @@ def warnings(parts: Sequence[StudyPart]) -> Iterator[str]:
 
 
 def _cautions(part: StudyPart) -> Iterator[_Caution]:
-    for name in part.asked or part.measures:
+    drawn = [signed(name)[0] for pair in part.trade_offs for name in pair]
+    for name in dict.fromkeys([*(part.asked or part.measures), *drawn]):
         if not part.defined(name):
             text = f"{name} is undefined in every run, so it is not shown."
             yield _Caution(part.cells, text, name)

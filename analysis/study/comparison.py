@@ -23,14 +23,17 @@ def best(part: StudyPart, cells: Sequence[Cell], metric: str) -> list[Cell]:
     """Return those of a variant's cells that share the best mean.
 
     There are none if the metric has no direction, if all tie, or if that mean leaves out runs.
-    Nor is a cell among them whose dropped tasks were free.
+    Nor is a cell among them whose dropped tasks were free. One that overspent its budgets is
+    no rival, so the best of the others are returned.
     """
     sign = part.direction(metric)
     scores = {c: sign * mean for c in cells if math.isfinite(mean := part.get(c, metric)[0])}
-    top = max(scores.values(), default=0.0)
-    found = [cell for cell, score in scores.items() if math.isclose(score, top, rel_tol=_ROUNDING)]
+    rivals = {cell: score for cell, score in scores.items() if not part.overspent(cell)}
+    top = max(rivals.values(), default=0.0)
+    tied = [cell for cell, score in scores.items() if math.isclose(score, top, rel_tol=_ROUNDING)]
+    found = [cell for cell in tied if cell in rivals]
     is_whole = not any(sum(part.get(cell, metric, "undefined", "failed")) for cell in found)
-    if not is_whole or len(found) == len(scores):
+    if not is_whole or len(tied) == len(scores):
         return []
     return [cell for cell in found if not part.has_free_drops(cell)]
 
@@ -52,10 +55,10 @@ def is_equal(part: StudyPart, cell: Cell, metric: str) -> bool:
 
 
 def beats_all(part: StudyPart, cell: Cell, cells: Sequence[Cell], metric: str) -> bool:
-    """Say whether a cell is significantly better than each other one that has the metric."""
+    """Say whether a cell is significantly better than each rival that has the metric."""
     values, mean = cell.values([metric]), part.get(cell, metric)[0]
     for other in cells:
-        if other is not cell and part.get(other, metric, "n")[0] > 0:
+        if other is not cell and not part.overspent(other) and part.get(other, metric, "n")[0] > 0:
             ours, theirs = estimates.paired(values, other.values([metric]))
             change, margin, _ = (float(each[0]) for each in estimates.interval(ours - theirs))
             if _side(change - margin, change + margin, mean) != part.direction(metric):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,12 @@ class FigureLayout:
     def __init__(self, selection: Selection, agents: Sequence[str]) -> None:
         self.selection, self.part = selection, selection.part
         self.agents = agents if len(agents) <= len(style.PALETTE) else self.part.agents
+
+    def join(self, curves: Mapping[str, str]) -> None:
+        """Give the curve that some agents form the colour of its first, while colours last."""
+        self.agents = [curves.get(agent, agent) for agent in self.agents]
+        if len(self.agents) > len(style.PALETTE):
+            self.agents = list(dict.fromkeys(self.agents))
 
     def look(self, agent: str) -> dict[str, Any]:
         index = self.agents.index(agent)

@@ -33,6 +33,7 @@ _TITLES = {
     },
     "energy.battery_loss_j": "Energy lost in batteries",
     "energy.per_on_time_task_j": "Energy per on-time task",
+    "budget_excess": "Budgets overspent",
     "off_share": "Time off",
     "down_share": "Stations' time down",
     "handovers": "Handovers",
@@ -144,7 +145,9 @@ def title(metric: str) -> str:
 
 def unit(metric: str) -> str:
     """Return an SI unit, "%" or nothing, as the name's ending says."""
-    if metric.endswith(("_share", "miss_rate", "completion_rate", "hit_rate", "accuracy")):
+    if metric.endswith(
+        ("_share", "miss_rate", "completion_rate", "hit_rate", "accuracy", "budget_excess")
+    ):
         return "%"
     return without_unit(metric)[1]
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from edgelark.analysis.drawing import style
 from edgelark.analysis.drawing.page import Plot
 from edgelark.analysis.study import metrics
 from edgelark.analysis.study.axes import Steps, bars, level_band, name_axis
@@ -35,10 +34,7 @@ class _Sweep(FigureLayout):
         self.curves = {cell.agent: self._curve(cell) for cell in self.cells if cell.own}
         for cell in self.cells:
             cell.agent = self.curves.get(cell.agent, cell.agent)
-        # A curve has the colour of its first value in the other figures, while colours last.
-        self.agents = [self.curves.get(agent, agent) for agent in self.agents]
-        if len(self.agents) > len(style.PALETTE):
-            self.agents = list(dict.fromkeys(self.agents))
+        self.join(self.curves)
 
     def _curve(self, cell: Cell) -> str:
         rest = ", ".join(f"{k}: {value}" for k, value in cell.own.items() if k != self.option)

@@ -10,6 +10,7 @@ from edgelark.analysis.drawing.page import Marked, Table
 from edgelark.analysis.formatting import UNDEFINED, counted, number
 from edgelark.analysis.study import comparison, metrics, tables
 from edgelark.analysis.study.part import Cell, StudyPart
+from edgelark.simcore.objective import MOST_BUDGET_EXCESS
 
 MOST_ROWS = 400
 _ROWS_UNDER_A_HEADER = 30
@@ -46,6 +47,11 @@ def means(part: StudyPart) -> Iterator[Table]:
         caption += f" {_STAR} marks the best mean, whether or not its lead is significant."
     if any(map(part.has_free_drops, part.cells)):
         caption += f" A row gets no {_STAR} if it dropped tasks while a miss weighed nothing."
+    if any(map(part.overspent, part.cells)):
+        caption += (
+            f" A row that overspent its budgets by more than {MOST_BUDGET_EXCESS:.0%} gets no "
+            f"{_STAR}, which goes to the best of the others."
+        )
     if shown and len(part.agents) > 1:
         savings = {c: Marked(tables.saving(part, c, shown[0]), "plain") for c in part.cells}
         columns.insert(1, _Column(tables.saving_heading(part, shown[0]), savings))
@@ -126,6 +132,9 @@ def _tables(
     is_grouped = bool(part.keys) and len(part.agents) > 1
     by_variant = bool(part.keys) and not is_grouped
     names = {c: tables.variant_name(c.variant) if by_variant else c.agent for c in cells}
+    for cell in filter(part.overspent, cells):
+        excess = metrics.written("budget_excess", part.get(cell, "budget_excess")[0])
+        names[cell] += f" ({excess} over budget)"
     # A name may wrap, but a long one should not be squeezed into a word a line.
     unbroken = (text for name in names.values() for text in (name[: len(name) // 2], *name.split()))
     room_px = _PAGE_PX - _PADDING_PX - min(max(map(_width_px, unbroken)), _PAGE_PX / 4)

@@ -14,6 +14,7 @@ from edgelark.analysis.study import estimates
 from edgelark.analysis.study.metrics import USUAL, direction, signed, varies_objective
 from edgelark.analysis.study.starts import labelled
 from edgelark.simcore.arrays import Floats
+from edgelark.simcore.objective import MOST_BUDGET_EXCESS, TERMS
 from edgelark.simcore.vocabulary import CHOICES
 
 Variant = dict[str, str | float]
@@ -98,6 +99,7 @@ class StudyPart:
         self.keys = [key for keys in self.dimensions for key in keys]
         self.seeds: list[int] = entry["seeds"]
         self.series: list[list[str]] = entry["series"]
+        self.trade_offs: list[list[str]] = entry.get("trade_offs", [])  # signed metrics, x and y
         self.asked: dict[str, int] = {}  # each metric with the direction that its sign states
         for name, stated in map(signed, entry["metrics"] or ()):
             self.asked[name] = self.asked.get(name) or stated
@@ -137,6 +139,10 @@ class StudyPart:
             weight = self.objective.get("miss")  # release 0.2 stored only the first cell's
         return weight == 0 and self.get(cell, "tasks.dropped")[0] > 0
 
+    def overspent(self, cell: Cell) -> bool:
+        """Say whether a cell's mean `budget_excess` is too high for it to be compared."""
+        return self.get(cell, "budget_excess")[0] > MOST_BUDGET_EXCESS
+
     def by_variant(self) -> dict[tuple[str | float, ...], list[Cell]]:
         found: dict[tuple[str | float, ...], list[Cell]] = {}
         for cell in self.cells:
@@ -165,9 +171,12 @@ class StudyPart:
         """The figures that the report shows."""
         recorded = [n for n in self.figures if n.startswith("custom.") and n not in self.measures]
         custom = self.measures + recorded[:8]
-        faults = ("handovers", "migrations", "lost_attempts", "down_share")
+        faults = ("handovers", "migrations", "lost_attempts", "down_share", "budget_excess")
         custom += [name for name in faults if any(self.get(c, name)[0] > 0 for c in self.cells)]
-        return [name for name in self.asked or [*USUAL, *custom] if self.defined(name)]
+        # A term that the objective leaves out still shows, if tasks had a value for it.
+        terms = [t.metric for t in TERMS if t.model]
+        terms = [name for name in terms if any(abs(self.get(c, name)[0]) > 0 for c in self.cells)]
+        return [name for name in self.asked or [*USUAL, *terms, *custom] if self.defined(name)]
 
 
 def describe(cell: Cell) -> str:

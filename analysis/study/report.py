@@ -21,6 +21,7 @@ from edgelark.analysis.study.page_tables import MOST_ROWS
 from edgelark.analysis.study.part import StudyPart, describe
 from edgelark.analysis.study.plots import of_metrics
 from edgelark.analysis.study.selection import Selection, is_large
+from edgelark.analysis.study.trade_offs import trade_offs
 from edgelark.simcore.storage.folder import replaced, reserve
 
 _MOST_LISTED = 8
@@ -46,6 +47,7 @@ def plots(parts: Sequence[StudyPart], *, for_page: bool = False) -> dict[StudyPa
 def _plots(layout: FigureLayout, drawn: set[object]) -> Iterator[Plot]:
     yield from own_sweeps(layout)
     yield from of_metrics(layout)
+    yield from trade_offs(layout)
     for name, against in layout.part.series:
         yield from series(layout, name, against)
     yield from learning(layout, drawn)
@@ -98,6 +100,8 @@ def write_report(
 
 def _sections(part: StudyPart, figures: Sequence[Plot]) -> Iterator[Section]:
     verdict = _verdict(part)
+    if verdict and any(map(part.overspent, part.cells)):
+        verdict += " That leaves out the rows that overspent their budgets."
     if verdict and part.shows_choices:
         verdict += " The rows differ in the choices that their agents used, as the tables show."
     about: list[Block] = [*filter(None, [part.description, verdict]), _facts(part)]

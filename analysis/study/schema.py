@@ -80,6 +80,7 @@ class _Part(_Stored):
     metrics: list[str] | None
     measures: list[str] = []
     series: list[list[str]]
+    trade_offs: list[Annotated[list[str], Field(min_length=2, max_length=2)]] = []
     cells: list[_Cell] = Field(min_length=1)
 
     @model_validator(mode="after")

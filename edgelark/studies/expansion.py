@@ -44,6 +44,10 @@ class Expansion:
         for index, name in enumerate(design.metrics or ()):
             if unknown := metric_fault(signed(name)[0], design):
                 yield f"{self.line('metrics', index)}: {unknown}"
+        for index, pair in enumerate(design.trade_offs or ()):
+            for axis, name in (("x", pair.x), ("y", pair.y)):
+                if unknown := metric_fault(signed(name)[0], design):
+                    yield f"{self.line('trade_offs', index, axis)}: {unknown}"
         try:
             scenario = self.file.scenario(design.scenario)
         except InputError as error:

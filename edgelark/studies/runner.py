@@ -158,6 +158,7 @@ class _Runner:
             "metrics": design.metrics,
             "measures": list(part.measures),
             "series": [[each.name, each.against] for each in series],
+            "trade_offs": [[each.x, each.y] for each in design.trade_offs or ()],
             "cells": cells,
         }
 

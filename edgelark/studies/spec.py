@@ -164,6 +164,13 @@ class Series(Spec):
     against: str = "time"
 
 
+class TradeOff(Spec):
+    """A figure of one metric against another."""
+
+    x: str
+    y: str
+
+
 class LearnerEntry(Spec):
     """An entry under `agents` that is trained first. Its other keys are the learner's options."""
 
@@ -267,6 +274,7 @@ class Design(Spec):
     measure: dict[str, Any] = {}  # noqa: RUF012
     metrics: list[str] | None = None
     series: list[Series] | None = None
+    trade_offs: list[TradeOff] | None = None
     quick: Changes = {}  # noqa: RUF012
 
     def faults(self) -> Iterator[Fault]:

@@ -19,6 +19,7 @@ from edgelark.simcore.kernel.events.clock import to_ns, to_s
 from edgelark.simcore.kernel.plans.choices import names
 from edgelark.simcore.kernel.world import World
 from edgelark.simcore.record import figures
+from edgelark.simcore.record.budgets import budget_columns, budget_warnings, mean_excess
 from edgelark.simcore.record.figures import Columns
 from edgelark.simcore.record.ledger import Ledger
 from edgelark.simcore.record.reach import reach_warnings
@@ -53,7 +54,9 @@ class Record:
 
     @cached_property
     def devices(self) -> Columns:
-        return self.ledger.devices.meters()
+        has_budgets = any(group.budget for group in self.world.scenario.devices.values())
+        budgets = budget_columns(self.world.devices) if has_budgets else {}
+        return self.ledger.devices.meters() | budgets
 
     @cached_property
     def stations(self) -> Columns:
@@ -138,6 +141,7 @@ class Record:
                 f"objective.miss is 0, so dropped tasks were free ({dropped:,} of them), and "
                 "dropping more would lower the cost. Give a miss a weight."
             )
+        yield from budget_warnings(self.devices.get("budget_excess"))
         yield from reach_warnings(self.world)
         if drift := drift_warning([self.course]):
             yield drift
@@ -169,6 +173,7 @@ class Record:
             + sum(tally.terms_cost for tally in tallies),
             "aoi": figures.age_figures(flows),
             "energy": energy,
+            "budget_excess": mean_excess(devices.get("budget_excess")),
             "off_share": float(devices["off_s"].sum() / present_s) if present_s else None,
             **{name: int(devices[name].sum()) for name in ("handovers", "lost_attempts")},
         }

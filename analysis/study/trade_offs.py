@@ -1,0 +1,96 @@
+"""A study's figures of one metric against another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from edgelark.analysis.drawing.page import Plot
+from edgelark.analysis.study import metrics
+from edgelark.analysis.study.axes import MOST_BARS, bars, name_axis
+from edgelark.analysis.study.figure_layout import FigureLayout
+from edgelark.analysis.study.part import Cell
+
+_ENERGY = "energy.device_j"
+_USUAL = {"age": ("aoi.mean_s", "age"), "misses": ("deadline_miss_rate", "deadline misses")}
+
+
+def trade_offs(layout: FigureLayout) -> Iterator[Plot]:
+    """Yield those that the study asks for, and energy against age and against misses."""
+    part, curves = layout.part, _Curves(layout)
+    for pair in dict.fromkeys(map(tuple, part.trade_offs)):
+        (x, x_sign), (y, y_sign) = map(metrics.signed, pair)
+        if part.defined(x) and part.defined(y):
+            title = f"{metrics.title(y)} against {metrics.title(x)}"
+            better = _better(x_sign or part.direction(x), y_sign or part.direction(y))
+            yield curves.against(x, y, f"{y}-against-{x}", title, better)
+    for name, (metric, words) in () if layout.selection.is_own_sweep() else _USUAL.items():
+        wanted = not part.asked or {metric, _ENERGY} <= set(part.metrics)
+        if wanted and part.defined(metric) and part.defined(_ENERGY):
+            title = f"Energy against {words}"
+            yield curves.against(metric, _ENERGY, f"energy-and-{name}", title, _better(-1, -1))
+
+
+def _better(x_direction: int, y_direction: int) -> str:
+    if not (x_direction and y_direction):
+        return ""
+    corner = "Upper" if y_direction > 0 else "Lower", "right" if x_direction > 0 else "left"
+    return f"{' '.join(corner)} is better. "
+
+
+class _Curves(FigureLayout):
+    """A curve follows the study's first varied key or, without one, an agent's own `vary`."""
+
+    def __init__(self, layout: FigureLayout) -> None:
+        super().__init__(layout.selection, layout.agents)
+        part, selection = self.part, self.selection
+        self.along = selection.longest if selection.is_brief else [*selection.dimensions, []][0]
+        self.follows = self.along[:1]
+        self.cells = [copy(cell) for cell in part.cells]
+        points = len(part.steps(self.along))
+        if not self.along:
+            # Over two options at once, a line would double back.
+            swept = [c for c in self.cells if len(c.own) == 1 and c.family not in part.agents]
+            families = {cell.agent: cell.family for cell in swept}
+            self.follows = list(dict.fromkeys(name for cell in swept for name in cell.own))
+            self.join(families)
+            for cell in swept:
+                cell.agent = cell.family
+            points = max([1, *map([cell.agent for cell in swept].count, families.values())])
+        self.is_crowded = points > MOST_BARS
+        if self.is_crowded and self.along == ["case"]:
+            self.follows = []
+
+    def against(self, x: str, y: str, name: str, title: str, better: str) -> Plot:
+        joined: dict[str, Any] = {} if self.follows else {"linestyle": "none"}
+
+        def draw(axes: Axes, cells: list[Cell]) -> None:
+            for agent in dict.fromkeys(cell.agent for cell in cells):
+                own = [cell for cell in cells if cell.agent == agent]
+                self._draw(axes, own, x, y, self.look(agent) | joined)
+
+        def finish(axes: Axes) -> None:
+            name_axis(axes.xaxis, self.part, x)
+            name_axis(axes.yaxis, self.part, y)
+
+        caption = better + ("Points are means." if self.is_crowded else "Bars are 95% intervals.")
+        if self.follows:
+            keys = " or ".join(self.follows)
+            caption += f" Each line follows {keys}, from its first value at the filled marker."
+        panels = self.panels(self.along, self.cells)
+        return self.plot(name, title, caption, panels, draw, finish, **joined)
+
+    def _draw(self, axes: Axes, cells: list[Cell], x: str, y: str, look: dict[str, Any]) -> None:
+        xs, left, right = np.array([self.part.get(cell, x) for cell in cells]).T
+        ys, bottom, top = np.array([self.part.get(cell, y) for cell in cells]).T
+        axes.plot(xs, ys, linewidth=1, **look)
+        if self.follows or not self.along:
+            filled: dict[str, Any] = {"mfc": look["color"], "zorder": 3}
+            axes.plot(xs[:1], ys[:1], **look | filled)
+        if not self.is_crowded:
+            across = np.append(left, xs), np.append(right, xs)
+            bars(axes, across, (np.append(ys, bottom), np.append(ys, top)), look["color"])
