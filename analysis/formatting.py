@@ -69,6 +69,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def as_variant(what: object, variant: str | None) -> str:
+    """Name a target or a task with its variant, if it has one."""
+    return f"{what} as {variant}" if variant else str(what)
+
+
 def printable(name: str) -> str:
     """A name may be a stranger's text, which must not steer a terminal or break a line."""
     return "".join(letter if letter.isprintable() else " " for letter in name)

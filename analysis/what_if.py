@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from edgelark.analysis.formatting import counted, number, quantity, seconds
+from edgelark.analysis.formatting import as_variant, counted, number, quantity, seconds
 from edgelark.analysis.run.stored import StoredRun
+from edgelark.simcore.objective import TERMS
 from edgelark.simcore.showing import Blocks, Grid, Shown
 from edgelark.simcore.vocabulary import OVERDUE_SHARE
 
@@ -16,15 +17,18 @@ AS_RUN = "as run"
 _WHOSE = ["device", "flow", "turn"]  # numbers shift where a decision moves later arrivals
 _MISSES = ("late", "dropped", "overdue")
 _OUTCOME = ("target", "status", "reason", "latency_s", "energy_j", "others_j")
+_TERMS = {term.column: term for term in TERMS if term.model}
+_IF_KEPT = ("variant", *_TERMS)  # columns that only some runs have
 _DEVICES_NAMED = 4
 
 
 class Tried(NamedTuple):
-    """A plan's run, and the target that the plan gave the task, if that is known."""
+    """A plan's run, and the target and variant that the plan gave the task, if known."""
 
     label: str
     result: StoredRun
     target: str | None
+    variant: str | None = None
 
 
 class WhatIf(Shown):
@@ -33,8 +37,8 @@ class WhatIf(Shown):
     Attributes:
         task: The task's number.
         outcomes: A row for each plan, the run's own first. It has the task's `target`, `status`,
-            `reason`, `latency_s`, `energy_j` and `others_j`; the whole run's `cost` and
-            `cost_change`; how many
+            `reason`, `latency_s`, `energy_j`, `others_j` and `money`, and any `variant`, `quality`
+            and `custom_cost`; the whole run's `cost` and `cost_change`; how many
             other tasks would be `newly_missed`, or `spared` a miss; and the `tasks_change` in
             the number of arrivals. An unfinished task that counts as a miss is `overdue`.
         others: A row for each plan and each other task whose status, latency or energy changes,
@@ -45,13 +49,13 @@ class WhatIf(Shown):
     def __init__(self, original: Tried, task: int, tried: Iterable[Tried]) -> None:
         self.task = task
         self._summary = original.result.summary
-        self._planned = {AS_RUN: original.target}
+        self._planned = {AS_RUN: original.target and as_variant(original.target, original.variant)}
         before = _tasks(original.result)
         self._count = len(before)
         self._own = before.iloc[task]
         rows, others = [self._row(AS_RUN, original.result, before)], [self._changed(before, before)]
-        for label, result, target in tried:
-            self._planned[label] = target
+        for label, result, target, variant in tried:
+            self._planned[label] = target and as_variant(target, variant)
             after = _tasks(result)
             changed = self._changed(before, after)
             missed, spared = _missed_and_spared(changed)
@@ -65,7 +69,7 @@ class WhatIf(Shown):
         own, cost = tasks.iloc[self.task], result.summary["cost"]
         return {
             "plan": label,
-            **{name: own[name] for name in _OUTCOME},
+            **{name: own[name] for name in (*_OUTCOME, *_IF_KEPT) if name in own},
             "cost": cost,
             "cost_change": cost - self._summary["cost"],
             "newly_missed": 0,
@@ -95,22 +99,26 @@ class WhatIf(Shown):
         if pd.notna(own["due_s"]):
             title += f", with a deadline of {seconds(own['due_s'] - own['arrival_s'])}"
         is_helped = bool(self.outcomes["others_j"].any())
+        kept = [name for name in _TERMS if name in self.outcomes]
+        terms = [name for name in kept if _TERMS[name].is_gain or self.outcomes[name].any()]
         header = (
             "Plan",
             "Outcome",
             "Latency",
             "Energy",
             *["Helpers' energy"] * is_helped,
+            *(name.replace("_", " ").capitalize() for name in terms),
             "Run's cost",
             "Change",
         )
         rows = [
             (
-                self._name(str(plan), row.target),
+                self._name(str(plan), row),
                 row.status.replace("_", " ") + (f" ({row.reason})" if pd.notna(row.reason) else ""),
                 seconds(row.latency_s),
                 quantity(row.energy_j, "J"),
                 *[quantity(row.others_j, "J")] * is_helped,
+                *(number(row[name]) for name in terms),
                 number(row.cost),
                 "" if plan == AS_RUN else "+" * (row.cost_change > 0) + number(row.cost_change),
             )
@@ -123,8 +131,9 @@ class WhatIf(Shown):
             notes.append("It arrived in the warm-up, so the cost leaves out its delay and miss.")
         return [title, Grid(rows, header, text_columns=2), *notes]
 
-    def _name(self, plan: str, last: Any) -> str:
-        first, last = self._planned[plan], last if pd.notna(last) else None
+    def _name(self, plan: str, row: Any) -> str:
+        first, known = self._planned[plan], row.dropna()
+        last = as_variant(known["target"], known.get("variant")) if "target" in known else None
         name = f"{AS_RUN}: {first or last}" if plan == AS_RUN and (first or last) else plan
         return f"{name}, then moved to {last}" if first and last and first != last else name
 
@@ -151,7 +160,8 @@ class WhatIf(Shown):
 def _tasks(result: StoredRun) -> pd.DataFrame:
     names = ["id", "device", "flow", "target", "status", "reason"]
     names += ["arrival_s", "due_s", "latency_s", "energy_j", "others_j"]
-    tasks = result.table("tasks").select(names).to_pandas()
+    table = result.table("tasks")
+    tasks = table.select(names + [n for n in _IF_KEPT if n in table.column_names]).to_pandas()
     end_s = result.summary["duration_s"]
     is_old = end_s - tasks["arrival_s"] > OVERDUE_SHARE * (end_s - result.summary["warmup_s"])
     is_due = (tasks["due_s"] <= end_s) | (tasks["due_s"].isna() & is_old)

@@ -14,6 +14,11 @@ class Term(NamedTuple):
     model: str = ""
     is_gain: bool = False  # more of that figure is better
 
+    @property
+    def column(self) -> str:
+        """The name of each task's value in `tasks`, if it has a `model`."""
+        return self.metric.removesuffix(".mean")
+
 
 MOST_BUDGET_EXCESS = 0.05  # a run above it has not kept to its budgets
 CUSTOM = "custom"  # whose key holds a function, and not a weight

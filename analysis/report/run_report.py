@@ -23,6 +23,7 @@ from edgelark.analysis.report.sections.graphs import graph_section
 from edgelark.analysis.report.sections.latency import latency_section
 from edgelark.analysis.report.sections.map import map_section
 from edgelark.analysis.report.sections.neighbours import neighbour_section
+from edgelark.analysis.report.sections.objective import cost_section, money_section, quality_section
 from edgelark.analysis.report.sections.overview import headlines, outcome_section
 from edgelark.analysis.report.sections.radio import radio_section
 from edgelark.analysis.report.sections.resources import resource_section
@@ -33,6 +34,9 @@ from edgelark.simcore.errors import InputError
 
 SECTIONS: tuple[Callable[[RunData], Section | None], ...] = (
     outcome_section,
+    cost_section,
+    quality_section,
+    money_section,
     map_section,
     age_section,
     deadline_section,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from edgelark.analysis.formatting import counted, number, percent, quantity, seconds, without_unit
+from edgelark.simcore.objective import TERMS, Term
 from edgelark.simcore.showing import Blocks, Grid
 
 
@@ -46,9 +47,40 @@ def summary_blocks(summary: dict[str, Any]) -> Blocks:
     for name, value in summary["custom"].items():
         unit = without_unit(name)[1]
         rows.append((f"{name} (last)", quantity(value, unit) if unit else number(value)))
-    rows += [("Cost", number(summary["cost"])), ("Fingerprint", summary["fingerprint"])]
+    rows += _term_rows(summary)
+    rows += [("Cost", _cost(summary)), ("Fingerprint", summary["fingerprint"])]
     title = f"{summary['name']}: {summary['agent']}, seed {summary['seed']}"
     return [f"{title}, {seconds(summary['duration_s'])}", Grid(rows)]
+
+
+def earnings(summary: dict[str, Any]) -> str:
+    """Say who earned what tasks paid. It is empty if they paid nothing."""
+    earned = summary.get("revenue", {}).items()
+    return ", ".join(f"{who} {number(money)}" for who, money in earned if money)
+
+
+def task_terms(summary: dict[str, Any]) -> dict[Term, float | None]:
+    """Return the figure of each term that tasks have a value of, if the run has a use for it."""
+    found = {}
+    for term in (term for term in TERMS if term.model and term.column in summary):
+        figure = summary[term.column]
+        if figure or term.key in summary.get("cost_terms", {}):
+            found[term] = figure["mean"] if isinstance(figure, dict) else figure
+    return found
+
+
+def _term_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    rows = []
+    for term, figure in task_terms(summary).items():
+        earned = earnings(summary) if term.key == "money" else ""
+        rows.append((term.title, number(figure) + f"; revenue: {earned}" * bool(earned)))
+    return rows
+
+
+def _cost(summary: dict[str, Any]) -> str:
+    costs = summary.get("cost_terms", {}) if task_terms(summary) else {}
+    terms = ", ".join(f"{key.replace('_', ' ')} {number(cost)}" for key, cost in costs.items())
+    return number(summary["cost"]) + f": {terms}" * (len(costs) > 1)
 
 
 def _listed(figures: dict[str, Any], unit: str, /, **keys: str) -> str:

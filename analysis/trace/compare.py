@@ -32,7 +32,7 @@ def _pieces(trace: TraceIndex) -> Iterator[Any]:
     for group in range(len(trace.file.starts) - 1):
         rows = slice(*trace.file.starts[group : group + 2])
         piece = columns.joined([trace.file.read_group(group)])
-        named = columns.flags((~trace.is_kind(["tick"], rows)).tolist())
+        named = columns.flags((~trace.is_kind(["tick", "wake"], rows)).tolist())
         detail = pc.if_else(named, piece["detail"], piece["target"])
         piece = piece.set_column(piece.column_names.index("detail"), "detail", detail)
         # Earlier releases did not note these of a download, and its length shows any change.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edgelark.analysis.formatting import counted, percent, quantity, seconds
+from edgelark.analysis.formatting import counted, number, percent, quantity, seconds
 from edgelark.analysis.run.wording import REASON_WORDS, STAGE_WORDS
 from edgelark.analysis.trace.cell import cause_lines
 from edgelark.analysis.trace.chains import CriticalChain
@@ -17,11 +17,21 @@ from edgelark.analysis.trace.index import TraceIndex
 from edgelark.analysis.trace.links import range_lines
 from edgelark.analysis.trace.outcomes import TaskTable
 from edgelark.analysis.trace.rebuild import RUNNING, OpenParts, serving
-from edgelark.analysis.trace.text import estimate, listed, moment, placement
+from edgelark.analysis.trace.text import (
+    estimate,
+    estimate_with_cost,
+    listed,
+    moment,
+    placement,
+    variant,
+)
+from edgelark.simcore.objective import TERMS, weights_of
 from edgelark.simcore.storage.events import Event
 from edgelark.simcore.vocabulary import STAGES
 
 _MOST_ESTIMATES = 6
+_MOST_DECISIONS = 40  # events of a task, beside its estimates
+_MOST_COMPARED = 400
 
 
 def why(tasks: TaskTable, trace: TraceIndex | None, task: int) -> str:
@@ -31,14 +41,14 @@ def why(tasks: TaskTable, trace: TraceIndex | None, task: int) -> str:
     if shape := tasks.graphs.shape(task):
         end_s = tasks.duration_s if row["end_s"] is None else row["end_s"]
         chain = CriticalChain(shape, tasks.graphs.rows(task), end_s)
-        return "\n".join([*lines, *_graph_lines(trace, row, chain)])
+        return "\n".join([*lines, *_graph_lines(trace, row, chain), *_terms(row)])
     if trace is None:
-        return "\n".join([*lines, *_stages(row)])
+        return "\n".join([*lines, *_stages(row), *_terms(row)])
     events = trace.of_task(task)
     decisions = _decisions(trace, events)
     lines += [*_decision(trace, row, int(events[0]), decisions), *_choices(decisions)]
     lines += [*_stages(row), *delay_lines(trace, events), *cause_lines(trace, row, events)]
-    return "\n".join(lines)
+    return "\n".join([*lines, *_terms(row)])
 
 
 def misses(trace: TraceIndex, most: int) -> str:
@@ -55,7 +65,9 @@ def misses(trace: TraceIndex, most: int) -> str:
 
 
 def _decisions(trace: TraceIndex, events: Ints) -> list[Event]:
-    return trace.events(events[trace.is_kind(("estimate", "hold", "place"), events)][:40])
+    choices = events[trace.is_kind(("hold", "variant", "place", "effect"), events)]
+    estimates = events[trace.is_kind(["estimate"], events)]
+    return trace.events([*choices[:_MOST_DECISIONS], *estimates[:_MOST_COMPARED]])
 
 
 def _graph_lines(
@@ -73,6 +85,7 @@ def _graph_lines(
     yield from _decision(trace, row, int(events[0]), decisions)
     if len(recalls := events[trace.is_kind(["recall"], events)]):
         yield f"It was called back at {listed([*map(moment, trace.time_s[recalls])], 3)}."
+    yield from _effect(decisions)
     yield from told
     yield from delay_lines(trace, events, set(chain.parts()))
     yield from cause_lines(trace, row, events)
@@ -131,7 +144,9 @@ def _decision(
     if estimates := [event for event in events if event.kind == "estimate"]:
         # The cheapest, since the chosen plan is most likely among them.
         by_cost = sorted(estimates, key=lambda event: event.numbers.get("value", np.inf))
-        told = [estimate(event) for event in estimates if event in by_cost[:_MOST_ESTIMATES]]
+        # Delay and energy alone do not explain a choice that weighs quality or money.
+        words = estimate_with_cost if _weighs_terms(trace) else estimate
+        told = [words(event) for event in estimates if event in by_cost[:_MOST_ESTIMATES]]
         left = len(estimates) - len(told)
         yield f"It estimated: {'; '.join(told)}{f'; and {left} more' if left else ''}."
     if any(event.kind == "hold" for event in events):
@@ -145,7 +160,37 @@ def _choices(events: list[Event]) -> Iterator[str]:
     firsts = [index for index, event in enumerate(places) if event.part == 0]
     for start, stop in list(zip(firsts, [*firsts[1:], len(places)], strict=False))[:4]:
         when = f"At {moment(places[start].time_s)} it started again:" if start else "It chose"
-        yield f"{when} {listed([placement(event) for event in places[start:stop]])}."
+        # A plan's variant is the event before its first part.
+        chosen = [
+            each
+            for each in events
+            if (each.kind, each.event + 1) == ("variant", places[start].event)
+        ]
+        way = f", as {variant(chosen[0])}" if chosen else ""
+        yield f"{when} {listed([placement(event) for event in places[start:stop]])}{way}."
+    yield from _effect(events)
+
+
+def _effect(events: list[Event]) -> Iterator[str]:
+    if effects := [event for event in events if event.kind == "effect"]:
+        yield f"The plan took effect at {moment(effects[0].time_s)}, after the decision delay."
+
+
+def _weighs_terms(trace: TraceIndex) -> bool:
+    weights = weights_of(trace.result.scenario.get("objective") or {})
+    return any(term.model and term.key in weights for term in TERMS)
+
+
+def _terms(row: dict[str, Any]) -> Iterator[str]:
+    """Tell a task's own values of the cost's terms, but for costs of 0."""
+    values = [(term, row.get(term.column)) for term in TERMS if term.model]
+    said = [
+        f"{term.column.replace('_', ' ')} {number(value)}"
+        for term, value in values
+        if value is not None and (value or term.is_gain)
+    ]
+    if said:
+        yield f"In the end: {', '.join(said)}."
 
 
 def _stages(row: dict[str, Any]) -> Iterator[str]:

@@ -148,6 +148,10 @@ class TraceIndex:
         return self.of_kind("home", "migrate", "migrated", "abandon")
 
     @cached_property
+    def price_events(self) -> Ints:
+        return self.of_kind("price")
+
+    @cached_property
     def positions(self) -> Ints:
         return self.of_kind("position")
 

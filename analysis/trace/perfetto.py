@@ -121,11 +121,11 @@ class _Export:
         outcomes = slices.outcomes(self.trace, (bar.task for bar in self.bars))
         previous: dict[tuple[int, int], Record] = {}
         first: dict[tuple[int, int], Record] = {}
-        for bar, row in zip(self.bars, slices.stack(self.bars), strict=True):
+        rows, names = slices.stack(self.bars), slices.bar_names(self.trace, self.bars)
+        for bar, row, named in zip(self.bars, rows, names, strict=True):
             start_s, end_s, task, part, state = bar[:5]
             track = self._track(bar, row)
-            subtask = self.trace.tasks.graphs.part_name(task, part)
-            which = f" {subtask}" if subtask else f".{part}" if part else ""
+            which = f" {named}" if named else f".{part}" if part else ""
             doing = _in_cell(bar) or "paused" * (state == "paused")
             name = f"task {task}{which} {doing}".rstrip()
             args = {"task": task, "part": part, "outcome": outcomes[task], **_cut(bar)}
@@ -135,7 +135,7 @@ class _Export:
             if before := previous.get((task, part)):
                 if not bar.note or before["tid"] != track["tid"]:  # or every slot would have one
                     yield from self._arrow("task", before, anchor)
-            elif subtask:
+            elif self.trace.tasks.graphs.shape(task):
                 first[task, part] = anchor
             previous[task, part] = anchor
         for task, pairs in self.picture.arrows.items():

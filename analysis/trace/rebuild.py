@@ -34,6 +34,7 @@ class OpenParts:
             return latest(owners[picked], rows[picked], len(live))
 
         self.held = live[last_of_task("hold") > last_of_task("place")]
+        self.variants = last_of_task("variant")  # of each open task, or -1
         current = (trace.part[rows] >= 0) & (rows > last_of_task("recall")[owners])
         owners, rows = owners[current], rows[current]
         width = int(trace.part[rows].max(initial=0)) + 1
@@ -42,7 +43,7 @@ class OpenParts:
         if size > 4 * len(rows):  # a graph numbers far more parts than it has under way
             keys, size = np.unique(keys, return_inverse=True)[1], len(rows)
         last = latest(keys, rows, size)
-        begins = trace.is_kind(("place", "finish"), rows)
+        begins = trace.is_kind(("place", "effect", "finish"), rows)
         entered = latest(keys[begins], rows[begins], size)
         if trace.tasks.graphs:  # a subtask is placed long before it joins its queue
             since = rows > entered[keys]
@@ -109,6 +110,8 @@ def state(trace: TraceIndex, event: int) -> State:
         serving=serving(trace, event),
         homes=homes(trace, event),
         position_m=positions_m(trace, event),
+        variants=_variants(trace, parts.variants[parts.variants >= 0]),
+        prices=_prices(trace, event),
         battery_j=trace.batteries.at(event, time_s),
         age_s=_ages_s(trace, event, time_s),
     )
@@ -137,6 +140,15 @@ def serving(trace: TraceIndex, event: int) -> dict[str, str]:
 def positions_m(trace: TraceIndex, event: int) -> dict[str, tuple[float, float]]:
     last = trace.events(_last_of_each_node(trace, trace.positions, event))
     return {each.node or "": (each.numbers["x_m"], each.numbers["y_m"]) for each in last}
+
+
+def _variants(trace: TraceIndex, events: Ints) -> dict[int, str]:
+    return dict(sorted((each.task or 0, each.detail or "") for each in trace.events(events)))
+
+
+def _prices(trace: TraceIndex, event: int) -> dict[str, float]:
+    last = trace.events(_last_of_each_node(trace, trace.price_events, event))
+    return {each.node or "": each.numbers["value"] for each in last}
 
 
 def _ages_s(trace: TraceIndex, event: int, time_s: float) -> dict[tuple[str, str], float]:

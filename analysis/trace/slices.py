@@ -13,6 +13,7 @@ from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL, transmission
 from edgelark.analysis.trace.index import TraceIndex
 from edgelark.analysis.trace.text import listed
 from edgelark.analysis.trace.windows import Window, open_at_start
+from edgelark.simcore.storage.events import Event
 
 Lane = tuple[str, str]  # a node and one of its resources
 Point = tuple[float, float]
@@ -172,6 +173,23 @@ def _arrows(trace: TraceIndex, bars: list[Slice]) -> dict[int, list[tuple[int, i
         ends_s[bar.task][bar.part] = bar.end_s
     shapes = ((task, trace.tasks.graphs.shape(task)) for task in ends_s)
     return {task: list(shape.arrows(ends_s[task])) for task, shape in shapes if shape}
+
+
+def bar_names(trace: TraceIndex, bars: list[Slice]) -> list[str | None]:
+    """Return the name of each slice's part of a graph, or of the variant that its task then was."""
+    events = trace.of_kind("variant")
+    events = events[np.isin(trace.task[events], [bar.task for bar in bars])]
+    chosen: dict[int | None, list[Event]] = defaultdict(list)
+    for event in trace.events(events):
+        chosen[event.task].append(event)
+
+    def name(bar: Slice) -> str | None:
+        earlier = [each.detail for each in chosen.get(bar.task, ()) if each.time_s < bar.end_s]
+        if not earlier:
+            return trace.tasks.graphs.part_name(bar.task, bar.part)
+        return f"{earlier[-1]}, part {bar.part}" if bar.part else earlier[-1]
+
+    return [name(bar) for bar in bars]
 
 
 def band(bar: Slice) -> str:

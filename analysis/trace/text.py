@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from edgelark.analysis.formatting import number, percent, quantity, seconds
+from edgelark.analysis.formatting import as_variant, number, percent, quantity, seconds
 from edgelark.analysis.trace.cell_events import transmission
 from edgelark.analysis.trace.files import listed_subcarriers
 from edgelark.analysis.trace.graphs import Graphs
@@ -81,7 +81,24 @@ def estimate(event: Event) -> str:
     delay = "never" if delay_s == float("inf") else seconds(delay_s)
     others_j = event.numbers.get("others_j")
     helped = f" (helpers {quantity(others_j, 'J')})" if others_j else ""
-    return f"{event.target} {delay} and {quantity(energy_j, 'J')}{helped}"
+    return f"{as_variant(event.target, event.detail)} {delay} and {quantity(energy_j, 'J')}{helped}"
+
+
+def estimate_with_cost(event: Event) -> str:
+    return f"{estimate(event)}, cost {number(event.numbers.get('value'))}"
+
+
+def _work(event: Event) -> str:
+    found = event.numbers
+    return f"{quantity(found['size_bits'], 'bit')}, {quantity(found['cycles'], 'cycles')}"
+
+
+def variant(event: Event) -> str:
+    return f"{event.detail}: {_work(event)}, quality {number(event.numbers['value'])}"
+
+
+def _price(price: float) -> str:
+    return f"{number(price)} per Gcycle"
 
 
 def _amount(event: Event, key: str) -> str:
@@ -160,10 +177,17 @@ def _details(event: Event) -> str:
     match event.kind:
         case "arrive":
             due = f", due at {moment(found['due_s'])}" if "due_s" in found else ""
-            size, cycles = quantity(found["size_bits"], "bit"), quantity(found["cycles"], "cycles")
-            return f"{event.detail}: {size}, {cycles}{due}"
+            return f"{event.detail}: {_work(event)}{due}"
+        case "variant":
+            return variant(event)
+        case "price":
+            return _price(found["value"])
+        case "wake":
+            return f"{event.detail}, after {seconds(found['delay_s'])}"
+        case "effect":
+            return "the decision delay is over"
         case "estimate":
-            return f"{estimate(event)}, cost {number(found['value'])}"
+            return estimate_with_cost(event)
         case "place":
             return placement(event)
         case "wait":
@@ -196,7 +220,8 @@ def _details(event: Event) -> str:
             return _travel(event)
         case "done" | "drop":
             outcome = (event.detail or "").replace("_", " ")
-            return f"{outcome}, after {seconds(found['delay_s'])}"
+            paid = f", paid {number(found['value'])}" if "value" in found else ""
+            return f"{outcome}, after {seconds(found['delay_s'])}{paid}"
         case "battery":
             return (
                 f"{quantity(found['level_j'], 'J')}, changing by {quantity(found['power_w'], 'W')}"
@@ -251,6 +276,8 @@ def state_text(
             lines.append(f"... and {len(found) - _LINES:,} more. `state NODE` shows one.")
     if node is None:
         lines += [f"held: {listed(state.held)}"] * bool(state.held)
+        variants = listed([as_variant(*each) for each in state.variants.items()])
+        lines += [f"variants: {variants}"] * bool(variants)
         lines += [f"on the way: {_parts(state.travelling, graphs)}"] * bool(state.travelling)
         lines += [f"set aside: {_parts(state.aside, graphs)}"] * bool(state.aside)
     return "\n  ".join(lines if len(lines) > 1 else [*lines, "idle"])
@@ -288,6 +315,8 @@ def _device_lines(state: State, node: str | None) -> Iterator[str]:
     for (name, flow), home in state.homes.items():
         label = "state" if flow == "default" else f"state of {flow}"
         facts.setdefault(name, []).append(f"{label} on {home}")
+    for name, price in state.prices.items():
+        facts.setdefault(name, []).append(f"price {_price(price)}")
     for name, place_m in state.position_m.items():
         facts.setdefault(name, []).append(f"at {point(*place_m)}")
     for name, level_j in state.battery_j.items():

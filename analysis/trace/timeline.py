@@ -84,8 +84,8 @@ def _data(trace: Trace, window: Window, picture: Picture) -> dict[str, Any]:
 
 def _lanes(trace: Trace, picture: Picture) -> list[dict[str, Any]]:
     lanes: dict[Lane, dict[str, Any]] = {}
-    for bar, row in zip(picture.slices, slices.stack(picture.slices), strict=True):
-        name = trace.tasks.graphs.part_name(bar.task, bar.part)
+    bars = picture.slices
+    for bar, row, name in zip(bars, slices.stack(bars), slices.bar_names(trace, bars), strict=True):
         drawn = (
             *bar[:5],
             row,

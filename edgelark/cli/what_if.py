@@ -16,7 +16,7 @@ def what_if(
         typer.Option(
             "--plan",
             help="A target, drop, or parts such as '{target: edge, power: 50 mW}'. May be "
-            "repeated. By default, each other target.",
+            "repeated. By default, each other target, as each variant.",
         ),
     ] = None,
 ) -> None:

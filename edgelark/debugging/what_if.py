@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from edgelark.agents.baselines.static import Fixed
+from edgelark.analysis.formatting import as_variant
 from edgelark.analysis.result import Result
 from edgelark.analysis.what_if import AS_RUN, Tried, WhatIf
 from edgelark.loading.drafts import load
 from edgelark.simcore.api import Estimate, Task, View
 from edgelark.simcore.errors import AgentError, ImpossibleAction, InputError
-from edgelark.simcore.hooks import Agent, Drop, Hold, Part, Place, Schedule
+from edgelark.simcore.hooks import Agent, Drop, Hold, Part, Place, Schedule, split_answer
 from edgelark.simcore.kernel.views.caller import HookCaller
 from edgelark.simcore.scenario.plugins import IN_MEMORY, plugins_of
 from edgelark.simcore.scenario.schema import Scenario
@@ -33,6 +34,7 @@ class Swap:
         self.task, self.plan = task, plan
         self.choices: list[Estimate] | None = None
         self.target: str | None = None  # not of a graph, whose subtasks may be placed later
+        self.variant: str | None = None
         self.wrappers = [AgentWrapper(caller, self) for caller in simulation._run.kernel.callers]
 
     def decided(self, task: Task, view: View, answer: Any) -> Any:
@@ -42,7 +44,8 @@ class Swap:
             each.remove()
         new = answer if self.plan is None else Drop(task) if self.plan == _DROP else self.plan
         if not (task.is_graph or isinstance(new, Drop)):
-            self.target = view.estimate(task, new.parts if isinstance(new, Place) else new).target
+            chosen = view.estimate(task, new.parts if isinstance(new, Place) else new)
+            self.target, self.variant = chosen.target, chosen.variant
         return new
 
 
@@ -68,9 +71,15 @@ class AgentWrapper:
         answer = self._constant
         if answer is None:
             answer = {} if task.is_graph and self._skips else self._agent.on_task(task, view)
-        if task.id != self._swap.task or isinstance(answer, Hold):
-            return answer
-        return self._swap.decided(task, view, answer)
+        own, commands = split_answer(task, answer)
+        if task.id == self._swap.task and not isinstance(own, Hold):
+            own = self._swap.decided(task, view, own)
+        else:
+            commands = self._commands(commands, view)
+        return [own, *commands] if commands else own
+
+    def on_wake(self, tag: Any, view: View) -> Any:
+        return self._commands(self._agent.on_wake(tag, view), view)
 
     def on_tick(self, view: View) -> Any:
         return self._commands(self._agent.on_tick(view), view)
@@ -100,7 +109,7 @@ def what_if(run: Result | str | Path, task: int, plans: Any = None) -> WhatIf:
         task: The task's number.
         plans: A list of plans to try, or a mapping from a label to each. A plan is what `on_task`
             returns, the name of a target, "drop", or parts as a scenario file writes them. By
-            default, each other target that the agent could have chosen is tried.
+            default, each other target that the agent could have chosen is tried, as each variant.
     """
     stored = run if isinstance(run, Result) else open_run(run)
     tasks = stored.table("tasks")
@@ -127,11 +136,10 @@ def what_if(run: Result | str | Path, task: int, plans: Any = None) -> WhatIf:
     if swap.choices is None:
         raise InputError(f"The agent never placed or dropped task {task}: it has no decision.")
     if wanted is None:
-        wanted = {
-            _label(each.plan): each.plan for each in swap.choices if each.target != swap.target
-        }
+        others = (e for e in swap.choices if (e.target, e.variant) != (swap.target, swap.variant))
+        wanted = {_label(each.plan): each.plan for each in others}
     tried = (_tried(start(), task, label, plan) for label, plan in wanted.items())
-    return WhatIf(Tried(AS_RUN, original, swap.target), task, tried)
+    return WhatIf(Tried(AS_RUN, original, swap.target, swap.variant), task, tried)
 
 
 def _scenario(stored: Result) -> Scenario:
@@ -174,7 +182,7 @@ def _starter(scenario: Scenario, arrival_s: float) -> Callable[[], Simulation]:
 def _tried(simulation: Simulation, task: int, label: str, plan: Any) -> Tried:
     swap = Swap(simulation, task, plan)
     try:
-        return Tried(label, simulation.run(), swap.target)
+        return Tried(label, simulation.run(), swap.target, swap.variant)
     except AgentError as error:
         if isinstance(error.__cause__, ImpossibleAction):
             raise InputError(f"The plan {label} cannot be followed: {error.__cause__}") from None
@@ -213,9 +221,10 @@ def _plan(given: Any, has_graphs: bool) -> Any:
 
 def _label(plan: Any) -> str:
     if isinstance(plan, Part):
-        changed = plan._asdict().items() - Part(plan.target)._asdict().items()
+        changed = plan._asdict().items() - Part(plan.target, variant=plan.variant)._asdict().items()
+        name = as_variant(plan.target, plan.variant)
         settings = ", ".join(f"{name}={value}" for name, value in sorted(changed))
-        return f"{plan.target} ({settings})" if settings else plan.target
+        return f"{name} ({settings})" if settings else name
     if isinstance(plan, Mapping):
         return ", ".join(f"{subtask}: {_label(part)}" for subtask, part in plan.items())
     return " + ".join(map(_label, plan)) if isinstance(plan, tuple) else str(plan)

@@ -76,6 +76,7 @@ class World(State):
         self.movements: dict[str, Movement] = {}  # by group
         self.caches = caches  # by station
         self.service_sizes_bits = service_sizes_bits
+        self.set_prices: dict[str, float] = {}  # by node
         self.tallies: list[Tally] = []
         self.series: list[tuple[str, float, float]] = []  # name, time in seconds, value
 

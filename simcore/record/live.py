@@ -75,6 +75,12 @@ def live_state(world: World) -> State:
             for movement in world.movements.values()
             for name, node in movement.traced.items()
         },
+        variants={
+            task.id: task.variant.name
+            for task in world.router.live.members()
+            if task.shares and task.variant and task.variant.name
+        },
+        prices=dict(world.set_prices),
         battery_j={n: s.level_now_j() for n, s in supplies.items() if s.battery.capacity_j},
         age_s={(f.node.name, f.kind.name): f.age.now_s(now_ns) for f in world.flows},
     )

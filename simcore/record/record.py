@@ -18,6 +18,7 @@ from edgelark.simcore.kernel.core.tally import Tally
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
 from edgelark.simcore.kernel.plans.choices import names
 from edgelark.simcore.kernel.world import World
+from edgelark.simcore.objective import weights_of
 from edgelark.simcore.record import figures
 from edgelark.simcore.record.budgets import budget_columns, budget_warnings, mean_excess
 from edgelark.simcore.record.figures import Columns
@@ -37,6 +38,15 @@ def _rows_by(names: Iterable[str]) -> dict[str, list[int]]:
 def _picked(columns: Columns, rows: list[int]) -> Columns:
     indices = np.array(rows, dtype=np.intp)
     return {name: values[indices] for name, values in columns.items()}
+
+
+def _amounts(tallies: Sequence[Tally], flows: Columns) -> dict[str, float]:
+    """Return what three weights of the objective multiply."""
+    return {
+        "miss": sum(tally.misses for tally in tallies),
+        "latency": sum(tally.charged_s for tally in tallies),
+        "age": float(np.nansum(flows["aoi_mean_s"] * flows["measured_s"] * flows["age_weight"])),
+    }
 
 
 class Record:
@@ -89,6 +99,7 @@ class Record:
         energy["propulsion_j"] += propulsion_j
         energy.update(server_j=server_j, charging_j=charging_j, station_j=station_j)
         overall["cost"] += scenario.objective.station_energy * station_j
+        overall["cost_terms"] = self._cost_terms(energy)
         station_s = len(world.stations) * self.measured_s
         overall["down_share"] = totals["down_s"] / station_s if station_s else None
         hits = sum(int(cache.hits) for cache in world.caches.values())
@@ -121,6 +132,18 @@ class Record:
             "flows": self._by_flow(),
             "warnings": list(dict.fromkeys([*warnings, *self._warnings()])),
         }
+
+    def _cost_terms(self, energy: dict[str, float]) -> dict[str, float]:
+        """Return what each term that has a weight adds to the cost."""
+        world = self.world
+        amounts = _amounts(world.tallies, self.flows)
+        amounts |= {"energy": energy["device_j"], "station_energy": energy["station_j"]}
+        for index, term in enumerate(world.router.log.terms.terms):
+            total = sum(tally.term_sums[index] for tally in world.tallies)
+            count = sum(tally.term_counts[index] for tally in world.tallies)
+            amounts[term.key] = count * term.amount(total / count) if count else 0.0
+        weights = weights_of(dict(world.scenario.objective))
+        return {key: float(weight * amounts[key]) for key, weight in weights.items()}
 
     def _fingerprint(self) -> str:
         labels = [f"{flow.node.name}/{flow.kind.name}" for flow in self.world.flows]
@@ -164,12 +187,7 @@ class Record:
         energy = figures.energy_figures(devices, found["tasks"]["on_time"])
         present_s = devices["present_s"].sum()
         return found | {
-            "cost": self.world.weights.cost(
-                energy["device_j"],
-                sum(tally.misses for tally in tallies),
-                sum(tally.charged_s for tally in tallies),
-                float(np.nansum(flows["aoi_mean_s"] * flows["measured_s"] * flows["age_weight"])),
-            )
+            "cost": self.world.weights.cost(energy["device_j"], *_amounts(tallies, flows).values())
             + sum(tally.terms_cost for tally in tallies),
             "aoi": figures.age_figures(flows),
             "energy": energy,

@@ -20,6 +20,10 @@ _PROPAGATION = {
 def assumptions(scenario: Keys) -> dict[str, str]:
     """Return the sentences under each top-level key that has any, and under some other headings."""
     found = {"agent": "Decisions take no time or energy."}
+    if delay := scenario.get("decision_delay"):
+        found["agent"] = (
+            f"A plan takes effect {delay} after its task's arrival at the soonest, for no energy."
+        )
     if "slot" in scenario:
         found["slot"] = (
             f"Time is in slots of {scenario['slot']}. A step starts on a boundary, and holds its "

@@ -76,6 +76,8 @@ class State:
         serving: The stations of the devices that have had a handover.
         homes: The server that holds each state, by (device, flow).
         position_m: The positions of the stations and steered devices that have moved.
+        variants: The variant of each unfinished task that was placed as one, by its number.
+        prices: The prices that have been `Set`, by node.
         battery_j: The energy in each battery.
         age_s: The age of information, by (device, flow).
     """
@@ -92,5 +94,7 @@ class State:
     serving: dict[str, str]
     homes: dict[tuple[str, str], str]
     position_m: dict[str, tuple[float, float]]
+    variants: dict[int, str]
+    prices: dict[str, float]
     battery_j: dict[str, float] = field(compare=False)  # equal but for rounding
     age_s: dict[tuple[str, str], float] = field(compare=False)

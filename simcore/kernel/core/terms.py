@@ -34,7 +34,7 @@ class TaskTerm(State):
         return math.nan
 
     def amount(self, value: float) -> float:
-        """Return what the weight multiplies."""
+        """Return what the weight multiplies. It is linear, so that a mean value gives its mean."""
         return value
 
     def cost(self, value: float) -> float:

@@ -144,6 +144,7 @@ class PriceChange(Change):
 
     def apply(self, world: World) -> None:
         self.node.price, world.estimator.has_prices = self.price, True
+        world.set_prices[self.node.name] = self.price
         world.trace.note("price", world.trace.cause, self.node.member.code, a=self.price)
 
 
