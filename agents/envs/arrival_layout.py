@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelark.agents.envs import arrival_actions, correcting, helpers, terms, work_left
+from edgelark.agents.envs import arrival_actions, correcting, debts, helpers, terms, work_left
 from edgelark.agents.envs.arrival_actions import NEIGHBOUR, clock_hz, sending
 from edgelark.agents.envs.devices import Observer
 from edgelark.agents.envs.scales import (
@@ -67,6 +67,7 @@ class ArrivalLayout:
     neighbours: int = 0  # by distance, unless the order is "delay"
     variants: int = 0  # the most that a flow has; 0 if they are no choice
     terms: tuple[str, ...] = ()  # of the cost, that it sees of each option
+    budgets: tuple[str, ...] = ()  # whose debts it sees
 
     def __post_init__(self) -> None:
         one_of("base", self.base, ("none", "planner"))
@@ -117,6 +118,7 @@ class ArrivalLayout:
             helpers.most_in_view(scenario),
             0 if "variant" in left_out else variants,
             terms.in_view(scenario),
+            debts.budgets_in(scenario),
         )
 
     @property
@@ -126,7 +128,9 @@ class ArrivalLayout:
     def refit(self, scenario: Scenario) -> ArrivalLayout:
         actions = self.kind_of_actions
         fitted = self.named(scenario, actions, self.order, self.version, self.base, self.left_out)
-        return replace(fitted, dynamic=self.dynamic, graphs=self.graphs, terms=self.terms)
+        return replace(
+            fitted, dynamic=self.dynamic, graphs=self.graphs, terms=self.terms, budgets=self.budgets
+        )
 
     def needs(self, scenario: Scenario) -> list[str]:
         """Return the choices that its actions make there. The planner keeps to any."""
@@ -180,7 +184,8 @@ class ArrivalLayout:
 
     @property
     def features(self) -> list[str]:
-        own, names = [*TASK, *NETWORK * self.dynamic], self.option_names
+        own = [*TASK, *NETWORK * self.dynamic, *debts.features(self.budgets)]
+        names = self.option_names
         own += (f"{option}.{name}" for option in names for name in TARGET)
         own += (f"{names[at]}.{name}" for at in self._near for name in helpers.FEATURES)
         own += (f"{option}.{name}" for option in names for name in terms.features(self.terms))
@@ -262,6 +267,8 @@ class ArrivalLayout:
         ]
         if self.dynamic:
             values += seen.network(observer)
+        if self.budgets:
+            values += seen.debts.observe(self.budgets)
         # Constants are floats, since Python is quickest where both operands are.
         per_mean_j = len(options) / total_j
         variants = task.variants if self.variants else None
@@ -303,6 +310,17 @@ class ArrivalLayout:
         return options[checked_choice(action, len(options))] or min(filter(None, options))
 
     def plan(
+        self, action: Any, subject: Task | Subtask, options: Options, observer: Observer
+    ) -> Any:
+        """Return the action's plan, unless it adds more than it must to a debt over its limit."""
+        plan = self._wished(action, subject, options, observer)
+        if not observer.has_budgets or self.base == "planner":  # which keeps to them itself
+            return plan
+        owner = task_of(subject).device
+        outlooks = [observer.view.estimate(subject, plan), *sorted(filter(None, options))]
+        return min(outlooks, key=lambda each: _burden(each, owner, observer)).plan
+
+    def _wished(
         self, action: Any, subject: Task | Subtask, options: Options, observer: Observer
     ) -> Any:
         if self.is_plain:
@@ -357,6 +375,15 @@ class ArrivalLayout:
         else:
             levels = zip(self.controls, checked_action(action, len(self.controls)), strict=True)
         return observer.planner.decide(task, observer.view, correcting.price_factors(levels))
+
+
+def _burden(outlook: Estimate, owner: str, observer: Observer) -> float:
+    """Return what a plan adds to debts over their limits: its owner's, and its helpers'."""
+    burden = observer[owner].debts.burden(outlook.energy_j, outlook.money)
+    for target in outlook.target.split("+") if outlook.others_j else ():
+        if observer.view.helper(target):
+            burden += observer[target].debts.burden(outlook.others_j, 0.0)
+    return burden
 
 
 def task_of(subject: Task | Subtask) -> Task:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from math import inf, log10
 
+from edgelark.agents.envs.debts import Debts, budgets_in
 from edgelark.agents.envs.scales import LIMIT, ratio
 from edgelark.agents.envs.steering import is_steered
 from edgelark.agents.envs.work_left import WorkLeft
@@ -39,6 +40,7 @@ class Observed:
         self.fades = bool(noise_w and view.radio.fading)
         self.has_grid, self.max_power_w = device.has_grid, device.max_power_w
         self.widths = device.subcarrier_range
+        self.debts = Debts(device, scenario_of(view))
 
     def snr(self) -> float:
         """Return the mean SNR at the serving station at full power, in units of 20 dB."""
@@ -88,6 +90,7 @@ class Observer(dict[str, Observed]):
 
     def __init__(self, view: View) -> None:
         self.view = view
+        self.has_budgets = bool(budgets_in(scenario_of(view)))
         self.work_left = WorkLeft(view)
         self.links: dict[str, LinkView] = {each.name: each.link for each in view.stations}
         self.servers: dict[str, ProcessorView | None] = {s.name: s.server for s in view.stations}

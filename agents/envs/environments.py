@@ -257,7 +257,7 @@ class OffloadEnv(ScenarioEnv):
         episode, layout = self.episode, self.layout
         task = episode.subject
         outlook: Estimate | None
-        if layout.is_plain and not self.own_act:
+        if layout.is_plain and not (self.own_act or episode.observer.has_budgets):
             outlook = layout.choice(action, self._options)
             plan = outlook.plan
         else:

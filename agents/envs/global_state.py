@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from edgelark.agents.envs.debts import budgets_in
 from edgelark.agents.envs.devices import Observer
 from edgelark.agents.envs.scales import has_dynamics, ratio
 from edgelark.agents.envs.tick_layout import TickLayout
@@ -15,7 +16,9 @@ class GlobalState:
     """Control-v0's row for each device, parts and backlog for each server, and the time gone."""
 
     def __init__(self, scenario: Scenario, tick_s: float) -> None:
-        self.layout = TickLayout(tick_s, False, (), has_dynamics(scenario))
+        self.layout = TickLayout(
+            tick_s, False, (), has_dynamics(scenario), budgets=budgets_in(scenario)
+        )
         self.duration_s = scenario.duration
         devices = sum(group.size for group in scenario.devices.values())
         servers = len(scenario.station_names(with_server=True)) + bool(scenario.cloud)

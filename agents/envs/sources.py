@@ -39,9 +39,11 @@ class Source:
         self._delivered = 0
 
     def is_possible(self) -> bool:
-        """Whether it is on, has no sample under way, is within its limit, and can pay for one."""
+        """Whether it is on, has no sample under way, is within its limits, and can pay for one."""
         device = self.device
         if self.busy or not device.on or not device.can_submit(self.flow):
+            return False
+        if self.seen.debts.limits and self.seen.debts.any_over():
             return False
         if self.seen.has_grid or (stored_j := device.battery_j) is None:
             return True

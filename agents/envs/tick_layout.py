@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgelark.agents.envs import steering
+from edgelark.agents.envs import debts, steering
 from edgelark.agents.envs.devices import Observed, Observer, controlled_stations
 from edgelark.agents.envs.scales import (
     NETWORK,
@@ -58,6 +58,12 @@ def controls_of(scenario: Scenario, left_out: tuple[str, ...] | None = None) -> 
     return tuple(name for name in possible if possible[name])
 
 
+def _held_back(levels: dict[str, float], seen: Observed) -> dict[str, float]:
+    """Return the levels that stop a device from adding to a debt that is over its limit."""
+    stopped = ["sample"] * seen.debts.any_over() + ["power", "send"] * seen.debts.is_over("power")
+    return {name: -1.0 for name in stopped if name in levels}
+
+
 @dataclass(frozen=True)
 class TickLayout:
     """A row for each device, and then for each station with a control. All have one width."""
@@ -68,6 +74,7 @@ class TickLayout:
     dynamic: bool
     stations: bool = False
     left_out: tuple[str, ...] = ()  # by the `choices` of the scenario that it was made for
+    budgets: tuple[str, ...] = ()  # whose debts it sees
 
     @classmethod
     def of(
@@ -91,11 +98,12 @@ class TickLayout:
             has_dynamics(scenario),
             bool(controlled_stations(scenario)),
             left_out,
+            debts.budgets_in(scenario),
         )
 
     def refit(self, scenario: Scenario) -> TickLayout:
         fitted = self.of(scenario, self.discrete, self.tick_s, self.left_out)
-        return replace(fitted, dynamic=self.dynamic)
+        return replace(fitted, dynamic=self.dynamic, budgets=self.budgets)
 
     def needs(self, scenario: Scenario) -> list[str]:
         """Return the choices that its actions make."""
@@ -113,7 +121,11 @@ class TickLayout:
     @property
     def features(self) -> list[str]:
         extras = [*["is_station"] * self.stations, *steering.FEATURES * self.steers]
-        return [*FEATURES, *NETWORK * self.dynamic, *extras]
+        return [*self._of_a_device, *extras]
+
+    @property
+    def _of_a_device(self) -> list[str]:
+        return [*FEATURES, *NETWORK * self.dynamic, *debts.features(self.budgets)]
 
     @cached_property
     def grid(self) -> list[tuple[float, ...]]:
@@ -146,7 +158,7 @@ class TickLayout:
             "cpu_parts": ratio(server.length) if server else 0.0,
             "uplink_parts": ratio(len(link.transfers)),
         }
-        return [*(known.get(name, 0.0) for name in (*FEATURES, *NETWORK * self.dynamic)), 1.0]
+        return [*(known.get(name, 0.0) for name in self._of_a_device), 1.0]
 
     def _state(self, seen: Observed, observer: Observer) -> list[float]:
         view, device, tick_s = observer.view, seen.device, self.tick_s
@@ -175,6 +187,7 @@ class TickLayout:
             ratio(uplink.length),
             backlog,
             *(seen.network(observer) if self.dynamic else ()),
+            *(seen.debts.observe(self.budgets) if self.budgets else ()),
             *[0.0] * self.stations,
         ]
 
@@ -200,6 +213,8 @@ class TickLayout:
                     found.append(Set(name, charging_w=most_w * (levels["charging"] + 1) / 2))
                 continue
             seen = observer[name]
+            if observer.has_budgets:
+                levels |= _held_back(levels, seen)
             found += self._settings(levels, seen)
             # A sample that has to wait is stale when it is sent, and delays every later one.
             if levels.get("sample", 0) > 0 and node.on:
