@@ -60,6 +60,8 @@ class PricedPart:
                 if stage.yields_to_later:
                     open_s += wait_s + length_s
                     largest_s = _LARGEST_OVERTAKER * self.work_s(stage, prices) / share
+                elif stage.is_batched:  # those that join it lengthen its batch
+                    open_s += wait_s
                 later_s, later_s2 = toll.in_force().wait_for_later(open_s, largest_s)
                 spread_s = 0.0 if stage.kind == DEVICE_CPU else _WAIT_SPREAD * wait_s
                 variance_s2 += later_s2 + spread_s * spread_s
@@ -93,14 +95,16 @@ class PricedPart:
         if stage.kind == FIXED:
             return stage.length_s
         if stage.kind == SCALED:
-            return stage.length_s * self.share
+            return stage.length_s * self.share + stage.batch_s
         if stage.kind == UPLOAD:
             return stage.bits * self.share / self.setting.rate_bps
-        return stage.length_s * stage.clock_hz * self.share / self.clock_hz
+        return stage.length_s * stage.clock_hz * self.share / self.clock_hz + stage.batch_s
 
     def work_s(self, stage: TaskStage, prices: Prices) -> float:
         """Return what it adds to the resource's backlog, in seconds of the whole resource."""
         work_s = self.length_s(stage)
+        if stage.is_batched:  # a backlog fills the batches
+            work_s += stage.overhead_s - stage.batch_s
         if prices.slot_s:
             work_s = whole_slots_s(work_s, prices.slot_s)
         work_s *= stage.occupancy

@@ -187,6 +187,8 @@ class Search:
         if stage is None or prices.per_j * stage.energy_j == 0.0:
             return [fastest]
         clock_hz = max(self._just_in_time_hz(fastest, fastest.length_s(stage)), self.min_hz)
+        if stage.busy_j:
+            clock_hz = max(clock_hz, stage.thriftiest_hz())
         if prices.per_s:
             # Energy grows as f² and time as 1/f, so they balance where time costs twice as much.
             ratio = prices.per_s * stage.length_s / (2.0 * prices.per_j * stage.energy_j)

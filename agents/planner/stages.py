@@ -36,8 +36,13 @@ class TaskStage:
         self.sends = kind == UPLOAD  # it holds the device's transmitter
         self.clock_hz = 0.0  # at which DEVICE_CPU takes `length_s` and `energy_j`
         self.energy_j = 0.0  # the device's; an UPLOAD has it from its setting
+        self.busy_j = 0.0  # the part of that which is a processor's `busy_power`
         self.station_cost = 0.0  # of a station's energy
         self.slowdown = 1.0  # `length_s` over its time alone, where the resource is shared
+
+        self.is_batched = False
+        self.batch_s = 0.0  # beside `length_s`, for any share: its batch's overhead and other parts
+        self.overhead_s = 0.0  # what each part of a full batch bears of that overhead
 
         self.toll: Toll | None = None  # None if the resource has room for all
         self.occupancy = 0.0  # the share of the resource that it holds while it runs
@@ -56,9 +61,17 @@ class TaskStage:
         return self.capacity_hz != 0.0
 
     def energy_at_j(self, clock_hz: float) -> float:
-        """Return the energy of DEVICE_CPU at another clock, with whose square it grows."""
+        """Return that of DEVICE_CPU, which goes by the clock's square, or by time for `busy_j`."""
         ratio = clock_hz / self.clock_hz
+        if self.busy_j:
+            return (self.energy_j - self.busy_j) * ratio * ratio + self.busy_j / ratio
         return self.energy_j * ratio * ratio
+
+    def thriftiest_hz(self) -> float:
+        """Return the clock at which DEVICE_CPU takes least energy."""
+        if self.busy_j >= self.energy_j:
+            return math.inf
+        return self.clock_hz * math.pow(0.5 * self.busy_j / (self.energy_j - self.busy_j), 1 / 3)
 
 
 @final
