@@ -8,7 +8,7 @@ from edgelark.agents.baselines.deciding import Greedy
 from edgelark.agents.options import option, switch
 from edgelark.agents.planner.deciding import Decisions
 from edgelark.agents.planner.prices import PriceFactors
-from edgelark.simcore.api import Commands, DeviceView, Submit, Task, View, group_spec
+from edgelark.simcore.api import Commands, DeviceView, Submit, Subtask, Task, View, group_spec
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.workload import OnDemand
 
@@ -21,7 +21,7 @@ class Planner(Greedy):
     The price adds to the objective a toll for the delay that a task causes to later ones, the worth
     of a low battery's energy, and the chance of a miss. At each `tick` it samples the `on_demand`
     flows whose age is worth it. Subtasks of graphs are placed as `greedy` places them. It keeps
-    to the scenario's `choices`.
+    to the scenario's `choices` and to devices' budgets.
     """
 
     def __init__(self, split: bool = True, drop: bool = True, tick: str = "50 ms") -> None:
@@ -44,6 +44,10 @@ class Planner(Greedy):
         if self.latest_tasks and (task.device, task.flow) in self.latest_tasks:
             self.latest_tasks[task.device, task.flow] = task
         return {} if task.is_graph else self.decisions.decide(task, view, _UNCORRECTED)
+
+    def on_ready(self, subtask: Subtask, view: View) -> Any:
+        budgets = self.decisions.budgets
+        return view.cheapest(subtask) if budgets is None else budgets.cheapest(subtask, view).plan
 
     def _sample(self, view: View) -> Commands:
         """Submit the samples that gain: one for each station, where uploads share its radio."""

@@ -1,7 +1,7 @@
 """One decision: read the task's stages, set its prices, search, and tell the tolls what happened.
 
-Later tasks enter only through prices: a toll on each resource, and a price on a low battery's
-energy. The spread of delays is scaled until as many tasks are late as the planner expects.
+Later tasks enter only through prices: a toll on each resource, and prices on a low battery's
+energy and on budgets. The spread of delays is scaled until as many tasks are late as expected.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import Any, Final, cast, final
 from mypy_extensions import mypyc_attr
 
 from edgelark.agents.planner import samples
+from edgelark.agents.planner.budgets import Budgets
 from edgelark.agents.planner.history import DeviceHistory, GroupHistory
 from edgelark.agents.planner.prices import PriceFactors, Prices
 from edgelark.agents.planner.pricing import PricedPart, PricedPlan
@@ -66,7 +67,9 @@ class Decisions:
         self.age_weight: float = scenario.objective.age
         self.span_s: float = scenario.duration - scenario.warmup
         self.slot_s: float = scenario.slot or 0.0
-        self.reads_offers: bool = weighs_terms(view) or scenario.has_variants()
+        has_budgets = any(group.budget for group in scenario.devices.values())
+        self.budgets: Budgets | None = Budgets(view) if has_budgets else None
+        self.reads_offers: bool = weighs_terms(view) or scenario.has_variants() or has_budgets
         self.reader = StageReader(view)
         self.groups: dict[str, GroupHistory] = {}
         self.devices: dict[str, DeviceHistory] = {}
@@ -81,6 +84,9 @@ class Decisions:
         device = view.device(task.device)
         history = self._history(device)
         self._learn_spread(view)
+        budgets = self.budgets
+        if budgets is not None:
+            budgets.learn(task, view, device)
         readings = self._read(task, view, device, history, factors.width)
         targets = readings[0].targets
         for index in range(1, len(readings)):
@@ -102,9 +108,13 @@ class Decisions:
 
         samples.report(view.now_s, tolled, tried, chosen, prices)
         history.group.add(0.0 if chosen is None else chosen.energy_j)
+        if budgets is not None:
+            history.group.add_money(0.0 if chosen is None else chosen.money())
         if chosen is None:
             return Drop(task)
         self._remember(task, view, device, history, chosen)
+        if budgets is not None:
+            budgets.commit(device, chosen)
         first, second = self._part(chosen.first), chosen.second
         return first if second is None else [first, self._part(second)]
 
@@ -117,7 +127,12 @@ class Decisions:
         per_age_s2 = self.age_weight * device.age_weight(flow)
         gap_s = history.group.gap_s(view.now_s, age_s or _FIRST_GAP_S)
         per_j = self._per_j(device, history, gap_s, per_age_s2 * gap_s)
-        return 0.5 * per_age_s2 * age_s * age_s - per_j * history.group.task_j
+        price = (per_j + self._budget_price(device, "power")) * history.group.task_j
+        price += self._budget_price(device, "money") * history.group.task_money
+        return 0.5 * per_age_s2 * age_s * age_s - price
+
+    def _budget_price(self, device: DeviceView, name: str) -> float:
+        return 0.0 if self.budgets is None else self.budgets.price(device, name)
 
     def _read(
         self, task: Task, view: View, device: DeviceView, history: DeviceHistory, most_share: float
@@ -164,6 +179,7 @@ class Decisions:
                     gap_s = history.group.gap_s(view.now_s, prices.slack_s)
                     per_j += self._per_j(helper, history, gap_s, prices.per_s) - self.energy_weight
             target.most_share = _most_j(helper, level_j, prices.slack_s) / target.others_j
+        per_j += self._budget_price(helper, "power")
         target.others_cost = per_j * prices.factors.energy * target.others_j
 
     def _per_j(
@@ -189,6 +205,9 @@ class Decisions:
         per_age_s2 = self.age_weight * device.age_weight(task.flow) if self.age_weight else 0.0
         prices.per_s = self.latency_weight + per_age_s2 * gap_s
         prices.per_j = self._per_j(device, history, gap_s, prices.per_s) * factors.energy
+        if self.budgets is not None:
+            prices.per_j += self._budget_price(device, "power") * factors.energy
+            prices.per_money = self._budget_price(device, "money")
         prices.miss = prices.lost_upload = self.miss_weight
         terms_cost = dropped_terms_cost(view, task) if self.reads_offers else 0.0
         if due_s is None or self.miss_weight + terms_cost == 0.0:

@@ -28,6 +28,7 @@ class GroupHistory:
         self.members = float(members)
         self.tasks = 0.0
         self.task_j = 0.0  # a running mean
+        self.task_money = 0.0  # the same, where there are budgets
 
     def gap_s(self, now_s: float, guess_s: float) -> float:
         """Return the mean time between one device's tasks; early on, at least `guess_s`."""
@@ -37,6 +38,10 @@ class GroupHistory:
     def add(self, energy_j: float) -> None:
         self.tasks += 1.0
         self.task_j += (energy_j - self.task_j) / min(self.tasks, _MEAN_OVER)
+
+    def add_money(self, money: float) -> None:
+        """Note what the task pays that was added last."""
+        self.task_money += (money - self.task_money) / min(self.tasks, _MEAN_OVER)
 
 
 @final

@@ -33,6 +33,7 @@ class Prices:
         self.drop = math.inf  # of giving the task up; infinite where that is not done
         self.per_s = 0.0  # of delay
         self.per_j = 0.0  # of the device's energy
+        self.per_money = 0.0  # for its budget, beside the weight that is in `terms_cost`
         self.most_j = math.inf  # that the device can find by the deadline
         self.spread_factor = 1.0  # on the standard deviation of each delay
         self.slot_s = 0.0  # 0 without slots

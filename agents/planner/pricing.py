@@ -79,7 +79,9 @@ class PricedPart:
         self.end_s = end_s
         self.spread_s = prices.spread_factor * math.sqrt(variance_s2)
         self.cost = cost + prices.per_j * self.energy_j  # without the delay and the risk
-        self.cost += (target.others_cost + target.terms_cost) * share
+        self.cost += (
+            target.others_cost + target.terms_cost + prices.per_money * target.money
+        ) * share
         self.risk = _risk(end_s, self.spread_s, prices.slack_s)
         if target.loss:  # a part that would be on time may still be lost
             self.cost += target.loss * (prices.lost_upload + target.miss_cost) * (1.0 - self.risk)
@@ -150,6 +152,9 @@ class PricedPlan:
 
     def parts(self) -> list[PricedPart]:
         return [self.first] if self.second is None else [self.first, self.second]
+
+    def money(self) -> float:
+        return sum([part.target.money * part.share for part in self.parts()], 0.0)
 
     def beats(self, other: PricedPlan | None) -> bool:
         if other is None or self.total < other.total:

@@ -1,0 +1,71 @@
+"""The prices of devices' budgets, which the planner adds to the weights of energy and money.
+
+`BudgetPrice` follows each device's meters. It takes its scale from what a task's options would
+cost and use, so here are also those options that estimates lack.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import final
+
+from mypy_extensions import mypyc_attr
+
+from edgelark.agents.baselines.budgeting import Budgeting
+from edgelark.agents.planner.pricing import PricedPlan
+from edgelark.simcore.api import DeviceView, Estimate, Subtask, Task, View, scenario_of
+from edgelark.simcore.scenario.workload import OnDemand
+
+
+@final
+@mypyc_attr(serializable=True)
+class Budgets:
+    """The planner has one if any device has a budget."""
+
+    def __init__(self, view: View) -> None:
+        self.budgeting = Budgeting()
+        self.sampled: set[tuple[str, str]] = {  # by group and flow
+            (name, flow.name)
+            for name, group in scenario_of(view).devices.items()
+            for flow in group.tasks
+            if isinstance(flow.arrivals, OnDemand) and flow.track_age and view.objective.age
+        }
+
+    def price(self, device: DeviceView, name: str) -> float:
+        """Return that of a joule for "power", or of a unit of "money"."""
+        return self.budgeting.price(device, name).now() if device.budget(name) else 0.0
+
+    def learn(self, task: Task, view: View, device: DeviceView) -> None:
+        options = view.estimates(task)
+        if (device.group, task.flow) in self.sampled:
+            options.append(_unsampled(min(options), task, view, device))
+        costs = [each.cost for each in options]
+        for price, uses in self.budgeting.uses(device, options, view):
+            price.learn(costs, uses)
+
+    def commit(self, device: DeviceView, plan: PricedPlan) -> None:
+        for part in plan.parts():
+            target, helper = part.target, part.target.helper
+            self._commit(device, "power", part.energy_j, part.end_s)
+            self._commit(device, "money", target.money * part.share, part.end_s)
+            if helper is not None:
+                self._commit(helper, "power", target.others_j * part.share, part.end_s)
+
+    def cheapest(self, subtask: Subtask, view: View) -> Estimate:
+        """Return what `greedy` would choose if it paid these prices."""
+        options, device = view.estimates(subtask), view.device(subtask.task.device)
+        return self.budgeting.cheapest(device, options, [each.cost for each in options], view)
+
+    def _commit(self, device: DeviceView, name: str, use: float, delay_s: float) -> None:
+        if device.budget(name):
+            self.budgeting.price(device, name).commit(use, delay_s)
+
+
+def _unsampled(sample: Estimate, task: Task, view: View, device: DeviceView) -> Estimate:
+    """Return the option of doing without a sample, at the pace that the budgets pay for."""
+    gap_s = max(
+        sample.energy_j / (device.budget("power") or math.inf),
+        sample.money / (device.budget("money") or math.inf),
+    )
+    age_cost = 0.5 * view.objective.age * device.age_weight(task.flow) * gap_s * gap_s
+    return Estimate(sample.cost + age_cost, 0.0, 0.0, False, "local", None)
