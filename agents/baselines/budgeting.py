@@ -41,7 +41,7 @@ class Budgeting:
         self, device: DeviceView, estimates: list[Estimate], costs: list[float], view: View
     ) -> Estimate:
         """Return the estimate whose cost and priced uses are least; the sooner on a tie."""
-        drawn, totals = list(self._uses(device, estimates, view)), costs
+        drawn, totals = list(self.uses(device, estimates, view)), costs
         for price, uses in drawn:
             price.learn(costs, uses)
             # What all options use is left out, so that a high price does not round the costs away.
@@ -55,20 +55,20 @@ class Budgeting:
             price.commit(uses[best], estimates[best].delay_s)
         return estimates[best]
 
-    def _uses(
+    def uses(
         self, device: DeviceView, estimates: list[Estimate], view: View
     ) -> Iterator[tuple[BudgetPrice, list[float]]]:
         """Yield the price of each budget that is drawn on, with what each estimate takes of it."""
         for name in BUDGETS:
             if device.budget(name):
                 uses = [each.energy_j if name == "power" else each.money for each in estimates]
-                yield self._price(device, name), uses
+                yield self.price(device, name), uses
         for target in dict.fromkeys(each.target for each in estimates if each.others_j):
             if (helper := view.helper(target)) is not None and helper.budget("power"):
                 uses = [each.others_j if each.target == target else 0.0 for each in estimates]
-                yield self._price(helper, "power"), uses
+                yield self.price(helper, "power"), uses
 
-    def _price(self, device: DeviceView, name: str) -> BudgetPrice:
+    def price(self, device: DeviceView, name: str) -> BudgetPrice:
         if (key := (device.name, name)) not in self.prices:
             self.prices[key] = BudgetPrice(device, name)
         return self.prices[key]
