@@ -107,3 +107,8 @@ KINDS: Final[dict[str, tuple[str, ...]]] = {
     "effect": (),
     "variant": ("size_bits", "cycles", "value"),
 }
+
+# In the trace, why a part waits although a core is free, and what goes before a batch's size:
+FOR_MEMORY: Final = "for memory"
+FOR_BATCH: Final = "for a batch to fill"
+IN_BATCH: Final = "batch of "

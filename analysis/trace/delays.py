@@ -25,6 +25,7 @@ from edgelark.analysis.trace.mishaps import empty_battery, faults, time_off_s
 from edgelark.analysis.trace.rebuild import RUNNING, SERVED
 from edgelark.analysis.trace.text import OWN_WAIT, listed
 from edgelark.simcore.storage.events import Event
+from edgelark.simcore.vocabulary import FOR_MEMORY, IN_BATCH
 
 _MOST_STEPS = 6
 _MOST_STAYS = 40  # looked into, of a graph's thousands
@@ -154,7 +155,13 @@ def _behind(tasks: list[str]) -> str:
 
 
 def _waits(step: Step) -> Iterator[str]:
-    waited_s, rows = step.time_s("wait")
+    own_reasons = [word for word in dict.fromkeys(step.reasons) if word.startswith(OWN_WAIT)]
+    for reason in own_reasons:
+        waited_s, rows = step.time_s("wait", reason)
+        if waited_s:
+            holders = step.others(rows, RUNNING) if reason == FOR_MEMORY else []
+            yield f"It waited {seconds(waited_s)} {reason} at {step.where}{_behind(holders)}."
+    waited_s, rows = step.time_s("wait", "", "slot")
     if waited_s:
         behind = _behind(step.others(rows, RUNNING))
         started = step.trace.is_kind(["start"], step.events[: rows[-1]]).any()
@@ -201,6 +208,11 @@ def _slowdowns(step: Step) -> Iterator[str]:
         for station, rows in stations.items()
         if "shared" in step.reasons and (others := step.others(rows, SERVED, station))
     }
+    if any(word.startswith(IN_BATCH) for word in step.reasons):
+        took = seconds(step.lasted_s[served].sum())
+        size = next(word for word in step.reasons if word.startswith(IN_BATCH))
+        yield f"It ran for {took} on {step.where}, in a {size}."
+        return
     if "noma" in step.reasons:
         for station, rows in stations.items():
             if others := step.others(rows, SERVED, station):

@@ -68,7 +68,7 @@ def _us(time_s: float) -> float:
 
 
 def _in_cell(bar: Slice) -> str:
-    return f"waits {bar.note}" if bar.note and bar.state == "paused" else bar.note
+    return f"waits {bar.note}" if bar.note and bar.state in ("paused", "waiting") else bar.note
 
 
 def _cut(bar: Slice) -> Record:

@@ -11,9 +11,10 @@ import numpy as np
 
 from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL, transmission
 from edgelark.analysis.trace.index import TraceIndex
-from edgelark.analysis.trace.text import listed
+from edgelark.analysis.trace.text import OWN_WAIT, listed
 from edgelark.analysis.trace.windows import Window, open_at_start
 from edgelark.simcore.storage.events import Event
+from edgelark.simcore.vocabulary import IN_BATCH
 
 Lane = tuple[str, str]  # a node and one of its resources
 Point = tuple[float, float]
@@ -40,7 +41,7 @@ class Slice(NamedTuple):
     lane: Lane
     cut_start: bool = False  # it began before the window
     cut_end: bool = True  # it had not ended by the window's end
-    note: str = ""  # in a 5G cell, what it waits for or what its slot carries
+    note: str = ""  # what it waits for, its batch, or what its slot in a 5G cell carries
 
 
 class Picture(NamedTuple):
@@ -129,6 +130,10 @@ def _moves(trace: TraceIndex, window: Window) -> Iterator[tuple[float, str, int,
     in_cells = events[trace.cell_uses[events] != NOT_OF_A_CELL]
     reasons = trace.reasons.of(in_cells) if len(in_cells) else []
     notes = dict(zip(in_cells.tolist(), reasons, strict=True))
+    at_cpus = events[trace.queue[events] == trace.resources["cpu"]]
+    for event, detail in zip(at_cpus.tolist(), trace.file.texts("detail", at_cpus), strict=True):
+        if detail and detail.startswith((OWN_WAIT, IN_BATCH)):
+            notes[event] = detail
     for event, (time_s, kind, task, part, node, resource) in zip(
         events.tolist(), rows, strict=True
     ):
@@ -150,7 +155,8 @@ def _slices(trace: TraceIndex, window: Window) -> list[Slice]:
     found: list[Slice] = []
     current: dict[int, dict[int, Slice]] = defaultdict(dict)
     for time_s, kind, task, part, lane, note in _moves(trace, window):
-        parts, state = current[task], _state_in_cell(note) if note else _STATES.get(kind)
+        is_in_cell = note and lane[1] != "cpu"
+        parts, state = current[task], _state_in_cell(note) if is_in_cell else _STATES.get(kind)
         last = parts.get(part)
         if last and (last.state, last.lane, last.note) == (state, lane, note):
             continue

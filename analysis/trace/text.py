@@ -191,6 +191,8 @@ def _details(event: Event) -> str:
         case "place":
             return placement(event)
         case "wait":
+            if (event.detail or "").startswith(OWN_WAIT):
+                return f"in line for the {_link(event)}, waits {event.detail}"
             until = ", until the next slot at least" if event.detail == "slot" else ""
             return f"in line for the {_link(event)}{until}"
         case "start" | "rate":

@@ -11,11 +11,13 @@ from edgelark.validation import (
     orbits,
     outages,
     queues,
+    servers,
     slots,
 )
 
 CASES = [
     *queues.CASES,
+    *servers.CASES,
     *slots.CASES,
     *fading.CASES,
     *channels.CASES,

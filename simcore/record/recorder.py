@@ -218,6 +218,9 @@ class Recorder(Tracer):
             part.event = self._at_resource(_TRAVEL, self.cause, part, 0, 0, nan, nan, nan)
             return
         why = self.code("slot") if self.clock.is_mid_slot() else i64(0)
+        reason = None if part.resource is None else part.resource.wait_reason
+        if reason is not None and reason.text:
+            why = self.code(reason.text)
         hop, peer = part.hop, i64(0)
         if hop is not None and hop.receiver is not None and not hop.receiver.is_wired:
             peer = hop.receiver.member.code

@@ -109,7 +109,7 @@ function drawBars(lane) {
     if (bar.cutEnd || bar.to > view.to) markCut(pen, xOf(view.to), place.y, place.height, 1);
     if (bar.state === "served" && bar.height > 11 && place.width > 7 * name.length + 8) {
       label(name, place.x + 5, place.y + place.height / 2 + 1, pen.globalAlpha < 1 ? "#000" : "#fff");
-    } else if (bar.note && bar.state === "paused" && bar.height > 11 && place.width > 6 * bar.note.length + 8) {
+    } else if (bar.note && ["paused", "waiting"].includes(bar.state) && bar.height > 11 && place.width > 6 * bar.note.length + 8) {
       fill("#fff", place.x + 3, place.y + 1, pen.measureText(bar.note).width + 4, place.height - 2);
       label(bar.note, place.x + 5, place.y + place.height / 2 + 1, INK);
     }

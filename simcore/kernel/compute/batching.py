@@ -7,20 +7,22 @@ that whole time, so they end together. One that is taken away does not shorten i
 from __future__ import annotations
 
 import math
-from typing import Final, cast, final
+from typing import cast, final
 
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
+from edgelark.simcore.kernel.compute.reasons import WaitReason
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Unit
+from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.waiting import Ranking
 from edgelark.simcore.kernel.events.clock import BATCH_STARTS
+from edgelark.simcore.kernel.events.duration import held_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.state import Constant, State
-
-FOR_BATCH: Final = "for a batch to fill"  # why a part waits although a core is free
+from edgelark.simcore.vocabulary import FOR_BATCH, IN_BATCH
 
 
 @final
@@ -33,11 +35,17 @@ class BatchRule(Constant):
 
 @final
 class Batch(State):
-    def __init__(self) -> None:
+    def __init__(self, overhead_s: float) -> None:
+        self.overhead_s = overhead_s
         self.members: list[PartState] = []  # that are still here
         self.cycles = 0.0  # of all that it began with
         self.work_s = 0.0  # their time, without the overhead
         self.power_w = 0.0  # of its core
+        self.label = ""  # in the trace
+        self.original: Batch | None = None  # on a stand-in, the running one that it copies
+
+    def length_s(self) -> float:
+        return self.overhead_s + self.work_s
 
 
 @final
@@ -71,7 +79,9 @@ class Batching(Processor):
         self.rule = rule
         self.batch_of: dict[PartState, Batch] = {}
         self.batches: i64 = 0  # that run
+        self.thinned: list[Batch] = []  # that have lost a member since the last `dispatch`
         self.wait_end = WaitEnd(self)
+        self.wait_reason = WaitReason(self)
         self.started_batches = self.started_parts = 0.0
 
     def stand_in(self, context: Context) -> Processor:
@@ -87,29 +97,42 @@ class Batching(Processor):
         return self.batches < self.most_running and self.on
 
     def admit(self, part: PartState) -> None:
-        part.paced_ns = self.clock.now_ns  # from when its wait counts
+        self._admit_since(part, self.clock.now_ns)
+
+    def _admit_since(self, part: PartState, since_ns: i64) -> None:
+        part.paced_ns = since_ns  # from when its wait counts
         self._wait(part)
         # Behind others whose wait is being timed, it changes nothing unless it fills the batch.
-        if self.wait_end.due_ns == NEVER or self.waiting_parts >= self.rule.size:
+        is_timed = self.wait_end.due_ns < NEVER and since_ns == self.clock.now_ns
+        if not is_timed or self.waiting_parts >= self.rule.size:
             self.dispatch()
 
+    def why_waiting(self) -> str:
+        is_gathering = self.rule.wait_ns > 0 and self.waiting_parts > 0 and self.has_room()
+        return super().why_waiting() or (FOR_BATCH if is_gathering else "")
+
     def about_to_start(self) -> float:
-        if self.free_units() < 1.0:
+        is_ready = self.waiting_parts >= self.rule.size or self.wait_ends_ns() <= self.clock.now_ns
+        return self.taken_at_once(self.free_units(), is_ready)
+
+    def taken_at_once(self, free_cores: float, is_ready: bool) -> float:
+        """Return how many waiting parts some cores would take within this instant."""
+        if not is_ready:
             return 0.0
-        size = self.rule.size
-        if not self.rule.wait_ns:
-            return self.free_units() * float(size)
-        is_ready = self.waiting_parts >= size or self.wait_ends_ns() <= self.clock.now_ns
-        return float(size) if is_ready else 0.0
+        return float(self.rule.size) * (min(free_cores, 1.0) if self.rule.wait_ns else free_cores)
 
     def dispatch(self) -> None:
+        while self.thinned:
+            batch = self.thinned.pop()
+            if batch.members and cast(Unit, batch.members[0].unit).due_ns != self.clock.now_ns:
+                self._share_out(batch)
         self.start_batches(False)
 
     def start_batches(self, is_due: bool) -> None:
         """Start full batches, and others too if their wait `is_due` to be looked at."""
         self.wait_end.due_ns, now_ns = NEVER, self.clock.now_ns
         while self.waiting_parts and self.has_room():
-            if not self._first_fits() or (self.slots is not None and self.slots.is_closed()):
+            if not self.first_fits() or (self.slots is not None and self.slots.is_closed()):
                 break
             if self.waiting_parts < self.rule.size:
                 ends_ns = max(self.wait_ends_ns(), now_ns)
@@ -118,6 +141,7 @@ class Batching(Processor):
                     self.wait_end.set(ends_ns)
                     break
             self._start_batch()
+        cast(WaitReason, self.wait_reason).update(None)
 
     def wait_ends_ns(self) -> i64:
         """Return when the part that has waited longest will have waited enough."""
@@ -131,9 +155,9 @@ class Batching(Processor):
         batch = self.batch_of.get(part)
         if batch is None:  # it is still being put together
             return
-        length_s = self.rule.overhead_s + batch.work_s
+        length_s = batch.length_s()
         rate = part.total / length_s if length_s > 0.0 else math.inf
-        self.pace(part, rate, part.mark * batch.power_w, "batch")
+        self.pace(part, rate, part.mark * batch.power_w, batch.label)
         first = batch.members[0]
         if part.rate != 0.0 and first.rate != 0.0:  # so that rounding does not part them
             cast(Unit, part.unit).set(cast(Unit, first.unit).due_ns)
@@ -149,8 +173,8 @@ class Batching(Processor):
         batch.members.remove(part)
         if not batch.members:
             self.batches -= 1
-        elif cast(Unit, batch.members[0].unit).due_ns != self.clock.now_ns:
-            self._share_out(batch)
+        elif batch not in self.thinned:
+            self.thinned.append(batch)
 
     def set_frequency(self, frequency_hz: float) -> None:
         for batch in self.batch_of.values():
@@ -158,25 +182,89 @@ class Batching(Processor):
             batch.power_w = self.chip.power_w(frequency_hz)
         super().set_frequency(frequency_hz)
 
-    def _first_fits(self) -> bool:
-        return self.memory is None or self.memory.fits(cast(Ranking, self.waiting).first())
+    def count_in(self, batch: Batch, part: PartState, cycles: float) -> None:
+        """Members may have clocks of their own, so the core draws their mean over time."""
+        work_s = self.run_s(part, cycles)
+        batch.cycles += cycles
+        batch.work_s += work_s
+        weight = work_s / batch.work_s if 0.0 < batch.work_s < math.inf else 1.0
+        batch.power_w += weight * (self.chip.power_w(self.clock_hz(part)) - batch.power_w)
+
+    def left_s(self, member: PartState) -> float:
+        """Return for how much longer a running part's batch has to work."""
+        left = self.remaining(member)
+        return self.batch_of[member].length_s() * left / member.total if left > 0.0 else 0.0
+
+    def foresee(self, part: PartState, amount: float, stages: Stages) -> None:
+        """List a batch of the part alone. The look-ahead then finds which others join it."""
+        super().foresee(part, amount, stages)
+        stage, overhead_s = stages.kept[stages.size - 1], self.rule.overhead_s
+        stage.length_s += overhead_s
+        stage.energy_j += overhead_s * (self.chip.power_w(self.clock_hz(part)) + self.chip.busy_w)
+
+    def has_room_beside(self, others: i64) -> bool:
+        return others == 0 and not self.rule.wait_ns
+
+    def backlog_s(self, like: StageState) -> float:
+        ahead = self.waiting_parts + len(self.inbound)
+        full_batches = float(math.floor(float(ahead) / self._full_size(like)))
+        cores = self.at_once(like)
+        if float(self.batches) + full_batches < cores:
+            return 0.0
+        if self.frequency_hz == 0.0:
+            return math.inf
+        busy_s = (self.waiting_amount + self.inbound_cycles) / self.frequency_hz
+        busy_s += full_batches * self.rule.overhead_s
+        for part, batch in self.batch_of.items():
+            busy_s += self.left_s(part) if part is batch.members[0] else 0.0
+        return busy_s / cores
+
+    def at_once(self, like: StageState) -> float:
+        if self.memory is None:
+            return self.units
+        return min(self.units, self.fitting(like) / self._full_size(like))
+
+    def taken_by(self, stage: StageState) -> float:
+        """Under full load batches are full, and a part takes its share of one."""
+        size, clock = self._full_size(stage), self.clock
+        full_s = self.rule.overhead_s + size * self.run_s(stage.part, stage.amount)
+        alone_s = held_s(clock, stage.length_s)
+        return held_s(clock, full_s) / size / alone_s if alone_s > 0.0 else 1.0
+
+    def take_copy(self, copy: PartState, stage: StageState, has_waited: bool) -> None:
+        """A copy goes on from where its original is: in a batch, or in its wait for one."""
+        source, part = cast(Batching, stage.resource), stage.part
+        self.register(copy, stage.amount)
+        if part in source.batch_of:
+            self._join_copy(copy, source.batch_of[part], source.left_s(part))
+        elif part.resource is source:
+            self._admit_since(copy, part.paced_ns)
+        else:
+            self._admit_since(copy, self.clock.now_ns - (self.rule.wait_ns if has_waited else 0))
+
+    def _join_copy(self, copy: PartState, original: Batch, left_s: float) -> None:
+        copied = [each for each in self.batch_of.values() if each.original is original]
+        batch = copied[0] if copied else Batch(left_s)
+        batch.original, batch.power_w = original, original.power_w
+        self.batches += 0 if copied else 1
+        self._start(copy)
+        batch.members.append(copy)
+        self.batch_of[copy] = batch
+        self._share_out(batch)
+
+    def _full_size(self, like: StageState) -> float:
+        return min(float(self.rule.size), self.fitting(like))
 
     def _start_batch(self) -> None:
-        batch = Batch()
-        while self.waiting_parts and len(batch.members) < self.rule.size and self._first_fits():
+        batch = Batch(self.rule.overhead_s)
+        while self.waiting_parts and len(batch.members) < self.rule.size and self.first_fits():
             part = cast(Ranking, self.waiting).first()
             self.start_queued(part)
             batch.members.append(part)
-            batch.cycles += part.total
-            batch.work_s += self.run_s(part, part.total)
-        for part in batch.members:
-            # Members may have clocks of their own, so the core draws their mean over time.
-            share = part.total / batch.cycles
-            if 0.0 < batch.work_s < math.inf:
-                share = self.run_s(part, part.total) / batch.work_s
-            batch.power_w += share * self.chip.power_w(self.clock_hz(part))
             self.batch_of[part] = batch
+            self.count_in(batch, part, part.total)
         self.batches += 1
+        batch.label = f"{IN_BATCH}{len(batch.members)}"
         self.started_batches += 1.0
         self.started_parts += float(len(batch.members))
         self._share_out(batch)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -9,7 +10,6 @@ from mypy_extensions import i64
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.state import State
 
-FOR_MEMORY: Final = "for memory"  # why a part waits although a core is free
 _ROUNDING: Final = 1e-9  # needs that fill the memory may add up to this share more
 
 
@@ -43,6 +43,11 @@ class Memory(State):
                 break
             count += 1
         return count
+
+    def alike(self, bits: float) -> float:
+        """Return how many parts of one need it holds, and at least 1."""
+        count = self.limit_bits / bits if bits > 0.0 else math.inf
+        return max(float(math.floor(count)), 1.0) if count < math.inf else count
 
     def take(self, part: PartState) -> None:
         bits = self.held_bits[part] = need_bits(part)

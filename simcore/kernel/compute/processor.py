@@ -7,13 +7,15 @@ from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from edgelark.simcore.kernel.compute.busy_power import BusyPower
-from edgelark.simcore.kernel.compute.memory import Memory
+from edgelark.simcore.kernel.compute.memory import Memory, need_bits
+from edgelark.simcore.kernel.compute.reasons import WaitReason
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind, Resource
 from edgelark.simcore.kernel.core.stage import Stages, StageState
+from edgelark.simcore.kernel.core.waiting import Ranking
 from edgelark.simcore.kernel.events.clock import CPU_ENDS, SERVER_ENDS, to_s
 from edgelark.simcore.state import Constant
-from edgelark.simcore.vocabulary import CPU, CPU_WAIT
+from edgelark.simcore.vocabulary import CPU, CPU_WAIT, FOR_MEMORY
 
 DEVICE_CPU: Final = Kind("cpu", "cpu", CPU_ENDS, (CPU_WAIT, CPU), True)
 SERVER: Final = Kind("server", "cpu", SERVER_ENDS, (CPU_WAIT, CPU), False)
@@ -69,7 +71,7 @@ class Processor(Resource):
         self.inbound_cycles = 0.0
         self.hidden_parts: i64 = 0  # on a stand-in, those that share it but are not there
         if chip.memory_bits < math.inf:
-            self.memory = Memory(chip.memory_bits)
+            self.memory, self.wait_reason = Memory(chip.memory_bits), WaitReason(self)
         if chip.busy_w > 0.0:
             self.busy_power = BusyPower(self, chip.busy_w)
 
@@ -79,6 +81,18 @@ class Processor(Resource):
     def serve(self, part: PartState) -> None:
         frequency_hz = self.clock_hz(part)
         self.pace(part, frequency_hz, self.chip.power_w(frequency_hz), "")
+
+    def can_hold(self, memory_bits: float) -> bool:
+        """Say whether a task that needs so much memory could ever run here."""
+        return self.memory is None or self.memory.can_hold(memory_bits)
+
+    def first_fits(self) -> bool:
+        return self.memory is None or self.memory.fits(cast(Ranking, self.waiting).first())
+
+    def why_waiting(self) -> str:
+        """Say what keeps the first waiting part from a free core, in words that begin "for "."""
+        is_kept = self.waiting_parts > 0 and self.has_room() and not self.first_fits()
+        return FOR_MEMORY if is_kept else ""
 
     def expect(self, part: PartState) -> None:
         if not part.is_inbound():
@@ -115,14 +129,14 @@ class Processor(Resource):
         energy_j = cycle_energy_j(self.chip.capacitance, self.clock_hz(part)) * amount
         length_s = self.run_s(part, amount)
         if self.busy_power is not None and length_s < math.inf:
-            energy_j += self.chip.busy_w * length_s
+            energy_j += self.chip.busy_w * length_s / float(part.route.cores)
         stages.add(self, part, amount, math.inf if self.is_down() else length_s, energy_j)
 
     def length_s(self, part: PartState, amount: float, like: StageState) -> float:
         return self.run_s(part, amount)
 
     def backlog_s(self, like: StageState) -> float:
-        if self.has_room_beside(self.others()):
+        if float(self.others()) < self.at_once(like):
             return 0.0
         if self.frequency_hz == 0.0:
             return math.inf
@@ -132,7 +146,21 @@ class Processor(Resource):
         while part is not None:
             busy_s += self.run_s(part, self.remaining(part))
             part = cast("PartState | None", part.after)
-        return busy_s / self.units
+        return busy_s / self.at_once(like)
+
+    def has_room_beside(self, others: i64) -> bool:
+        return float(others) < self.units and (self.memory is None or others == 0)
+
+    def at_once(self, like: StageState) -> float:
+        return self.units if self.memory is None else min(self.units, self.fitting(like))
+
+    def fitting(self, like: StageState) -> float:
+        """Return how many parts its memory holds, if they are like a stage's and those that run."""
+        memory = self.memory
+        if memory is None:
+            return math.inf
+        mean_bits = (memory.used_bits + need_bits(like.part)) / float(self.running.size + 1)
+        return memory.alike(mean_bits)
 
     def others(self) -> i64:
         return self.running.size + self.waiting_parts + len(self.inbound)
@@ -144,6 +172,12 @@ class Processor(Resource):
         """Return how many cores a stage keeps busy for its length, under full load."""
         return 1.0
 
+    def loaded_energy_j(self, stage: StageState) -> float:
+        """Return a stage's energy under full load, when all cores share the busy power."""
+        busy_j = self.chip.busy_w * stage.length_s
+        spared_j = busy_j / float(stage.part.route.cores) - busy_j / self.at_once(stage)
+        return stage.energy_j - spared_j
+
     def counts(self) -> dict[str, float]:
         """Return totals of its own since time 0, which the summary adds up over the nodes."""
         return {}
@@ -151,6 +185,10 @@ class Processor(Resource):
     def stand_in(self, context: Context) -> "Processor":
         """Return an empty one that serves by the same rules, for the look-ahead."""
         return type(self)(context, self.name, self.kind, self.chip, self.discipline)
+
+    def take_copy(self, copy: PartState, stage: StageState, has_waited: bool) -> None:
+        """As a stand-in, take the copy of a stage's part, which may have waited for its turn."""
+        self.enter(copy, stage.amount)
 
     def run_s(self, part: PartState, cycles: float) -> float:
         frequency_hz = self.clock_hz(part)

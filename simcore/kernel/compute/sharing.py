@@ -11,6 +11,7 @@ from typing import final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.compute.memory import need_bits
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Discipline, Kind
@@ -37,10 +38,16 @@ class Sharing(Processor):
         return min(1.0, self.units / float(self.running.size + self.hidden_parts))
 
     def sharers(self, part: PartState) -> i64:
-        return self.others()
+        if self.memory is None:
+            return self.others()
+        return i64(min(float(self.others()), self.memory.alike(need_bits(part)) - 1.0))
 
     def backlog_s(self, like: StageState) -> float:
-        return 0.0
+        """Only memory keeps a part out. It enters when no more than fit beside it are left."""
+        fitting, others = self.fitting(like), float(self.others())
+        if others < fitting:
+            return 0.0
+        return super().backlog_s(like) * (others - fitting + 1.0) / others
 
 
 @final

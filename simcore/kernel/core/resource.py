@@ -27,6 +27,7 @@ from edgelark.simcore.state import Constant, State
 if TYPE_CHECKING:
     from edgelark.simcore.kernel.compute.busy_power import BusyPower
     from edgelark.simcore.kernel.compute.memory import Memory
+    from edgelark.simcore.kernel.compute.reasons import WaitReason
     from edgelark.simcore.kernel.energy.supply import Supply
 
 
@@ -127,6 +128,7 @@ class Resource(State):
         self.cut_off: Stopwatch | None = None  # while work that holds a link has no station
         self.memory: Memory | None = None  # that running parts need beside their units
         self.busy_power: BusyPower | None = None
+        self.wait_reason: WaitReason | None = None  # if parts can wait beside a free unit
         self.slots: Slots | None = None
         if context.clock.slot_ns:
             self.slots = Slots(context.clock, self)
@@ -168,6 +170,10 @@ class Resource(State):
 
     def has_room_beside(self, others: i64) -> bool:
         return float(others) < self.units
+
+    def at_once(self, like: StageState) -> float:
+        """Return how many of its units can be busy, with work like that of a stage."""
+        return self.units
 
     def sharers(self, part: PartState) -> i64:
         """Return with how many others a new part would share the cores, if it `is_shared`."""
@@ -282,8 +288,10 @@ class Resource(State):
                 return
             first = cast(Ranking, self.waiting).first()
             if self.memory is not None and not self.memory.fits(first):
-                return
+                break
             self.start_queued(first)
+        if self.wait_reason is not None:
+            self.wait_reason.update(None)
 
     def start_queued(self, part: PartState) -> None:
         self._stop_waiting(part)
@@ -433,6 +441,8 @@ class Resource(State):
         self.waiting.push(part)
         self.waiting_parts += 1
         self.waiting_amount += part.left
+        if self.wait_reason is not None:
+            self.wait_reason.update(part)
         self.trace.queued(part)
         loser = self._oldest_with(part) if discipline.drop_oldest else part
         if self.memory is not None and not self.memory.can_hold(part.task.memory_bits()):
@@ -463,6 +473,8 @@ class Resource(State):
 
     def _stop_waiting(self, part: PartState) -> None:
         cast(Ranking, self.waiting).remove(part)
+        if self.wait_reason is not None:
+            self.wait_reason.forget(part)
         self.waiting_parts -= 1
         self.waiting_amount = self.waiting_amount - part.left if self.waiting_parts else 0.0
         self.book_off_time(part)

@@ -24,7 +24,8 @@ def _backlog_need(resource: Resource) -> tuple[float, float]:
     if not isinstance(resource, Processor) or resource.frequency_hz == 0.0:
         return 0.0, 0.0
     core_s = (resource.backlog() + resource.inbound_cycles) / resource.frequency_hz
-    return core_s * resource.chip.power_w(resource.frequency_hz), core_s / resource.units
+    chip, busy_s = resource.chip, core_s / resource.units
+    return core_s * chip.power_w(resource.frequency_hz) + busy_s * chip.busy_w, busy_s
 
 
 @final

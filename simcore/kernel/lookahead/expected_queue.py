@@ -11,6 +11,8 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.compute.memory import Memory
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Discipline, Resource
 from edgelark.simcore.kernel.core.waiting import Order
 from edgelark.simcore.kernel.events.clock import Clock
@@ -34,6 +36,10 @@ class Entry(State):
         self.rank = 0.0
         self.turn: i64 = 0  # its place in the order of entry
         self.line: i64 = NO_LINE  # on a shared server, parts of one line run one after another
+        # Only where parts need memory, or run in batches:
+        self.bits = 0.0
+        self.part: PartState | None = None
+        self.since_ns = 0.0  # when it comes, or came, before any rounding to a slot
 
     def goes_before(self, other: "Entry") -> bool:
         return self.rank < other.rank or (self.rank == other.rank and self.turn < other.turn)
@@ -49,6 +55,7 @@ class ExpectedQueue(State):
         self.units = 1.0
         self.is_shared = False
         self.discipline = Discipline(Order())
+        self.memory: Memory | None = None
         self.now_ns = self.served_ns = 0.0
         self.running = self.waiting = 0.0
         self.last_turn: i64 = 0
@@ -60,7 +67,7 @@ class ExpectedQueue(State):
     def clear(self, resource: Resource) -> None:
         self.units, self.discipline = resource.units, resource.discipline
         self.is_shared, self.last_turn = resource.is_shared, resource.entries
-        self.size, self.has_guessed = 0, False
+        self.size, self.has_guessed, self.memory = 0, False, resource.memory
         self.now_ns = self.served_ns = self.running = self.waiting = self.turn_ns = 0.0
 
     def add(self, state: i64, left_ns: float) -> Entry:
@@ -100,7 +107,7 @@ class ExpectedQueue(State):
             at_ns = entry.drops_ns
             if entry.state == RUNNING:
                 left_ns = max(entry.ends_ns - self.served_ns, 0.0) / speed
-                at_ns = min(self._boundary_ns(self.now_ns + left_ns), at_ns)
+                at_ns = min(self.boundary_ns(self.now_ns + left_ns), at_ns)
             if at_ns < leaves_ns:
                 leaving, leaves_ns = index, at_ns
         next_ns = max(min(leaves_ns, comes_ns), self.now_ns)
@@ -121,6 +128,8 @@ class ExpectedQueue(State):
         entry.turn = self.last_turn
         if entry.drops_ns < self.now_ns:
             entry.arrives_ns = math.inf
+        elif self.memory is not None and self._lacks_memory(entry):
+            return self._wait(entry)
         elif self._has_room_for(entry):
             self._start(entry)
         elif self.discipline.preemptive and not self.is_shared:
@@ -137,6 +146,20 @@ class ExpectedQueue(State):
             if other.line == entry.line and other.state != COMING and other.turn < entry.turn:
                 return False
         return True
+
+    def _fits(self, entry: Entry, in_place_of: Entry | None) -> bool:
+        bits = entry.bits
+        for index in range(self.size):
+            other = self.entries[index]
+            bits += other.bits if other.state == RUNNING and other is not in_place_of else 0.0
+        return self.memory is None or self.memory.can_hold(bits)
+
+    def _lacks_memory(self, entry: Entry) -> bool:
+        """Say whether a new entry waits for memory, or behind one that does."""
+        for index in range(self.size):
+            if self.entries[index].state == WAITING and self.entries[index].goes_before(entry):
+                return True
+        return self._has_room_for(entry) and not self._fits(entry, None)
 
     def _start(self, entry: Entry) -> None:
         entry.state, entry.ends_ns = RUNNING, self.served_ns + entry.left_ns
@@ -179,6 +202,8 @@ class ExpectedQueue(State):
                 other.left_ns = left_ns
                 if other.rank > entry.rank and (last is entry or last.goes_before(other)):
                     last = other
+        if self.memory is not None and not self._fits(entry, last):
+            return entry
         if last is not entry:
             self.running -= 1.0
             self._start(entry)
@@ -187,17 +212,20 @@ class ExpectedQueue(State):
     def _leave(self, index: i64) -> None:
         entries = self.entries
         entry = entries[index]
+        lacked_memory = self.memory is not None and not self._fits(self.own, None)
         self.size -= 1
         for place in range(index, self.size):  # in order, since the earlier of two ties wins
             entries[place] = entries[place + 1]
         entries[self.size] = entry
         if entry.state == WAITING:
             self.waiting -= 1.0
+            if self.memory is not None:  # it may have held up others
+                self._fill()
             return
         was_in_the_way = (
             entry.line == self.own.line != NO_LINE if self.is_shared else self.running >= self.units
         )
-        if was_in_the_way and self.start_ns == math.inf:
+        if (was_in_the_way or lacked_memory) and self.start_ns == math.inf:
             self.turn_ns = self.now_ns
         self.running -= 1.0
         if self.waiting > 0.0:
@@ -211,14 +239,14 @@ class ExpectedQueue(State):
                 is_better = entry.state == WAITING and (first is None or entry.goes_before(first))
                 if is_better and self._has_room_for(entry):
                     first = entry
-            if first is None:
+            if first is None or (self.memory is not None and not self._fits(first, None)):
                 return
             self.waiting -= 1.0
             self._start(first)
             if not self.is_shared and self.running >= self.units:
                 return
 
-    def _boundary_ns(self, time_ns: float) -> float:
+    def boundary_ns(self, time_ns: float) -> float:
         clock = self.clock
         if not clock.slot_ns or time_ns >= float(NEVER):
             return time_ns

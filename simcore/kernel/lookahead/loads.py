@@ -113,16 +113,18 @@ class Loads(State):
             self.resources[resource] = math.inf
             return
         hold_s = held_s(resource.clock, stage.length_s)
-        busy = rate_per_s * hold_s
+        taken, energy_j, units = 1.0, stage.energy_j, resource.at_once(stage)
         if isinstance(resource, Processor):
-            busy *= resource.taken_by(stage)
+            taken, energy_j = resource.taken_by(stage), resource.loaded_energy_j(stage)
+        busy = rate_per_s * hold_s * taken
         if resource.kind.label != "downlink":
             held = rate_per_s * stage.amount / stage.steady_bps if stage.steady_bps else busy
-            self.resources[resource] = self.resources.get(resource, 0.0) + held / resource.units
+            self.resources[resource] = self.resources.get(resource, 0.0) + held / units
         if resource.kind is SERVER:
-            self.server_w[resource] = self.server_w.get(resource, 0.0) + rate_per_s * stage.energy_j
+            work_w = rate_per_s * energy_j * taken
+            self.server_w[resource] = self.server_w.get(resource, 0.0) + work_w
         if resource.node is stage.part.task.node and stage.energy_j and stage.length_s:
-            self.mean_w += stage.energy_j / (hold_s or stage.length_s) * min(busy, resource.units)
+            self.mean_w += energy_j / (hold_s or stage.length_s) * min(busy, units)
             self.peak_w = max(self.peak_w, stage.energy_j / stage.length_s)
         if isinstance(resource, Transceiver):
             station = resource.describe(stage)

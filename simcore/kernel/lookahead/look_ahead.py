@@ -160,8 +160,8 @@ class LookAhead(State):
             resource = stage.resource
             index += 1
             if resource is not None:
-                self._count(resource, stage)
                 self.last_from_s, time_s = time_s, self._end_s(resource, stage, time_s)
+                self._count(resource, stage)  # only now, since its energy depends on its batch
                 self.ends_on_server = (
                     index == stages.size
                     and resource.kind is SERVER

@@ -12,6 +12,7 @@ from typing import Final, cast, final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Context, Resource
 from edgelark.simcore.kernel.core.route import Steps
@@ -117,6 +118,7 @@ class Playout(Follower):
         copy.arrival_ns, copy.due_ns, copy.priority = task.arrival_ns, task.due_ns, task.priority
         copy.result_bits, copy.download_bits = task.result_bits, task.download_bits
         copy.service, copy.attributes, copy.target = task.service, task.attributes, task.target
+        copy.variant = task.variant
         return copy
 
     def _copies(
@@ -248,16 +250,21 @@ class Replay(Served):
             return True
         if resource is None or stage.length_s == math.inf:
             return self._delay(part, stage.length_s)
+        meets_uncopied = not playout.has_others and resource.others() > 0
         if not self.has_turn:
             stage.turn_s = stage.ready_s
-            if not playout.has_others:
+            if meets_uncopied:
                 playout.turns.find(resource, stage, playout.now_s())
             if self._wait_until(part, stage.turn_s):
                 self.has_turn = True
                 return True
         self.has_turn = False
         hidden_parts = i64(0) if playout.has_others else playout.turns.sharers(resource, stage)
-        playout.stand_ins.of(resource, hidden_parts).enter(part, stage.amount)
+        stand_in = playout.stand_ins.of(resource, hidden_parts)
+        if isinstance(stand_in, Processor):
+            stand_in.take_copy(part, stage, meets_uncopied)
+        else:
+            stand_in.enter(part, stage.amount)
         return True
 
     def _delay(self, part: PartState, delay_s: float) -> bool:

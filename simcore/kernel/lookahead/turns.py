@@ -10,6 +10,8 @@ from typing import Final, cast, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.compute.batching import Batching
+from edgelark.simcore.kernel.compute.memory import need_bits
 from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource
@@ -18,6 +20,7 @@ from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import Clock, to_ns
 from edgelark.simcore.kernel.events.duration import duration_ns
 from edgelark.simcore.kernel.events.heap import NEVER
+from edgelark.simcore.kernel.lookahead.expected_batches import ExpectedBatches
 from edgelark.simcore.kernel.lookahead.expected_queue import (
     COMING,
     RUNNING,
@@ -58,7 +61,11 @@ class Turns(State):
         if self.unready_s > 0.0 and others <= MOST_PLAYED:
             self.has_guessed = True
         is_in_doubt = self.unready_s > 0.0 or (has_inbound and not self.uploads_are_predictable)
-        if others > MOST_PLAYED or is_in_doubt:
+        if isinstance(resource, Batching) and _has_few_batches(resource):
+            self.has_guessed = self.has_guessed or is_in_doubt
+            self._list_entries(resource, stage, arrives_s)
+            ExpectedBatches(self.queue, resource, stage).play()
+        elif others > MOST_PLAYED or is_in_doubt:
             self._behind_backlog(resource, stage, float(others) - self.absent_parts, arrives_s)
         else:
             self._played(resource, stage, arrives_s)
@@ -105,21 +112,27 @@ class Turns(State):
             rank = order.rank_with(stage.part, resource, stage.amount, NEVER)
             parts, overtaken_s = _overtaken(resource, stage, rank, self.replaced)
             ahead, spared_s = ahead - parts, spared_s + overtaken_s
-        if ahead < resource.units:
+        units = resource.at_once(stage)
+        if ahead < units:
             return
         if wait_s < math.inf:
             # Until the part arrives, subtasks that become ready refill the queue as it is served.
-            refilled_s = min(arrives_s, self.unready_s / resource.units)
-            wait_s = max(wait_s - spared_s / resource.units, 0.0) + refilled_s
+            refilled_s = min(arrives_s, self.unready_s / units)
+            wait_s = max(wait_s - spared_s / units, 0.0) + refilled_s
         stage.turn_s += wait_s
 
-    def _played(self, resource: Resource, stage: StageState, arrives_s: float) -> None:
-        queue = self.queue
-        queue.clear(resource)
+    def _list_entries(self, resource: Resource, stage: StageState, arrives_s: float) -> Entry:
+        """Fill `queue`, and return the stage's own entry."""
+        self.queue.clear(resource)
         self._add_others(resource, stage)
         own = self._add(COMING, resource, stage.part, stage.length_s)
         self._let_come(own, resource, stage.part, stage.amount, arrives_s)
-        own.drops_ns, length_ns = math.inf, own.left_ns
+        own.drops_ns = math.inf
+        return own
+
+    def _played(self, resource: Resource, stage: StageState, arrives_s: float) -> None:
+        queue, own = self.queue, self._list_entries(resource, stage, arrives_s)
+        length_ns = own.left_ns
         queue.play()
         self.has_guessed = self.has_guessed or queue.has_guessed
         if queue.end_ns == math.inf:
@@ -152,7 +165,7 @@ class Turns(State):
         """Where none can be overtaken, turned away or dropped, they all take one entry."""
         discipline, total_ns = resource.discipline, 0.0
         can_merge = resource.units == 1.0 and discipline.waiting_places == math.inf
-        can_merge = can_merge and self.replaced is None
+        can_merge = can_merge and self.replaced is None and resource.wait_reason is None
         can_merge = can_merge and not (
             discipline.order.reorders or resource.is_shared or resource.slots
         )
@@ -172,6 +185,8 @@ class Turns(State):
         entry.turn, entry.line, entry.rank = part.entry, resource.line_of(part), 0.0
         drops = task.flow.kind.drops_late
         entry.drops_ns = float(task.due_ns - self.clock.now_ns) if drops else math.inf
+        if resource.wait_reason is not None:
+            entry.part, entry.bits = part, need_bits(part)
         return entry
 
     def _let_come(
@@ -179,7 +194,7 @@ class Turns(State):
     ) -> None:
         clock = self.clock
         arrives_ns = clock.boundary_ns(clock.now_ns + to_ns(arrives_s)) - clock.now_ns
-        entry.arrives_ns = float(arrives_ns)
+        entry.arrives_ns, entry.since_ns = float(arrives_ns), float(to_ns(arrives_s))
         entry.rank = self._rank(resource, part, amount, entry.arrives_ns)
 
     def _rank(self, resource: Resource, part: PartState, amount: float, arrives_ns: float) -> float:
@@ -197,6 +212,12 @@ class Turns(State):
             self.has_guessed = True
             return 0.0
         return left_s
+
+
+def _has_few_batches(server: Batching) -> bool:
+    """A whole batch is played in one step, so a queue may be longer by that much."""
+    most = min(MOST_PLAYED + server.rule.size, _MOST_RANKED)
+    return server.batches <= MOST_PLAYED and server.others() - server.running.size <= most
 
 
 def _is_ready(part: PartState) -> bool:

@@ -53,10 +53,9 @@ class Plans(State):
             self.bare_answer, self.bare_target = answer, only_target(answer)
         target = self.bare_target
         if target is None:
-            plan = CheckedPlan(self.parts.routes(task.flow, answer), self.steps, answer)
-            _set_variant(task, plan, named_variant(task, answer))
+            plan = self._detailed(task, answer)
         else:
-            plan = self._whole(task.node, self.parts.target(task.flow, target))
+            plan = self._whole(task.node, self.parts.target_of(task, target))
         was = task.try_variant(plan.variant)
         problem = self._problem(task, plan)
         task.try_variant(was)
@@ -94,6 +93,16 @@ class Plans(State):
             return None
         same = owner.now_ns() == self.latest_ns and owner.transmitter.changes == self.latest_changes
         return plan if same else None
+
+    def _detailed(self, task: TaskState, answer: object) -> CheckedPlan:
+        variant = named_variant(task, answer)
+        was = task.try_variant(variant)  # whose memory decides what `serving` means
+        try:
+            plan = CheckedPlan(self.parts.routes(task, answer), self.steps, answer)
+        finally:
+            task.try_variant(was)
+        _set_variant(task, plan, variant)
+        return plan
 
     def _whole(self, owner: Node, host: Node | None) -> CheckedPlan:
         cores = usual_cores(self.parts.processor_of(host or owner))
@@ -133,11 +142,17 @@ class Plans(State):
     def _offers(self, task: TaskState) -> list[CheckedPlan]:
         owner = task.node
         found = self._that_work(task, self.parts.hosts_for(task.flow))
+        if not found and owner.station is not None and task.memory_bits() > 0.0:
+            found = self._that_work(task, [self.parts.target_of(task, "serving")])
         if not found and owner.station is not None:
             found = self._that_work(task, [self.parts.serving.unbound])
         if not found and self.parts.neighbours is not None:  # it waits for the nearest to come
             found = self._that_work(task, list(self.parts.neighbours.nearest_anywhere(owner)))
         if not found:
+            for host in self.parts.hosts_for(task.flow):
+                lack = self.parts.why_too_small(task, host or owner)
+                if lack:
+                    raise ImpossibleAction(f"no target can run it: {lack}")
             raise ImpossibleAction(f"{owner.name} has no cpu, and reaches no server.")
         return found
 
@@ -153,6 +168,10 @@ class Plans(State):
                 lack = self.parts.why_no_processor(owner, route.host)
                 if lack:
                     return f"the task has cycles, and {lack}."
+            if task.cycles > 0.0 and task.memory_bits() > 0.0:
+                lack = self.parts.why_too_small(task, route.host or owner)
+                if lack:
+                    return lack
             host, via = route.host, route.via
             if via is not None and host is not None and not (host.is_wired or _needs_station(task)):
                 return f"{host.name} is reached over direct links, not through {via.name}."

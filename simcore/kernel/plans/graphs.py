@@ -14,7 +14,6 @@ from edgelark.simcore.kernel.core.route import Route
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.graphs.parts import GraphPlan, GraphSteps
 from edgelark.simcore.kernel.plans.parts import PartChecker, only_target
-from edgelark.simcore.kernel.workload.flow import Flow
 from edgelark.simcore.state import State
 
 Routes = list[Route | None]  # for each subtask; None leaves it to `on_ready`
@@ -39,15 +38,15 @@ class GraphChecker(State):
 
     def check(self, task: TaskState, graph: GraphState, answer: object) -> CheckedPlan:
         """Return the plan of a whole graph, or raise ImpossibleAction."""
-        flow, shape, given = task.flow, graph.shape, cast(Any, answer)
+        shape, given = graph.shape, cast(Any, answer)
         follows = None
         if isinstance(answer, Schedule):
-            routes = self._mapped(flow, shape, given.parts, False)
+            routes = self._mapped(task, shape, given.parts, False)
             follows = _follows(shape, given.follows)
         elif isinstance(answer, (tuple, list)):
-            routes = self._all_at(flow, shape, self._route(flow, answer))
+            routes = self._all_at(task, shape, self._route(task, answer))
         else:
-            routes = self._mapped(flow, shape, answer, task.flow.decider.places_subtasks)
+            routes = self._mapped(task, shape, answer, task.flow.decider.places_subtasks)
         problem = self._problem(task, graph, routes)
         if problem:
             raise ImpossibleAction(problem)
@@ -61,7 +60,7 @@ class GraphChecker(State):
         problem = ""
         for host in self.parts.hosts_for(task.flow):
             route = self.usual_route(host)
-            routes = self._all_at(task.flow, graph.shape, route)
+            routes = self._all_at(task, graph.shape, route)
             lack = self._problem(task, graph, routes)
             if not lack:
                 found.append(self._plan(graph.shape, routes, self._answer(route)))
@@ -70,8 +69,8 @@ class GraphChecker(State):
             return [self.check(task, graph, Part("home"))]
         if not found and self._servers_are_down(task.node):
             return [self.check(task, graph, Part("serving"))]
-        for route in [] if found else self._awaited_neighbour(task.node):
-            routes = self._all_at(task.flow, graph.shape, route)
+        for route in [] if found else self._further_off(task):
+            routes = self._all_at(task, graph.shape, route)
             if not self._problem(task, graph, routes):
                 found.append(self._plan(graph.shape, routes, self._answer(route)))
         if not found:
@@ -79,8 +78,8 @@ class GraphChecker(State):
         return found
 
     def check_subtask(self, task: TaskState, subtask: SubtaskState, answer: object) -> CheckedPlan:
-        route = self._route(task.flow, answer)
-        self._keep_pin(task.flow, subtask.listed, route)
+        route = self._route(task, answer)
+        self._keep_pin(task, subtask.listed, route)
         problem = self._subtask_problem(task, subtask.listed, route, None)
         if problem:
             raise ImpossibleAction(problem)
@@ -94,22 +93,26 @@ class GraphChecker(State):
         """Return a route to each target that a subtask is offered."""
         flow, owner, listed = task.flow, task.node, subtask.listed
         if listed.pin:
-            routes = [subtask.route or self._pinned(flow, listed.pin)]
+            routes = [subtask.route or self._pinned(task, listed.pin)]
         else:
             in_view = [self.usual_route(host) for host in self.parts.hosts_for(flow)]
             routes = self._that_work(task, listed, in_view)
         if not routes:  # its `cycles_on` may name only groups that are further off
             groups = [group for group in listed.cycles_on if group in self.groups]
-            pinned = [self._pinned(flow, each) for each in groups]
+            pinned = [self._pinned(task, each) for each in groups]
             routes = self._that_work(task, listed, [r for r in pinned if (r.host or owner).up])
             if not (routes or self._servers_are_down(owner)):
                 routes = self._that_work(task, listed, pinned)
         if not routes and self._servers_are_down(owner):
             routes = [self.usual_route(self.parts.serving.unbound)]
         if not routes:
-            routes = self._that_work(task, listed, self._awaited_neighbour(owner))
+            routes = self._that_work(task, listed, self._further_off(task))
         if not routes:
-            raise ImpossibleAction(f'{owner.name} reaches nothing that can run "{listed.name}".')
+            lack = self.parts.why_too_small(task, owner.station or owner)
+            cause = f": {lack}" if lack else "."
+            raise ImpossibleAction(
+                f'{owner.name} reaches nothing that can run "{listed.name}"{cause}'
+            )
         return routes
 
     def usual_route(self, host: Node | None) -> Route:
@@ -138,12 +141,12 @@ class GraphChecker(State):
     def _addition(self, subtask: SubtaskState, route: Route, answer: object) -> CheckedPlan:
         return GraphPlan([route], [subtask.listed], self.steps, answer, True)
 
-    def _route(self, flow: Flow, answer: Any) -> Route:
+    def _route(self, task: TaskState, answer: Any) -> Route:
         is_list = type(answer) is list or type(answer) is tuple
         part: Any = answer[0] if is_list and len(answer) == 1 else answer
         target = only_target(part)
         if target is not None:
-            return self.usual_route(self.parts.target(flow, target))
+            return self.usual_route(self.parts.target_of(task, target))
         if not isinstance(cast(object, part), Part):
             raise ImpossibleAction(
                 f"the plan is {answer!r}. A subtask runs whole in one place, so give it one Part."
@@ -152,7 +155,14 @@ class GraphChecker(State):
             raise ImpossibleAction(
                 "a subtask runs whole on one core, so its Part can have no share and no cores."
             )
-        return self.parts.route(flow, part, 1.0)
+        return self.parts.route(task, part, 1.0)
+
+    def _further_off(self, task: TaskState) -> list[Route]:
+        """Return the routes that are left to try, when no target in view can run a subtask."""
+        routes = self._awaited_neighbour(task.node)
+        if task.memory_bits() > 0.0 and task.node.station is not None:
+            routes.insert(0, self.usual_route(self.parts.target_of(task, "serving")))
+        return routes
 
     def _awaited_neighbour(self, owner: Node) -> list[Route]:
         """Return the route to the nearest serving device, for an owner with no other target."""
@@ -164,38 +174,38 @@ class GraphChecker(State):
     def _servers_are_down(self, owner: Node) -> bool:
         return bool(self.parts.serving.servers) and not owner.attachment.best_servers
 
-    def _pinned(self, flow: Flow, pin: str) -> Route:
+    def _pinned(self, task: TaskState, pin: str) -> Route:
         """A group stands for the owner's station, or else its best host in view, or its first."""
         if pin == "local":
             return self.local
-        owner, members = flow.node, self.groups.get(pin)
+        owner, members = task.node, self.groups.get(pin)
         if members is None:
-            return self.usual_route(self.parts.target(flow, pin))
+            return self.usual_route(self.parts.target_of(task, pin))
         near = [] if members[0].is_wired else self.parts.hosts_in_view(owner)
         for station in [owner.station, *owner.attachment.best_servers, *near]:
             if station is not None and station.member.group == pin:
                 return self.usual_route(station)
         return self.usual_route(None if members[0] is owner else members[0])
 
-    def _keeps_pin(self, flow: Flow, pin: str, host: Node | None) -> bool:
+    def _keeps_pin(self, task: TaskState, pin: str, host: Node | None) -> bool:
         if pin == "" or (host is not None and host.member.group == pin):
             return True
-        return host is self._pinned(flow, pin).host
+        return host is self._pinned(task, pin).host
 
-    def _keep_pin(self, flow: Flow, listed: ListedSubtask, route: Route) -> None:
-        if not self._keeps_pin(flow, listed.pin, route.host):
+    def _keep_pin(self, task: TaskState, listed: ListedSubtask, route: Route) -> None:
+        if not self._keeps_pin(task, listed.pin, route.host):
             raise ImpossibleAction(
                 f'"{listed.name}" is pinned at {listed.pin}, and cannot go to {route.target()}.'
             )
 
-    def _all_at(self, flow: Flow, shape: Graph, route: Route) -> Routes:
+    def _all_at(self, task: TaskState, shape: Graph, route: Route) -> Routes:
         """The route's settings hold for what is pinned at its target too."""
         return [
-            route if self._keeps_pin(flow, each.pin, route.host) else self._pinned(flow, each.pin)
+            route if self._keeps_pin(task, each.pin, route.host) else self._pinned(task, each.pin)
             for each in shape.listed
         ]
 
-    def _mapped(self, flow: Flow, shape: Graph, parts: Any, may_leave: bool) -> Routes:
+    def _mapped(self, task: TaskState, shape: Graph, parts: Any, may_leave: bool) -> Routes:
         if type(parts) is not dict and not isinstance(parts, Mapping):
             raise ImpossibleAction(
                 f"the plan is {parts!r}. Give one Part, or a mapping from subtasks' names to Parts."
@@ -208,16 +218,16 @@ class GraphChecker(State):
             listed = shape.listed[_index(shape, name)]
             if route is None or part is not last_part:  # neighbours mostly share one
                 try:
-                    route, last_part = self._route(flow, part), part
+                    route, last_part = self._route(task, part), part
                 except ImpossibleAction as error:
                     raise ImpossibleAction(f'for "{listed.name}", {error}') from None
             routes[listed.index] = route
-            self._keep_pin(flow, listed, route)
+            self._keep_pin(task, listed, route)
         for listed in shape.listed:
             if routes[listed.index] is not None:
                 continue
             if listed.pin:
-                routes[listed.index] = self._pinned(flow, listed.pin)
+                routes[listed.index] = self._pinned(task, listed.pin)
             elif not may_leave:
                 raise ImpossibleAction(
                     f'the plan leaves out "{listed.name}". Give it a Part, or leave it to on_ready '
@@ -251,6 +261,10 @@ class GraphChecker(State):
             lack = self.parts.why_no_processor(task.node, route.host)
             if lack:
                 return f'"{listed.name}" has cycles, and {lack}.'
+        if cycles > 0.0 and task.memory_bits() > 0.0:
+            lack = self.parts.why_too_small(task, host)
+            if lack:
+                return lack
         if self.parts.has_plain_radio:
             return ""
         # Data that leaves a local subtask goes where its receiver is, which is checked there.

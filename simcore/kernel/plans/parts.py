@@ -28,6 +28,7 @@ _SUBCARRIERS: Final = 4
 _FREQUENCY: Final = 5
 _CORES: Final = 6
 _VARIANT: Final = 7
+_BITS_PER_GIGABYTE: Final = 8e9
 _PART: Final[Any] = Part
 _SHARES_MAY_MISS: Final = 1e-6  # their sum of 1, as float32 does
 
@@ -50,16 +51,16 @@ class PartChecker(State):
         self.has_plain_radio = has_radio and band is None and neighbours is None  # all can send
         self.neighbours = neighbours  # None without direct links
 
-    def routes(self, flow: Flow, answer: object) -> list[Route]:
+    def routes(self, task: TaskState, answer: object) -> list[Route]:
         """Return a route for each core that each part of a plain task's plan is spread over."""
-        owner, parts = flow.node, _parts(answer)
+        owner, parts = task.node, _parts(answer)
         shares = [bounds.within("a share", part[_SHARE], 0.0, 1.0) for part in parts]
         total = sum(shares)
         if abs(total - 1.0) > _SHARES_MAY_MISS:
             raise ImpossibleAction(f"the shares add up to {total:.7g}. They must add up to 1.")
         routes: list[Route] = []
         for index, part in enumerate(parts):
-            route = self.route(flow, part, shares[index] / total)
+            route = self.route(task, part, shares[index] / total)
             if route.share > 0.0:
                 processor = self.processor_of(route.host or owner)
                 cores = _checked_cores(processor, part[_CORES])
@@ -69,14 +70,14 @@ class PartChecker(State):
                 routes += [route] * cores
         return routes
 
-    def route(self, flow: Flow, part: tuple[object, ...], share: float) -> Route:
-        if part[_VARIANT] is not None and flow.graphs is not None:
+    def route(self, task: TaskState, part: tuple[object, ...], share: float) -> Route:
+        if part[_VARIANT] is not None and task.flow.graphs is not None:
             raise ImpossibleAction("a graph has no variants.")
-        owner, route = flow.node, Route(self.target(flow, part[_TARGET]), share)
+        owner, route = task.node, Route(self.target_of(task, part[_TARGET]), share)
         if part[_VIA] is not None:
             self._set_way(owner, route, part[_VIA])
             if part[_TARGET] == "serving" and route.relays is not None:
-                route.host = self.host(route.relays[-1], "serving")
+                route.host = self.host(route.relays[-1], "serving", task.memory_bits())
         band = self._band_for(route)
         if part[_POWER] is not None and (band is None or owner.is_wired):
             raise ImpossibleAction("a power can be chosen only under ofdma, where it buys rate.")
@@ -95,10 +96,13 @@ class PartChecker(State):
             raise ImpossibleAction("a part with zero power or frequency would never end. Use Hold.")
         return route
 
-    def target(self, flow: Flow, name: object) -> Node | None:
+    def target_of(self, task: TaskState, name: object) -> Node | None:
+        return self.target(task.flow, name, task.memory_bits())
+
+    def target(self, flow: Flow, name: object, memory_bits: float = 0.0) -> Node | None:
         """Return the node that a target means for a flow's tasks; None for their owner."""
         is_home = isinstance(name, str) and name == "home"
-        return self.home(flow) if is_home else self.host(flow.node, name)
+        return self.home(flow) if is_home else self.host(flow.node, name, memory_bits)
 
     def home(self, flow: Flow) -> Node:
         if flow.home is None:
@@ -107,7 +111,7 @@ class PartChecker(State):
             )
         return flow.home
 
-    def host(self, owner: Node, name: object) -> Node | None:
+    def host(self, owner: Node, name: object, memory_bits: float = 0.0) -> Node | None:
         """Return the node that any target but `home` means; None for the owner itself."""
         if not isinstance(name, str):
             raise ImpossibleAction(
@@ -117,6 +121,8 @@ class PartChecker(State):
             return None
         if name == "serving":
             if owner.station is not None:
+                if memory_bits > 0.0:
+                    return self.serving.host_with(owner, memory_bits)
                 return self.serving.host(owner)
             if not self.stations and self.cloud.processor is None:
                 raise ImpossibleAction('the scenario has no station or cloud for "serving".')
@@ -157,6 +163,16 @@ class PartChecker(State):
             return f"{owner.name} has no cpu" if owner.processor is None else ""
         has_one = self.serving.can_compute() if host.is_unbound else host.processor is not None
         return "" if has_one else f"{host.name} has no {'server' if host.is_wired else 'cpu'}"
+
+    def why_too_small(self, task: TaskState, host: Node) -> str:
+        """Say why a host's memory could never hold a task, if it could not."""
+        bits, processor = task.memory_bits(), host.processor
+        if host.is_unbound and not self.serving.can_hold(bits):
+            return f"the task needs {_gigabytes(bits)} of memory, and no server has that much."
+        if processor is None or processor.can_hold(bits):
+            return ""
+        has = _gigabytes(processor.chip.memory_bits)
+        return f"the task needs {_gigabytes(bits)} of memory, and {host.name} has only {has}."
 
     def why_mute(self, owner: Node, route: Route) -> str:
         """Say why a node cannot send along a route, if it cannot."""
@@ -216,6 +232,10 @@ class PartChecker(State):
         devices = [] if self.neighbours is None else list(self.neighbours.devices)
         remedy = nearest(str(name), [*others, *self.stations, *devices])
         return ImpossibleAction(f"the {key} {name!r} is unknown. {remedy}")
+
+
+def _gigabytes(bits: float) -> str:
+    return f"{bits / _BITS_PER_GIGABYTE:.6g} GB"
 
 
 def only_target(answer: object) -> object:

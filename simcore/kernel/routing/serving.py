@@ -53,6 +53,29 @@ class Serving(State):
             return self.cloud
         return self._nearest_server(device, station) if self.servers else station
 
+    def host_with(self, device: Node, memory_bits: float) -> Node:
+        """Return the host for a task that needs memory. Servers that are too small are passed over.
+
+        If all are, it is the usual one, which then refuses the task.
+        """
+        usual, station = self.host(device), device.station
+        if usual.processor is None or station is None or _can_hold(usual, memory_bits):
+            return usual
+        if _can_hold(self.cloud, memory_bits):
+            return self.cloud
+        large = [each for each in self.servers.values() if _can_hold(each, memory_bits)]
+        up = [each for each in [*device.attachment.best_servers, *large] if each.up]
+        up, backhaul = [each for each in up if _can_hold(each, memory_bits)], self.backhaul
+        if not up:
+            return self.unbound if large else usual
+        if backhaul is None:
+            return up[0]
+        latencies_ns = [backhaul.latency_ns(station, each) for each in up]
+        return up[latencies_ns.index(min(latencies_ns))]
+
+    def can_hold(self, memory_bits: float) -> bool:
+        return any(_can_hold(each, memory_bits) for each in [self.cloud, *self.servers.values()])
+
     def station_to_show(self) -> Node | None:
         """Return any station, for a view to show while no server may be in reach; else None."""
         reach = self.stations[0].reach if self.stations else None
@@ -77,8 +100,11 @@ class Serving(State):
         for device in [each for each in waiting if not self.host(each).is_unbound]:
             for task in waiting.pop(device):
                 if task.status == UNFINISHED and self.unbound.name in task.target.split("+"):
-                    trace.cause = cause
-                    self._bind(task, self.host(device))
+                    trace.cause, host = cause, self.host_with(device, task.memory_bits())
+                    if host.is_unbound:
+                        waiting.setdefault(device, {})[task] = None
+                    else:
+                        self._bind(task, host)
 
     def _bind(self, task: TaskState, host: Node) -> None:
         self.router.trace.bound(task, host.member.code)
@@ -114,6 +140,10 @@ class Serving(State):
             if backhaul.latency_ns(station, server) == least_ns:
                 return server
         return self.servers[name]
+
+
+def _can_hold(host: Node, memory_bits: float) -> bool:
+    return host.processor is not None and host.processor.can_hold(memory_bits)
 
 
 def _cores_per_part(server: Processor) -> int:

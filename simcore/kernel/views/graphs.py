@@ -4,6 +4,7 @@ import math
 from typing import Any, cast
 
 from edgelark.simcore.errors import ImpossibleAction
+from edgelark.simcore.kernel.compute.batching import Batching
 from edgelark.simcore.kernel.core.graph import NOT_YET
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.stage import Stages
@@ -35,7 +36,7 @@ def check_whole(task: TaskState, plan: CheckedPlan) -> None:
 
 def cycles_on(world: World, subtask: Subtask, target: Any) -> float | None:
     owner = subtask._task._state.node
-    host = world.plans.parts.target(subtask._task._state.flow, target) or owner
+    host = world.plans.parts.target_of(subtask._task._state, target) or owner
     cycles = subtask._graph().cycles_at(subtask._subtask().listed, host)
     return None if math.isnan(cycles) else cycles
 
@@ -44,15 +45,18 @@ def compute_s(world: World, subtask: Subtask, target: Any) -> float:
     owner, cycles = subtask._task._state.node, cycles_on(world, subtask, target)
     if cycles == 0.0:
         return 0.0
-    processor = (world.plans.parts.target(subtask._task._state.flow, target) or owner).processor
+    processor = (world.plans.parts.target_of(subtask._task._state, target) or owner).processor
     if cycles is None or processor is None or processor.frequency_hz == 0.0:
         return math.inf
-    return cycles / processor.frequency_hz
+    if not processor.can_hold(subtask._task._state.memory_bits()):
+        return math.inf
+    overhead_s = processor.rule.overhead_s if isinstance(processor, Batching) else 0.0
+    return overhead_s + cycles / processor.frequency_hz
 
 
 def compute_j(world: World, subtask: Subtask, target: Any) -> float:
     checker, task, stages = world.plans.graphs, subtask._task._state, world.look_ahead.stages
-    route = checker.usual_route(checker.parts.target(task.flow, target))
+    route = checker.usual_route(checker.parts.target_of(task, target))
     part = checker.steps.computing(task, subtask._subtask().listed, route)
     processor = part.processor()
     if processor is None or not (processor.kind.of_device and part.cycles > 0.0):
@@ -84,8 +88,8 @@ def transfer_stages(world: World, task: Task, source: Any, target: Any, bits: An
 def _list_transfer(world: World, task: Task, source: Any, target: Any, bits: Any) -> Stages:
     """Give the look-ahead the stages of an edge. One that cannot be sent is an endless delay."""
     checker, state, amount = world.plans.graphs, task._state, within("bits", bits, 0.0, 1e300)
-    first = checker.usual_route(checker.parts.target(state.flow, source))
-    last = checker.usual_route(checker.parts.target(state.flow, target))
+    first = checker.usual_route(checker.parts.target_of(state, source))
+    last = checker.usual_route(checker.parts.target_of(state, target))
     transfer, stages = (
         checker.steps.transfer(state, 0, amount, first, last),
         world.look_ahead.stages,

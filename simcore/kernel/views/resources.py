@@ -12,10 +12,12 @@ from mypy_extensions import i64
 
 from edgelark.simcore import limits
 from edgelark.simcore.errors import ImpossibleAction
+from edgelark.simcore.kernel.compute.batching import Batching, BatchRule
 from edgelark.simcore.kernel.compute.divided import AgentDivided
 from edgelark.simcore.kernel.compute.processor import Processor
 from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.plans.bounds import checked_indices
 from edgelark.simcore.kernel.radio import medium
 from edgelark.simcore.kernel.radio.band import OnBand
@@ -170,6 +172,41 @@ class ProcessorView(QueueView):
     def capacitance(self) -> float:
         """A busy core at f hertz draws this × f³ watts."""
         return self._processor().chip.capacitance
+
+    @property
+    def busy_power_w(self) -> float:
+        """What it draws on top of that while any core works."""
+        return self._processor().chip.busy_w
+
+    @property
+    def memory_bits(self) -> float:
+        """Its whole memory; infinity without a limit."""
+        return self._processor().chip.memory_bits
+
+    @property
+    def free_memory_bits(self) -> float:
+        """The memory that no running part holds."""
+        memory = self._resource.memory
+        return math.inf if memory is None else max(memory.size_bits - memory.used_bits, 0.0)
+
+    @property
+    def batch_size(self) -> int:
+        """The most parts that a core runs as one batch; 1 without `batch`."""
+        return self._batch_rule().size
+
+    @property
+    def batch_overhead_s(self) -> float:
+        """The time that a batch takes beside its parts' cycles."""
+        return self._batch_rule().overhead_s
+
+    @property
+    def batch_wait_s(self) -> float:
+        """How long a part waits for a batch to fill."""
+        return to_s(self._batch_rule().wait_ns)
+
+    def _batch_rule(self) -> BatchRule:
+        resource = self._resource
+        return resource.rule if isinstance(resource, Batching) else BatchRule(1, 0.0, 0)
 
     @property
     def price(self) -> float:
