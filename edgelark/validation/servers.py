@@ -77,7 +77,7 @@ def _refused(size: int, summary: Summary) -> float | None:
 
 
 def _batch_size(summary: Summary) -> float | None:
-    counts = summary["counts"]
+    counts = summary["counts"]["cpu"]
     return float(counts["batched_parts"] / counts["batches"])
 
 

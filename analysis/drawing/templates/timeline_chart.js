@@ -26,7 +26,8 @@ function arrange(lane) {
   for (const [band, fullHeight] of Object.entries(ROW_HEIGHTS)) {
     const own = bars.filter((bar) => (["paused", "failed"].includes(bar.state) ? "served" : bar.state) === band);
     const rows = own.reduce((most, bar) => Math.max(most, bar.row + 1), 0);
-    const height = Math.min(fullHeight, TALLEST_BAND / rows);
+    const hasNotes = own.some((bar) => bar.note);  // which need the room for a label
+    const height = Math.min(hasNotes ? ROW_HEIGHTS.served : fullHeight, TALLEST_BAND / rows);
     for (const bar of own) Object.assign(bar, { top: top + bar.row * height, height });
     top += rows * height;
   }

@@ -16,6 +16,7 @@ from edgelark.simcore.kernel.build.cache_misses import fetched_bits
 from edgelark.simcore.kernel.build.kernel import Kernel
 from edgelark.simcore.kernel.build.resources import profiles
 from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.variant import VariantState
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.lookahead.loads import Loads
@@ -147,6 +148,7 @@ class Demand:
         constant = devices[0].flows[0].decider.constant if group.tasks else None
         variant = getattr(constant[0] if isinstance(constant, list) else constant, "variant", None)
         tasks = [_mean_task(spec.as_variant(variant)) for spec in group.tasks]
+        needs_bits = [_mean_memory_bits(spec.as_variant(variant)) for spec in group.tasks]
         constant = _without_variant(constant) if variant else constant
         plans = ({AS_PLANNED: constant} if constant else _EXTREMES) if tasks else {}
         cases = [
@@ -160,6 +162,9 @@ class Demand:
             ]
             for state, spec in zip(states, group.tasks, strict=True):
                 state.service = -1 if spec.service is None else self.service
+            for state, bits in zip(states, needs_bits, strict=True):
+                sizes = state.size_bits, state.cycles, state.result_bits
+                state.variant = VariantState("", *sizes, bits, 1.0) if bits else None
             mean_w = peak_w = 0.0
             for loads, case, plan in cases:
                 if loads.offer(states, plan):
@@ -226,6 +231,13 @@ class Demand:
 def _without_variant(plan: Any) -> Any:
     parts = plan if isinstance(plan, list) else [plan]
     return [part._replace(variant=None) for part in parts]
+
+
+def _mean_memory_bits(spec: workload.Flow) -> float:
+    if isinstance(spec.memory, Column):
+        assert isinstance(spec.arrivals, workload.FileArrivals)
+        return float(spec.arrivals.values(spec.memory).mean())
+    return min(mean(spec.memory or 0.0), _ENDLESS)
 
 
 def _mean_task(spec: workload.Flow) -> vec[float]:

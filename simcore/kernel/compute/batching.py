@@ -80,6 +80,8 @@ class Batching(Processor):
         self.batch_of: dict[PartState, Batch] = {}
         self.batches: i64 = 0  # that run
         self.thinned: list[Batch] = []  # that have lost a member since the last `dispatch`
+        self.ending = Batch(0.0)  # the latest of which a member has ended
+        self.ending_ns: i64 = -1
         self.wait_end = WaitEnd(self)
         self.wait_reason = WaitReason(self)
         self.started_batches = self.started_parts = 0.0
@@ -121,11 +123,15 @@ class Batching(Processor):
             return 0.0
         return float(self.rule.size) * (min(free_cores, 1.0) if self.rule.wait_ns else free_cores)
 
+    def finish(self, part: PartState) -> None:
+        self.ending, self.ending_ns = self.batch_of[part], self.clock.now_ns
+        super().finish(part)
+
     def dispatch(self) -> None:
+        if self.ending_ns == self.clock.now_ns and self.ending.members:
+            return  # its other members end within this instant, and give back their memory too
         while self.thinned:
-            batch = self.thinned.pop()
-            if batch.members and cast(Unit, batch.members[0].unit).due_ns != self.clock.now_ns:
-                self._share_out(batch)
+            self._share_out(self.thinned.pop())
         self.start_batches(False)
 
     def start_batches(self, is_due: bool) -> None:
@@ -141,7 +147,8 @@ class Batching(Processor):
                     self.wait_end.set(ends_ns)
                     break
             self._start_batch()
-        cast(WaitReason, self.wait_reason).update(None)
+        if self.wait_end.due_ns != now_ns:  # or the wait is over within this instant
+            cast(WaitReason, self.wait_reason).update(None)
 
     def wait_ends_ns(self) -> i64:
         """Return when the part that has waited longest will have waited enough."""
@@ -232,17 +239,13 @@ class Batching(Processor):
         return held_s(clock, full_s) / size / alone_s if alone_s > 0.0 else 1.0
 
     def take_copy(self, copy: PartState, stage: StageState, has_waited: bool) -> None:
-        """A copy goes on from where its original is: in a batch, or in its wait for one."""
-        source, part = cast(Batching, stage.resource), stage.part
         self.register(copy, stage.amount)
-        if part in source.batch_of:
-            self._join_copy(copy, source.batch_of[part], source.left_s(part))
-        elif part.resource is source:
-            self._admit_since(copy, part.paced_ns)
-        else:
-            self._admit_since(copy, self.clock.now_ns - (self.rule.wait_ns if has_waited else 0))
+        self._admit_since(copy, self.clock.now_ns - (self.rule.wait_ns if has_waited else 0))
 
-    def _join_copy(self, copy: PartState, original: Batch, left_s: float) -> None:
+    def start_copy(self, copy: PartState, stage: StageState) -> None:
+        """The copies of one batch form one here, which takes what is left of its time."""
+        source = cast(Batching, stage.resource)
+        original, left_s = source.batch_of[stage.part], source.left_s(stage.part)
         copied = [each for each in self.batch_of.values() if each.original is original]
         batch = copied[0] if copied else Batch(left_s)
         batch.original, batch.power_w = original, original.power_w

@@ -190,6 +190,18 @@ class Processor(Resource):
         """As a stand-in, take the copy of a stage's part, which may have waited for its turn."""
         self.enter(copy, stage.amount)
 
+    def restore(self, copy: PartState, stage: StageState) -> None:
+        """As a stand-in, put a copy where its original is. `dispatch` follows once all are in."""
+        self.register(copy, stage.amount)
+        if stage.part.unit is None:
+            copy.paced_ns = stage.part.paced_ns
+            self._wait(copy)
+        else:
+            self.start_copy(copy, stage)
+
+    def start_copy(self, copy: PartState, stage: StageState) -> None:
+        self._start(copy)
+
     def run_s(self, part: PartState, cycles: float) -> float:
         frequency_hz = self.clock_hz(part)
         return cycles / frequency_hz if frequency_hz > 0.0 else math.inf

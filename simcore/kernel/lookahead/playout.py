@@ -51,6 +51,8 @@ class Playout(Follower):
         self.has_others = False  # whether other tasks are copied too
         # By station and service, the copies that wait for a fetch; None once it is in the cache.
         self.fetches: dict[tuple[str, int], list[PartState] | None] = {}
+        # Where parts can wait beside a free core, entering anew would not give them their places.
+        self.restored: list[Processor] = []
         self.own: TaskState | None = None  # the copy of the task that is foreseen
         self.end_s = self.active_s = self.energy_j = self.others_j = 0.0
 
@@ -77,6 +79,7 @@ class Playout(Follower):
                 clock.schedule_in_turn(task.due_ns, DEADLINE, task.id, tasks[-1])
         copies.sort()
         self.router.start([copy[3] for copy in copies])
+        self.dispatch_restored()
         while own.status == UNFINISHED and clock.next_ns() < NEVER:
             clock.step()
         for index in range(own_stages):  # stand-ins have no receivers for direct links
@@ -90,6 +93,10 @@ class Playout(Follower):
         )
         self._clear(tasks)
         return own_stages
+
+    def dispatch_restored(self) -> None:
+        while self.restored:
+            self.restored.pop().dispatch()
 
     def follow(self, task: TaskState | None) -> None:
         if task is not None and task.status != DROPPED:
@@ -261,10 +268,14 @@ class Replay(Served):
         self.has_turn = False
         hidden_parts = i64(0) if playout.has_others else playout.turns.sharers(resource, stage)
         stand_in = playout.stand_ins.of(resource, hidden_parts)
-        if isinstance(stand_in, Processor):
-            stand_in.take_copy(part, stage, meets_uncopied)
-        else:
+        if not isinstance(stand_in, Processor):
             stand_in.enter(part, stage.amount)
+        elif resource.wait_reason is not None and stage.part.resource is resource:
+            stand_in.restore(part, stage)
+            playout.restored.append(stand_in)
+        else:
+            playout.dispatch_restored()
+            stand_in.take_copy(part, stage, meets_uncopied)
         return True
 
     def _delay(self, part: PartState, delay_s: float) -> bool:

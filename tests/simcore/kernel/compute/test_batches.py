@@ -41,7 +41,7 @@ def test_a_batch_starts_when_it_is_full_or_a_part_has_waited():
     assert column(result, "cpu_wait_s") == near([1, 0.5, 0, 2, 1])
     assert column(result, "cpu_s") == near([4, 4, 4, 3, 3])
     assert utilisation(result) == near(7 / 20)
-    assert result.summary["counts"] == {"batches": 2, "batched_parts": 5}
+    assert result.summary["counts"]["cpu"] == {"batches": 2, "batched_parts": 5}
     why = result.trace.why(1)
     assert "It waited 500 ms for a batch to fill" in why and "in a batch of 3." in why
 
@@ -66,8 +66,14 @@ def test_a_batch_takes_what_fits_in_the_memory():
     assert ends(alone(flow, gpu(cores=2, memory="8 GB"))) == near([3, 3, 5])
 
 
+def test_a_batch_gives_back_all_its_memory_before_the_next_is_formed():
+    flow = tasks(0, 0, 0, 0, work_s=[1], memory="4 GB")
+    result = run(alone(flow, gpu(2, cores=2, memory="8 GB")))
+    assert column(result, "end_s") == near([3, 3, 6, 6])
+
+
 def test_a_dropped_member_pays_for_its_progress_and_does_not_shorten_the_batch():
-    flow = tasks(0, 0, work_s=[1, 2], deadline=each([1, 9], "s"), on_deadline="drop")
+    flow = tasks(0, 0, work_s=[1, 2], deadline=each([1, 9], "s"), late="drop")
     result = run(served(flow, gpu(price=2, busy_power="10 W")))
     assert column(result, "end_s") == near([1, 4])
     assert column(result, "money") == near([2 * 1 / 4, 2 * 2])
@@ -75,7 +81,7 @@ def test_a_dropped_member_pays_for_its_progress_and_does_not_shorten_the_batch()
 
 
 def test_the_core_is_free_once_all_members_are_gone():
-    flow = tasks(0, 0, 1, work_s=[2], deadline=each([2, 2, 9], "s"), on_deadline="drop")
+    flow = tasks(0, 0, 1, work_s=[2], deadline=each([2, 2, 9], "s"), late="drop")
     assert ends(alone(flow, gpu())) == near([2, 2, 5])
 
 
@@ -127,7 +133,7 @@ def test_the_offered_load_is_that_of_full_batches(size, warns):
     ],
 )
 def test_what_a_batch_cannot_be_combined_with_is_refused(keys, named):
-    with pytest.raises(edgelark.ScenarioError, match=named):
+    with pytest.raises(edgelark.InputError, match=named):
         edgelark.load(served(tasks(0, work_s=[1]), gpu(**keys)))
 
 

@@ -32,7 +32,7 @@ def test_without_a_waiting_place_it_is_dropped():
 
 
 def test_those_behind_start_when_the_first_is_dropped():
-    flow = needing(5, 4, 1, deadline=each([9, 0.25, 9], "s"), on_deadline="drop")
+    flow = needing(5, 4, 1, deadline=each([9, 0.25, 9], "s"), late="drop")
     assert ends(alone(flow, FOUR_CORES)) == near([1, 0.25, 1.25])
 
 

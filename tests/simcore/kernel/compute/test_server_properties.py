@@ -83,7 +83,7 @@ def crowds(draw):
         "memory": {"choice": ["1 GB", "2 GB", "3 GB"]},
         "priority": {"uniform": [1, 9]},
     }
-    late = {"deadline": {"uniform": ["0.3 s", "2 s"]}, "on_deadline": draw(among("drop", "finish"))}
+    late = {"deadline": {"uniform": ["0.3 s", "2 s"]}, "late": draw(among("drop", "finish"))}
     groups = {
         "a": {"count": draw(st.integers(1, 4)), "tasks": tasks(0, 0.13) | flow | late},
         "b": {"tasks": tasks(draw(among(0.2, 0.45)), name="last") | flow},
