@@ -2,11 +2,11 @@
 
 import math
 
-from edgelark import Agent, Cache, Drop, Grant, Hold, Migrate, Move, Part, Place, Set, Submit
+from edgelark import Agent, Cache, Drop, Grant, Hold, Migrate, Move, Part, Place, Set, Submit, Wake
 
 
 class Chaos(Agent):
-    """Holds, splits, places again, drops, submits, sets and schedules."""
+    """Holds, splits, places again, drops, submits, sets, schedules and has itself woken."""
 
     tick_s = 0.1
 
@@ -22,7 +22,13 @@ class Chaos(Agent):
         return options[int(self.rng.random() * len(options))]
 
     def on_task(self, task, view):
-        return Hold() if self.chance(0.2) else self.plan(task, view)
+        answer = Hold() if self.chance(0.2) else self.plan(task, view)
+        return [answer, Wake(self.pick([0, 0.01, 0.07]), task)] if self.chance(0.2) else answer
+
+    def on_wake(self, tag, view):
+        if tag in view.held:
+            return Place(tag, self.plan(tag, view))
+        return self.commands(view, submit=0.05)
 
     def on_tick(self, view):
         view.record("open", len(view.tasks))

@@ -343,6 +343,7 @@ def scenarios(draw, agents=CHAOS | BUILT_IN):
             required,
             warmup="500 ms",
             slot=among("30 ms", "100 ms"),
+            decision_delay=among("7 ms", "100 ms"),
             objective=objective,
             candidates=among(1, "unlimited"),
             backhaul=backhaul,

@@ -52,7 +52,7 @@ def headlines(run: RunData) -> list[Headline]:
         thrift += f", off {percent(off_share)} of the time"
     weights = weights_of(run.scenario.get("objective", {}))
     terms = [(weights[term.key], term.amount) for term in TERMS if term.key in weights]
-    cost = " + ".join(name if weight == 1 else f"{weight} × {name}" for weight, name in terms)
+    cost = " + ".join(name if weight == 1 else f"{weight:g} × {name}" for weight, name in terms)
     return [
         Headline(
             "Deadline miss rate",

@@ -74,6 +74,10 @@ class ForksInAHook(Chaos):
         self.count()
         return super().on_tick(view)
 
+    def on_wake(self, tag, view):
+        self.count()
+        return super().on_wake(tag, view)
+
     def on_done(self, task, view):
         self.count()
         return super().on_done(task, view)

@@ -149,3 +149,23 @@ def test_an_endless_chain_of_zero_waits_names_its_agent():
 
     with pytest.raises(AgentError, match="Restless failed in on_wake at 2 s: time stands still"):
         edgelark.run(scenario(), Restless(Wake(2)))
+
+
+def test_waiting_before_a_sample_reaches_the_least_mean_age():
+    """For service times of 0 or 2 s, equally likely, it is 2√2 - 1 s. With no wait it is 2 s."""
+
+    class Samples(Agent):
+        def on_start(self, view):
+            self.turn = 0
+            return Wake(0)
+
+        def on_wake(self, tag, view):
+            self.turn += 1
+            return Submit("d-0", cycles=[0, 0, 2e9, 2e9][self.turn % 4])  # each pair once
+
+        def on_done(self, task, view):
+            return Wake(max(2 * math.sqrt(2) - 2 - task.latency_s, 0))
+
+    device = {"cpu": {"frequency": "1 GHz"}, "tasks": {"arrivals": "on_demand"}}
+    summary = edgelark.run({"duration": "1000 s", "devices": {"d": device}}, Samples).summary
+    assert summary["aoi"]["mean_s"] == pytest.approx(2 * math.sqrt(2) - 1, abs=0.01)
