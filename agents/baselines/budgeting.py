@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import inf, sqrt
+from math import exp, inf, log, sqrt
 
 from edgelark.simcore.api import BUDGETS, BudgetPrice, DeviceView, Estimate, View
 
@@ -16,19 +16,29 @@ class DriftWeight:
     """
 
     def __init__(self) -> None:
-        self.tasks = 0
+        self.tasks = 0  # whose options differed in cost
         self.drifts = 0.0
-        self.costs = 0.0
+        self.log_spreads = 0.0
 
-    def learn(self, empty_drifts: list[float], costs: list[float]) -> None:
+    def learn(self, empty_drifts: list[float], estimates: list[Estimate]) -> None:
         """Note what each option would add to empty queues, and what it would cost."""
-        finite = [cost for cost in costs if cost < inf] or [0.0]
-        self.tasks += 1
-        self.drifts += max(empty_drifts)
-        self.costs += max(finite) - min(finite)
+        # A miss may cost so much that it would hide what else there is to gain.
+        if spread := _spread([each for each in estimates if each.on_time]) or _spread(estimates):
+            self.tasks += 1
+            self.drifts += max(empty_drifts)
+            self.log_spreads += log(spread)
 
     def now(self) -> float:
-        return self.costs / self.drifts / sqrt(self.tasks) if self.costs and self.drifts else 1.0
+        """It is at most 1, as without a budget."""
+        if not self.drifts:
+            return 1.0
+        spread, drift = exp(self.log_spreads / self.tasks), self.drifts / self.tasks
+        return min(spread / drift / sqrt(self.tasks), 1.0)
+
+
+def _spread(estimates: list[Estimate]) -> float:
+    costs = [each.cost for each in estimates if each.cost < inf] or [0.0]
+    return max(costs) - min(costs)
 
 
 class Budgeting:

@@ -58,7 +58,7 @@ class Lyapunov(Agent):
         if v and self.budgeting and any(map(device.budget, BUDGETS)):
             weight = self.drift_weights.setdefault(device.name, DriftWeight())
             empty = _drifts(task, subtask, bits, estimates, device, view, are_empty=True)
-            weight.learn(empty, [each.cost for each in estimates])
+            weight.learn(empty, estimates)
             v /= weight.now()
         if v:
             scores = [drift + v * each.cost for drift, each in zip(scores, estimates, strict=True)]

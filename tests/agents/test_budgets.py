@@ -3,7 +3,7 @@
 import copy
 
 import pytest
-from support.build import CPU, ONE_WATT_CPU, alone, cell, column, device, near, run, tasks
+from support.build import CPU, FIXED, ONE_WATT_CPU, alone, cell, column, device, near, run, tasks
 
 import edgelark
 from edgelark import InputError
@@ -40,6 +40,34 @@ def test_lyapunov_spends_a_power_budget_at_any_scale(scales):
     count = result.summary["tasks"]["arrived"]
     quality = 0.5 + 0.3 * (100 - 0.1 * count) / 0.3 / count
     assert result.summary["quality"]["mean"] == pytest.approx(quality, abs=0.01)
+
+
+def test_a_costly_miss_that_would_save_energy_does_not_keep_the_budget_from_being_spent():
+    scenario = camera() | {"objective": {"energy": 0, "miss": 1e4, "quality": 1}}
+    group = scenario["devices"]["d"] | {"transmitter": {"power": "1 mW", "rate": "50 kbit/s"}}
+    arrivals = {"model": "periodic", "period": "1 s"}
+    group["tasks"] |= {"arrivals": arrivals, "size": "100 kbit", "deadline": "1 s"}
+    result = edgelark.run(cell() | scenario | {"devices": {"d": group}})
+    assert result.summary["deadline_miss_rate"] == 0
+    assert used(result) == pytest.approx(1, abs=0.02)
+
+
+def test_many_devices_with_few_tasks_each_spend_their_budgets():
+    scenario = camera(40)
+    scenario["devices"]["d"]["count"] = 20
+    result = edgelark.run(scenario)
+    assert used(result) == pytest.approx(1, abs=0.05)
+    assert result.summary["budget_excess"] < 0.05
+
+
+def test_a_helpers_budget_limits_what_it_is_given():
+    flow = {"arrivals": {"model": "periodic", "period": "1 s"}, "cycles": 2e8}
+    silent = {"transmitter": {"power": 0}}
+    owner = device(flow, cpu={"frequency": "500 MHz", "capacitance": 0}, **silent)
+    helper = {"cpu": ONE_WATT_CPU, "serves": True, "budget": {"power": "100 mW"}} | silent
+    scenario = camera(200) | {"objective": {"energy": 0, "latency": 1}, "direct": FIXED}
+    result = edgelark.run(scenario | {"devices": {"d": owner, "h": helper}})
+    assert used(result) == pytest.approx(1, abs=0.03)
 
 
 def test_savings_of_the_warm_up_are_not_spent_after_it():
