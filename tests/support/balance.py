@@ -22,6 +22,7 @@ def check_balances(result):
     check_battery_range(result)
     check_cost(result, age_s2=check_age(result))
     check_money(result)
+    check_budgets(result)
     events = result.trace.table().to_pydict()
     check_causes(events)
     radio = result.scenario.get("radio") or {}
@@ -169,6 +170,22 @@ def check_money(result):
     earned = [arrays(result, table)["revenue"].sum() for table in ("stations", "devices")]
     assert earned == pytest.approx([summary["revenue"][key] for key in ("stations", "devices")])
     assert [sum(summary["revenue"].values()), summary["money"]] == pytest.approx([paid] * 2)
+
+
+def check_budgets(result):
+    """What a budget has counted is what the ledger and the tasks say."""
+    devices, tasks = arrays(result, "devices"), arrays(result, "tasks")
+    if "budget_excess" not in devices:
+        assert result.summary["budget_excess"] is None
+        return
+    counted = {"power_used_w": devices["consumed_j"]}
+    if not result.summary["warmup_s"]:  # which payments and arrivals straddle differently
+        paid = [tasks["money"][tasks["device"] == name].sum() for name in devices["device"]]
+        counted["money_used_per_s"] = np.array(paid)
+    for name, expected in counted.items():
+        known = ~np.isnan(devices[name])
+        used = devices[name] * devices["present_s"]
+        np.testing.assert_allclose(used[known], expected[known], rtol=1e-7, atol=1e-7)
 
 
 def check_causes(events):

@@ -1,4 +1,4 @@
-"""Gives random scenarios variants, prices and the other terms of the cost."""
+"""Gives random scenarios variants, prices, budgets and the other terms of the cost."""
 
 import copy
 
@@ -11,6 +11,12 @@ from support.scenarios import among, keys
 VARIANTS = among(
     {"a": {"quality": 0.5}, "b": {"cycles": 4e8, "quality": {"uniform": [0.6, 1]}}},
     {"a": {"cycles_per_bit": 300}, "b": {"size": "20 kbit", "result": {"ratio": "10%"}}},
+)
+BUDGETS = among(
+    None,
+    {"power": "100 mW"},
+    {"money": "0.2 /s"},
+    {"power": {"uniform": ["10 mW", "2 W"]}, "money": "1 /s"},
 )
 
 
@@ -42,6 +48,9 @@ def with_terms(draw, scenarios):
     servers = [scenario["cloud"], *(each.get("server") for each in scenario["stations"].values())]
     for server in filter(None, servers + [each["cpu"] for each in groups if each.get("serves")]):
         server["price"] = draw(among(0.5, 2, {"uniform": [1, 3]}))
+    for group in groups:
+        if budget := draw(BUDGETS):
+            group["budget"] = budget
     for flow in (flow for group in groups for flow in group["tasks"]):
         is_plain = "subtasks" not in flow and "total" not in flow["arrivals"]
         flow |= {"variants": draw(VARIANTS)} if is_plain else {"quality": 0.9}

@@ -1,5 +1,6 @@
 """What holds for every scenario holds with all terms of the cost, and what is paid is earned."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.build import run
@@ -31,3 +32,21 @@ def test_a_fork_ends_as_its_parent_does(scenario, time_s):
     parent = edgelark.Simulation(scenario)
     parent.run_until(time_s)
     assert outcome(parent.fork().run()) == outcome(parent.run())
+
+
+@FEWER
+@given(with_terms(scenarios() | with_links(scenarios())))
+def test_a_debt_follows_lindleys_recursion_on_the_ledger(scenario):
+    """Power is constant between two events, so the recursion is exact from each to the next."""
+    simulation = edgelark.Simulation(scenario)
+    devices = [each for each in simulation.view.devices if each.budget("power")]
+    debts_j = [0.0] * len(devices)
+    for _ in range(300):
+        if simulation.finished:
+            break
+        was_s, was = simulation.view.now_s, [(each.consumed_j, each.present) for each in devices]
+        simulation.env.step()
+        for index, (each, (was_j, present)) in enumerate(zip(devices, was, strict=True)):
+            allowed_j = each.budget("power") * (simulation.view.now_s - was_s) * present
+            debts_j[index] = max(debts_j[index] + each.consumed_j - was_j - allowed_j, 0.0)
+            assert each.debt("power") == pytest.approx(debts_j[index], abs=1e-7)
