@@ -55,14 +55,14 @@ def test_a_budget_sets_the_clock():
 
 
 def test_it_drops_the_tasks_that_a_budget_cannot_pay_for():
-    tasks = {"arrivals": {"model": "periodic", "period": "250 ms"}, "cycles": 1e8, "deadline": 0.2}
+    tasks = {"arrivals": {"model": "periodic", "period": "250 ms"}, "cycles": 1e8, "deadline": "1 s"}
     objective, choices = {"energy": 0, "miss": 1000}, ["target", "drop"]
     summary = edgelark.run(sensor({"power": "100 mW"}, objective, tasks, choices=choices)).summary
     assert summary["deadline_miss_rate"] == pytest.approx(0.75, abs=0.0125)
 
 
 def test_a_budget_that_does_not_bind_is_not_spent():
-    tasks = {"size": "100 kbit", "cycles": 2e7}
+    tasks = {"size": "100 kbit", "cycles": 2e7, "deadline": "5 s"}
     scenario = sensor({"power": "1 W"}, {"energy": 1}, tasks, FAST, "10 s", choices=["target"])
     assert set(edgelark.run(scenario).tasks.target) == {"e-0"}
 
