@@ -24,7 +24,6 @@ from edgelark.simcore.api import (
     Stage,
     Task,
     View,
-    cycle_energy_j,
     scenario_of,
 )
 from edgelark.simcore.scenario.values import span
@@ -45,11 +44,8 @@ class Host:
         self.waiting_places: float = math.inf
         if spec is not None:
             self.waiting_places = float(span(spec.queue.waiting_places)[0])
-        self.batch: Any = getattr(spec, "batch", None)
-        self.has_busy_power: bool = spec is not None and spec.busy_power is not None
-        self.memory_bits: float = math.inf
-        if spec is not None and spec.memory is not None:
-            self.memory_bits = float(span(spec.memory)[0])
+        self.batches: bool = hasattr(spec, "batch")
+        self.has_memory: bool = spec is not None and spec.memory is not None
         self.server: ProcessorView | None = None
         self.helper: DeviceView | None = None
 
@@ -148,10 +144,10 @@ class StageReader:
                     )
                 else:
                     stages.append(self._transfer(stage, pieces))
-            if host.memory_bits < math.inf:
+            if host.has_memory and processor is not None:
                 variant = None if offer is None else offer.part.variant
                 need_bits = task.variants[variant].memory_bits if variant else task.memory_bits
-                _note_memory(stages, host, need_bits)
+                _note_memory(stages, host.toll, processor, need_bits)
             target = Target(name, stages, alone_s, energy_j)
             target.helper, target.others_j = helper, others_j
             if offer is not None:
@@ -279,10 +275,8 @@ def _on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -
     found = TaskStage(DEVICE_CPU, stage.ready_s, stage.length_s)
     found.clock_hz, found.energy_j = cpu.frequency_hz, stage.energy_j * float(cpu.cores_per_part)
     found.is_private = True
-    if host.has_busy_power:
-        cycles_j = cycle_energy_j(cpu.capacitance, cpu.frequency_hz) * stage.amount
-        found.busy_j = max(stage.energy_j - cycles_j, 0.0)  # once, for any number of cores
-        found.energy_j = cycles_j * float(cpu.cores_per_part) + found.busy_j
+    if cpu.busy_power_w:
+        found.busy_j = min(cpu.busy_power_w * stage.amount / found.clock_hz, found.energy_j)
     if stage.backlog_s:  # earlier plans may run at lower clocks than the look-ahead assumes
         longer = max(planned_s / stage.backlog_s, 1.0)
         found.ready_s, found.backlog_s = longer * stage.ready_s, longer * stage.backlog_s
@@ -303,11 +297,11 @@ def _note_queue(found: TaskStage, stage: Stage, host: Host, processor: Processor
     cores, clock_hz = float(processor.cores_per_part), processor.frequency_hz
     slowdown = stage.length_s * clock_hz / stage.amount
     together = 1.0  # parts on one core
-    if host.batch is not None:
-        together, found.is_batched = float(host.batch.size), True
+    if host.batches:
+        together, found.is_batched = float(processor.batch_size), True
         found.length_s = min(stage.amount / clock_hz, stage.length_s)
         found.batch_s = stage.length_s - found.length_s
-        found.overhead_s = float(host.batch.overhead) / together
+        found.overhead_s = processor.batch_overhead_s / together
     elif slowdown > _LEAST_SLOWDOWN:  # tasks share the cores, so a backlog shows as a longer stage
         found.slowdown = slowdown
         found.backlog_s = (processor.backlog + processor.inbound_cycles) / clock_hz / stage.places
@@ -316,15 +310,17 @@ def _note_queue(found: TaskStage, stage: Stage, host: Host, processor: Processor
         present = float(processor.length + processor.inbound_parts)
         if present + cores > stage.places * together + host.waiting_places:  # one would be dropped
             found.spare_s = 0.0
-    found.toll = host.toll if min(stage.places, host.memory_bits) < math.inf else None
+    found.toll = host.toll if stage.places < math.inf or host.has_memory else None
     found.yields_to_later = host.yields_to_later
 
 
-def _note_memory(stages: list[TaskStage], host: Host, need_bits: float) -> None:
+def _note_memory(
+    stages: list[TaskStage], toll: Toll, processor: ProcessorView, need_bits: float
+) -> None:
     """Where memory runs out before the cores do, a part holds its share of that."""
     for stage in stages:
-        if stage.toll is host.toll:
-            share = min(need_bits / host.memory_bits, 1.0)
+        if stage.toll is toll:
+            share = min(need_bits / processor.memory_bits, 1.0)
             if stage.is_batched:  # fewer parts then bear the overhead
-                stage.overhead_s = max(stage.overhead_s, float(host.batch.overhead) * share)
+                stage.overhead_s = max(stage.overhead_s, processor.batch_overhead_s * share)
             stage.occupancy = max(stage.occupancy, share / stage.slowdown)

@@ -55,7 +55,11 @@ def test_a_budget_sets_the_clock():
 
 
 def test_it_drops_the_tasks_that_a_budget_cannot_pay_for():
-    tasks = {"arrivals": {"model": "periodic", "period": "250 ms"}, "cycles": 1e8, "deadline": "1 s"}
+    tasks = {
+        "arrivals": {"model": "periodic", "period": "250 ms"},
+        "cycles": 1e8,
+        "deadline": "1 s",
+    }
     objective, choices = {"energy": 0, "miss": 1000}, ["target", "drop"]
     summary = edgelark.run(sensor({"power": "100 mW"}, objective, tasks, choices=choices)).summary
     assert summary["deadline_miss_rate"] == pytest.approx(0.75, abs=0.0125)
