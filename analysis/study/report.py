@@ -22,6 +22,7 @@ from edgelark.analysis.study.part import StudyPart, describe
 from edgelark.analysis.study.plots import of_metrics
 from edgelark.analysis.study.selection import Selection, is_large
 from edgelark.analysis.study.trade_offs import trade_offs
+from edgelark.simcore.objective import TERMS
 from edgelark.simcore.storage.folder import replaced, reserve
 
 _MOST_LISTED = 8
@@ -171,7 +172,8 @@ def _facts(part: StudyPart) -> Facts:
             varied.setdefault(key, {})[str(value)] = None
     if varied:
         entries.append(("Varied", "\n".join(f"{k}: {_listed([*v])}" for k, v in varied.items())))
-    weights = [f"{weight:g} × {name}" for name, weight in part.objective.items() if weight]
+    lacks = {term.key: term.amount for term in TERMS if term.is_gain}
+    weights = [f"{w:g} × {lacks.get(name, name)}" for name, w in part.objective.items() if w]
     if weights and not metrics.varies_objective(part.keys):
         entries.append(
             ("Cost", " + ".join(weights) + ", in the first case" * ("case" in part.keys))
