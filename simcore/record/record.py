@@ -140,7 +140,7 @@ class Record:
         amounts |= {"energy": energy["device_j"], "station_energy": energy["station_j"]}
         for index, term in enumerate(world.router.log.terms.terms):
             total = sum(tally.term_sums[index] for tally in world.tallies)
-            count = sum(tally.term_counts[index] for tally in world.tallies)
+            count = sum(int(tally.term_counts[index]) for tally in world.tallies)
             amounts[term.key] = count * term.amount(total / count) if count else 0.0
         weights = weights_of(dict(world.scenario.objective))
         return {key: float(weight * amounts[key]) for key, weight in weights.items()}

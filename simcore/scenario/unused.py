@@ -405,6 +405,11 @@ ROWS: dict[str, list[Row]] = {
             lambda flow, at: _most(flow.deadline) < (at.scenario.slot or 0.0),
         ),
         Row(
+            "deadline",
+            "is shorter than decision_delay, so no task can meet it.",
+            lambda flow, at: _most(flow.deadline) < (at.scenario.decision_delay or 0.0),
+        ),
+        Row(
             "priority",
             'has no effect under this agent, since no queue has that order. Add "queue: priority".',
             lambda _, at: not at.whole.ranks_by_priority,

@@ -185,7 +185,7 @@ class HookCaller(Decider):
             clock.schedule(clock.now_ns + wait_ns, TICK, Alarm(self, wait_ns, tag, in_a_row))
 
     def _take(self, task: TaskState, answer: Any) -> None:
-        if type(answer) is _PART or answer is self.constant:
+        if type(answer) is _PART or answer is self.constant or _is_only_plan(answer):
             self._take_own(task, answer)
             return
         own, commands = split_answer(task_of(task), answer)
@@ -236,6 +236,13 @@ class HookCaller(Decider):
     def _pause(self, task: TaskState | None) -> None:
         self.asking, self.asked_about = True, task
         self.world.clock.running = False
+
+
+def _is_only_plan(answer: Any) -> bool:
+    """Tell the common answers quickly from those that may have commands."""
+    if isinstance(answer, (list, tuple)):
+        return all(type(each) is _PART for each in answer)
+    return isinstance(answer, (dict, Hold))
 
 
 class Question(Event):

@@ -135,3 +135,20 @@ def test_the_trace_says_when_the_plan_took_effect():
 def test_a_delay_as_long_as_the_run_is_refused():
     with pytest.raises(edgelark.InputError, match="decision_delay"):
         edgelark.load(scenario(decision_delay="4 s"))
+
+
+def test_a_deadline_within_the_delay_is_warned_of():
+    warnings = edgelark.run(scenario(task={"deadline": "10 ms"})).summary["warnings"]
+    assert any("shorter than decision_delay" in each for each in warnings)
+
+
+def test_a_device_that_is_off_recharges_during_the_delay():
+    """It needs 0.5 s to harvest the 0.5 J at which it starts."""
+    data = scenario(["100 ms"])
+    data["devices"]["d"] |= {
+        "battery": {"capacity": "1 J", "initial": 0, "restart": 0.5},
+        "harvester": {"model": "constant", "power": "1 W"},
+    }
+    tasks = edgelark.run(data, agent := Plans(LOCAL)).tasks
+    assert list(tasks.end_s) == pytest.approx([0.7])
+    assert agent.ends_s == pytest.approx([0.7])

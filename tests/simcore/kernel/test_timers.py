@@ -169,3 +169,16 @@ def test_waiting_before_a_sample_reaches_the_least_mean_age():
     device = {"cpu": {"frequency": "1 GHz"}, "tasks": {"arrivals": "on_demand"}}
     summary = edgelark.run({"duration": "1000 s", "devices": {"d": device}}, Samples).summary
     assert summary["aoi"]["mean_s"] == pytest.approx(2 * math.sqrt(2) - 1, abs=0.01)
+
+
+def test_the_placement_of_an_environment_is_woken():
+    gymnasium = pytest.importorskip("gymnasium")
+    data = scenario()
+    device = data["devices"]["d"]
+    device["tasks"] = [device["tasks"], {"name": "sample", "arrivals": "on_demand", "cycles": 1}]
+    env = gymnasium.make("edgelark/Control-v0", scenario=data, placement=Waits, tick="1 s")
+    env.reset(seed=1)
+    info = {}
+    while "summary" not in info:
+        info = env.step(env.action_space.low)[-1]
+    assert info["summary"]["flows"]["default"]["latency"]["mean_s"] == pytest.approx(0.6)
