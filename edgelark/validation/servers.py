@@ -73,7 +73,7 @@ def batch_scenario(scale: float) -> Data:
 
 
 def _refused(size: int, summary: Summary) -> float | None:
-    return read(summary, "flows", f"memory/gb{size}", "deadline_miss_rate")
+    return read(summary, "flows", f"gb{size}", "deadline_miss_rate")
 
 
 def _batch_size(summary: Summary) -> float | None:

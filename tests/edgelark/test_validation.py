@@ -28,6 +28,8 @@ def test_exact_values_match_the_formulas_worked_separately():
         "Geo/Geo/1": [5.5],  # 4 + 3 − 1 + 1/2 − 1
         "PS, fixed": [2.0],
         "PS, lognormal": [2.0],
+        "Kaufman-Roberts": [0.0985, 0.2146, 0.4901],  # test_memory.py sums the product form
+        "Batching queue": [13.6289, 4.0575],  # 4 + twice the chance that none comes in a batch
         "Slotted device": [0.5430],  # test_slots.py solves the chain another way
         "Rayleigh outage": [0.2592],  # 1 − exp(−0.3)
         "Rayleigh capacity": [2.9065],  # E₁(0.1) = 1.8229

@@ -11,6 +11,8 @@ from typing import cast, final
 
 from mypy_extensions import i64
 
+from edgelark.simcore.kernel.compute.joiners import Joiners
+from edgelark.simcore.kernel.compute.memory import need_bits
 from edgelark.simcore.kernel.compute.processor import Chip, Processor
 from edgelark.simcore.kernel.compute.reasons import WaitReason
 from edgelark.simcore.kernel.core.part import PartState
@@ -82,6 +84,7 @@ class Batching(Processor):
         self.thinned: list[Batch] = []  # that have lost a member since the last `dispatch`
         self.ending = Batch(0.0)  # the latest of which a member has ended
         self.ending_ns: i64 = -1
+        self.joiners = Joiners()
         self.wait_end = WaitEnd(self)
         self.wait_reason = WaitReason(self)
         self.started_batches = self.started_parts = 0.0
@@ -99,7 +102,12 @@ class Batching(Processor):
         return self.batches < self.most_running and self.on
 
     def admit(self, part: PartState) -> None:
+        self.joiners.note(self.clock.now_ns, self.waiting_parts > 0, part.total, need_bits(part))
         self._admit_since(part, self.clock.now_ns)
+
+    def _stop_waiting(self, part: PartState) -> None:
+        self.joiners.advance(self.clock.now_ns, True)
+        super()._stop_waiting(part)
 
     def _admit_since(self, part: PartState, since_ns: i64) -> None:
         part.paced_ns = since_ns  # from when its wait counts

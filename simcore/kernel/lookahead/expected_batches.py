@@ -1,6 +1,7 @@
 """A batching processor's queue, played forward until one more part's batch has started.
 
-It takes the entries of an `ExpectedQueue`, and its times are nanoseconds from now too.
+It takes the entries of an `ExpectedQueue`, and its times are nanoseconds from now too. Under a
+steady load, mean parts are expected behind the last one that is known, at the recent rate.
 """
 
 import math
@@ -48,6 +49,11 @@ class ExpectedBatches(State):
                 entry.ends_ns = queue.boundary_ns(self._left_ns(part))
                 batches.setdefault(server.batch_of[part], []).append(entry)
         self.running = list(batches.values())
+        self.expected: list[Entry] = []
+        self.has_expected_mates = False  # in the stage's batch
+        self.gap_ns = server.joiners.gap_ns()
+        # Half a gap, so that their number in any time is rounded to the nearest.
+        self.next_expected_ns = max([each.arrives_ns for each in self.coming]) + self.gap_ns / 2.0
 
     def play(self) -> None:
         """Set the stage's `turn_s`, and its `slowdown` and energy in the batch that it joins."""
@@ -59,6 +65,7 @@ class ExpectedBatches(State):
                 self.coming.remove(entry)
                 if self.own.state != RUNNING and entry.drops_ns >= self.now_ns:
                     self._arrive(entry)
+            self._let_expected_come()
             self._start_batches(True)
             if self.own not in self.coming and self.own not in self.waiting:
                 return
@@ -71,6 +78,7 @@ class ExpectedBatches(State):
 
     def _next_ns(self) -> float:
         times_ns = [entry.arrives_ns for entry in self.coming]
+        times_ns.append(self.next_expected_ns)
         times_ns += [entry.drops_ns for entry in self.waiting]
         times_ns += [min(each.ends_ns, each.drops_ns) for batch in self.running for each in batch]
         if self._wait_ends_ns() > self.now_ns:
@@ -109,6 +117,29 @@ class ExpectedBatches(State):
             self.waiting.remove(loser)
         self._start_batches(False)
 
+    def _let_expected_come(self) -> None:
+        """They go last in any order, take no place from others, and fill one batch at most."""
+        joiners = self.server.joiners
+        while self.next_expected_ns <= self.now_ns and self.own.state != RUNNING:
+            is_enough = len(self.expected) + 1 >= self.server.rule.size
+            if is_enough or len(self.waiting) >= self.server.discipline.waiting_places:
+                self.next_expected_ns = math.inf
+                return
+            entry = Entry()
+            entry.part, entry.bits = self.own.part, joiners.bits / joiners.parts
+            entry.since_ns, entry.drops_ns, entry.rank = self.now_ns, math.inf, math.inf
+            self.expected.append(entry)
+            self.waiting.append(entry)
+            self.next_expected_ns += self.gap_ns
+            self._start_batches(False)
+
+    def _cycles(self, entry: Entry) -> float:
+        if entry is self.own:
+            return self.stage.amount
+        if entry.part is self.own.part and entry in self.expected:
+            return self.server.joiners.cycles / self.server.joiners.parts
+        return cast(PartState, entry.part).cycles
+
     def _fitting(self) -> int:
         """Return how many of the waiting parts fit in the memory, from the first on."""
         memory = self.server.memory
@@ -134,13 +165,13 @@ class ExpectedBatches(State):
             members, self.waiting = self.waiting[:count], self.waiting[count:]
             batch = Batch(server.rule.overhead_s)
             for entry in members:
-                part = cast(PartState, entry.part)
-                server.count_in(batch, part, stage.amount if entry is self.own else part.cycles)
+                server.count_in(batch, cast(PartState, entry.part), self._cycles(entry))
             ends_ns = self.queue.boundary_ns(self.now_ns + float(duration_ns(batch.length_s())))
             for entry in members:
                 entry.state, entry.ends_ns = RUNNING, ends_ns
             self.running.append(members)
             if self.own in members and batch.length_s() < math.inf:
+                self.has_expected_mates = members[-1] in self.expected
                 stage.turn_s = self.now_ns * to_s(1)
                 stage.slowdown = batch.length_s() / stage.length_s if stage.length_s else 1.0
                 power_w = batch.power_w * stage.amount / batch.cycles

@@ -73,11 +73,12 @@ class LookAhead(State):
         with_others = self.can_copy_others and not plan.is_addition
         replaced = self.turns.replaced = None if task.first is None or plan.is_addition else task
         if plan.has_one_part():
-            part = self.probe_of(task, plan)
+            part, self.turns.expects_more = self.probe_of(task, plan), False
             if self._only_server_differs(part):
                 is_exact = self._change_server(part)
             else:
                 is_exact = self.sum_part(part, replaced)
+            with_others = with_others and not self.turns.expects_more
             if with_others and (not is_exact or self._meets_unannounced(task)):
                 self._play([part], True)
             return

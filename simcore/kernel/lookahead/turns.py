@@ -44,6 +44,7 @@ class Turns(State):
         self.has_graphs = False  # without any, no part waits for another
         self.queue = ExpectedQueue(clock)
         self.has_guessed = False  # when some other part will arrive, or how it will rank
+        self.expects_more = False  # parts that are not yet there, which a playout would leave out
         self.replaced: TaskState | None = None  # the plan would take this task's parts away
         # Of the parts that a resource counts, those that are not in the way now:
         self.absent_parts = 0.0
@@ -64,7 +65,9 @@ class Turns(State):
         if isinstance(resource, Batching) and _has_few_batches(resource):
             self.has_guessed = self.has_guessed or is_in_doubt
             self._list_entries(resource, stage, arrives_s)
-            ExpectedBatches(self.queue, resource, stage).play()
+            batches = ExpectedBatches(self.queue, resource, stage)
+            batches.play()
+            self.expects_more = self.expects_more or batches.has_expected_mates
         elif others > MOST_PLAYED or is_in_doubt:
             self._behind_backlog(resource, stage, float(others) - self.absent_parts, arrives_s)
         else:

@@ -113,6 +113,21 @@ def test_an_estimate_knows_the_wait_and_the_batch(times_s, delay_s, energy_j):
     assert agent.stage.ready_s + agent.stage.length_s == near(delay_s)
 
 
+def test_under_a_steady_load_an_estimate_expects_the_parts_that_will_join():
+    estimates_s = {}
+
+    class Asks(Agent):
+        def on_task(self, task, view):
+            estimates_s[task.id] = view.estimate(task, Part("local")).delay_s
+            return Part("local")
+
+    # Batches settle at ten parts and 1 s. Without those who join, an estimate is 0.2 s too short.
+    flow = {"arrivals": {"model": "periodic", "period": "0.1 s"}, "cycles": 5e7}
+    latencies_s = run(alone(flow, gpu(32, overhead_s=0.5)), Asks).tasks["latency_s"]
+    errors_s = [estimates_s[task] - latencies_s[task] for task in range(100, 170)]
+    assert max(map(abs, errors_s)) < 0.11 and abs(sum(errors_s) / len(errors_s)) < 0.05
+
+
 @pytest.mark.parametrize(("size", "warns"), [(2, True), (8, False)])
 def test_the_offered_load_is_that_of_full_batches(size, warns):
     flow = {"arrivals": {"model": "poisson", "rate": "2 /s"}, "cycles": 2.5e8}

@@ -1,10 +1,14 @@
 """Processors with a memory."""
 
+import math
+from itertools import product
+
 import pytest
 from support.build import CPU, FIXED, Script, alone, column, each, ends, near, run, tasks
 
 import edgelark
 from edgelark import Agent, Part
+from edgelark.validation.servers import kaufman_roberts_blocking
 
 FOUR_CORES = CPU | {"cores": 4, "memory": "8 GB"}
 
@@ -101,6 +105,16 @@ def test_serving_goes_by_the_memory_of_the_chosen_variant():
 def test_a_plan_that_could_never_fit_is_refused(agent):
     with pytest.raises(edgelark.EdgelarkError, match=r"needs 5 GB of memory, and \S+ has only"):
         edgelark.run(three_sizes(needing(5)), agent)
+
+
+def test_the_kaufman_roberts_recursion_agrees_with_the_product_form():
+    loads, weights = {1: 2.0, 2: 1.0, 4: 0.5}, [0.0] * 9
+    for counts in product(range(9), repeat=3):
+        pairs = list(zip(counts, loads, strict=True))
+        if (held := sum(n * size for n, size in pairs)) <= 8:
+            weights[held] += math.prod(loads[size] ** n / math.factorial(n) for n, size in pairs)
+    refused = {size: sum(weights[9 - size :]) / sum(weights) for size in loads}
+    assert kaufman_roberts_blocking(8, loads) == pytest.approx(refused)
 
 
 def test_an_agent_sees_what_is_free():
