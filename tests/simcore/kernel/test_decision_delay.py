@@ -144,7 +144,7 @@ def test_a_deadline_within_the_delay_is_warned_of():
 
 def test_a_device_that_is_off_recharges_during_the_delay():
     """It needs 0.5 s to harvest the 0.5 J at which it starts."""
-    data = scenario(["100 ms"])
+    data = scenario(["100 ms"], cpu={"idle_power": "2 W"})
     data["devices"]["d"] |= {
         "battery": {"capacity": "1 J", "initial": 0, "restart": 0.5},
         "harvester": {"model": "constant", "power": "1 W"},
