@@ -16,6 +16,7 @@ from typing import Any
 
 from edgelark.analysis.study.metrics import signed
 from edgelark.simcore.errors import RunError
+from edgelark.simcore.objective import MOST_BUDGET_EXCESS
 from edgelark.studies.cells import TuningPlan
 from edgelark.studies.spec import Changes, shown
 
@@ -40,6 +41,14 @@ class Trial:
     figures: list[Mapping[str, Any]] = field(default_factory=list)
     error: str | None = None
     loss: float = math.inf
+
+    def overspent(self) -> bool:
+        excesses = [each.get("budget_excess") or 0.0 for each in self.figures]
+        return bool(excesses) and fmean(excesses) > MOST_BUDGET_EXCESS
+
+    def rank(self) -> tuple[bool, bool, float]:
+        """The least is the best. Overspending would else be an easy way to a low loss."""
+        return bool(self.error), self.overspent(), self.loss
 
 
 class Search:
@@ -79,7 +88,7 @@ class Search:
         return self.open
 
     def tell(self) -> None:
-        """A trial that failed counts as the worst, so that the search turns away from it."""
+        """A trial that failed or overspent counts as the worst, so the search turns away."""
         with _quiet():
             for trial in self.open:
                 scores: list[Any] = [each.get(self.metric) for each in trial.figures]
@@ -87,14 +96,14 @@ class Search:
                     trial.error = f"{self.metric} is undefined in a run. Choose another metric."
                 if not trial.error:
                     trial.loss = self.sign * fmean(scores)
-                self.study.tell(trial.asked, trial.loss)
+                self.study.tell(trial.asked, math.inf if trial.overspent() else trial.loss)
 
     def best(self) -> tuple[Changes, dict[str, Any]]:
         """Return the best values, the earliest on a tie, and what the study keeps of them."""
         errors = [trial.error for trial in self.trials if trial.error]
         if len(errors) == len(self.trials):
             raise RunError(f"Every trial of its tuning failed. The first: {errors[0]}")
-        best, ranges = min(self.trials, key=lambda trial: trial.loss), self.plan.ranges
+        best, ranges = min(self.trials, key=Trial.rank), self.plan.ranges
         return best.values, {
             "values": {name: shown(value) for name, value in best.values.items()},
             "at_an_end": [

@@ -80,3 +80,18 @@ def test_a_trade_off_follows_an_agents_own_vary(tmp_path):
 def test_a_trade_off_of_an_unknown_metric_is_refused(tmp_path):
     with pytest.raises(edgelark.InputError, match=r'"quality" is no figure.*quality\.mean'):
         edgelark.study(design(trade_offs=[{"x": "cost", "y": "quality"}]), out=tmp_path / "study")
+
+
+class Choosing(edgelark.Agent):
+    def __init__(self, variant="large"):
+        self.variant = variant
+
+    def on_task(self, task, view):
+        return edgelark.Part("local", variant=self.variant)
+
+
+def test_tuning_prefers_values_that_keep_to_the_budget(tmp_path):
+    tuning = {"trials": 8, "seeds": 1}
+    entry = {"model": Choosing, "tune": {"variant": {"choice": [*VARIANTS]}}, "tuning": tuning}
+    study = edgelark.study(design(agents=[entry]), out=tmp_path / "study", jobs=1, report=False)
+    assert study.tuned.value.tolist() == ["small"]
