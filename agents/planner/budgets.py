@@ -13,7 +13,15 @@ from mypy_extensions import mypyc_attr
 
 from edgelark.agents.baselines.budgeting import Budgeting
 from edgelark.agents.planner.pricing import PricedPlan
-from edgelark.simcore.api import DeviceView, Estimate, Subtask, Task, View, scenario_of
+from edgelark.simcore.api import (
+    DeviceView,
+    Estimate,
+    Subtask,
+    Task,
+    View,
+    dropped_terms_cost,
+    scenario_of,
+)
 from edgelark.simcore.scenario.workload import OnDemand
 
 
@@ -35,10 +43,13 @@ class Budgets:
         """Return that of a joule for "power", or of a unit of "money"."""
         return self.budgeting.price(device, name).now() if device.budget(name) else 0.0
 
-    def learn(self, task: Task, view: View, device: DeviceView) -> None:
+    def learn(self, task: Task, view: View, device: DeviceView, gap_s: float, drops: bool) -> None:
+        """Note a task's options. Its device has one every `gap_s`, and `drops` says if it may."""
         options = view.estimates(task)
         if (device.group, task.flow) in self.sampled:
             options.append(_unsampled(min(options), task, view, device))
+        elif drops and all(_paid_for_in_s(each, device) > gap_s for each in options):
+            options.append(_unused(view.objective.miss + dropped_terms_cost(view, task)))
         costs = [each.cost for each in options]
         for price, uses in self.budgeting.uses(device, options, view):
             price.learn(costs, uses)
@@ -61,11 +72,21 @@ class Budgets:
             self.budgeting.price(device, name).commit(use, delay_s)
 
 
+def _paid_for_in_s(option: Estimate, device: DeviceView) -> float:
+    """Return how long a device's budgets take to pay for an option."""
+    power_w, money_per_s = device.budget("power") or math.inf, device.budget("money") or math.inf
+    return max(option.energy_j / power_w, option.money / money_per_s)
+
+
 def _unsampled(sample: Estimate, task: Task, view: View, device: DeviceView) -> Estimate:
     """Return the option of doing without a sample, at the pace that the budgets pay for."""
-    gap_s = max(
-        sample.energy_j / (device.budget("power") or math.inf),
-        sample.money / (device.budget("money") or math.inf),
+    gap_s, per_s2 = (
+        _paid_for_in_s(sample, device),
+        view.objective.age * device.age_weight(task.flow),
     )
-    age_cost = 0.5 * view.objective.age * device.age_weight(task.flow) * gap_s * gap_s
-    return Estimate(sample.cost + age_cost, 0.0, 0.0, False, "local", None)
+    return _unused(sample.cost + 0.5 * per_s2 * gap_s * gap_s)
+
+
+def _unused(cost: float) -> Estimate:
+    """Return an option that takes nothing of any budget."""
+    return Estimate(cost, 0.0, 0.0, False, "local", None)

@@ -40,7 +40,7 @@ _MOST_SLACK_OF_RUN: Final = 0.25
 _OVERDUE_TASK_COSTS: Final = 100.0  # the price of passing it, which no saving should outweigh
 _LEAST_MISS: Final = 1e-30  # where energy is free too, being on time still breaks a tie
 _LEAST_SLACK_S: Final = 1e-9  # of a task that is already late
-_FIRST_GAP_S: Final = 1.0  # between samples, while nothing tells it
+_FIRST_GAP_S: Final = 1.0  # between tasks, while nothing tells it
 
 # The factor on the spread of delays.
 _LEARNING_RATE: Final = 0.1  # on its logarithm, for each task
@@ -86,7 +86,8 @@ class Decisions:
         self._learn_spread(view)
         budgets = self.budgets
         if budgets is not None:
-            budgets.learn(task, view, device)
+            gap_s = history.group.gap_s(view.now_s, _FIRST_GAP_S)
+            budgets.learn(task, view, device, gap_s, self.drops and task.due_s is not None)
         readings = self._read(task, view, device, history, factors.width)
         targets = readings[0].targets
         for index in range(1, len(readings)):
