@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from edgelark.agents.envs.scales import ratio
-from edgelark.simcore.api import BUDGETS, DeviceView
+from edgelark.simcore.api import BUDGETS, DeviceView, Estimate
 from edgelark.simcore.scenario.schema import Scenario
 
 _MOST_DEBT = 0.02  # of what a budget allows in the measured time, and so about the most excess
@@ -18,6 +19,12 @@ def budgets_in(scenario: Scenario) -> tuple[str, ...]:
 
 def features(budgets: Sequence[str]) -> list[str]:
     return [f"{name}_debt" for name in budgets]
+
+
+class Draw(NamedTuple):
+    budget: tuple[str, str]  # by group and name
+    share: float  # of its limit, that the debt had reached
+    use: float
 
 
 class Debts:
@@ -41,6 +48,12 @@ class Debts:
 
     def any_over(self) -> bool:
         return any(map(self.is_over, self.limits))
+
+    def draws(self, outlook: Estimate) -> list[Draw]:
+        """Return what a plan of this device would take of each of its budgets."""
+        uses = {"power": outlook.energy_j, "money": outlook.money}
+        group = self.device.group
+        return [Draw((group, name), self.share(name), uses[name]) for name in self.limits]
 
     def burden(self, energy_j: float, money: float) -> float:
         """Return what a use adds to the debts that are over their limits, as shares of those."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from edgelark.agents.baselines.placing import Placing
 from edgelark.agents.envs.arrival_layout import task_of
+from edgelark.agents.envs.debts import Draw
 from edgelark.agents.envs.devices import Observer
 from edgelark.agents.registry import make_agent
 from edgelark.simcore.api import (
@@ -126,6 +127,7 @@ class ArrivalEpisode(Episode):
         self._late: set[int] = set()  # graphs whose estimates hold a miss already
         self.settled: list[Settled] = []
         self.bills: list[tuple[str, float]] = []  # by device, of the last step, but for shared_cost
+        self.draws: list[Draw] = []  # of the last step, on its device's budgets
         self.steps = 0
         self.estimate = 0.0
         self.shared_cost = 0.0  # of the last step: the ages and the stations' energy
@@ -176,6 +178,8 @@ class ArrivalEpisode(Episode):
             cost += weigh(idle_j - self.idle_j[name])
             self.idle_j[name] = idle_j
         self.bills = bills = [(name, cost)]
+        if self.observer.has_budgets:
+            self.draws = [] if outlook is None else self.observer[name].debts.draws(outlook)
         self._go_on(plan)
         self.steps += 1
         self.settled = settled = []

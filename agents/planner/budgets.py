@@ -7,7 +7,7 @@ cost and use, so here are also those options that estimates lack.
 from __future__ import annotations
 
 import math
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import mypyc_attr
 
@@ -16,13 +16,17 @@ from edgelark.agents.planner.pricing import PricedPlan
 from edgelark.simcore.api import (
     DeviceView,
     Estimate,
+    Part,
     Subtask,
     Task,
     View,
     dropped_terms_cost,
     scenario_of,
 )
+from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.workload import OnDemand
+
+_FAR_BELOW: Final = 0.1  # of the energy that a budget pays for; a plan seldom takes less
 
 
 @final
@@ -31,10 +35,13 @@ class Budgets:
     """The planner has one if any device has a budget."""
 
     def __init__(self, view: View) -> None:
+        scenario = scenario_of(view)
+        self.sets_clock: bool = scenario.allows("clock")
+        self.sets_power: bool = scenario.allows("power") and isinstance(scenario.radio, BandRadio)
         self.budgeting = Budgeting()
         self.sampled: set[tuple[str, str]] = {  # by group and flow
             (name, flow.name)
-            for name, group in scenario_of(view).devices.items()
+            for name, group in scenario.devices.items()
             for flow in group.tasks
             if isinstance(flow.arrivals, OnDemand) and flow.track_age and view.objective.age
         }
@@ -46,6 +53,10 @@ class Budgets:
     def learn(self, task: Task, view: View, device: DeviceView, gap_s: float, drops: bool) -> None:
         """Note a task's options. Its device has one every `gap_s`, and `drops` says if it may."""
         options = view.estimates(task)
+        if device.budget("power"):
+            options += [
+                view.estimate(task, part) for part in self._slower(options, view, device, gap_s)
+            ]
         if (device.group, task.flow) in self.sampled:
             options.append(_unsampled(min(options), task, view, device))
         elif drops and all(_paid_for_in_s(each, device) > gap_s for each in options):
@@ -67,9 +78,37 @@ class Budgets:
         options, device = view.estimates(subtask), view.device(subtask.task.device)
         return self.budgeting.cheapest(device, options, [each.cost for each in options], view)
 
+    def _slower(
+        self, options: list[Estimate], view: View, device: DeviceView, gap_s: float
+    ) -> list[Part]:
+        """Return the thriftiest options at clocks and powers that the budget pays for, and less."""
+        found: list[Part] = []
+        each_j, cpu = (device.budget("power") or 0.0) * gap_s, device.cpu
+        using = sorted(
+            [o for o in options if 0.0 < o.energy_j < math.inf], key=lambda o: o.energy_j
+        )
+        kept = [each for each in using if each.target == "local"]
+        sent = [each for each in using if each.target != "local" and not view.helper(each.target)]
+        if kept and self.sets_clock and cpu is not None:
+            for share in _shares(each_j, kept[0]):
+                clock_hz = max(cpu.frequency_hz * math.sqrt(share), cpu.min_frequency_hz)
+                found.append(Part("local", frequency_hz=clock_hz, variant=kept[0].plan.variant))
+        if sent and self.sets_power and device.power_w:
+            least_w, most_w = device.power_range_w(None)
+            for share in _shares(each_j, sent[0]):
+                power_w = min(max(device.power_w * share, least_w), most_w)
+                found.append(Part(sent[0].target, power_w=power_w, variant=sent[0].plan.variant))
+        return found
+
     def _commit(self, device: DeviceView, name: str, use: float, delay_s: float) -> None:
         if device.budget(name):
             self.budgeting.price(device, name).commit(use, delay_s)
+
+
+def _shares(each_j: float, option: Estimate) -> list[float]:
+    """Return the share of an option's energy that `each_j` pays for, and one far below it."""
+    share = min(each_j / option.energy_j, 1.0)
+    return [share, _FAR_BELOW * share]
 
 
 def _paid_for_in_s(option: Estimate, device: DeviceView) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import edgelark
+from edgelark.agents.learning.debt_penalty import DebtPenalty
 
 
 def scenario(budget, tasks, **keys):
@@ -67,3 +68,11 @@ def test_a_device_stops_sampling_at_its_limit(name, action):
     given = scenario({"power": "2 mW"}, {"arrivals": "on_demand"}, objective={"age": 1})
     env = gymnasium.make(f"edgelark/{name}", scenario=given, placement="offload")
     assert always(env, action)["energy"]["device_j"] == pytest.approx(0.204, abs=0.0011)
+
+
+def test_a_learners_penalty_grows_while_debts_are_high_and_fades_while_they_are_low():
+    penalty = DebtPenalty()
+    assert penalty.charge(0.5, 3.0) == pytest.approx(0.5)
+    assert [penalty.charge(1.0, 3.0) for _ in range(10_000)][-1] == pytest.approx(np.e)
+    assert {penalty.charge(0.0, 3.0) for _ in range(20_000)} == {0}
+    assert penalty.charge(0.5, 3.0) == pytest.approx(0.5 / np.e)

@@ -6,7 +6,9 @@ is a row of its own, so that one network serves them all. Rewards are standardis
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from edgelark.agents.envs.environments import ControlEnv, OffloadEnv, row_spaces
 from edgelark.agents.envs.sampling import SampleEnv
+from edgelark.agents.learning.debt_penalty import DebtPenalty
 from edgelark.agents.learning.sample_rule import starting_rule
 
 _SAMPLED = 3000  # decisions, from which the size of a cost and the pace of a run are judged
@@ -86,6 +89,7 @@ class Batch(VecEnv):
 class ArrivalBatch(Batch):
     def __init__(self, envs: Sequence[OffloadEnv], worlds: Iterator[int]) -> None:
         self.estimates: list[dict[int, float]] = [{} for _ in envs]
+        self.penalties: dict[tuple[str, str], DebtPenalty] = defaultdict(DebtPenalty)
         super().__init__(envs, 1, worlds)
 
     def _sample(self, env: OffloadEnv) -> Iterator[float]:
@@ -128,6 +132,9 @@ class ArrivalBatch(Batch):
                 cost = true
             elif difference:
                 self.corrections.append((step - decided, index, -difference / self.scale))
+        if episode.draws and self.envs[index].layout.base != "planner":  # which has its own prices
+            for budget, share, use in episode.draws:
+                cost += self.scale * self.penalties[budget].charge(share, use if use < inf else 0.0)
         return (cost + episode.shared_cost,)
 
 
