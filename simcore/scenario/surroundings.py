@@ -35,6 +35,10 @@ class TaskFacts:
         return self.on_demand or any(flow.computes for flow in self.flows)
 
     @cached_property
+    def need_memory(self) -> bool:
+        return any(each.memory for flow in self.flows for each in flow.each_variant())
+
+    @cached_property
     def have_deadlines(self) -> bool:
         return self.on_demand or any(flow.deadline is not None for flow in self.flows)
 

@@ -29,6 +29,7 @@ from edgelark.simcore.scenario.placement import (
     PointPositions,
     UniformPositions,
 )
+from edgelark.simcore.scenario.processors import BatchingServer, Processor
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.services import Cache
 from edgelark.simcore.scenario.spec import Spec, specs_in
@@ -81,6 +82,10 @@ def _lists_points(group: Group) -> bool:
 def _only_moves(group: Group) -> bool:
     comes_and_goes = isinstance(group.mobility, FileMobility) and group.mobility.traced
     return not (comes_and_goes or group.propulsion)
+
+
+def _takes_no_time(cpu: Processor) -> bool:
+    return _least(cpu.frequency) == math.inf and not isinstance(cpu, BatchingServer)
 
 
 def _harvests(at: Surroundings) -> bool:
@@ -298,21 +303,31 @@ ROWS: dict[str, list[Row]] = {
             lambda _, at: not (at.tasks.have_cycles or isinstance(at.group, DeviceGroup)),
         ),
         Row(
+            "memory",
+            "has no effect, since no task needs any. Give a flow a memory.",
+            lambda _, at: not at.whole.tasks.need_memory,
+        ),
+        Row(
             "queue",
             "has no effect with unlimited cores, since nothing waits.",
-            lambda cpu, at: _least(cpu.cores) == math.inf and cpu.queue.order != "device_sharing",
+            lambda cpu, at: (
+                _least(cpu.cores) == math.inf
+                and cpu.queue.order != "device_sharing"
+                and cpu.memory is None
+                and not isinstance(cpu, BatchingServer)
+            ),
         ),
         Row(
             "queue",
             "has no effect at an unlimited frequency, since nothing waits.",
-            lambda cpu, at: _least(cpu.frequency) == math.inf == _least(cpu.queue.waiting_places),
+            lambda cpu, at: _takes_no_time(cpu) and _least(cpu.queue.waiting_places) == math.inf,
             for_agents=True,
         ),
         Row(
             "cores",
             "has no effect at an unlimited frequency, since nothing waits.",
             lambda cpu, at: (
-                _least(cpu.frequency) == math.inf > _most(cpu.cores) and cpu.cores_per_part == 1
+                _takes_no_time(cpu) and _most(cpu.cores) < math.inf and cpu.cores_per_part == 1
             ),
             for_agents=True,
         ),

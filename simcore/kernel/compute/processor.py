@@ -90,7 +90,6 @@ class Processor(Resource):
         return self.memory is None or self.memory.fits(cast(Ranking, self.waiting).first())
 
     def why_waiting(self) -> str:
-        """Say what keeps the first waiting part from a free core, in words that begin "for "."""
         is_kept = self.waiting_parts > 0 and self.has_room() and not self.first_fits()
         return FOR_MEMORY if is_kept else ""
 

@@ -8,14 +8,14 @@ from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.state import State
 
 if TYPE_CHECKING:
-    from edgelark.simcore.kernel.compute.processor import Processor
+    from edgelark.simcore.kernel.core.resource import Resource
 
 _MOST_TOLD: Final = 64  # in a longer queue only the first is told, or the trace would be quadratic
 
 
 @final
 class WaitReason(State):
-    def __init__(self, processor: Processor) -> None:
+    def __init__(self, processor: Resource) -> None:
         self.processor = processor
         self.text = ""
         self.told: dict[PartState, None] = {}  # the waiting parts whose latest event has that text

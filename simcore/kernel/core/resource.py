@@ -190,6 +190,10 @@ class Resource(State):
     def has_room(self) -> bool:
         return self.running.size < self.most_running and self.on
 
+    def why_waiting(self) -> str:
+        """Say what keeps the first waiting part from a free unit, in words that begin "for "."""
+        return ""
+
     def free_units(self) -> float:
         return max(self.units - float(self.running.size), 0.0)
 
@@ -247,6 +251,8 @@ class Resource(State):
         self.trace.paced(part, rate, power_w, why)
         part.rate = rate
         self._draw(part, power_w)
+        if self.busy_power is not None:
+            self.busy_power.follow(part, rate != 0.0)
 
     def settle(self, part: PartState) -> None:
         """Bring running work's progress, time and energy up to the present."""
@@ -376,8 +382,6 @@ class Resource(State):
             if self.supply is not None:
                 self.supply.change_load(part.power_w, power_w)
             part.power_w = power_w
-        if self.busy_power is not None:
-            self.busy_power.follow(part, part.rate != 0.0)
 
     def _start(self, part: PartState) -> None:
         unit = self.idle
@@ -396,6 +400,8 @@ class Resource(State):
         self.settle(part)
         part.rate = 0.0
         self._draw(part, 0.0)
+        if self.busy_power is not None:
+            self.busy_power.follow(part, False)
         self.running.remove(part)
         if self.memory is not None:
             self.memory.give_back(part)

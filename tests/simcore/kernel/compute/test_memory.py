@@ -128,3 +128,10 @@ def test_the_offered_load_counts_the_cores_that_memory_leaves_of_use():
     flow = {"arrivals": {"model": "poisson", "rate": "3 /s"}, "cycles": 1e9, "memory": "3 GB"}
     warnings = edgelark.run(alone(flow, FOUR_CORES)).summary["warnings"]
     assert any("offered load on the cpu of d-0 is 1.5" in each for each in warnings)
+
+
+def test_a_queue_matters_under_unlimited_cores_and_a_memory_only_if_tasks_need_some():
+    cpu = FOUR_CORES | {"cores": "unlimited", "queue": {"waiting_places": 0}}
+    assert edgelark.run(alone(needing(1), cpu)).summary["warnings"] == []
+    (warning,) = edgelark.run(alone(tasks(0, work_s=[1]), cpu)).summary["warnings"]
+    assert "memory has no effect, since no task needs any" in warning
