@@ -16,6 +16,7 @@ from edgelark.agents.envs import arrival_actions, correcting, debts, helpers, te
 from edgelark.agents.envs.arrival_actions import NEIGHBOUR, clock_hz, sending
 from edgelark.agents.envs.devices import Observer
 from edgelark.agents.envs.scales import (
+    LIMIT,
     NETWORK,
     checked_action,
     checked_choice,
@@ -270,7 +271,8 @@ class ArrivalLayout:
         if self.budgets:
             values += seen.debts.observe(self.budgets)
         # Constants are floats, since Python is quickest where both operands are.
-        per_mean_j = len(options) / total_j
+        # With variants there are so many options that a share must be scaled to stay in bounds.
+        per_mean_j = (min(len(options), LIMIT) if self.variants else len(options)) / total_j
         variants = task.variants if self.variants else None
         for each in options:
             if each is None:

@@ -272,7 +272,9 @@ class StageReader:
 
 def _on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -> TaskStage:
     """Read a stage on the device's processor, which earlier plans keep busy for `planned_s`."""
-    found = TaskStage(DEVICE_CPU, stage.ready_s, stage.length_s)
+    # At an unlimited clock, only a batch's overhead takes time.
+    kind = DEVICE_CPU if cpu.frequency_hz < math.inf else SCALED
+    found = TaskStage(kind, stage.ready_s, stage.length_s)
     found.clock_hz, found.energy_j = cpu.frequency_hz, stage.energy_j * float(cpu.cores_per_part)
     found.is_private = True
     if cpu.busy_power_w:

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.build import run
+from support.objective import with_terms
 from support.scenarios import scenarios
+from support.servers import with_servers
 
 import edgelark
 from edgelark.agents.planner.admission import Option, SampledTask, relative_values
@@ -161,6 +163,12 @@ def test_a_copy_goes_on_as_its_original():
 @settings(max_examples=settings().max_examples // 2)
 @given(scenarios(st.just("planner")))
 def test_it_gives_a_possible_plan_in_any_scenario(scenario):
+    run(scenario)
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(with_servers(with_terms(scenarios(st.just("planner")))))
+def test_it_gives_a_possible_plan_with_any_terms_budgets_and_servers(scenario):
     run(scenario)
 
 
