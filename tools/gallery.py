@@ -50,6 +50,7 @@ EXHIBITS = {
     "Servers and task graphs": [
         Exhibit("congested-edge", "stages", "Most of a task's time goes in waiting for a core."),
         Exhibit("service-caching", "stages", "A late task spends most of its time on a fetch."),
+        Exhibit("edge-inference", "variants", "The large model goes to the GPU or the cloud."),
         Exhibit("video-pipeline", "graph_camera", "The bars show where each subtask ran."),
     ],
     "Radio, movement and faults": [
