@@ -69,7 +69,9 @@ class World(State):
         )
         self.look_ahead.decision_delay_ns = to_ns(scenario.decision_delay or 0.0)
         self.estimator = Estimator(context, self.look_ahead, weights, router.log.terms)
-        self.estimator.has_prices = any(n.price for n in [self.cloud, *self.stations.values()])
+        self.terms = router.log.terms
+        for node in [self.cloud, *self.stations.values()]:
+            self.terms.note_price(node.price)
         self.devices: list[Node] = []
         self.owners: dict[str, Node] = {}  # those, and then the stations that have tasks
         self.flows: list[Flow] = []
@@ -82,7 +84,7 @@ class World(State):
 
     def add(self, device: Node) -> None:
         self.owners[device.name] = device
-        self.estimator.has_prices = self.estimator.has_prices or device.price != 0.0
+        self.terms.note_price(device.price)
         if not device.is_wired:
             self.devices.append(device)
 

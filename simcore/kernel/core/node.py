@@ -118,6 +118,7 @@ class Node(State):
         # What it has:
         self.processor = processor
         self.price = 0.0 if processor is None else processor.chip.price  # of others' cycles here
+        self.target_code: i64 = 0  # of its name in the table of tasks, once it has been a target
         self.revenue = 0.0  # from tasks that arrived after the warm-up
         self.paid = 0.0  # for its own tasks, since time 0
         self.power_budget: Budget | None = None

@@ -47,17 +47,13 @@ class Tally(State):
     def add(self, task: TaskState, terms: TaskTerms) -> None:
         """Judge and count a task that has ended, or that the end of the run has cut off."""
         is_miss = self.is_miss(task)
-        terms.judge(task, is_miss)
+        if not terms.are_zero:
+            self._add_terms(task, is_miss, terms)
         if task.arrival_ns < self.start_ns:
             return
         due = i64(task.due_ns < NEVER) * (1 + i64(task.due_ns > self.end_ns))
         self.counts[3 * task.status + due] += 1
         self.misses += 1.0 if is_miss else 0.0
-        self.terms_cost += task.terms_cost
-        for index in range(len(terms.values)):
-            if not math.isnan(terms.values[index]):
-                self.term_sums[index] += terms.values[index]
-                self.term_counts[index] += 1
         self.charged_s += charged_s(task)
         if task.status == UNFINISHED:
             self.stuck += i64(self._is_stuck(task))
@@ -67,6 +63,15 @@ class Tally(State):
                 self.earlier = self.earlier or Histogram()
                 self.earlier.add(viewed(self.latencies_s))
                 self.latencies_s = vec[float]()
+
+    def _add_terms(self, task: TaskState, is_miss: bool, terms: TaskTerms) -> None:
+        terms.judge(task, is_miss)  # in the warm-up too, for the rewards
+        if task.arrival_ns >= self.start_ns:
+            self.terms_cost += task.terms_cost
+            for index in range(len(terms.values)):
+                if not math.isnan(terms.values[index]):
+                    self.term_sums[index] += terms.values[index]
+                    self.term_counts[index] += 1
 
     def is_miss(self, task: TaskState) -> bool:
         """Say whether `cost` counts it as one: late, dropped or overdue."""

@@ -61,7 +61,11 @@ class TaskLog(State):
     def record(self, task: TaskState, last: PartState | None) -> None:
         """Keep a task that has ended, with the stage times of the part that decided its fate."""
         task.flow.tally.add(task, self.terms)
-        target = self.code(task.target)
+        host = None if last is None else last.route.host
+        if host is not None and task.target is host.name:  # which spares the dictionary
+            target = host.target_code = host.target_code or self.code(task.target)
+        else:
+            target = self.code(task.target)
         self.fingerprint.add(task, self.target_keys[target])
         if self.sink is not None:
             self._rows_of(task.id).write(task, target, last, self.terms.values)

@@ -20,6 +20,7 @@ class TaskTerm(State):
         self.metric = metric  # a mean over tasks if it ends in ".mean", and otherwise their sum
         self.column = metric.removesuffix(".mean")
         self.weight = weight
+        self.needs_price = False  # it is 0 for every task until some node has a price
 
     def set_up(self, scenario: Any) -> bool:
         """Read the scenario, and return whether the run is to keep this term."""
@@ -48,6 +49,10 @@ class TaskTerms(State):
     def __init__(self, terms: list[TaskTerm]) -> None:
         self.terms = vec[TaskTerm](terms)
         self.values = vec[float]([0.0] * len(terms))
+        self.are_zero = all(term.needs_price for term in terms)  # then no task need be judged
+
+    def note_price(self, price: float) -> None:
+        self.are_zero = self.are_zero and not price
 
     def judge(self, task: TaskState, is_miss: bool) -> None:
         terms = self.terms

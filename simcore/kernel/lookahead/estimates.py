@@ -39,7 +39,6 @@ class Estimator(State):
         self.trace = context.trace
         self.look_ahead = look_ahead
         self.weights = weights
-        self.has_prices = False  # or has had, at some node
         self.hosts_go_off = False  # some helper, relay or station has a battery
         self.cost = 0.0
         self.delay_s = 0.0

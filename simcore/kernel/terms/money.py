@@ -12,6 +12,7 @@ from edgelark.simcore.vocabulary import CPU
 @final
 class Money(TaskTerm):
     def set_up(self, scenario: Any) -> bool:
+        self.needs_price = True
         return True  # an agent may set a price at any time
 
     def value(self, task: TaskState, is_miss: bool) -> float:

@@ -143,7 +143,8 @@ class PriceChange(Change):
         self.price = bounds.within("price", given.price, 0.0, _HIGHEST_PRICE)
 
     def apply(self, world: World) -> None:
-        self.node.price, world.estimator.has_prices = self.price, True
+        self.node.price = self.price
+        world.terms.note_price(self.price)
         world.set_prices[self.node.name] = self.price
         world.trace.note("price", world.trace.cause, self.node.member.code, a=self.price)
 

@@ -290,7 +290,7 @@ class View(State):
             plan,
             found.others_j,
         )
-        if found.weighs_terms or found.has_prices or task.variant is not None:
+        if found.weighs_terms or not self._world.terms.are_zero or task.variant is not None:
             estimate._terms = found.foreseen_terms(task, routes)
             estimate._terms_cost = found.terms_cost
             estimate._variant = routes.variant or task.variant
