@@ -13,15 +13,17 @@ if TYPE_CHECKING:
 
 # By table, each with its type and its value.
 ADDED_COLUMNS: dict[str, dict[str, tuple[str, Any]]] = {
-    "tasks": {"others_j": ("double", 0.0)},
+    "tasks": dict.fromkeys(("others_j", "money"), ("double", 0.0)),
     "devices": {
-        **dict.fromkeys(("receive_j", "propulsion_j", "battery_loss_j"), ("double", 0.0)),
+        **dict.fromkeys(
+            ("receive_j", "propulsion_j", "battery_loss_j", "revenue"), ("double", 0.0)
+        ),
         **dict.fromkeys(("path_loss_db", "aoi_violation_share"), ("double", None)),
         "in_sight": ("bool", None),
     },
     "stations": {
         **dict.fromkeys(("charging_j", "propulsion_j", "transmit_j", "off_s"), ("double", 0.0)),
-        **dict.fromkeys(("harvested_j", "spilled_j", "battery_loss_j"), ("double", 0.0)),
+        **dict.fromkeys(("harvested_j", "spilled_j", "battery_loss_j", "revenue"), ("double", 0.0)),
         **dict.fromkeys(("compute_j", "idle_j"), ("double", None)),  # only their sum was kept
         **{f"battery_{name}_j": ("double", None) for name in ("capacity", "initial", "final")},
     },
@@ -76,7 +78,9 @@ def add_figures(summary: dict[str, Any]) -> None:
         for heading, added in _BY_HEADING.items():
             if isinstance(figures, Mapping) and isinstance(figures.get(heading), dict):
                 _add(figures[heading], added)
-    _add(summary, _OF_THE_RUN)
+        if isinstance(figures, dict):
+            _add(figures, {"money": 0.0})
+    _add(summary, _OF_THE_RUN | {"revenue": dict.fromkeys(("stations", "cloud", "devices"), 0.0)})
     _add(summary["energy"], {"charging_j": 0.0, "station_j": summary["energy"].get("server_j")})
 
 
