@@ -85,7 +85,7 @@ class PartState(Event):
         self.share = route.share  # of its task's cycles
         self.size_bits = task.size_bits * route.share
         self.cycles = task.cycles * route.share
-        self.price = 0.0 if route.host is None else route.host.price  # when it was placed
+        self.price = self.present_price()  # when it was placed
         self.at = task.node  # where its bits are
         self.home: Node | None = task.flow.home  # when it was placed
         gateway = task.node if route.relays is None else route.gateway(task.node)
@@ -108,6 +108,11 @@ class PartState(Event):
         if resource is not None and resource.kind.busy_stage == words.CPU:
             return 1.0 - resource.remaining(self) / self.total
         return 1.0 if self.gone or self.computed else 0.0
+
+    def present_price(self) -> float:
+        """A station's own tasks are free on its server, by whichever name a plan calls that."""
+        host = self.route.host
+        return 0.0 if host is None or host is self.task.node else host.price
 
     def pay(self) -> None:
         """Pay for the cycles that are done, once, as it leaves its processor or is cut off."""

@@ -155,7 +155,8 @@ def _bind_part(part: PartState, host: Node) -> None:
         part.at = host
     if part.route.is_unbound():
         part.route = part.route.copy()
-        part.route.host, part.price, graph = host, host.price, part.task.graph
+        part.route.host, graph = host, part.task.graph
+        part.price = part.present_price()
         if host.processor is not None and part.route.frequency_hz:
             chip = host.processor.chip
             part.route.frequency_hz = min(max(part.route.frequency_hz, chip.min_hz), chip.max_hz)

@@ -22,11 +22,6 @@ class Money(TaskTerm):
         money = 0.0
         for index in range(stages.size):
             stage = stages.kept[index]
-            host = stage.part.route.host
-            if (
-                host is not None
-                and stage.resource is not None
-                and stage.resource.kind.busy_stage == CPU
-            ):
-                money += host.price * stage.amount / CYCLES_PER_PRICE
+            if stage.resource is not None and stage.resource.kind.busy_stage == CPU:
+                money += stage.part.present_price() * stage.amount / CYCLES_PER_PRICE
         return money

@@ -22,6 +22,20 @@ def test_a_part_pays_for_its_cycles_on_anothers_processor():
     assert result.summary["cost"] == near(8)
 
 
+@pytest.mark.parametrize("target", ["local", "serving", "s-0"])
+def test_a_stations_own_task_is_free_on_its_server(target):
+    class Looks(Script):
+        def on_task(self, task, view):
+            Looks.money = view.estimate(task, Part(target)).money
+            return Part(target)
+
+    scenario = priced(tasks())
+    scenario["stations"]["s"]["tasks"] = tasks(0, work_s=[4])
+    summary = run(scenario, Looks()).summary
+    assert summary["tasks"]["on_time"] == 1
+    assert [Looks.money, summary["money"], summary["revenue"]["stations"]] == [0, 0, 0]
+
+
 def test_a_part_keeps_the_price_of_its_placing():
     agent = Script(Part("serving"), {1: lambda view: Set("s-0", price=5)})
     assert column(run(priced(tasks(0, 2, work_s=[4, 4])), agent), "money") == near([12, 20])
