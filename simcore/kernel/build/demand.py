@@ -16,11 +16,12 @@ from edgelark.simcore.kernel.build.cache_misses import fetched_bits
 from edgelark.simcore.kernel.build.kernel import Kernel
 from edgelark.simcore.kernel.build.resources import profiles
 from edgelark.simcore.kernel.core.node import Node
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.core.variant import VariantState
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.lookahead.loads import Loads
-from edgelark.simcore.kernel.workload.flow import ATTRIBUTES
+from edgelark.simcore.kernel.workload.flow import ATTRIBUTES, Flow
 from edgelark.simcore.scenario import workload
 from edgelark.simcore.scenario.dynamics import RandomOutages
 from edgelark.simcore.scenario.energy import Profiled, RfHarvester
@@ -61,6 +62,13 @@ class Demand:
         self.fetched_bits = fetched_bits(world)
         # A mean task asks for the largest service, as often as makes up those bits.
         self.service = int(np.argmax(world.service_sizes_bits or [0]))
+        # None stands for each flow's default, which a flow that lacks a name takes too.
+        self.variants: list[str | None] = [None]
+        if world.plans.chooses_variants:
+            flows = (spec for group in self.scenario.devices.values() for spec in group.tasks)
+            self.variants += dict.fromkeys(
+                name for spec in flows for name in list(spec.variants or [])[1:]
+            )
         first = 0
         for name, group in self.scenario.devices.items():
             self._offer(name, world.devices[first : first + group.size])
@@ -108,7 +116,7 @@ class Demand:
 
     def warnings(self, every_case: bool = False) -> Iterator[str]:
         """Yield what a user should know. An agent that decides may steer clear of an overload,
-        so unless `every_case` is set, that is told only if both of its extremes have one.
+        so unless `every_case` is set, that is told only if all of its extremes have one.
         """
         for caller in self.kernel.callers:
             yield from caller.warnings()
@@ -123,7 +131,7 @@ class Demand:
             if load.load < np.inf or not may_come_in_reach:  # or it only waits for its first link
                 over[load.resource, load.case].append(load)
         when = " with the satellites where they start" * has_orbits
-        either_way = _EXTREMES.keys() & self.cases <= {case for _, case in over}
+        either_way = self.cases.keys() - {AS_PLANNED} <= {case for _, case in over}
         for (resource, case), loads in over.items():
             if case and not (either_way or every_case):
                 continue
@@ -147,33 +155,41 @@ class Demand:
         group = self.scenario.devices[name]
         constant = devices[0].flows[0].decider.constant if group.tasks else None
         variant = getattr(constant[0] if isinstance(constant, list) else constant, "variant", None)
-        tasks = [_mean_task(spec.as_variant(variant)) for spec in group.tasks]
-        needs_bits = [_mean_memory_bits(spec.as_variant(variant)) for spec in group.tasks]
-        constant = _without_variant(constant) if variant else constant
-        plans = ({AS_PLANNED: constant} if constant else _EXTREMES) if tasks else {}
-        cases = [
-            (self.cases.get(case) or Loads(self.world.plans, self.fetched_bits), case, plan)
-            for case, plan in plans.items()
-        ]
-        harvest_w = self._harvest_w(name)
-        for device in devices:
-            states = [
-                flow.task_with(values) for flow, values in zip(device.flows, tasks, strict=True)
+        if constant:
+            plans = {variant: {AS_PLANNED: _without_variant(constant) if variant else constant}}
+        else:
+            plans = {each: _extremes_as(each) for each in self.variants} if group.tasks else {}
+        mean_w, peak_w = [0.0] * len(devices), [0.0] * len(devices)
+        for variant, by_case in plans.items():
+            specs = [spec.as_variant(variant) for spec in group.tasks]
+            means = [(_mean_task(spec), _mean_memory_bits(spec), spec) for spec in specs]
+            cases = [
+                (self.cases.get(case) or Loads(self.world.plans, self.fetched_bits), case, plan)
+                for case, plan in by_case.items()
             ]
-            for state, spec in zip(states, group.tasks, strict=True):
-                state.service = -1 if spec.service is None else self.service
-            for state, bits in zip(states, needs_bits, strict=True):
-                sizes = state.size_bits, state.cycles, state.result_bits
-                state.variant = VariantState("", *sizes, bits, 1.0) if bits else None
-            mean_w = peak_w = 0.0
-            for loads, case, plan in cases:
-                if loads.offer(states, plan):
-                    self.cases[case] = loads
-                    mean_w, peak_w = max(mean_w, loads.mean_w), max(peak_w, loads.peak_w)
-            if harvest_w:
-                self.restarts_per_s += self._restarts_per_s(
-                    device.supply, harvest_w, mean_w, peak_w
-                )
+            for at, device in enumerate(devices):
+                states = [
+                    self._mean_state(flow, *own)
+                    for flow, own in zip(device.flows, means, strict=True)
+                ]
+                for loads, case, plan in cases:
+                    if loads.offer(states, plan):
+                        self.cases[case] = loads
+                        mean_w[at] = max(mean_w[at], loads.mean_w)
+                        peak_w[at] = max(peak_w[at], loads.peak_w)
+        if harvest_w := self._harvest_w(name):
+            for device, *powers_w in zip(devices, mean_w, peak_w, strict=True):
+                self.restarts_per_s += self._restarts_per_s(device.supply, harvest_w, *powers_w)
+
+    def _mean_state(
+        self, flow: Flow, values: vec[float], memory_bits: float, spec: workload.Flow
+    ) -> TaskState:
+        state = flow.task_with(values)
+        state.service = -1 if spec.service is None else self.service
+        if memory_bits:
+            sizes = state.size_bits, state.cycles, state.result_bits
+            state.variant = VariantState("", *sizes, memory_bits, 1.0)
+        return state
 
     def _offer_to_supplies(self, name: str, stations: list[Node]) -> None:
         """A supply's load is the power that its server's work takes, over the power to be had.
@@ -226,6 +242,10 @@ class Demand:
         off_s = max(battery.restart_j / harvest_w, to_s(battery.min_off_ns))
         on_s = off_s * harvest_w / (short_w + max(peak_w - mean_w, 0.0))
         return flickering / (off_s + on_s)
+
+
+def _extremes_as(variant: str | None) -> dict[str, Part]:
+    return {f"{case} as {variant}" if variant else case: plan for case, plan in _EXTREMES.items()}
 
 
 def _without_variant(plan: Any) -> Any:

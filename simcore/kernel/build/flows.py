@@ -142,12 +142,14 @@ def _labels(spec: workload.Flow, scenario: Scenario) -> dict[str, Any]:
     return spec.labels() or ({"service": -1.0} if scenario.services else {})
 
 
+def _drawn_as(name: str) -> str:
+    """All variants share the flow's draws of a key, so a hard task or device is hard in each."""
+    if not name.startswith("variants."):
+        return name
+    return next(own for own in sorted(VARIED, key=len, reverse=True) if name.endswith(f".{own}"))
+
+
 def _stream(name: str) -> int:
-    """All variants share the flow's stream of a key, so that a hard task is hard in each."""
-    if name.startswith("variants."):
-        name = next(
-            own for own in sorted(VARIED, key=len, reverse=True) if name.endswith(f".{own}")
-        )
     return list(ATTRIBUTES).index(name) if name in ATTRIBUTES else key(0, name)
 
 
@@ -161,8 +163,9 @@ def _attributes(
         if isinstance(value, Zipf):
             laws.append([value.law(_services(scenario))] * members.count)
         elif name not in (*ATTRIBUTES, "service") and not isinstance(value, Column):
-            salt = _stream(name) ^ len(laws)  # so that its draws follow its name, not its place
-            laws.append([Salted(law, salt) for law in members.laws(name, value)])
+            drawn_as = _drawn_as(name)
+            salt = _stream(drawn_as) ^ len(laws)  # so that its draws follow its name, not its place
+            laws.append([Salted(law, salt) for law in members.laws(drawn_as, value)])
         elif not isinstance(value, Column):
             laws.append(members.laws(name, value))
         elif submitted or not isinstance(spec.arrivals, workload.DealtArrivals):

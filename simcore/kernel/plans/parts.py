@@ -168,11 +168,11 @@ class PartChecker(State):
         """Say why a host's memory could never hold a task, if it could not."""
         bits, processor = task.memory_bits(), host.processor
         if host.is_unbound and not self.serving.can_hold(bits):
-            return f"the task needs {_gigabytes(bits)} of memory, and no server has that much."
+            return f"{_memory_need(task)}, and no server has that much."
         if processor is None or processor.can_hold(bits):
             return ""
         has = _gigabytes(processor.chip.memory_bits)
-        return f"the task needs {_gigabytes(bits)} of memory, and {host.name} has only {has}."
+        return f"{_memory_need(task)}, and {host.name} has only {has}."
 
     def why_mute(self, owner: Node, route: Route) -> str:
         """Say why a node cannot send along a route, if it cannot."""
@@ -232,6 +232,12 @@ class PartChecker(State):
         devices = [] if self.neighbours is None else list(self.neighbours.devices)
         remedy = nearest(str(name), [*others, *self.stations, *devices])
         return ImpossibleAction(f"the {key} {name!r} is unknown. {remedy}")
+
+
+def _memory_need(task: TaskState) -> str:
+    name = "" if task.variant is None else task.variant.name
+    variant = f' as the variant "{name}"' if name else ""
+    return f"the task needs {_gigabytes(task.memory_bits())} of memory{variant}"
 
 
 def _gigabytes(bits: float) -> str:

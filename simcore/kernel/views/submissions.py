@@ -42,7 +42,9 @@ def checked_submission(flow: Flow, given: Mapping[str, Any]) -> Submission:
             raise ImpossibleAction(f"the flow is a graph, so Submit takes no {name}.")
         key, replaced, rule = _SUBMITTED[plain]
         variants = flow.kind.variants
-        if variants is not None and f"variants.{variants.names[0]}.{key}" in flow.kind.keys:
+        if variants is not None and all(
+            f"variants.{each}.{key}" in flow.kind.keys for each in variants.names
+        ):
             raise ImpossibleAction(
                 f"the flow's variants have their own {key}, so Submit takes none."
             )
@@ -52,6 +54,11 @@ def checked_submission(flow: Flow, given: Mapping[str, Any]) -> Submission:
     for index, key in enumerate(flow.kind.keys):
         if math.isnan(submission.values[index]):
             name = key.removeprefix("attributes.")
+            if name == key and key != "service" and key not in _KEYS:
+                raise ImpossibleAction(
+                    f"the flow's {key} comes from a file, and Submit cannot give one. "
+                    "Submit to a flow that draws it."
+                )
             if name == key or name not in (submission.attributes or {}):
                 raise ImpossibleAction(f"the flow's {name} comes from a file, so Submit needs one.")
     return submission

@@ -329,7 +329,8 @@ class Estimate:
 
     def __repr__(self) -> str:
         figures = f"cost={self.cost:g}, delay_s={self.delay_s:g}, energy_j={self.energy_j:g}"
-        return f"Estimate({figures}, on_time={self.on_time}, target={self.target!r})"
+        variant = "" if self.variant is None else f", variant={self.variant!r}"
+        return f"Estimate({figures}, on_time={self.on_time}, target={self.target!r}{variant})"
 
     def _values(self) -> tuple[Any, ...]:
         figures = self.cost, self.delay_s, self.energy_j, self.on_time

@@ -133,10 +133,11 @@ class View(State):
         if isinstance(task, Subtask):
             routes = self._world.plans.graphs.subtask_routes(task._task._state, task._subtask())
             return [route.target() for route in routes]
+        # A plan that names no variant keeps the task's, which may not fit where others do.
+        plans, variant = self._candidates(task), task._state.variant
+        own = [plan for plan in plans if plan.variant is None or plan.variant is variant]
         # A graph's own `target` names its pins too.
-        return list(
-            dict.fromkeys([cast(Part, plan.answer).target for plan in self._candidates(task)])
-        )
+        return list(dict.fromkeys([cast(Part, plan.answer).target for plan in own or plans]))
 
     def estimates(self, task: Task | Subtask) -> list[Estimate]:
         """Return an estimate for sending the whole task to each of `targets`, as each variant."""

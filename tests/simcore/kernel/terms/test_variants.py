@@ -105,6 +105,26 @@ def test_all_variants_meet_the_same_draws():
     assert b.tolist() == near((3 * a).tolist())
 
 
+def test_all_variants_meet_a_devices_own_draws():
+    variants = {
+        name: {"cycles": {"exponential": {"uniform": [n, 2 * n]}}}
+        for name, n in (("a", 1e7), ("b", 3e7))
+    }
+    scenario = camera(0, variants=variants)
+    scenario["devices"]["d"]["count"] = 3
+    a, b = (run(scenario, Script(Part("local", variant=name))).tasks.cycles for name in variants)
+    assert b.tolist() == near((3 * a).tolist())
+
+
+@pytest.mark.parametrize(("small", "warned"), [(1e8, []), (2.5e9, ["", "", "small", "small"])])
+def test_a_run_warns_of_a_load_only_if_no_variant_escapes_it(small, warned):
+    """Two tasks a second of over 2e9 cycles overload both the device and the server."""
+    scenario = camera(variants={"large": {"cycles": 3e9}, "small": {"cycles": small}})
+    scenario["devices"]["d"]["tasks"]["arrivals"] = {"model": "poisson", "rate": "2 /s"}
+    loads = [each for each in run(scenario, "greedy").summary["warnings"] if "offered load" in each]
+    assert ["small" if " as small" in each else "" for each in loads] == warned
+
+
 def test_a_held_task_is_placed_as_a_variant_and_keeps_it():
     at = {
         1: lambda view: Place(view.held[0], Part("local", variant="large", frequency_hz=1e8)),
@@ -126,6 +146,22 @@ def test_a_wrong_variant_is_refused(answer, message):
         run(camera(0), Script(answer))
 
 
+def test_targets_are_those_that_the_tasks_present_variant_fits():
+    class Looks(Agent):
+        def on_task(self, task, view):
+            Looks.targets = view.targets(task)
+            Looks.options = [(each.target, each.variant) for each in view.estimates(task)]
+            return Part("local")
+
+    needs = {"large": {"memory": "2 GB"}, "small": {"memory": "1 GB"}}
+    scenario = camera(0, variants=needs, cycles=1e8)
+    scenario["devices"]["d"]["cpu"] = ONE_WATT_CPU | {"memory": "1 GB"}
+    with pytest.raises(edgelark.AgentError, match='2 GB of memory as the variant "large"'):
+        run(scenario, Looks())
+    assert Looks.targets == ["s-0"]
+    assert Looks.options == [("s-0", "large"), ("local", "small"), ("s-0", "small")]
+
+
 def test_progress_is_not_kept_across_variants():
     at = {1: lambda view: Place(view.tasks[0], Part("local", variant="large"), True)}
     with pytest.raises(edgelark.AgentError, match="another variant"):
@@ -137,6 +173,25 @@ def test_a_submitted_task_has_the_variants_too():
     assert column(result, "variant") == ["small"]
     with pytest.raises(edgelark.AgentError, match="have their own size"):
         run(camera(), Script(at={1: lambda view: Submit("d-0", size_bits=1)}))
+
+
+@pytest.mark.parametrize("order", [("thumbnail", "full"), ("full", "thumbnail")])
+def test_submit_gives_the_flows_value_to_variants_without_their_own(order):
+    sizes = {"thumbnail": {"size": "10 bit"}, "full": {}}
+    scenario = camera(variants={name: sizes[name] for name in order}, cycles=1e8)
+    agent = Script(Part("local", variant="full"), {1: lambda view: Submit("d-0", size_bits=70)})
+    assert column(run(scenario, agent), "size_bits") == [70]
+
+
+def test_submit_says_that_it_cannot_give_a_quality_from_a_file(tmp_path):
+    (tmp_path / "jobs.csv").write_text("time,score\n2,0.5\n")
+    scenario = camera(variants={"only": {"cycles": 1e8, "quality": {"column": "score"}}})
+    time = {"column": "time", "unit": "s"}
+    arrivals = {"model": "file", "file": str(tmp_path / "jobs.csv"), "time": time}
+    scenario["devices"]["d"]["tasks"]["arrivals"] = arrivals
+    assert column(run(scenario, "local"), "quality") == [0.5]
+    with pytest.raises(edgelark.AgentError, match="Submit cannot give one"):
+        run(scenario, Script(at={1: lambda view: Submit("d-0")}))
 
 
 def test_a_stored_scenario_gives_the_same_run():
