@@ -72,6 +72,7 @@ SOURCES = {
     "keys.md#tasks": "Flow Download Zipf WorkflowFile",
     "keys.md#data-files": "DataFile Columns TimeSpelling DeviceColumn FileArrivals",
 }
+_REQUIRED_AT_TIMES = ("coherence_time",)  # nr gives it a default
 TEXT: Json = {"type": ["string", "number"]}
 OWN_CLASS: Json = {"type": "string", "pattern": ":"}
 
@@ -138,7 +139,8 @@ class Schema:
             if "$ref" in (value := any_of(*forms)):  # draft 7 ignores what stands beside one
                 value = {"allOf": [value]}
             properties[name] = self._described(spec, parent, name) | value
-        return mapping(properties, (name for name, each in fields.items() if each.is_required()))
+        required = [name for name, each in fields.items() if each.is_required()]
+        return mapping(properties, (name for name in required if name not in _REQUIRED_AT_TIMES))
 
     def _described(self, spec: type[Spec], parent: str, name: str) -> Json:
         field = spec.model_fields[name]
@@ -158,7 +160,7 @@ class Schema:
         if rule:
             each = "Each is " if isinstance(rule, Many | graphs._ByName) else ""
             lines.append(_sentence(each + _wanted(rule)))
-        if field.is_required():
+        if field.is_required() and name not in _REQUIRED_AT_TIMES:
             lines.append("Required.")
         elif isinstance(field.default, str | float | int) and (rule or not row.default):
             default["default"] = shown = rule.show(field.default) if rule else field.default

@@ -80,7 +80,11 @@ def add_figures(summary: dict[str, Any]) -> None:
                 _add(figures[heading], added)
         if isinstance(figures, dict):
             _add(figures, {"money": 0.0})
-    _add(summary, _OF_THE_RUN | {"revenue": dict.fromkeys(("stations", "cloud", "devices"), 0.0)})
+    for figures in (summary, *summary["groups"].values()):
+        if isinstance(figures, dict):
+            _add(figures, {"budget_excess": None})
+    revenue = dict.fromkeys(("stations", "cloud", "devices"), 0.0)
+    _add(summary, _OF_THE_RUN | {"revenue": revenue, "cost_terms": {}})
     _add(summary["energy"], {"charging_j": 0.0, "station_j": summary["energy"].get("server_j")})
 
 

@@ -81,7 +81,7 @@ def test_the_rows_share_a_one_percent_chance_of_a_false_alarm():
 def test_the_kernel_agrees_with_every_closed_form():
     result = CliRunner().invoke(app, ["validate", "--scale", "0.2"])
     assert result.exit_code == 0, result.output
-    assert result.output.count(" agrees\n") == 33
+    assert result.output.count(" agrees\n") == 38
 
 
 def test_a_wrong_queue_order_disagrees_and_exits_1(monkeypatch):

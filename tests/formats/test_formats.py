@@ -105,7 +105,9 @@ def test_run_folder_has_every_column_and_figure_of_a_new_run(folder):
     old, new = edgelark.open_run(folder), edgelark.run(f"{folder}/scenario.yaml")
     for name in ("tasks", "devices", "stations", "flows"):
         assert {*old.table(name).column_names} == {*new.table(name).column_names}
-    assert {*flat(new.summary)} - {*flat(old.summary)} <= {"choices", "generator"}
+    not_kept = {"choices", "generator", "cost_terms.energy", "cost_terms.miss"}
+    assert {*flat(new.summary)} - {*flat(old.summary)} <= not_kept
+    assert (old.summary["cost_terms"], old.summary["money"]) == ({}, 0)
     assert list(old.tasks["others_j"]) == [0] * 4
     for name in ("consumed_j", "server_j", "grid_j"):
         assert list(old.stations[name]) == approx(list(new.stations[name]))
