@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import subprocess
 import sys
 import sysconfig
 import time
@@ -23,6 +24,7 @@ PACKAGE = Path("edgelark")
 COMPILED = ("simcore", "agents")  # the parts that have compiled modules
 CACHE_DAYS = 7  # for which a file is kept after its last use
 _MODULE = "__native_edgelark"  # how the name of a module's C file begins
+_PRELUDE = "prelude.h"
 _MAIN = "__native__kernel.c"
 _HEADERS = ("__native__kernel.h", "__native_internal__kernel.h")
 
@@ -39,7 +41,10 @@ def compile_kernel(root: Path, modules: list[Path], cache: Path) -> None:
         compiler = Compiler(library, cache)
         largest_first = sorted(library.sources, key=os.path.getsize, reverse=True)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            objects = pool.map(compiler.compiled, largest_first)
+            objects = pool.map(
+                lambda name: compiler.compiled(name, Path(name).name.startswith(_MODULE)),
+                largest_first,
+            )
             built = list(
                 pool.map(lambda e: compiler.linked(e, map(compiler.compiled, e.sources)), loaders)
             )
@@ -114,12 +119,23 @@ class Compiler:
         self.setting = repr((sys.version, version("mypy"), tools, self.flags))
         self.cache = cache
         cache.mkdir(parents=True, exist_ok=True)
+        self.prelude = self._precompiled_headers() if sys.platform == "linux" else []
 
-    def compiled(self, source: str) -> str:
+    def _precompiled_headers(self) -> list[str]:
+        """Return the flags with which a module need not parse Python's headers once more."""
+        Path(_PRELUDE).write_text("#include <Python.h>\n#include <CPy.h>\n")
+        compiler = self.command.compiler
+        folders = [f"-I{each}" for each in [*self.includes, *compiler.include_dirs]]
+        made = ["-x", "c-header", _PRELUDE, "-o", f"{_PRELUDE}.gch"]
+        subprocess.run([*compiler.compiler_so, *folders, *self.flags, *made], check=True)
+        return ["-include", _PRELUDE]
+
+    def compiled(self, source: str, is_module: bool = True) -> str:
         kept = self._place(Path(source).read_text("utf-8"), self.command.compiler.obj_extension)
         if not kept.exists():
+            flags = self.flags + self.prelude * is_module
             (made,) = self.command.compiler.compile(
-                [source], "objects", include_dirs=self.includes, extra_postargs=self.flags
+                [source], "objects", include_dirs=self.includes, extra_postargs=flags
             )
             self._keep(made, kept)
         kept.touch()
