@@ -62,6 +62,7 @@ KINDS = {
     "offload": "learning.acting:OffloadPolicy",
     "control": "learning.acting:ControlPolicy",
     "sample": "learning.acting:SamplePolicy",
+    "designed": "learning.design:designed_agent",
     "li": "li.acting:DevicePolicies",
     "wei": "wei.acting:TrainedActor",
     "gong": "gong.acting:WarmStart",

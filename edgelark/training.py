@@ -72,7 +72,8 @@ def train(
         overrides: Dotted scenario keys, each with its new value.
         resume: Continue the training in `out`, until `steps` in all.
         force: Replace an earlier policy in `out`.
-        **options: The learner's hyperparameters.
+        **options: The learner's hyperparameters. Those of stable-baselines3 also take `observe`,
+            `act` and `reward` with their spaces, as the environments do or as "file.py:name".
     """
     from edgelark.analysis.study import tables, training_report
 

@@ -57,7 +57,7 @@ def network_policy(
     return policy_on(env, tensors, activations)
 
 
-def _layout(kind: Any, policy: Policy) -> Any:
+def stored_layout(kind: Any, policy: Policy) -> Any:
     stored = policy.settings["layout"]
     layout = kind(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()})
     if layout.features != policy.settings["observation"]:
@@ -65,7 +65,7 @@ def _layout(kind: Any, policy: Policy) -> Any:
     return layout
 
 
-def _placement(policy: Policy) -> Agent:
+def stored_placement(policy: Policy) -> Agent:
     options = dict(policy.settings["placement"])
     if (kind := built_in(options.pop("model"))) is None:
         raise InputError("a policy can leave its tasks only to a built-in agent.")
@@ -73,7 +73,7 @@ def _placement(policy: Policy) -> Agent:
     return agent
 
 
-def _check_fit(layout: Layout, scenario: Scenario) -> None:
+def check_fit(layout: Layout, scenario: Scenario) -> None:
     words = {"local": "a cpu", "servers": "servers in view", "cloud": "a cloud"}
     words |= {"neighbours": "neighbours in view", "variants": "variants to choose from"}
     needed = layout.refit(scenario)
@@ -130,7 +130,7 @@ class AtSamples(AtTicks):
 
 class OffloadPolicy(AtArrivals):
     def __init__(self, policy: Policy) -> None:
-        self.layout: ArrivalLayout = _layout(ArrivalLayout, policy)
+        self.layout: ArrivalLayout = stored_layout(ArrivalLayout, policy)
         self.network = network = Network(policy.tensors, policy.settings["activations"])
         if (network.inputs, network.outputs) != (
             len(self.layout.features),
@@ -139,7 +139,7 @@ class OffloadPolicy(AtArrivals):
             raise InputError("its weights do not match its layout.")
 
     def check(self, scenario: Scenario) -> None:
-        _check_fit(self.layout, scenario)
+        check_fit(self.layout, scenario)
 
     def action(self, observation: Any) -> Any:
         output = self.network(observation)
@@ -157,15 +157,15 @@ class ControlPolicy(AtTicks):
     """The network serves one device at a time, or else all of a fixed number at once."""
 
     def __init__(self, policy: Policy) -> None:
-        self.layout: TickLayout = _layout(TickLayout, policy)
+        self.layout: TickLayout = stored_layout(TickLayout, policy)
         self.network = Network(policy.tensors, policy.settings["activations"])
         self.together = self.network.inputs // len(self.layout.features)
         if self.network.outputs != self.together * len(self.layout.actions):
             raise InputError("its weights do not match its layout.")
-        super().__init__(_placement(policy), self.layout.tick_s)
+        super().__init__(stored_placement(policy), self.layout.tick_s)
 
     def check(self, scenario: Scenario) -> None:
-        _check_fit(self.layout, scenario)
+        check_fit(self.layout, scenario)
         count = sum(self.layout.groups(scenario).values())
         if self.together not in (1, count):
             raise InputError(f"it sees {self.together} devices at once, and there are {count}.")
@@ -184,16 +184,16 @@ class SamplePolicy(AtSamples):
     """The network scores each source. The best that can sample does so, if its score is above 0."""
 
     def __init__(self, policy: Policy) -> None:
-        self.layout: SampleLayout = _layout(SampleLayout, policy)
+        self.layout: SampleLayout = stored_layout(SampleLayout, policy)
         self.network = network = Network(policy.tensors, policy.settings["activations"])
         width = len(self.layout.features)
         self.direct = policy.tensors.get("direct", np.zeros(width, np.float32))
         if (network.inputs, network.outputs, self.direct.shape) != (width, 1, (width,)):
             raise InputError("its weights do not match its layout.")
-        super().__init__(_placement(policy), self.layout.tick_s)
+        super().__init__(stored_placement(policy), self.layout.tick_s)
 
     def check(self, scenario: Scenario) -> None:
-        _check_fit(self.layout, scenario)
+        check_fit(self.layout, scenario)
 
     def action(self, observation: Any) -> Any:
         rows = observation.reshape(-1, self.network.inputs)

@@ -81,7 +81,7 @@ def export(model: Any, folder: str | Path, env: Any = None, *, force: bool = Fal
         raise InputError(f"{folder} already holds a policy. Choose another, or give force=True.")
     inner, normaliser = _environment(model, env)
     if inner.own_observe or inner.own_act:
-        raise InputError("A policy folder cannot hold your observe or act. Use as_agent(model).")
+        raise InputError("export cannot keep your observe or act. Use train, or as_agent(model).")
     policy = to_policy(model, inner)
     if normaliser:
         policy.tensors["input.mean"] = normaliser.obs_rms.mean
@@ -95,7 +95,7 @@ def to_policy(model: Any, env: Env) -> Policy:
     from torch.nn import Sequential, Tanh
 
     net = model.policy
-    if isinstance(env, SampleEnv):
+    if isinstance(env, SampleEnv) and not (env.own_observe or env.own_act):
         return _scoring_policy(model, env)
     if hasattr(net, "q_net"):
         head, layers = net.q_net, [*net.q_net.q_net]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Iterator
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
@@ -42,6 +43,7 @@ class Sb3(Learner):
     needs = ("stable_baselines3", "torch")
     defaults: ClassVar[dict[str, Any]]
     takes: ClassVar[tuple[str, ...]] = ("discrete", "grid", "continuous")
+    action_spaces: ClassVar[tuple[str, ...]] = ("Box", "Discrete", "MultiDiscrete")
     network: ClassVar[dict[str, Any]] = {}
     scoring = "ScoringActorCritic"  # its networks in Sample-v0
     for_samples: ClassVar[dict[str, Any]] = {}  # in place of defaults
@@ -63,8 +65,15 @@ class Sb3(Learner):
         net_arch: list[int] | None = None,
         learning_rate: float | None = None,
         base: str | None = None,
+        observe: Any = None,
+        observation_space: Any = None,
+        act: Any = None,
+        action_space: Any = None,
+        reward: Any = None,
         **hyperparameters: Any,
     ) -> None:
+        from edgelark.agents.learning.design import Design
+
         self.name = type(self).__name__.upper()
         if env is not None:
             one_of("env", env, _KINDS)
@@ -81,10 +90,27 @@ class Sb3(Learner):
         if learning_rate is not None:
             self.rate = option("learning_rate", learning_rate, POSITIVE)
         self.hyperparameters = hyperparameters
+        self.design = Design.of(
+            observe=observe,
+            observation_space=observation_space,
+            act=act,
+            action_space=action_space,
+            reward=reward,
+        )
+        if act is not None and (actions or base not in (None, "none")):
+            raise InputError(
+                "With your act, action_space gives the actions. Remove actions and base."
+            )
+        if observe is not None and base == "rule":
+            raise InputError("base rule needs the built-in observation. Remove base or observe.")
+
+    @property
+    def _has_own_spaces(self) -> bool:
+        return self.design is not None and self.design.acts
 
     def starts_from(self, scenario: Scenario) -> str | None:
         kind = self.kind or self._fitting_kind(scenario)
-        base = self.base or ("rule" if kind == "sample" else "none")
+        base = self.base or ("rule" if kind == "sample" and not self._has_own_spaces else "none")
         if _BASES.get(base, kind) != kind:
             raise InputError(f"base {base} belongs to the {_BASES[base]} environment. Set env.")
         return None if base == "none" else base
@@ -95,22 +121,40 @@ class Sb3(Learner):
 
         kind = self.kind or self._fitting_kind(scenario)
         base = self.starts_from(scenario) or "none"
+        own = {"stepper": self.stepper, **(self.design.arguments() if self.design else {})}
         if kind == "sample":
             if self.actions not in (None, "discrete") or "discrete" not in self.takes:
                 raise InputError("The sample environment has discrete actions. Set env to control.")
-            return SampleEnv(scenario, stepper=self.stepper, **self.control)
+            return SampleEnv(scenario, **own, **self.control)
         if kind == "control":
             actions = self.actions or self.takes[-1]
             actions = "discrete" if actions == "grid" else actions  # which is a grid there
-            return ControlEnv(scenario, actions, stepper=self.stepper, **self.control)
+            return ControlEnv(scenario, actions, **own, **self.control)
         if any(self.control.values()):
             raise InputError("tick and placement belong to control and sample. Set env.")
         has_graphs = bool(scenario.graph_groups())
         is_plain = has_graphs and not isinstance(scenario.radio, BandRadio)
         actions = self.actions or self.takes[0 if is_plain else -1]
-        return OffloadEnv(scenario, actions, "delay", self.version, base, stepper=self.stepper)
+        return OffloadEnv(scenario, actions, "delay", self.version, base, **own)
 
     def _fitting_kind(self, scenario: Scenario) -> str:
+        """The arguments of a user's functions tell whether they are for tasks or for ticks."""
+        if self.design is None or not self.design.acts:
+            return self._usual_kind(scenario)
+        if self._own_kinds == ["offload"]:
+            return "offload"
+        usual = self._usual_kind(scenario)
+        is_for_ticks = self._own_kinds == ["control"]
+        if usual == "sample":
+            return "control" if self.design.has("act") else usual
+        return "control" if is_for_ticks else usual
+
+    @cached_property
+    def _own_kinds(self) -> list[str]:
+        design = self.design
+        return [kind for kind in ("offload", "control") if design and not design.misfit(kind)]
+
+    def _usual_kind(self, scenario: Scenario) -> str:
         from edgelark.agents.envs.steering import any_steered
         from edgelark.agents.envs.tick_layout import controls_of
 
@@ -127,7 +171,16 @@ class Sb3(Learner):
     def check(self, scenario: Scenario) -> None:
         import stable_baselines3
 
-        self._make_env(scenario)
+        env = self._make_env(scenario)
+        if self.design:
+            if misfit := self.design.misfit(self.kind or self._fitting_kind(scenario)):
+                raise InputError(misfit)
+            name = type(env.action_space).__name__.removeprefix("_Centred")
+            if self.design.acts and name not in self.action_spaces:
+                raise InputError(
+                    f"{self.name} takes {' or '.join(self.action_spaces)} actions, and these are "
+                    f"{name}. Give act such an action_space, or choose ppo."
+                )
         known = set(inspect.signature(getattr(stable_baselines3, self.name)).parameters)
         known |= set(inspect.signature(Sb3).parameters)
         known -= {"policy", "seed", "hyperparameters"}
@@ -138,16 +191,23 @@ class Sb3(Learner):
 
     def resumes(self, policy: Policy) -> None:
         """Go on in the policy's own environment, which may not be today's default."""
-        if policy.kind not in _KINDS:
+        from edgelark.agents.learning.design import meaning
+
+        if (kind := policy.settings.get("env", policy.kind)) not in _KINDS:
             return  # `restore` refuses it
-        self.kind, stored = self.kind or policy.kind, policy.settings["layout"]
+        if meaning(policy.settings.get("design")) != meaning(self.design and self.design.plain):
+            raise InputError(
+                "The checkpoint has another observe, act or reward. Give those that it was "
+                "trained with, whose code is in its policy.json, or train anew."
+            )
+        self.kind, stored = self.kind or kind, policy.settings["layout"]
         # A policy that names no start is from a release in which all sampling began as the rule.
-        implied = "rule" if policy.kind == "sample" else stored.get("base")
+        implied = "rule" if kind == "sample" else stored.get("base")
         base = policy.settings.get("start", implied) or "none"
-        if self.kind != policy.kind or self.base not in (None, base):
+        if self.kind != kind or self.base not in (None, base):
             raise InputError(_MISFIT)
         self.base = base
-        if policy.kind == "offload":
+        if kind == "offload":
             self.version = stored.get("version", 1)
             actions = ArrivalLayout(**stored).kind_of_actions
             self.actions = self.actions or (actions if actions in self.takes else None)
@@ -161,6 +221,7 @@ class Sb3(Learner):
         from edgelark.agents.envs.sampling import SampleEnv
         from edgelark.agents.learning.sb3 import scoring
         from edgelark.agents.learning.sb3.batch import ArrivalBatch, SampleBatch, WriteBack, batch
+        from edgelark.agents.learning.sb3.own_batch import own_batch
         from edgelark.agents.learning.sb3.rivals import rivals_in
         from edgelark.agents.learning.sb3.rollouts import SettledRollouts
 
@@ -168,7 +229,8 @@ class Sb3(Learner):
         self.env = self._make_env(scenario)
         network, widths, pace_s = "MlpPolicy", [64, 64], None
         if isinstance(self.env, SampleEnv):
-            network, widths = getattr(scoring, self.scoring), [32, 32]
+            if not self._has_own_spaces:
+                network, widths = getattr(scoring, self.scoring), [32, 32]
             pace_s = self.env.best_pace_s()
             # About every other tick then has a sample, so that it can both hurry and wait.
             self.control["tick"] = self.control["tick"] or f"{pace_s / 2!r} s"
@@ -181,7 +243,8 @@ class Sb3(Learner):
             envs, special = self.correcting_envs, self.for_corrections
         elif pace_s is not None:
             envs, special = 16, self.for_samples
-        self.batch = batch(lambda: self._make_env(scenario), self.given_envs or envs, worlds)
+        together = own_batch if self.design else batch
+        self.batch = together(lambda: self._make_env(scenario), self.given_envs or envs, worlds)
         self.callback = WriteBack()
         self.starts_well = start is not None
         if self.starts_well and "steps" not in vars(self):
@@ -257,7 +320,8 @@ class Sb3(Learner):
     def policy(self) -> Policy:
         from edgelark.agents.learning.sb3.export import to_policy
 
-        return to_policy(self.model, self.env)
+        policy = to_policy(self.model, self.env)
+        return self.design.kept_in(policy, self.env) if self.design else policy
 
     def trial_scenario(self, scenario: Scenario) -> Scenario:
         def length_s(decisions: float) -> float:
@@ -323,6 +387,7 @@ class A2c(Sb3):
 class Dqn(Sb3):
     steps = 200_000
     takes = ("discrete", "grid")
+    action_spaces = ("Discrete",)
     scoring = "ScoringQ"
     defaults = _OFF_POLICY | {"target_update_interval": 2000}
 
@@ -339,6 +404,7 @@ class Dqn(Sb3):
 class Sac(Sb3):
     steps = 100_000
     takes = ("continuous",)
+    action_spaces = ("Box",)
     defaults = _OFF_POLICY | {"ent_coef": "auto_0.05", "tau": 0.02}
 
 
