@@ -80,7 +80,7 @@ def _as_plugin(role: str, given: Any) -> Plugin:
 
 def _place(role: str, plugin: Plugin) -> tuple[Path, str, str]:
     """Return a function's file, the name of its module, and its own."""
-    if plugin.file:
+    if plugin.file and plugin.value is None:
         return plugin.file.resolve(), "", plugin.model.rpartition(":")[2]
     function = inspect.unwrap(plugin.target())
     is_top_level = inspect.isfunction(function) and function.__qualname__.isidentifier()

@@ -196,7 +196,7 @@ def test_a_study_trains_a_design_on_each_seed():
     entry = {"train": "ppo", "steps": 64, "seeds": 2, "reward": "mine.py:slow"} | OWN | TINY
     study = {"scenario": SCENARIO, "seeds": 2, "agents": ["local", entry]}
     Path("study.yaml").write_text(json.dumps(study))
-    edgelark.study("study.yaml", out="s", workers=1)
+    edgelark.study("study.yaml", out="s", jobs=1)
     folders = [file.parent for file in Path("s").rglob("policy.json")]
     assert len(folders) == 2
     assert all(round(latency_s(each), 3) in (0.011, 0.1) for each in folders)

@@ -21,6 +21,7 @@ from edgelark.agents.learning.debt_penalty import DebtPenalty
 from edgelark.agents.learning.sample_rule import starting_rule
 
 _SAMPLED = 3000  # decisions, from which the size of a cost and the pace of a run are judged
+_ROUNDING = 1e-6  # of a cost
 _ROUNDS = 30  # of all sources, for which the effects of a sample count
 
 
@@ -32,8 +33,14 @@ class Batch(VecEnv):
         self.envs, self.rows, self.worlds = envs, rows, worlds
         super().__init__(len(envs) * rows, *self._spaces(envs[0]))
         self.corrections: list[tuple[int, int, float]] = []  # steps ago, row, change of reward
-        sample = np.array(list(self._sample(envs[0])))
-        self.mean_cost, self.scale = sample.mean(), sample.std() or sample.mean() or 1.0
+        self._standardise(self._sample(envs[0]))
+
+    def _standardise(self, costs: Iterator[float]) -> None:
+        """Equal costs differ by rounding, which is no scale."""
+        sample = np.array(list(costs))
+        self.mean_cost, spread = sample.mean(), sample.std()
+        size = abs(self.mean_cost)
+        self.scale = spread if spread > _ROUNDING * size else size or 1.0
 
     def _spaces(self, env: Any) -> tuple[Any, Any]:
         """Return the spaces of one row's observation and action."""

@@ -195,7 +195,8 @@ class Sb3(Learner):
 
         if (kind := policy.settings.get("env", policy.kind)) not in _KINDS:
             return  # `restore` refuses it
-        if meaning(policy.settings.get("design")) != meaning(self.design and self.design.plain):
+        ours = self.design.plain if self.design else None
+        if meaning(policy.settings.get("design")) != meaning(ours):
             raise InputError(
                 "The checkpoint has another observe, act or reward. Give those that it was "
                 "trained with, whose code is in its policy.json, or train anew."

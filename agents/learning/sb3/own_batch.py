@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from edgelark.agents.envs.environments import ControlEnv, OffloadEnv
 from edgelark.agents.learning.sb3.batch import ArrivalBatch, Batch, SampleBatch, TickBatch, batch
 
@@ -46,8 +44,7 @@ class _OwnReward(Batch):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        sample = np.array(list(_random_costs(self, _SAMPLED)))
-        self.mean_cost, self.scale = sample.mean(), sample.std() or abs(sample.mean()) or 1.0
+        self._standardise(_random_costs(self, _SAMPLED))
 
     def _costs(self, index: int) -> Sequence[float]:
         return (-self.envs[index].own_reward.reward,) * self.rows
