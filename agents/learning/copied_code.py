@@ -19,10 +19,9 @@ import numpy as np
 
 from edgelark.simcore.api import InputError
 from edgelark.simcore.inputs.files import MB, read_bytes
-from edgelark.simcore.inputs.reads import is_installed
 from edgelark.simcore.scenario.plugins import IN_MEMORY, Plugin, blame, resolve
 from edgelark.simcore.scenario.stored import class_values, names_used
-from edgelark.simcore.scenario.workspace import FILE_MODULE
+from edgelark.simcore.scenario.workspace import FILE_MODULE, is_own_module
 
 Files = dict[str, list[str]]  # the lines of each, by its path from the folder that it imports from
 _SCRIPTS = ("__main__", "__mp_main__", "<run_path>")
@@ -42,7 +41,7 @@ def copied(functions: Mapping[str, Any]) -> dict[str, Any]:
     places, sources = {}, dict[tuple[Path, str], set[str] | None]()
     for role, plugin in plugins.items():
         path, module, name = _place(role, plugin)
-        if is_installed(path) and not plugin.file:
+        if not (plugin.file or module in _SCRIPTS or is_own_module("", str(path))):
             places[role] = {"model": f"{module}:{name}"} | plugin.options
             continue
         depth = module.count(".") + (path.stem == "__init__")
@@ -109,8 +108,9 @@ def _add(
         stem = module.replace(".", "/")
         places = ((each, name) for each in roots for name in (f"{stem}/__init__.py", f"{stem}.py"))
         home, name = next(((r, n) for r, n in places if (r / n).is_file()), (None, ""))
-        is_ours = module.partition(".")[0] in (*sys.stdlib_module_names, "edgelark")
-        if home and name not in files and not (is_ours or is_installed(home / name)):
+        if home is None or name in files or module.partition(".")[0] in sys.stdlib_module_names:
+            continue
+        if is_own_module(module, str((home / name).absolute())):
             _add(files, roots, home, name)
 
 

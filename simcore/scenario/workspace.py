@@ -32,7 +32,7 @@ def own_modules() -> dict[str, ModuleType]:
         if not (place := keys.get("__file__")) and (spec := keys.get("__spec__")):
             folders = getattr(spec.submodule_search_locations, "_path", ())  # with no __init__.py
             place = next((os.path.join(folder, "__init__.py") for folder in folders), None)
-        if _is_own(name, place):
+        if is_own_module(name, place):
             found[name] = module
         else:
             _not_own.add(name)
@@ -40,7 +40,7 @@ def own_modules() -> dict[str, ModuleType]:
 
 
 @lru_cache(4096)
-def _is_own(name: str, place: object) -> bool:
+def is_own_module(name: str, place: object) -> bool:
     is_source = isinstance(place, str) and os.path.isabs(place) and place.endswith(".py")
     return is_source and not f"{name}.".startswith(_NEVER_OWN) and not is_installed(str(place))
 
@@ -108,7 +108,7 @@ class Workspace:
         if path is None and not (spec and spec.origin and is_installed(spec.origin)):
             near = PathFinder.find_spec(name, self.roots)
             spec = near if near and (near.origin or not spec) else spec
-        if spec is None or not _is_own(name, spec.origin):
+        if spec is None or not is_own_module(name, spec.origin):
             return None
         spec.loader = _Loader(name, str(spec.origin))
         _not_own.discard(name)
