@@ -11,6 +11,7 @@ from edgelark.agents.envs.slots import SlotEnv
 from edgelark.agents.envs.tick_layout import controls_of
 from edgelark.agents.options import one_of
 from edgelark.loading.drafts import Source, load
+from edgelark.simcore.errors import InputError
 from edgelark.user_code.stepper import FreshStepper
 
 
@@ -61,12 +62,22 @@ def parallel_env(
         env: "control" for Control-v0, or "offload" to place tasks slot by slot. That is the default
             for a scenario that has a `slot` and nothing to control.
         **options: The arguments of `ControlEnv`; under "offload", `actions`, `order` and `tick`.
+            `acting` names the groups that are agents, and `controls` what they decide, out of
+            Control-v0's and "placement". `observe` and `act` take the agent's name first.
     """
-    from edgelark.agents.envs.multi_agent import TickParallel
+    from edgelark.agents.envs.multi_agent import TeamParallel, TickParallel
+    from edgelark.agents.envs.team import TeamEnv
 
     loaded = load(scenario, overrides)
+    if env and options.get("controls") is not None:
+        raise InputError("controls says what the agents decide. Remove env.")
     env = env or ("offload" if loaded.slot and not controls_of(loaded) else "control")
     one_of("env", env, ("control", "offload"))
+    team = {name: options.pop(name, None) for name in ("acting", "controls")}
+    if any(each is not None for each in (*team.values(), *map(options.get, ("observe", "act")))):
+        if env == "offload" and team["controls"] is None:
+            team["controls"] = ["placement"]
+        return TeamParallel(TeamEnv(loaded, stepper=FreshStepper, **team, **options))
     kind = SlotEnv if env == "offload" else ControlEnv
     return TickParallel(kind(loaded, stepper=FreshStepper, **options))
 

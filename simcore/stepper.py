@@ -9,6 +9,7 @@ from edgelark.simcore.copying import Copyable
 from edgelark.simcore.errors import RunError
 from edgelark.simcore.hooks import Agent, Ask
 from edgelark.simcore.interrupts import patiently
+from edgelark.simcore.kernel.core.draw import drawn_j
 from edgelark.simcore.kernel.core.tally import charged_s
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
 from edgelark.simcore.kernel.views.subtask import Subtask
@@ -139,6 +140,11 @@ class Stepper(Copyable):
         """Return the cost of the stations' and the cloud's energy since time 0."""
         weight = self.scenario.objective.station_energy
         return weight * self._run.ledger.station_total_j() if weight else 0.0
+
+    def propulsion_cost(self, station: str) -> float:
+        """Return the part of `station_cost` that is one station's propulsion."""
+        used_j = drawn_j(self.view.station(station)._station.propulsion)
+        return self.scenario.objective.station_energy * used_j
 
     def outcome_cost(self, task: Task) -> float:
         """Return a task's cost beside its energy and age, once it or the run has ended."""

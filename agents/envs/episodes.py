@@ -240,20 +240,27 @@ class _HoldsUntilTicks(Agent):
 
 
 class TickEpisode(Episode):
-    """Integrates each device's cost over a tick. Without a `placement`, tasks are held."""
+    """Integrates each device's cost over a tick. Without a `placement`, tasks are held.
+
+    An `Agent` in its place must itself ask at each tick.
+    """
 
     def __init__(
         self,
         scenario: Scenario,
         seed: int,
-        placement: Plugin | None,
+        placement: Plugin | Agent | None,
         tick_s: float,
         kind: type[Stepper],
     ) -> None:
         # Users' code starts fresh if the scenario names it.
-        if placement and (placement.file or placement.value):
+        if isinstance(placement, Plugin) and (placement.file or placement.value):
             scenario = scenario.model_copy(update={"agent": placement})
-        agent = _AsksAtTicks(placement, tick_s) if placement else _HoldsUntilTicks(tick_s)
+        agent: Agent
+        if isinstance(placement, Plugin):
+            agent = _AsksAtTicks(placement, tick_s)
+        else:
+            agent = placement or _HoldsUntilTicks(tick_s)
         super().__init__(scenario, seed, agent, kind)
         self.row = {device.name: row for row, device in enumerate(self.view.devices)}
         self.costs = [0.0] * len(self.row)  # of the last step, in the warm-up too

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from copy import deepcopy
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from gymnasium import Space, spaces
 from pettingzoo import AECEnv, ParallelEnv
 
+from edgelark.agents.envs import steering
 from edgelark.agents.envs.environments import (
     ControlEnv,
     OffloadEnv,
@@ -20,7 +22,8 @@ from edgelark.agents.envs.environments import (
 from edgelark.agents.envs.global_state import GlobalState
 from edgelark.agents.envs.scales import LIMIT
 from edgelark.agents.envs.slots import SlotEnv
-from edgelark.simcore.api import Copyable, InputError, Task
+from edgelark.agents.envs.team import TeamEnv, node_of
+from edgelark.simcore.api import Copyable, Task
 
 
 class _PerDevice(Copyable):
@@ -32,7 +35,11 @@ class _PerDevice(Copyable):
 
     def _wrap(self, env: ScenarioEnv) -> None:
         """The user's `reward` is for each agent, so the whole environment must not apply it."""
-        self.env, self._own_reward, env.own_reward = env, env.own_reward, None
+        self._own_reward: Any = env.own_reward
+        self.env, env.own_reward = env, None
+        self._names_agent = self._own_reward is not None and (
+            "agent" in inspect.signature(self._own_reward).parameters
+        )
 
     def _shaped(self, rewards: dict[str, float]) -> dict[str, float]:
         """Apply the user's `reward` to each agent's own reward and own ended tasks."""
@@ -40,15 +47,18 @@ class _PerDevice(Copyable):
             return rewards
         ended: dict[str, list[Task]] = {agent: [] for agent in rewards}
         for task in self.env.episode.ended:
-            ended[self._names[task.device]].append(task)
-        view = self.env.view
-        return {a: float(self._own_reward(own, ended[a], view)) for a, own in rewards.items()}
+            if task.device in self._names:
+                ended[self._names[task.device]].append(task)
+        view, shaped = self.env.view, {}
+        for agent, own in rewards.items():
+            named = {"agent": agent} if self._names_agent else {}
+            shaped[agent] = float(self._own_reward(own, ended[agent], view, **named))
+        return shaped
 
     def _begin(self, seed: int | None) -> None:
         self._last, _ = self.env.reset(seed=seed)
         self.agents = list(self.possible_agents)
-        devices = (device.name for device in self.env.view.devices)
-        self._names = dict(zip(devices, self.agents, strict=False))  # stations follow the devices
+        self._names = {node_of(agent): agent for agent in self.agents}
 
     def _make_spaces(self, env: ScenarioEnv, observations: Space[Any], actions: Space[Any]) -> None:
         sizes = {name: group.size for name, group in env.scenario.devices.items()}
@@ -71,8 +81,11 @@ class _PerDevice(Copyable):
         common = self._global.observe(self.env.episode.observer)
         if self._last_space is None:
             return common
-        last: Any = spaces.flatten(self._last_space, self._last)
+        last: Any = spaces.flatten(self._last_space, self._waiting())
         return np.concatenate([common, last], dtype=self.state_space.dtype)
+
+    def _waiting(self) -> Any:
+        return self._last
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -136,41 +149,107 @@ class OffloadAEC(_PerDevice, AECEnv):  # type: ignore[misc]
             self._seen[self.agent_selection] = observation
 
 
-class TickParallel(_PerDevice, ParallelEnv):  # type: ignore[misc]
-    """Every device, and every station with a control, acts at each tick and pays its own cost."""
+class _AtTicks(_PerDevice, ParallelEnv):  # type: ignore[misc]
+    """All agents act at each tick, and each pays its own cost."""
+
+    def _each(self, observation: Any) -> dict[str, Any]:
+        """Return each agent's part of the whole environment's observation."""
+        raise NotImplementedError
+
+    def _joint(self, actions: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self._begin(seed)
+        self._stations = [node for node in self._names if node not in self.env.episode.row]
+        self._flown = self._propulsion_costs()
+        # TorchRL takes any keys of these infos to be those of every step.
+        return self._each(self._last), {agent: {} for agent in self.agents}
+
+    def _propulsion_costs(self) -> dict[str, float]:
+        stepper = self.env.episode.stepper
+        return {name: stepper.propulsion_cost(name) for name in self._stations}
+
+    def _costs(self) -> list[float]:
+        """A station pays its own propulsion. It serves all devices, so it pays a share of each."""
+        episode, before = self.env.episode, self._flown
+        self._flown = self._propulsion_costs()
+        flown = {name: cost - before[name] for name, cost in self._flown.items()}
+        devices = np.array(episode.costs) - sum(flown.values()) / len(episode.costs)
+        rows = len(devices) + len(flown)
+        share, kept = devices.sum() / rows, len(devices) / rows
+        return [
+            flown[node] + share if node in flown else kept * devices[episode.row[node]]
+            for node in self._names
+        ]
+
+    def step(self, actions: dict[str, Any]) -> Any:
+        agents = self.possible_agents
+        self._last, reward, _, ended, info = self.env.step(self._joint(actions))
+        costs = np.array(self._costs()) * (reward != 0)
+        rewards = (reward + costs.sum()) / len(agents) - costs
+        self.agents = [] if ended else self.agents
+        return (
+            self._each(self._last),
+            self._shaped(dict(zip(agents, rewards.tolist(), strict=True))),
+            dict.fromkeys(agents, False),
+            dict.fromkeys(agents, ended),
+            {agent: dict(info) for agent in agents},
+        )
+
+
+class TickParallel(_AtTicks):
+    """Every device, and every station with a control, acts, and all have the same spaces."""
 
     def __init__(self, env: ControlEnv | SlotEnv) -> None:
-        if env.own_observe or env.own_act:
-            raise InputError("observe and act cover all devices at once. Use Control-v0 for them.")
         self._wrap(env)
         offloads = isinstance(env, SlotEnv)
         self.metadata = {
             "name": f"edgelark_{'slots' if offloads else 'control'}_v0",
             "render_modes": [],
         }
+        self._peers = 0 if offloads else steering.peers_in_view(env.scenario)
+        self._features = [*env.features, *steering.peer_features(self._peers)]
         self._make_state(env, env.tick_s, env.observation_space if offloads else None)
-        self._make_spaces(env, *row_spaces(len(env.features), env.layout))
+        self._make_spaces(env, *row_spaces(len(self._features), env.layout))
 
-    def _each(self, values: Any) -> dict[str, Any]:
-        return dict(zip(self.possible_agents, values, strict=True))
+    def features(self, agent: str) -> list[str]:
+        """Return the names of what an agent sees."""
+        return self._features
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        self._begin(seed)
-        rows = self._last.reshape(len(self.agents), -1)
-        # TorchRL takes any keys of these infos to be those of every step.
-        return self._each(rows), {agent: {} for agent in self.agents}
+    def _each(self, observation: Any) -> dict[str, Any]:
+        rows = observation.reshape(len(self.possible_agents), -1)
+        if self._peers:
+            observer = self.env.episode.observer
+            nodes = [*observer.view.devices, *observer.controlled][: len(rows)]
+            rows = np.hstack([rows, steering.peers(nodes, observer.area, self._peers)])
+        return dict(zip(self.possible_agents, rows, strict=True))
 
-    def step(self, actions: dict[str, Any]) -> Any:
-        agents = self.possible_agents
-        observation, reward, _, ended, info = self.env.step([actions[agent] for agent in agents])
-        self._last = observation
-        costs = np.array(self.env.row_costs()) * (reward != 0)
-        rewards = (reward + costs.sum()) / len(agents) - costs
-        self.agents = [] if ended else self.agents
-        return (
-            self._each(observation.reshape(len(agents), -1)),
-            self._shaped(self._each(rewards.tolist())),
-            dict.fromkeys(agents, False),
-            dict.fromkeys(agents, ended),
-            {agent: dict(info) for agent in agents},
-        )
+    def _joint(self, actions: dict[str, Any]) -> Any:
+        return [actions[agent] for agent in self.possible_agents]
+
+
+class TeamParallel(_AtTicks):
+    """Chosen groups act, each with the spaces of its own controls or of the user's functions."""
+
+    metadata = {"name": "edgelark_team_v0", "render_modes": []}  # noqa: RUF012
+
+    def __init__(self, env: TeamEnv) -> None:
+        self._wrap(env)
+        self.possible_agents = list(env.groups)
+        self.observation_spaces = env.observation_spaces
+        self.action_spaces = {agent: deepcopy(each) for agent, each in env.action_spaces.items()}
+        self._make_state(env, env.tick_s, env.slots.observation_space if env.slots else None)
+
+    def features(self, agent: str) -> list[str]:
+        """Return the names of an agent's built-in observation."""
+        return list(self.env.features(agent))
+
+    def _waiting(self) -> Any:
+        return self.env.waiting
+
+    def _each(self, observation: Any) -> dict[str, Any]:
+        return dict(observation)
+
+    def _joint(self, actions: dict[str, Any]) -> Any:
+        return actions

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -42,19 +43,26 @@ class SlotEnv(ScenarioEnv):
         self.rows = rows = sum(group.size for group in scenario.devices.values())
         super().__init__(scenario, row_spaces(len(self.features), layout, rows), **own)
 
-    def row_costs(self) -> list[float]:
-        return self.episode.costs
-
-    def _begin(self, seed: int) -> None:
+    def holding(self) -> Scenario:
+        """Return the scenario, in which tasks may be held."""
         scenario = self.scenario
         if scenario.choices and not scenario.allows("hold"):
-            scenario = scenario.model_copy(update={"choices": [*scenario.choices, "hold"]})
-        self.episode = TickEpisode(scenario, seed, None, self.tick_s, self.stepper)
+            return scenario.model_copy(update={"choices": [*scenario.choices, "hold"]})
+        return scenario
+
+    def _begin(self, seed: int) -> None:
+        episode = TickEpisode(self.holding(), seed, None, self.tick_s, self.stepper)
+        self.join(episode, episode.row)
+
+    def join(self, episode: TickEpisode, devices: Iterable[str]) -> None:
+        """Place the tasks of these devices in an episode."""
+        self.episode, self._devices = episode, set(devices)
         self._helped: dict[int, list[Part]] = {}  # the parts at helpers, of each open task
 
     def _observation(self) -> Any:
         episode, layout = self.episode, self.layout
         held = self.view.held if episode.summary is None else []
+        held = [task for task in held if task.device in self._devices]
         self._held: list[tuple[Task, Options]] = [(t, layout.options(t, self.view)) for t in held]
         rows = np.zeros((self.rows, len(self.features)), np.float32)
         for task, options in reversed(self._held):
@@ -63,8 +71,12 @@ class SlotEnv(ScenarioEnv):
         return rows.ravel()
 
     def _step(self, action: Any) -> Step:
-        episode, commands = self.episode, []
         actions = action if self.layout.discrete else np.reshape(action, (self.rows, -1))
+        return self._result(self.advance(self.placements(actions)), {})
+
+    def placements(self, actions: Any) -> list[Place]:
+        """Return the commands for the observed tasks. `actions` has one for each device's row."""
+        episode, commands = self.episode, []
         for task, options in self._held:
             own = actions[episode.row[task.device]]
             plan = self.layout.plan(own, task, options, episode.observer)
@@ -72,13 +84,18 @@ class SlotEnv(ScenarioEnv):
             if self.layout.neighbours:
                 parts = [plan] if isinstance(plan, Part) else plan
                 self._helped[task.id] = [part for part in parts if self.view.helper(part.target)]
+        return commands
+
+    def advance(self, commands: Any) -> float:
+        """Take a step, and return its cost."""
+        episode = self.episode
         cost = episode.step(commands)
         if self._helped:
             self._repay_helpers()
         if episode.summary is not None and self.tick_s == self.scenario.slot:
             # No task can start before the slot's boundary, so holding it until then is no choice.
             episode.summary["choices"] = [c for c in episode.summary["choices"] if c != "hold"]
-        return self._result(cost, {})
+        return cost
 
     def _repay_helpers(self) -> None:
         """Move the cost of helping to the owners, who chose it. Helpers get it back by share."""

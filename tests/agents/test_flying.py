@@ -57,7 +57,7 @@ def test_a_station_is_an_agent_of_the_parallel_form():
     env.reset(seed=0)
     assert env.agents == ["d_0", "d_1", "drone_0"]
     rewards = env.step(dict.fromkeys(env.agents, 4))[1]  # the middle of the grid hovers
-    assert list(rewards.values()) == pytest.approx([-(1 + 16.84842) / 3] * 3, rel=1e-5)
+    assert list(rewards.values()) == pytest.approx([-1 / 3, -1 / 3, -1 / 3 - 16.84842], rel=1e-5)
 
 
 def test_chasing_age_beats_hovering_and_touring_in_the_bundled_scenario():

@@ -177,7 +177,7 @@ def test_in_slots_the_owner_pays_for_the_help_that_it_chose():
     ended, costs = False, np.zeros(2)
     while not ended:
         ended = env.step([1, 0])[3]
-        costs += env.row_costs()
+        costs += env.episode.costs
     assert costs.tolist() == near([6, 0])
 
 
