@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from edgelark.agents.envs.environments import ControlEnv, OffloadEnv
 from edgelark.agents.envs.sampling import SampleEnv
 from edgelark.agents.envs.slots import SlotEnv
 from edgelark.agents.envs.tick_layout import controls_of
+from edgelark.agents.envs.vector import ScenarioVectorEnv
 from edgelark.agents.options import one_of
 from edgelark.loading.drafts import Source, load
 from edgelark.simcore.errors import InputError
@@ -34,6 +36,24 @@ def sample_env(
 ) -> SampleEnv:
     """What `gymnasium.make("edgelark/Sample-v0", ...)` makes."""
     return SampleEnv(load(scenario, overrides), stepper=FreshStepper, **options)
+
+
+def _vector(
+    make: Callable[..., Any],
+    num_envs: int,
+    scenario: Source,
+    overrides: Mapping[str, Any] | None = None,
+    autoreset_mode: Any = "NextStep",
+    **options: Any,
+) -> ScenarioVectorEnv:
+    """What `gymnasium.make_vec` makes."""
+    make_one = partial(make, load(scenario, overrides), **options)
+    return ScenarioVectorEnv(make_one, num_envs, autoreset_mode)
+
+
+offload_vector = partial(_vector, offload_env)
+control_vector = partial(_vector, control_env)
+sample_vector = partial(_vector, sample_env)
 
 
 def aec_env(scenario: Source, **options: Any) -> Any:

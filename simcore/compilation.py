@@ -23,7 +23,11 @@ _COMPILED = {
         "kernel/**/*.py",
         *("record/recorder.py", "record/ledger.py", "record/sampler.py"),
     ),
-    "agents": ("planner/*.py", "baselines/cuts.py"),
+    "agents": (
+        *("planner/*.py", "baselines/cuts.py"),
+        *("envs/scales.py", "envs/devices.py", "envs/episodes.py", "envs/tick_rows.py"),
+        *("envs/arrival_features.py", "envs/arrival_actions.py", "envs/arrival_steps.py"),
+    ),
 }
 _PLAIN = ("__init__.py", "environment.py", "failures.py", "admission.py", "agent.py")
 

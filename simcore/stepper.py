@@ -2,80 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from edgelark.simcore.copying import Copyable
 from edgelark.simcore.errors import RunError
 from edgelark.simcore.hooks import Agent, Ask
-from edgelark.simcore.interrupts import patiently
+from edgelark.simcore.interrupts import between_events, patiently
 from edgelark.simcore.kernel.core.draw import drawn_j
-from edgelark.simcore.kernel.core.tally import charged_s
-from edgelark.simcore.kernel.events.clock import to_ns, to_s
+from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
+from edgelark.simcore.kernel.views.pause import Pause
 from edgelark.simcore.kernel.views.subtask import Subtask
-from edgelark.simcore.kernel.views.task import Task, subtask_of, task_of
+from edgelark.simcore.kernel.views.task import Task
+from edgelark.simcore.record.garbage import rare_collections
 from edgelark.simcore.run import Run
 from edgelark.simcore.scenario.schema import Scenario
+
+__all__ = ["ASK", "Pause", "Stepper", "WholeSteps", "together"]
 
 T = TypeVar("T")
 ASK: Any = Ask()  # what a hook returns to leave its answer to the stepper
 
 
-class Stepper(Copyable):
-    """Runs `agent` on a scenario. It stops whenever the agent returns ASK."""
+class WholeSteps(Copyable):
+    """Takes steps that Ctrl-C does not cut in two."""
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        agent: Agent,
-        seed: int | None = None,
-        group_agents: Mapping[str, Agent] | None = None,
-    ) -> None:
-        self.scenario = scenario if seed is None else scenario.model_copy(update={"seed": seed})
-        self._run = Run(self.scenario, agent, group_agents or {}, keep="series")
-        self._caller = self._run.kernel.callers[0]
-        self._end_ns = self._run.world.clock.end_ns
-        self._weights = self._run.world.weights
+    def __init__(self) -> None:
         self._is_answered = False  # by a call that Ctrl-C kept from returning
         self._outcome: list[Any] = []  # of a `whole_step` that Ctrl-C kept from returning
         self._is_cut = False  # whether Ctrl-C could not wait for the end of one
-        self.view = self._caller.view
-        self.end_s = to_s(self._end_ns)
-        self.warmup_s = to_s(to_ns(scenario.warmup))  # on the clock's grid, as `view.now_s` is
-
-    @property
-    def asking(self) -> bool:
-        """Whether it waits for `answer`. If not, it has reached the time that it was to run to."""
-        return self._caller.asking
-
-    @property
-    def task(self) -> Task | None:
-        """The task that it asks about; None at a tick."""
-        task = self._caller.asked_about
-        return None if task is None else task_of(task)
-
-    @property
-    def subtask(self) -> Subtask | None:
-        """The subtask of that task that it asks about, if `on_ready` asked."""
-        task, subtask = self._caller.asked_about, self._caller.asked_subtask
-        return None if task is None or subtask is None else subtask_of(task, subtask.listed.index)
-
-    def advance(self, until_s: float | None = None) -> None:
-        """Run to the next question, but not past a time, by default the end."""
-        if not self._caller.asking:
-            self._advance(until_s)
-        self._is_answered = False
-
-    def answer(self, reply: Any, until_s: float | None = None) -> None:
-        """Give what the hook would have returned, and advance.
-
-        After Ctrl-C it finishes the interrupted call, whose reply stands.
-        """
-        if self._is_answered:
-            self.advance(until_s)
-        else:
-            self._advance(until_s, reply)
-            self._is_answered = False
 
     def whole_step(self, step: Callable[..., T], *args: Any) -> T:
         """Take an environment's step, for whose end Ctrl-C waits a moment.
@@ -98,6 +53,61 @@ class Stepper(Copyable):
             self._is_cut = True
             raise
 
+
+class Stepper(WholeSteps):
+    """Runs `agent` on a scenario. It stops whenever the agent returns ASK."""
+
+    needs_own_call = False  # whether `Pause.answer` would skip something that `answer` does
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        agent: Agent,
+        seed: int | None = None,
+        group_agents: Mapping[str, Agent] | None = None,
+    ) -> None:
+        super().__init__()
+        self.scenario = scenario if seed is None else scenario.model_copy(update={"seed": seed})
+        self._run = Run(self.scenario, agent, group_agents or {}, keep="series")
+        self._caller = self._run.kernel.callers[0]
+        self._end_ns = self._run.world.clock.end_ns
+        self.pause = Pause(self._caller, self._run.kernel)
+        self.view = self._caller.view
+        self.end_s = to_s(self._end_ns)
+        self.warmup_s = to_s(to_ns(scenario.warmup))  # on the clock's grid, as `view.now_s` is
+
+    @property
+    def asking(self) -> bool:
+        """Whether it waits for `answer`. If not, it has reached the time that it was to run to."""
+        return self.pause.asking
+
+    @property
+    def task(self) -> Task | None:
+        """The task that it asks about; None at a tick."""
+        return self.pause.task
+
+    @property
+    def subtask(self) -> Subtask | None:
+        """The subtask of that task that it asks about, if `on_ready` asked."""
+        return self.pause.subtask
+
+    def advance(self, until_s: float | None = None) -> None:
+        """Run to the next question, but not past a time, by default the end."""
+        if not self._caller.asking:
+            self._advance(until_s)
+        self._is_answered = False
+
+    def answer(self, reply: Any, until_s: float | None = None) -> None:
+        """Give what the hook would have returned, and advance.
+
+        After Ctrl-C it finishes the interrupted call, whose reply stands.
+        """
+        if self._is_answered:
+            self.advance(until_s)
+        else:
+            self._advance(until_s, reply)
+            self._is_answered = False
+
     def _advance(self, until_s: float | None, *reply: Any) -> None:
         self._run.change(self._go_on, self._end_ns if until_s is None else to_ns(until_s), reply)
 
@@ -109,8 +119,7 @@ class Stepper(Copyable):
 
     def take_ended(self) -> list[Task]:
         """Return the tasks that have ended since the last call. The first call starts the list."""
-        ended, self._caller.ended = self._caller.ended, []
-        return ended or []
+        return self.pause.take_ended()
 
     def summary(self) -> dict[str, Any]:
         """Run to the end, and return the summary. `view.tasks` then has the unfinished tasks."""
@@ -134,7 +143,7 @@ class Stepper(Copyable):
         age_s2: float = 0.0,
     ) -> float:
         """Weigh amounts as the scenario's objective does."""
-        return self._weights.cost(energy_j, misses, latency_s, age_s2)
+        return self.pause.cost(energy_j, misses, latency_s, age_s2)
 
     def station_cost(self) -> float:
         """Return the cost of the stations' and the cloud's energy since time 0."""
@@ -148,7 +157,31 @@ class Stepper(Copyable):
 
     def outcome_cost(self, task: Task) -> float:
         """Return a task's cost beside its energy and age, once it or the run has ended."""
-        state = task._state
-        return state.terms_cost + self._weights.cost(
-            0.0, float(state.flow.tally.is_miss(state)), charged_s(state), 0.0
-        )
+        return self.pause.outcome_cost(task)
+
+
+class _Clocks:
+    """Several runs' clocks, which Ctrl-C or an error stops as one."""
+
+    def __init__(self, clocks: list[Clock]) -> None:
+        self.clocks = clocks
+
+    @property
+    def broken_by(self) -> str:
+        return next((clock.broken_by for clock in self.clocks if clock.broken_by), "")
+
+    @broken_by.setter
+    def broken_by(self, cause: str) -> None:
+        for clock in self.clocks:
+            clock.broken_by = cause
+
+    def check_soon(self) -> None:
+        for clock in self.clocks:
+            clock.check_soon()
+
+
+def together(steppers: Sequence[Stepper], work: Callable[..., T], *args: Any) -> T:
+    """Do work that answers several steppers' pauses, with one guard against Ctrl-C for all."""
+    clocks = _Clocks([stepper._run.world.clock for stepper in steppers])
+    with rare_collections(steppers[0]._run.size * len(steppers)):
+        return between_events(clocks, work, *args)

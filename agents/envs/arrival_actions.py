@@ -1,45 +1,52 @@
-"""From levels in [−1, 1] to a clock, a power and a width, and the grid of them that DQN has."""
+"""From an action to a plan: its levels in [−1, 1] become shares, a clock, a power and a width."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
 from itertools import product
-from math import inf
+from operator import itemgetter
+from typing import Any, Final, final
 
-from edgelark.agents.envs.devices import Observed
+from mypy_extensions import mypyc_attr
+
+from edgelark.agents.envs import correcting
+from edgelark.agents.envs.arrival_features import Options, task_of
+from edgelark.agents.envs.devices import Observed, Observer
+from edgelark.agents.envs.scales import checked_action, checked_choice
+from edgelark.simcore.api import Estimate, Part, Subtask, Task
 
 NEIGHBOUR = "neighbour_"  # begins the names of targets that get the device's own settings
 _CLOCKS = (-1.0, -0.75, -0.5, -0.25, 0.0, 0.5, 1.0)
 _POWERS = (-0.6, -0.2, 0.2, 0.6, 1.0)
 _WIDTHS = (-1.0, 0.0, 1.0)
-_WIDEST = 16  # times the default, where a station's subcarriers have no limit
+_WIDEST: Final = 16  # times the default, where a station's subcarriers have no limit
 
 
 def grid(targets: list[str], controls: tuple[str, ...]) -> list[tuple[int, dict[str, float]]]:
     """Return each choice: the index of a target, and the levels of the controls that it has."""
     found: list[tuple[int, dict[str, float]]] = []
     for index, target in enumerate(targets):
-        own = (
+        own: dict[str, Any] = (
             {"clock": _CLOCKS} if target == "local" else {"power": _POWERS, "subcarriers": _WIDTHS}
         )
-        settable = () if target.startswith(NEIGHBOUR) else controls
+        settable: tuple[str, ...] = () if target.startswith(NEIGHBOUR) else controls
         own = {name: levels for name, levels in own.items() if name in settable}
         found += ((index, dict(zip(own, each, strict=True))) for each in product(*own.values()))
     return found
 
 
 def clock_hz(seen: Observed, level: float | None) -> float | None:
-    if level is None or seen.cpu is None or (top_hz := seen.cpu.max_frequency_hz) == inf:
+    if level is None or seen.cpu is None or (top_hz := seen.cpu.max_frequency_hz) == math.inf:
         return None
     low_hz = max(seen.cpu.min_frequency_hz, top_hz / 10)
     return low_hz + (top_hz - low_hz) * (level + 1) / 2
 
 
 def sending(
-    seen: Observed, levels: Mapping[str, float], version: int
+    seen: Observed, levels: dict[str, float], version: int
 ) -> tuple[float | None, int | None]:
     """Return the power and the subcarriers of what is sent. One without a level is the device's."""
-    if not (seen.noise_w and seen.max_power_w):
+    if seen.noise_w == 0.0 or seen.max_power_w == 0.0:
         return None, None
     count = _width(seen, levels["subcarriers"], version) if "subcarriers" in levels else None
     return seen.power_w(levels["power"], count) if "power" in levels else None, count
@@ -51,5 +58,114 @@ def _width(seen: Observed, level: float, version: int) -> int:
         most = min(most, 4 * seen.device.subcarriers) if seen.any_width else most
         return round(fewest + (most - fewest) * share)
     most = min(most, _WIDEST * seen.device.subcarriers) if seen.is_unbounded else most
-    count: int = round(fewest * (most / fewest) ** share)
-    return count
+    return round(fewest * math.pow(most / fewest, share))
+
+
+@final
+@mypyc_attr(serializable=True)
+class ArrivalActions:
+    """Carries out the actions that an `ArrivalLayout` names."""
+
+    def __init__(self, layout: Any) -> None:
+        self.is_plain = bool(layout.is_plain)
+        self.discrete = bool(layout.discrete)
+        self.splits = bool(layout.splits)
+        self.corrects = bool(layout.base == "planner")
+        self.neighbours = bool(layout.neighbours)
+        self.version: int = layout.version
+        self.controls: list[str] = list(layout.controls)
+        self.grid: list[tuple[int, dict[str, float]]] = layout.grid
+
+    def mask(self, options: Options) -> list[bool]:
+        """Return whether the task can have the option of each discrete action."""
+        return [self.corrects or options[index] is not None for index, _ in self.grid]
+
+    def choice(self, action: Any, options: Options) -> Estimate:
+        """An option that this task cannot have stands for the possible one of least cost."""
+        chosen = options[checked_choice(action, len(options))]
+        return _by_cost(options)[0] if chosen is None else chosen
+
+    def plan(
+        self, action: Any, subject: Task | Subtask, options: Options, observer: Observer
+    ) -> Any:
+        """Return the action's plan, unless it adds more than it must to a debt over its limit."""
+        plan = self._wished(action, subject, options, observer)
+        if not observer.has_budgets or self.corrects:  # which keeps to them itself
+            return plan
+        owner = task_of(subject).device
+        outlooks = [observer.view.estimate(subject, plan), *_by_cost(options)]
+        burdens = [_burden(each, owner, observer) for each in outlooks]
+        return outlooks[burdens.index(min(burdens))].plan
+
+    def _wished(
+        self, action: Any, subject: Task | Subtask, options: Options, observer: Observer
+    ) -> Any:
+        if self.is_plain:
+            return self.choice(action, options).plan
+        if self.corrects:
+            return self._corrected(action, task_of(subject), observer)
+        seen, count = observer[task_of(subject).device], len(options)
+        if self.discrete:
+            index, levels = self.grid[checked_choice(action, len(self.grid))]
+            if (chosen := options[index]) is None or not levels:
+                return self.choice(index, options).plan
+            if chosen.target == "local":
+                frequency_hz = clock_hz(seen, levels["clock"])
+                return Part("local", frequency_hz=frequency_hz, variant=chosen.variant)
+            power_w, width = sending(seen, levels, self.version)
+            return Part(chosen.target, 1.0, None, power_w, width, variant=chosen.variant)
+        values = checked_action(action, count + len(self.controls))
+        top, total = -2.0, 0.0
+        variant: str | None = None  # a task has one: the most wished for
+        for index, each in enumerate(options):
+            if each is not None and values[index] > top:
+                top, variant = values[index], each.variant
+        # Only wishes near the highest get a share, so that a whole task is an easy choice.
+        floor = top - 0.5
+        weights: list[tuple[str, float]] = []
+        for index, each in enumerate(options):
+            if each is not None and values[index] > floor + 1e-3 and each.variant == variant:
+                total += (weight := values[index] - floor)
+                weights.append((each.target, weight))
+        if isinstance(subject, Subtask) or not self.splits:  # whole, where it is most wished for
+            weights = [max(weights, key=itemgetter(1))]
+            total = weights[0][1]
+        levels = {name: values[count + at] for at, name in enumerate(self.controls)}
+        parts: list[Any] = []
+        sent: tuple[float | None, int | None] | None = None
+        for target, weight in weights:
+            if target == "local":
+                frequency_hz = clock_hz(seen, levels.get("clock"))
+                parts.append(
+                    Part(target, weight / total, frequency_hz=frequency_hz, variant=variant)
+                )
+            elif self.neighbours and observer.view.helper(target):
+                parts.append(Part(target, weight / total, variant=variant))
+            else:
+                if sent is None:
+                    sent = sending(seen, levels, self.version)
+                parts.append(Part(target, weight / total, None, sent[0], sent[1], variant=variant))
+        if isinstance(subject, Subtask):
+            return parts[0]
+        return tuple(parts)  # which is checked only once, for its estimate and its placing
+
+    def _corrected(self, action: Any, task: Task, observer: Observer) -> Any:
+        levels: Any
+        if self.discrete:
+            levels = self.grid[checked_choice(action, len(self.grid))][1].items()
+        else:
+            levels = zip(self.controls, checked_action(action, len(self.controls)), strict=True)
+        return observer.planner.decide(task, observer.view, correcting.price_factors(levels))
+
+
+def _burden(outlook: Estimate, owner: str, observer: Observer) -> float:
+    """Return what a plan adds to debts over their limits: its owner's, and its helpers'."""
+    burden = observer[owner].debts.burden(outlook.energy_j, outlook.money)
+    for target in outlook.target.split("+") if outlook.others_j else []:
+        if observer.view.helper(target):
+            burden += observer[target].debts.burden(outlook.others_j, 0.0)
+    return burden
+
+
+def _by_cost(options: Options) -> list[Estimate]:
+    return sorted([each for each in options if each is not None])

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from functools import cached_property
-from math import inf, log10
+from math import inf
+from typing import Any, Final, final
+
+from mypy_extensions import mypyc_attr
 
 from edgelark.agents.envs.debts import Debts, budgets_in
-from edgelark.agents.envs.scales import LIMIT, ratio
+from edgelark.agents.envs.scales import LIMIT, NETWORK, Values, log10, ratio
 from edgelark.agents.envs.steering import is_steered
 from edgelark.agents.envs.work_left import WorkLeft
 from edgelark.agents.planner.deciding import Decisions
 from edgelark.simcore.api import LinkView, ProcessorView, StationView, View, group_spec, scenario_of
-from edgelark.simcore.scenario.placement import Area
 from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workload import OnDemand
 
-_LEAST_POWER = 1e-3  # of the highest
+_LEAST_POWER: Final = 1e-3  # of the highest
 
 
 def controlled_stations(scenario: Scenario) -> dict[str, int]:
@@ -26,26 +28,37 @@ def controlled_stations(scenario: Scenario) -> dict[str, int]:
     return {name: group.size for name, group in groups if is_steered(group) or group.charger}
 
 
+@final
+@mypyc_attr(serializable=True)
 class Observed:
     """One device. `noise_w`, on a subcarrier, is 0 unless the radio is ofdma or nr."""
 
     def __init__(self, view: View, name: str, noise_w: float) -> None:
-        self.device = device = view.device(name)
-        self.cpu, self.noise_w = device.cpu, noise_w
+        device = view.device(name)
+        self.device = device
+        self.cpu = device.cpu
+        self.uplink = device.uplink
+        self.flows = device.flows
+        self.noise_w = noise_w
         spec = group_spec(view, device)
         self.has_supply = bool(spec.battery or spec.harvester or not spec.has_grid)
         self.on_demand = [flow.name for flow in spec.tasks if isinstance(flow.arrivals, OnDemand)]
-        self.any_width = spec.transmitter.max_subcarriers == inf
-        self.is_unbounded = self.any_width and getattr(view.radio, "subcarriers", 0) == inf
+        self.any_width = bool(spec.transmitter.max_subcarriers == inf)
+        self.is_unbounded = self.any_width and bool(getattr(view.radio, "subcarriers", 0) == inf)
         self.fades = bool(noise_w and view.radio.fading)
-        self.has_grid, self.max_power_w = device.has_grid, device.max_power_w
+        self.has_grid = device.has_grid
+        self.max_power_w = device.max_power_w
         self.widths = device.subcarrier_range
         self.debts = Debts(device, scenario_of(view))
+
+    def stored_j(self) -> float:
+        stored_j = self.device.battery_j
+        return 0.0 if stored_j is None else stored_j
 
     def snr(self) -> float:
         """Return the mean SNR at the serving station at full power, in units of 20 dB."""
         device = self.device
-        if not self.noise_w or device.station is None:
+        if self.noise_w == 0.0 or device.station is None:
             return 0.0
         signal_w = self._usual_gain() * self.max_power_w / device.subcarriers
         return min(log10(signal_w / self.noise_w + 1e-4) / 2, LIMIT)
@@ -56,7 +69,10 @@ class Observed:
         if not self.fades or device.station is None:
             return 0.0
         gains = device.gains(granted or range(device.subcarriers))
-        return min(log10(sum(gains) / len(gains) / self._usual_gain() + 1e-3), 3)
+        total = 0.0
+        for gain in gains:
+            total += gain
+        return min(log10(total / len(gains) / self._usual_gain() + 1e-3), 3.0)
 
     def _usual_gain(self) -> float:
         return self.device.mean_gain() * self.device.antennas()
@@ -64,28 +80,25 @@ class Observed:
     def power_w(self, level: float, subcarriers: int | None) -> float:
         """Return a power that is even in decibels, with the device's highest at 1."""
         least_w, most_w = self.device.power_range_w(subcarriers)
-        power_w: float = most_w * max(least_w / most_w, _LEAST_POWER) ** ((1 - level) / 2)
-        return power_w
+        return most_w * math.pow(max(least_w / most_w, _LEAST_POWER), (1.0 - level) / 2.0)
 
-    def network(self, observer: Observer) -> tuple[float, float, float]:
-        """Return the features that `scales.NETWORK` names."""
-        device = self.device
-        level = observer.links[station].interference if (station := device.station) else 0.0
-        return device.connected, ratio(device.speed_m_s / 10), min(log10(1 + level) / 2, LIMIT)
+    def add_network(self, values: Values, observer: Observer) -> None:
+        """Add the features that `scales.NETWORK` names."""
+        device, station = self.device, self.device.station
+        level = 0.0 if station is None else observer.links[station].interference
+        values.add(1.0 if device.connected else 0.0)
+        values.add(ratio(device.speed_m_s / 10.0))
+        values.add(min(log10(1.0 + level) / 2.0, LIMIT))
 
-
-class Processors(dict[str, ProcessorView | None]):
-    """The processor of each target but `local`, found when it is first needed."""
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-
-    def __missing__(self, target: str) -> ProcessorView | None:
-        found = self[target] = self.view.server(target)
-        return found
+    def network(self, observer: Observer) -> list[float]:
+        values = Values(len(NETWORK))
+        self.add_network(values, observer)
+        return list(values.items)
 
 
-class Observer(dict[str, Observed]):
+@final
+@mypyc_attr(serializable=True)
+class Observer:
     """A run's view, its devices by name, and the radio and server of each station."""
 
     def __init__(self, view: View) -> None:
@@ -95,22 +108,45 @@ class Observer(dict[str, Observed]):
         self.links: dict[str, LinkView] = {each.name: each.link for each in view.stations}
         self.servers: dict[str, ProcessorView | None] = {s.name: s.server for s in view.stations}
         self.servers["cloud"] = view.cloud
-        self.processors = Processors(view)
-        self.noise_w = view.radio.noise_w if isinstance(view.radio, BandRadio) else 0.0
+        self.noise_w: float = view.radio.noise_w if isinstance(view.radio, BandRadio) else 0.0
+        groups = controlled_stations(scenario_of(view))
+        self.controlled: list[StationView] = [s for s in view.stations if s.group in groups]
+        # These are found when they are first needed.
+        self._devices: dict[str, Observed] = {}
+        self._in_order: list[Observed] = []
+        self._processors: dict[str, ProcessorView | None] = {}
+        self._planner: Decisions | None = None
+        self._area: Any = None
 
-    @cached_property
-    def planner(self) -> Decisions:
-        return Decisions(self.view, True, True)
-
-    @cached_property
-    def area(self) -> Area:
-        return scenario_of(self.view).joined().area
-
-    @cached_property
-    def controlled(self) -> list[StationView]:
-        groups = controlled_stations(scenario_of(self.view))
-        return [station for station in self.view.stations if station.group in groups]
-
-    def __missing__(self, name: str) -> Observed:
-        found = self[name] = Observed(self.view, name, self.noise_w)
+    def __getitem__(self, name: str) -> Observed:
+        found = self._devices.get(name)
+        if found is None:
+            found = self._devices[name] = Observed(self.view, name, self.noise_w)
         return found
+
+    def in_order(self) -> list[Observed]:
+        """Return the devices of `view.devices`."""
+        if not self._in_order:
+            self._in_order = [self[device.name] for device in self.view.devices]
+        return self._in_order
+
+    def processor(self, target: str) -> ProcessorView | None:
+        """Return the processor of any target but `local`."""
+        found = self._processors.get(target)
+        if found is None:
+            found = self._processors[target] = self.view.server(target)
+        return found
+
+    @property
+    def planner(self) -> Decisions:
+        planner = self._planner
+        if planner is None:
+            planner = self._planner = Decisions(self.view, True, True)
+        return planner
+
+    @property
+    def area(self) -> Any:
+        """The scenario's `Area`."""
+        if self._area is None:
+            self._area = scenario_of(self.view).joined().area
+        return self._area

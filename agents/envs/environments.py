@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice
 from typing import Any
@@ -10,14 +10,16 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from edgelark.agents.envs.arrival_layout import VERSION, ArrivalLayout
+from edgelark.agents.envs.arrival_steps import ArrivalSteps, step_all
+from edgelark.agents.envs.asking import NoTask
 from edgelark.agents.envs.episodes import (
     MOST_EMPTY_WORLDS,
     TRAINING_WORLDS,
     ArrivalEpisode,
     Episode,
-    NoTask,
     TickEpisode,
 )
 from edgelark.agents.envs.scales import LIMIT, has_dynamics
@@ -26,8 +28,6 @@ from edgelark.agents.options import one_of, option
 from edgelark.agents.registry import make_agent
 from edgelark.simcore.api import (
     Copyable,
-    Drop,
-    Estimate,
     InputError,
     Subtask,
     Task,
@@ -41,6 +41,8 @@ from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.stepper import Stepper
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
+# Of several environments: observations, rewards, and a list for each key of info but "summary".
+Steps = tuple[Any, list[float], dict[str, list[Any]]]
 Spaces = tuple[gymnasium.Space[Any], gymnasium.Space[Any]]  # of observations, and of actions
 Reward = Callable[[float, list[Task], View], float]  # the built-in reward, and the tasks that ended
 _NR_FRAME_S = 0.01  # a radio frame of 5G
@@ -141,7 +143,7 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         twin.own_reward = None
-        for name in ("episode", "_options", "_sources"):
+        for name in ("episode", "_steps", "_sources"):
             vars(twin).pop(name, None)
         return twin
 
@@ -175,6 +177,14 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> Step:
         """Carry out `action`. Return (observation, reward, False, ended, info)."""
         return self.episode.stepper.whole_step(self._step, action)
+
+    @classmethod
+    def step_each(cls, envs: Sequence[Any], actions: Sequence[Any]) -> Steps:
+        """Take a step in each of several environments that were made alike."""
+        steps = [env._step(action) for env, action in zip(envs, actions, strict=True)]
+        observations, rewards, _, _, infos = zip(*steps, strict=True)
+        keys = [key for key in infos[0] if key != "summary"]
+        return observations, list(rewards), {key: [info[key] for info in infos] for key in keys}
 
     def _step(self, action: Any) -> Step:
         raise NotImplementedError
@@ -237,37 +247,44 @@ class OffloadEnv(ScenarioEnv):
         """Its subtask that waits; None unless it is a graph."""
         return self.episode.stepper.subtask
 
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Return whether the waiting task can use the target of each discrete action."""
+        if self.own_act or not self.layout.discrete:
+            raise InputError('Only the built-in actions "discrete" and "grid" have masks.')
+        return np.array(self.layout.acting.mask(self._steps.options))
+
+    @classmethod
+    def step_each(cls, envs: Sequence[Any], actions: Sequence[Any]) -> Steps:
+        """Take a step in each of several environments that were made alike."""
+        first = envs[0]
+        if first.own_observe or first.own_act or first.own_reward:
+            return super().step_each(envs, actions)
+        listed = actions.tolist() if isinstance(actions, np.ndarray) else list(actions)
+        return step_all([env._steps for env in envs], listed)
+
     def _begin(self, seed: int) -> None:
         self.episode = ArrivalEpisode(self.scenario, seed, self.stepper)
+        self._steps = ArrivalSteps(self.episode, self.layout.seeing, self.layout.acting)
 
     def _observation(self) -> Any:
-        episode = self.episode
+        episode, steps = self.episode, self._steps
+        if not self.own_observe:
+            steps.observe()
+            return steps.values.array()
         if episode.summary is not None:  # no task is left, and the last stands in for one
             return np.copy(self._last) if isinstance(self._last, np.ndarray) else self._last
-        task = episode.subject
-        if not (self.own_observe and self.own_act):
-            self._options = self.layout.options(task, episode.view)
-        if self.own_observe:
-            self._last: Any = self.own_observe(task, episode.view)
-        else:
-            self._last = self.layout.observe(task, self._options, episode.observer)
+        if not self.own_act:
+            steps.find_options()
+        self._last: Any = self.own_observe(episode.subject, episode.view)
         return self._last
 
     def _step(self, action: Any) -> Step:
-        episode, layout = self.episode, self.layout
-        task = episode.subject
-        outlook: Estimate | None
-        if layout.is_plain and not (self.own_act or episode.observer.has_budgets):
-            outlook = layout.choice(action, self._options)
-            plan = outlook.plan
+        episode, steps = self.episode, self._steps
+        if self.own_act:
+            steps.choose_plan(self.own_act(action, episode.subject, episode.view))
         else:
-            if self.own_act:
-                plan = self.own_act(action, task, episode.view)
-            else:
-                plan = layout.plan(action, task, self._options, episode.observer)
-            outlook = None if isinstance(plan, Drop) else episode.view.estimate(task, plan)
-        cost = episode.step(task, plan, outlook)
-        return self._result(cost, {"settled": episode.settled})
+            steps.choose(action)
+        return self._result(steps.advance(False), {"settled": episode.settled})
 
 
 class ControlEnv(ScenarioEnv):

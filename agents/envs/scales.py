@@ -2,15 +2,50 @@
 
 from __future__ import annotations
 
-from math import isnan
-from typing import Any
+import math
+from typing import Any, Final, final
 
 import numpy as np
+from librt.vecs import vec
+from mypy_extensions import i64, mypyc_attr
 
 from edgelark.simcore.api import ImpossibleAction
 from edgelark.simcore.scenario.schema import Scenario
 
-LIMIT = 5.0  # no feature lies outside ±LIMIT
+LIMIT: Final = 5.0  # no feature lies outside ±LIMIT
+_LN_10: Final = 2.302585092994046
+
+
+@final
+@mypyc_attr(serializable=True)
+class Values:
+    """Features, written one after another."""
+
+    def __init__(self, size: i64) -> None:
+        self.items = vec[float]([0.0] * size)
+        self.written: i64 = 0
+
+    def add(self, value: float) -> None:
+        self.items[self.written] = value
+        self.written += 1
+
+    def add_all(self, values: Any) -> None:
+        for value in values:
+            self.add(float(value))
+
+    def add_zeros(self, count: i64) -> None:
+        for _ in range(count):
+            self.add(0.0)
+
+    def array(self) -> Any:
+        """Return a copy, as float32."""
+        items: Any = self.items
+        return np.array(memoryview(items), np.float32)
+
+
+def log10(value: float) -> float:
+    """Unlike `math.log10`, it compiles to C."""
+    return math.log(value) / _LN_10
 
 
 def ratio(value: float) -> float:
@@ -19,14 +54,15 @@ def ratio(value: float) -> float:
 
 
 def checked_action(action: Any, size: int) -> list[float]:
-    values: list[float] = np.asarray(action, dtype=float).ravel().tolist()
-    if len(values) != size or any(map(isnan, values)):
+    is_flat = type(action) is list and all(type(each) is float for each in action)
+    values: list[float] = action if is_flat else np.asarray(action, dtype=float).ravel().tolist()
+    if len(values) != size or any(math.isnan(each) for each in values):
         raise ImpossibleAction(f"the action is {action}. Give {size} numbers from -1 to 1.")
     return [1.0 if each > 1.0 else -1.0 if each < -1.0 else each for each in values]
 
 
 def checked_choice(action: Any, count: int) -> int:
-    if isinstance(action, np.ndarray) and action.size == 1:
+    if type(action) is not int and isinstance(action, np.ndarray) and action.size == 1:
         action = action.item()
     if not (0 <= action < count and action == (index := int(action))):
         raise ImpossibleAction(
@@ -39,8 +75,8 @@ def left_out_of(scenario: Scenario, choices: tuple[str, ...]) -> tuple[str, ...]
     return tuple(choice for choice in choices if not scenario.allows(choice))
 
 
-NETWORK = ("connected", "speed", "interference")  # seen only where the world moves or fails
+NETWORK: Final = ("connected", "speed", "interference")  # seen only where the world moves or fails
 
 
 def has_dynamics(scenario: Scenario) -> bool:
-    return scenario.unreliable or getattr(scenario.radio, "interference", "none") != "none"
+    return bool(scenario.unreliable) or getattr(scenario.radio, "interference", "none") != "none"

@@ -9,7 +9,10 @@ from typing import Any
 
 def _register(gymnasium: ModuleType) -> None:
     for name in ("Offload", "Control", "Sample"):
-        gymnasium.register(f"edgelark/{name}-v0", f"edgelark.environments:{name.lower()}_env")
+        start = f"edgelark.environments:{name.lower()}"
+        gymnasium.register(
+            f"edgelark/{name}-v0", f"{start}_env", vector_entry_point=f"{start}_vector"
+        )
 
 
 class _AfterImport:

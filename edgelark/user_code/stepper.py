@@ -20,6 +20,7 @@ class FreshStepper(stepper.Stepper):
         group_agents: Mapping[str, Agent] | None = None,
     ) -> None:
         self._code = RunCode(scenario, watched=False)
+        self.needs_own_call = self._code.workspace is not None
         with self._code.running():
             self._code.check()
             super().__init__(scenario, agent, seed, group_agents)

@@ -19,6 +19,7 @@ from edgelark.agents.envs.environments import ControlEnv, OffloadEnv, row_spaces
 from edgelark.agents.envs.sampling import SampleEnv
 from edgelark.agents.learning.debt_penalty import DebtPenalty
 from edgelark.agents.learning.sample_rule import starting_rule
+from edgelark.simcore.stepper import WholeSteps
 
 _SAMPLED = 3000  # decisions, from which the size of a cost and the pace of a run are judged
 _ROUNDING = 1e-6  # of a cost
@@ -54,6 +55,7 @@ class Batch(VecEnv):
         raise NotImplementedError
 
     def reset(self) -> Any:
+        self.steps = WholeSteps()
         found = [env.reset_among(self.worlds)[0] for env in self.envs]
         return np.reshape(found, (self.num_envs, -1))
 
@@ -61,19 +63,19 @@ class Batch(VecEnv):
         self.actions = actions.reshape(len(self.envs), -1) if self.rows > 1 else actions
 
     def step_wait(self) -> Any:
-        observations, costs = [], list[float]()
+        stepped = self.steps.whole_step(self.envs[0].step_each, self.envs, self.actions)[0]
+        observations, costs = np.array(stepped), list[float]()
         dones = np.zeros(self.num_envs, dtype=bool)
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         self.corrections = []
-        for index, (env, action) in enumerate(zip(self.envs, self.actions, strict=True)):
-            observation, _, _, ended, _ = env.step(action)
+        for index, env in enumerate(self.envs):
             costs += self._costs(index)
-            if ended:
-                for row, last in enumerate(observation.reshape(self.rows, -1), index * self.rows):
+            if env.episode.summary is not None:
+                lasts = observations[index].reshape(self.rows, -1).copy()
+                for row, last in enumerate(lasts, index * self.rows):
                     dones[row] = True
                     infos[row] = {"terminal_observation": last, "TimeLimit.truncated": True}
-                observation = env.reset_among(self.worlds)[0]
-            observations.append(observation)
+                observations[index] = env.reset_among(self.worlds)[0]
         rewards = ((self.mean_cost - np.array(costs)) / self.scale).astype(np.float32)
         return np.reshape(observations, (self.num_envs, -1)), rewards, dones, infos
 
@@ -119,7 +121,7 @@ class ArrivalBatch(Batch):
             if episode.summary is not None:
                 env.reset_among(self.worlds)
         if env.episode.open and not settled:  # one graph has taken all the steps
-            yield from (cost / len(steps) for cost, steps in env.episode.open.values())
+            yield from (task.estimate / len(task.steps) for task in env.episode.open.values())
         self.decisions_per_s = _SAMPLED / (time_s or 1.0)
         # A decision's effects last about as long as the arrivals within one deadline.
         self.discount = 1 - 1 / min(max(10, patience_s / (time_s or 1.0)), 200)
