@@ -1,6 +1,7 @@
 """What a step of an environment costs, with random actions: python environment_steps.py"""
 
 import time
+from itertools import product
 
 import gymnasium
 from common import HERE
@@ -26,14 +27,16 @@ def step_s(env, steps: int) -> float:
 
 if __name__ == "__main__":
     task_s = 1 / max(simpy_rate() for _ in range(TRIES))
-    scenario = edgelark.load(HERE / "full-physics.yaml")
-    for actions in ("discrete", "continuous"):
+    scenarios = {
+        name: edgelark.load(HERE / f"{name}.yaml") for name in ("two-stage", "full-physics")
+    }
+    for (name, scenario), actions in product(scenarios.items(), ("discrete", "continuous")):
         options = {"id": "edgelark/Offload-v0", "scenario": scenario, "actions": actions}
-        single_s = step_s(gymnasium.make(**options), STEPS)
+        single_s = step_s(gymnasium.make(**options), STEPS // 4)
         vector_s = step_s(gymnasium.make_vec(**options, num_envs=ENVS), STEPS // ENVS) / ENVS
         for kind, each_s in (("single", single_s), ("vector", vector_s)):
             print(
-                f"Offload-v0, {actions}, {kind}: {each_s * 1e6:.1f} µs a step, "
+                f"Offload-v0, {name}, {actions}, {kind}: {each_s * 1e6:.1f} µs a step, "
                 f"{task_s / each_s:.2f} steps in the time of a SimPy task"
             )
     for name in ("status-updates", "campus"):

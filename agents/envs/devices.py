@@ -14,7 +14,15 @@ from edgelark.agents.envs.scales import LIMIT, NETWORK, Values, log10, ratio
 from edgelark.agents.envs.steering import is_steered
 from edgelark.agents.envs.work_left import WorkLeft
 from edgelark.agents.planner.deciding import Decisions
-from edgelark.simcore.api import LinkView, ProcessorView, StationView, View, group_spec, scenario_of
+from edgelark.simcore.api import (
+    DeviceView,
+    LinkView,
+    ProcessorView,
+    StationView,
+    View,
+    group_spec,
+    scenario_of,
+)
 from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.workload import OnDemand
@@ -30,26 +38,39 @@ def controlled_stations(scenario: Scenario) -> dict[str, int]:
 
 @final
 @mypyc_attr(serializable=True)
-class Observed:
-    """One device. `noise_w`, on a subcarrier, is 0 unless the radio is ofdma or nr."""
+class _Group:
+    """What the scenario says of all devices of a group. It is slow to read."""
 
-    def __init__(self, view: View, name: str, noise_w: float) -> None:
-        device = view.device(name)
-        self.device = device
-        self.cpu = device.cpu
-        self.uplink = device.uplink
-        self.flows = device.flows
-        self.noise_w = noise_w
+    def __init__(self, view: View, device: DeviceView, noise_w: float) -> None:
         spec = group_spec(view, device)
         self.has_supply = bool(spec.battery or spec.harvester or not spec.has_grid)
         self.on_demand = [flow.name for flow in spec.tasks if isinstance(flow.arrivals, OnDemand)]
         self.any_width = bool(spec.transmitter.max_subcarriers == inf)
         self.is_unbounded = self.any_width and bool(getattr(view.radio, "subcarriers", 0) == inf)
         self.fades = bool(noise_w and view.radio.fading)
+        self.no_debts = None if spec.budget else Debts(device, scenario_of(view))
+
+
+@final
+@mypyc_attr(serializable=True)
+class Observed:
+    """One device. `noise_w`, on a subcarrier, is 0 unless the radio is ofdma or nr."""
+
+    def __init__(self, view: View, device: DeviceView, group: _Group, noise_w: float) -> None:
+        self.device = device
+        self.cpu = device.cpu
+        self.uplink = device.uplink
+        self.flows = device.flows
+        self.noise_w = noise_w
+        self.has_supply = group.has_supply
+        self.on_demand = group.on_demand
+        self.any_width = group.any_width
+        self.is_unbounded = group.is_unbounded
+        self.fades = group.fades
         self.has_grid = device.has_grid
         self.max_power_w = device.max_power_w
         self.widths = device.subcarrier_range
-        self.debts = Debts(device, scenario_of(view))
+        self.debts = group.no_debts or Debts(device, scenario_of(view))
 
     def stored_j(self) -> float:
         stored_j = self.device.battery_j
@@ -113,6 +134,7 @@ class Observer:
         self.controlled: list[StationView] = [s for s in view.stations if s.group in groups]
         # These are found when they are first needed.
         self._devices: dict[str, Observed] = {}
+        self._groups: dict[str, _Group] = {}
         self._in_order: list[Observed] = []
         self._processors: dict[str, ProcessorView | None] = {}
         self._planner: Decisions | None = None
@@ -121,7 +143,11 @@ class Observer:
     def __getitem__(self, name: str) -> Observed:
         found = self._devices.get(name)
         if found is None:
-            found = self._devices[name] = Observed(self.view, name, self.noise_w)
+            view, device = self.view, self.view.device(name)
+            if device.group not in self._groups:
+                self._groups[device.group] = _Group(view, device, self.noise_w)
+            found = Observed(view, device, self._groups[device.group], self.noise_w)
+            self._devices[name] = found
         return found
 
     def in_order(self) -> list[Observed]:

@@ -72,7 +72,7 @@ class Episode:
 
     def _pass_warmup(self) -> None:
         stepper = self.stepper
-        if self.view.now_s >= stepper.warmup_s:
+        if self.view.now_s >= self.warmup_s:
             self.warming_up = False
             self.idle_j = {device.name: device.idle_j for device in self.view.devices}
             self._station_cost = stepper.station_cost()
@@ -83,13 +83,13 @@ class Episode:
         if self.summary is not None:
             raise RunError(_ENDED)
         stepper = self.stepper
-        if self.warming_up:
-            stepper.answer(answer, stepper.warmup_s)
-            self._pass_warmup()
-        elif is_guarded and not self._needs_own_call:
-            self.pause.answer(answer)
+        until_s = self.warmup_s if self.warming_up else None
+        if is_guarded and not self._needs_own_call:
+            self.pause.answer(answer, until_s)
         else:
-            stepper.answer(answer)
+            stepper.answer(answer, until_s)
+        if self.warming_up:
+            self._pass_warmup()
         before_s, self.now_s = self.now_s, self.view.now_s
         self.elapsed_s = self.now_s - before_s
         self.ended = self.pause.take_ended()

@@ -242,7 +242,7 @@ def _is_only_plan(answer: Any) -> bool:
     """Tell the common answers quickly from those that may have commands."""
     if isinstance(answer, (list, tuple)):
         return all(type(each) is _PART for each in answer)
-    return isinstance(answer, (dict, Hold))
+    return isinstance(answer, (Ask, dict, Hold))
 
 
 class Question(Event):

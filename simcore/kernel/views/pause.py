@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, final
 
 from edgelark.simcore.kernel.core.tally import charged_s
+from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.views.caller import HookCaller
 from edgelark.simcore.kernel.views.subtask import Subtask
 from edgelark.simcore.kernel.views.task import Task, subtask_of, task_of
@@ -34,10 +35,11 @@ class Pause(State):
         task, subtask = self._caller.asked_about, self._caller.asked_subtask
         return None if task is None or subtask is None else subtask_of(task, subtask.listed.index)
 
-    def answer(self, reply: Any) -> None:
-        """Reply, and run to the next question. Call it only within `stepper.together`."""
+    def answer(self, reply: Any, until_s: float | None) -> None:
+        """Reply, and run to the next question or to a time. Call it within `stepper.together`."""
         self._caller.answer(reply)
-        self._kernel.advance(self._caller.world.clock.end_ns)
+        end_ns = self._caller.world.clock.end_ns
+        self._kernel.advance(end_ns if until_s is None else to_ns(until_s))
 
     def take_ended(self) -> list[Task]:
         """Return the tasks that have ended since the last call. The first call starts the list."""
