@@ -83,7 +83,8 @@ def _place(role: str, plugin: Plugin) -> tuple[Path, str, str]:
         return plugin.file.resolve(), "", plugin.model.rpartition(":")[2]
     function = inspect.unwrap(plugin.target())
     is_top_level = inspect.isfunction(function) and function.__qualname__.isidentifier()
-    path = Path(function.__code__.co_filename if is_top_level else "")
+    # The code of a function that was sent to a worker names no file, but its globals do.
+    path = Path(function.__globals__.get("__file__", "") if is_top_level else "")
     if path.suffix == ".py" and path.is_file():
         return path.resolve(), function.__module__ or "", function.__name__
     raise InputError(
@@ -129,15 +130,21 @@ def _imported(tree: ast.AST, package: str) -> Iterator[str]:
 
 def _defining(text: str, names: Collection[str]) -> list[str]:
     """Blank a script's lines that these names do not need, since the rest would train again."""
-    wanted, kept, lines = {*names, "*"}, set[int](), text.split("\n")
-    waiting = ast.parse(text).body
-    while needed := [each for each in waiting if wanted.intersection(_bound(each))]:
-        waiting = [each for each in waiting if each not in needed]
-        for statement in needed:
-            wanted |= _read(statement)
-            first = min(each.lineno for each in ast.walk(statement) if hasattr(each, "lineno"))
-            kept.update(range(first - 1, statement.end_lineno or first))
-    return [lines[index] * (index in kept) for index in range(max(kept, default=0) + 1)]
+    wanted, statements = {*names, "*"}, ast.parse(text).body
+    kept: set[ast.stmt] = set()
+    while needed := {each for each in statements if wanted.intersection(_bound(each))} - kept:
+        kept |= needed
+        wanted.update(*map(_read, needed))
+    lines, found = text.split("\n"), list[str]()
+    for statement in (each for each in statements if each in kept):
+        if isinstance(statement, _DEFINITIONS):
+            first = min(each.lineno for each in (statement, *statement.decorator_list))
+            own = lines[first - 1 : statement.end_lineno]
+        else:  # which may share its line with others
+            first = statement.lineno
+            own = (ast.get_source_segment(text, statement) or "").split("\n")
+        found += [""] * (first - 1 - len(found)) + own
+    return found
 
 
 def _bound(statement: ast.stmt) -> list[str]:
@@ -209,6 +216,8 @@ class Modules:
             return resolve(reference)
         try:
             module = self._module(file[:-3].removesuffix("/__init__").replace("/", "."), file)
+        except SystemExit as stop:
+            raise InputError(f"The policy's copy of {file} called exit({stop.code!r}).") from None
         except Exception as error:
             raise InputError(
                 f"The policy's copy of {file} does not run: {blame(error)}. "

@@ -1,10 +1,12 @@
 """Training with a researcher's own observation, action and reward."""
 
 import json
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import cloudpickle
 import pytest
 from gymnasium import spaces
 
@@ -156,11 +158,10 @@ def test_of_a_script_only_what_the_function_needs_is_kept():
     Path("script.py").write_text(
         "from gymnasium.spaces import Box\n"
         "from edgelark.agents.learning.design import Design\n"
-        "SCALE = 3\n"
+        "SCALE = 3; print('begun')\n"
         "def observe(view):\n"
         "    design = SCALE * view\n"
         "    return [design]\n"
-        "print('begun')\n"
         "design = Design.of(observe=observe, observation_space=Box(0, 9))\n"
         "print(design.functions()['observe'](2))\n"
         "for SCALE in [4]:\n"
@@ -171,6 +172,13 @@ def test_of_a_script_only_what_the_function_needs_is_kept():
     )
     assert done.stdout.split() == ["begun", "[6]"]
     assert "SCALE is not as the top level of its file defines it" in done.stderr
+
+
+def test_a_function_that_was_sent_to_a_worker_still_has_its_file():
+    Path("plain.py").write_text("def observe(view):\n    return [2 * view]\n")
+    sent = cloudpickle.loads(cloudpickle.dumps(runpy.run_path("plain.py")["observe"]))
+    design = Design.of(observe=sent, observation_space=spaces.Box(0, 9))
+    assert design.functions()["observe"](2) == [4]
 
 
 def test_a_function_takes_options():
