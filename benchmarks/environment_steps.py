@@ -1,6 +1,8 @@
 """What a step of an environment costs, with random actions: python environment_steps.py"""
 
+import gc
 import time
+from functools import partial
 from itertools import product
 
 import gymnasium
@@ -9,7 +11,7 @@ from yardstick import simpy_rate
 
 import edgelark
 
-STEPS, ENVS, TICKS, TRIES = 32_000, 64, 300, 3
+STEPS, TICKS, TRIES = 32_000, 300, 2
 
 
 def step_s(env, steps: int) -> float:
@@ -18,6 +20,7 @@ def step_s(env, steps: int) -> float:
     actions, times_s = [env.action_space.sample() for _ in range(steps)], []
     for _ in range(TRIES):
         env.reset(seed=1)
+        gc.collect()  # the earlier episodes
         start_s = time.process_time()
         for action in actions:
             env.step(action)
@@ -27,18 +30,15 @@ def step_s(env, steps: int) -> float:
 
 if __name__ == "__main__":
     task_s = 1 / max(simpy_rate() for _ in range(TRIES))
-    scenarios = {
-        name: edgelark.load(HERE / f"{name}.yaml") for name in ("two-stage", "full-physics")
-    }
-    for (name, scenario), actions in product(scenarios.items(), ("discrete", "continuous")):
+    scenario = edgelark.load(HERE / "full-physics.yaml")
+    for actions, count in product(("discrete", "continuous"), (1, 8, 64)):
         options = {"id": "edgelark/Offload-v0", "scenario": scenario, "actions": actions}
-        single_s = step_s(gymnasium.make(**options), STEPS // 4)
-        vector_s = step_s(gymnasium.make_vec(**options, num_envs=ENVS), STEPS // ENVS) / ENVS
-        for kind, each_s in (("single", single_s), ("vector", vector_s)):
-            print(
-                f"Offload-v0, {name}, {actions}, {kind}: {each_s * 1e6:.1f} µs a step, "
-                f"{task_s / each_s:.2f} steps in the time of a SimPy task"
-            )
+        make = gymnasium.make if count == 1 else partial(gymnasium.make_vec, num_envs=count)
+        each_s = step_s(make(**options), STEPS // count) / count
+        print(
+            f"Offload-v0, {actions}, {count} at once: {each_s * 1e6:.1f} µs a step, "
+            f"{task_s / each_s:.2f} steps in the time of a SimPy task"
+        )
     for name in ("status-updates", "campus"):
         env = gymnasium.make("edgelark/Control-v0", scenario=name, tick="10 ms")
         print(
