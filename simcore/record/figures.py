@@ -44,12 +44,17 @@ def task_figures(tallies: Sequence[Tally]) -> dict[str, Any]:
     }
 
 
+def term_totals(tallies: Sequence[Tally], index: int) -> tuple[float, int]:
+    """Return the sum of one term's values, and how many tasks have one."""
+    total = float(sum(tally.term_sums[index] for tally in tallies))
+    return total, sum(int(tally.term_counts[index]) for tally in tallies)
+
+
 def term_figures(tallies: Sequence[Tally], terms: TaskTerms) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for index, term in enumerate(terms.terms):
-        total = float(sum(tally.term_sums[index] for tally in tallies))
-        mean = _share(total, sum(tally.term_counts[index] for tally in tallies))
-        found[term.column] = total if term.column == term.metric else {"mean": mean}
+        total, count = term_totals(tallies, index)
+        found[term.column] = total if term.column == term.metric else {"mean": _share(total, count)}
     return found
 
 

@@ -18,7 +18,6 @@ from edgelark.simcore.kernel.core.tally import Tally
 from edgelark.simcore.kernel.events.clock import to_ns, to_s
 from edgelark.simcore.kernel.plans.choices import names
 from edgelark.simcore.kernel.world import World
-from edgelark.simcore.objective import weights_of
 from edgelark.simcore.record import figures
 from edgelark.simcore.record.budgets import budget_columns, budget_warnings, mean_excess
 from edgelark.simcore.record.figures import Columns
@@ -138,11 +137,10 @@ class Record:
         world = self.world
         amounts = _amounts(world.tallies, self.flows)
         amounts |= {"energy": energy["device_j"], "station_energy": energy["station_j"]}
-        for index, term in enumerate(world.router.log.terms.terms):
-            total = sum(tally.term_sums[index] for tally in world.tallies)
-            count = sum(int(tally.term_counts[index]) for tally in world.tallies)
+        for index, term in enumerate(world.terms.terms):
+            total, count = figures.term_totals(world.tallies, index)
             amounts[term.key] = count * term.amount(total / count) if count else 0.0
-        weights = weights_of(dict(world.scenario.objective))
+        weights = world.scenario.objective.weights()
         return {key: float(weight * amounts[key]) for key, weight in weights.items()}
 
     def _fingerprint(self) -> str:
@@ -173,7 +171,7 @@ class Record:
         """A lone group or flow has the figures of the whole, which need not be sorted again."""
         if (key := tuple(tallies)) not in self._task_figures:
             self._task_figures[key] = figures.task_figures(tallies) | figures.term_figures(
-                tallies, self.world.router.log.terms
+                tallies, self.world.terms
             )
         found = self._task_figures[key]
         return {

@@ -68,7 +68,7 @@ class TaskTable:
     def _piece(
         self, first: int, whole_columns: Any, real_columns: Any, labels: Any, variants: Any
     ) -> Any:
-        terms = [term.column for term in self.world.router.log.terms.terms]
+        terms = [term.column for term in self.world.terms.terms]
         whole, real = (
             dict(zip(WHOLE, whole_columns, strict=True)),
             dict(zip([*REAL, *terms], real_columns, strict=True)),

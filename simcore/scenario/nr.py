@@ -11,14 +11,13 @@ from pydantic import PlainValidator, model_validator
 from edgelark.simcore.errors import Fault
 from edgelark.simcore.inputs import units
 from edgelark.simcore.kernel.events.clock import to_ns
-from edgelark.simcore.kernel.radio.band import Band
-from edgelark.simcore.kernel.radio.interference import CoChannel, Interference
 from edgelark.simcore.kernel.radio.nr.carrier import Carrier, Rules, group_sizes
 from edgelark.simcore.kernel.radio.nr.coding import SUBCARRIERS, Coding, elements_in
 from edgelark.simcore.kernel.radio.nr.estimates import EstimatedCell
 from edgelark.simcore.kernel.radio.nr.frame import FDD, Frame
 from edgelark.simcore.kernel.radio.nr.outlook import Outlook
 from edgelark.simcore.scenario import links
+from edgelark.simcore.scenario.band import interference_warnings, make_band
 from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.fair import FAIR, FairKeys
 from edgelark.simcore.scenario.medium import Media, Radio, Setting
@@ -189,8 +188,7 @@ class NrRadio(ChannelKeys, FairKeys):
         return NrRadio.model_construct(set(), **keys)
 
     def warnings(self, stations: int) -> Iterator[str]:
-        if self.interference == "co_channel" and stations == 1:
-            yield "interference has no effect, since there is one station."
+        yield from interference_warnings(self, stations)
         yield from self.channel_warnings()
 
     def make(self, setting: Setting) -> Media:
@@ -198,22 +196,8 @@ class NrRadio(ChannelKeys, FairKeys):
         elements_per_s = elements_in(frame.mean_symbols) / frame.spacing_s
         users = links.make_link_model(self.link) if self.link else None
         coding = Coding(self.harq.target, elements_per_s / (SUBCARRIERS * self.spacing), users)
-        channel, interference = setting.channel, Interference()
-        if self.interference == "co_channel":
-            stations, is_downlink = setting.stations, setting.is_downlink
-            interference = CoChannel(channel, stations, self.noise_w, True, is_downlink)
-        band = Band(
-            setting.context,
-            channel,
-            coding,
-            interference,
-            self.subcarriers,
-            self.subcarrier_bandwidth,
-            self.noise_w,
-            setting.warmup_ns,
-        )
-        band.is_even, band.is_downlink = True, setting.is_downlink
-        band.slot_s = frame.spacing_s
+        band = make_band(self, setting, coding)
+        band.is_even, band.slot_s = True, frame.spacing_s
         rules = Rules(
             self.grant == "request" and not setting.is_downlink,
             self.harq.transmissions,

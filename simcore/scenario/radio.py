@@ -16,12 +16,12 @@ from edgelark.simcore.kernel.radio.band import Band
 from edgelark.simcore.kernel.radio.codewords import Code
 from edgelark.simcore.kernel.radio.even import Even
 from edgelark.simcore.kernel.radio.fair import STEADY_BLOCK_NS, Fair
-from edgelark.simcore.kernel.radio.interference import CoChannel, Interference
 from edgelark.simcore.kernel.radio.mean_rates import MeanRates
 from edgelark.simcore.kernel.radio.noma import Noma
 from edgelark.simcore.kernel.radio.ofdma import Ofdma
 from edgelark.simcore.kernel.radio.picking import RandomPick
 from edgelark.simcore.scenario import links, rules
+from edgelark.simcore.scenario.band import interference_warnings, make_band
 from edgelark.simcore.scenario.channel import ChannelKeys
 from edgelark.simcore.scenario.fair import FAIR, FairKeys
 from edgelark.simcore.scenario.medium import MODELS, Media, Radio, Setting
@@ -172,8 +172,7 @@ class OfdmaRadio(ChannelKeys, FairKeys):
             yield fault("access", 'cannot be noma on the downlink. Give it "access: orthogonal".')
 
     def warnings(self, stations: int) -> Iterator[str]:
-        if self.interference == "co_channel" and stations == 1:
-            yield "interference has no effect, since there is one station."
+        yield from interference_warnings(self, stations)
         if self.access and self.access.users == 1:
             yield "access has no effect with users: 1, since no subcarrier is shared."
         yield from self.channel_warnings()
@@ -194,31 +193,16 @@ class OfdmaRadio(ChannelKeys, FairKeys):
         return Media(partial(Ofdma, band, scheduler), band, code)
 
     def _band(self, setting: Setting) -> Band:
-        channel, between_cells = setting.channel, self.interference == "co_channel"
-        interference = Interference()
-        if between_cells or setting.has_direct_links:
-            interference = CoChannel(
-                channel, setting.stations, self.noise_w, between_cells, setting.is_downlink
-            )
-        band = Band(
-            setting.context,
-            channel,
-            links.make_link_model(self.link),
-            interference,
-            self.subcarriers,
-            self.subcarrier_bandwidth,
-            self.noise_w,
-            setting.warmup_ns,
-            self.access is not None,
-            RandomPick() if self.can_pick and self.pick == "random" else None,
-        )
-        band.is_even, band.is_downlink = self.scheduler in ("even", FAIR), setting.is_downlink
+        pick = RandomPick() if self.can_pick and self.pick == "random" else None
+        link_model = links.make_link_model(self.link)
+        band = make_band(self, setting, link_model, self.access is not None, pick)
+        band.is_even = self.scheduler in ("even", FAIR)
         if self.access and band.cancellation:
             band.cancellation.cancels = self.access.cancel
         down = self.downlink
         downlink_bps = down.rate if isinstance(down, links.SharedDownlink) else self.downlink_rate
         if math.isfinite(downlink_bps):
-            channel.expect_downlink(downlink_bps, self.noise_w / self.subcarrier_bandwidth)
+            band.channel.expect_downlink(downlink_bps, self.noise_w / self.subcarrier_bandwidth)
         return band
 
     @property

@@ -44,7 +44,7 @@ def add_flows(
     """
     if not devices:
         return
-    context, columns, terms = world.context, [], len(world.router.log.terms.terms)
+    context, columns, terms = world.context, [], len(world.terms.terms)
     for spec in specs:
         own = members.part(f"tasks/{spec.name}")
         arrivals, limit = own.part("arrivals"), spec.arrivals.limit

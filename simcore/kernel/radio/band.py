@@ -304,5 +304,8 @@ class OnBand(Medium):
     def is_divided(self) -> bool:
         return True
 
+    def check_downlink(self, device: Node, station: Node) -> None:
+        self.band.channel.check_downlink(device, station)
+
     def has_band(self) -> bool:
         return True

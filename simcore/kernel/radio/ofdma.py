@@ -51,7 +51,6 @@ class Ofdma(OnBand):
         self.users = vec[i64]([0] * (0 if band.pick is None else int(band.subcarriers)))
         self.lowest_free: i64 = 0
         self.waiting_s = 0.0  # the subcarrier-seconds that are waited for
-        self.most_users: i64 = 1  # of one subcarrier
         # These wait aside, and keep no one else waiting:
         self.unheard: LinkedSet[TransferState] = (
             LinkedSet()
@@ -223,9 +222,6 @@ class Ofdma(OnBand):
                 on_band[node] = stages
         if self.band.interference.exists() and len(on_band) > 1:
             slow_down(self.band, on_band)
-
-    def check_downlink(self, device: Node, station: Node) -> None:
-        self.band.channel.check_downlink(device, station)
 
     def taken_by(self, stage: StageState) -> float:
         return float(stage.width)

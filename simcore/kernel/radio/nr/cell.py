@@ -118,7 +118,7 @@ class Cell(Slotted):
             return True
         if not connection.wanted_bits or len(connection.blocks) >= PROCESSES:
             return False
-        return connection.next_unsent() is not None or self._take_next(connection)
+        return self._next_to_send(connection) is not None
 
     def held_bits(self, connection: Connection) -> float:
         """Return a buffer's unsent bits, with those that wait in the transmitter's queue."""
@@ -140,10 +140,11 @@ class Cell(Slotted):
             if connection.granted_slot <= slot:
                 connection.reported_bits, connection.granted_slot = _UNKNOWN_BITS, NO_SLOT
 
-    def _take_next(self, connection: Connection) -> bool:
-        """Take a part from the transmitter's queue, since all before it are in blocks."""
-        _link(connection).start_next_to(connection.station)
-        return connection.next_unsent() is not None
+    def _next_to_send(self, connection: Connection) -> Buffered | None:
+        """Once all of a buffer is in blocks, a part is taken from the transmitter's queue."""
+        if connection.next_unsent() is None:
+            _link(connection).start_next_to(connection.station)
+        return connection.next_unsent()
 
     def transfers(self) -> list[TransferState]:
         if self.is_polling:
@@ -218,9 +219,9 @@ class Cell(Slotted):
         )
         connection.group_bits = block.format.bits / float(block.groups)
         while block.bits < block.format.bits:
-            if connection.next_unsent() is None and not self._take_next(connection):
+            buffered = self._next_to_send(connection)
+            if buffered is None:
                 break
-            buffered = cast(Buffered, connection.next_unsent())
             room_bits = block.format.bits - block.bits
             bits = min(buffered.unsent_bits, room_bits)
             block.contents.append((buffered, bits))

@@ -106,9 +106,6 @@ class EstimatedCell(Cell):
         noises = [each.noise for each in self.busy]
         return sum(noises, 0.0) / float(len(noises)) - 1.0 if noises else 0.0
 
-    def check_downlink(self, device: Node, station: Node) -> None:
-        self.band.channel.check_downlink(device, station)
-
     def _first_slot(self, busy: Connection | None) -> i64:
         """Return the slot of a device's next block, given its connection if it has bits to send."""
         frame, now_ns = self.frame, self.clock.now_ns
