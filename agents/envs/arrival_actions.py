@@ -10,55 +10,40 @@ from typing import Any, Final, final
 from mypy_extensions import mypyc_attr
 
 from edgelark.agents.envs import correcting
-from edgelark.agents.envs.arrival_features import Options, task_of
+from edgelark.agents.envs.arrival_features import Options, cycles_of, task_of
 from edgelark.agents.envs.devices import Observed, Observer
-from edgelark.agents.envs.scales import checked_action, checked_choice
+from edgelark.agents.envs.scales import around, checked_action, checked_choice
 from edgelark.simcore.api import Estimate, Part, Subtask, Task
 
 NEIGHBOUR = "neighbour_"  # begins the names of targets that get the device's own settings
-_CLOCKS = (-1.0, -0.75, -0.5, -0.25, 0.0, 0.5, 1.0)
-_POWERS = (-0.6, -0.2, 0.2, 0.6, 1.0)
-_WIDTHS = (-1.0, 0.0, 1.0)
+_GRID = {
+    "clock": (-1.0, -0.75, -0.5, -0.25, 0.0, 0.5, 1.0),
+    "power": (-0.6, -0.2, 0.2, 0.6, 1.0),
+    "subcarriers": (-1.0, 0.0, 1.0),
+}
+# Each begins with 0, so that a target's first action has the scenario's own settings.
+_RELATIVE_GRID = {
+    "clock": (0.0, -0.5, -0.8, -1.0, 1.0),
+    "power": (0.0, -0.3, -0.6, 1.0),
+    "subcarriers": (0.0, -1.0, 0.5, 1.0),
+}
 _WIDEST: Final = 16  # times the default, where a station's subcarriers have no limit
+_SLOWEST: Final = 0.1  # of the highest clock
+_HASTE: Final = 1.001  # on the clock that just meets a deadline, against rounding
 
 
-def grid(targets: list[str], controls: tuple[str, ...]) -> list[tuple[int, dict[str, float]]]:
+def grid(
+    targets: list[str], controls: tuple[str, ...], relative: bool
+) -> list[tuple[int, dict[str, float]]]:
     """Return each choice: the index of a target, and the levels of the controls that it has."""
     found: list[tuple[int, dict[str, float]]] = []
+    levels = _RELATIVE_GRID if relative else _GRID
     for index, target in enumerate(targets):
-        own: dict[str, Any] = (
-            {"clock": _CLOCKS} if target == "local" else {"power": _POWERS, "subcarriers": _WIDTHS}
-        )
-        settable: tuple[str, ...] = () if target.startswith(NEIGHBOUR) else controls
-        own = {name: levels for name, levels in own.items() if name in settable}
-        found += ((index, dict(zip(own, each, strict=True))) for each in product(*own.values()))
+        own = ["clock"] if target == "local" else ["power", "subcarriers"]
+        names = [] if target.startswith(NEIGHBOUR) else [name for name in own if name in controls]
+        settings = product(*[levels[name] for name in names])
+        found += [(index, dict(zip(names, each, strict=True))) for each in settings]
     return found
-
-
-def clock_hz(seen: Observed, level: float | None) -> float | None:
-    if level is None or seen.cpu is None or (top_hz := seen.cpu.max_frequency_hz) == math.inf:
-        return None
-    low_hz = max(seen.cpu.min_frequency_hz, top_hz / 10)
-    return low_hz + (top_hz - low_hz) * (level + 1) / 2
-
-
-def sending(
-    seen: Observed, levels: dict[str, float], version: int
-) -> tuple[float | None, int | None]:
-    """Return the power and the subcarriers of what is sent. One without a level is the device's."""
-    if seen.noise_w == 0.0 or seen.max_power_w == 0.0:
-        return None, None
-    count = _width(seen, levels["subcarriers"], version) if "subcarriers" in levels else None
-    return seen.power_w(levels["power"], count) if "power" in levels else None, count
-
-
-def _width(seen: Observed, level: float, version: int) -> int:
-    (fewest, most), share = seen.widths, (level + 1) / 2
-    if version == 1:
-        most = min(most, 4 * seen.device.subcarriers) if seen.any_width else most
-        return round(fewest + (most - fewest) * share)
-    most = min(most, _WIDEST * seen.device.subcarriers) if seen.is_unbounded else most
-    return round(fewest * math.pow(most / fewest, share))
 
 
 @final
@@ -72,6 +57,9 @@ class ArrivalActions:
         self.splits = bool(layout.splits)
         self.corrects = bool(layout.base == "planner")
         self.neighbours = bool(layout.neighbours)
+        self.relative = bool(layout.relative)
+        # Only wishes so near the highest get a share, so that a whole task is an easy choice.
+        self.window = 1.0 if self.relative else 0.5
         self.version: int = layout.version
         self.controls: list[str] = list(layout.controls)
         self.grid: list[tuple[int, dict[str, float]]] = layout.grid
@@ -110,9 +98,9 @@ class ArrivalActions:
             if (chosen := options[index]) is None or not levels:
                 return self.choice(index, options).plan
             if chosen.target == "local":
-                frequency_hz = clock_hz(seen, levels["clock"])
+                frequency_hz = self._clock_hz(levels["clock"], 1.0, subject, chosen, observer)
                 return Part("local", frequency_hz=frequency_hz, variant=chosen.variant)
-            power_w, width = sending(seen, levels, self.version)
+            power_w, width = self._sending(seen, levels)
             return Part(chosen.target, 1.0, None, power_w, width, variant=chosen.variant)
         values = checked_action(action, count + len(self.controls))
         top, total = -2.0, 0.0
@@ -120,34 +108,76 @@ class ArrivalActions:
         for index, each in enumerate(options):
             if each is not None and values[index] > top:
                 top, variant = values[index], each.variant
-        # Only wishes near the highest get a share, so that a whole task is an easy choice.
-        floor = top - 0.5
-        weights: list[tuple[str, float]] = []
+        floor = top - self.window
+        weights: list[tuple[Estimate, float]] = []
         for index, each in enumerate(options):
             if each is not None and values[index] > floor + 1e-3 and each.variant == variant:
                 total += (weight := values[index] - floor)
-                weights.append((each.target, weight))
+                weights.append((each, weight))
         if isinstance(subject, Subtask) or not self.splits:  # whole, where it is most wished for
             weights = [max(weights, key=itemgetter(1))]
             total = weights[0][1]
         levels = {name: values[count + at] for at, name in enumerate(self.controls)}
         parts: list[Any] = []
         sent: tuple[float | None, int | None] | None = None
-        for target, weight in weights:
+        for option, weight in weights:
+            target, share = option.target, weight / total
             if target == "local":
-                frequency_hz = clock_hz(seen, levels.get("clock"))
-                parts.append(
-                    Part(target, weight / total, frequency_hz=frequency_hz, variant=variant)
-                )
+                frequency_hz = self._clock_hz(levels.get("clock"), share, subject, option, observer)
+                parts.append(Part(target, share, frequency_hz=frequency_hz, variant=variant))
             elif self.neighbours and observer.view.helper(target):
-                parts.append(Part(target, weight / total, variant=variant))
+                parts.append(Part(target, share, variant=variant))
             else:
                 if sent is None:
-                    sent = sending(seen, levels, self.version)
-                parts.append(Part(target, weight / total, None, sent[0], sent[1], variant=variant))
+                    sent = self._sending(seen, levels)
+                parts.append(Part(target, share, None, sent[0], sent[1], variant=variant))
         if isinstance(subject, Subtask):
             return parts[0]
         return tuple(parts)  # which is checked only once, for its estimate and its placing
+
+    def _clock_hz(
+        self,
+        level: float | None,
+        share: float,
+        subject: Task | Subtask,
+        local: Estimate,
+        observer: Observer,
+    ) -> float | None:
+        """A relative level of −1 is the slowest clock at which this share is still on time."""
+        task = task_of(subject)
+        cpu = observer[task.device].cpu
+        if level is None or cpu is None or (top_hz := cpu.max_frequency_hz) == math.inf:
+            return None
+        low_hz = max(cpu.min_frequency_hz, top_hz * _SLOWEST)
+        if not self.relative:
+            return low_hz + (top_hz - low_hz) * (level + 1) / 2
+        own_hz, due_s = cpu.frequency_hz, task.due_s
+        if due_s is not None:
+            cycles = cycles_of(subject, local, observer.view) / cpu.cores_per_part
+            left_s = due_s - observer.view.now_s - (local.delay_s - cycles / own_hz)
+            if left_s > 0.0 and (needed_hz := _HASTE * share * cycles / left_s) <= top_hz:
+                low_hz = max(needed_hz, cpu.min_frequency_hz, 1.0)
+        return min(
+            max(around(level, min(low_hz, own_hz), own_hz, top_hz), cpu.min_frequency_hz), top_hz
+        )
+
+    def _sending(self, seen: Observed, levels: dict[str, float]) -> tuple[float | None, int | None]:
+        """Return the power and subcarriers of what is sent. One without a level is the device's."""
+        if seen.noise_w == 0.0 or seen.max_power_w == 0.0:
+            return None, None
+        count = self._width(seen, levels["subcarriers"]) if "subcarriers" in levels else None
+        level = levels.get("power")
+        return None if level is None else seen.power_w(level, count, self.relative), count
+
+    def _width(self, seen: Observed, level: float) -> int:
+        (fewest, most), share, own = seen.widths, (level + 1) / 2, seen.device.subcarriers
+        if self.version == 1:
+            most = min(most, 4 * own) if seen.any_width else most
+            return round(fewest + (most - fewest) * share)
+        most = min(most, _WIDEST * own) if seen.is_unbounded else most
+        if self.relative:
+            return round(around(level, fewest, min(max(own, fewest), most), most))
+        return round(fewest * math.pow(most / fewest, share))
 
     def _corrected(self, action: Any, task: Task, observer: Observer) -> Any:
         levels: Any

@@ -39,6 +39,14 @@ def task_of(subject: Task | Subtask) -> Task:
     return subject.task if isinstance(subject, Subtask) else subject
 
 
+def cycles_of(subject: Task | Subtask, option: Estimate, view: View) -> float:
+    """Return the cycles that it takes at an option's target, as that option's variant."""
+    if isinstance(subject, Subtask):
+        return view.cycles_on(subject, option.target) or 0.0
+    variant = option.variant
+    return subject.cycles if variant is None else subject.variants[variant].cycles
+
+
 @final
 @mypyc_attr(serializable=True)
 class ArrivalFeatures:
@@ -136,15 +144,11 @@ class ArrivalFeatures:
         # With variants there are so many options that a share must be scaled to stay in bounds.
         count = float(len(options))
         per_mean_j = (min(count, LIMIT) if self.variants else count) / total_j
-        variants = task.variants if self.variants else None
         for each in options:
             if each is None:
                 values.add_zeros(len(TARGET))
                 continue
-            if isinstance(subject, Subtask):
-                cycles = observer.view.cycles_on(subject, each.target) or 0.0
-            elif variants and each.variant:
-                cycles = variants[each.variant].cycles
+            cycles = cycles_of(subject, each, observer.view)
             _add_option(values, each, seen, observer, cycles, per_s, per_mean_j)
         for at in self.near:
             values.add_all(helpers.observe(device, options[at], observer.view))

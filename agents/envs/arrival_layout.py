@@ -52,6 +52,7 @@ class ArrivalLayout:
     variants: int = 0  # the most that a flow has; 0 if they are no choice
     terms: tuple[str, ...] = ()  # of the cost, that it sees of each option
     budgets: tuple[str, ...] = ()  # whose debts it sees
+    relative: bool = False  # whether a level of 0 is the scenario's own setting
 
     def __post_init__(self) -> None:
         one_of("base", self.base, ("none", "planner"))
@@ -70,6 +71,7 @@ class ArrivalLayout:
         version: int = VERSION,
         base: str = "none",
         left_out: tuple[str, ...] | None = None,
+        relative: bool = False,
     ) -> ArrivalLayout:
         one_of("actions", actions, ("discrete", "grid", "continuous"))
         one_of("order", order, ("gain", "delay"))
@@ -103,6 +105,7 @@ class ArrivalLayout:
             0 if "variant" in left_out else variants,
             terms.in_view(scenario),
             debts.budgets_in(scenario),
+            relative,
         )
 
     @property
@@ -112,9 +115,8 @@ class ArrivalLayout:
     def refit(self, scenario: Scenario) -> ArrivalLayout:
         actions = self.kind_of_actions
         fitted = self.named(scenario, actions, self.order, self.version, self.base, self.left_out)
-        return replace(
-            fitted, dynamic=self.dynamic, graphs=self.graphs, terms=self.terms, budgets=self.budgets
-        )
+        kept = ("dynamic", "graphs", "terms", "budgets", "relative")
+        return replace(fitted, **{name: getattr(self, name) for name in kept})
 
     def needs(self, scenario: Scenario) -> list[str]:
         """Return the choices that its actions make there. The planner keeps to any."""
@@ -135,7 +137,7 @@ class ArrivalLayout:
         """The discrete actions: each the index of an option, if it names one, and levels."""
         if self.base == "planner":
             return [(0, levels) for levels in correcting.grid(self.controls)]
-        return arrival_actions.grid(self._option_targets, self.controls)
+        return arrival_actions.grid(self._option_targets, self.controls, self.relative)
 
     @cached_property
     def is_plain(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, Final, final
 from mypy_extensions import mypyc_attr
 
 from edgelark.agents.envs.debts import Debts, budgets_in
-from edgelark.agents.envs.scales import LIMIT, NETWORK, Values, log10, ratio
+from edgelark.agents.envs.scales import LIMIT, NETWORK, Values, around, log10, ratio
 from edgelark.agents.envs.steering import is_steered
 from edgelark.agents.envs.work_left import WorkLeft
 from edgelark.agents.planner.deciding import Decisions
@@ -69,6 +69,7 @@ class Observed:
         self.fades = group.fades
         self.has_grid = device.has_grid
         self.max_power_w = device.max_power_w
+        self.own_power_w = device.power_w  # the scenario's, since an action may change it
         self.widths = device.subcarrier_range
         self.debts = group.no_debts or Debts(device, scenario_of(view))
 
@@ -98,10 +99,15 @@ class Observed:
     def _usual_gain(self) -> float:
         return self.device.mean_gain() * self.device.antennas()
 
-    def power_w(self, level: float, subcarriers: int | None) -> float:
+    def power_w(self, level: float, subcarriers: int | None, relative: bool) -> float:
         """Return a power that is even in decibels, with the device's highest at 1."""
         least_w, most_w = self.device.power_range_w(subcarriers)
-        return most_w * math.pow(max(least_w / most_w, _LEAST_POWER), (1.0 - level) / 2.0)
+        least_share = max(least_w / most_w, _LEAST_POWER)
+        if not relative or self.own_power_w == 0.0:
+            return most_w * math.pow(least_share, (1.0 - level) / 2.0)
+        own_w = min(max(self.own_power_w, least_w), most_w)
+        power_w = around(level, min(least_share * most_w, own_w), own_w, most_w)
+        return min(max(power_w, least_w), most_w)
 
     def add_network(self, values: Values, observer: Observer) -> None:
         """Add the features that `scales.NETWORK` names."""
@@ -132,6 +138,7 @@ class Observer:
         self.noise_w: float = view.radio.noise_w if isinstance(view.radio, BandRadio) else 0.0
         groups = controlled_stations(scenario_of(view))
         self.controlled: list[StationView] = [s for s in view.stations if s.group in groups]
+        self.own_charging_w = {each.name: each.charging_w for each in self.controlled}
         # These are found when they are first needed.
         self._devices: dict[str, Observed] = {}
         self._groups: dict[str, _Group] = {}

@@ -217,6 +217,7 @@ class OffloadEnv(ScenarioEnv):
         order: Sorts the servers among the targets: by "gain", or by estimated "delay".
         layout_version: An earlier version of the observations and actions; by default, the latest.
         base: "planner" makes an action a correction to the planner's prices.
+        relative: Makes a level of 0 the scenario's own setting, as in `train`.
         **own: The arguments of `ScenarioEnv`.
 
     Attributes:
@@ -232,9 +233,12 @@ class OffloadEnv(ScenarioEnv):
         order: str = "gain",
         layout_version: int = VERSION,
         base: str = "none",
+        relative: bool = False,
         **own: Any,
     ) -> None:
-        self.layout = layout = ArrivalLayout.named(scenario, actions, order, layout_version, base)
+        self.layout = layout = ArrivalLayout.named(
+            scenario, actions, order, layout_version, base, relative=relative
+        )
         super().__init__(scenario, row_spaces(len(layout.features), layout), **own)
 
     @property
@@ -299,6 +303,7 @@ class ControlEnv(ScenarioEnv):
             coherence time (at least 10 ms under nr), or 100 ms.
         placement: The agent that places tasks. By default it is the scenario's if that does nothing
             else, or else `greedy`.
+        relative: Makes a level of 0 the scenario's own setting, as in `train`.
         **own: The arguments of `ScenarioEnv`.
 
     Attributes:
@@ -313,6 +318,7 @@ class ControlEnv(ScenarioEnv):
         actions: str = "continuous",
         tick: str | None = None,
         placement: Any = None,
+        relative: bool = False,
         **own: Any,
     ) -> None:
         one_of("actions", actions, ("discrete", "continuous"))
@@ -320,7 +326,8 @@ class ControlEnv(ScenarioEnv):
         if own.get("act"):
             self.layout = layout = TickLayout(tick_s, False, (), has_dynamics(scenario))
         else:
-            self.layout = layout = TickLayout.of(scenario, actions == "discrete", tick_s)
+            is_discrete = actions == "discrete"
+            self.layout = layout = TickLayout.of(scenario, is_discrete, tick_s, relative=relative)
         self.tick_s, self.features = tick_s, layout.features
         self.rows = rows = sum(layout.groups(scenario).values())
         super().__init__(scenario, row_spaces(len(layout.features), layout, rows), **own)

@@ -53,6 +53,11 @@ def ratio(value: float) -> float:
     return 2.0 - 2.0 / (1.0 + value)
 
 
+def around(level: float, least: float, own: float, most: float) -> float:
+    """Take the levels −1, 0 and 1 to these three values, evenly on a log scale on either side."""
+    return own * math.pow((most if level > 0.0 else least) / own, abs(level))
+
+
 def checked_action(action: Any, size: int) -> list[float]:
     is_flat = type(action) is list and all(type(each) is float for each in action)
     values: list[float] = action if is_flat else np.asarray(action, dtype=float).ravel().tolist()

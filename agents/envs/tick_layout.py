@@ -34,6 +34,15 @@ from edgelark.simcore.scenario.schema import Scenario
 
 _LEVELS = {"power": (-1.0, -0.9, -0.5, 0.0, 0.5, 1.0), "battery_share": (-1.0, 0.0, 1.0)}
 _LEVELS |= dict.fromkeys((*steering.CONTROLS, "charging"), (-1.0, 0.0, 1.0))
+_LEVELS |= dict.fromkeys(("send", "sample"), (-1.0, 1.0))
+# Each begins with 0, so that the first discrete action is the scenario's own settings.
+_RELATIVE_LEVELS = {
+    "power": (0.0, -1.0, -0.95, -0.75, -0.5, -0.25, 1.0),
+    "battery_share": (0.0, -0.5, -1.0),
+    "send": (0.0, -1.0),
+    "sample": (0.0, 1.0),
+    **dict.fromkeys((*steering.CONTROLS, "charging"), (0.0, -1.0, 1.0)),
+}
 
 
 def controls_of(scenario: Scenario, left_out: tuple[str, ...] | None = None) -> tuple[str, ...]:
@@ -62,6 +71,7 @@ class TickLayout:
     stations: bool = False
     left_out: tuple[str, ...] = ()  # by the `choices` of the scenario that it was made for
     budgets: tuple[str, ...] = ()  # whose debts it sees
+    relative: bool = False  # whether a level of 0 is the scenario's own setting
 
     @classmethod
     def of(
@@ -70,6 +80,7 @@ class TickLayout:
         discrete: bool,
         tick_s: float,
         left_out: tuple[str, ...] | None = None,
+        relative: bool = False,
     ) -> TickLayout:
         left_out = left_out_of(scenario, ("power",)) if left_out is None else left_out
         if not (controls := controls_of(scenario, left_out)):
@@ -86,10 +97,11 @@ class TickLayout:
             bool(controlled_stations(scenario)),
             left_out,
             debts.budgets_in(scenario),
+            relative,
         )
 
     def refit(self, scenario: Scenario) -> TickLayout:
-        fitted = self.of(scenario, self.discrete, self.tick_s, self.left_out)
+        fitted = self.of(scenario, self.discrete, self.tick_s, self.left_out, self.relative)
         return replace(fitted, dynamic=self.dynamic, budgets=self.budgets)
 
     def needs(self, scenario: Scenario) -> list[str]:
@@ -117,7 +129,8 @@ class TickLayout:
     @cached_property
     def grid(self) -> list[tuple[float, ...]]:
         """The continuous actions that the discrete ones stand for."""
-        return list(product(*(_LEVELS.get(name, (-1.0, 1.0)) for name in self.controls)))
+        levels = _RELATIVE_LEVELS if self.relative else _LEVELS
+        return list(product(*(levels[name] for name in self.controls)))
 
     @property
     def actions(self) -> list[str]:
@@ -172,5 +185,7 @@ class TickLayout:
             if self.steers:
                 found += steering.moves(node, levels, observer.area, self.tick_s)
             if isinstance(node, StationView) and (most_w := node.max_charging_w):
-                found.append(Set(node.name, charging_w=most_w * (levels["charging"] + 1) / 2))
-        return [*tick_rows.commands(observer, list(self.controls), values), *found]
+                middle_w = observer.own_charging_w[node.name] if self.relative else most_w / 2
+                level_w = np.interp(levels["charging"], (-1, 0, 1), (0.0, middle_w, most_w))
+                found.append(Set(node.name, charging_w=float(level_w)))
+        return [*tick_rows.commands(observer, list(self.controls), values, self.relative), *found]

@@ -66,7 +66,8 @@ def _add_features(values: Values, seen: Observed, observer: Observer, tick_s: fl
 class _Columns:
     """The place of each control in a row of levels; -1 for one that is left out."""
 
-    def __init__(self, controls: list[str]) -> None:
+    def __init__(self, controls: list[str], relative: bool) -> None:
+        self.relative = relative
         places = {name: at for at, name in enumerate(controls)}
         self.power: i64 = places.get("power", -1)
         self.send: i64 = places.get("send", -1)
@@ -74,9 +75,11 @@ class _Columns:
         self.battery_share: i64 = places.get("battery_share", -1)
 
 
-def commands(observer: Observer, controls: list[str], levels: list[float]) -> list[Any]:
+def commands(
+    observer: Observer, controls: list[str], levels: list[float], relative: bool
+) -> list[Any]:
     """Return the devices' settings and samples, given the levels of each row in turn."""
-    columns = _Columns(controls)
+    columns = _Columns(controls, relative)
     busy = {(t.device, t.flow) for t in observer.view.tasks} if columns.sample >= 0 else set()
     found: list[Any] = []
     for row, seen in enumerate(observer.in_order()):
@@ -109,11 +112,15 @@ def _add_setting(
     share: float | None = None
     if seen.max_power_w > 0.0 and columns.power >= 0:
         level = levels[start + columns.power]
-        power_w = seen.power_w(level, device.subcarriers) if may_send and level > -1.0 else 0.0
+        sends = may_send and level > -1.0
+        power_w = seen.power_w(level, device.subcarriers, columns.relative) if sends else 0.0
     elif seen.max_power_w > 0.0 and columns.send >= 0:
-        power_w = seen.max_power_w if may_send and levels[start + columns.send] > 0.0 else 0.0
+        sends = may_send and levels[start + columns.send] > (-0.5 if columns.relative else 0.0)
+        usual_w = seen.own_power_w if columns.relative and seen.own_power_w else seen.max_power_w
+        power_w = usual_w if sends else 0.0
     if columns.battery_share >= 0 and seen.has_grid and device.capacity_j:
-        share = (levels[start + columns.battery_share] + 1.0) / 2.0
+        level = levels[start + columns.battery_share]
+        share = min(level + 1.0, 1.0) if columns.relative else (level + 1.0) / 2.0
     if share is not None or (power_w is not None and power_w != device.power_w):
         # A frozen dataclass's `__init__` would take as long as all the rest of this device's step.
         command = _NEW(Set)

@@ -18,7 +18,6 @@ from edgelark.agents.options import POSITIVE, one_of, option, whole
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.simcore.api import InputError, nearest
 from edgelark.simcore.scenario.plugins import blame
-from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
 
 _TRIAL_DECISIONS = 3000  # a longer scenario is cut to about this for each trial
@@ -54,6 +53,7 @@ class Sb3(Learner):
     graph_stretch = 1  # on graphs, rollouts are so much longer, in so many fewer environments
     rate = 1e-3
     version = VERSION  # of the layout of arrivals
+    relative = True  # likewise: a stored policy goes on with its own
 
     def __init__(
         self,
@@ -129,13 +129,17 @@ class Sb3(Learner):
         if kind == "control":
             actions = self.actions or self.takes[-1]
             actions = "discrete" if actions == "grid" else actions  # which is a grid there
-            return ControlEnv(scenario, actions, **own, **self.control)
+            return ControlEnv(scenario, actions, relative=self.relative, **own, **self.control)
         if any(self.control.values()):
             raise InputError("tick and placement belong to control and sample. Set env.")
-        has_graphs = bool(scenario.graph_groups())
-        is_plain = has_graphs and not isinstance(scenario.radio, BandRadio)
-        actions = self.actions or self.takes[0 if is_plain else -1]
-        return OffloadEnv(scenario, actions, "delay", self.version, base, **own)
+        actions = self.actions or self._fitting_actions(scenario, base)
+        return OffloadEnv(scenario, actions, "delay", self.version, base, self.relative, **own)
+
+    def _fitting_actions(self, scenario: Scenario, base: str) -> str:
+        """Shares are numbers. A task that goes whole to one target is a choice from a list."""
+        splits = "split" in ArrivalLayout.named(scenario, "continuous").needs(scenario)
+        is_a_choice = not splits and base != "planner"
+        return "grid" if is_a_choice and "grid" in self.takes else self.takes[-1]
 
     def _fitting_kind(self, scenario: Scenario) -> str:
         """The arguments of a user's functions tell whether they are for tasks or for ticks."""
@@ -207,7 +211,7 @@ class Sb3(Learner):
         base = policy.settings.get("start", implied) or "none"
         if self.kind != kind or self.base not in (None, base):
             raise InputError(_MISFIT)
-        self.base = base
+        self.base, self.relative = base, stored.get("relative", False)
         if kind == "offload":
             self.version = stored.get("version", 1)
             actions = ArrivalLayout(**stored).kind_of_actions
@@ -279,8 +283,8 @@ class Sb3(Learner):
         if isinstance(self.batch, SampleBatch) and start == "rule":
             for scores in self.scores:
                 scores.direct.data[:] = torch.tensor(self.batch.rule)
-        elif start == "planner":
-            self._begin_as_the_planner()
+        elif not self.scores and not (self.design and self.design.has("act")):
+            self._begin_at_zero()
 
     def _logger(self, seed: int) -> Any:
         """SB3's own would leave a temporary folder behind, and start a new log with each call."""
@@ -292,11 +296,11 @@ class Sb3(Learner):
             formats.append(logger.TensorBoardOutputFormat(str(folder)))
         return logger.Logger(None, formats)
 
-    def _begin_as_the_planner(self) -> None:
-        """Make an off-policy actor's outputs 0. Those of PPO and A2C start there."""
+    def _begin_at_zero(self) -> None:
+        """Outputs of 0 are the scenario's own settings, or the planner that is to be corrected."""
         import torch
 
-        for name in ("q_net", "q_net_target", "actor", "actor_target"):
+        for name in ("action_net", "q_net", "q_net_target", "actor", "actor_target"):
             if (owner := getattr(self.model.policy, name, None)) is not None:
                 head = getattr(owner, "mu", owner)
                 *_, last = (each for each in head.modules() if isinstance(each, torch.nn.Linear))
