@@ -1,4 +1,6 @@
 # Federated DDPG against its rivals and the exact optimum (Li et al., 2023)
+#
+# Trainings differ widely, and a few end far behind the rest, so each learner has eight seeds.
 scenario: factory-offloading
 seeds: 10
 baseline: optimal-split
@@ -7,9 +9,11 @@ quick: {devices.machine.tasks.arrivals.total: 300 kbit}
 agents:                       # of the sweeps, which train for the paper's 1,500 steps
   optimal-split: optimal-split
   local: {model: local, clock: slowest}
-  IF-DDPG: {train: if-ddpg, steps: 1500, each_variant: true}
-  DDPG: {train: li-ddpg, steps: 1500, each_variant: true}
-  dueling DQN: {train: li-dueling-dqn, steps: 1500, each_variant: true}
+  IF-DDPG: {train: if-ddpg, seeds: 8, steps: 1500, each_variant: true}
+  DDPG: {train: li-ddpg, seeds: 8, steps: 1500, each_variant: true}
+  DQN: {train: li-dqn, seeds: 8, steps: 1500, each_variant: true}
+  dueling DQN: {train: li-dueling-dqn, seeds: 8, steps: 1500, each_variant: true}
+  actor-critic: {train: li-actor-critic, seeds: 8, steps: 1500, each_variant: true}
 parts:
   convergence:
     description: Reward and energy as each method learns, with its defaults (Figures 6 and 7)
@@ -18,12 +22,12 @@ parts:
     agents:
       optimal-split: optimal-split
       local: {model: local, clock: slowest}
-      IF-DDPG: {train: if-ddpg}
-      DDPG: {train: li-ddpg}
-      DQN: {train: li-dqn}
-      dueling DQN: {train: li-dueling-dqn}
-      actor-critic: {train: li-actor-critic}
-      split-ddpg: {train: split-ddpg}
+      IF-DDPG: {train: if-ddpg, seeds: 8}
+      DDPG: {train: li-ddpg, seeds: 8}
+      DQN: {train: li-dqn, seeds: 8}
+      dueling DQN: {train: li-dueling-dqn, seeds: 8}
+      actor-critic: {train: li-actor-critic, seeds: 8}
+      split-ddpg: {train: split-ddpg, seeds: 8}
   search:
     description: >-
       Learning against exhaustive search (Table 3), and the paper's literal settings, whose last
@@ -33,14 +37,14 @@ parts:
       optimal-split: optimal-split
       exhaustive-search: exhaustive-search
       local: {model: local, clock: slowest}
-      IF-DDPG: {train: if-ddpg}
-      split-ddpg: {train: split-ddpg}
+      IF-DDPG: {train: if-ddpg, seeds: 8}
+      split-ddpg: {train: split-ddpg, seeds: 8}
       literal:
-        {train: if-ddpg, enforce_deadline: false, miss_penalty: 0, log_reward: false, steps: 1500,
+        {train: if-ddpg, seeds: 8, enforce_deadline: false, miss_penalty: 0, log_reward: false, steps: 1500,
          actor_rate: 1e-4, critic_rate: 2e-4, rate_decay: 1, noise_decay: 1, leave_bounds: false,
          trials: 1}
       literal, deadline enforced:
-        {train: if-ddpg, miss_penalty: 0, log_reward: false, steps: 1500,
+        {train: if-ddpg, seeds: 8, miss_penalty: 0, log_reward: false, steps: 1500,
          actor_rate: 1e-4, critic_rate: 2e-4, rate_decay: 1, noise_decay: 1, leave_bounds: false,
          trials: 1}
   placements:
@@ -56,19 +60,19 @@ parts:
     vary: {agent.steps: [200, 400, 800]}
     agents:
       IF-DDPG:
-        {train: if-ddpg, seeds: 6, updates: 4, trials: 1, actor_rate: 3e-4, noise: 0.2, noise_decay: 0.25}
+        {train: if-ddpg, seeds: 8, updates: 4, trials: 1, actor_rate: 3e-4, noise: 0.2, noise_decay: 0.25}
       DDPG:
-        {train: li-ddpg, seeds: 6, updates: 4, trials: 1, actor_rate: 3e-4, noise: 0.2, noise_decay: 0.25}
+        {train: li-ddpg, seeds: 8, updates: 4, trials: 1, actor_rate: 3e-4, noise: 0.2, noise_decay: 0.25}
   rates:
     description: The five learning-rate schemes of IF-DDPG (Table 2, Figures 4 and 5)
     set: {stations.edge.count: 4}
     agents:
       optimal-split: optimal-split
-      scheme 1: {train: if-ddpg, steps: 1500, rate_decay: 1, actor_rate: 1e-2, critic_rate: 2e-2}
-      scheme 2: {train: if-ddpg, steps: 1500, rate_decay: 1, actor_rate: 1e-3, critic_rate: 2e-3}
-      scheme 3: {train: if-ddpg, steps: 1500, rate_decay: 1, actor_rate: 1e-4, critic_rate: 2e-4}
-      scheme 4: {train: if-ddpg, steps: 1500, rate_decay: 1, actor_rate: 1e-5, critic_rate: 2e-5}
-      scheme 5: {train: if-ddpg, steps: 1500, rate_decay: 1, actor_rate: 1e-6, critic_rate: 2e-6}
+      scheme 1: {train: if-ddpg, seeds: 8, steps: 1500, rate_decay: 1, actor_rate: 1e-2, critic_rate: 2e-2}
+      scheme 2: {train: if-ddpg, seeds: 8, steps: 1500, rate_decay: 1, actor_rate: 1e-3, critic_rate: 2e-3}
+      scheme 3: {train: if-ddpg, seeds: 8, steps: 1500, rate_decay: 1, actor_rate: 1e-4, critic_rate: 2e-4}
+      scheme 4: {train: if-ddpg, seeds: 8, steps: 1500, rate_decay: 1, actor_rate: 1e-5, critic_rate: 2e-5}
+      scheme 5: {train: if-ddpg, seeds: 8, steps: 1500, rate_decay: 1, actor_rate: 1e-6, critic_rate: 2e-6}
   servers:
     description: Energy against servers (Figure 8)
     vary: {stations.edge.count: [1, 2, 4]}
@@ -77,7 +81,7 @@ parts:
     set: {stations.edge.count: 4}
     vary: {devices.machine.count: [2, 4, 6]}
   cores:
-    description: Energy against cores (Figure 10)
+    description: Energy against cores (Figure 10, in which DDPG is the only rival)
     set: {stations.edge.count: 4}
     in_step:
       devices.machine.cpu.cores: [2, 4, 8]
@@ -85,5 +89,5 @@ parts:
     agents:
       optimal-split: optimal-split
       local: {model: local, clock: slowest}
-      IF-DDPG: {train: if-ddpg, steps: 1500, each_variant: true}
-      DDPG: {train: li-ddpg, steps: 1500, each_variant: true}
+      IF-DDPG: {train: if-ddpg, seeds: 8, steps: 1500, each_variant: true}
+      DDPG: {train: li-ddpg, seeds: 8, steps: 1500, each_variant: true}

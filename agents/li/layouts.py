@@ -89,10 +89,11 @@ class FullLayout:
             # keeps a part of the task on the device in the middle of the range.
             share = left * _between(0, 1, next(numbers)) ** 2
             left -= share
-            parts.append(Part(station.name, share))
             if self.ofdma:
                 width = round(_between(*device.subcarrier_range, next(numbers)))
-                parts[-1] = _powered(parts[-1], device, width, next(numbers))
+                parts.append(_powered(station.name, share, device, width, next(numbers)))
+            else:
+                parts.append(Part(station.name, share))
         return self._in_time(parts, local_parts(left, chosen_hz), chosen_hz, task, view)
 
     def _in_time(
@@ -122,9 +123,11 @@ class FullLayout:
         return 10.0 ** round(math.log10(_PAPERS_TASK_J / task_j)) if task_j else 1.0
 
 
-def _powered(part: Part, device: DeviceView, subcarriers: int, action: float) -> Part:
+def _powered(
+    server: str, share: float, device: DeviceView, subcarriers: int, action: float
+) -> Part:
     power_w = _between(*power_range_w(device, subcarriers), action)
-    return part._replace(power_w=power_w, subcarriers=subcarriers)
+    return Part(server, share, power_w=power_w, subcarriers=subcarriers)
 
 
 class GridLayout(FullLayout):
@@ -152,7 +155,7 @@ class GridLayout(FullLayout):
         server, share, power, clock = self.grid[action]
         upload = Part(servers_by_distance(device, view)[server].name, share)
         if self.ofdma:
-            upload = _powered(upload, device, device.subcarriers, power)
+            upload = _powered(upload.target, share, device, device.subcarriers, power)
         clock_hz = _between(*clock_range_hz(cpu_of(device)), clock)
         local = Part("local", 1 - share, frequency_hz=clock_hz)
         return self._in_time([upload], [local], [clock_hz], task, view)

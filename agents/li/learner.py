@@ -23,13 +23,14 @@ from edgelark.agents.li.layouts import FullLayout, GridLayout, Layout
 from edgelark.agents.li.problem import LEARNERS_ACCEPT
 from edgelark.agents.options import POSITIVE, layer_widths, option, switch, whole
 from edgelark.agents.policy import Policy
-from edgelark.simcore.api import InputError, Plan, Task, View, stream
+from edgelark.simcore.api import InputError, Part, Plan, Task, View, stream
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Rule
 
 _FRACTION = Rule(units.NUMBER, high=1.0, varies=False)
 _DECAY = Rule(units.NUMBER, positive=True, high=1.0, varies=False)
+_LOCAL = Part("local")
 _WARM_UP = 0.1  # of the steps: random actions, and no updates
 _CLIP = 5.0  # standard deviations of an input
 _LEAST_RATIO = 1e-6  # of a task's energy to its whole energy, so that the logarithm is finite
@@ -58,8 +59,9 @@ class Explorer(DevicePolicies):
     def on_task(self, task: Task, view: View) -> Plan:
         observation = self.layout.observe(task, view)
         action = np.asarray(self.explore(self.action(task, observation)))
-        ways = (estimate.energy_j for estimate in view.estimates(task))
-        whole_j = next(filter(None, ways), 0.0)
+        whole_j = view.estimate(task, _LOCAL).energy_j or next(
+            (way.energy_j for way in view.estimates(task) if way.energy_j), 0.0
+        )
         goes_on = view.device(task.device).bits_left(task.flow) > 0
         decision = Decision(task, observation, action.ravel().tolist(), goes_on, whole_j)
         self.decisions.setdefault(self.index[task.device], []).append(decision)
@@ -188,7 +190,7 @@ class DeviceLearner(Learner):
         """Run one episode, store its transitions, and return its steps."""
         for seed in islice(self.episode_seeds, MOST_EMPTY_WORLDS):
             agent = Explorer(self.policy(), explore)
-            self.stepper(self.scenario, agent, seed).summary()
+            self.stepper(self.scenario, agent, seed).advance()
             if any(d.task.end_s is not None for own in agent.decisions.values() for d in own):
                 break
         else:

@@ -13,6 +13,7 @@ from edgelark.agents.li.learner import Explorer
 from edgelark.agents.li.optimum import OptimalSplit
 from edgelark.agents.policy import Policy
 from edgelark.simcore.stepper import Stepper
+from edgelark.studies.plan import Plan
 
 SHORT = {"devices.machine.tasks.arrivals.total": "300 kbit"}
 ONE_TASK = {
@@ -296,3 +297,17 @@ def test_the_quick_study(tmp_path):
     on_time = search[search.deadline_miss_rate == 0]
     thriftiest = on_time.loc[on_time.groupby("seed")["energy.device_j"].idxmin()]
     assert set(thriftiest.agent) == {"optimal-split"}
+
+
+def test_the_sweeps_train_the_papers_five_methods_alike():
+    for part in Plan("li-2023").parts:
+        if part.name not in ("servers", "devices"):
+            continue
+        cells = [cell for cell in part.cells if cell.training]
+        methods = {cell.training.entry.train for cell in cells}
+        assert methods == {"if-ddpg", "li-ddpg", "li-dqn", "li-dueling-dqn", "li-actor-critic"}
+        assert len(cells) == 5 * 3
+        for cell in cells:
+            assert (cell.training.options, len(cell.training.seeds)) == ({"steps": 1500}, 8)
+            assert cell.training.scenario.devices == cell.scenario.devices
+            assert cell.training.scenario.stations == cell.scenario.stations
