@@ -110,6 +110,8 @@ class TrainedActor(Actor):
         if tick is None and settings["tick"] != "0.01 s":
             tick = settings["tick"]
         super().__init__(lambda state: bool(network(state).argmax()), base, tick)
+        # A policy that learned at a fixed clock has never seen the states of a slower one.
+        self.may_set_clock = settings.get("clock", False)
 
 
 class Collector(Actor):

@@ -4,9 +4,19 @@ from __future__ import annotations
 
 from edgelark.agents.accepting import DOWNLINK, LINK_MODELS, SLOTS, USUAL, accept_only
 from edgelark.agents.options import option
-from edgelark.agents.wei.forecast import LOCAL, REMOTE, Choices, Forecast
+from edgelark.agents.wei.forecast import REMOTE, Choices, Forecast
 from edgelark.agents.wei.meter import Meter
-from edgelark.simcore.api import Agent, Commands, Hold, InputError, Place, Plan, Task, View
+from edgelark.simcore.api import (
+    Agent,
+    Commands,
+    Hold,
+    InputError,
+    Place,
+    Plan,
+    Task,
+    View,
+    scenario_of,
+)
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.schema import Scenario
 
@@ -34,7 +44,10 @@ class BatchAgent(Agent):
     """A tick follows the arrivals of its instant, so tasks that arrive on one do not wait.
 
     Unless a `tick` is given, a task that cannot spare the wait is decided as it arrives.
+    A task that stays on its device gets a slower clock, if the scenario's `choices` allow it.
     """
+
+    may_set_clock = True
 
     def __init__(self, tick: str | float | None = None) -> None:
         self.tick_s = self._period_s = option(
@@ -54,15 +67,16 @@ class BatchAgent(Agent):
     def on_start(self, view: View) -> None:
         self.meter = Meter(view)
         self._next_tick_s = 0.0
+        self._sets_clock = self.may_set_clock and scenario_of(view).allows("clock")
 
     def on_task(self, task: Task, view: View) -> Plan | Hold:
         self.meter.open(task)
         if not self._always_holds and task.due_s is not None:
             wait_s = round(self._next_tick_s - view.now_s, 9)
             if wait_s > _PATIENCE * (task.due_s - view.now_s):
-                forecast = Forecast([task], view, self.meter.weights)
+                forecast = Forecast([task], view, self.meter.weights, self._sets_clock)
                 forecast.movable &= ~forecast.under_way  # only a tick can call an upload back
-                return REMOTE if self.choose(forecast, view)[-1] else LOCAL
+                return self._plan(task, self.choose(forecast, view)[-1], forecast)
         self._waiting = True
         return Hold()
 
@@ -71,14 +85,21 @@ class BatchAgent(Agent):
         if not (self._waiting and (held := view.held)):
             return None
         self._waiting = False
-        forecast = Forecast(held, view, self.meter.weights)
+        forecast = Forecast(held, view, self.meter.weights, self._sets_clock)
         members = zip(forecast.tasks, self.choose(forecast, view), forecast.under_way, strict=True)
         plans = {
-            task: REMOTE if send else LOCAL
+            task: self._plan(task, send, forecast)
             for task, send, under_way in members
             if not (send and under_way)
         }
         return [Place(task, plan) for task, plan in plans.items()]
+
+    def _plan(self, task: Task, send: bool, forecast: Forecast) -> Plan:
+        if send:
+            return REMOTE
+        plan = forecast.kept_plans[task]
+        self.meter.clocks_hz[task] = plan.frequency_hz
+        return plan
 
     def on_done(self, task: Task, view: View) -> None:
         self.meter.close(task)

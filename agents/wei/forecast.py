@@ -10,12 +10,14 @@ evaluate for thousands of rows at once. All else is the look-ahead's.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgelark.agents.wei.clocks import slowest_clocks_hz
 from edgelark.simcore.api import DeviceView, Floats, Part, Task, View, WorkView, square_root_weight
 from edgelark.simcore.scenario.radio import SharedRadio
 
@@ -32,16 +34,29 @@ class _Ways(NamedTuple):
     beyond_s: float = 0.0  # from the end of its upload until it ends
 
 
-def _ways(task: Task, view: View) -> _Ways:
-    local, cpu = view.estimate(task, LOCAL), view.device(task.device).cpu
+def _ways(task: Task, kept: Part, view: View) -> _Ways:
+    local, cpu = view.estimate(task, kept), view.device(task.device).cpu
     end_s = beyond_s = 0.0
     for stage in view.stages(task, REMOTE):
         taken_s = max(stage.ready_s - end_s, 0.0) + stage.length_s
         if stage.kind != "uplink":
             beyond_s += taken_s
         end_s += taken_s if taken_s < math.inf else 0.0  # infinity less itself would be NaN
-    occupies_s = task.cycles / cpu.frequency_hz / cpu.cores if cpu else 0.0
+    occupies_s = task.cycles / (kept.frequency_hz or cpu.frequency_hz) / cpu.cores if cpu else 0.0
     return _Ways(local.energy_j, local.delay_s, occupies_s, beyond_s)
+
+
+def _slowed(tasks: Iterable[Task], view: View) -> dict[Task, Part]:
+    """Return each task's plan on its device, at the slowest clock that is on time."""
+    by_device: dict[str, list[Task]] = {}
+    for task in tasks:
+        by_device.setdefault(task.device, []).append(task)
+    return {
+        task: Part("local", frequency_hz=clock_hz)
+        for name, own in by_device.items()
+        if (cpu := view.device(name).cpu) and cpu.frequency_hz < math.inf
+        for task, clock_hz in zip(own, slowest_clocks_hz(own, cpu, view), strict=True)
+    }
 
 
 def _rate_bps(device: DeviceView) -> float:
@@ -50,9 +65,14 @@ def _rate_bps(device: DeviceView) -> float:
 
 
 class Forecast:
-    """`weights` has Ē/E for each of the agent's own tasks. Only those can be moved."""
+    """`weights` has Ē/E for each of the agent's own tasks. Only those can be moved.
 
-    def __init__(self, held: Sequence[Task], view: View, weights: Mapping[Task, float]) -> None:
+    `kept_plans` has each member's plan on its device, with a clock under `sets_clock`.
+    """
+
+    def __init__(
+        self, held: Sequence[Task], view: View, weights: Mapping[Task, float], sets_clock: bool
+    ) -> None:
         self.objective = view.objective
         self.sharing = view.radio.sharing if isinstance(view.radio, SharedRadio) else None
         uploads = list(_uploads(held, view))
@@ -66,8 +86,10 @@ class Forecast:
         self.power_w = np.array([device.drawn_w() for device in devices])
         dues_s = [math.inf if task.due_s is None else task.due_s for task in tasks]
         self.slack_s = np.array(dues_s) - view.now_s + 0.5e-9  # a sum that fills it may pass it
+        slowed = _slowed(compress(tasks, self.movable), view) if sets_clock else {}
+        self.kept_plans = {task: slowed.get(task, LOCAL) for task in tasks}
         ways = [
-            _ways(task, view) if movable else _Ways()
+            _ways(task, self.kept_plans[task], view) if movable else _Ways()
             for task, movable in zip(tasks, self.movable, strict=True)
         ]
         self.local_j, self.local_s, occupies_s, self.beyond_s = np.array(ways).T

@@ -108,7 +108,8 @@ class RoundLearner(Learner):
     def policy(self) -> Policy:
         *hidden, (weight, bias) = self.network.first_layers()
         tensors = as_tensors([*hidden, (weight[:, :2], bias[:2])])
-        return Policy("wei", self.settings | {"activations": list(_ACTIVATIONS)}, tensors)
+        settings = {"activations": list(_ACTIVATIONS), "clock": self.scenario.allows("clock")}
+        return Policy("wei", self.settings | settings, tensors)
 
     def notes(self) -> dict[str, float]:
         """Return the mean TSC of the training rounds since the last trial."""

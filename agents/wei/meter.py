@@ -33,6 +33,7 @@ class Meter:
     def __init__(self, view: View) -> None:
         self.view = view
         self.weights: dict[Task, float] = {}  # Ē/E of each unfinished task
+        self.clocks_hz: dict[Task, float | None] = {}  # of those kept, where the agent tells
         self.total = 0.0
         self.mean_charge = 1.0
         self._averaged_s = -1.0
@@ -50,10 +51,12 @@ class Meter:
         """Add an ended task's cost to the total, and return it."""
         if "local" in (targets := (task.target or "").split("+")) and len(targets) > 1:
             raise ImpossibleAction(f"TSC is for whole tasks, and this one ran on {task.target}.")
-        computing_j = 0.0
+        computing_j, clock_hz = 0.0, self.clocks_hz.pop(task, None)
         if task.target == "local" and (cpu := self.view.device(task.device).cpu):
             # Anything beyond eq. 3 went into sending, such as an upload that was called back.
-            whole_j = task.cycles * cycle_energy_j(cpu.capacitance, cpu.max_frequency_hz)
+            whole_j = task.cycles * cycle_energy_j(
+                cpu.capacitance, clock_hz or cpu.max_frequency_hz
+            )
             computing_j = min(task.energy_j, whole_j)
         cost = computing_j + self.weights.pop(task) * (task.energy_j - computing_j)
         self.total += cost

@@ -278,3 +278,55 @@ def test_a_split_task_has_no_tsc():
     with pytest.raises(AgentError, match="whole tasks"):
         free = edgelark.load("gas-leak", {"choices": None})
         edgelark.run(free, metered({"model": "fixed", "parts": halves}))
+
+
+def keeping():
+    return Actor(lambda state: False, None, "10 ms")
+
+
+@pytest.mark.parametrize(
+    ("cpu", "changes", "deadline", "clock_hz"),
+    [
+        ({}, {}, "2 s", 5e7),
+        ({}, {"choices": ["target", "hold"]}, "2 s", 2e8),
+        ({}, {}, "0.4 s", 2e8),  # late at any clock
+        ({}, {}, None, 2e8),
+        ({"min_frequency": "80 MHz"}, {}, "2 s", 8e7),
+        # A cycle costs κ f² + 0.016 / f, which is least at f³ = 0.016 / 2κ = 1e24.
+        ({}, {"objective": {"latency": 0.016}}, "2 s", 1e8),
+    ],
+)
+def test_a_kept_task_gets_the_slowest_clock_that_pays(cpu, changes, deadline, clock_hz):
+    scenario = site(detector(20, cycles=1e8, deadline=deadline) | {"cpu": CPU | cpu}) | changes
+    assert column(run(scenario, keeping()), "end_s") == near([1e8 / clock_hz])
+
+
+@pytest.mark.parametrize(
+    ("deadlines", "ends_s", "energy_j"),
+    [
+        (["1 s", "3 s"], [1, 3], 8e-19 * (1e16 + 2.5e15)),  # 100 and 50 MHz
+        (["3 s", "2 s"], [1, 2], 8e-19 * 2e16),  # the first leaves the second its time
+    ],
+)
+def test_the_clocks_keep_all_of_a_devices_tasks_on_time(deadlines, ends_s, energy_j):
+    two = tasks(0, 0, mbit=[20, 20], cycles=1e8, deadline=each(deadlines))
+    result = run(site(detector(20) | {"tasks": two}), keeping())
+    assert column(result, "end_s") == near(ends_s)
+    assert result.summary["completion_rate"] == 1
+    assert result.summary["custom"]["tsc"] == near(energy_j)
+
+
+@pytest.mark.parametrize("agent", ["marginal-cost", *SEARCHERS])
+def test_a_slower_clock_makes_keeping_cheaper_than_sending(agent):
+    # Sending takes 2.5 mJ. The device takes 32 mJ at 200 MHz, and 2 mJ at 50 MHz.
+    scenario = site(detector(20, cycles=1e8, deadline="2 s"))
+    assert column(run(scenario, agent), "energy_j") == near([0.002])
+    fixed = scenario | {"choices": ["target", "hold"]}
+    assert column(run(fixed, agent), "energy_j") == near([0.0025])
+
+
+def test_an_evicted_task_at_a_slower_clock_still_pays_for_its_sending():
+    # It has sent for 20 ms at a weight of 0.75/0.5, and then has 2 s left: 50 MHz.
+    first = detector(40, cycles=1e8, charge=0.5, deadline="2.02 s")
+    result = run(site(first, detector(20, at=0.02, deadline="30 ms", charge=1)), evicting())
+    assert result.summary["custom"]["tsc"] == near(1.5 * 0.002 + 0.002 + 0.75 * 0.0025)

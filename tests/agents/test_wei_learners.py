@@ -128,3 +128,20 @@ def test_the_study_reports_tsc_for_every_agent(tmp_path):
     assert (runs["custom.tsc"] > 0).all()
     local = runs[(runs.agent == "local") & (runs["tasks.unfinished"] == 0)]
     assert local["custom.tsc"].tolist() == pytest.approx(local["energy.device_j"].tolist())
+
+
+def test_a_policy_sets_the_clock_only_if_it_learned_with_it_and_may(policy):
+    free = edgelark.load("gas-leak", {"choices": None, "duration": "4 s"})
+    learner = make_learner("wei-aac", {})
+    learner.start(free, 1, worlds(1, "test"))
+    stored = {key: value for key, value in policy.settings.items() if key != "clock"}
+
+    def sets_clock(scenario, settings):
+        keeps = policy.tensors | {"bias.2": np.array([1e6, 0], np.float32)}
+        agent = Policy("wei", settings, keeps).agent()
+        return "clock" in edgelark.run(scenario, agent).summary["choices"]
+
+    assert sets_clock(free, learner.policy().settings)
+    assert not sets_clock(edgelark.load("gas-leak", {"duration": "4 s"}), learner.policy().settings)
+    assert not sets_clock(free, policy.settings)
+    assert not sets_clock(free, stored)
