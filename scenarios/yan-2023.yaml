@@ -10,8 +10,8 @@ agents:
   FedProx: fedprox
   random and filter: {model: fedprox, filter: true}
   rule and filter: credible-first
-  learned: {train: yan-reinforce, steps: 3000, each_variant: true, seeds: 1}
-  learned and filter: {train: yan-reinforce, steps: 3000, each_variant: true, seeds: 1, use: {filter: true}}
+  learned: {train: yan-reinforce, steps: 3000, each_variant: true}
+  learned and filter: {train: yan-reinforce, steps: 3000, each_variant: true, use: {filter: true}}
 parts:
   # The scenario as it is. For other images, add --set agent.dataset=... --set agent.folder=...
   mixed:
@@ -30,6 +30,11 @@ parts:
       rule alone: {model: credible-first, filter: false}
       FedAvg: fedavg
       fastest first: fastest-first
+  # Resources that are used up. A battery pays for two uploads of the median device.
+  batteries:
+    seeds: 20
+    series: *curves
+    set: {devices.node.battery: {capacity: 0.2 J}}
   # The paper's figures 3 and 4: nobody is faulty or late.
   splits:
     series: *curves

@@ -11,10 +11,13 @@ from edgelark.agents.yan.rounds import Federation
 
 
 class FedProx(Federation):
-    """Chooses at random, and takes partial work (Li et al., 2020)."""
+    """Chooses at random among the devices in reach, and takes partial work (Li et al., 2020)."""
 
     def select(self, rng: np.random.Generator) -> Array:
-        return rng.permutation(len(self.flops))[: self.job.per_round]
+        out_of_reach = self.resources.rate_bps == 0
+        order = rng.permutation(len(out_of_reach))
+        chosen: Array = order[out_of_reach[order].argsort(kind="stable")][: self.job.per_round]
+        return chosen
 
 
 class FedAvg(FedProx):
@@ -27,10 +30,11 @@ class FedAvg(FedProx):
 
 
 class FastestFirst(Federation):
-    """Always chooses the devices that would finish soonest."""
+    """Chooses the devices that would finish soonest."""
 
     def select(self, rng: np.random.Generator) -> Array:
-        return np.lexsort((rng.random(len(self.flops)), self.full_work_s))[: self.job.per_round]
+        ties = rng.random(len(self.full_work_s))
+        return np.lexsort((ties, self.full_work_s))[: self.job.per_round]
 
 
 class CredibleFirst(Federation):

@@ -11,9 +11,10 @@ from edgelark.agents.accepting import accept_only
 from edgelark.agents.learning.network import Array
 from edgelark.agents.yan.checks import ACCEPTS, check_federation
 from edgelark.agents.yan.population import Population
+from edgelark.agents.yan.resources import Resources, Work
 from edgelark.agents.yan.server import Server
 from edgelark.agents.yan.settings import TrainingSettings, Traits
-from edgelark.simcore.api import Agent, Commands, Part, Submit, Task, View, stream
+from edgelark.simcore.api import Agent, Commands, ImpossibleAction, Part, Submit, Task, View, stream
 from edgelark.simcore.scenario.plugins import construct
 from edgelark.simcore.scenario.schema import Scenario
 
@@ -50,29 +51,35 @@ class Federation(Agent):
         self.population = Population(self.job, traits, seed)
         self.server = Server(self.population, stream(seed, "model"))
         self._index = {device.name: index for index, device in enumerate(view.devices)}
-        self._measure(traits, view)
         self.round, self._energy_j = 0, 0.0
-
-    def _measure(self, traits: list[Traits], view: View) -> None:
-        """Work out each device's speeds (eq. 1 and 2), and from them the times of a round."""
         job, classifier = self.job, self.population.classifier
-        cpus = [device.cpu for device in view.devices if device.cpu]
-        per_cycle = np.array([each.flops_per_cycle for each in traits])
-        self.flops = per_cycle * [cpu.frequency_hz * cpu.cores_per_part for cpu in cpus]
-        self.rate_bps = np.array([device.rate_bps() for device in view.devices])
         self._bits = BITS_PER_WEIGHT * classifier.size
+        per_cycle = np.array([each.flops_per_cycle for each in traits])
         step_flop = classifier.flops * job.batch_size
-        self._cycles = job.local_steps * step_flop / per_cycle
+        self._work = Work(job.local_steps, step_flop, self._bits, per_cycle)
         self._least_steps = 1 if self.takes_partial_work else job.local_steps
-        assert view.radio is not None
-        self._upload_s = self._bits / self.rate_bps
-        transfers_s = self._bits / view.radio.downlink_rate + self._upload_s
-        step_s = step_flop / self.flops
-        self.full_work_s = transfers_s + job.local_steps * step_s
-        self.deadline_s = traits[0].deadline_s or (
-            float(np.quantile(transfers_s + step_s, 1 - traits[0].late_share)) + 2 * _MARGIN_S
+        self.deadline_s = traits[0].deadline_s or self._deadline_s(traits[0].late_share, view)
+
+    def _deadline_s(self, late_share: float, view: View) -> float:
+        """Return the time that this share of the devices with a link cannot meet at the start."""
+        start = Resources(self._work, view)
+        times_s = (start.transfers_s + start.step_s)[np.isfinite(start.upload_s)]
+        if not len(times_s):
+            raise ImpossibleAction(
+                "no device has a link at the start, so a share of late devices sets no deadline. "
+                'Give the attribute deadline as a time, such as "2 s".'
+            )
+        return float(np.quantile(times_s, 1 - late_share)) + 2 * _MARGIN_S
+
+    def _measure(self, view: View) -> None:
+        """Read the devices anew, and work out which of them can report in this round."""
+        self.resources = now = Resources(self._work, view)
+        able = now.steps >= self._least_steps
+        self.full_work_s = np.where(
+            able, now.transfers_s + self.job.local_steps * now.step_s, np.inf
         )
-        self.in_time = transfers_s + self._least_steps * step_s + _MARGIN_S < self.deadline_s
+        least_s = now.transfers_s + self._least_steps * now.step_s
+        self.in_time = able & (least_s + _MARGIN_S < self.deadline_s)
 
     def on_tick(self, view: View) -> Commands:
         return self._open_round(view)
@@ -81,18 +88,25 @@ class Federation(Agent):
         return _PLACES[task.flow]
 
     def _open_round(self, view: View) -> Commands:
+        self._measure(view)
         chosen = self.select(view.rng)
         self._due_s = view.now_s + self.deadline_s
         self._steps: dict[int, int] = {}
         self._arrived: list[int] = []
-        self._awaited = Counter(view.devices[index].station for index in chosen)
-        # A device stops in time to upload. One that cannot make it works on until it is cut off.
-        budgets_s = self.deadline_s - np.where(self.in_time, self._upload_s + _MARGIN_S, 0)
+        # A device reports to this edge node even if it hands over, or that would wait for ever.
+        self._edge = {index: view.devices[index].station for index in chosen}
+        self._awaited = Counter(self._edge.values())
+        # A device keeps the time and the energy to upload. One that cannot make it works on until
+        # it is cut off.
+        now, work = self.resources, self._work
+        budgets_s = self.deadline_s - np.where(self.in_time, now.upload_s + _MARGIN_S, 0)
+        self._planned_steps = np.where(self.in_time, now.steps, work.steps)
+        cycles = self._planned_steps * work.step_flop / work.flops_per_cycle
         return [
             Submit(
                 view.devices[index],
                 "train",
-                cycles=float(self._cycles[index]),
+                cycles=float(cycles[index]),
                 download_bits=self._bits,
                 deadline_s=float(budgets_s[index]),
             )
@@ -109,19 +123,19 @@ class Federation(Agent):
         self._energy_j += task.energy_j
         index, left_s = self._index[task.device], self._due_s - view.now_s
         if task.flow == "train":
-            self._steps[index] = int(task.progress * self.job.local_steps)
+            self._steps[index] = int(task.progress * self._planned_steps[index])
             if left_s > _MARGIN_S / 2:
                 return Submit(task.device, "upload", size_bits=self._bits, deadline_s=left_s)
         elif task.status == "on_time" and self._steps[index] >= self._least_steps:
             self._arrived.append(index)
-        return self._merge_if_last(view.devices[index].station, view)
+        return self._merge_if_last(self._edge[index])
 
-    def _merge_if_last(self, station: str | None, view: View) -> Commands:
+    def _merge_if_last(self, station: str | None) -> Commands:
         assert station is not None
         self._awaited[station] -= 1
         if self._awaited[station]:
             return None
-        updates = sum(view.devices[index].station == station for index in self._arrived)
+        updates = sum(self._edge[index] == station for index in self._arrived)
         return Submit(station, "merge", cycles=updates * self.population.classifier.size)
 
     def _close_round(self, view: View) -> Commands:

@@ -10,10 +10,11 @@ from edgelark.agents.learning.network import Array, Network, softmax
 from edgelark.agents.options import one_of, option
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.agents.yan.rounds import Federation
-from edgelark.simcore.api import InputError, View
+from edgelark.simcore.api import InputError
 from edgelark.simcore.scenario import rules
 
 FEATURES = ("log of FLOPS", "log of rate", "data quality", "credibility")
+_NO_SPEED = -3.0  # standard deviations
 
 
 def policy_network(tensors: Tensors) -> Network:
@@ -24,6 +25,14 @@ def policy_network(tensors: Tensors) -> Network:
 def standardised(values: Array) -> Array:
     result: Array = (values - values.mean()) / max(values.std(), 1e-6)
     return result
+
+
+def standardised_logs(speeds: Array) -> Array:
+    """A speed of 0 has no logarithm. It counts as far below the rest, and does not move them."""
+    features, positive = np.full(len(speeds), _NO_SPEED), speeds > 0
+    if positive.any():
+        features[positive] = standardised(np.log(np.minimum(speeds[positive], 1e30)))
+    return features
 
 
 def sample(logits: Array, count: int, rng: np.random.Generator) -> Array:
@@ -38,14 +47,16 @@ def above(logits: Array, threshold: float) -> Array:
 
 
 class Selector(Federation):
-    def on_start(self, view: View) -> None:
-        super().on_start(view)
-        speeds = np.log(np.clip([self.flops, self.rate_bps], 1e-30, 1e30))
-        self._fixed = [standardised(column) for column in (*speeds, self.population.quality)]
-
     def features(self) -> Array:
-        """Eq. 6. Five times the credibility has about the spread of the other three."""
-        return np.column_stack([*self._fixed, 5 * self.server.credibility.values])
+        """Eq. 6, as the round starts. Five times the credibility has about the others' spread."""
+        return np.column_stack(
+            [
+                standardised_logs(self.resources.flops),
+                standardised_logs(self.resources.rate_bps),
+                standardised(self.population.quality),
+                5 * self.server.credibility.values,
+            ]
+        )
 
 
 class TrainedSelector(Selector):

@@ -226,3 +226,85 @@ def test_the_study_runs(tmp_path):
     study = edgelark.study("yan-2023", tmp_path, parts=["mixed"], quick=True, jobs=1, report=False)
     assert {"random and filter", "learned", "learned with threshold"} <= set(study.runs.agent)
     assert study.runs["custom.accuracy"].between(0, 1).all()
+
+
+class Watched(selection.Selector):
+    """Always takes the first device, and keeps what it saw."""
+
+    def on_start(self, view):
+        super().on_start(view)
+        self.seen = []
+
+    def select(self, rng):
+        self.seen.append((self.resources, self.features()))
+        return np.array([0])
+
+
+# The first device computes at 0.1 W, so a step takes 0.01 J, an upload 0.1 J and a round 0.19 J.
+ON_BATTERIES = THREE | {
+    NODE + "cpu.capacitance": 0.1 / 312e3**3,
+    NODE + "battery": {"capacity": {"sequence": ["0.335 J", "9 J", "9 J"]}},
+}
+
+
+def test_the_features_follow_a_battery_as_it_is_used_up():
+    agent = Watched(rounds=4, per_round=1)
+    result = run(agent, ON_BATTERIES)
+    resources, features = zip(*agent.seen, strict=True)
+    # 0.145 J pay for four steps and the upload. The last 0.005 J go in the third round.
+    assert [each.flops[0] for each in resources] == pytest.approx([312e3, 312e3 * 4 / 9, 0, 0])
+    assert [each.rate_bps[0] for each in resources] == pytest.approx([20_800] * 3 + [0])
+    uploads = result.tasks.query("flow == 'upload'")
+    assert uploads.status.tolist()[:2] == ["on_time", "on_time"]
+    assert uploads.end_s.iloc[1] == pytest.approx(2.18 + 0.11 + 0.4 + 1)
+    # Two equal values and a lower one are √½, √½ and −√2; two that differ are 1 and −1.
+    assert features[0][:, 0] == pytest.approx([0.5**0.5, -(2**0.5), 0.5**0.5])
+    assert features[3][:, :2] == pytest.approx(np.array([[-3, -3], [-1, 1], [1, -1]]))
+
+
+def test_the_rate_is_read_anew_in_each_round():
+    # At 1 km the SNR is 0.1 W × 1e-6 / 1e-7 W = 1, and at 500 m it is 4.
+    radio = {"model": "ofdma", "subcarriers": "unlimited", "subcarrier_bandwidth": "100 kHz"}
+    radio |= {"noise": "1e-7 W", "downlink_rate": "208 kbit/s"}
+    radio["path_loss"] = {"reference_loss": "0 dB", "reference_distance": "1 m", "exponent": 2}
+    changes = {key: value for key, value in THREE.items() if "rate" not in key} | {
+        "radio": radio,
+        "stations.edge.position": ["0 m", "0 m"],
+        NODE + "transmitter": {"power": "100 mW"},
+        NODE + "position": ["1 km", "0 m"],
+        NODE + "mobility": {"model": "steered", "max_speed": "1000 m/s"},
+    }
+
+    class Approaching(Watched):
+        def on_tick(self, view):
+            return [*super().on_tick(view), edgelark.Move("node-1", (500, 0))]
+
+    agent = Approaching(rounds=2, per_round=1)
+    run(agent, changes)
+    assert [now.rate_bps[1] for now, _ in agent.seen] == pytest.approx([1e5, 1e5 * math.log2(5)])
+    assert agent.seen[1][1][1, 1] == pytest.approx(2**0.5)
+
+
+def test_the_rivals_see_the_same_resources():
+    # The first device is the fastest until its battery pays for no step.
+    trains = run(FastestFirst(rounds=3, per_round=1), ON_BATTERIES).tasks.query("flow == 'train'")
+    assert trains.device.tolist() == ["node-0", "node-0", "node-1"]
+    # An empty device goes off when it is first asked to work. The rule does not even ask.
+    empty = ON_BATTERIES | {NODE + "battery.initial": {"sequence": [0, 1, 1]}}
+    empty[NODE + "attributes"] = {"flops_per_cycle": 1, "deadline": "9 s"}
+    for kind, asked in ((FedProx, 1), (CredibleFirst, 0)):
+        trains = run(kind(rounds=8, per_round=2), empty).tasks.query("flow == 'train'")
+        assert (trains.device == "node-0").sum() == asked
+
+
+def test_a_station_that_is_down_takes_its_devices_rates_away():
+    agent = Watched(rounds=3, per_round=1)
+    run(agent, THREE | {"stations.edge.outages": {"start": "0 s", "duration": "1 s"}})
+    assert [now.rate_bps[0] for now, _ in agent.seen] == [0, 20_800, 20_800]
+
+
+def test_rounds_go_on_when_devices_hand_over_within_one():
+    outages = {"stations.edge.outages": {"mean_up": "5 s", "mean_down": "2 s"}, "duration": "20 s"}
+    summary = run(FedProx(rounds=4), outages).summary
+    assert summary["handovers"] > 0
+    assert summary["custom"]["rounds"] == 4
