@@ -42,6 +42,7 @@ nav:
       - planner.md
       - studies.md
       - learning.md
+      - many-agents.md
       - debugging.md
       - forks.md
       - objective.md
