@@ -291,3 +291,7 @@ def check_hooks(agent: Agent) -> None:
 
 class Ask:
     """An answer from `on_task` or `on_tick` that stops the kernel until the real one comes."""
+
+
+class HoldForTick(Hold):
+    """Holds a task for a tick that comes before any work on it could start. That is no choice."""

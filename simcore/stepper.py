@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from edgelark.simcore.copying import Copyable
 from edgelark.simcore.errors import RunError
-from edgelark.simcore.hooks import Agent, Ask
+from edgelark.simcore.hooks import Agent, Ask, HoldForTick
 from edgelark.simcore.interrupts import between_events, patiently
 from edgelark.simcore.kernel.core.draw import drawn_j
 from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
@@ -18,7 +18,7 @@ from edgelark.simcore.record.garbage import rare_collections
 from edgelark.simcore.run import Run
 from edgelark.simcore.scenario.schema import Scenario
 
-__all__ = ["ASK", "Pause", "Stepper", "WholeSteps", "together"]
+__all__ = ["ASK", "HoldForTick", "Pause", "Stepper", "WholeSteps", "together"]
 
 T = TypeVar("T")
 ASK: Any = Ask()  # what a hook returns to leave its answer to the stepper

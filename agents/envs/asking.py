@@ -46,11 +46,11 @@ class AsksAtTicks(Placing):
 
 
 class HoldsUntilTicks(Agent):
-    def __init__(self, tick_s: float) -> None:
-        self.tick_s = tick_s
+    def __init__(self, tick_s: float, hold: Hold) -> None:
+        self.tick_s, self.hold = tick_s, hold
 
     def on_task(self, task: Task, view: View) -> Any:
-        return Hold()
+        return self.hold
 
     def on_tick(self, view: View) -> Any:
         return ASK

@@ -11,7 +11,6 @@ from edgelark.agents.envs.arrival_features import task_of
 from edgelark.agents.envs.asking import (
     AsksAtArrivals,
     AsksAtTicks,
-    HoldsUntilTicks,
     NoTask,
     Settled,
 )
@@ -240,27 +239,23 @@ class ArrivalEpisode(Episode):
 @final
 @mypyc_attr(serializable=True)
 class TickEpisode(Episode):
-    """Integrates each device's cost over a tick. Without a `placement`, tasks are held.
+    """Integrates each device's cost over a tick.
 
-    An `Agent` in its place must itself ask at each tick.
+    An `Agent` as the `placement` must itself ask at each tick.
     """
 
     def __init__(
         self,
         scenario: Scenario,
         seed: Any,
-        placement: Plugin | Agent | None,
+        placement: Plugin | Agent,
         tick_s: float,
         kind: type[Stepper],
     ) -> None:
         # Users' code starts fresh if the scenario names it.
         if isinstance(placement, Plugin) and (placement.file or placement.value):
             scenario = scenario.model_copy(update={"agent": placement})
-        agent: Agent
-        if isinstance(placement, Plugin):
-            agent = AsksAtTicks(placement, tick_s)
-        else:
-            agent = placement or HoldsUntilTicks(tick_s)
+        agent = AsksAtTicks(placement, tick_s) if isinstance(placement, Plugin) else placement
         super().__init__(scenario, seed, agent, kind)
         self.row = {device.name: row for row, device in enumerate(self.view.devices)}
         self.costs = [0.0] * len(self.row)  # of the last step, in the warm-up too

@@ -75,8 +75,8 @@ class Following(Placing):
     The tasks of a node with the control `placement` are held, and that agent does not hear of them.
     """
 
-    def __init__(self, plugin: Plugin, tick_s: float, controls: Controls) -> None:
-        self.plugin, self.tick_s, self.controls = plugin, tick_s, controls
+    def __init__(self, plugin: Plugin, tick_s: float, controls: Controls, hold: Hold) -> None:
+        self.plugin, self.tick_s, self.controls, self.hold = plugin, tick_s, controls, hold
         self.is_ticking = False
 
     def _rest(self, commands: Any) -> list[Any]:
@@ -99,7 +99,7 @@ class Following(Placing):
 
     def on_task(self, task: Task, view: View) -> Any:
         if self._holds(task):
-            return Hold()
+            return self.hold
         answer = super().on_task(task, view)
         if isinstance(answer, list | tuple) and any(isinstance(each, Command) for each in answer):
             return self._rest(answer)

@@ -8,10 +8,42 @@ from typing import Any
 import numpy as np
 
 from edgelark.agents.envs.arrival_layout import ArrivalLayout, Options
+from edgelark.agents.envs.asking import HoldsUntilTicks
 from edgelark.agents.envs.environments import ScenarioEnv, Step, row_spaces, tick_of
 from edgelark.agents.envs.episodes import TickEpisode
-from edgelark.simcore.api import InputError, Part, Place, Task
+from edgelark.simcore.api import Hold, InputError, Part, Place, Task
 from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.workload import BernoulliArrivals, PeriodicArrivals
+from edgelark.simcore.stepper import HoldForTick
+
+
+def is_in_step(tick_s: float, scenario: Scenario) -> bool:
+    """Return whether no task can start between ticks, so that a wait for the next costs nothing."""
+
+    tick_ns = round(tick_s * 1e9)
+
+    def is_on_ticks(time_s: Any) -> bool:
+        return isinstance(time_s, float) and round(time_s * 1e9) % tick_ns == 0
+
+    def arrives_on_ticks(arrivals: Any) -> bool:
+        if isinstance(arrivals, PeriodicArrivals):
+            return is_on_ticks(arrivals.period) and is_on_ticks(arrivals.start)
+        return isinstance(arrivals, BernoulliArrivals) and is_on_ticks(arrivals.slot)
+
+    flows = (flow for group in scenario.devices.values() for flow in group.tasks)
+    return tick_s == scenario.slot or all(arrives_on_ticks(flow.arrivals) for flow in flows)
+
+
+def hold_until(tick_s: float, scenario: Scenario) -> Hold:
+    """Return the answer that keeps a task for the next tick, if the scenario allows one."""
+    if is_in_step(tick_s, scenario):
+        return HoldForTick()
+    if not scenario.allows("hold"):
+        raise InputError(
+            "Tasks are held until the next tick, and the scenario's choices leave out hold. "
+            "Add that to choices, or make the tick the scenario's slot."
+        )
+    return Hold()
 
 
 class SlotEnv(ScenarioEnv):
@@ -34,24 +66,14 @@ class SlotEnv(ScenarioEnv):
         if layout.graphs:
             raise InputError("Subtasks become ready one by one, not in slots. Use aec_env.")
         self.tick_s = scenario.slot if scenario.slot and tick is None else tick_of(scenario, tick)
-        if not scenario.allows("hold") and self.tick_s != scenario.slot:
-            raise InputError(
-                "Tasks are held until the next tick, and the scenario's choices leave out hold. "
-                "Add that to choices, or make the tick the scenario's slot."
-            )
+        self.hold = hold_until(self.tick_s, scenario)
         self.features = ["has_task", *layout.features]
         self.rows = rows = sum(group.size for group in scenario.devices.values())
         super().__init__(scenario, row_spaces(len(self.features), layout, rows), **own)
 
-    def holding(self) -> Scenario:
-        """Return the scenario, in which tasks may be held."""
-        scenario = self.scenario
-        if scenario.choices and not scenario.allows("hold"):
-            return scenario.model_copy(update={"choices": [*scenario.choices, "hold"]})
-        return scenario
-
     def _begin(self, seed: int) -> None:
-        episode = TickEpisode(self.holding(), seed, None, self.tick_s, self.stepper)
+        agent = HoldsUntilTicks(self.tick_s, self.hold)
+        episode = TickEpisode(self.scenario, seed, agent, self.tick_s, self.stepper)
         self.join(episode, episode.row)
 
     def join(self, episode: TickEpisode, devices: Iterable[str]) -> None:
@@ -92,9 +114,6 @@ class SlotEnv(ScenarioEnv):
         cost = episode.step(commands)
         if self._helped:
             self._repay_helpers()
-        if episode.summary is not None and self.tick_s == self.scenario.slot:
-            # No task can start before the slot's boundary, so holding it until then is no choice.
-            episode.summary["choices"] = [c for c in episode.summary["choices"] if c != "hold"]
         return cost
 
     def _repay_helpers(self) -> None:

@@ -24,7 +24,7 @@ from edgelark.agents.envs.slots import SlotEnv
 from edgelark.agents.envs.tick_layout import TickLayout, controls_of
 from edgelark.agents.options import one_of
 from edgelark.agents.registry import make_agent
-from edgelark.simcore.api import Command, InputError
+from edgelark.simcore.api import Command, Hold, InputError
 from edgelark.simcore.scenario.nodes import DeviceGroup, StationGroup
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
@@ -170,9 +170,9 @@ class TeamEnv(ScenarioEnv):
         return spaces.MultiDiscrete(sizes) if sizes[1:] else spaces.Discrete(sizes[0])
 
     def _begin(self, seed: int) -> None:
-        scenario = self.slots.holding() if self.slots else self.scenario
-        scenario = scenario.model_copy(update={"agent": self.followed})  # whose code starts fresh
-        agent = Following(self.followed, self.tick_s, self.controls)
+        scenario = self.scenario.model_copy(update={"agent": self.followed})  # so it starts fresh
+        hold = self.slots.hold if self.slots else Hold()
+        agent = Following(self.followed, self.tick_s, self.controls, hold)
         self.episode = episode = TickEpisode(scenario, seed, agent, self.tick_s, self.stepper)
         stations = episode.observer.controlled if self.layout and self.layout.stations else []
         self._nodes: list[Any] = [*self.view.devices, *stations]

@@ -13,6 +13,7 @@ from edgelark.simcore.hooks import (
     Command,
     Drop,
     Hold,
+    HoldForTick,
     Part,
     check_hooks,
     overrides,
@@ -211,7 +212,8 @@ class HookCaller(Decider):
             self._pause(task)
         elif isinstance(answer, Hold):
             try:
-                self.world.choices.make(HOLD)
+                if not isinstance(answer, HoldForTick):
+                    self.world.choices.make(HOLD)
             except ImpossibleAction as error:
                 raise self.failure(error, "on_task", task) from error
             self.world.router.hold(task)
