@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from edgelark.agents.envs.debts import budgets_in
 from edgelark.agents.envs.devices import Observer
-from edgelark.agents.envs.scales import has_dynamics, ratio
+from edgelark.agents.envs.scales import LIMIT, has_dynamics, ratio
+from edgelark.agents.envs.steering import any_steered
 from edgelark.agents.envs.tick_layout import TickLayout
 from edgelark.simcore.scenario.schema import Scenario
 
 
 class GlobalState:
-    """Control-v0's row for each device, parts and backlog for each server, and the time gone."""
+    """Control-v0's row for each device, parts and backlog for each server, and the time gone.
+
+    Where anything is steered, the position of each device and then each station follows.
+    `shapes` gives the rows and columns of these parts.
+    """
 
     def __init__(self, scenario: Scenario, tick_s: float) -> None:
         self.layout = TickLayout(
@@ -22,7 +27,11 @@ class GlobalState:
         self.duration_s = scenario.duration
         devices = sum(group.size for group in scenario.devices.values())
         servers = len(scenario.station_names(with_server=True)) + bool(scenario.cloud)
-        self.size = devices * len(self.layout.features) + 2 * servers + 1
+        self.shapes = [(devices, len(self.layout.features)), (servers, 2), (1, 1)]
+        self.has_positions = any_steered(scenario)
+        if self.has_positions:
+            self.shapes += (devices, 2), (sum(each.size for each in scenario.stations.values()), 2)
+        self.size = sum(rows * columns for rows, columns in self.shapes)
 
     def observe(self, observer: Observer) -> NDArray[np.float32]:
         values: list[float] = []
@@ -33,4 +42,15 @@ class GlobalState:
                 parts = (server.length + server.inbound_parts) / server.servers
                 values += ratio(parts / 4), ratio(cycles / per_tick / 4)
         values.append(observer.view.now_s / self.duration_s)
-        return np.concatenate([self.layout.observe(observer), values], dtype=np.float32)
+        parts: list[ArrayLike] = [self.layout.observe(observer), values]
+        if self.has_positions:
+            parts.append(_positions(observer))
+        return np.concatenate(parts, dtype=np.float32)
+
+
+def _positions(observer: Observer) -> ArrayLike:
+    """They are from the middle of the area, in halves of its longer side."""
+    view, (corner_m, sides_m) = observer.view, observer.area
+    places_m = [each.position_m for each in view.devices] + [s.position_m for s in view.stations]
+    offsets_m = np.array(places_m) - (np.array(corner_m) + np.array(sides_m) / 2)
+    return np.clip(offsets_m.ravel() / (max(*sides_m, 1.0) / 2), -LIMIT, LIMIT)

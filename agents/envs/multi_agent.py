@@ -10,7 +10,6 @@ import numpy as np
 from gymnasium import Space, spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from edgelark.agents.envs import steering
 from edgelark.agents.envs.environments import (
     ControlEnv,
     OffloadEnv,
@@ -21,7 +20,8 @@ from edgelark.agents.envs.environments import (
 )
 from edgelark.agents.envs.global_state import GlobalState
 from edgelark.agents.envs.scales import LIMIT
-from edgelark.agents.envs.slots import SlotEnv
+from edgelark.agents.envs.slots import SlotEnv, slot_features
+from edgelark.agents.envs.surroundings import Surroundings
 from edgelark.agents.envs.team import TeamEnv, node_of
 from edgelark.simcore.api import Copyable, Task
 
@@ -208,8 +208,8 @@ class TickParallel(_AtTicks):
             "name": f"edgelark_{'slots' if offloads else 'control'}_v0",
             "render_modes": [],
         }
-        self._peers = 0 if offloads else steering.peers_in_view(env.scenario)
-        self._features = [*env.features, *steering.peer_features(self._peers)]
+        self._surroundings = Surroundings() if offloads else Surroundings.of(env.scenario)
+        self._features = [*env.features, *self._surroundings.features]
         self._make_state(env, env.tick_s, env.observation_space if offloads else None)
         self._make_spaces(env, *row_spaces(len(self._features), env.layout))
 
@@ -219,10 +219,10 @@ class TickParallel(_AtTicks):
 
     def _each(self, observation: Any) -> dict[str, Any]:
         rows = observation.reshape(len(self.possible_agents), -1)
-        if self._peers:
+        if self._surroundings != Surroundings():
             observer = self.env.episode.observer
             nodes = [*observer.view.devices, *observer.controlled][: len(rows)]
-            rows = np.hstack([rows, steering.peers(nodes, observer.area, self._peers)])
+            rows = np.hstack([rows, self._surroundings.observe(nodes, observer)])
         return dict(zip(self.possible_agents, rows, strict=True))
 
     def _joint(self, actions: dict[str, Any]) -> Any:
@@ -239,14 +239,18 @@ class TeamParallel(_AtTicks):
         self.possible_agents = list(env.groups)
         self.observation_spaces = env.observation_spaces
         self.action_spaces = {agent: deepcopy(each) for agent, each in env.action_spaces.items()}
-        self._make_state(env, env.tick_s, env.slots.observation_space if env.slots else None)
+        devices = sum(group.size for group in env.scenario.devices.values())
+        width = len(slot_features(env.layout.arrivals)) if env.layout.arrivals else 0
+        self._make_state(env, env.tick_s, box(devices * width, LIMIT) if width else None)
+        # The rows and columns of each part of `state()`.
+        self.state_shapes = [*self._global.shapes, (devices, width)]
 
     def features(self, agent: str) -> list[str]:
         """Return the names of an agent's built-in observation."""
         return list(self.env.features(agent))
 
     def _waiting(self) -> Any:
-        return self.env.waiting
+        return self.env.team.tasks
 
     def _each(self, observation: Any) -> dict[str, Any]:
         return dict(observation)

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import dist, hypot, inf, log10
-
-import numpy as np
-from numpy.typing import NDArray
 
 from edgelark.agents.envs.scales import LIMIT, ratio
 from edgelark.simcore.api import DeviceView, Move, StationView, View
@@ -20,7 +17,6 @@ FEATURES = (
     *("x", "y", "pace", "peer_east", "peer_north"),
     *("centre_east", "centre_north", "peer_age"),
 )
-_MOST_PEERS = 3
 TOP_SPEED_M_S = 20.0  # without a max_speed
 
 
@@ -69,36 +65,6 @@ def features(node: DeviceView | StationView, view: View, area: Area, tick_s: flo
         *way(here_m, centre_m),
         min(log10(max(age_s / tick_s, 1.0)), 4),
     ]
-
-
-def peers_in_view(scenario: Scenario) -> int:
-    """Return how many other steered nodes a steered node sees."""
-    groups: list[DeviceGroup | StationGroup] = [
-        *scenario.devices.values(),
-        *scenario.stations.values(),
-    ]
-    return min(max(sum(group.size for group in groups if is_steered(group)) - 1, 0), _MOST_PEERS)
-
-
-def peer_features(count: int) -> list[str]:
-    return [f"near_{i}.{name}" for i in range(count) for name in ("present", "east", "north")]
-
-
-def peers(nodes: Sequence[DeviceView | StationView], area: Area, count: int) -> NDArray[np.float32]:
-    """Return a row for each node. A steered one has the offsets to its nearest steered peers."""
-    found = np.zeros((len(nodes), count, 3), np.float32)
-    rows = [
-        row
-        for row, node in enumerate(nodes if count else ())
-        if node.max_speed_m_s is not None and (isinstance(node, StationView) or node.present)
-    ]
-    places = np.array([nodes[row].position_m for row in rows]) / (max(*area[1], 1.0) / 2)
-    for index, row in enumerate(rows):
-        offsets = np.delete(places, index, axis=0) - places[index]
-        nearest = offsets[np.hypot(*offsets.T).argsort(kind="stable")[:count]]
-        found[row, : len(nearest), 0] = 1.0
-        found[row, : len(nearest), 1:] = nearest.clip(-LIMIT, LIMIT)
-    return found.reshape(len(nodes), 3 * count)
 
 
 def moves(

@@ -142,14 +142,20 @@ class TickLayout:
         width = self._width
         rows: NDArray[np.float32]
         rows = tick_rows.observe(observer, self.tick_s, self.dynamic, self.budgets, width)
-        stations = observer.controlled if self.stations else []
-        if stations:
-            rows = np.vstack([rows, *map(self._station_state, stations)], dtype=np.float32)
         if self.steers:
-            nodes: list[DeviceView | StationView] = [*view.devices, *stations]
-            steered = [steering.features(node, view, observer.area, self.tick_s) for node in nodes]
+            steered = [steering.features(d, view, observer.area, self.tick_s) for d in view.devices]
             rows = np.hstack([rows, steered], dtype=np.float32)
+        if self.stations:
+            rows = np.vstack([rows, *self.station_rows(observer)], dtype=np.float32)
         return rows.ravel()
+
+    def station_rows(self, observer: Observer) -> list[list[float]]:
+        """Return the features of each station with a control."""
+        rows = [self._station_state(station) for station in observer.controlled]
+        if self.steers:
+            for row, station in zip(rows, observer.controlled, strict=True):
+                row += steering.features(station, observer.view, observer.area, self.tick_s)
+        return rows
 
     @cached_property
     def _width(self) -> int:
