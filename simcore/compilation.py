@@ -27,6 +27,7 @@ _COMPILED = {
         *("planner/*.py", "baselines/cuts.py"),
         *("envs/scales.py", "envs/devices.py", "envs/episodes.py", "envs/tick_rows.py"),
         *("envs/arrival_features.py", "envs/arrival_actions.py", "envs/arrival_steps.py"),
+        *("envs/sources.py", "envs/sample_rows.py"),
     ),
 }
 _PLAIN = ("__init__.py", "environment.py", "failures.py", "admission.py", "agent.py")

@@ -94,7 +94,7 @@ class SampleEnv(ScenarioEnv):
         trial._begin(TRAINING_WORLDS[0])
         costs: list[float] = []
         while len(costs) < _ROUNDS * self.count and trial.episode.summary is None:
-            possible = [source for source in trial._sources if source.is_possible()]
+            possible = [each for each in trial._sources.in_order if each.is_possible()]
             possible.sort(key=lambda each: each.device.age_s(each.flow) * each.haste)
             trial._advance([source.submit() for source in possible[-1:]])
             costs.append(sum(trial.episode.costs))
