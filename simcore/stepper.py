@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from edgelark.simcore.copying import Copyable
@@ -10,8 +10,8 @@ from edgelark.simcore.errors import RunError
 from edgelark.simcore.hooks import Agent, Ask, HoldForTick
 from edgelark.simcore.interrupts import between_events, patiently
 from edgelark.simcore.kernel.core.draw import drawn_j
-from edgelark.simcore.kernel.events.clock import Clock, to_ns, to_s
-from edgelark.simcore.kernel.views.pause import Pause
+from edgelark.simcore.kernel.events.clock import to_ns, to_s
+from edgelark.simcore.kernel.views.pause import Clocks, Pause
 from edgelark.simcore.kernel.views.subtask import Subtask
 from edgelark.simcore.kernel.views.task import Task
 from edgelark.simcore.record.garbage import rare_collections
@@ -160,28 +160,10 @@ class Stepper(WholeSteps):
         return self.pause.outcome_cost(task)
 
 
-class _Clocks:
-    """Several runs' clocks, which Ctrl-C or an error stops as one."""
+def together(pauses: list[Pause], devices: int, work: Callable[..., T], *args: Any) -> T:
+    """Do work that answers several runs' pauses, with one guard against Ctrl-C for all.
 
-    def __init__(self, clocks: list[Clock]) -> None:
-        self.clocks = clocks
-
-    @property
-    def broken_by(self) -> str:
-        return next((clock.broken_by for clock in self.clocks if clock.broken_by), "")
-
-    @broken_by.setter
-    def broken_by(self, cause: str) -> None:
-        for clock in self.clocks:
-            clock.broken_by = cause
-
-    def check_soon(self) -> None:
-        for clock in self.clocks:
-            clock.check_soon()
-
-
-def together(steppers: Sequence[Stepper], work: Callable[..., T], *args: Any) -> T:
-    """Do work that answers several steppers' pauses, with one guard against Ctrl-C for all."""
-    clocks = _Clocks([stepper._run.world.clock for stepper in steppers])
-    with rare_collections(steppers[0]._run.size * len(steppers)):
-        return between_events(clocks, work, *args)
+    The runs have so many `devices` together.
+    """
+    with rare_collections(devices):
+        return between_events(Clocks(pauses), work, *args)

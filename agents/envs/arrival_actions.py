@@ -12,7 +12,7 @@ from mypy_extensions import mypyc_attr
 from edgelark.agents.envs import correcting
 from edgelark.agents.envs.arrival_features import Options, cycles_of, task_of
 from edgelark.agents.envs.devices import Observed, Observer
-from edgelark.agents.envs.scales import around, checked_action, checked_choice
+from edgelark.agents.envs.scales import NEW_TUPLE, around, checked_action, checked_choice
 from edgelark.simcore.api import Estimate, Part, Subtask, Task
 
 NEIGHBOUR = "neighbour_"  # begins the names of targets that get the device's own settings
@@ -61,12 +61,20 @@ class ArrivalActions:
         # Only wishes so near the highest get a share, so that a whole task is an easy choice.
         self.window = 1.0 if self.relative else 0.5
         self.version: int = layout.version
+        self.size = len(layout.actions)
         self.controls: list[str] = list(layout.controls)
         self.grid: list[tuple[int, dict[str, float]]] = layout.grid
 
     def mask(self, options: Options) -> list[bool]:
         """Return whether the task can have the option of each discrete action."""
         return [self.corrects or options[index] is not None for index, _ in self.grid]
+
+    def check(self, action: Any) -> None:
+        """Refuse what is no action, whatever task it is for."""
+        if self.discrete:
+            checked_choice(action, self.size)
+        else:
+            checked_action(action, self.size)
 
     def choice(self, action: Any, options: Options) -> Estimate:
         """An option that this task cannot have stands for the possible one of least cost."""
@@ -92,16 +100,16 @@ class ArrivalActions:
             return self.choice(action, options).plan
         if self.corrects:
             return self._corrected(action, task_of(subject), observer)
-        seen, count = observer[task_of(subject).device], len(options)
+        seen, count = observer.owner(task_of(subject)), len(options)
         if self.discrete:
             index, levels = self.grid[checked_choice(action, len(self.grid))]
             if (chosen := options[index]) is None or not levels:
                 return self.choice(index, options).plan
             if chosen.target == "local":
                 frequency_hz = self._clock_hz(levels["clock"], 1.0, subject, chosen, observer)
-                return Part("local", frequency_hz=frequency_hz, variant=chosen.variant)
+                return _part("local", 1.0, None, None, frequency_hz, chosen.variant)
             power_w, width = self._sending(seen, levels)
-            return Part(chosen.target, 1.0, None, power_w, width, variant=chosen.variant)
+            return _part(chosen.target, 1.0, power_w, width, None, chosen.variant)
         values = checked_action(action, count + len(self.controls))
         top, total = -2.0, 0.0
         variant: str | None = None  # a task has one: the most wished for
@@ -124,13 +132,13 @@ class ArrivalActions:
             target, share = option.target, weight / total
             if target == "local":
                 frequency_hz = self._clock_hz(levels.get("clock"), share, subject, option, observer)
-                parts.append(Part(target, share, frequency_hz=frequency_hz, variant=variant))
+                parts.append(_part(target, share, None, None, frequency_hz, variant))
             elif self.neighbours and observer.view.helper(target):
-                parts.append(Part(target, share, variant=variant))
+                parts.append(_part(target, share, None, None, None, variant))
             else:
                 if sent is None:
                     sent = self._sending(seen, levels)
-                parts.append(Part(target, share, None, sent[0], sent[1], variant=variant))
+                parts.append(_part(target, share, sent[0], sent[1], None, variant))
         if isinstance(subject, Subtask):
             return parts[0]
         return tuple(parts)  # which is checked only once, for its estimate and its placing
@@ -145,7 +153,7 @@ class ArrivalActions:
     ) -> float | None:
         """A relative level of −1 is the slowest clock at which this share is still on time."""
         task = task_of(subject)
-        cpu = observer[task.device].cpu
+        cpu = observer.owner(task).cpu
         if level is None or cpu is None or (top_hz := cpu.max_frequency_hz) == math.inf:
             return None
         low_hz = max(cpu.min_frequency_hz, top_hz * _SLOWEST)
@@ -186,6 +194,18 @@ class ArrivalActions:
         else:
             levels = zip(self.controls, checked_action(action, len(self.controls)), strict=True)
         return observer.planner.decide(task, observer.view, correcting.price_factors(levels))
+
+
+def _part(
+    target: str,
+    share: float,
+    power_w: float | None,
+    subcarriers: int | None,
+    frequency_hz: float | None,
+    variant: str | None,
+) -> Any:
+    fields = target, share, None, power_w, subcarriers, frequency_hz, None, variant
+    return NEW_TUPLE(Part, fields)
 
 
 def _burden(outlook: Estimate, owner: str, observer: Observer) -> float:

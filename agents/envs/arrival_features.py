@@ -112,7 +112,7 @@ class ArrivalFeatures:
     ) -> None:
         """Times are ratios to the deadline or, without one, to the least estimated delay."""
         task = task_of(subject)
-        seen, due_s = observer[task.device], task.due_s
+        seen, due_s = observer.owner(task), task.due_s
         least_s, total_j = 1e9, 1e-30
         for each in options:
             if each is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from edgelark.agents.envs.arrival_actions import ArrivalActions
 from edgelark.agents.envs.arrival_features import ArrivalFeatures, Options
@@ -36,9 +36,10 @@ class ArrivalSteps:
     def observe(self) -> None:
         episode = self.episode
         if episode.summary is None:
-            self.find_options()
+            subject = episode.subject
+            self.options = self.features.options(subject, episode.view)
             self.values.written = 0
-            self.features.write(self.values, episode.subject, self.options, episode.observer)
+            self.features.write(self.values, subject, self.options, episode.observer)
 
     def choose(self, action: Any) -> None:
         """Check an action, and find its plan."""
@@ -70,10 +71,13 @@ def step_all(
 
     If an action is refused, no episode has moved on.
     """
-    for at, each in enumerate(steps):
-        each.choose(actions[at])
-    values = Values(len(steps) * steps[0].features.size)
-    rewards = together([each.episode.stepper for each in steps], _advance_all, steps, values)
+    first = steps[0]
+    for action in actions:
+        first.actions.check(action)
+    values = Values(len(steps) * first.features.size)
+    pauses = [each.episode.pause for each in steps]
+    devices = len(steps) * len(first.episode.view.devices)
+    rewards = together(pauses, devices, _step_each, steps, actions, values)
     infos: dict[str, Any] = {
         "settled": [each.episode.settled for each in steps],
         "elapsed_s": [each.episode.elapsed_s for each in steps],
@@ -81,11 +85,19 @@ def step_all(
     return values.array().reshape(len(steps), -1), rewards, infos
 
 
-def _advance_all(steps: list[ArrivalSteps], values: Values) -> list[float]:
-    rewards: list[float] = []
-    for each in steps:
-        rewards.append(-each.advance(True))
+def _step_each(steps: list[ArrivalSteps], actions: list[Any], values: Values) -> list[float]:
+    """Many runs outgrow the processor's cache. So each is visited once, and the order turns
+    round at every step: those that came last are still in the cache.
+    """
+    count: i64 = len(steps)
+    rewards, is_backward = [0.0] * count, steps[0].episode.steps % 2 == 1
+    for turn in range(count):
+        at = count - 1 - turn if is_backward else turn
+        each = steps[at]
+        each.choose(actions[at])
+        rewards[at] = -each.advance(True)
         each.observe()
+        values.written = at * each.features.size
         for value in each.values.items:
             values.add(value)
     return rewards

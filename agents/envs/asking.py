@@ -26,6 +26,12 @@ class Settled(NamedTuple):
 
 
 class AsksAtArrivals(Agent):
+    def __init__(self, has_graphs: bool) -> None:
+        self.has_graphs = has_graphs
+
+    def constant_plan(self) -> Any:
+        return None if self.has_graphs else ASK
+
     def on_task(self, task: Task, view: View) -> Any:
         return {} if task.is_graph else ASK
 

@@ -19,6 +19,7 @@ from edgelark.simcore.api import (
     LinkView,
     ProcessorView,
     StationView,
+    Task,
     View,
     group_spec,
     scenario_of,
@@ -141,6 +142,7 @@ class Observer:
         self.own_charging_w = {each.name: each.charging_w for each in self.controlled}
         # These are found when they are first needed.
         self._devices: dict[str, Observed] = {}
+        self._by_row: list[Observed | None] = []
         self._groups: dict[str, _Group] = {}
         self._in_order: list[Observed] = []
         self._processors: dict[str, ProcessorView | None] = {}
@@ -155,6 +157,16 @@ class Observer:
                 self._groups[device.group] = _Group(view, device, self.noise_w)
             found = Observed(view, device, self._groups[device.group], self.noise_w)
             self._devices[name] = found
+        return found
+
+    def owner(self, task: Task) -> Observed:
+        """Return a task's device, sooner than its name would."""
+        row = task._state.node.row
+        while len(self._by_row) <= row:
+            self._by_row.append(None)
+        found = self._by_row[row]
+        if found is None:
+            found = self._by_row[row] = self[task.device]
         return found
 
     def in_order(self) -> list[Observed]:

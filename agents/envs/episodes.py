@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Final, final
 
-from librt.vecs import vec
-from mypy_extensions import mypyc_attr
+from librt.vecs import append, vec
+from mypy_extensions import i64, mypyc_attr
 
 from edgelark.agents.envs.arrival_features import task_of
 from edgelark.agents.envs.asking import (
@@ -16,6 +16,7 @@ from edgelark.agents.envs.asking import (
 )
 from edgelark.agents.envs.debts import Draw
 from edgelark.agents.envs.devices import Observer
+from edgelark.agents.envs.scales import NEW_TUPLE
 from edgelark.simcore.api import (
     Agent,
     Estimate,
@@ -29,7 +30,6 @@ from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.stepper import Pause, Stepper
 
-_NEW_TUPLE: Final[Any] = tuple.__new__  # makes a named tuple without a call into Python
 _ENDED: Final = "The episode has ended. Call reset() for a new one."
 # Worlds that nobody chose start here, far above the seeds that people evaluate on.
 TRAINING_WORLDS = 2**40, 2**62
@@ -61,7 +61,6 @@ class Episode:
         self.charged = 0.0
         self.elapsed_s = 0.0
         self.warming_up = True
-        self.idle_j: dict[str, float] = {}  # each device's meter, as far as it has been charged
         self._station_cost = 0.0  # as far as it has been charged
         stepper.take_ended()
         stepper.advance(stepper.warmup_s)
@@ -73,7 +72,7 @@ class Episode:
         stepper = self.stepper
         if self.view.now_s >= self.warmup_s:
             self.warming_up = False
-            self.idle_j = {device.name: device.idle_j for device in self.view.devices}
+            self.pause.start_idle_meters()
             self._station_cost = stepper.station_cost()
             stepper.advance()
 
@@ -112,14 +111,18 @@ class Episode:
 
 
 @final
-@mypyc_attr(serializable=True)
+@mypyc_attr(serializable=True, acyclic=True)
 class OpenTask:
     """A task that has been decided, or some of whose subtasks have, and has not ended."""
 
     def __init__(self) -> None:
         self.estimate = 0.0
-        self.steps: list[int] = []
+        self.steps = vec[i64]()
         self.is_late = False  # whether the estimate of a graph holds a miss already
+
+    def each_estimate(self) -> float:
+        """Return one step's share of the estimate."""
+        return self.estimate / float(len(self.steps))
 
 
 @final
@@ -128,14 +131,15 @@ class ArrivalEpisode(Episode):
     """Charges a decision's estimate at once, and the difference when its task ends."""
 
     def __init__(self, scenario: Scenario, seed: Any, kind: type[Stepper]) -> None:
-        super().__init__(scenario, seed, AsksAtArrivals(), kind)
+        super().__init__(scenario, seed, AsksAtArrivals(bool(scenario.graph_groups())), kind)
         if not self.stepper.asking:
             raise NoTask(f"No task arrives with seed {seed}, so there is nothing to decide.")
         self.open: dict[int, OpenTask] = {}
         self.settled: list[Settled] = []
-        self.bills: list[tuple[str, float]] = []  # by device, of the last step, but for shared_cost
+        self._own_bill = "", 0.0  # of the device that the last step decided for
+        self._differences = vec[float]()  # of its ended tasks' true costs from their estimates
         self.draws: list[Draw] = []  # of the last step, on its device's budgets
-        self.steps = 0
+        self.steps: i64 = 0
         self.estimate = 0.0
         self.shared_cost = 0.0  # of the last step: the ages and the stations' energy
         self._age_counts = bool(scenario.objective.age)
@@ -160,6 +164,15 @@ class ArrivalEpisode(Episode):
         subtask = self.pause.subtask
         return self.task if subtask is None else subtask
 
+    @property
+    def bills(self) -> list[tuple[str, float]]:
+        """The last step's cost by device, but for `shared_cost`."""
+        bills = [self._own_bill] if self.steps else []
+        for at in range(len(self._differences)):
+            if (task := self.ended[at]).arrival_s >= self.warmup_s:
+                bills.append((task.device, self._differences[at]))
+        return bills
+
     def step(
         self, subject: Task | Subtask, plan: Any, outlook: Estimate | None, is_guarded: bool = False
     ) -> float:
@@ -168,20 +181,19 @@ class ArrivalEpisode(Episode):
         name, counts = task.device, not self.warming_up
         self.estimate = self._open(task, subject is not task, outlook)
         is_measured = counts and (subject is task or task.arrival_s >= self.warmup_s)
-        cost, seen = self.estimate if is_measured else 0.0, self.observer[name]
-        if counts and (idle_j := seen.device.idle_j) != 0.0:  # drawn since its last task
-            cost += pause.cost(idle_j - self.idle_j[name], 0.0, 0.0, 0.0)
-            self.idle_j[name] = idle_j
-        self.bills = [(name, cost)]
+        cost = self.estimate if is_measured else 0.0
+        if counts and (idle_j := pause.take_idle_j(task)) != 0.0:
+            cost += pause.cost(idle_j, 0.0, 0.0, 0.0)
+        self._own_bill = name, cost
         if self.observer.has_budgets:
-            self.draws = [] if outlook is None else seen.debts.draws(outlook)
+            self.draws = [] if outlook is None else self.observer[name].debts.draws(outlook)
         self._go_on(plan, is_guarded)
         self.steps += 1
         self.settled = []
-        for ended in self.ended:
-            difference = self._settle(ended)
+        self._differences = vec[float]([0.0] * len(self.ended))
+        for at, ended in enumerate(self.ended):
+            self._differences[at] = difference = self._settle(ended)
             if ended.arrival_s >= self.warmup_s:
-                self.bills.append((ended.device, difference))
                 cost += difference
         age_cost = pause.cost(0.0, 0.0, 0.0, self._age_s2()) if self._age_counts else 0.0
         station_cost = self._stations_share()
@@ -203,7 +215,7 @@ class ArrivalEpisode(Episode):
             delay_s = min(outlook.delay_s, self.end_s - self.now_s)
             estimate = self.pause.cost(outlook.energy_j + outlook.others_j, misses, delay_s, 0.0)
             estimate += outlook._terms_cost
-        entry.steps.append(self.steps)
+        entry.steps = append(entry.steps, self.steps)
         entry.estimate += estimate
         return estimate
 
@@ -216,7 +228,7 @@ class ArrivalEpisode(Episode):
             return true
         del self.open[task.id]
         for step in entry.steps:
-            self.settled.append(_NEW_TUPLE(Settled, (step, true / len(entry.steps))))
+            self.settled.append(NEW_TUPLE(Settled, (step, true / float(len(entry.steps)))))
         return true - entry.estimate
 
     def _age_s2(self) -> float:

@@ -13,6 +13,7 @@ from edgelark.simcore.api import ImpossibleAction
 from edgelark.simcore.scenario.schema import Scenario
 
 LIMIT: Final = 5.0  # no feature lies outside ±LIMIT
+NEW_TUPLE: Final[Any] = tuple.__new__  # makes a named tuple without a call into Python
 _LN_10: Final = 2.302585092994046
 
 

@@ -108,24 +108,30 @@ class ScenarioVectorEnv(Copyable, VectorEnv[Any, Any, Any]):
     get_attr = call
 
     def _step(self, actions: Any) -> tuple[Any, Any, Any, Any, Infos]:
-        count, awaiting = self.num_envs, sorted(self._ended)
-        live = [index for index in range(count) if index not in self._ended]
+        count, awaiting, envs = self.num_envs, sorted(self._ended), self.envs
+        live: Sequence[int] = range(count)
+        if awaiting:
+            live = [index for index in live if index not in self._ended]
+            envs, actions = [envs[index] for index in live], [actions[index] for index in live]
         rewards, truncations = np.zeros(count), np.zeros(count, bool)
         infos: Infos = {}
         if live:
-            envs = [self.envs[index] for index in live]
-            own = [actions[index] for index in live] if awaiting else actions
-            rows, rewards[live], columns = envs[0].step_each(envs, own)
+            rows, rewards[self._where(live)], columns = envs[0].step_each(envs, actions)
             self._keep_rows(rows, live)
             ended = [at for at, env in enumerate(envs) if env.episode.summary is not None]
-            self._ended.update(live[at] for at in ended)
-            truncations[[live[at] for at in ended]] = True
+            for at in ended:
+                self._ended.add(live[at])
+                truncations[live[at]] = True
             infos = self._infos(columns, live, ended)
         for index in awaiting:
             self._rows[index] = self._reset_one(index, infos)
         return self._observations(), rewards, np.zeros(count, bool), truncations, infos
 
-    def _keep_rows(self, rows: Any, live: list[int]) -> None:
+    def _where(self, live: Sequence[int]) -> Any:
+        """Return an index of these environments. NumPy is far quicker with a slice."""
+        return slice(None) if len(live) == self.num_envs else live
+
+    def _keep_rows(self, rows: Any, live: Sequence[int]) -> None:
         if isinstance(rows, np.ndarray) and len(live) == self.num_envs:
             self._rows = rows
         else:
@@ -133,16 +139,16 @@ class ScenarioVectorEnv(Copyable, VectorEnv[Any, Any, Any]):
             for index, row in zip(live, rows, strict=True):
                 self._rows[index] = row
 
-    def _infos(self, columns: dict[str, list[Any]], live: list[int], ended: list[int]) -> Infos:
+    def _infos(self, columns: dict[str, list[Any]], live: Sequence[int], ended: list[int]) -> Infos:
         """Lay out the infos of the `live` environments. `ended` has places in that list."""
         resets_now = self.autoreset_mode is AutoresetMode.SAME_STEP
         infos: Infos = {}
-        has_info = np.zeros(self.num_envs, bool)
-        has_info[live] = True
+        has_info, where = np.zeros(self.num_envs, bool), self._where(live)
+        has_info[where] = True
         for key, values in columns.items():  # all at once, since `_add_info` is slower than a step
             kind = float if isinstance(values[0], float) else object
             infos[key] = np.zeros(self.num_envs) if kind is float else np.empty(self.num_envs, kind)
-            infos[key][has_info] = np.fromiter(values, kind, len(values))
+            infos[key][where] = np.fromiter(values, kind, len(values))
             infos[f"_{key}"] = has_info.copy()
         for at in ended:
             index = live[at]

@@ -121,7 +121,7 @@ class ArrivalBatch(Batch):
             if episode.summary is not None:
                 env.reset_among(self.worlds)
         if env.episode.open and not settled:  # one graph has taken all the steps
-            yield from (task.estimate / len(task.steps) for task in env.episode.open.values())
+            yield from (task.each_estimate() for task in env.episode.open.values())
         self.decisions_per_s = _SAMPLED / (time_s or 1.0)
         # A decision's effects last about as long as the arrivals within one deadline.
         self.discount = 1 - 1 / min(max(10, patience_s / (time_s or 1.0)), 200)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from itertools import repeat
 from typing import Any
@@ -131,8 +132,9 @@ class Builder:
         antennas = members.draw("antennas", group.antennas or 1)
         gains_db = members.draw("antenna_gain", group.antenna_gain or 0.0)
         for index, (member, key, (x_m, y_m), z_m) in enumerate(each):
+            shared = sys.intern(member)  # by all runs, so that it stays in the processor's cache
             who = Member(
-                member, name, index, key, code(member), int(antennas[index]), gains_db[index]
+                shared, name, index, key, code(member), int(antennas[index]), gains_db[index]
             )
             yield who, self.positions.add(x_m, y_m, z_m)
 

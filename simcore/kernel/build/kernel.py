@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from edgelark.simcore.errors import EdgelarkError, RunError, Standstill
 from edgelark.simcore.kernel.build.builder import Builder
@@ -44,21 +44,24 @@ class Kernel:
                 if events == 1:
                     return
                 self._trim_series()
-        except Standstill:
-            raise Standstill(to_s(clock.now_ns), self._latest_node()) from None
-        except EdgelarkError:
-            raise
         except Exception as error:
-            if "env" in vars(self) and error is self.env.failure:
-                raise failure(self.world, error, "A process", "SimPy") from error
-            if not users_frames(error):
-                raise
-            raise RunError(
-                f"A model failed at {to_s(clock.now_ns):.9g} s: {blame(error)}"
-            ) from error
+            self.explain(error)
         self._trim_series()
         if clock.running:
             clock.skip_to(until_ns)
+
+    def explain(self, error: Exception) -> NoReturn:
+        """Raise what an event has raised, with the time and the culprit where those are known."""
+        now_s = to_s(self.clock.now_ns)
+        if isinstance(error, Standstill):
+            raise Standstill(now_s, self._latest_node()) from None
+        if isinstance(error, EdgelarkError):
+            raise error
+        if "env" in vars(self) and error is self.env.failure:
+            raise failure(self.world, error, "A process", "SimPy") from error
+        if not users_frames(error):
+            raise error
+        raise RunError(f"A model failed at {now_s:.9g} s: {blame(error)}") from error
 
     def _trim_series(self) -> None:
         """The summary needs only the last value of each series."""
