@@ -112,7 +112,8 @@ class ScenarioVectorEnv(Copyable, VectorEnv[Any, Any, Any]):
         live: Sequence[int] = range(count)
         if awaiting:
             live = [index for index in live if index not in self._ended]
-            envs, actions = [envs[index] for index in live], [actions[index] for index in live]
+            envs, is_array = [envs[index] for index in live], isinstance(actions, np.ndarray)
+            actions = actions[live] if is_array else [actions[index] for index in live]
         rewards, truncations = np.zeros(count), np.zeros(count, bool)
         infos: Infos = {}
         if live:
@@ -134,6 +135,8 @@ class ScenarioVectorEnv(Copyable, VectorEnv[Any, Any, Any]):
     def _keep_rows(self, rows: Any, live: Sequence[int]) -> None:
         if isinstance(rows, np.ndarray) and len(live) == self.num_envs:
             self._rows = rows
+        elif isinstance(rows, np.ndarray) and isinstance(self._rows, np.ndarray):
+            self._rows[live] = rows
         else:
             self._rows = list(self._rows)
             for index, row in zip(live, rows, strict=True):

@@ -98,6 +98,17 @@ def test_a_refused_action_moves_no_episode_on():
     assert_same(env.step([0, 0, 0]), untouched.step([0, 0, 0]))
 
 
+@pytest.mark.parametrize("last", [[np.nan], [0.0, 0.0]])
+def test_nor_does_a_refused_continuous_action(last):
+    env, untouched = vector(*CASES["continuous"]), vector(*CASES["continuous"])
+    env.reset(seed=1), untouched.reset(seed=1)
+    actions = np.zeros(env.action_space.shape)
+    bad = np.append(actions[2, 1:], last)
+    with pytest.raises(ImpossibleAction, match="numbers from -1 to 1"):
+        env.step((actions[0], actions[1], bad))
+    assert_same(env.step(actions), untouched.step(actions))
+
+
 def test_misuse_is_named():
     env = vector()
     with pytest.raises(RunError, match="reset"):
