@@ -1,46 +1,60 @@
-"""What a step of an environment costs, with random actions: python environment_steps.py"""
+"""What a step of an environment costs, with random actions: python environment_steps.py
+
+Each figure is over whole episodes, with their summaries and resets. Drawing actions is not counted.
+"""
 
 import gc
 import time
-from functools import partial
-from itertools import product
+from itertools import cycle
 
 import gymnasium
+import numpy as np
 from common import HERE
 from yardstick import simpy_rate
 
 import edgelark
 
-STEPS, TICKS, TRIES = 32_000, 300, 2
+DRAWN_ACTIONS, YARDSTICK_S = 500, 100.0
+VECTORS = (("discrete", 8), ("discrete", 64), ("discrete", 256), ("continuous", 64))
 
 
-def step_s(env, steps: int) -> float:
-    """Return the least CPU time of a step, over some tries. Drawing its action is not counted."""
-    env.reset(seed=1)
-    actions, times_s = [env.action_space.sample() for _ in range(steps)], []
-    for _ in range(TRIES):
-        env.reset(seed=1)
-        gc.collect()  # the earlier episodes
-        start_s = time.process_time()
-        for action in actions:
-            env.step(action)
-        times_s.append(time.process_time() - start_s)
-    return min(times_s) / steps
+def step_s(envs) -> float:
+    """Return the CPU time of one environment's step, until each has begun its second episode."""
+    envs.action_space.seed(1)
+    actions = cycle([envs.action_space.sample() for _ in range(DRAWN_ACTIONS)])
+    envs.reset(seed=1)
+    calls, ends = 0, np.zeros(envs.num_envs, int)
+    start_s = time.process_time()
+    while not ends.all():
+        ends += envs.step(next(actions))[3]
+        calls += 1
+    envs.step(next(actions))  # resets the last
+    return (time.process_time() - start_s) / ((calls + 1) * envs.num_envs - ends.sum())
+
+
+def beside_simpy(scenario: edgelark.Scenario, actions: str, count: int) -> str:
+    """The machine's pace drifts, so the yardstick runs before and after."""
+    before = simpy_rate(YARDSTICK_S)
+    each_s = step_s(
+        gymnasium.make_vec("edgelark/Offload-v0", count, scenario=scenario, actions=actions)
+    )
+    gc.collect()  # so that the yardstick does not pay for these runs
+    task_s = 1 / max(before, simpy_rate(YARDSTICK_S))
+    return (
+        f"{each_s * 1e6:.1f} µs a step, {task_s / each_s:.2f} in the time of a SimPy task "
+        f"({task_s * 1e6:.1f} µs)"
+    )
 
 
 if __name__ == "__main__":
-    task_s = 1 / max(simpy_rate() for _ in range(TRIES))
-    scenario = edgelark.load(HERE / "full-physics.yaml")
-    for actions, count in product(("discrete", "continuous"), (1, 8, 64)):
-        options = {"id": "edgelark/Offload-v0", "scenario": scenario, "actions": actions}
-        make = gymnasium.make if count == 1 else partial(gymnasium.make_vec, num_envs=count)
-        each_s = step_s(make(**options), STEPS // count) / count
-        print(
-            f"Offload-v0, {actions}, {count} at once: {each_s * 1e6:.1f} µs a step, "
-            f"{task_s / each_s:.2f} steps in the time of a SimPy task"
-        )
+    scenarios = {name: edgelark.load(name) for name in ("own-agent", "congested-edge")}
+    scenarios["full-physics"] = edgelark.load(HERE / "full-physics.yaml", {"duration": "20 s"})
+    for name, scenario in scenarios.items():
+        for actions, count in VECTORS:
+            found = beside_simpy(scenario, actions, count)
+            print(f"Offload-v0, {name}, {actions}, {count} at once: {found}", flush=True)
     for name in ("status-updates", "campus"):
-        env = gymnasium.make("edgelark/Control-v0", scenario=name, tick="10 ms")
-        print(
-            f"Control-v0, {name}: {step_s(env, TICKS) / env.unwrapped.rows * 1e6:.1f} µs a device"
-        )
+        envs = gymnasium.make_vec("edgelark/Control-v0", 1, scenario=name, tick="50 ms")
+        print(f"Control-v0, {name}: {step_s(envs) / envs.envs[0].rows * 1e6:.1f} µs a device")
+    envs = gymnasium.make_vec("edgelark/Sample-v0", 8, scenario="status-updates")
+    print(f"Sample-v0, status-updates: {step_s(envs) * 1e6:.0f} µs a step")

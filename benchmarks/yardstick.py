@@ -8,7 +8,7 @@ import simpy
 DEVICES, SERVERS, UPLOAD_S, COMPUTE_S = 100, 4, 0.1, 0.024
 
 
-def simpy_rate() -> float:
+def simpy_rate(until_s: float = 1000.0) -> float:
     """Return the tasks that its event loop ends in a CPU second."""
     env, rng, latencies_s = simpy.Environment(), random.Random(1), []
 
@@ -31,5 +31,5 @@ def simpy_rate() -> float:
             source([(simpy.Resource(env), UPLOAD_S), (servers[device % SERVERS], COMPUTE_S)])
         )
     start_s = time.process_time()
-    env.run(1000)
+    env.run(until_s)
     return len(latencies_s) / (time.process_time() - start_s)
