@@ -45,6 +45,8 @@ LEARNERS = {
     name: f"learning.sb3.learners:{name.capitalize()}"
     for name in ("ppo", "a2c", "dqn", "ddpg", "td3", "sac")
 } | {
+    "mappo": "learning.sb3.teams:Mappo",
+    "maddpg": "learning.sb3.teams:Maddpg",
     "if-ddpg": "li.ddpg:FederatedDdpg",
     "li-ddpg": "li.ddpg:Ddpg",
     "li-dqn": "li.rivals:Dqn",
@@ -63,6 +65,7 @@ KINDS = {
     "control": "learning.acting:ControlPolicy",
     "sample": "learning.acting:SamplePolicy",
     "designed": "learning.design:designed_agent",
+    "team": "learning.team_policy:TeamPolicy",
     "li": "li.acting:DevicePolicies",
     "wei": "wei.acting:TrainedActor",
     "gong": "gong.acting:WarmStart",

@@ -41,6 +41,10 @@ class _PerDevice(Copyable):
             "agent" in inspect.signature(self._own_reward).parameters
         )
 
+    @property
+    def has_own_reward(self) -> bool:
+        return self._own_reward is not None
+
     def _shaped(self, rewards: dict[str, float]) -> dict[str, float]:
         """Apply the user's `reward` to each agent's own reward and own ended tasks."""
         if self._own_reward is None:

@@ -137,11 +137,11 @@ class OwnFunctions:
         self.view: View | None = None
         self.reward = 0.0
 
-    def _call(self, role: str, *arguments: Any) -> Any:
+    def _call(self, role: str, *arguments: Any, **named: Any) -> Any:
         if arguments[-1] is not self.view:
             self.functions, self.view = self.design.functions(), arguments[-1]
         try:
-            return self.functions[role](*arguments)
+            return self.functions[role](*arguments, **named)
         except Exception as error:
             raise RunError(f"{role} failed: {blame(error)}") from error
 
@@ -159,8 +159,8 @@ class OwnFunctions:
     def act(self, action: Any, *arguments: Any) -> Any:
         return self._call("act", users_action(self.actions, action), *arguments)
 
-    def __call__(self, *arguments: Any) -> float:
-        reward = self._call("reward", *arguments)
+    def __call__(self, *arguments: Any, **named: Any) -> float:
+        reward = self._call("reward", *arguments, **named)
         with suppress(TypeError, ValueError):
             if math.isfinite(reward):
                 self.reward = float(reward)

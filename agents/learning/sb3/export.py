@@ -110,7 +110,7 @@ def to_policy(model: Any, env: Env) -> Policy:
         head, layers = net.actor, [*net.actor.mu]
     if type(head.features_extractor).__name__ != "FlattenExtractor" or hasattr(net, "lstm_actor"):
         raise InputError("Only an MlpPolicy can be exported. Use as_agent(model).")
-    return policy_on(env, *_from_torch(layers), algorithm=type(model).__name__)
+    return policy_on(env, *from_torch(layers), algorithm=type(model).__name__)
 
 
 def _scoring_policy(model: Any, env: SampleEnv) -> Policy:
@@ -119,12 +119,12 @@ def _scoring_policy(model: Any, env: SampleEnv) -> Policy:
     if not (found := scores_of(model.policy)):
         raise InputError("A policy folder holds a score for each source. Use as_agent(model).")
     scores = found[0]
-    tensors, activations = _from_torch(scores.network)
+    tensors, activations = from_torch(scores.network)
     tensors["direct"] = scores.direct.detach().cpu().numpy().copy()
     return policy_on(env, tensors, activations, algorithm=type(model).__name__)
 
 
-def _from_torch(modules: Iterable[Any]) -> tuple[Tensors, list[str]]:
+def from_torch(modules: Iterable[Any]) -> tuple[Tensors, list[str]]:
     """Return the tensors and activations of torch layers that follow one another."""
     tensors: Tensors = {}
     activations: list[str] = []

@@ -9,6 +9,8 @@ from edgelark.agents.envs.sampling import SampleEnv
 from edgelark.agents.envs.sources import on_demand
 from edgelark.agents.envs.steering import is_steered
 from edgelark.agents.learning.learner import Learner
+from edgelark.simcore.scenario.plugins import Plugin
+from edgelark.simcore.scenario.schema import Scenario
 
 
 def rivals_in(env: OffloadEnv | ControlEnv | SampleEnv, pace_s: float | None) -> dict[str, Any]:
@@ -16,13 +18,23 @@ def rivals_in(env: OffloadEnv | ControlEnv | SampleEnv, pace_s: float | None) ->
     if isinstance(env, OffloadEnv):
         names = ("greedy", "heft", "best-cut") if env.layout.graphs else Learner.rivals
         return {name: name for name in names}
+    sets_power = isinstance(env, ControlEnv) and "power" in env.layout.controls
+    return rivals_at_ticks(
+        env.scenario, env.layout.tick_s, env.placement if sets_power else None, pace_s
+    )
+
+
+def rivals_at_ticks(
+    scenario: Scenario, tick_s: float, powered: Plugin | None, pace_s: float | None = None
+) -> dict[str, Any]:
+    """`powered` is the agent that places tasks, if the policy chooses their power at each tick."""
     rivals: dict[str, Any] = {"greedy": "greedy", "planner": "planner"}
-    if sources := on_demand(env.scenario):
-        rivals = _samplers(sources, env.layout.tick_s, pace_s)
-    elif isinstance(env, ControlEnv) and "power" in env.layout.controls:
-        rule = {"model": "constant-power", "placement": env.placement.plain()}
+    if sources := on_demand(scenario):
+        rivals = _samplers(sources, tick_s, pace_s)
+    elif powered:
+        rule = {"model": "constant-power", "placement": powered.plain()}
         rivals |= {f"{p}% power": rule | {"power": f"{p}%"} for p in (100, 10, 3, 1, 0.3)}
-    if any(map(is_steered, env.scenario.stations.values())):
+    if any(map(is_steered, scenario.stations.values())):
         rivals |= {name: name for name in ("hover", "tour", "chase-age")}
     return rivals
 
