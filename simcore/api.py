@@ -38,8 +38,14 @@ from edgelark.simcore.hooks import (
 from edgelark.simcore.kernel.compute.processor import cycle_energy_j
 from edgelark.simcore.kernel.radio.shared import square_root_weight
 from edgelark.simcore.kernel.views.budget_price import BudgetPrice
+from edgelark.simcore.kernel.views.cache_costs import (
+    displaced_by,
+    holds_or_fetches,
+    miss_and_hit_costs,
+)
 from edgelark.simcore.kernel.views.caches import CacheView
 from edgelark.simcore.kernel.views.device import DeviceView
+from edgelark.simcore.kernel.views.graph_stages import GraphStages, graph_stages
 from edgelark.simcore.kernel.views.offers import Offer, dropped_terms_cost, offers_of, weighs_terms
 from edgelark.simcore.kernel.views.process import ProcessView
 from edgelark.simcore.kernel.views.resources import (
@@ -79,6 +85,7 @@ __all__ = [
     "Fault",
     "Floats",
     "Grant",
+    "GraphStages",
     "Hold",
     "ImpossibleAction",
     "InputError",
@@ -108,12 +115,16 @@ __all__ = [
     "WorkView",
     "check_hooks",
     "cycle_energy_j",
+    "displaced_by",
     "dotted",
     "dropped_terms_cost",
     "granted_subcarriers",
+    "graph_stages",
     "group_spec",
+    "holds_or_fetches",
     "how_to_install",
     "key",
+    "miss_and_hit_costs",
     "nearest",
     "offers_of",
     "overrides",

@@ -30,7 +30,7 @@ _COMPILED = {
         *("envs/sources.py", "envs/sample_rows.py"),
     ),
 }
-_PLAIN = ("__init__.py", "environment.py", "failures.py", "admission.py", "agent.py")
+_PLAIN = ("__init__.py", "environment.py", "failures.py", "admission.py", "agent.py", "filling.py")
 
 
 def sources() -> list[Path]:

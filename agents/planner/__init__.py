@@ -11,6 +11,8 @@ The idea: if queues, batteries and the chance of a miss have prices, each task c
     tolls      the price of adding work to a resource; `admission` finds it from `samples`
     history    what is remembered of each device, and the price of its battery's energy
     budgets    the prices that keep devices to their budgets
+    graphs     which placements of a graph to price, each as one target
+    cache_prices   the price of what a placement does to a cache; `filling` commands those it may
 
 A `cost` leaves out the delay and the risk (the chance of a miss), and a `total` includes them. A
 `spread` is a standard deviation. A toll's `samples` are recent tasks from which it is found; only

@@ -1,4 +1,4 @@
-"""The hooks of the `planner` agent. `Decisions` plans tasks, and `Greedy` a graph's subtasks."""
+"""The hooks of the `planner` agent. `Decisions` plans its tasks."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from typing import Any
 from edgelark.agents.baselines.deciding import Greedy
 from edgelark.agents.options import option, switch
 from edgelark.agents.planner.deciding import Decisions
+from edgelark.agents.planner.filling import can_fill, with_filling
+from edgelark.agents.planner.graphs.bookings import Bookings
+from edgelark.agents.planner.graphs.search import GraphSearch
 from edgelark.agents.planner.prices import PriceFactors
 from edgelark.simcore.api import Commands, DeviceView, Submit, Subtask, Task, View, group_spec
 from edgelark.simcore.scenario import rules
@@ -20,8 +23,8 @@ class Planner(Greedy):
 
     The price adds to the objective a toll for the delay that a task causes to later ones, the worth
     of a low battery's energy, and the chance of a miss. At each `tick` it samples the `on_demand`
-    flows whose age is worth it. Subtasks of graphs are placed as `greedy` places them. It keeps
-    to the scenario's `choices` and to devices' budgets.
+    flows whose age is worth it. It places a whole graph at those prices, and prices what a task
+    does to a cache. It keeps to the scenario's `choices` and to devices' budgets.
     """
 
     def __init__(self, split: bool = True, drop: bool = True, tick: str = "50 ms") -> None:
@@ -30,6 +33,7 @@ class Planner(Greedy):
 
     def on_start(self, view: View) -> None:
         self.decisions = Decisions(view, self.split, self.drop)
+        self.bookings, self.fills = Bookings(), can_fill(self.decisions.caches, view)
         # The latest task of each flow that it samples, by device and flow.
         self.latest_tasks: dict[tuple[str, str], Task | None] = {
             (device.name, flow.name): None
@@ -43,7 +47,13 @@ class Planner(Greedy):
     def on_task(self, task: Task, view: View) -> Any:
         if self.latest_tasks and (task.device, task.flow) in self.latest_tasks:
             self.latest_tasks[task.device, task.flow] = task
-        return {} if task.is_graph else self.decisions.decide(task, view, _UNCORRECTED)
+        if task.is_graph:
+            answer = GraphSearch(self.decisions, self.bookings, task, view).decide(_UNCORRECTED)
+        else:
+            answer = self.decisions.decide(task, view, _UNCORRECTED)
+        if self.fills and self.decisions.caches is not None:
+            return with_filling(answer, self.decisions.caches, task, view)
+        return answer
 
     def on_ready(self, subtask: Subtask, view: View) -> Any:
         budgets = self.decisions.budgets

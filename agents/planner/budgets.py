@@ -61,6 +61,9 @@ class Budgets:
             options.append(_unsampled(min(options), task, view, device))
         elif drops and all(_paid_for_in_s(each, device) > gap_s for each in options):
             options.append(_unused(view.objective.miss + dropped_terms_cost(view, task)))
+        self.learn_from(options, view, device)
+
+    def learn_from(self, options: list[Estimate], view: View, device: DeviceView) -> None:
         costs = [each.cost for each in options]
         for price, uses in self.budgeting.uses(device, options, view):
             price.learn(costs, uses)

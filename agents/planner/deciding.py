@@ -14,6 +14,7 @@ from mypy_extensions import mypyc_attr
 
 from edgelark.agents.planner import samples
 from edgelark.agents.planner.budgets import Budgets
+from edgelark.agents.planner.cache_prices import CachePrices
 from edgelark.agents.planner.history import DeviceHistory, GroupHistory
 from edgelark.agents.planner.prices import PriceFactors, Prices
 from edgelark.agents.planner.pricing import PricedPart, PricedPlan
@@ -71,6 +72,7 @@ class Decisions:
         self.budgets: Budgets | None = Budgets(view) if has_budgets else None
         self.reads_offers: bool = weighs_terms(view) or scenario.has_variants() or has_budgets
         self.reader = StageReader(view)
+        self.caches: CachePrices | None = CachePrices(view) if scenario.cached_groups() else None
         self.groups: dict[str, GroupHistory] = {}
         self.devices: dict[str, DeviceHistory] = {}
         # The same for the work that devices do for others:
@@ -79,16 +81,22 @@ class Decisions:
         self.spread_factor = 1.0
         self.watched: deque[tuple[Task, float]] = deque()  # tasks under way, each with its risk
 
-    def decide(self, task: Task, view: View, factors: PriceFactors) -> Any:
-        """Return `Drop` or the plan of a task that is not a graph."""
+    def decide(self, task: Task, view: View, factors: PriceFactors, graph: Any = None) -> Any:
+        """Return `Drop` or a task's plan. A graph comes with its `GraphSearch`."""
         device = view.device(task.device)
         history = self._history(device)
         self._learn_spread(view)
         budgets = self.budgets
-        if budgets is not None:
+        if budgets is not None and graph is not None:
+            budgets.learn_from(graph.estimates(), view, device)
+        elif budgets is not None:
             gap_s = history.group.gap_s(view.now_s, _FIRST_GAP_S)
             budgets.learn(task, view, device, gap_s, self.drops and task.due_s is not None)
-        readings = self._read(task, view, device, history, factors.width)
+        readings: list[Reading] = (
+            self._read(task, view, device, history, factors.width)
+            if graph is None
+            else graph.readings()
+        )
         targets = readings[0].targets
         for index in range(1, len(readings)):
             targets = targets + readings[index].targets
@@ -101,10 +109,15 @@ class Decisions:
         is_sample = any(cast(Toll, stage.toll).is_sampling() for stage in tolled)
         tried: list[PricedPlan] = []
         best: PricedPlan | None = None
-        for reading in readings:
-            reading.settings.choose_starts(prices.slack_s, 0.0 if is_sample else history.power_w)
-            plan = self._search(reading, device, Search(prices, reading.settings, is_sample, tried))
-            best = plan if plan.beats(best) else best
+        if graph is None:
+            if self.caches is not None and task.service is not None:
+                self.caches.price_targets(task, view, targets)
+            for reading in readings:
+                plan = self.search(reading, device, history, prices, is_sample, tried)
+                best = plan if plan.beats(best) else best
+        else:
+            best = graph.run(prices, is_sample, tried)
+            tolled = _one_stage_per_toll(graph.targets())
         chosen = None if best is None or prices.drop < best.total else best
 
         samples.report(view.now_s, tolled, tried, chosen, prices)
@@ -145,6 +158,19 @@ class Decisions:
             self.reader.read(task, view, device, history, most_share, offers)
             for offers in offers_of(view, task)
         ]
+
+    def search(
+        self,
+        reading: Reading,
+        device: DeviceView,
+        history: DeviceHistory,
+        prices: Prices,
+        is_sample: bool,
+        tried: list[PricedPlan],
+    ) -> PricedPlan:
+        """Return the best plan of one reading, from the device's last power."""
+        reading.settings.choose_starts(prices.slack_s, 0.0 if is_sample else history.power_w)
+        return self._search(reading, device, Search(prices, reading.settings, is_sample, tried))
 
     def _search(self, reading: Reading, device: DeviceView, search: Search) -> PricedPlan:
         targets, cpu = reading.targets, device.cpu
@@ -218,7 +244,7 @@ class Decisions:
             prices.miss += _OVERDUE_TASK_COSTS * self.energy_weight * task_j + _LEAST_MISS
             if self.reads_offers:
                 prices.miss += _OVERDUE_TASK_COSTS * max([t.terms_cost for t in targets])
-        elif self.drops and task.service is None:  # even a late task fills a cache for the next
+        elif self.drops and (task.service is None or self.caches is not None):
             prices.drop = self.miss_weight + terms_cost + self.latency_weight * prices.slack_s
             prices.drop += per_age_s2 * gap_s * gap_s  # the news is a gap older, for one gap
         level_j = device.battery_j

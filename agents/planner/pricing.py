@@ -43,7 +43,7 @@ class PricedPart:
         self.sent_s = self.computed_s = 0.0  # when the device's radio and processor are done
         self.energy_j = 0.0
         self.miss = prices.miss + target.miss_cost  # the price of one
-        end_s = variance_s2 = cost = 0.0
+        end_s, variance_s2, cost = 0.0, 0.0, target.cache_cost
         for stage in target.stages:
             length_s, toll = self.length_s(stage), stage.toll
             self.energy_j += self._energy_j(stage)
@@ -76,6 +76,10 @@ class PricedPart:
                 self.sent_s = end_s
             elif stage.kind == DEVICE_CPU:
                 self.computed_s = end_s
+        pace = target.pace
+        if pace != 1.0:
+            self.sent_s, self.computed_s = pace * self.sent_s, pace * self.computed_s
+            end_s, variance_s2 = pace * end_s, pace * pace * variance_s2
         self.end_s = end_s
         self.spread_s = prices.spread_factor * math.sqrt(variance_s2)
         self.cost = cost + prices.per_j * self.energy_j  # without the delay and the risk

@@ -104,9 +104,11 @@ def _option(plan: PricedPlan, at: TaskStage, prices: Prices) -> Option:
         else:
             sharing_s = part.length_s(stage) * (1.0 - 1.0 / stage.slowdown)
             lost_s = sharing_s + _wait_s(part, stage)  # what an empty resource would save
-            work_s += part.work_s(stage, prices) * stage.capacity_share
-            cost -= part.toll_paid(stage, prices)
-            delay_s, spread_s = max(part.end_s - lost_s, 0.0), part.spread_s
+            for each in part.target.stages:  # a graph may use several servers of the pool
+                if each is stage or (each.is_pooled() and stage.is_pooled()):
+                    work_s += part.work_s(each, prices) * each.capacity_share
+                    cost -= part.toll_paid(each, prices)
+            delay_s, spread_s = max(part.end_s - lost_s * part.target.pace, 0.0), part.spread_s
     return Option(work_s, cost, delay_s, spread_s, plan.first.target.miss_cost)
 
 

@@ -89,6 +89,8 @@ class Target:
         self.terms_cost = 0.0  # of quality, money and the like, if the task is on time
         self.miss_cost = 0.0  # what a miss adds to those
         self.money = 0.0
+        self.cache_cost = 0.0  # to later tasks, of what any share does to a cache; a gain is < 0
+        self.pace = 1.0  # its delay over that of its stages in turn, since a graph's overlap
         self.helper: DeviceView | None = None  # if the target is a device that serves
         self.others_j = 0.0  # what it spends on the whole task
         self.others_cost = 0.0  # of that energy

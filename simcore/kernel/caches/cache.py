@@ -75,6 +75,7 @@ class ServiceCache(State):
         self.wanted: set[int] = set()  # by the agent
         self.fetches: dict[int, Delivery] = {}
         self.probe: PartState | None = None  # stands for every fetch that is foreseen
+        self.imagined: i64 = -1  # a service that is foreseen as stored if it is not, and vice versa
         self.hits: i64 = 0
         self.misses: i64 = 0
 
@@ -119,7 +120,7 @@ class ServiceCache(State):
     def foresee(self, part: PartState, stages: Stages) -> None:
         """List the wait for a part's service, and behind it the stages of a fetch."""
         service, origin = part.task.service, self.origin
-        if service in self.stored or not origin.takes_time:
+        if (service in self.stored) != (service == self.imagined) or not origin.takes_time:
             return
         wait, first, at = stages.delay(part, 0.0), stages.size, stages.at
         probe = self.probe = self.probe or origin.part_for(self.station, service)
@@ -130,6 +131,19 @@ class ServiceCache(State):
         delivery = self.fetches.get(service)
         if delivery is not None and wait.fetch_stages:
             wait.ready_s = delivery.left_s()
+
+    def displaced_by(self, service: i64) -> list[int]:
+        """Return those that would make room for a service, after the ones that are on their way."""
+        found: list[int] = []
+        coming_bits = sum([self.size_bits(each) for each in self.fetches], 0.0)
+        used_bits, spoken_for = self.used_bits + coming_bits, 0
+        while self.ranks and not self.fits(used_bits + self.size_bits(service)):
+            spoken_for += not self.fits(used_bits)
+            found.append(self._least())
+            used_bits -= self.size_bits(found[-1])
+        for each in found:
+            heappush(self.ranks, self._rank(each))
+        return found[spoken_for:]
 
     def receive(self, service: i64, cause: i64) -> None:
         keeps = self._keeps(service)

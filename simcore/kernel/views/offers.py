@@ -8,6 +8,7 @@ from mypy_extensions import mypyc_attr
 
 from edgelark.simcore.hooks import Part
 from edgelark.simcore.kernel.core.stage import Stages
+from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.views.task import Task
 from edgelark.simcore.kernel.views.world import View
 
@@ -31,17 +32,23 @@ def offers_of(view: View, task: Task) -> list[list[Offer]]:
     found: dict[str | None, list[Offer]] = {}
     world.look_ahead.compare(False)
     for plan in world.plans.candidates(state):
-        offer = Offer(cast(Part, plan.answer))
         was, stages.size = state.try_variant(plan.variant), 0
         for part in plan.probes(state):
             stages.add_part(part)
-        for term in world.estimator.terms:
-            value = offer.terms[term.key] = term.foreseen(state, stages, 0.0)
-            offer.terms_cost += term.cost(value)
-            offer.miss_cost += term.cost(term.foreseen(state, stages, 1.0)) - term.cost(value)
+        offer = offer_of(view, state, cast(Part, plan.answer), stages)
         state.try_variant(was)
         found.setdefault(offer.part.variant, []).append(offer)
     return list(found.values())
+
+
+def offer_of(view: View, task: TaskState, part: Part, stages: Stages) -> Offer:
+    """Return the offer of a plan whose stages are listed."""
+    offer = Offer(part)
+    for term in view._world.estimator.terms:
+        value = offer.terms[term.key] = term.foreseen(task, stages, 0.0)
+        offer.terms_cost += term.cost(value)
+        offer.miss_cost += term.cost(term.foreseen(task, stages, 1.0)) - term.cost(value)
+    return offer
 
 
 def dropped_terms_cost(view: View, task: Task) -> float:

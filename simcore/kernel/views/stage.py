@@ -141,12 +141,17 @@ def stages_of(look_ahead: LookAhead, task: TaskState, plan: CheckedPlan) -> list
         elif resource is None:
             listed.append(Stage("latency", "", 0.0, found.length_s))
         else:
-            stage = _stage_of(resource, found, stages)
-            stage.backlog_s = max(resource.backlog_s(found) + found.ready_s, stage.ready_s)
-            stage.spare_s = _spare_s(resource, found, stage.backlog_s)
-            listed.append(stage)
+            listed.append(queued_stage(resource, found, stages))
         index += 1 + found.fetch_stages
     return listed
+
+
+def queued_stage(resource: Resource, found: StageState, stages: Stages) -> Stage:
+    """Return a stage whose turn has been found, with what is in its resource's queue."""
+    stage = _stage_of(resource, found, stages)
+    stage.backlog_s = max(resource.backlog_s(found) + found.ready_s, stage.ready_s)
+    stage.spare_s = _spare_s(resource, found, stage.backlog_s)
+    return stage
 
 
 def unqueued_stages(stages: Stages) -> list[Stage]:
