@@ -1,6 +1,11 @@
 """The planner on task graphs, against placements that can be worked out by hand."""
 
+import pickle
+
 import pytest
+from hypothesis import given, settings
+from support.build import run
+from support.graphs import graph_scenarios
 
 import edgelark
 
@@ -57,8 +62,8 @@ def test_the_clock_falls_until_the_graph_is_just_on_time():
         "b": {"cycles": 1e9, "after": ["a"]},
         "c": {"cycles": 1e8, "at": "local", "after": ["b"]},
     }
-    given = scenario(subtasks, {"deadline": "500 ms"}, choices=["target", "clock"])
-    tasks = edgelark.run(given).tasks
+    case = scenario(subtasks, {"deadline": "500 ms"}, choices=["target", "clock"])
+    tasks = edgelark.run(case).tasks
     assert tasks.status.tolist() == ["on_time"]
     assert tasks.energy_j.tolist() == pytest.approx([1e-27 * 2e8 * 5e8**2], rel=1e-3)
 
@@ -66,8 +71,8 @@ def test_the_clock_falls_until_the_graph_is_just_on_time():
 def test_a_slower_clock_keeps_the_critical_path_on_time():
     # The device's 0.4 s are the critical path, though they are little over half of all the work.
     subtasks = {"here": {"cycles": 4e8, "at": "local"}, "there": {"cycles": 3e9, "at": "edge"}}
-    given = scenario(subtasks, {"deadline": "800 ms"}, choices=["target", "clock"])
-    tasks = edgelark.run(given).tasks
+    case = scenario(subtasks, {"deadline": "800 ms"}, choices=["target", "clock"])
+    tasks = edgelark.run(case).tasks
     assert tasks.status.tolist() == ["on_time"]
     assert tasks.energy_j[0] < 0.4 / 2  # 500 MHz would take a quarter of the top clock's 0.4 J
 
@@ -75,8 +80,8 @@ def test_a_slower_clock_keeps_the_critical_path_on_time():
 @pytest.mark.parametrize(("choices", "status"), [(["drop"], "dropped"), ([], "late")])
 def test_a_hopeless_graph_is_dropped_if_that_is_a_choice(choices, status):
     subtasks = {"a": {"cycles": 1e9, "at": "local"}, "b": {"cycles": 1e9, "after": ["a"]}}
-    given = scenario(subtasks, {"deadline": "500 ms"}, choices=["target", *choices])
-    assert edgelark.run(given).tasks.status.tolist() == [status]
+    case = scenario(subtasks, {"deadline": "500 ms"}, choices=["target", *choices])
+    assert edgelark.run(case).tasks.status.tolist() == [status]
 
 
 def test_it_counts_data_that_has_yet_to_reach_the_backhaul():
@@ -86,7 +91,7 @@ def test_it_counts_data_that_has_yet_to_reach_the_backhaul():
         "a": {"cycles": 1e7, "at": "local"},
         "b": {"cycles": 4e9, "after": {"a": "300 kbit"}},
     }
-    given = scenario(
+    case = scenario(
         subtasks,
         {"deadline": "500 ms"},
         {"count": 2},
@@ -94,7 +99,7 @@ def test_it_counts_data_that_has_yet_to_reach_the_backhaul():
         cloud={"frequency": "1000 GHz"},
         backhaul={"rate": "1 Mbit/s", "latency": "0 s"},
     )
-    assert edgelark.run(given).tasks.status.tolist() == ["on_time"] * 2
+    assert edgelark.run(case).tasks.status.tolist() == ["on_time"] * 2
 
 
 def test_a_graph_that_no_one_target_can_run_is_placed():
@@ -118,3 +123,29 @@ def test_a_toll_keeps_off_a_busy_server_the_subtask_that_gains_least():
     assert (result.subtasks.target[::2] == "local").mean() > 1 / 3
     assert (result.subtasks.target[1::2] == "edge-0").mean() > 0.9
     assert result.tasks.latency_s.mean() < 0.2 / 2
+
+
+def test_a_neighbour_is_a_target_and_its_joules_count():
+    # The neighbour computes for a tenth of the device's 1 J, and sending takes 0.01 J.
+    case = scenario({"a": {"cycles": 1e9, "input": "10 kbit"}})
+    case["direct"] = case.pop("radio")
+    del case["stations"]
+    case["devices"]["h"] = {"cpu": CPU | {"capacitance": 1e-28}, "serves": True}
+    case["devices"]["h"]["transmitter"] = {"power": "1 W"}
+    assert edgelark.run(case).summary["cost"] == pytest.approx(0.1 + 0.01)
+
+
+@pytest.mark.parametrize("name", ["video-pipeline", "service-caching"])
+def test_a_copy_keeps_its_bookings_and_cache_prices(name):
+    case = edgelark.load(name, {"duration": "2 s", "warmup": "0 s"})
+    simulation = edgelark.Simulation(case, "planner")
+    simulation.run_until("1.5 s")
+    copies = [simulation.fork(), pickle.loads(pickle.dumps(simulation))]
+    fingerprints = {each.run().summary["fingerprint"] for each in copies}
+    assert fingerprints == {simulation.run().summary["fingerprint"]}
+
+
+@settings(max_examples=settings().max_examples // 4)
+@given(graph_scenarios(["planner"]))
+def test_it_gives_a_possible_plan_for_any_graph(case):
+    run(case)
