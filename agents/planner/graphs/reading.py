@@ -15,7 +15,7 @@ from edgelark.agents.planner.graphs.bookings import Booking, Bookings
 from edgelark.agents.planner.history import DeviceHistory
 from edgelark.agents.planner.pricing import whole_slots_s
 from edgelark.agents.planner.reading import _NEVER_S, Reading, StageReader, _on_device, _on_helper
-from edgelark.agents.planner.stages import FIXED, Target, TaskStage
+from edgelark.agents.planner.stages import DEVICE_CPU, FIXED, SCALED, Target, TaskStage
 from edgelark.simcore.api import DeviceView, Estimate, Stage, Task, View, graph_stages, scenario_of
 
 
@@ -62,12 +62,16 @@ class GraphReader:
                 own_j += stage.energy_j
             elif stage.kind == "backhaul" and stages[-1].toll is not None:
                 on_links.append((stages[-1], stage.node, end_s))
+            elif stages[-1].is_server and targets.count(stage.node) > 1:
+                # Each subtask queues anew behind later graphs, unless those have other servers.
+                stages[-1].yields_to_later |= stages[-1].capacity_share == 1.0
             own_j += stages[-1].energy_j
             starts_s.append(self._in_slots(max(end_s, stage.ready_s)))
             end_s = starts_s[-1] + self._in_slots(min(stage.length_s, _NEVER_S))
         delay_s = min(estimate.delay_s, _NEVER_S)
         stages.append(_rest(stages, starts_s, max(delay_s - end_s, 0.0), estimate.energy_j - own_j))
         _share_pool(stages)
+        _keep_clock_before_queue(stages)
         target = Target("local", stages, delay_s, estimate.energy_j)
         target.pace = delay_s / end_s if delay_s < end_s else 1.0
         target.helper, target.others_j, target.money = helper, estimate.others_j, estimate.money
@@ -122,6 +126,13 @@ def _share_pool(stages: list[TaskStage]) -> None:
         if stage.is_pooled():
             stage.backlog_s += work_s
             work_s += stage.length_s * stage.occupancy
+
+
+def _keep_clock_before_queue(stages: list[TaskStage]) -> None:
+    """A wait at a server seems to make a slower clock free, but later graphs would get ahead."""
+    if any(stage.is_server and stage.ready_s > 0.0 for stage in stages):
+        for stage in stages:
+            stage.kind = SCALED if stage.kind == DEVICE_CPU else stage.kind
 
 
 def _rest(
