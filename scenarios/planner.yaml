@@ -19,3 +19,4 @@ parts:
   station-failure: {scenario: station-failure}
   harvest-control: {scenario: harvest-control}
   service-caching: {scenario: service-caching}
+  video-pipeline: {scenario: video-pipeline}

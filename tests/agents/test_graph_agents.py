@@ -197,7 +197,7 @@ def test_best_cut_spends_more_on_a_long_chain_to_be_on_time():
         *(
             (name, "They need" if "huang" in reference else f"{name} does not model task graphs")
             for name, reference in AGENTS.items()
-            if not reference.startswith(("baselines", "planner", "kadota"))  # these place as greedy
+            if not reference.startswith(("baselines", "planner", "kadota"))  # these place graphs
         ),
     ],
 )
