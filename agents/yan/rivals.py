@@ -38,7 +38,10 @@ class FastestFirst(Federation):
 
 
 class CredibleFirst(Federation):
-    """Chooses at random: first among those in time, and of them first among the credible."""
+    """Chooses at random: first among those in time, and of them first among the credible.
+
+    It ignores batteries: drawing on the charged devices alone leaves the last rounds too few.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"filter": True} | options)

@@ -79,7 +79,8 @@ class Federation(Agent):
             able, now.transfers_s + self.job.local_steps * now.step_s, np.inf
         )
         least_s = now.transfers_s + self._least_steps * now.step_s
-        self.in_time = able & (least_s + _MARGIN_S < self.deadline_s)
+        self.in_time = least_s + _MARGIN_S < self.deadline_s
+        self._can_report = able & self.in_time
 
     def on_tick(self, view: View) -> Commands:
         return self._open_round(view)
@@ -99,8 +100,8 @@ class Federation(Agent):
         # A device keeps the time and the energy to upload. One that cannot make it works on until
         # it is cut off.
         now, work = self.resources, self._work
-        budgets_s = self.deadline_s - np.where(self.in_time, now.upload_s + _MARGIN_S, 0)
-        self._planned_steps = np.where(self.in_time, now.steps, work.steps)
+        budgets_s = self.deadline_s - np.where(self._can_report, now.upload_s + _MARGIN_S, 0)
+        self._planned_steps = np.where(self._can_report, now.steps, work.steps)
         cycles = self._planned_steps * work.step_flop / work.flops_per_cycle
         return [
             Submit(

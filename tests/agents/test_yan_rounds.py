@@ -289,12 +289,10 @@ def test_the_rivals_see_the_same_resources():
     # The first device is the fastest until its battery pays for no step.
     trains = run(FastestFirst(rounds=3, per_round=1), ON_BATTERIES).tasks.query("flow == 'train'")
     assert trains.device.tolist() == ["node-0", "node-0", "node-1"]
-    # An empty device goes off when it is first asked to work. The rule does not even ask.
+    # An empty device goes off when it is first asked to work.
     empty = ON_BATTERIES | {NODE + "battery.initial": {"sequence": [0, 1, 1]}}
-    empty[NODE + "attributes"] = {"flops_per_cycle": 1, "deadline": "9 s"}
-    for kind, asked in ((FedProx, 1), (CredibleFirst, 0)):
-        trains = run(kind(rounds=8, per_round=2), empty).tasks.query("flow == 'train'")
-        assert (trains.device == "node-0").sum() == asked
+    trains = run(FedProx(rounds=8, per_round=2), empty).tasks.query("flow == 'train'")
+    assert (trains.device == "node-0").sum() == 1
 
 
 def test_a_station_that_is_down_takes_its_devices_rates_away():
