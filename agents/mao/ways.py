@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from itertools import count, islice
 from typing import NamedTuple
 
 from scipy.optimize import brentq
 
+from edgelark.agents.planner.fades import PresentFades, known_block_s
 from edgelark.simcore.api import DeviceView, Part, Stage, Task, View
 
 Curve = Callable[[float], tuple[float, float]]  # from a setting to a time and an energy
@@ -116,22 +116,14 @@ def _taken(stage: Stage) -> tuple[float, float]:
 
 def _sending(device: DeviceView, upload: Stage, is_next: bool, view: View) -> Curve:
     """An upload that starts now meets the present gains until their block ends, then the mean."""
-    radio, bits = view.radio, upload.length_s * device.rate_bps()  # with the mean attempts
-    block_s = getattr(radio.fading, "coherence_time", None)
-    is_plain = radio.link is None and radio.access is None and radio.interference == "none"
-    known_s, snrs_per_w, bandwidth_hz = 0.0, [], radio.subcarrier_bandwidth
-    transfers = view.station(device.station).link.transfers if is_next and block_s else []
-    taken = {index for transfer in transfers for index in transfer.granted}
+    bits, block_s = upload.length_s * device.rate_bps(), known_block_s(view)  # with mean attempts
+    fades, width = PresentFades(view, device, block_s), device.subcarriers
     # Its subcarriers are known only if they are free now.
-    if is_next and is_plain and block_s and len(taken) + device.subcarriers <= radio.subcarriers:
-        block_ns = round(block_s * 1e9)
-        known_s = (block_ns - round(view.now_s * 1e9) % block_ns) / 1e9
-        free = islice((index for index in count() if index not in taken), device.subcarriers)
-        noise_w = radio.noise_w * device.subcarriers
-        snrs_per_w = [gain / noise_w for gain in device.gains(list(free))]
+    is_free = view.station(device.station).link.in_use + width <= view.radio.subcarriers
+    known_s = fades.left_s() if is_next and block_s and is_free else 0.0
 
     def curve(power_w: float) -> tuple[float, float]:
-        now_bps = bandwidth_hz * sum([math.log2(1 + snr * power_w) for snr in snrs_per_w])
+        now_bps = fades.rate_bps(power_w, width) if known_s else 0.0
         if now_bps * known_s >= bits:
             return bits / now_bps, bits / now_bps * device.drawn_w(power_w)
         rest = upload.under(upload.amount * (1 - now_bps * known_s / bits), power_w)

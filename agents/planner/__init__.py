@@ -9,12 +9,16 @@ The idea: if queues, batteries and the chance of a miss have prices, each task c
     pricing    the cost of one part and of one plan, under given settings
     search     which plans to price; `uploads` has the powers and widths to try
     tolls      the price of adding work to a resource; `admission` finds it from `samples`
-    history    what is remembered of each device, and the price of its battery's energy
+    fades      the rate in the present fading block, where that is known
+    history    what is remembered of each device, and the power that its battery affords
+    demand     the price of a joule at which tasks take that power
+    turns      holds tasks for their turn on a shared link
+    sources    says when `on_demand` flows send a sample
     budgets    the prices that keep devices to their budgets
     graphs     which placements of a graph to price, each as one target
     cache_prices   the price of what a placement does to a cache; `filling` commands those it may
 
 A `cost` leaves out the delay and the risk (the chance of a miss), and a `total` includes them. A
 `spread` is a standard deviation. A toll's `samples` are recent tasks from which it is found; only
-`agent` and `sample_gain` mean the sample that an `on_demand` flow sends.
+`sources` and `sample_price` mean the sample that an `on_demand` flow sends.
 """

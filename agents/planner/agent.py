@@ -11,9 +11,10 @@ from edgelark.agents.planner.filling import can_fill, with_filling
 from edgelark.agents.planner.graphs.bookings import Bookings
 from edgelark.agents.planner.graphs.search import GraphSearch
 from edgelark.agents.planner.prices import PriceFactors
-from edgelark.simcore.api import Commands, DeviceView, Submit, Subtask, Task, View, group_spec
+from edgelark.agents.planner.sources import Sources
+from edgelark.agents.planner.turns import Line, can_take_turns
+from edgelark.simcore.api import Commands, Subtask, Task, View
 from edgelark.simcore.scenario import rules
-from edgelark.simcore.scenario.workload import OnDemand
 
 _UNCORRECTED = PriceFactors()
 
@@ -22,55 +23,67 @@ class Planner(Greedy):
     """Chooses each task's variant, target, split, power, subcarriers and clock by their prices.
 
     The price adds to the objective a toll for the delay that a task causes to later ones, the worth
-    of a low battery's energy, and the chance of a miss. At each `tick` it samples the `on_demand`
-    flows whose age is worth it. It places a whole graph at those prices, and prices what a task
-    does to a cache. It keeps to the scenario's `choices` and to devices' budgets.
+    of a low battery's energy, and the chance of a miss. It places a whole graph at those prices,
+    and prices what a task does to a cache. It holds a task for its turn on a shared link, and
+    samples the `on_demand` flows whose age is worth it. It keeps to the scenario's `choices` and to
+    devices' budgets.
     """
 
-    def __init__(self, split: bool = True, drop: bool = True, tick: str = "50 ms") -> None:
+    def __init__(
+        self, split: bool = True, drop: bool = True, tick: str | None = None, hold: bool = True
+    ) -> None:
         self.split, self.drop, self.tick = switch("split", split), switch("drop", drop), tick
-        self.period_s = option("tick", tick, rules.FIXED_INTERVAL)
+        self.hold = switch("hold", hold)
+        self.period_s = None if tick is None else option("tick", tick, rules.FIXED_INTERVAL)
 
-    def on_start(self, view: View) -> None:
+    def on_start(self, view: View) -> Commands:
         self.decisions = Decisions(view, self.split, self.drop)
         self.bookings, self.fills = Bookings(), can_fill(self.decisions.caches, view)
-        # The latest task of each flow that it samples, by device and flow.
-        self.latest_tasks: dict[tuple[str, str], Task | None] = {
-            (device.name, flow.name): None
-            for device in (view.devices if view.objective.age else ())
-            for flow in group_spec(view, device).tasks
-            if isinstance(flow.arrivals, OnDemand) and flow.track_age
-        }
-        if self.latest_tasks:
-            self.tick_s, self.on_tick = self.period_s, self._sample  # type: ignore[method-assign]
+        self.lines: dict[str | None, Line] = {}  # by station
+        if self.hold and can_take_turns(view):
+            self.lines = {each.name: Line(each.name, self.decisions) for each in view.stations}
+        self.sources = Sources(view, self.decisions) if self.decisions.sampled else None
+        if self.sources is None:
+            return None
+        self.decisions.listener = self.sources
+        if self.period_s is not None:
+            self.tick_s, self.on_tick = self.period_s, self._at_tick  # type: ignore[method-assign]
+            return None
+        self.on_done = self._done  # type: ignore[method-assign]
+        return self.sources.start()
 
     def on_task(self, task: Task, view: View) -> Any:
-        if self.latest_tasks and (task.device, task.flow) in self.latest_tasks:
-            self.latest_tasks[task.device, task.flow] = task
         if task.is_graph:
             answer = GraphSearch(self.decisions, self.bookings, task, view).decide(_UNCORRECTED)
+            if self.sources is not None:  # the search may have made no plan
+                self.sources.on_plan(task, view, None)
+        elif self.lines and (line := self._line(task, view)) is not None:
+            answer = line.decide(task, view)
         else:
             answer = self.decisions.decide(task, view, _UNCORRECTED)
         if self.fills and self.decisions.caches is not None:
             return with_filling(answer, self.decisions.caches, task, view)
         return answer
 
+    def on_wake(self, tag: Any, view: View) -> Commands:
+        owner, about = tag
+        commands: Commands = owner.on_wake(about, view)
+        return commands
+
     def on_ready(self, subtask: Subtask, view: View) -> Any:
         budgets = self.decisions.budgets
         return view.cheapest(subtask) if budgets is None else budgets.cheapest(subtask, view).plan
 
-    def _sample(self, view: View) -> Commands:
-        """Submit the samples that gain: one for each station, where uploads share its radio."""
-        wanted: list[tuple[float, DeviceView, str]] = []
-        for (name, flow), last in self.latest_tasks.items():
-            device = view.device(name)
-            is_idle = last is None or last.status != "unfinished"
-            if is_idle and device.on and device.can_submit(flow):
-                wanted.append((self.decisions.sample_gain(view, device, flow), device, flow))
-        chosen, busy_stations = [], set()
-        for gain, device, flow in sorted(wanted, key=lambda each: -each[0]):
-            if gain > 0 and device.station not in busy_stations:
-                chosen.append(Submit(device, flow))
-                if self.decisions.reader.is_divided:  # a sample that waits for the radio goes stale
-                    busy_stations.add(device.station)
-        return chosen
+    # A copy of a run would share the bound methods of a compiled class, so these stand in.
+    def _at_tick(self, view: View) -> Commands:
+        return None if self.sources is None else self.sources.at_tick(view)
+
+    def _done(self, task: Task, view: View) -> Commands:
+        return None if self.sources is None else self.sources.on_done(task, view)
+
+    def _line(self, task: Task, view: View) -> Line | None:
+        """Return where a task may wait. A sample would go stale, and a cache count it twice."""
+        device, decisions = view.device(task.device), self.decisions
+        is_sample = (device.group, task.flow) in decisions.sampled
+        is_cached = decisions.caches is not None and task.service is not None
+        return None if is_sample or is_cached else self.lines.get(device.station)

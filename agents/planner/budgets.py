@@ -24,7 +24,6 @@ from edgelark.simcore.api import (
     scenario_of,
 )
 from edgelark.simcore.scenario.radio import BandRadio
-from edgelark.simcore.scenario.workload import OnDemand
 
 _FAR_BELOW: Final = 0.1  # of the energy that a budget pays for; a plan seldom takes less
 
@@ -34,17 +33,12 @@ _FAR_BELOW: Final = 0.1  # of the energy that a budget pays for; a plan seldom t
 class Budgets:
     """The planner has one if any device has a budget."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, sampled: set[tuple[str, str]]) -> None:
         scenario = scenario_of(view)
         self.sets_clock: bool = scenario.allows("clock")
         self.sets_power: bool = scenario.allows("power") and isinstance(scenario.radio, BandRadio)
         self.budgeting = Budgeting()
-        self.sampled: set[tuple[str, str]] = {  # by group and flow
-            (name, flow.name)
-            for name, group in scenario.devices.items()
-            for flow in group.tasks
-            if isinstance(flow.arrivals, OnDemand) and flow.track_age and view.objective.age
-        }
+        self.sampled = sampled
 
     def price(self, device: DeviceView, name: str) -> float:
         """Return that of a joule for "power", or of a unit of "money"."""

@@ -33,6 +33,7 @@ from edgelark.simcore.api import (
     scenario_of,
     weighs_terms,
 )
+from edgelark.simcore.scenario.workload import OnDemand
 
 # A task without a deadline is given a slack, so that queues stay short under any objective.
 _SLACK_OF_RUN: Final = 0.02  # so little that few tasks are unfinished at the end
@@ -41,16 +42,27 @@ _MOST_SLACK_OF_RUN: Final = 0.25
 _OVERDUE_TASK_COSTS: Final = 100.0  # the price of passing it, which no saving should outweigh
 _LEAST_MISS: Final = 1e-30  # where energy is free too, being on time still breaks a tie
 _LEAST_SLACK_S: Final = 1e-9  # of a task that is already late
+_AMPLE_TIMES: Final = 2.0  # a battery that affords so many times what tasks want needs no price
 _FIRST_GAP_S: Final = 1.0  # between tasks, while nothing tells it
 
 # The factor on the spread of delays.
-_LEARNING_RATE: Final = 0.1  # on its logarithm, for each task
+_LEAST_RISK: Final = 1e-4  # that a miss is taken to have had
+_LEARNING_RATE: Final = 0.03  # on its logarithm, for each task
 _LEAST_SPREAD_FACTOR: Final = 0.5  # bounds it, since some misses have other causes
 _MOST_SPREAD_FACTOR: Final = 4.0
 _MOST_WATCHED_RISK: Final = 0.5  # a wider spread would lower a risk above this
 _MOST_WATCHED: Final = 1000  # bounds the memory
 
 _new: Final[Any] = tuple.__new__  # a named tuple's own constructor is not compiled
+
+
+@final
+class Waiting:
+    """The answer that a task should wait for its turn on a shared link."""
+
+    def __init__(self, sending_s: float, longest_s: float) -> None:
+        self.sending_s = sending_s  # how long it will take of the link
+        self.longest_s = longest_s  # that it can wait
 
 
 @final
@@ -67,9 +79,16 @@ class Decisions:
         self.latency_weight: float = scenario.objective.latency
         self.age_weight: float = scenario.objective.age
         self.span_s: float = scenario.duration - scenario.warmup
+        self.duration_s: float = scenario.duration
         self.slot_s: float = scenario.slot or 0.0
+        self.sampled: set[tuple[str, str]] = {  # the flows that it samples, by group and name
+            (name, flow.name)
+            for name, group in scenario.devices.items()
+            for flow in group.tasks
+            if isinstance(flow.arrivals, OnDemand) and flow.track_age and self.age_weight
+        }
         has_budgets = any(group.budget for group in scenario.devices.values())
-        self.budgets: Budgets | None = Budgets(view) if has_budgets else None
+        self.budgets: Budgets | None = Budgets(view, self.sampled) if has_budgets else None
         self.reads_offers: bool = weighs_terms(view) or scenario.has_variants() or has_budgets
         self.reader = StageReader(view)
         self.caches: CachePrices | None = CachePrices(view) if scenario.cached_groups() else None
@@ -78,11 +97,17 @@ class Decisions:
         # The same for the work that devices do for others:
         self.helping_groups: dict[str, GroupHistory] = {}
         self.helpers: dict[str, DeviceHistory] = {}
+        self.listener: Any = None  # whose `on_plan` hears of each plan
         self.spread_factor = 1.0
         self.watched: deque[tuple[Task, float]] = deque()  # tasks under way, each with its risk
 
-    def decide(self, task: Task, view: View, factors: PriceFactors, graph: Any = None) -> Any:
-        """Return `Drop` or a task's plan. A graph comes with its `GraphSearch`."""
+    def decide(
+        self, task: Task, view: View, factors: PriceFactors, graph: Any = None, turn_s: float = 0.0
+    ) -> Any:
+        """Return `Drop` or a task's plan. A graph comes with its `GraphSearch`.
+
+        If it could have its shared link to itself in `turn_s`, the answer may be `Waiting`.
+        """
         device = view.device(task.device)
         history = self._history(device)
         self._learn_spread(view)
@@ -97,16 +122,20 @@ class Decisions:
             if graph is None
             else graph.readings()
         )
-        targets = readings[0].targets
-        for index in range(1, len(readings)):
-            targets = targets + readings[index].targets
+        if (
+            self.sampled
+            and (device.group, task.flow) in self.sampled
+            and not self.reader.keeps_width
+        ):
+            for reading in readings:  # samples take turns, so a narrow one would only be older
+                reading.settings.narrowest = reading.settings.widest
         prices = self._prices(task, view, device, history, factors, readings)
-        for target in targets:
-            if target.helper is not None:
-                self._price_help(view, target, target.helper, prices)
+        targets = self._priced_targets(view, readings, prices)
 
         tolled = _one_stage_per_toll(targets)
         is_sample = any(cast(Toll, stage.toll).is_sampling() for stage in tolled)
+        samples_demand = prices.is_battery_short and history.group.demand.count_task()
+        is_sample = is_sample or samples_demand
         tried: list[PricedPlan] = []
         best: PricedPlan | None = None
         if graph is None:
@@ -119,6 +148,14 @@ class Decisions:
             best = graph.run(prices, is_sample, tried)
             tolled = _one_stage_per_toll(graph.targets())
         chosen = None if best is None or prices.drop < best.total else best
+        if samples_demand and tried:
+            history.group.demand.add(samples.energy_options(tried, prices))
+        if turn_s:
+            waiting = self._waiting(task, view, device, prices, chosen, turn_s)
+            if waiting is not None:
+                return waiting
+        if self.listener is not None:
+            self.listener.on_plan(task, view, chosen)
 
         samples.report(view.now_s, tolled, tried, chosen, prices)
         history.group.add(0.0 if chosen is None else chosen.energy_j)
@@ -132,18 +169,57 @@ class Decisions:
         first, second = self._part(chosen.first), chosen.second
         return first if second is None else [first, self._part(second)]
 
-    def sample_gain(self, view: View, device: DeviceView, flow: str) -> float:
-        """Return what a sample of an `on_demand` flow would save in age, less its energy's price.
-
-        Between samples τ apart, age costs w τ² / 2, so the best τ makes that equal to the price.
-        """
-        history, age_s = self._history(device), device.age_s(flow)
-        per_age_s2 = self.age_weight * device.age_weight(flow)
-        gap_s = history.group.gap_s(view.now_s, age_s or _FIRST_GAP_S)
-        per_j = self._per_j(device, history, gap_s, per_age_s2 * gap_s)
+    def sample_price(self, view: View, device: DeviceView, per_age_s2: float) -> float:
+        """Return that of a sample of an `on_demand` flow, whose age τ costs `per_age_s2` τ²."""
+        history = self._history(device)
+        history.read_harvest(device)
+        per_j = self.energy_weight + self._paced_per_j(view, device, history, per_age_s2)
         price = (per_j + self._budget_price(device, "power")) * history.group.task_j
-        price += self._budget_price(device, "money") * history.group.task_money
-        return 0.5 * per_age_s2 * age_s * age_s - price
+        return price + self._budget_price(device, "money") * history.group.task_money
+
+    def _paced_per_j(
+        self, view: View, device: DeviceView, history: DeviceHistory, per_age_s2: float
+    ) -> float:
+        """Return the price of a joule at which samples come as often as the battery affords."""
+        afforded_w = history.affordable_w(device, max(self.duration_s - view.now_s, _LEAST_SLACK_S))
+        return per_age_s2 * history.group.task_j / (afforded_w * afforded_w)
+
+    def _waiting(
+        self,
+        task: Task,
+        view: View,
+        device: DeviceView,
+        prices: Prices,
+        at_once: PricedPlan | None,
+        turn_s: float,
+    ) -> Waiting | None:
+        """Plan the task as if it had the link to itself in `turn_s`, and see if that gains."""
+        least = prices.drop if at_once is None else at_once.total + _sharing_cost(at_once)
+        readings = self._read(task, view, device, self._history(device), prices.factors.width)
+        self._priced_targets(view, readings, prices)
+        found: Waiting | None = None
+        for reading in readings:
+            reading.settings.choose_starts(prices.slack_s, 0.0)
+            reading.postpone(turn_s)
+            plan = self._search(reading, device, Search(prices, reading.settings, False, []))
+            part = plan.first
+            if plan.total < least and part.target.stages[0] is part.target.upload:
+                # After its longest wait it shares the link, and so needs the time of two uploads.
+                sending_s = part.length_s(part.target.stages[0])
+                spare_s = prices.slack_s - part.end_s - part.spread_s - sending_s
+                if spare_s > 0.0:
+                    found, least = Waiting(sending_s, turn_s + spare_s), plan.total
+        return found
+
+    def _priced_targets(self, view: View, readings: list[Reading], prices: Prices) -> list[Target]:
+        """Return the targets of all variants, with the price of what helpers spend."""
+        targets = readings[0].targets
+        for index in range(1, len(readings)):
+            targets = targets + readings[index].targets
+        for target in targets:
+            if target.helper is not None:
+                self._price_help(view, target, target.helper, prices)
+        return targets
 
     def _budget_price(self, device: DeviceView, name: str) -> float:
         return 0.0 if self.budgets is None else self.budgets.price(device, name)
@@ -204,16 +280,36 @@ class Decisions:
             for history in (self._history(helper), self._helping_history(helper)):
                 if history.group.tasks:
                     gap_s = history.group.gap_s(view.now_s, prices.slack_s)
-                    per_j += self._per_j(helper, history, gap_s, prices.per_s) - self.energy_weight
+                    history.read_harvest(helper)
+                    off = history.off_price(
+                        helper, gap_s, self.miss_weight, prices.per_s, self.span_s
+                    )
+                    per_j += off * history.off_risk(helper, gap_s, self.span_s)
             target.most_share = _most_j(helper, level_j, prices.slack_s) / target.others_j
         per_j += self._budget_price(helper, "power")
         target.others_cost = per_j * prices.factors.energy * target.others_j
 
-    def _per_j(
-        self, device: DeviceView, history: DeviceHistory, gap_s: float, per_s: float
+    def _battery_per_j(
+        self,
+        view: View,
+        device: DeviceView,
+        history: DeviceHistory,
+        prices: Prices,
+        gap_s: float,
+        miss: float,
     ) -> float:
-        battery = history.joule_price(device, gap_s, self.miss_weight, per_s, self.span_s)
-        return self.energy_weight + battery
+        """Return the price at which tasks that come every `gap_s` take what the battery affords."""
+        history.read_harvest(device)
+        left_s = max(self.duration_s - view.now_s, gap_s)
+        group, afforded_j = history.group, history.affordable_w(device, left_s) * gap_s
+        wanted_j = max(group.task_j, group.demand.free_j)
+        prices.is_battery_short = device.on and afforded_j < _AMPLE_TIMES * wanted_j
+        price = group.demand.price(afforded_j)
+        risk = history.off_risk(device, gap_s, left_s)
+        if price == 0.0 and risk == 0.0:
+            return 0.0
+        off = history.off_price(device, gap_s, miss, prices.per_s, self.span_s)
+        return min(max(price, risk * off), off)
 
     def _prices(
         self,
@@ -231,12 +327,22 @@ class Decisions:
         gap_s = history.group.gap_s(now_s, prices.slack_s)
         per_age_s2 = self.age_weight * device.age_weight(task.flow) if self.age_weight else 0.0
         prices.per_s = self.latency_weight + per_age_s2 * gap_s
-        prices.per_j = self._per_j(device, history, gap_s, prices.per_s) * factors.energy
+        terms_cost = dropped_terms_cost(view, task) if self.reads_offers else 0.0
+        level_j, battery = device.battery_j, 0.0
+        if level_j is not None and not device.has_grid:
+            if device.on:
+                prices.most_j = _most_j(device, level_j, prices.slack_s)
+            if self.sampled and (device.group, task.flow) in self.sampled:
+                battery = self._paced_per_j(view, device, history, 0.5 * per_age_s2)
+            else:
+                miss = self.miss_weight + terms_cost
+                battery = self._battery_per_j(view, device, history, prices, gap_s, miss)
+        prices.battery_per_j = battery * factors.energy
+        prices.per_j = (self.energy_weight + battery) * factors.energy
         if self.budgets is not None:
             prices.per_j += self._budget_price(device, "power") * factors.energy
             prices.per_money = self._budget_price(device, "money")
         prices.miss = prices.lost_upload = self.miss_weight
-        terms_cost = dropped_terms_cost(view, task) if self.reads_offers else 0.0
         if due_s is None or self.miss_weight + terms_cost == 0.0:
             targets = [target for reading in readings for target in reading.targets]
             # Past plans alone will not do: the less they spent, the less it would pay to hurry.
@@ -247,9 +353,6 @@ class Decisions:
         elif self.drops and (task.service is None or self.caches is not None):
             prices.drop = self.miss_weight + terms_cost + self.latency_weight * prices.slack_s
             prices.drop += per_age_s2 * gap_s * gap_s  # the news is a gap older, for one gap
-        level_j = device.battery_j
-        if level_j is not None and device.on and not device.has_grid:
-            prices.most_j = _most_j(device, level_j, prices.slack_s)
         if self.slot_s:
             prices.slot_s, prices.into_slot_s = self.slot_s, math.fmod(now_s, self.slot_s)
         prices.spread_factor = self.spread_factor * factors.margin
@@ -293,7 +396,9 @@ class Decisions:
             watched.popleft()
             # No margin helps against an empty battery or an outage.
             if status == "on_time" or (task.reason != "outage" and view.device(task.device).on):
-                surprise = float(status != "on_time") - risk
+                # The slope of the log-likelihood: a miss that seemed unlikely counts most.
+                log_odds = math.log(1.0 / max(risk, _LEAST_RISK) - 1.0)
+                surprise = (float(status != "on_time") - risk) * log_odds
                 factor = self.spread_factor * math.exp(_LEARNING_RATE * surprise)
                 self.spread_factor = min(max(factor, _LEAST_SPREAD_FACTOR), _MOST_SPREAD_FACTOR)
 
@@ -306,6 +411,16 @@ class Decisions:
         clock_hz = part.clock_hz if target.device_cpu is not None and reader.sets_clock else None
         fields = target.name, part.share, None, power_w, width, clock_hz, None, target.variant
         return _new(Part, fields)
+
+
+def _sharing_cost(plan: PricedPlan) -> float:
+    """Return what a plan costs the uploads that share its link: as much as they cost it."""
+    part, prices = plan.first, plan.prices
+    upload = part.target.upload
+    if upload is None:
+        return 0.0
+    longer_s = part.length_s(upload) * (1.0 - 1.0 / upload.slowdown)
+    return longer_s * (prices.per_s + prices.per_j * part.setting.drawn_w)
 
 
 def _most_j(device: DeviceView, level_j: float, slack_s: float) -> float:

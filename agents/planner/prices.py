@@ -33,6 +33,8 @@ class Prices:
         self.drop = math.inf  # of giving the task up; infinite where that is not done
         self.per_s = 0.0  # of delay
         self.per_j = 0.0  # of the device's energy
+        self.battery_per_j = 0.0  # the part of that which is its battery's
+        self.is_battery_short = False  # or nearly, so that it may need a price
         self.per_money = 0.0  # for its budget, beside the weight that is in `terms_cost`
         self.most_j = math.inf  # that the device can find by the deadline
         self.spread_factor = 1.0  # on the standard deviation of each delay

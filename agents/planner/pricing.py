@@ -46,7 +46,7 @@ class PricedPart:
         end_s, variance_s2, cost = 0.0, 0.0, target.cache_cost
         for stage in target.stages:
             length_s, toll = self.length_s(stage), stage.toll
-            self.energy_j += self._energy_j(stage)
+            self.energy_j += self._energy_j(stage, length_s)
             if stage.kind == UPLOAD:
                 variance_s2 += setting.variance_s2(length_s)
             elif stage.spread:
@@ -103,7 +103,7 @@ class PricedPart:
         if stage.kind == SCALED:
             return stage.length_s * self.share + stage.batch_s
         if stage.kind == UPLOAD:
-            return stage.bits * self.share / self.setting.rate_bps
+            return self.setting.length_s(stage.bits * self.share)
         return stage.length_s * stage.clock_hz * self.share / self.clock_hz + stage.batch_s
 
     def work_s(self, stage: TaskStage, prices: Prices) -> float:
@@ -119,7 +119,7 @@ class PricedPart:
     def toll_paid(self, stage: TaskStage, prices: Prices) -> float:
         if stage.toll is None:
             return 0.0
-        backlog_s, factor = stage.backlog_s, prices.factors.radio
+        backlog_s, factor = stage.backlog_s, prices.factors.radio * self.setting.crowding
         if stage.kind != UPLOAD:
             factor = prices.factors.cpu if stage.kind == DEVICE_CPU else prices.factors.server
             if stage.slowdown == 1.0:
@@ -127,9 +127,25 @@ class PricedPart:
         toll = stage.toll.in_force().price(backlog_s, self.work_s(stage, prices))
         return toll * stage.capacity_share * factor
 
-    def _energy_j(self, stage: TaskStage) -> float:
+    def shared_s(self, prices: Prices, band_share: float) -> tuple[float, float]:
+        """Return its most work on a resource that devices share, and when all such have room.
+
+        The second is the time from which a part like it would wait at none of them. An upload
+        counts with `band_share` of the band at most.
+        """
+        most_s = free_s = 0.0
+        for stage in self.target.stages:
+            if stage.toll is not None and not stage.is_private:
+                work_s, travel_s = self.work_s(stage, prices), 0.0 if stage.sends else self.sent_s
+                if stage.kind == UPLOAD:
+                    work_s *= min(band_share / self.setting.band_share, 1.0)
+                most_s = max(most_s, work_s)
+                free_s = max(free_s, max(stage.backlog_s - travel_s, 0.0) + work_s)
+        return most_s, free_s
+
+    def _energy_j(self, stage: TaskStage, length_s: float) -> float:
         if stage.kind == UPLOAD:
-            return self.setting.drawn_w * self.length_s(stage)
+            return self.setting.drawn_w * length_s
         if stage.kind == DEVICE_CPU:
             return stage.energy_at_j(self.clock_hz) * self.share
         return stage.energy_j * self.share
@@ -141,6 +157,7 @@ class PricedPlan:
     """A plan of one part, or of a `first` that is sent and a `second` that stays on the device."""
 
     def __init__(self, first: PricedPart, second: PricedPart | None, prices: Prices) -> None:
+        self.prices = prices
         self.first = first
         self.second = second
         self.cost, self.energy_j = first.cost, first.energy_j

@@ -12,12 +12,14 @@ from typing import Any, Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
+from edgelark.agents.planner.fades import PresentFades, known_block_s
 from edgelark.agents.planner.history import DeviceHistory
 from edgelark.agents.planner.stages import DEVICE_CPU, FIXED, SCALED, UPLOAD, Target, TaskStage
 from edgelark.agents.planner.tolls import Toll
 from edgelark.agents.planner.uploads import UploadSettings
 from edgelark.simcore.api import (
     DeviceView,
+    LinkView,
     Offer,
     Part,
     ProcessorView,
@@ -59,6 +61,17 @@ class Reading:
         self.targets = targets
         self.settings = settings
 
+    def postpone(self, turn_s: float) -> None:
+        """Let all start in `turn_s`, when an upload has a shared link to itself."""
+        slowdown = 1.0
+        for target in self.targets:
+            target.stages[0].ready_s = max(target.stages[0].ready_s, turn_s)
+            upload = target.upload
+            if upload is not None and upload.slowdown > 1.0:
+                slowdown, upload.slowdown, upload.occupancy = upload.slowdown, 1.0, 1.0
+        for setting in self.settings.starts:
+            setting.rate_bps *= slowdown
+
 
 @final
 @mypyc_attr(serializable=True)
@@ -74,12 +87,20 @@ class StageReader:
         self.band: float = getattr(radio, "subcarriers", 0.0)  # 0 unless it is ofdma or nr
         # Whether a station's uploads compete for its radio.
         self.is_divided = 0.0 < self.band < math.inf or getattr(radio, "model", "") == "shared"
+        # Whether a transfer keeps the subcarriers that it asks for, while later ones wait.
+        self.keeps_width: bool = getattr(radio, "scheduler", "") == "fcfs"
+        self.block_s = 0.0  # of fading, if the present one can be known
+        if getattr(radio, "scheduler", "") in ("fcfs", "even") and not scenario.slot:
+            self.block_s = known_block_s(view)
         self.shared_bps: float = getattr(radio, "rate", 0.0)
         self.station_groups = {station.name: station.group for station in view.stations}
+        self.links: dict[str, LinkView] = {each.name: each.link for each in view.stations}
         self.devices_in = dict(Counter([device.group for device in view.devices]))
         self.devices_in |= {
             name: each.size for name, each in scenario.devices.items() if each.serves
         }
+        devices = sum([each.size for each in scenario.devices.values()])
+        self.devices_per_station: float = max(devices / max(len(self.station_groups), 1), 1.0)
         self.has_direct_links = scenario.direct is not None
         self.stations_in = dict(Counter(self.station_groups.values()))
         self.group_tolls: dict[tuple[str, str], Toll] = {}  # by kind of resource and group
@@ -134,6 +155,8 @@ class StageReader:
                         upload = self._upload(view, device, history, stage, pieces)
                         upload.backlog_s = max(upload.backlog_s, settings.wait_s)
                         settings.stage = stage
+                        if self.block_s and not stages and upload.ready_s == 0.0:
+                            self._note_fades(settings, view, device)
                     stages.append(upload)
                 elif kind == "server" and processor is not None:
                     stages.append(self._on_server(stage, host, processor))
@@ -171,10 +194,24 @@ class StageReader:
         elif self.band < math.inf:
             widest = max(min(most, int(most_share * self.band)), narrowest)
         settings.band = self.band if device.max_power_w else 0.0
-        settings.narrowest, settings.widest = narrowest, widest
-        settings.sets_power, settings.free = self.sets_power, view.station(station).link.free
+        settings.narrowest, settings.widest, settings.most = narrowest, widest, widest
+        if narrowest < widest and self.band < math.inf and self.keeps_width:
+            settings.widest = max(min(widest, self._fair_width(device, station)), narrowest)
+        settings.sets_power, settings.free = self.sets_power, self.links[station].free
         settings.wait_s = min(device.radio_wait_s(widest), _NEVER_S)
         return settings
+
+    def _fair_width(self, device: DeviceView, station: str) -> i64:
+        """Return a width that leaves room for the uploads which usually want the band meanwhile."""
+        toll = self.radio_tolls.get(station)
+        if toll is None or toll.in_force().step_s == 0.0:  # for all it knows, all may send at once
+            return max(int(self.band / self.devices_per_station), device.subcarriers)
+        uploads = i64(min(1.0 + toll.in_force().others(), self.devices_per_station) + 0.5)
+        return i64(self.band) // uploads
+
+    def _note_fades(self, settings: UploadSettings, view: View, device: DeviceView) -> None:
+        if settings.band and (self.keeps_width or float(settings.free) == self.band):
+            settings.fades = PresentFades(view, device, self.block_s)
 
     def _upload(
         self, view: View, device: DeviceView, history: DeviceHistory, stage: Stage, pieces: float
@@ -197,6 +234,8 @@ class StageReader:
                 upload.slowdown = max(self.shared_bps / (device.rate_bps() or 1.0), 1.0)
                 upload.occupancy, upload.yields_to_later = 1.0 / upload.slowdown, True
                 upload.backlog_s += upload.length_s - upload.length_s / upload.slowdown
+            else:  # a scheduler that divides the band anew gives later uploads their share
+                upload.yields_to_later = not self.keeps_width
         elif stage.places < math.inf:
             upload.toll = self._group_toll("uplink", device.group, self.devices_in)
             upload.occupancy, upload.is_private = 1.0 / stage.places, True

@@ -52,6 +52,12 @@ def report(
         toll.count_task(now_s, work_s, travel_s, prices.slack_s)
 
 
+def energy_options(tried: list[PricedPlan], prices: Prices) -> list[tuple[float, float]]:
+    """Return the energy of each plan, and its total without the battery's price."""
+    found = [(plan.energy_j, plan.total - prices.battery_per_j * plan.energy_j) for plan in tried]
+    return found if prices.drop == math.inf else [*found, (0.0, prices.drop)]
+
+
 def _work_s(part: PricedPart | None, at: TaskStage, prices: Prices) -> float:
     total_s = 0.0
     if part is not None:

@@ -23,6 +23,7 @@ _WHOLE_STEP: Final = 1.0
 _HALF_STEP: Final = 0.5
 _QUARTER_STEP: Final = 0.25
 _MUCH_ENERGY: Final = 0.3  # the share of the total above which a quarter step repays its time
+_HURRIED_RISK: Final = 0.1  # from which an upload may take more than its fair width
 _SURE_MISS: Final = 0.9  # above this risk a step changes too little to show a direction
 
 # The share that is sent.
@@ -75,6 +76,7 @@ class Search:
                 for share in _SHARES:
                     self._try_starts(target, share)
         self._improve_setting(is_sent=True, step=_WHOLE_STEP)
+        self._widen()
         if self.split_with is not None:
             self._improve_share()
         self._refine_setting(is_sent=False)
@@ -89,6 +91,20 @@ class Search:
             self._try(target, share, setting)
             if target.upload is None:
                 return
+
+    def _widen(self) -> None:
+        """If the upload may be late, go beyond the fair width while that gains."""
+        best = self.best_sent
+        if best is None or best.first.risk < _HURRIED_RISK or best.first.target.upload is None:
+            return
+        part = best.first
+        setting = self.settings.wider(part.setting)
+        while setting is not None:
+            if not self._try(part.target, part.share, setting) and part.risk < _SURE_MISS:
+                break
+            setting = self.settings.wider(setting)
+        if self.best_sent is not best:
+            self._improve_setting(is_sent=True, step=_WHOLE_STEP)
 
     def _refine_setting(self, is_sent: bool) -> None:
         """Take finer steps from `best_sent`, or from `best_local`, which may upload its result."""
@@ -184,12 +200,13 @@ class Search:
         """Price a local share at the top clock, and from the slowest useful one upwards."""
         prices, stage = self.prices, local.device_cpu
         fastest = PricedPart(local, share, setting, self.max_hz, prices)
-        if stage is None or prices.per_j * stage.energy_j == 0.0:
+        is_limited = self.is_sample and prices.is_battery_short  # a joule may get a price
+        if stage is None or stage.energy_j == 0.0 or not (prices.per_j or is_limited):
             return [fastest]
         clock_hz = max(self._just_in_time_hz(fastest, fastest.length_s(stage)), self.min_hz)
         if stage.busy_j:
             clock_hz = max(clock_hz, stage.thriftiest_hz())
-        if prices.per_s:
+        if prices.per_s and prices.per_j:
             # Energy grows as f² and time as 1/f, so they balance where time costs twice as much.
             ratio = prices.per_s * stage.length_s / (2.0 * prices.per_j * stage.energy_j)
             balanced_hz = stage.clock_hz * math.pow(ratio, 1 / 3)

@@ -21,6 +21,7 @@ _INTERVAL_GROWTH: Final = 3  # times the tasks so far, so that solutions take ev
 _LONGEST_INTERVAL: Final = 1 << 18  # in tasks, so that a slow drift is followed too
 _RATE_CHANGE: Final = 0.3  # of the arrival rate's logarithm, at which it solves again soon
 _MOST_LOAD: Final = 0.95  # keeps the mean wait finite
+_LASTING_LOAD: Final = 0.8  # the share that goes on in a crowd, when the toll turns tasks away
 _TRAVEL_WEIGHT: Final = 0.1  # of the latest task, in the running mean of `travel_s`
 # Only some later tasks get ahead, and the queue drains meanwhile. So only these shares count:
 _AHEAD_OF_WORK: Final = 0.25  # of the work that arrives
@@ -80,6 +81,11 @@ class Toll:
         s2_per_s = _AHEAD_OF_VARIANCE * min(self.variance_s2_per_s, self.load * largest_s)
         steady_s2 = self.mean_wait_s * self.mean_wait_s * (2.0 / self.load - 1.0)  # of M/M/1
         return mean_s, min(s2_per_s * open_s, steady_s2)
+
+    def others(self) -> float:
+        """Return how many tasks a new one would meet, on average, if all shared the resource."""
+        load = _LASTING_LOAD * self.load
+        return load / (1.0 - load)
 
     def is_sampling(self) -> bool:
         return self._solves_soon() or self.in_force()._solves_soon()

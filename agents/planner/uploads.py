@@ -3,6 +3,7 @@
 The energy and the subcarrier-seconds of an upload depend on the power on each subcarrier alone. At
 one such power the widest upload is the soonest and fades least. So the settings form one sequence:
 from the top power on few subcarriers, to the top power on the most, and on down in power.
+Where a wide upload would shut others out, the sequence keeps to a fair width.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
+from edgelark.agents.planner.fades import PresentFades
 from edgelark.simcore.api import DeviceView, Stage
 
 _STEP: Final = 4.0  # the factor on the power per subcarrier, in one step along the sequence
@@ -19,6 +21,7 @@ _MOST_STEPS: Final = 12  # which span 66 dB
 _ABOVE_LAST: Final = 2.0  # a search begins above the last power, since it looks down first
 _MOST_SLACKS: Final = 6.0  # if the whole task takes longer, even a small share would be late
 _SMALL_SPREAD: Final = 0.1  # below it, the fading of one power will do for another
+_MOST_BLOCKS: Final = 3.0  # in an upload, beyond which the present fade changes little
 _LEAST_BPS: Final = 1e-9  # stands for no rate, and keeps times finite
 
 
@@ -38,13 +41,24 @@ class UploadSetting:
         self.rate_bps = _LEAST_BPS  # with the mean number of attempts
         self.drawn_w = 0.0  # on average over that time
         self.band_share = 1.0
+        self.crowding = 1.0  # its width over the fair one, if above; a factor on its toll
         self.ready_s = 0.0  # until so many subcarriers are free
         self.spread = 0.0  # the relative deviation of the rate, within one fade
         self.fade_s = math.inf  # how long a fade lasts
         self.attempt_loss = 0.0
+        self.known_s = self.known_bps = 0.0  # for so long, the present fade gives this rate
+
+    def length_s(self, bits: float) -> float:
+        known_bits = self.known_s * self.known_bps
+        if bits < known_bits:
+            return bits / self.known_bps
+        return self.known_s + (bits - known_bits) / self.rate_bps
 
     def variance_s2(self, length_s: float) -> float:
         """Return that of an upload's length. Fades average out in a long one, and losses do not."""
+        length_s -= self.known_s
+        if length_s <= 0.0:
+            return 0.0
         relative = fading(self.spread, self.fade_s, length_s) + self.attempt_loss
         return relative * length_s * length_s
 
@@ -61,8 +75,12 @@ class UploadSettings:
         self.sets_power = True
         self.narrowest: i64 = 1
         self.widest: i64 = 0
+        self.most: i64 = 0  # above `widest` if that leaves room for others
         self.free: i64 = 0  # subcarriers that could be had at once
         self.wait_s = 0.0  # for any more
+        self.fades: PresentFades | None = None  # if an upload could start now, and they are known
+        self.ranged_width: i64 = 0  # the latest whose range of powers was asked for
+        self.least_w = self.most_w = 0.0
         self.starts: list[UploadSetting] = []  # from which the search sets out
 
     def choose_starts(self, slack_s: float, last_w: float) -> None:
@@ -91,6 +109,12 @@ class UploadSettings:
         """Return the top power on the most subcarriers."""
         return self._setting(math.inf, self.widest)
 
+    def wider(self, setting: UploadSetting) -> UploadSetting | None:
+        """Return the same power on twice the subcarriers, or on as many as it may have."""
+        if not 0 < setting.width < self.most:
+            return None
+        return self._setting(setting.power_w, min(2 * setting.width, self.most))
+
     def moved(self, setting: UploadSetting, steps: float) -> UploadSetting | None:
         """Return the setting with so many steps more power on each subcarrier, if there is one."""
         if setting.width == 0:
@@ -108,11 +132,14 @@ class UploadSettings:
         return None
 
     def _power_range_w(self, width: i64) -> tuple[float, float]:
-        least_w, most_w = self.device.power_range_w(width)
-        if self.sets_power:
-            return least_w, most_w
-        own_w = min(max(self.device.power_w, least_w), most_w)
-        return own_w, own_w
+        if width != self.ranged_width:
+            self.ranged_width = width
+            self.least_w, self.most_w = self.device.power_range_w(width)
+            if not self.sets_power:
+                self.least_w = self.most_w = min(
+                    max(self.device.power_w, self.least_w), self.most_w
+                )
+        return self.least_w, self.most_w
 
     def _setting(self, wanted_w: float, width: i64) -> UploadSetting:
         assert self.stage is not None
@@ -120,6 +147,7 @@ class UploadSettings:
         setting = UploadSetting(min(max(wanted_w, least_w), most_w), width)
         if self.band < math.inf:
             setting.band_share = float(width) / self.band
+        setting.crowding = max(float(width) / float(self.widest), 1.0)
         setting.ready_s = self.wait_s if width > self.free else 0.0
         return self._filled(setting, self.stage.under(None, setting.power_w, width))
 
@@ -135,5 +163,14 @@ class UploadSettings:
             setting.spread, setting.fade_s = like.spread, like.fade_s
         else:
             setting.spread, setting.fade_s = self.device.rate_spread(setting.power_w, setting.width)
-        setting.attempt_loss = self.device.loss
+        setting.attempt_loss, fades = self.device.loss, self.fades
+        matters = setting.spread >= _SMALL_SPREAD and stage.length_s < _MOST_BLOCKS * setting.fade_s
+        if (
+            fades is not None
+            and matters
+            and setting.width <= self.free
+            and not setting.attempt_loss
+        ):
+            setting.known_s = fades.left_s()
+            setting.known_bps = fades.rate_bps(setting.power_w, setting.width)
         return setting

@@ -10,7 +10,7 @@ FINGERPRINTS = {
     "cars-helping": "2ba4e56a476f84b0",
     "congested-edge": "0feebb61fda6248f",
     "drone-collection": "a8737641a2e1c364",
-    "edge-inference": "53726f7edbb8ef9e",
+    "edge-inference": "25b9583508c57975",
     "factory-hall": "8d1ffd1a8048d413",
     "factory-offloading": "744e53fb447a0830",
     "federated-learning": "9a87508522c1132a",
@@ -40,7 +40,7 @@ FINGERPRINTS = {
 VARIANTS = {
     "even": ("road", {"radio.scheduler": "even"}, "c19849f75da87dd5"),
     "lowest": ("road", {"radio.pick": "lowest"}, "00b1000c708bd771"),
-    "planner": ("campus", {"agent": "planner"}, "d0ad7958c9e3fe1b"),
+    "planner": ("campus", {"agent": "planner"}, "588e5efd8a623373"),
     "lyapunov": ("campus", {"agent": "lyapunov"}, "de98802e396031e5"),
     "heft": ("video-pipeline", {"agent": "heft"}, "ee1679810e798a6a"),
 }

@@ -75,6 +75,7 @@ class HookCaller(Decider):
         try:
             cause = self.world.trace.cause
             commands = agent.on_start(self.view)
+            self.hears_done = overrides(agent, "on_done")  # which it may have set only now
             if not (self.skips_on_task and any(flow.graphs for flow in self.world.flows)):
                 self.constant = agent.constant_plan() or None
             self.schedule_tick(is_first=True)
