@@ -50,7 +50,7 @@ def usual_controls(scenario: Scenario, tick: str | None) -> dict[str, Any]:
 
 
 def discount(layout: TeamLayout, name: str, scenario: Scenario) -> float:
-    """A group looks twice as far ahead as a flight across the area, or as a deadline."""
+    """A group looks as far ahead as a flight across the area, or as two deadlines."""
     controls, group = set(layout.controls[name]), groups_of(scenario)[name]
     spans_s = []
     if steering.CONTROLS[0] in controls:
@@ -58,8 +58,8 @@ def discount(layout: TeamLayout, name: str, scenario: Scenario) -> float:
         speed_m_s = steering.TOP_SPEED_M_S if top_m_s == inf else top_m_s
         spans_s.append(max(scenario.joined().area[1]) / speed_m_s)
     if controls & {PLACEMENT, *_SENDING}:
-        spans_s.append(max(_deadlines_s(scenario), default=0.0))
-    horizons = [2 * each_s / layout.tick_s or _USUAL_HORIZON for each_s in spans_s]
+        spans_s.append(2 * max(_deadlines_s(scenario), default=0.0))
+    horizons = [each_s / layout.tick_s or _USUAL_HORIZON for each_s in spans_s]
     stores = isinstance(group, DeviceGroup) and (group.battery or group.budget)
     if stores or scenario.objective.age or controls - {PLACEMENT, *_SENDING, *steering.CONTROLS}:
         horizons.append(_USUAL_HORIZON)

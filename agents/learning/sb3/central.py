@@ -7,10 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.policies import ActorCriticPolicy, ContinuousCritic
+from stable_baselines3.common.preprocessing import get_action_dim
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
 from stable_baselines3.td3.policies import Actor, TD3Policy
 from torch import Tensor, nn
+
+_SLOPE_GAIN = 0.3  # makes slopes learn more slowly than bends, which keeps their noise low
 
 
 class _Own(BaseFeaturesExtractor):
@@ -43,6 +46,27 @@ class CentralValue(ActorCriticPolicy):
         return [*self.mlp_extractor.policy_net[1:], self.action_net]
 
 
+class _Worth(nn.Module):
+    """Q: a network of all inputs, plus a parabola in each of the agent's own levels.
+
+    The parabolas' coefficients are linear in its observation. One agent moves the reward so little
+    that the network alone takes many times the steps to find which way.
+    """
+
+    def __init__(self, whole: nn.Module, own: int, levels: int) -> None:
+        super().__init__()
+        self.whole, self.own, self.levels = whole, own, levels
+        self.coefficients = nn.Linear(own, 2 * levels)
+        _zero(self.coefficients)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        action = rows[:, -self.levels :]
+        slope, bend = self.coefficients(rows[:, : self.own]).chunk(2, 1)
+        parabolas = _SLOPE_GAIN * slope * action - (1 + bend).abs() * action**2
+        worth: Tensor = self.whole(rows) + parabolas.sum(1, keepdim=True)
+        return worth
+
+
 class CentralQ(TD3Policy):
     def __init__(self, *arguments: Any, own: int, **options: Any) -> None:
         self.own = own
@@ -52,6 +76,14 @@ class CentralQ(TD3Policy):
         actor = super().make_actor(_Own(self.observation_space, self.own))
         _zero(actor.mu[-2])
         return actor
+
+    def make_critic(
+        self, features_extractor: BaseFeaturesExtractor | None = None
+    ) -> ContinuousCritic:
+        critic = super().make_critic(features_extractor)
+        critic.qf0 = _Worth(critic.q_networks[0], self.own, get_action_dim(self.action_space))
+        critic.q_networks = [critic.qf0]
+        return critic
 
     def actor_layers(self) -> list[nn.Module]:
         return [*self.actor.mu]

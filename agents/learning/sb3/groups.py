@@ -14,13 +14,15 @@ import torch
 from gymnasium import Space, spaces
 from stable_baselines3 import DDPG, PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.running_mean_std import RunningMeanStd
 
 from edgelark.agents.learning.network import Array
 from edgelark.agents.learning.sb3.central import CentralQ, CentralValue
-from edgelark.agents.learning.sb3.team_batch import ByGroup, TeamBatch, pooled
+from edgelark.agents.learning.sb3.team_batch import ByGroup, Moments, TeamBatch, pooled
 
 _MOST_RECORDED = 16  # members of a group in each simulation, since all take long to learn from
+_ACTOR_RATE = 0.3  # of the critic's
+_CRITIC_FIRST = 300  # updates, over which the actor's rate rises from 0
+_WEIGHT_DECAY = 0.1
 _ROUNDING = 1e-6  # of a reward
 
 
@@ -43,7 +45,7 @@ class Group:
         self.simulations, self.size, own = batch.observations[name].shape
         self.recorded = min(self.size, _MOST_RECORDED)
         self.rows = self.simulations * self.recorded
-        self.rewards = RunningMeanStd(epsilon=1e-12)
+        self.rewards = Moments()
         self._draw_members()
         spaces_by_group = {n: batch.envs[0].action_space(a[0]) for n, a in batch.members.items()}
         self.actions: Space[Any] = spaces_by_group[name]
@@ -118,7 +120,8 @@ class PpoGroup(Group):
 
     def _settings(self, given: dict[str, Any]) -> dict[str, Any]:
         quarter = max(given["n_steps"] * self.rows // 4, 2)  # of a rollout
-        return {"batch_size": quarter, "policy_kwargs": {"log_std_init": -1.0}} | given
+        network = {"log_std_init": -1.0, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+        return {"batch_size": quarter, "policy_kwargs": network} | given
 
     def _explore(self, observations: torch.Tensor) -> Array:
         actions: Array = self.model.policy.get_distribution(observations).sample().numpy()
@@ -140,10 +143,20 @@ class PpoGroup(Group):
             buffer.reset()
 
 
+class _PatientDdpg(DDPG):
+    """An actor that outran its critic would end at the bounds of its actions, and stay there."""
+
+    def _update_learning_rate(self, optimizers: Any) -> None:
+        super()._update_learning_rate(optimizers)
+        share = _ACTOR_RATE * min(self._n_updates / _CRITIC_FIRST, 1.0) ** 2
+        for each in self.actor.optimizer.param_groups:
+            each["lr"] *= share
+
+
 class DdpgGroup(Group):
     """The critic sees the others' actions, so a step is stored once their next are known."""
 
-    algorithm, network = DDPG, CentralQ
+    algorithm, network = _PatientDdpg, CentralQ
     _earlier: tuple[Array, Array, Array] | None = (
         None  # the last step's inputs, actions and rewards
     )
@@ -151,7 +164,9 @@ class DdpgGroup(Group):
 
     def _settings(self, given: dict[str, Any]) -> dict[str, Any]:
         self.noise = given.pop("noise")
-        return given
+        decay = {"weight_decay": _WEIGHT_DECAY, "fused": True}
+        network = {"optimizer_class": torch.optim.AdamW, "optimizer_kwargs": decay}
+        return given | {"policy_kwargs": network}
 
     def _inputs(self, actions: ByGroup) -> Array:
         parts = [super()._inputs(actions)]

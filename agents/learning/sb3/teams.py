@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -33,6 +34,7 @@ from edgelark.simcore.scenario.values import Rule
 _SHARE = Rule(units.NUMBER, 0, 1, varies=False)
 _COUNT = Rule(units.NUMBER, 1, integer=True, varies=False)
 _AMOUNT = Rule(units.NUMBER, varies=False)
+_MOMENTS = ("mean", "var", "count")
 _FIXED_WORK = 40  # a tick takes as long for all agents together as for so many devices
 _TRIALS_SHARE = 0.1  # of the steps, which all trials together take
 _TRIAL_WORLDS = 2, 16  # the fewest and the most
@@ -42,7 +44,7 @@ class TeamLearner(Learner):
     """A step is a tick of one simulation."""
 
     needs = ("stable_baselines3", "torch")
-    steps = 30_000
+    steps = 20_000
     work: ClassVar[int]  # the default budget, in steps × (devices + _FIXED_WORK)
     takes: ClassVar[tuple[str, ...]]
     trainer: ClassVar[str]  # of one group
@@ -58,7 +60,7 @@ class TeamLearner(Learner):
         placement: Any = None,
         envs: int = 8,
         net_arch: Any = (64, 64),
-        learning_rate: float = 1e-3,
+        learning_rate: float = 2e-3,
         observe: Any = None,
         observation_space: Any = None,
         act: Any = None,
@@ -210,7 +212,7 @@ class TeamLearner(Learner):
         tensors: Tensors = {}
         for name, group in self.groups.items():
             own, activations = from_torch(group.model.policy.actor_layers())
-            tensors |= team_policy.named(own, name)
+            tensors |= team_policy.named(own | self.batch.of_groups[name].scaling(), name)
         settings = {
             "algorithm": self.name,
             "activations": activations,
@@ -221,28 +223,37 @@ class TeamLearner(Learner):
         own_code = {"design": self.design.plain} if self.design else {}
         return Policy(team_policy.KIND, settings | own_code, tensors)
 
+    def _moments(self) -> dict[str, Any]:
+        found = {"states": self.batch.of_states}
+        found |= {f"{name}.seen": each for name, each in self.batch.of_groups.items()}
+        return found | {f"{name}.rewards": group.rewards for name, group in self.groups.items()}
+
     def state(self) -> Tensors:
-        found: Tensors = {}
+        found = {
+            f"{name}.{part}": np.asarray(getattr(moments, part))
+            for name, moments in self._moments().items()
+            for part in _MOMENTS
+        }
         for name, group in self.groups.items():
-            stats = group.rewards
-            rewards = {"rewards": np.array([stats.mean, stats.var, stats.count])}
-            found |= team_policy.named(checkpoints.state_of(group.model) | rewards, name)
+            found |= team_policy.named(checkpoints.state_of(group.model), name)
         return found
 
     def restore(self, state: Tensors, steps: int) -> None:
         for name, group in self.groups.items():
-            own, stats = team_policy.of_group(state, name), group.rewards
-            if np.shape(rewards := own.pop("rewards", ())) != (3,):
+            checkpoints.restore(group.model, team_policy.of_group(state, name))
+        for (name, moments), part in product(self._moments().items(), _MOMENTS):
+            values = state.get(f"{name}.{part}")
+            if values is None or values.shape != np.shape(getattr(moments, part)):
                 raise InputError(checkpoints.MISFIT)
-            stats.mean, stats.var, stats.count = rewards
-            checkpoints.restore(group.model, own)
+            setattr(moments, part, values)
         self.taken = steps
+        self.batch.reset()  # whose first observations were on another scale
 
 
 class Mappo(TeamLearner):
-    work, trainer = 2_700_000, "PpoGroup"
+    work, trainer = 1_800_000, "PpoGroup"
     takes = ("discrete", "grid", "continuous")
-    defaults = {"n_steps": 32, "n_epochs": 4, "gae_lambda": 0.8}  # noqa: RUF012
+    defaults = {"n_steps": 32, "n_epochs": 4, "gae_lambda": 0.9}  # noqa: RUF012
     rules = (
         dict.fromkeys(("n_steps", "n_epochs", "batch_size"), _COUNT)
         | dict.fromkeys(("gamma", "gae_lambda"), _SHARE)
@@ -252,15 +263,15 @@ class Mappo(TeamLearner):
 
 
 class Maddpg(TeamLearner):
-    work, trainer = 1_800_000, "DdpgGroup"
+    work, trainer = 2_000_000, "DdpgGroup"
     takes = ("continuous",)
     defaults = {  # noqa: RUF012
         "n_steps": 3,
         "batch_size": 256,
         "buffer_size": 100_000,
         "learning_starts": 500,
-        "tau": 0.02,
-        "noise": 0.3,
+        "tau": 0.05,
+        "noise": 0.5,
     }
     rules = (
         dict.fromkeys(("n_steps", "batch_size", "buffer_size", "gradient_steps"), _COUNT)
