@@ -88,6 +88,7 @@ EXHIBITS = {
         Exhibit(
             "powered-frames", "energy", "The harvest is divided between computing and sending."
         ),
+        Exhibit("drone-offloading", "map", "Each drone flies from its corner to its users."),
         Exhibit("tang-wong", "misses", "Under random placement, most drops are on the uplink."),
     ],
 }

@@ -42,10 +42,10 @@ class GlobalState:
                 parts = (server.length + server.inbound_parts) / server.servers
                 values += ratio(parts / 4), ratio(cycles / per_tick / 4)
         values.append(observer.view.now_s / self.duration_s)
-        parts: list[ArrayLike] = [self.layout.observe(observer), values]
+        found: list[ArrayLike] = [self.layout.observe(observer), values]
         if self.has_positions:
-            parts.append(_positions(observer))
-        return np.concatenate(parts, dtype=np.float32)
+            found.append(_positions(observer))
+        return np.concatenate(found, dtype=np.float32)
 
 
 def _positions(observer: Observer) -> ArrayLike:
@@ -53,4 +53,5 @@ def _positions(observer: Observer) -> ArrayLike:
     view, (corner_m, sides_m) = observer.view, observer.area
     places_m = [each.position_m for each in view.devices] + [s.position_m for s in view.stations]
     offsets_m = np.array(places_m) - (np.array(corner_m) + np.array(sides_m) / 2)
-    return np.clip(offsets_m.ravel() / (max(*sides_m, 1.0) / 2), -LIMIT, LIMIT)
+    half_m: float = max(*sides_m, 1.0) / 2
+    return np.asarray(offsets_m / half_m).ravel().clip(-LIMIT, LIMIT)

@@ -1,4 +1,4 @@
-"""What many agents control and how far they look ahead, unless the user says."""
+"""What many agents control, how far they look ahead and how long they learn, by default."""
 
 from __future__ import annotations
 
@@ -9,14 +9,18 @@ from edgelark.agents.envs import steering
 from edgelark.agents.envs.arrival_layout import ArrivalLayout
 from edgelark.agents.envs.following import PLACEMENT
 from edgelark.agents.envs.slots import is_in_step, slot_tick
+from edgelark.agents.envs.team import TeamEnv
 from edgelark.agents.envs.team_layout import TeamLayout, groups_of
 from edgelark.agents.envs.tick_layout import controls_of
+from edgelark.agents.registry import make_agent
 from edgelark.simcore.api import InputError
 from edgelark.simcore.scenario.nodes import DeviceGroup
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Column, mean
 
 _TICKS_IN_A_DEADLINE = 10  # with fewer, the wait for a tick would itself make tasks late
+_PROBED_TICKS = 20
+_FIXED_WORK, _TASK_WORK = 10, 0.25  # the time of an empty tick and of a task, against a device's
 _SENDING = ("power", "send")
 _USUAL_HORIZON, _LONGEST_HORIZON = 50, 100  # in ticks
 
@@ -64,3 +68,13 @@ def discount(layout: TeamLayout, name: str, scenario: Scenario) -> float:
     if stores or scenario.objective.age or controls - {PLACEMENT, *_SENDING, *steering.CONTROLS}:
         horizons.append(_USUAL_HORIZON)
     return 1 - 1 / min(max([2, *horizons] if horizons else [_USUAL_HORIZON]), _LONGEST_HORIZON)
+
+
+def work_of_a_tick(env: TeamEnv) -> float:
+    """Return about how long a step takes, in units of what one device adds to it."""
+    scenario = env.scenario
+    span_s = min(_PROBED_TICKS * env.tick_s, scenario.duration)
+    probed = scenario.model_copy(update={"duration": span_s, "warmup": 0.0})
+    tasks: int = env.stepper(probed, make_agent(env.followed), 0).summary()["tasks"]["arrived"]
+    devices = sum(group.size for group in scenario.devices.values())
+    return _FIXED_WORK + devices + _TASK_WORK * tasks * env.tick_s / span_s

@@ -146,3 +146,17 @@ def test_it_is_a_parallel_environment_that_can_be_copied(actions):
 def test_what_cannot_act_is_refused(options, problem):
     with pytest.raises(InputError, match=problem):
         team(**options)
+
+
+def test_a_drone_sees_the_crowd_that_is_nearest_to_it():
+    """The user is 30 m east of drone 0. Each drone's share of the area has a side of √5000 m."""
+    env = team(controls=FLYING)
+    seen, _ = env.reset(seed=1)
+    near, far = (dict(zip(env.features(a), seen[a], strict=True)) for a in ("drone_0", "drone_1"))
+    radius_m = 5000**0.5 / 2
+    weight, even = np.exp(-0.5 * (30 / radius_m) ** 2), 2 * np.pi * radius_m**2 / 100**2
+    names = [f"crowd_2.{name}" for name in ("density", *FLYING)]
+    expected = [weight / even - 1, weight / (weight + 0.1) * 30 / radius_m, 0]
+    assert [near[name] for name in names] == pytest.approx(expected, abs=1e-6)
+    assert [far[name] for name in names] == [-1, 0, 0]
+    assert env.state()[-6:] == pytest.approx([0.8, 0, 0.2, 0, -0.6, 0])

@@ -10,6 +10,7 @@ FINGERPRINTS = {
     "cars-helping": "2ba4e56a476f84b0",
     "congested-edge": "0feebb61fda6248f",
     "drone-collection": "a8737641a2e1c364",
+    "drone-offloading": "e6b0c6072b8ec07b",
     "edge-inference": "25b9583508c57975",
     "factory-hall": "8d1ffd1a8048d413",
     "factory-offloading": "744e53fb447a0830",

@@ -43,7 +43,7 @@ class CentralValue(ActorCriticPolicy):
         self.mlp_extractor.latent_dim_pi = [self.own, *widths][-1]
 
     def actor_layers(self) -> list[nn.Module]:
-        return [*self.mlp_extractor.policy_net[1:], self.action_net]
+        return [*self.mlp_extractor.policy_net, self.action_net][1:]
 
 
 class _Worth(nn.Module):

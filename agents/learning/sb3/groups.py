@@ -194,5 +194,5 @@ class DdpgGroup(Group):
             model.train(model.gradient_steps, model.batch_size)
 
     def _store(self, inputs: Array, taken: Array, rewards: Array, ended: bool) -> None:
-        ends, infos = np.full(self.rows, ended), [{}] * self.rows
-        self.model.replay_buffer.add(inputs, self.inputs, taken, rewards, ends, infos)
+        ends = np.full(self.rows, ended)
+        self.model.replay_buffer.add(inputs, self.inputs, taken, rewards, ends, [{}] * self.rows)

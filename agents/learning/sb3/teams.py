@@ -14,13 +14,14 @@ from edgelark.agents.envs.arrival_layout import ArrivalLayout
 from edgelark.agents.envs.environments import placement_of
 from edgelark.agents.envs.following import PLACEMENT
 from edgelark.agents.envs.team import TeamEnv
+from edgelark.agents.envs.team_layout import TeamLayout
 from edgelark.agents.learning import team_policy
 from edgelark.agents.learning.design import meaning
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.learning.own_spaces import as_plain
 from edgelark.agents.learning.sb3 import checkpoints
 from edgelark.agents.learning.sb3.rivals import rivals_at_ticks
-from edgelark.agents.learning.team_defaults import discount, usual_controls
+from edgelark.agents.learning.team_defaults import discount, usual_controls, work_of_a_tick
 from edgelark.agents.learning.team_design import TeamFunctions, team_design
 from edgelark.agents.options import POSITIVE, layer_widths, one_of, option, whole
 from edgelark.agents.policy import Policy, Tensors
@@ -35,7 +36,6 @@ _SHARE = Rule(units.NUMBER, 0, 1, varies=False)
 _COUNT = Rule(units.NUMBER, 1, integer=True, varies=False)
 _AMOUNT = Rule(units.NUMBER, varies=False)
 _MOMENTS = ("mean", "var", "count")
-_FIXED_WORK = 40  # a tick takes as long for all agents together as for so many devices
 _TRIALS_SHARE = 0.1  # of the steps, which all trials together take
 _TRIAL_WORLDS = 2, 16  # the fewest and the most
 
@@ -45,7 +45,7 @@ class TeamLearner(Learner):
 
     needs = ("stable_baselines3", "torch")
     steps = 20_000
-    work: ClassVar[int]  # the default budget, in steps × (devices + _FIXED_WORK)
+    work: ClassVar[int]  # the default budget, in steps × `work_of_a_tick`
     takes: ClassVar[tuple[str, ...]]
     trainer: ClassVar[str]  # of one group
     defaults: ClassVar[dict[str, Any]]
@@ -109,12 +109,9 @@ class TeamLearner(Learner):
     def _make_env(self, scenario: Scenario) -> TeamEnv:
         options = self._options(scenario)
         if self.design:
-            # Which groups act does not depend on their spaces.
-            stand_ins = {"observe": print, "observation_space": spaces.Discrete(1)}
-            if self.design.has("act"):
-                stand_ins |= {"act": print, "action_space": spaces.Discrete(1)}
-            groups = list(TeamEnv(scenario, **options, **stand_ins).members)
-            options |= TeamFunctions(self.design, groups).arguments()
+            acting, controls, tick = map(options.get, ("acting", "controls", "tick"))
+            layout = TeamLayout.of(scenario, acting, controls, None, "gain", tick, True)
+            options |= TeamFunctions(self.design, list(layout.controls)).arguments()
         return TeamEnv(scenario, **options)
 
     def check(self, scenario: Scenario) -> None:
@@ -128,14 +125,14 @@ class TeamLearner(Learner):
         if self.takes == ("continuous",) and not is_continuous:
             raise InputError(f"{self.name} takes a Box of actions. Give act one, or choose mappo.")
         if "steps" not in vars(self):
-            devices = sum(group.size for group in scenario.devices.values())
-            self.steps = int(float(f"{self.work / (devices + _FIXED_WORK):.2g}"))
+            self.steps = max(int(float(f"{self.work / work_of_a_tick(env):.2g}")), 1)
 
     def resumes(self, policy: Policy) -> None:
         """Go on in the policy's own environment, without its options being given again."""
         if policy.kind != team_policy.KIND or policy.settings["algorithm"] != self.name:
             raise InputError(checkpoints.MISFIT)
-        if meaning(policy.settings.get("design")) != meaning(self.design and self.design.plain):
+        ours = self.design.plain if self.design else None
+        if meaning(policy.settings.get("design")) != meaning(ours):
             raise InputError(
                 "The checkpoint has another observe, act or reward. Give those that it was "
                 "trained with, whose code is in its policy.json, or train anew."
@@ -251,7 +248,7 @@ class TeamLearner(Learner):
 
 
 class Mappo(TeamLearner):
-    work, trainer = 1_800_000, "PpoGroup"
+    work, trainer = 1_450_000, "PpoGroup"
     takes = ("discrete", "grid", "continuous")
     defaults = {"n_steps": 32, "n_epochs": 4, "gae_lambda": 0.9}  # noqa: RUF012
     rules = (
@@ -263,7 +260,7 @@ class Mappo(TeamLearner):
 
 
 class Maddpg(TeamLearner):
-    work, trainer = 2_000_000, "DdpgGroup"
+    work, trainer = 1_300_000, "DdpgGroup"
     takes = ("continuous",)
     defaults = {  # noqa: RUF012
         "n_steps": 3,
