@@ -6,10 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from edgelark.agents.policy import Tensors
+from edgelark.agents.learning.design import Design, meaning
+from edgelark.agents.policy import Policy, Tensors
 from edgelark.simcore.api import InputError
 
 MISFIT = "The checkpoint is of another algorithm, network or layout."
+
+
+def check_design(policy: Policy, design: Design | None) -> None:
+    if meaning(policy.settings.get("design")) != meaning(design.plain if design else None):
+        raise InputError(
+            "The checkpoint has another observe, act or reward. Give those that it was "
+            "trained with, whose code is in its policy.json, or train anew."
+        )
 
 
 def state_of(model: Any) -> Tensors:

@@ -14,6 +14,7 @@ import numpy as np
 
 from edgelark.agents.envs.arrival_layout import VERSION, ArrivalLayout
 from edgelark.agents.learning.learner import Learner
+from edgelark.agents.learning.sb3 import checkpoints
 from edgelark.agents.options import POSITIVE, one_of, option, whole
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.simcore.api import InputError, nearest
@@ -24,7 +25,6 @@ _TRIAL_DECISIONS = 3000  # a longer scenario is cut to about this for each trial
 _LEAST_TRIAL_DECISIONS = 1000
 _KINDS = ("offload", "control", "sample")
 _BASES = {"planner": "offload", "rule": "sample"}  # each belongs to one environment
-_MISFIT = "The checkpoint is of another algorithm, network or layout."
 _STEPS_FROM_A_RULE = 100_000
 # A critic that does not yet know the worth of energy would lead a good starting rule astray.
 _CRITIC_FIRST = 0.2  # of the steps
@@ -195,22 +195,15 @@ class Sb3(Learner):
 
     def resumes(self, policy: Policy) -> None:
         """Go on in the policy's own environment, which may not be today's default."""
-        from edgelark.agents.learning.design import meaning
-
         if (kind := policy.settings.get("env", policy.kind)) not in _KINDS:
             return  # `restore` refuses it
-        ours = self.design.plain if self.design else None
-        if meaning(policy.settings.get("design")) != meaning(ours):
-            raise InputError(
-                "The checkpoint has another observe, act or reward. Give those that it was "
-                "trained with, whose code is in its policy.json, or train anew."
-            )
+        checkpoints.check_design(policy, self.design)
         self.kind, stored = self.kind or kind, policy.settings["layout"]
         # A policy that names no start is from a release in which all sampling began as the rule.
         implied = "rule" if kind == "sample" else stored.get("base")
         base = policy.settings.get("start", implied) or "none"
         if self.kind != kind or self.base not in (None, base):
-            raise InputError(_MISFIT)
+            raise InputError(checkpoints.MISFIT)
         self.base, self.relative = base, stored.get("relative", False)
         if kind == "offload":
             self.version = stored.get("version", 1)
@@ -339,29 +332,10 @@ class Sb3(Learner):
         return scenario.model_copy(update={"duration": cut_s})
 
     def state(self) -> Tensors:
-        """The networks and their optimisers' moments. A replay buffer is filled anew."""
-        found: Tensors = {}
-        for owner, values in self.model.get_parameters().items():
-            if "state" in values:
-                moments = values["state"].items()
-                values = {f"{i}/{name}": each[name] for i, each in moments for name in each}
-            found |= {f"{owner}/{name}": np.asarray(value) for name, value in values.items()}
-        return found
+        return checkpoints.state_of(self.model)
 
     def restore(self, state: Tensors, steps: int) -> None:
-        import torch
-
-        parameters = self.model.get_parameters()
-        try:
-            for path, values in state.items():
-                owner, *index, name = path.split("/")
-                place = parameters[owner]
-                (place["state"].setdefault(int(index[0]), {}) if index else place)[name] = (
-                    torch.tensor(values)
-                )
-            self.model.set_parameters(parameters)
-        except (KeyError, RuntimeError, ValueError) as error:
-            raise InputError(_MISFIT) from error
+        checkpoints.restore(self.model, state)
         self.model.num_timesteps = steps
 
 

@@ -16,7 +16,6 @@ from edgelark.agents.envs.following import PLACEMENT
 from edgelark.agents.envs.team import TeamEnv
 from edgelark.agents.envs.team_layout import TeamLayout
 from edgelark.agents.learning import team_policy
-from edgelark.agents.learning.design import meaning
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.learning.own_spaces import as_plain
 from edgelark.agents.learning.sb3 import checkpoints
@@ -131,12 +130,7 @@ class TeamLearner(Learner):
         """Go on in the policy's own environment, without its options being given again."""
         if policy.kind != team_policy.KIND or policy.settings["algorithm"] != self.name:
             raise InputError(checkpoints.MISFIT)
-        ours = self.design.plain if self.design else None
-        if meaning(policy.settings.get("design")) != meaning(ours):
-            raise InputError(
-                "The checkpoint has another observe, act or reward. Give those that it was "
-                "trained with, whose code is in its policy.json, or train anew."
-            )
+        checkpoints.check_design(policy, self.design)
         self.resumed, layout = policy, team_policy.stored_team(policy)
         kind = "discrete" if layout.discrete else "continuous"
         stored = {
