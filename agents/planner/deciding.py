@@ -109,7 +109,7 @@ class Decisions:
         If it could have its shared link to itself in `turn_s`, the answer may be `Waiting`.
         """
         device = view.device(task.device)
-        history = self._history(device)
+        history = self.history_of(device)
         self._learn_spread(view)
         budgets = self.budgets
         if budgets is not None and graph is not None:
@@ -166,12 +166,12 @@ class Decisions:
         self._remember(task, view, device, history, chosen)
         if budgets is not None:
             budgets.commit(device, chosen)
-        first, second = self._part(chosen.first), chosen.second
-        return first if second is None else [first, self._part(second)]
+        first, second = self.kernel_part(chosen.first), chosen.second
+        return first if second is None else [first, self.kernel_part(second)]
 
     def sample_price(self, view: View, device: DeviceView, per_age_s2: float) -> float:
         """Return that of a sample of an `on_demand` flow, whose age τ costs `per_age_s2` τ²."""
-        history = self._history(device)
+        history = self.history_of(device)
         history.read_harvest(device)
         per_j = self.energy_weight + self._paced_per_j(view, device, history, per_age_s2)
         price = (per_j + self._budget_price(device, "power")) * history.group.task_j
@@ -195,7 +195,7 @@ class Decisions:
     ) -> Waiting | None:
         """Plan the task as if it had the link to itself in `turn_s`, and see if that gains."""
         least = prices.drop if at_once is None else at_once.total + _sharing_cost(at_once)
-        readings = self._read(task, view, device, self._history(device), prices.factors.width)
+        readings = self._read(task, view, device, self.history_of(device), prices.factors.width)
         self._priced_targets(view, readings, prices)
         found: Waiting | None = None
         for reading in readings:
@@ -218,7 +218,7 @@ class Decisions:
             targets = targets + readings[index].targets
         for target in targets:
             if target.helper is not None:
-                self._price_help(view, target, target.helper, prices)
+                self.price_help(view, target, target.helper, prices)
         return targets
 
     def _budget_price(self, device: DeviceView, name: str) -> float:
@@ -257,7 +257,7 @@ class Decisions:
         local = targets[0] if targets[0].is_local else None
         return search.run(local, targets if local is None else targets[1:], self.splits)
 
-    def _history(self, device: DeviceView) -> DeviceHistory:
+    def history_of(self, device: DeviceView) -> DeviceHistory:
         return self._history_in(self.devices, self.groups, device)
 
     def _helping_history(self, helper: DeviceView) -> DeviceHistory:
@@ -273,11 +273,11 @@ class Decisions:
             history = devices[device.name] = DeviceHistory(groups[group])
         return history
 
-    def _price_help(self, view: View, target: Target, helper: DeviceView, prices: Prices) -> None:
+    def price_help(self, view: View, target: Target, helper: DeviceView, prices: Prices) -> None:
         """A helper's low battery puts at risk its own tasks, and those that it is given."""
         per_j, level_j = self.energy_weight, helper.battery_j
         if level_j is not None and not helper.has_grid and target.others_j:
-            for history in (self._history(helper), self._helping_history(helper)):
+            for history in (self.history_of(helper), self._helping_history(helper)):
                 if history.group.tasks:
                     gap_s = history.group.gap_s(view.now_s, prices.slack_s)
                     history.read_harvest(helper)
@@ -402,7 +402,7 @@ class Decisions:
                 factor = self.spread_factor * math.exp(_LEARNING_RATE * surprise)
                 self.spread_factor = min(max(factor, _LEAST_SPREAD_FACTOR), _MOST_SPREAD_FACTOR)
 
-    def _part(self, part: PricedPart) -> Any:
+    def kernel_part(self, part: PricedPart) -> Any:
         """Return the `Part` for the kernel, with only the settings that the scenario allows."""
         setting, target, reader = part.setting, part.target, self.reader
         is_set = target.upload is not None and setting.width > 0

@@ -30,7 +30,7 @@ from edgelark.simcore.api import (
 )
 from edgelark.simcore.scenario.values import span
 
-_NEVER_S: Final = 1e9  # stands for infinity, which would give NaN
+NEVER_S: Final = 1e9  # stands for infinity, which would give NaN
 _LEAST_SLOWDOWN: Final = 1.001  # less is rounding, not sharing
 
 
@@ -119,14 +119,14 @@ class StageReader:
         offers: list[Offer] | None,
     ) -> Reading:
         """Read the `offers` of one variant, or the task as it is, within a share of the band."""
-        settings = self._settings(view, device, most_share)
+        settings = self.settings(view, device, most_share)
         targets: list[Target] = []
         upload: TaskStage | None = None  # the same on the way to each server
         total_hz = 0.0
         for name in view.targets(task) if offers is None else [o.part.target for o in offers]:
             offer = None if offers is None else offers[len(targets)]
             is_local = name == "local"
-            host = self._cpu(view, device) if is_local else self._server(view, name)
+            host = self.cpu_host(view, device) if is_local else self.server_host(view, name)
             processor = device.cpu if is_local else host.server
             # The stages are those of one core's piece, and the pieces travel one after another.
             pieces = 1.0 if processor is None else float(processor.cores_per_part)
@@ -134,7 +134,7 @@ class StageReader:
             alone_s = energy_j = others_j = 0.0
             helper = host.helper
             for stage in view.stages(task, host.part if offer is None else offer.part):
-                kind, length_s = stage.kind, min(stage.length_s, _NEVER_S)
+                kind, length_s = stage.kind, min(stage.length_s, NEVER_S)
                 alone_s += length_s
                 energy_j += stage.energy_j * pieces if stage.node == device.name else 0.0
                 if helper is not None and stage.node == name:
@@ -142,31 +142,31 @@ class StageReader:
                     energy_j += stage.received_j * pieces
                 elif helper is not None:
                     others_j += stage.received_j * pieces
-                stage.ready_s = min(stage.ready_s, _NEVER_S)
-                stage.backlog_s = min(stage.backlog_s, _NEVER_S)
-                if not 0.0 < length_s < _NEVER_S or kind == "latency" or kind == "off":
+                stage.ready_s = min(stage.ready_s, NEVER_S)
+                stage.backlog_s = min(stage.backlog_s, NEVER_S)
+                if not 0.0 < length_s < NEVER_S or kind == "latency" or kind == "off":
                     stages.append(TaskStage(FIXED, stage.ready_s, length_s))
                 elif helper is not None and kind == "cpu" and processor is not None:
-                    stages.append(_on_helper(stage, host, processor))
+                    stages.append(on_helper(stage, host, processor))
                 elif helper is not None and (kind == "uplink" or stage.node == name):
-                    stages.append(self._direct(device, helper, stage, pieces))
+                    stages.append(self.direct(device, helper, stage, pieces))
                 elif kind == "uplink":
                     if upload is None or upload.bits != stage.amount * pieces:
-                        upload = self._upload(view, device, history, stage, pieces)
+                        upload = self.upload(view, device, history, stage, pieces)
                         upload.backlog_s = max(upload.backlog_s, settings.wait_s)
                         settings.stage = stage
                         if self.block_s and not stages and upload.ready_s == 0.0:
                             self._note_fades(settings, view, device)
                     stages.append(upload)
                 elif kind == "server" and processor is not None:
-                    stages.append(self._on_server(stage, host, processor))
+                    stages.append(self.on_server(stage, host, processor))
                     total_hz += stages[-1].capacity_hz
                 elif kind == "cpu" and processor is not None:
                     stages.append(
-                        _on_device(history.cpu_free_s - view.now_s, stage, host, processor)
+                        on_device(history.cpu_free_s - view.now_s, stage, host, processor)
                     )
                 else:
-                    stages.append(self._transfer(stage, pieces))
+                    stages.append(self.transfer(stage, pieces))
             if host.has_memory and processor is not None:
                 variant = None if offer is None else offer.part.variant
                 need_bits = task.variants[variant].memory_bits if variant else task.memory_bits
@@ -183,7 +183,7 @@ class StageReader:
                     each.capacity_share = each.capacity_hz / total_hz
         return Reading(targets, settings)
 
-    def _settings(self, view: View, device: DeviceView, most_share: float) -> UploadSettings:
+    def settings(self, view: View, device: DeviceView, most_share: float) -> UploadSettings:
         settings, station = UploadSettings(device), device.station
         if self.band == 0.0 or station is None or device.name in self.station_groups:
             return settings
@@ -198,7 +198,7 @@ class StageReader:
         if narrowest < widest and self.band < math.inf and self.keeps_width:
             settings.widest = max(min(widest, self._fair_width(device, station)), narrowest)
         settings.sets_power, settings.free = self.sets_power, self.links[station].free
-        settings.wait_s = min(device.radio_wait_s(widest), _NEVER_S)
+        settings.wait_s = min(device.radio_wait_s(widest), NEVER_S)
         return settings
 
     def _fair_width(self, device: DeviceView, station: str) -> i64:
@@ -213,7 +213,7 @@ class StageReader:
         if settings.band and (self.keeps_width or float(settings.free) == self.band):
             settings.fades = PresentFades(view, device, self.block_s)
 
-    def _upload(
+    def upload(
         self, view: View, device: DeviceView, history: DeviceHistory, stage: Stage, pieces: float
     ) -> TaskStage:
         ready_s, station = 0.0, device.station
@@ -241,7 +241,7 @@ class StageReader:
             upload.occupancy, upload.is_private = 1.0 / stage.places, True
         return upload
 
-    def _direct(
+    def direct(
         self, device: DeviceView, helper: DeviceView, stage: Stage, pieces: float
     ) -> TaskStage:
         """Read a transfer to a helper or from it, which has its sender's own settings."""
@@ -255,7 +255,7 @@ class StageReader:
             found.occupancy = 1.0 / stage.places
         return found
 
-    def _on_server(self, stage: Stage, host: Host, server: ProcessorView) -> TaskStage:
+    def on_server(self, stage: Stage, host: Host, server: ProcessorView) -> TaskStage:
         found = TaskStage(SCALED, stage.ready_s, stage.length_s)
         found.station_cost = self.per_station_j * stage.energy_j * float(server.cores_per_part)
         found.backlog_s, found.is_server = stage.backlog_s, True
@@ -264,7 +264,7 @@ class StageReader:
         _note_queue(found, stage, host, server)
         return found
 
-    def _transfer(self, stage: Stage, pieces: float) -> TaskStage:
+    def transfer(self, stage: Stage, pieces: float) -> TaskStage:
         """Read a stage on the backhaul or the downlink."""
         found = TaskStage(SCALED, stage.ready_s, stage.length_s * pieces)
         found.backlog_s, found.energy_j = stage.backlog_s, stage.energy_j * pieces
@@ -275,7 +275,7 @@ class StageReader:
             found.toll, found.occupancy = self.backhaul_tolls[stage.node], 1.0 / stage.places
         return found
 
-    def _cpu(self, view: View, device: DeviceView) -> Host:
+    def cpu_host(self, view: View, device: DeviceView) -> Host:
         host = self.cpus.get(device.group)
         if host is None:
             spec = getattr(scenario_of(view).devices.get(device.group), "cpu", None)
@@ -283,7 +283,7 @@ class StageReader:
             host = self.cpus[device.group] = Host("local", spec, toll)
         return host
 
-    def _server(self, view: View, target: str) -> Host:
+    def server_host(self, view: View, target: str) -> Host:
         host = self.servers.get(target)
         helper = view.helper(target) if host is None else None
         if helper is not None:  # its processor has the one toll, whoever's tasks come to it
@@ -309,7 +309,7 @@ class StageReader:
         return self.group_tolls[kind, group]
 
 
-def _on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -> TaskStage:
+def on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -> TaskStage:
     """Read a stage on the device's processor, which earlier plans keep busy for `planned_s`."""
     # At an unlimited clock, only a batch's overhead takes time.
     kind = DEVICE_CPU if cpu.frequency_hz < math.inf else SCALED
@@ -325,7 +325,7 @@ def _on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -
     return found
 
 
-def _on_helper(stage: Stage, host: Host, cpu: ProcessorView) -> TaskStage:
+def on_helper(stage: Stage, host: Host, cpu: ProcessorView) -> TaskStage:
     """Read a stage on a helper's processor, which keeps its own clock."""
     found = TaskStage(SCALED, stage.ready_s, stage.length_s)
     found.backlog_s, found.is_server = stage.backlog_s, True

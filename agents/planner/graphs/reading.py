@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from edgelark.agents.planner.graphs.bookings import Booking, Bookings
 from edgelark.agents.planner.history import DeviceHistory
 from edgelark.agents.planner.pricing import whole_slots_s
-from edgelark.agents.planner.reading import _NEVER_S, Reading, StageReader, _on_device, _on_helper
+from edgelark.agents.planner.reading import NEVER_S, Reading, StageReader, on_device, on_helper
 from edgelark.agents.planner.stages import DEVICE_CPU, FIXED, SCALED, Target, TaskStage
 from edgelark.simcore.api import DeviceView, Estimate, Stage, Task, View, graph_stages, scenario_of
 
@@ -48,13 +48,13 @@ class GraphReader:
         """Read a plan that uses some `targets`."""
         found, now_s = graph_stages(self.view, self.task, plan), self.view.now_s
         helper = next((self.helpers[each] for each in targets if each in self.helpers), None)
-        settings = self.reader._settings(self.view, self.device, 1.0)
+        settings = self.reader.settings(self.view, self.device, 1.0)
         estimate, stages, starts_s = found.estimate, [], []
         on_links: list[tuple[TaskStage, str, float]] = []  # each with the time until it is reached
         end_s = own_j = 0.0
         for stage in found.stages:
-            stage.ready_s = min(stage.ready_s, _NEVER_S)
-            stage.backlog_s = min(stage.backlog_s, _NEVER_S)
+            stage.ready_s = min(stage.ready_s, NEVER_S)
+            stage.backlog_s = min(stage.backlog_s, NEVER_S)
             stages.append(self._stage(stage, helper))
             if stages[-1].sends and helper is None:
                 settings.stage = stage
@@ -67,8 +67,8 @@ class GraphReader:
                 stages[-1].yields_to_later |= stages[-1].capacity_share == 1.0
             own_j += stages[-1].energy_j
             starts_s.append(self._in_slots(max(end_s, stage.ready_s)))
-            end_s = starts_s[-1] + self._in_slots(min(stage.length_s, _NEVER_S))
-        delay_s = min(estimate.delay_s, _NEVER_S)
+            end_s = starts_s[-1] + self._in_slots(min(stage.length_s, NEVER_S))
+        delay_s = min(estimate.delay_s, NEVER_S)
         stages.append(_rest(stages, starts_s, max(delay_s - end_s, 0.0), estimate.energy_j - own_j))
         _share_pool(stages)
         _keep_clock_before_queue(stages)
@@ -89,29 +89,29 @@ class GraphReader:
     def _stage(self, stage: Stage, helper: DeviceView | None) -> TaskStage:
         """With a helper among its targets, a graph sends at the device's own settings."""
         reader, device, is_own = self.reader, self.device, stage.node == self.device.name
-        if not 0.0 < stage.length_s < _NEVER_S or stage.kind == "latency":
-            return TaskStage(FIXED, stage.ready_s, min(stage.length_s, _NEVER_S))
+        if not 0.0 < stage.length_s < NEVER_S or stage.kind == "latency":
+            return TaskStage(FIXED, stage.ready_s, min(stage.length_s, NEVER_S))
         if stage.kind in ("cpu", "server"):
             return self._computing(stage, is_own)
         if helper is not None and stage.kind == "uplink":
-            return reader._direct(device, helper, stage, 1.0)
+            return reader.direct(device, helper, stage, 1.0)
         if stage.kind == "uplink" and is_own:
-            return reader._upload(self.view, device, self.history, stage, 1.0)
-        return reader._transfer(stage, 1.0)
+            return reader.upload(self.view, device, self.history, stage, 1.0)
+        return reader.transfer(stage, 1.0)
 
     def _computing(self, stage: Stage, is_own: bool) -> TaskStage:
         reader, view = self.reader, self.view
-        host = reader._cpu(view, self.device) if is_own else reader._server(view, stage.node)
+        host = reader.cpu_host(view, self.device) if is_own else reader.server_host(view, stage.node)
         processor = self.device.cpu if is_own else host.server
         assert processor is not None
         if stage.kind == "server":
-            found = reader._on_server(stage, host, processor)
+            found = reader.on_server(stage, host, processor)
             found.capacity_share = found.capacity_hz / max(self.pool_hz, found.capacity_hz, 1.0)
             found.capacity_share = found.capacity_share if found.is_pooled() else 1.0
         elif is_own:
-            found = _on_device(self.history.cpu_free_s - view.now_s, stage, host, processor)
+            found = on_device(self.history.cpu_free_s - view.now_s, stage, host, processor)
         else:
-            found = _on_helper(stage, host, processor)
+            found = on_helper(stage, host, processor)
         cores = processor.cores_per_part  # of which a subtask takes only one
         found.occupancy /= cores
         found.energy_j /= cores

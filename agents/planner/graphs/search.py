@@ -42,7 +42,7 @@ class GraphSearch:
         self.names = [each.name for each in self.subtasks]
         self.options = [view.targets(each) for each in self.subtasks]
         self.parts = {target: Part(target) for own in self.options for target in own}
-        self.history = decisions._history(self.device)
+        self.history = decisions.history_of(self.device)
         self.reader = GraphReader(
             decisions.reader, bookings, task, view, self.history, list(self.parts)
         )
@@ -120,7 +120,7 @@ class GraphSearch:
             best = self.best
             if best is None or best.first.target.pace >= 1.0 or not best.end_s:
                 return
-            plan = self._plan_like(self.decisions._part(best.first))
+            plan = self._plan_like(self.decisions.kernel_part(best.first))
             delay_s = self.view.estimate(self.task, plan).delay_s
             if not best.end_s * _ROUNDING < delay_s < math.inf:
                 return
@@ -135,7 +135,7 @@ class GraphSearch:
                 target, prices = found.reading.targets[0], self.cache_prices
                 target.cache_cost = sum([prices[t] for t in prices if t in placement.targets], 0.0)
                 if target.helper is not None:
-                    self.decisions._price_help(self.view, target, target.helper, self.prices)
+                    self.decisions.price_help(self.view, target, target.helper, self.prices)
                 plan = self._search(found.reading, self.tried)
                 self.totals[placement] = plan.total
                 if plan.beats(self.best):
