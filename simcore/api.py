@@ -56,8 +56,9 @@ from edgelark.simcore.kernel.views.resources import (
     StationView,
     Transfer,
 )
-from edgelark.simcore.kernel.views.stage import Stage
+from edgelark.simcore.kernel.views.stage import Stage, upload_under
 from edgelark.simcore.kernel.views.subtask import Subtask
+from edgelark.simcore.kernel.views.target_stages import TargetStages, stages_by_target
 from edgelark.simcore.kernel.views.task import Estimate, Task, WorkView
 from edgelark.simcore.kernel.views.variant import Variant
 from edgelark.simcore.kernel.views.world import View
@@ -107,6 +108,7 @@ __all__ = [
     "StationView",
     "Submit",
     "Subtask",
+    "TargetStages",
     "Task",
     "Transfer",
     "Variant",
@@ -131,7 +133,9 @@ __all__ = [
     "scenario_of",
     "skips_on_task",
     "square_root_weight",
+    "stages_by_target",
     "stream",
+    "upload_under",
     "weighs_terms",
 ]
 

@@ -432,9 +432,10 @@ def _one_stage_per_toll(targets: list[Target]) -> list[TaskStage]:
     found: list[TaskStage] = []
     for target in targets:
         for stage in target.stages:
-            is_new = stage.toll is not None
-            for other in found:
-                is_new = is_new and other.toll is not stage.toll
-            if is_new:
+            if stage.toll is not None and not _has_toll(found, stage.toll):
                 found.append(stage)
     return found
+
+
+def _has_toll(stages: list[TaskStage], toll: Toll) -> bool:
+    return any(stage.toll is toll for stage in stages)

@@ -29,7 +29,7 @@ _FLOAT_ERROR_SLOTS: Final = 1e-6  # and so may a time that fills its slots
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class PricedPart:
     """A share of the task at one target, with an upload's setting and the device's clock."""
 
@@ -152,7 +152,7 @@ class PricedPart:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class PricedPlan:
     """A plan of one part, or of a `first` that is sent and a `second` that stays on the device."""
 

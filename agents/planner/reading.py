@@ -21,12 +21,13 @@ from edgelark.simcore.api import (
     DeviceView,
     LinkView,
     Offer,
-    Part,
     ProcessorView,
     Stage,
+    TargetStages,
     Task,
     View,
     scenario_of,
+    stages_by_target,
 )
 from edgelark.simcore.scenario.values import span
 
@@ -39,8 +40,7 @@ _LEAST_SLOWDOWN: Final = 1.001  # less is rounding, not sharing
 class Host:
     """What stays the same about one server, or about the processors of one group of devices."""
 
-    def __init__(self, target: str, spec: Any, toll: Toll) -> None:
-        self.part: Any = Part(target)  # the whole task, for asking the look-ahead
+    def __init__(self, spec: Any, toll: Toll) -> None:
         self.toll = toll
         self.yields_to_later: bool = spec is not None and spec.queue.order != "fcfs"
         self.waiting_places: float = math.inf
@@ -123,8 +123,8 @@ class StageReader:
         targets: list[Target] = []
         upload: TaskStage | None = None  # the same on the way to each server
         total_hz = 0.0
-        for name in view.targets(task) if offers is None else [o.part.target for o in offers]:
-            offer = None if offers is None else offers[len(targets)]
+        for listed in _stages_at_targets(task, view, offers):
+            name, offer = listed.target, None if offers is None else offers[len(targets)]
             is_local = name == "local"
             host = self.cpu_host(view, device) if is_local else self.server_host(view, name)
             processor = device.cpu if is_local else host.server
@@ -133,7 +133,7 @@ class StageReader:
             stages: list[TaskStage] = []
             alone_s = energy_j = others_j = 0.0
             helper = host.helper
-            for stage in view.stages(task, host.part if offer is None else offer.part):
+            for stage in listed.stages:
                 kind, length_s = stage.kind, min(stage.length_s, NEVER_S)
                 alone_s += length_s
                 energy_j += stage.energy_j * pieces if stage.node == device.name else 0.0
@@ -280,7 +280,7 @@ class StageReader:
         if host is None:
             spec = getattr(scenario_of(view).devices.get(device.group), "cpu", None)
             toll = self._group_toll("cpu", device.group, self.devices_in)
-            host = self.cpus[device.group] = Host("local", spec, toll)
+            host = self.cpus[device.group] = Host(spec, toll)
         return host
 
     def server_host(self, view: View, target: str) -> Host:
@@ -289,12 +289,12 @@ class StageReader:
         if helper is not None:  # its processor has the one toll, whoever's tasks come to it
             cpu = scenario_of(view).devices[helper.group].cpu
             toll = self._group_toll("cpu", helper.group, self.devices_in)
-            host = self.servers[target] = Host(target, cpu, toll)
+            host = self.servers[target] = Host(cpu, toll)
             host.server, host.helper = helper.cpu, helper
         if host is None:
             scenario, group = scenario_of(view), self.station_groups.get(target)
             spec = scenario.cloud if group is None else scenario.stations[group].server
-            host = self.servers[target] = Host(target, spec, self._station_toll("server", target))
+            host = self.servers[target] = Host(spec, self._station_toll("server", target))
             host.server = view.server(target)
         return host
 
@@ -307,6 +307,12 @@ class StageReader:
         if (kind, group) not in self.group_tolls:
             self.group_tolls[kind, group] = Toll(float(members.get(group, 1)), None)
         return self.group_tolls[kind, group]
+
+
+def _stages_at_targets(task: Task, view: View, offers: list[Offer] | None) -> list[TargetStages]:
+    if offers is None:
+        return stages_by_target(view, task)
+    return [TargetStages(each.part.target, view.stages(task, each.part)) for each in offers]
 
 
 def on_device(planned_s: float, stage: Stage, host: Host, cpu: ProcessorView) -> TaskStage:

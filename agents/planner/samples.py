@@ -9,6 +9,9 @@ from __future__ import annotations
 import math
 from typing import Final, final
 
+from librt.vecs import append, vec
+from mypy_extensions import i64, mypyc_attr
+
 from edgelark.agents.planner.admission import Option, SampledTask
 from edgelark.agents.planner.prices import Prices
 from edgelark.agents.planner.pricing import PricedPart, PricedPlan
@@ -18,6 +21,10 @@ _BINS_PER_E: Final = 2.5  # options whose work is within a factor of about 1.5 c
 _MOST_WORK_SLACKS: Final = 100.0  # an option with more work would spoil the scale of backlogs
 _SAFE_SPREADS: Final = 2.0  # an option counts as on time with so many deviations to spare
 _LONG_WAIT_SLACKS: Final = 0.6  # the wait after which the faster option of a bin is judged
+_NO_WORK: Final = 1 << 20  # the key of options without work, which is beyond those of all bins
+
+# Those of an `Option`. Most are discarded, and a plain tuple is not boxed until it is kept.
+_Fields = tuple[float, float, float, float, float]
 
 
 def report(
@@ -68,39 +75,48 @@ def _work_s(part: PricedPart | None, at: TaskStage, prices: Prices) -> float:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class _Cheapest:
-    """The cheapest option under each key."""
+    """The cheapest option under each of a few keys, in the order in which the keys came."""
 
     def __init__(self) -> None:
-        self.costs: dict[object, float] = {}
-        self.options: dict[object, Option] = {}
+        self.keys = vec[i64]()
+        self.costs = vec[float]()
+        self.options: list[_Fields] = []
 
-    def add(self, key: object, cost: float, option: Option) -> None:
-        if key not in self.costs or cost < self.costs[key]:
-            self.costs[key], self.options[key] = cost, option
+    def add(self, key: i64, cost: float, option: _Fields) -> None:
+        for index in range(len(self.keys)):
+            if self.keys[index] == key:
+                if cost < self.costs[index]:
+                    self.costs[index], self.options[index] = cost, option
+                return
+        self.keys, self.costs = append(self.keys, key), append(self.costs, cost)
+        self.options.append(option)
 
 
 def _options(tried: list[PricedPlan], at: TaskStage, prices: Prices) -> list[Option]:
     """Return for each amount of work the cheapest option now, and that after a long wait."""
     cheapest = _Cheapest()
     if prices.drop < math.inf:
-        cheapest.add("no work", prices.drop, Option(0.0, prices.drop, 0.0, 0.0))
+        cheapest.add(_NO_WORK, prices.drop, (0.0, prices.drop, 0.0, 0.0, 0.0))
     for plan in tried:
         option = _option(plan, at, prices)
-        if option.work_s == 0.0:
-            cheapest.add("no work", plan.total, Option(0.0, plan.total, 0.0, 0.0))
-        elif option.work_s <= _MOST_WORK_SLACKS * prices.slack_s:
-            size = math.floor(_BINS_PER_E * math.log(option.work_s))
-            cost = option.cost + prices.per_s * option.delay_s
-            slacks = (option.delay_s + _SAFE_SPREADS * option.spread_s) / prices.slack_s
+        work_s, cost, delay_s, spread_s, _ = option
+        if work_s == 0.0:
+            cheapest.add(_NO_WORK, plan.total, (0.0, plan.total, 0.0, 0.0, 0.0))
+        elif work_s <= _MOST_WORK_SLACKS * prices.slack_s:
+            now = 2 * i64(math.floor(_BINS_PER_E * math.log(work_s)))  # a bin has two keys
+            after_wait = now + 1
+            cost += prices.per_s * delay_s
+            slacks = (delay_s + _SAFE_SPREADS * spread_s) / prices.slack_s
             late_slacks = max(_LONG_WAIT_SLACKS + slacks - 1.0, 0.0)
             miss = plan.first.miss
-            cheapest.add((size, "now"), cost + miss * float(slacks > 1.0), option)
-            cheapest.add((size, "after a wait"), cost + miss * late_slacks, option)
-    return list(cheapest.options.values())
+            cheapest.add(now, cost + miss * float(slacks > 1.0), option)
+            cheapest.add(after_wait, cost + miss * late_slacks, option)
+    return [Option(*fields) for fields in cheapest.options]
 
 
-def _option(plan: PricedPlan, at: TaskStage, prices: Prices) -> Option:
+def _option(plan: PricedPlan, at: TaskStage, prices: Prices) -> _Fields:
     """Take out of a plan the toll and the wait at the resource of the stage `at`."""
     cost, work_s, delay_s, spread_s = plan.cost, 0.0, 0.0, 0.0
     for part in plan.parts():
@@ -115,7 +131,7 @@ def _option(plan: PricedPlan, at: TaskStage, prices: Prices) -> Option:
                     work_s += part.work_s(each, prices) * each.capacity_share
                     cost -= part.toll_paid(each, prices)
             delay_s, spread_s = max(part.end_s - lost_s * part.target.pace, 0.0), part.spread_s
-    return Option(work_s, cost, delay_s, spread_s, plan.first.target.miss_cost)
+    return work_s, cost, delay_s, spread_s, plan.first.target.miss_cost
 
 
 def _stage_like(part: PricedPart, at: TaskStage) -> TaskStage | None:

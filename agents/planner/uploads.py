@@ -14,7 +14,7 @@ from typing import Final, final
 from mypy_extensions import i64, mypyc_attr
 
 from edgelark.agents.planner.fades import PresentFades
-from edgelark.simcore.api import DeviceView, Stage
+from edgelark.simcore.api import DeviceView, Stage, upload_under
 
 _STEP: Final = 4.0  # the factor on the power per subcarrier, in one step along the sequence
 _MOST_STEPS: Final = 12  # which span 66 dB
@@ -31,7 +31,7 @@ def fading(spread: float, fade_s: float, length_s: float) -> float:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class UploadSetting:
     """A power and a width, and what they give. 0 leaves both to the device."""
 
@@ -90,7 +90,9 @@ class UploadSettings:
             self.starts.append(UploadSetting(0.0, 0))
             return
         if self.band == 0.0:
-            self.starts.append(self._filled(UploadSetting(0.0, 0), stage))
+            self.starts.append(
+                self._filled(UploadSetting(0.0, 0), stage.amount, stage.length_s, stage.energy_j)
+            )
             return
         if last_w:
             self.starts.append(self._setting(last_w * _ABOVE_LAST, widest))
@@ -149,13 +151,15 @@ class UploadSettings:
             setting.band_share = float(width) / self.band
         setting.crowding = max(float(width) / float(self.widest), 1.0)
         setting.ready_s = self.wait_s if width > self.free else 0.0
-        return self._filled(setting, self.stage.under(None, setting.power_w, width))
+        length_s, energy_j = upload_under(self.stage, setting.power_w, width)
+        return self._filled(setting, self.stage.amount, length_s, energy_j)
 
-    def _filled(self, setting: UploadSetting, stage: Stage) -> UploadSetting:
-        """Take the rate and the power drawn from the look-ahead's stage under this setting."""
-        if stage.length_s < math.inf:
-            setting.rate_bps = stage.amount / stage.length_s
-            setting.drawn_w = stage.energy_j / stage.length_s
+    def _filled(
+        self, setting: UploadSetting, bits: float, length_s: float, energy_j: float
+    ) -> UploadSetting:
+        """Take the rate and the power drawn from the look-ahead's figures for this setting."""
+        if length_s < math.inf:
+            setting.rate_bps, setting.drawn_w = bits / length_s, energy_j / length_s
         else:
             setting.drawn_w = self.device.drawn_w()
         like = self.starts[0] if self.starts else None
@@ -164,7 +168,7 @@ class UploadSettings:
         else:
             setting.spread, setting.fade_s = self.device.rate_spread(setting.power_w, setting.width)
         setting.attempt_loss, fades = self.device.loss, self.fades
-        matters = setting.spread >= _SMALL_SPREAD and stage.length_s < _MOST_BLOCKS * setting.fade_s
+        matters = setting.spread >= _SMALL_SPREAD and length_s < _MOST_BLOCKS * setting.fade_s
         if (
             fades is not None
             and matters

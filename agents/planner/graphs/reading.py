@@ -101,7 +101,9 @@ class GraphReader:
 
     def _computing(self, stage: Stage, is_own: bool) -> TaskStage:
         reader, view = self.reader, self.view
-        host = reader.cpu_host(view, self.device) if is_own else reader.server_host(view, stage.node)
+        host = (
+            reader.cpu_host(view, self.device) if is_own else reader.server_host(view, stage.node)
+        )
         processor = self.device.cpu if is_own else host.server
         assert processor is not None
         if stage.kind == "server":

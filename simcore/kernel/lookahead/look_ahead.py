@@ -74,8 +74,8 @@ class LookAhead(State):
         replaced = self.turns.replaced = None if task.first is None or plan.is_addition else task
         if plan.has_one_part():
             part, self.turns.expects_more = self.probe_of(task, plan), False
-            if self._only_server_differs(part):
-                is_exact = self._change_server(part)
+            if self.only_server_differs(part):
+                is_exact = self.change_server(part)
             else:
                 is_exact = self.sum_part(part, replaced)
             with_others = with_others and not self.turns.expects_more
@@ -128,7 +128,7 @@ class LookAhead(State):
                 chance *= stage.chance_within(spare_s)
         return chance
 
-    def _only_server_differs(self, part: PartState) -> bool:
+    def only_server_differs(self, part: PartState) -> bool:
         """Say whether a part's stages are the last plan's, but for the server that ends them."""
         stages, host = self.stages, part.route.host
         if self.has_backhaul or host is None or host.processor is None or not stages.size:
@@ -137,7 +137,7 @@ class LookAhead(State):
         is_compared = stages.comparison != 0 and last.comparison == stages.comparison
         return is_compared and last.part is part and self.ends_on_server and host.is_wired
 
-    def _change_server(self, part: PartState) -> bool:
+    def change_server(self, part: PartState) -> bool:
         stages, server = self.stages, cast(Processor, part.processor())
         stages.size -= 1
         server.foresee(part, part.cycles, stages)

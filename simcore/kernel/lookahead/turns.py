@@ -272,11 +272,3 @@ def _overtaken(
                 parts += 1.0
                 total_s += resource.length_s(part, left, stage)
     return parts, total_s
-
-
-def overtakable(resource: Resource, most: i64) -> list[PartState]:
-    """Return some of the parts that a new one could overtake, beside those that wait."""
-    parts = resource.running.members() if resource.discipline.preemptive else []
-    if isinstance(resource, Processor):
-        parts += list(resource.inbound[:most])
-    return parts

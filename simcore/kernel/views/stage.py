@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Final, final
+from typing import Any, Final, cast, final
 
 from mypy_extensions import i64
 
 from edgelark.simcore import limits
 from edgelark.simcore.kernel.compute.processor import Processor
+from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.plan import CheckedPlan
 from edgelark.simcore.kernel.core.resource import Resource
+from edgelark.simcore.kernel.core.route import Route
 from edgelark.simcore.kernel.core.stage import Stages, StageState
 from edgelark.simcore.kernel.core.task import TaskState
 from edgelark.simcore.kernel.events.clock import to_s
 from edgelark.simcore.kernel.events.heap import NEVER
 from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
 from edgelark.simcore.kernel.lookahead.playout import joins_fetch
-from edgelark.simcore.kernel.lookahead.turns import overtakable
 from edgelark.simcore.kernel.plans.bounds import whole, within
 from edgelark.simcore.state import State
 
-_MOST_RANKED: Final = 128  # of a long queue, for `spare_s`
+_MOST_RANKED: Final[i64] = 128  # of a long queue, for `spare_s`
 
 
 @final
@@ -93,15 +94,8 @@ class Stage:
             route.subcarriers = whole("subcarriers", subcarriers, 1, limits.SUBCARRIERS)
         if frequency_hz is not None:
             route.frequency_hz = within("frequency_hz", frequency_hz, _LEAST, math.inf)
-        stages, part = origin.stages, origin.part
-        part.assign(origin.task, route)
-        stages.size = stages.comparison = 0
-        stages.peer = origin.peer
         given = self.amount if amount is None else within("amount", amount, _LEAST, math.inf)
-        origin.resource.foresee(part, given, stages)
-        found = stages.kept[0]
-        found.turn_s, found.slowdown = origin.queued_s + found.ready_s, origin.slowdown
-        stage = _stage_of(origin.resource, found, stages)
+        stage = _stage_of(origin.resource, origin.foresee(route, given), origin.stages)
         stage.backlog_s, stage.spare_s = self.backlog_s + stage.ready_s - self.ready_s, self.spare_s
         return stage
 
@@ -122,16 +116,41 @@ class Origin(State):
         self.route = found.part.route
         self.queued_s = found.turn_s - found.ready_s
         self.slowdown = found.slowdown
+        self.tried_route: Route | None = None  # a copy, on which `upload_under` tries its settings
+
+    def foresee(self, route: Route, amount: float) -> StageState:
+        """Find the stage again, behind the same queue. The next look ahead overwrites it."""
+        stages = self.stages
+        self.part.assign(self.task, route)
+        stages.size = stages.comparison = 0
+        stages.peer = self.peer
+        self.resource.foresee(self.part, amount, stages)
+        found = stages.kept[0]
+        found.turn_s, found.slowdown = self.queued_s + found.ready_s, self.slowdown
+        return found
+
+
+def upload_under(upload: Stage, power_w: float, subcarriers: i64) -> tuple[float, float]:
+    """Return only the `length_s` and `energy_j` of `under`, for settings known to be in range."""
+    origin = cast(Origin, upload._origin)
+    route = origin.tried_route = origin.tried_route or origin.route.copy()
+    route.power_w, route.subcarriers = power_w, subcarriers
+    found = origin.foresee(route, upload.amount)
+    return found.length_s * found.slowdown, found.energy_j
 
 
 def stages_of(look_ahead: LookAhead, task: TaskState, plan: CheckedPlan) -> list[Stage]:
-    """Return the stages of a plan's first part. A fetch of its service is one latency."""
+    """Return the stages of a plan's first part."""
+    look_ahead.compare(False)
+    look_ahead.sum_part(look_ahead.probe_of(task, plan), task)
+    return listed_stages(look_ahead.stages, task)
+
+
+def listed_stages(stages: Stages, task: TaskState) -> list[Stage]:
+    """Return the stages that were summed last. A fetch of the task's service is one latency."""
     listed, supply = list[Stage](), task.node.supply
     if supply is not None and not supply.on:
         listed.append(Stage("off", task.node.name, 0.0, supply.delay_s(0.0, 0.0)))
-    look_ahead.compare(False)
-    look_ahead.sum_part(look_ahead.probe_of(task, plan), task)
-    stages = look_ahead.stages
     index: i64 = 0
     while index < stages.size:
         found = stages.kept[index]
@@ -144,6 +163,12 @@ def stages_of(look_ahead: LookAhead, task: TaskState, plan: CheckedPlan) -> list
             listed.append(queued_stage(resource, found, stages))
         index += 1 + found.fetch_stages
     return listed
+
+
+def last_stage(stages: Stages) -> Stage:
+    """Return the last of those, which must be on a resource."""
+    found = stages.kept[stages.size - 1]
+    return queued_stage(cast(Resource, found.resource), found, stages)
 
 
 def queued_stage(resource: Resource, found: StageState, stages: Stages) -> Stage:
@@ -186,19 +211,21 @@ def _stage_of(resource: Resource, found: StageState, stages: Stages) -> Stage:
 
 def _spare_s(resource: Resource, found: StageState, backlog_s: float) -> float:
     """Return the least time that a part which it overtakes has to spare, if that is on time."""
-    order, now_ns = resource.discipline.order, resource.clock.now_ns
+    order = resource.discipline.order
     if not order.reorders or not (0.0 < backlog_s < math.inf and isinstance(resource, Processor)):
         return math.inf
-    others = overtakable(resource, _MOST_RANKED)
+    own = order.rank_with(found.part, resource, found.amount, NEVER)
+    behind: list[tuple[float, float, float]] = []
+    if resource.discipline.preemptive:
+        for part in resource.running.members():
+            _note_if_behind(part, own, resource, found, behind)
+    for index in range(min(i64(len(resource.inbound)), _MOST_RANKED)):
+        _note_if_behind(resource.inbound[index], own, resource, found, behind)
     if resource.waiting is not None:
-        others += list(resource.waiting.heap[:_MOST_RANKED])
-    own, behind = order.rank_with(found.part, resource, found.amount, NEVER), []
-    for other in others:
-        cycles = other.cycles if other.is_inbound() else resource.remaining(other)
-        rank = order.rank_with(other, resource, cycles, other.entry)
-        if rank > own:
-            length_s = resource.length_s(other, cycles, found)
-            behind.append((rank, length_s, to_s(other.task.due_ns - now_ns)))
+        for index in range(min(i64(len(resource.waiting.heap)), _MOST_RANKED)):
+            _note_if_behind(resource.waiting.heap[index], own, resource, found, behind)
+    if not behind:
+        return math.inf
     behind.sort(reverse=True)
     spare_s, end_s = math.inf, backlog_s
     for _, length_s, due_s in behind:
@@ -206,3 +233,18 @@ def _spare_s(resource: Resource, found: StageState, backlog_s: float) -> float:
             spare_s = min(spare_s, (due_s - end_s) * resource.units)
         end_s -= length_s / resource.units
     return spare_s
+
+
+def _note_if_behind(
+    other: PartState,
+    own_rank: float,
+    resource: Resource,
+    found: StageState,
+    behind: list[tuple[float, float, float]],
+) -> None:
+    """Add a part's rank, its length and the time to its deadline, if it would be overtaken."""
+    cycles = other.cycles if other.is_inbound() else resource.remaining(other)
+    rank = resource.discipline.order.rank_with(other, resource, cycles, other.entry)
+    if rank > own_rank:
+        due_s = to_s(other.task.due_ns - resource.clock.now_ns)
+        behind.append((rank, resource.length_s(other, cycles, found), due_s))
