@@ -29,6 +29,19 @@ def any_steered(scenario: Scenario) -> bool:
     return any(map(is_steered, devices)) or any(map(is_steered, stations))
 
 
+def crossing_s(scenario: Scenario, group: DeviceGroup | StationGroup) -> float:
+    """Return how long a steered node takes along the longer side of the area."""
+    top_m_s = getattr(group.mobility, "max_speed", inf)
+    return max(scenario.joined().area[1]) / (TOP_SPEED_M_S if top_m_s == inf else top_m_s)
+
+
+def longest_crossing_s(scenario: Scenario) -> float:
+    """It is 0 if nothing is steered."""
+    groups: list[DeviceGroup | StationGroup]
+    groups = [*scenario.devices.values(), *scenario.stations.values()]
+    return max((crossing_s(scenario, each) for each in groups if is_steered(each)), default=0.0)
+
+
 def _top_speed_m_s(node: DeviceView | StationView) -> float:
     most_m_s = node.max_speed_m_s
     return TOP_SPEED_M_S if most_m_s is None or most_m_s == inf else most_m_s

@@ -19,27 +19,20 @@ from edgelark.agents.envs.following import PLACEMENT, of_controls
 from edgelark.agents.envs.scales import checked_action, checked_choice
 from edgelark.agents.envs.slots import Waiting, slot_features, slot_layout, slot_tick
 from edgelark.agents.envs.surroundings import Surroundings
-from edgelark.agents.envs.tick_layout import TickLayout, controls_of
+from edgelark.agents.envs.tick_layout import TickLayout, controls_of, controls_of_group
 from edgelark.agents.options import one_of
 from edgelark.simcore.api import InputError
 from edgelark.simcore.scenario.nodes import DeviceGroup, StationGroup
 from edgelark.simcore.scenario.schema import Scenario
-from edgelark.simcore.scenario.workload import OnDemand
 
 
 def groups_of(scenario: Scenario) -> dict[str, DeviceGroup | StationGroup]:
     return {**scenario.devices, **scenario.stations}
 
 
-def controls_of_group(group: DeviceGroup | StationGroup) -> set[str]:
-    has: dict[str, Any] = dict.fromkeys(steering.CONTROLS, steering.is_steered(group))
-    if isinstance(group, StationGroup):
-        has["charging"] = group.charger
-    else:
-        has |= dict.fromkeys(("power", "send"), group.transmitter.power)
-        has["sample"] = any(isinstance(flow.arrivals, OnDemand) for flow in group.tasks)
-        has |= {"battery_share": group.battery and group.has_grid, PLACEMENT: group.tasks}
-    return {name for name in has if has[name]}
+def possible_controls(group: DeviceGroup | StationGroup) -> set[str]:
+    has_tasks = isinstance(group, DeviceGroup) and bool(group.tasks)
+    return controls_of_group(group) | set([PLACEMENT] * has_tasks)
 
 
 def _chosen(name: str, given: str | Collection[str], known: Collection[str]) -> list[str]:
@@ -78,7 +71,8 @@ class TeamLayout:
             chosen = _chosen("controls", controls, (*possible, PLACEMENT))
         if len(set(steering.CONTROLS).intersection(chosen)) == 1:
             raise InputError("east and north are one velocity. Give both among the controls.")
-        has = {n: tuple(c for c in chosen if c in controls_of_group(g)) for n, g in groups.items()}
+        had = {name: possible_controls(group) for name, group in groups.items()}
+        has = {name: tuple(c for c in chosen if c in own) for name, own in had.items()}
         names = (
             [n for n in groups if has[n]] if acting is None else _chosen("acting", acting, groups)
         )

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from math import log2
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 from edgelark.agents.envs import debts, steering, tick_rows
 from edgelark.agents.envs.devices import Observer, controlled_stations
 from edgelark.agents.envs.scales import (
+    LIMIT,
     NETWORK,
     checked_action,
     checked_choice,
@@ -28,9 +31,13 @@ from edgelark.simcore.api import (
     InputError,
     Set,
     StationView,
+    View,
+    scenario_of,
 )
+from edgelark.simcore.scenario.nodes import DeviceGroup, StationGroup
 from edgelark.simcore.scenario.radio import BandRadio
 from edgelark.simcore.scenario.schema import Scenario
+from edgelark.simcore.scenario.workload import OnDemand
 
 _LEVELS = {"power": (-1.0, -0.9, -0.5, 0.0, 0.5, 1.0), "battery_share": (-1.0, 0.0, 1.0)}
 _LEVELS |= dict.fromkeys((*steering.CONTROLS, "charging"), (-1.0, 0.0, 1.0))
@@ -58,6 +65,18 @@ def controls_of(scenario: Scenario, left_out: tuple[str, ...] | None = None) -> 
     possible |= dict.fromkeys(steering.CONTROLS, steering.any_steered(scenario))
     possible["charging"] = any(group.charger for group in scenario.stations.values())
     return tuple(name for name in possible if possible[name])
+
+
+def controls_of_group(group: DeviceGroup | StationGroup) -> set[str]:
+    """Return the controls that its nodes have, if the scenario has them at all."""
+    has: dict[str, Any] = dict.fromkeys(steering.CONTROLS, steering.is_steered(group))
+    if isinstance(group, StationGroup):
+        has["charging"] = group.charger
+    else:
+        has |= dict.fromkeys(("power", "send"), group.transmitter.power)
+        has["sample"] = any(isinstance(flow.arrivals, OnDemand) for flow in group.tasks)
+        has["battery_share"] = group.battery and group.has_grid
+    return {name for name in has if has[name]}
 
 
 @dataclass(frozen=True)
@@ -113,6 +132,12 @@ class TickLayout:
         sizes = {name: group.size for name, group in scenario.devices.items()}
         return sizes | (controlled_stations(scenario) if self.stations else {})
 
+    def masks(self, scenario: Scenario) -> list[list[bool]]:
+        """Return which of the controls any device has, and which any station."""
+        kinds: tuple[Any, ...] = scenario.devices.values(), scenario.stations.values()
+        had = [{name for group in kind for name in controls_of_group(group)} for kind in kinds]
+        return [[name in each for name in self.controls] for each in had]
+
     @property
     def steers(self) -> bool:
         return steering.CONTROLS[0] in self.controls
@@ -151,7 +176,8 @@ class TickLayout:
 
     def station_rows(self, observer: Observer) -> list[list[float]]:
         """Return the features of each station with a control."""
-        rows = [self._station_state(station) for station in observer.controlled]
+        age = self._mean_age(observer.view)
+        rows = [self._station_state(station, age) for station in observer.controlled]
         if self.steers:
             for row, station in zip(rows, observer.controlled, strict=True):
                 row += steering.features(station, observer.view, observer.area, self.tick_s)
@@ -162,11 +188,19 @@ class TickLayout:
         """The number of a row's features, without those of steering."""
         return len(self._of_a_device) + self.stations
 
-    def _station_state(self, station: StationView) -> list[float]:
+    def _mean_age(self, view: View) -> float:
+        """A station pays for the ages of all devices, so a critic must see them."""
+        if not (self.relative and scenario_of(view).objective.age):
+            return 0.0
+        ages_s = [device.age_s(flow) for device in view.devices for flow in device.flows]
+        return min(log2(1 + fmean(ages_s or [0.0]) / self.tick_s), LIMIT)
+
+    def _station_state(self, station: StationView, age: float) -> list[float]:
         """It has those of a device's features that mean something for it, and 0 for the rest."""
         link, server, most_w = station.link, station.server, station.max_charging_w
         known = {
             "on": station.up,
+            "age": age,
             "charge": 2 * station.charging_w / most_w - 1 if most_w else 0.0,
             "radio_in_use": link.utilisation,
             "cpu_parts": ratio(server.length) if server else 0.0,

@@ -28,6 +28,7 @@ class Learner:
         trials: How often the policy is evaluated on unseen seeds as it learns.
         trial_worlds: On how many seeds.
         starts_well: Whether its untrained policy may be kept as the best.
+        keeps_last: Whether its last policy is kept, and not the best.
         judged_by: The summary's figure that picks the best policy; a leading "-" if high is good.
         rivals: The agents to compare it with, by label.
     """
@@ -37,6 +38,7 @@ class Learner:
     trials = 10
     trial_worlds = 4
     starts_well = False
+    keeps_last = False
     judged_by = "cost"
     rivals: Mapping[str, Any] = {
         name: name for name in ("local", "offload", "greedy", "lyapunov", "planner")

@@ -58,9 +58,7 @@ def discount(layout: TeamLayout, name: str, scenario: Scenario) -> float:
     controls, group = set(layout.controls[name]), groups_of(scenario)[name]
     spans_s = []
     if steering.CONTROLS[0] in controls:
-        top_m_s = getattr(group.mobility, "max_speed", inf)
-        speed_m_s = steering.TOP_SPEED_M_S if top_m_s == inf else top_m_s
-        spans_s.append(max(scenario.joined().area[1]) / speed_m_s)
+        spans_s.append(steering.crossing_s(scenario, group))
     if controls & {PLACEMENT, *_SENDING}:
         spans_s.append(2 * max(_deadlines_s(scenario), default=0.0))
     horizons = [each_s / layout.tick_s or _USUAL_HORIZON for each_s in spans_s]

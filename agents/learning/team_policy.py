@@ -14,7 +14,7 @@ from edgelark.agents.envs.devices import Observer
 from edgelark.agents.envs.following import Following
 from edgelark.agents.envs.surroundings import Surroundings
 from edgelark.agents.envs.team import as_commands, following, members
-from edgelark.agents.envs.team_layout import Team, TeamLayout, controls_of_group, groups_of
+from edgelark.agents.envs.team_layout import Team, TeamLayout, groups_of, possible_controls
 from edgelark.agents.envs.tick_layout import TickLayout
 from edgelark.agents.learning.acting import check_fit, stored_placement
 from edgelark.agents.learning.design import Design
@@ -96,7 +96,7 @@ class TeamPolicy(Following):
         for name, controls in layout.controls.items():
             if name not in groups:
                 raise InputError(f'it acts for the group "{name}". {nearest(name, groups)}')
-            if lacking := [c for c in controls if c not in controls_of_group(groups[name])]:
+            if lacking := [c for c in controls if c not in possible_controls(groups[name])]:
                 raise InputError(f"{name} has no {', '.join(lacking)} to control. Train anew.")
         if not {"observe", "act"} <= self.own.keys():
             if layout.ticks and any(map(layout.sees_its_row, layout.controls)):

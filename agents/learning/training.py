@@ -192,7 +192,8 @@ class Training:
         # An untrained policy is kept only until there is another, unless it starts from a rule.
         pairs = zip(self.curve["steps"], self.curve.get(judge, blank), strict=True)
         rivals = (earlier for steps, earlier in pairs if steps or learner.starts_well)
-        if self.best is None or all(loss(row[judge]) <= loss(earlier) for earlier in rivals):
+        is_best = all(loss(row[judge]) <= loss(earlier) for earlier in rivals)
+        if self.best is None or is_best or learner.keeps_last:
             self.best = policy
         self.curve = {n: [*self.curve.get(n, blank), row.get(n)] for n in self.curve | row}
         untrained, *trained = map(loss, self.curve[judge])

@@ -17,6 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from edgelark.agents.envs.environments import ControlEnv, OffloadEnv, row_spaces
 from edgelark.agents.envs.sampling import SampleEnv
+from edgelark.agents.envs.steering import longest_crossing_s
 from edgelark.agents.learning.debt_penalty import DebtPenalty
 from edgelark.agents.learning.sample_rule import starting_rule
 from edgelark.simcore.stepper import WholeSteps
@@ -41,7 +42,12 @@ class Batch(VecEnv):
         sample = np.array(list(costs))
         self.mean_cost, spread = sample.mean(), sample.std()
         size = abs(self.mean_cost)
-        self.scale = spread if spread > _ROUNDING * size else size or 1.0
+        self.scale = self.spread = spread if spread > _ROUNDING * size else size or 1.0
+
+    def rescale(self, zero: float, unit: float) -> None:
+        """From now on, give (r − zero) / unit for what would have been the reward r."""
+        self.mean_cost -= zero * self.scale
+        self.scale *= unit
 
     def _spaces(self, env: Any) -> tuple[Any, Any]:
         """Return the spaces of one row's observation and action."""
@@ -143,7 +149,9 @@ class ArrivalBatch(Batch):
                 self.corrections.append((step - decided, index, -difference / self.scale))
         if episode.draws and self.envs[index].layout.base != "planner":  # which has its own prices
             for budget, share, use in episode.draws:
-                cost += self.scale * self.penalties[budget].charge(share, use if use < inf else 0.0)
+                cost += self.spread * self.penalties[budget].charge(
+                    share, use if use < inf else 0.0
+                )
         return (cost + episode.shared_cost,)
 
 
@@ -155,6 +163,9 @@ class TickBatch(Batch):
 
     def _sample(self, env: ControlEnv) -> Iterator[float]:
         layout = env.layout
+        if layout.steers:  # a move counts for about as long as a flight across the area
+            ticks = 1 + longest_crossing_s(env.scenario) / layout.tick_s
+            self.discount = min(1 - 1 / max(ticks, 2), self.discount)
         self.decisions_per_s = self.rows / layout.tick_s / 5  # a tick is cheaper than a task
         env.reset_among(self.worlds)
         for _ in range(max(_SAMPLED // self.rows, 200)):

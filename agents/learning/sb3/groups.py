@@ -12,16 +12,15 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from gymnasium import Space, spaces
-from stable_baselines3 import DDPG, PPO
+from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 
 from edgelark.agents.learning.network import Array
 from edgelark.agents.learning.sb3.central import CentralQ, CentralValue
+from edgelark.agents.learning.sb3.slow_actor import DDPG
 from edgelark.agents.learning.sb3.team_batch import ByGroup, Moments, TeamBatch, pooled
 
 _MOST_RECORDED = 16  # members of a group in each simulation, since all take long to learn from
-_ACTOR_RATE = 0.3  # of the critic's
-_CRITIC_FIRST = 300  # updates, over which the actor's rate rises from 0
 _WEIGHT_DECAY = 0.1
 _ROUNDING = 1e-6  # of a reward
 
@@ -143,20 +142,10 @@ class PpoGroup(Group):
             buffer.reset()
 
 
-class _PatientDdpg(DDPG):
-    """An actor that outran its critic would end at the bounds of its actions, and stay there."""
-
-    def _update_learning_rate(self, optimizers: Any) -> None:
-        super()._update_learning_rate(optimizers)
-        share = _ACTOR_RATE * min(self._n_updates / _CRITIC_FIRST, 1.0) ** 2
-        for each in self.actor.optimizer.param_groups:
-            each["lr"] *= share
-
-
 class DdpgGroup(Group):
     """The critic sees the others' actions, so a step is stored once their next are known."""
 
-    algorithm, network = _PatientDdpg, CentralQ
+    algorithm, network = DDPG, CentralQ
     _earlier: tuple[Array, Array, Array] | None = (
         None  # the last step's inputs, actions and rewards
     )

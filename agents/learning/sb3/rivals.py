@@ -44,7 +44,7 @@ def _samplers(sources: list[str], tick_s: float, pace_s: float | None) -> dict[s
     alike = {"tick": f"{pace_s or tick_s!r} s", "flow": sources[0]}
     names = ("max-age-first", "max-weight", "whittle")
     rivals: dict[str, Any] = {name: {"model": name} | alike for name in names}
-    rivals["planner"] = {"model": "planner", "tick": f"{tick_s!r} s"}
+    rivals["planner"] = "planner"
     rule = alike | {"model": "age-threshold", "tick": f"{tick_s!r} s"}
     if pace_s is None:
         return rivals | {"age-threshold": rule}

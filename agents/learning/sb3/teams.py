@@ -89,6 +89,7 @@ class TeamLearner(Learner):
             action_space=action_space,
             reward=reward,
         )
+        self.keeps_last = reward is not None
         self.resumed: Policy | None = None
         self.taken = 0
 
