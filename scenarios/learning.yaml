@@ -1,32 +1,45 @@
-# PPO against the best built-in agents: on a congested server, in sampling, and on harvested energy
+# Each learner with its defaults, from nothing, against the built-in agents
 seeds: 20
 quick: {duration: 2 s, warmup: 0 s}
+metrics: [cost]
 parts:
-  congested:
+  own-agent:
+    scenario: own-agent
+    baseline: greedy
+    agents: &all
+      - greedy
+      - planner
+      - {train: ppo}
+      - {train: a2c}
+      - {train: dqn}
+      - {train: sac}
+      - {train: td3}
+      - {train: ddpg}
+  congested-edge:
     scenario: congested-edge
-    metrics: [cost, energy.device_j, deadline_miss_rate]
+    baseline: greedy
+    agents: *all
+  correcting:
+    scenario: congested-edge
     baseline: planner
-    agents: [greedy, planner, {train: ppo, base: planner}]
-  sampling:
+    agents: [planner, {train: ppo, base: planner}]
+  tang-wong:
+    scenario: tang-wong
+    baseline: random
+    agents: [random, greedy, planner, {train: ppo}]
+  drone-collection:
+    scenario: drone-collection
+    baseline: hover
+    agents: [hover, chase-age, {train: ppo}]
+  status-updates:
     scenario: status-updates
-    metrics: [cost, aoi.mean_s, off_share]
+    baseline: age-threshold
+    agents: [age-threshold, planner, {train: ppo}]
+  harvest-control:
+    scenario: harvest-control
     baseline: planner
     agents:
       planner: planner
-      max-weight: max-weight
-      age-threshold: age-threshold
-      tuned age-threshold: {model: age-threshold, tick: 50 ms, threshold: 0.6 s}
-      rule + ppo: {train: ppo}
-  harvest:
-    scenario: harvest-control
-    metrics: [cost, aoi.mean_s, off_share]
-    baseline: 7% power
-    agents:
-      100% power: {model: constant-power, power: 100%}
-      10% power: {model: constant-power, power: 10%}
-      7% power: {model: constant-power, power: 7%}
-      5% power: {model: constant-power, power: 5%}
       3% power: {model: constant-power, power: 3%}
-      2% power: {model: constant-power, power: 2%}
-      1% power: {model: constant-power, power: 1%}
+      7% power: {model: constant-power, power: 7%}
       ppo: {train: ppo}
