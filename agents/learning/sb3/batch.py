@@ -24,6 +24,7 @@ from edgelark.simcore.stepper import WholeSteps
 
 _SAMPLED = 3000  # decisions, from which the size of a cost and the pace of a run are judged
 _ROUNDING = 1e-6  # of a cost
+_OVERLOAD = 5  # tasks under way, against those that arrive within a deadline
 _ROUNDS = 30  # of all sources, for which the effects of a sample count
 
 
@@ -60,6 +61,9 @@ class Batch(VecEnv):
     def _costs(self, index: int) -> Sequence[float]:
         raise NotImplementedError
 
+    def _ends(self, index: int) -> bool:
+        return self.envs[index].episode.summary is not None
+
     def reset(self) -> Any:
         self.steps = WholeSteps()
         found = [env.reset_among(self.worlds)[0] for env in self.envs]
@@ -76,7 +80,7 @@ class Batch(VecEnv):
         self.corrections = []
         for index, env in enumerate(self.envs):
             costs += self._costs(index)
-            if env.episode.summary is not None:
+            if self._ends(index):
                 lasts = observations[index].reshape(self.rows, -1).copy()
                 for row, last in enumerate(lasts, index * self.rows):
                     dones[row] = True
@@ -130,7 +134,16 @@ class ArrivalBatch(Batch):
             yield from (task.each_estimate() for task in env.episode.open.values())
         self.decisions_per_s = _SAMPLED / (time_s or 1.0)
         # A decision's effects last about as long as the arrivals within one deadline.
-        self.discount = 1 - 1 / min(max(10, patience_s / (time_s or 1.0)), 200)
+        horizon = max(10, patience_s / (time_s or 1.0))
+        self.discount = 1 - 1 / min(horizon, 200)
+        self.most_open = _OVERLOAD * horizon
+
+    def _ends(self, index: int) -> bool:
+        """In a deep overload every choice is late, so the rest of the run would teach nothing."""
+        if len(self.estimates[index]) > self.most_open:
+            self.estimates[index].clear()  # their estimates stand
+            return True
+        return super()._ends(index)
 
     def unsettled(self) -> Iterator[tuple[int, int]]:
         """Yield (steps ago, row) for each step whose task has not ended. The latest is 1 ago."""
