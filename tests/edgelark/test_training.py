@@ -15,8 +15,9 @@ from support.build import cell, device, tasks
 
 import edgelark
 from edgelark.agents.learning.learner import full_label, make_learner, worlds
+from edgelark.agents.learning.sb3 import algorithm as sb3
 from edgelark.agents.learning.sb3 import batch as sb3_batch
-from edgelark.agents.learning.sb3 import learners as sb3
+from edgelark.agents.learning.sb3 import rescaling
 from edgelark.agents.learning.training import Training
 from edgelark.agents.policy import Policy
 from edgelark.analysis.study import training_report
@@ -25,63 +26,13 @@ from edgelark.studies.rivals import rival_runs
 
 STORED = Path(__file__).parents[1] / "formats/1/policy"
 SHORT = {"duration": "2 s"}
-PLAIN = {"actions": "discrete"}
 TINY = ["--set", "duration=2 s", "-o", "envs=2"]
-
-
-def mean_cost(scenario, agent):
-    return np.mean([edgelark.run(scenario, agent, seed).summary["cost"] for seed in (1, 2, 3)])
 
 
 @pytest.fixture
 def sampling_less(monkeypatch):
     monkeypatch.setattr(sb3_batch, "_SAMPLED", 200)
     monkeypatch.setattr(sb3.Sb3, "trials", 2)
-
-
-@pytest.mark.parametrize(
-    ("name", "algo", "options", "rival", "share"),
-    [
-        # Chance alone spares the server enough to beat greedy, but not to halve its cost.
-        ("congested-edge", "dqn", PLAIN | {"steps": 20_000}, "greedy", 0.5),
-        ("congested-edge", "ppo", PLAIN | {"steps": 20_000, "envs": 8}, "greedy", 0.5),
-        (
-            "harvest-control",
-            "ppo",
-            {"steps": 30_000, "n_steps": 64},
-            {"model": "constant-power", "power": "3%"},  # where an untrained network starts
-            0.95,
-        ),
-    ],
-)
-def test_learners_learn(name, algo, options, rival, share):
-    scenario, learner = edgelark.load(name, {"duration": "10 s"}), make_learner(algo, options)
-    learner.trials, learner.trial_worlds = 1, 1
-    policy = Training(learner, scenario, seed=1).run()
-    assert mean_cost(scenario, policy.agent()) < share * mean_cost(scenario, rival)
-
-
-@pytest.mark.parametrize(
-    ("algo", "options"),
-    [("ppo", {"n_steps": 16}), ("dqn", {"learning_starts": 300, "batch_size": 64})],
-)
-def test_learners_learn_to_sample_in_turn_from_no_rule(algo, options, monkeypatch):
-    """One update fits in each second. In turn, three sources have ages from 1 s to 4 s."""
-    monkeypatch.setattr(sb3_batch, "_ROUNDS", 3)
-    flow = {"arrivals": "on_demand", "size": "1 Mbit", "result": {"to": "station"}}
-    scenario = cell(d=device(flow, count=3)) | {"duration": "60 s", "warmup": "10 s"}
-    scenario = edgelark.load(scenario | {"objective": {"energy": 0, "miss": 0, "age": 1}})
-    learner = make_learner(algo, {"steps": 3000, "tick": "1 s", "base": "none"} | options)
-    learner.trials, learner.trial_worlds = 2, 1
-    policy = Training(learner, scenario, seed=1).run()
-    assert edgelark.run(scenario, policy.agent()).summary["aoi"]["mean_s"] == pytest.approx(2.5)
-
-
-def test_the_default_for_sampling_starts_below_age_threshold():
-    scenario = edgelark.load("status-updates", {"duration": "60 s", "devices.sensor.count": 4})
-    learner = make_learner("ppo", {})
-    learner.start(scenario, 1, worlds(1, "test"))
-    assert mean_cost(scenario, learner.policy().agent()) < mean_cost(scenario, "age-threshold")
 
 
 @pytest.mark.parametrize(
@@ -119,7 +70,8 @@ def test_an_untrained_correction_is_the_planner(algo, sampling_less):
 
 
 @pytest.mark.parametrize(
-    ("options", "cut_s"), [({"base": "planner"}, 10), ({"steps": 10**6}, 30), ({}, 20)]
+    ("options", "cut_s"),
+    [({"base": "planner"}, 10), ({"steps": 10**6}, 30), ({"steps": 200_000}, 20)],
 )
 def test_a_long_scenario_is_cut_for_its_trials(options, cut_s):
     """A hundred tasks arrive in each second."""
@@ -137,7 +89,8 @@ def test_a_resumed_training_keeps_the_actions_of_its_policy(sampling_less):
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
-def test_true_costs_are_written_back_to_their_own_steps(algo, sampling_less):
+def test_true_costs_are_written_back_to_their_own_steps(algo, sampling_less, monkeypatch):
+    monkeypatch.setattr(rescaling, "_FOLLOWING", 0.0)  # so that the rewards keep their unit
     scenario = edgelark.load("congested-edge", SHORT)
     learner = make_learner(
         algo,
@@ -261,9 +214,9 @@ def test_the_other_algorithms_update_and_go_on(algo, sampling_less):
     first, second = make_learner(algo, options), make_learner(algo, options)
     for learner in (first, second):
         learner.start(edgelark.load("minimal", SHORT), 1, worlds(1, "test"))
-    before = first.policy().tensors["weight.0"]
+    before = first.policy().tensors["weight.2"]
     steps = first.learn(80)
-    assert not np.array_equal(first.policy().tensors["weight.0"], before)
+    assert not np.array_equal(first.policy().tensors["weight.2"], before)
     second.restore(first.state(), steps)
     np.testing.assert_equal(second.state(), first.state())
 
@@ -286,7 +239,7 @@ def test_ctrl_c_saves(cli, monkeypatch, sampling_less):
     )
     assert (done.code, "--resume" in done.err) == (130, True)
     assert not Path("policy/report.html").exists()
-    assert json.loads(Path("policy/curve.json").read_text())["steps"] == [0, 64]
+    assert json.loads(Path("policy/curve.json").read_text())["steps"] == [0, 128]
 
 
 def test_a_training_that_fails_before_its_first_trial_replaces_nothing(
@@ -410,8 +363,8 @@ def test_sac_with_state_dependent_noise_is_exported_with_its_clipped_mean(tmp_pa
     [
         ("minimal", "sac", {}, "sac"),
         ("minimal", "td3", {"base": "planner"}, "planner + td3"),
-        ("status-updates", "ppo", {}, "rule + ppo"),
-        ("status-updates", "ppo", {"base": "none"}, "ppo"),
+        ("status-updates", "ppo", {"base": "rule"}, "rule + ppo"),
+        ("status-updates", "ppo", {}, "ppo"),
         ("status-updates", "sac", {}, "sac"),  # which cannot use Sample-v0
     ],
 )

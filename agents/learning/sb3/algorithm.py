@@ -124,7 +124,8 @@ class Sb3(Learner):
         if kind == "control":
             actions = self.actions or self.takes[-1]
             actions = "discrete" if actions == "grid" else actions  # which is a grid there
-            control = self.control | {"tick": self.control["tick"] or self._tick(scenario)}
+            given = self.control["tick"]
+            control = self.control | {"tick": self._tick(scenario) if given is None else given}
             return ControlEnv(scenario, actions, relative=self.relative, **own, **control)
         if any(self.control.values()):
             raise InputError("tick and placement belong to control and sample. Set env.")
@@ -280,7 +281,6 @@ class Sb3(Learner):
         from edgelark.agents.learning.sb3.rollouts import SettledRollouts
 
         settings = {"gamma": self.batch.discount, "device": "cpu", **defaults}
-        settings |= self._extras(settings)
         is_ours = self.on_policy and "rollout_buffer_class" not in self.hyperparameters
         if is_ours and isinstance(self.batch, ArrivalBatch):
             settings["rollout_buffer_class"] = SettledRollouts
@@ -291,6 +291,7 @@ class Sb3(Learner):
             shape.pop("optimizer_kwargs", None)
         shape |= defaults.get("policy_kwargs", {}) | given
         try:
+            settings |= self._extras(settings | self.hyperparameters)
             return self._algorithm()(
                 network,
                 self.batch,

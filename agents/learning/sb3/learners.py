@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from edgelark.agents.learning.sb3.algorithm import Sb3
 _RETURN_STEPS = 2, 16  # the fewest and the most rewards in an off-policy target
 _RETURN_SHARE = 0.25  # of the horizon
 _NOISE = 0.3
+_BATCHES = 4  # in each of PPO's rollouts
 
 
 class Ppo(Sb3):
@@ -32,7 +34,8 @@ class Ppo(Sb3):
     network = {"log_std_init": -1.0, "optimizer_kwargs": {"fused": True, "eps": 1e-5}}
 
     def _extras(self, settings: dict[str, Any]) -> dict[str, Any]:
-        return {"batch_size": settings["n_steps"] * self.batch.num_envs // 4}  # of a rollout
+        rollout = settings["n_steps"] * self.batch.num_envs
+        return {"batch_size": max(rollout // _BATCHES, 2)}
 
 
 class A2c(Sb3):
@@ -62,7 +65,7 @@ class _OffPolicy(Sb3):
 
     def _extras(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A decision harms later tasks, which one-step targets are slow to carry back."""
-        horizon = 1 / (1 - settings["gamma"])
+        horizon = 1 / (1 - settings["gamma"]) if settings["gamma"] < 1 else inf
         return {"n_steps": int(np.clip(_RETURN_SHARE * horizon, *_RETURN_STEPS))}
 
 
