@@ -80,12 +80,14 @@ def train(
     loaded = load(scenario, overrides, seed=seed)
     learner = _fresh_learner(algo, options | {"steps": steps})
     algo = Plugin.parse(algo).label
-    learner.check(loaded)
+    if not resume:
+        learner.check(loaded)
     folder = Path(out or Path("policies", file_name(f"{loaded.name}-{algo}")))
     training, start_s = Training(learner, loaded, seed), time.process_time()
     with claimed(folder, _KEPT):
         if resume:
             training.resume(folder)
+            learner.check(loaded)  # only now does it have the stored policy's options
         elif any((folder / name).exists() for name in ("summary.json", "results.jsonl")):
             raise InputError(f"{folder} holds a run or a study. Choose another --out.")
         refuse_others_files(folder, POLICY_FILES)

@@ -220,6 +220,9 @@ class Sb3(Learner):
             self.actions = self.actions or (actions if actions in self.takes else None)
         else:
             self.control["tick"] = self.control["tick"] or f"{stored['tick_s']!r} s"
+            self.control["placement"] = self.control["placement"] or policy.settings["placement"]
+            if stored.get("discrete") and "discrete" in self.takes:
+                self.actions = self.actions or "discrete"
 
     def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
         import torch
