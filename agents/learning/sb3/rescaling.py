@@ -13,6 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 _FOLLOWING = 0.3  # how far the units move towards those of each rollout
 _LEAST_SPREAD = 0.1  # of the present unit, for a rollout whose returns are all alike
+_LEAST_UNIT = 1e-6  # of the first one, since it would shrink without end while costs stay alike
 
 
 class Rescale(BaseCallback):
@@ -26,6 +27,7 @@ class Rescale(BaseCallback):
         buffer, critic = model.rollout_buffer, model.policy.value_net
         zero = _FOLLOWING * float(buffer.returns.mean())
         unit = max(float(buffer.returns.std()), _LEAST_SPREAD) ** _FOLLOWING
+        unit = max(unit, _LEAST_UNIT * model.env.spread / model.env.scale)
         reward_zero = zero * (1 - model.gamma)
         carried = getattr(buffer, "carried", {})
         for values in (buffer.returns, buffer.values, carried.get("values")):
