@@ -195,3 +195,14 @@ def test_with_an_own_reward_the_last_policy_is_kept_whatever_it_costs():
     learner.trials, learner.trial_worlds = 12, 1
     agent = Training(learner, scenario, seed=1).run().agent()
     assert edgelark.run(scenario, agent).summary["cost"] == pytest.approx(50 * 2.0)
+
+
+def test_a_burst_of_arrivals_does_not_end_a_training_episode():
+    """80 tasks arrive at once, every 10 s, and all end within 0.1 s on their own devices."""
+    tasks = {"size": "1 kbit", "cycles": 1e8, "deadline": "1 s"}
+    arrivals = {"model": "periodic", "period": "10 s", "start": "0 s"}
+    phones = {"count": 80, "cpu": {"frequency": "1 GHz"}, "tasks": tasks | {"arrivals": arrivals}}
+    scenario = edgelark.load({"duration": "100 s", "devices": {"phone": phones}})
+    rows = sb3_batch.batch(lambda: offload_env(scenario), 1, iter(range(1, 100)))
+    rows.reset()
+    assert not any(rows.step(np.zeros(1, int))[2][0] for _ in range(400))

@@ -25,6 +25,7 @@ from edgelark.simcore.stepper import WholeSteps
 _SAMPLED = 3000  # decisions, from which the size of a cost and the pace of a run are judged
 _ROUNDING = 1e-6  # of a cost
 _OVERLOAD = 5  # tasks under way, against those that arrive within a deadline
+_BURSTS = 2  # likewise, against the most that arrive within a deadline
 _ROUNDS = 30  # of all sources, for which the effects of a sample count
 
 
@@ -113,7 +114,8 @@ class ArrivalBatch(Batch):
 
     def _sample(self, env: OffloadEnv) -> Iterator[float]:
         time_s = patience_s = 0.0
-        settled = 0
+        settled = most_steps = 0
+        times_s = []
         env.reset_among(self.worlds)
         for _ in range(_SAMPLED):
             episode = env.episode
@@ -123,7 +125,10 @@ class ArrivalBatch(Batch):
                 env.step(0 if env.layout.discrete else np.zeros(len(env.layout.controls)))
             else:
                 episode.step(subject, best.plan, best)
+            times_s.append(time_s)
             time_s += episode.elapsed_s
+            if entry := episode.open.get(task.id):
+                most_steps = max(most_steps, len(entry.steps))
             settled += len(episode.settled)
             due_s = task.due_s
             patience_s += min(best.delay_s, 1e3) if due_s is None else due_s - task.arrival_s
@@ -136,7 +141,10 @@ class ArrivalBatch(Batch):
         # A decision's effects last about as long as the arrivals within one deadline.
         horizon = max(10, patience_s / (time_s or 1.0))
         self.discount = 1 - 1 / min(horizon, 200)
-        self.most_open = _OVERLOAD * horizon
+        # Neither a burst of arrivals nor the subtasks of a large graph are an overload.
+        within = np.searchsorted(times_s, np.add(times_s, patience_s / _SAMPLED), "right")
+        burst = (within - np.arange(_SAMPLED)).max()
+        self.most_open = max(_OVERLOAD * max(horizon, most_steps), _BURSTS * burst)
 
     def _ends(self, index: int) -> bool:
         """In a deep overload every choice is late, so the rest of the run would teach nothing."""
