@@ -29,6 +29,7 @@ from typing import NamedTuple
 import gallery
 import jsonschema
 import pytest
+import results
 
 import edgelark
 from edgelark.cli import main
@@ -178,3 +179,25 @@ def test_the_gallery_has_all_that_is_bundled():
     assert not pictures
     is_current = text == gallery.page()
     assert is_current, "Run: python tools/gallery.py minimal"
+
+
+def test_a_study_writes_its_table_and_published_figures_stay(tmp_path):
+    """Five tasks of 10⁸ cycles take κ f² c = 0.1 J each at 1 GHz, and a quarter at half that."""
+    tasks = {"arrivals": {"model": "periodic", "period": "1 s"}, "size": "1 kbit", "cycles": 1e8}
+    phone = {"cpu": {"frequency": "1 GHz", "capacitance": 1e-27}, "tasks": tasks}
+    spec = {
+        "name": "clocks",
+        "scenario": {"duration": "4.9 s", "devices": {"phone": phone}},
+        "cases": {"fast": {}, "slow": {"devices.phone.cpu.frequency": "500 MHz"}},
+        "agents": ["local"],
+        "metrics": ["energy.device_j"],
+        "seeds": 2,
+    }
+    study = edgelark.study(spec, tmp_path / "clocks", jobs=1, report=False)
+    mark = "<!-- results: {study: clocks, across: true} -->\n\n"
+    other = "<!-- results: {study: other} -->\n\n| a |\n|---|\n| 1 |\n"
+    stale = "| Setting | local | Published |\n|---|---|---|\n| slow (mJ) | 7 | 130 |\n"
+    assert results.rewrite(f"{mark}{stale}\n{other}", study) == (
+        f"{mark}| Setting | local | Published |\n| --- | --- | --- |\n"
+        f"| fast (mJ) | 500 ± 0 |  |\n| slow (mJ) | 125 ± 0 | 130 |\n\n{other}"
+    )

@@ -29,6 +29,7 @@ class Study(Shown):
         folder: The study folder.
         name: Its name.
         size: The number of its runs.
+        is_quick: Whether it is a short test, made with `quick`.
         new_runs: How many of them the latest call of `study` had to make.
     """
 
@@ -37,6 +38,7 @@ class Study(Shown):
     def __init__(self, folder: Path, manifest: dict[str, Any], parts: list[StudyPart]) -> None:
         self.folder = folder
         self.name: str = manifest["name"]
+        self.is_quick: bool = manifest["quick"]
         self.parts = parts
         self._manifest = manifest
         self._tables = csv_tables.Tables(parts)
@@ -78,7 +80,7 @@ class Study(Shown):
     def warnings(self) -> list[str]:
         """Return the reasons to read its figures with care, as sentences."""
         found = list(cautions.warnings(self.parts))
-        if self._manifest["quick"]:
+        if self.is_quick:
             found.insert(0, "This is a quick test. Its figures show only that the study runs.")
         if self.failed:
             found.insert(0, f"{counted(len(self.failed), 'run')} failed. See failures.csv.")
