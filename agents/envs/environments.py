@@ -127,6 +127,12 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
             action_space is None
         ):
             raise InputError("Give observe with observation_space, and act with action_space.")
+        for given in (observe, observation_space, act, action_space, reward):
+            if isinstance(given, str):
+                raise InputError(
+                    f'An environment takes the function or space itself, and not "{given}". '
+                    "Import it. Only train and a study take such a name."
+                )
         self.scenario, self.stepper = scenario, stepper
         self.own_observe, self.own_act, self.own_reward = observe, act, reward
         self.observation_space = spaces[0] if observation_space is None else observation_space

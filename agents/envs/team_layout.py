@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -37,7 +37,8 @@ def possible_controls(group: DeviceGroup | StationGroup) -> set[str]:
 
 def _chosen(name: str, given: str | Collection[str], known: Collection[str]) -> list[str]:
     """Return them in the order of `known`."""
-    names = {one_of(name, each, known) for each in ([given] if isinstance(given, str) else given)}
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    names = {one_of(name, each, known) for each in ([given] if is_one else given)}
     if not names:
         raise InputError(f"{name} is empty. Give some of: {', '.join(known)}.")
     return [each for each in known if each in names]

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import cloudpickle
+import gymnasium
 import pytest
 from gymnasium import spaces
 
@@ -208,3 +209,8 @@ def test_a_study_trains_a_design_on_each_seed():
     folders = [file.parent for file in Path("s").rglob("policy.json")]
     assert len(folders) == 2
     assert all(round(latency_s(each), 3) in (0.011, 0.1) for each in folders)
+
+
+def test_an_environment_refuses_a_function_by_name():
+    with pytest.raises(InputError, match="Only train and a study"):
+        gymnasium.make("edgelark/Offload-v0", scenario="minimal", reward="mine.py:slow")
