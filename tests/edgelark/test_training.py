@@ -259,6 +259,13 @@ def test_a_training_that_fails_before_its_first_trial_replaces_nothing(
         (["-o", "gama=0.9"], 'Did you mean "gamma"'),
         (["-o", "overrides=1"], "Use --set"),
         (["-o", "learning_rate=0"], 'learning_rate is "0". It must be above 0'),
+        (["-o", "gamma=2"], 'gamma is "2". It must be at least 0 and at most 1'),
+        (["-o", "ent_coef=auto"], "ent_coef"),
+        (["-o", "net_arch=64"], "list of layer widths"),
+        (["-o", "policy_kwargs=3"], "must be a dictionary"),
+        (["--algo", "a2c", "-o", "n_steps=0"], 'n_steps is "0"'),
+        (["--algo", "sac", "-o", "batch_size=0"], 'batch_size is "0"'),
+        (["--algo", "dqn", "-o", "exploration_fraction=0"], 'exploration_fraction is "0"'),
         (["-o", "envs=0"], 'envs is "0". It must be at least 1'),
         (["-o", "env=control", "-o", "tick=0"], 'tick is "0"'),
         (["--algo", "dqn", "-o", "actions=continuous"], "DQN takes discrete"),
@@ -268,6 +275,13 @@ def test_a_training_that_fails_before_its_first_trial_replaces_nothing(
 def test_bad_options_are_refused(cli, words, message):
     done = cli("train", "minimal", *words)
     assert (done.code, message in done.err) == (2, True), done.err
+
+
+@pytest.mark.parametrize(("scenario", "algo"), [("minimal", "ppo"), ("status-updates", "dqn")])
+def test_an_empty_net_arch_is_a_linear_policy(scenario, algo):
+    learner = make_learner(algo, {"envs": 1, "net_arch": []})
+    learner.start(edgelark.load(scenario, {"duration": "12 s"}), 1, worlds(1, "training"))
+    assert learner.policy().settings["activations"] == ["Identity"]
 
 
 def test_without_the_extra_train_says_how_to_install_it(cli, monkeypatch):

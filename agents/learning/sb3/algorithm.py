@@ -15,7 +15,8 @@ import numpy as np
 from edgelark.agents.envs.arrival_layout import VERSION, ArrivalLayout
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.learning.sb3 import checkpoints
-from edgelark.agents.options import POSITIVE, one_of, option, whole
+from edgelark.agents.learning.sb3.hyperparameters import ON_POLICY, in_range
+from edgelark.agents.options import POSITIVE, layer_widths, one_of, option, whole
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.simcore.api import InputError, nearest
 from edgelark.simcore.scenario.plugins import blame
@@ -44,6 +45,7 @@ class Sb3(Learner):
     for_samples: ClassVar[dict[str, Any]] = {}  # in place of defaults
     for_corrections: ClassVar[dict[str, Any]] = {}  # of the planner, likewise
     for_steering: ClassVar[dict[str, Any]] = {}
+    rules = ON_POLICY  # of its numeric arguments
     on_policy = False
     version = VERSION  # of the layout of arrivals
     relative = True  # likewise: a stored policy goes on with its own
@@ -79,11 +81,14 @@ class Sb3(Learner):
         self.kind, self.actions, self.base = env, actions, base
         self.given_envs = None if envs is None else whole("envs", envs)
         self.control = {"tick": tick, "placement": placement}
-        self.net_arch = net_arch
+        is_a_list = not (net_arch is None or isinstance(net_arch, dict))  # SB3's, for two networks
+        self.net_arch = layer_widths("net_arch", net_arch) if is_a_list else net_arch
         self.given_rate = (
             None if learning_rate is None else option("learning_rate", learning_rate, POSITIVE)
         )
-        self.hyperparameters = hyperparameters
+        self.hyperparameters = in_range(hyperparameters, self.rules)
+        if not isinstance(hyperparameters.get("policy_kwargs", {}), dict):
+            raise InputError("policy_kwargs must be a dictionary, such as {log_std_init: -1}.")
         self.design = Design.of(
             observe=observe,
             observation_space=observation_space,
@@ -317,9 +322,10 @@ class Sb3(Learner):
         from edgelark.agents.learning.sb3.own_controls import OwnControls
 
         layout, is_built_in = self.env.layout, not self._has_own_spaces
-        shape = {"net_arch": self.net_arch or [64, 64], **self.network}
+        given = {} if self.net_arch is None else {"net_arch": self.net_arch}
+        shape = {"net_arch": [64, 64], **self.network} | given
         if is_built_in and isinstance(self.env, SampleEnv):
-            return getattr(scoring, self.scoring), shape | {"net_arch": self.net_arch or [32, 32]}
+            return getattr(scoring, self.scoring), shape | {"net_arch": [32, 32]} | given
         has_two_kinds = getattr(layout, "stations", False) and not layout.discrete
         if is_built_in and self.on_policy and has_two_kinds:
             flag = layout.features.index("is_station")

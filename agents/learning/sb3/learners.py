@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from edgelark.agents.learning.sb3.algorithm import Sb3
+from edgelark.agents.learning.sb3.hyperparameters import OF_DQN, OFF_POLICY
 
 # ruff: noqa: RUF012 (the base class declares these dictionaries as ClassVar)
 
@@ -54,6 +55,7 @@ class A2c(Sb3):
 
 class _OffPolicy(Sb3):
     steps = 150_000
+    rules = OFF_POLICY
     defaults = {
         "envs": 32,
         "learning_rate": 1e-3,
@@ -73,6 +75,7 @@ class Dqn(_OffPolicy):
     takes = ("discrete", "grid")
     action_spaces = ("Discrete",)
     scoring = "ScoringQ"
+    rules = OFF_POLICY | OF_DQN
     defaults = _OffPolicy.defaults | {"envs": 16, "target_update_interval": 2000}
 
     def learn(self, until_steps: int) -> int:

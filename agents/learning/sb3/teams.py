@@ -19,6 +19,13 @@ from edgelark.agents.learning import team_policy
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.learning.own_spaces import as_plain
 from edgelark.agents.learning.sb3 import checkpoints
+from edgelark.agents.learning.sb3.hyperparameters import (
+    AMOUNT,
+    COUNT,
+    OFF_POLICY,
+    ON_POLICY,
+    in_range,
+)
 from edgelark.agents.learning.sb3.rivals import rivals_at_ticks
 from edgelark.agents.learning.team_defaults import discount, usual_controls, work_of_a_tick
 from edgelark.agents.learning.team_design import TeamFunctions, team_design
@@ -26,14 +33,10 @@ from edgelark.agents.options import POSITIVE, layer_widths, one_of, option, whol
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.agents.registry import built_in
 from edgelark.simcore.api import InputError, nearest
-from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario.plugins import blame
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Rule
 
-_SHARE = Rule(units.NUMBER, 0, 1, varies=False)
-_COUNT = Rule(units.NUMBER, 1, integer=True, varies=False)
-_AMOUNT = Rule(units.NUMBER, varies=False)
 _MOMENTS = ("mean", "var", "count")
 _TRIALS_SHARE = 0.1  # of the steps, which all trials together take
 _TRIAL_WORLDS = 2, 16  # the fewest and the most
@@ -76,12 +79,11 @@ class TeamLearner(Learner):
         self.given = {k: v for k, v in (given | {"placement": placement}).items() if v is not None}
         self.envs, self.widths = whole("envs", envs), layer_widths("net_arch", net_arch)
         self.rate = option("learning_rate", learning_rate, POSITIVE)
-        self.settings = dict(self.defaults)
-        for name, value in hyperparameters.items():
-            if (rule := self.rules.get(name)) is None:
+        for name in hyperparameters:
+            if name not in self.rules:
                 known = [*self.rules, *inspect.signature(TeamLearner).parameters][:-1]
                 raise InputError(f'{self.name} has no option "{name}". {nearest(name, known)}')
-            self.settings[name] = (int if rule.integer else float)(option(name, value, rule))
+        self.settings = self.defaults | in_range(hyperparameters, self.rules)
         self.design = team_design(
             observe=observe,
             observation_space=observation_space,
@@ -246,12 +248,7 @@ class Mappo(TeamLearner):
     work, trainer = 1_450_000, "PpoGroup"
     takes = ("discrete", "grid", "continuous")
     defaults = {"n_steps": 32, "n_epochs": 4, "gae_lambda": 0.9}  # noqa: RUF012
-    rules = (
-        dict.fromkeys(("n_steps", "n_epochs", "batch_size"), _COUNT)
-        | dict.fromkeys(("gamma", "gae_lambda"), _SHARE)
-        | dict.fromkeys(("clip_range", "max_grad_norm", "target_kl"), POSITIVE)
-        | dict.fromkeys(("ent_coef", "vf_coef"), _AMOUNT)
-    )
+    rules = ON_POLICY | dict.fromkeys(("clip_range", "max_grad_norm", "target_kl"), POSITIVE)
 
 
 class Maddpg(TeamLearner):
@@ -265,8 +262,4 @@ class Maddpg(TeamLearner):
         "tau": 0.05,
         "noise": 0.5,
     }
-    rules = (
-        dict.fromkeys(("n_steps", "batch_size", "buffer_size", "gradient_steps"), _COUNT)
-        | dict.fromkeys(("gamma", "tau"), _SHARE)
-        | {"learning_starts": _COUNT, "noise": _AMOUNT}
-    )
+    rules = OFF_POLICY | {"gradient_steps": COUNT, "noise": AMOUNT}
