@@ -182,7 +182,7 @@ def _add_option(
     values.add(_capped(2.0 * (option.delay_s * per_s) - 1.0, 3.0))
     values.add(_capped(2.0 * run, 4.0))
     values.add(4.0 * parts / (parts + 8.0))
-    values.add(energy_j * per_mean_j - 1.0)
+    values.add(_capped(energy_j * per_mean_j - 1.0, LIMIT))
     values.add(_capped(log10(energy_j + 1e-9) * 0.5 + 1.0, LIMIT))
     values.add(2.0 * option.energy_j / (option.energy_j + stored_j))
 
