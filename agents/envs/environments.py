@@ -329,8 +329,10 @@ class ControlEnv(ScenarioEnv):
     ) -> None:
         one_of("actions", actions, ("discrete", "continuous"))
         self.placement, tick_s = placement_of(scenario, placement), tick_of(scenario, tick)
-        if own.get("act"):
+        if own.get("act") and own.get("observe"):
             self.layout = layout = TickLayout(tick_s, False, (), has_dynamics(scenario))
+        elif own.get("act"):
+            self.layout = layout = TickLayout.to_observe(scenario, tick_s, relative)
         else:
             is_discrete = actions == "discrete"
             self.layout = layout = TickLayout.of(scenario, is_discrete, tick_s, relative=relative)

@@ -119,6 +119,19 @@ class TickLayout:
             relative,
         )
 
+    @classmethod
+    def to_observe(cls, scenario: Scenario, tick_s: float, relative: bool) -> TickLayout:
+        """Return a layout with the usual observation, for actions that are the user's own."""
+        return cls(
+            tick_s,
+            False,
+            steering.CONTROLS if steering.any_steered(scenario) else (),  # which adds positions
+            has_dynamics(scenario),
+            bool(controlled_stations(scenario)),
+            budgets=debts.budgets_in(scenario),
+            relative=relative,
+        )
+
     def refit(self, scenario: Scenario) -> TickLayout:
         fitted = self.of(scenario, self.discrete, self.tick_s, self.left_out, self.relative)
         return replace(fitted, dynamic=self.dynamic, budgets=self.budgets)

@@ -211,6 +211,14 @@ def test_a_study_trains_a_design_on_each_seed():
     assert all(round(latency_s(each), 3) in (0.011, 0.1) for each in folders)
 
 
+@pytest.mark.parametrize("scenario", ["drone-collection", "wireless-power", "edge-inference"])
+def test_an_own_act_at_ticks_leaves_the_observation_as_it_is(scenario):
+    made = {"id": "edgelark/Control-v0", "scenario": scenario}
+    made["overrides"] = {"choices": ["target", "power"]}
+    own = gymnasium.make(**made, act=lambda action, view: [], action_space=spaces.Discrete(2))
+    assert own.reset(seed=1)[0].tolist() == gymnasium.make(**made).reset(seed=1)[0].tolist()
+
+
 def test_an_environment_refuses_a_function_by_name():
     with pytest.raises(InputError, match="Only train and a study"):
         gymnasium.make("edgelark/Offload-v0", scenario="minimal", reward="mine.py:slow")
