@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import tee
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -28,9 +29,12 @@ _UNITS = "reward_units"  # in a checkpoint: the cost that has the reward 0, and 
 _KINDS = ("offload", "control", "sample")
 _BASES = {"planner": "offload", "rule": "sample"}  # each belongs to one environment
 _STEPS_FROM_A_RULE = 100_000
+_STEERING_STEPS = 3  # times the usual number, since most rows are of nodes that do not steer
+# In an overload, all actions near the first are as late. Only wide noise finds a way out.
+_WIDE_NOISE = {"log_std_init": -0.4}
 # A critic that does not yet know the worth of energy would lead a good starting rule astray.
 _CRITIC_FIRST = 0.2  # of the steps
-_TICKS_IN_A_CROSSING = 3  # of the area; the move of a shorter tick is lost in the noise
+_TICKS_IN_A_CROSSING = 6  # of the area; the move of a shorter tick is lost in the noise
 _GRAPH_STRETCH = 4  # on graphs, rollouts are so much longer, in so many fewer environments
 _LEAST_TICKS = 20  # of a run
 
@@ -250,11 +254,16 @@ class Sb3(Learner):
         settings = self._defaults(start, pace_s is not None)
         envs, rate = settings.pop("envs"), settings.pop("learning_rate")
         self.rate = self.given_rate or rate
+        worlds, same_worlds = tee(worlds)
         together = own_batch if self.design else batch
         self.batch = together(lambda: self._make_env(scenario), self.given_envs or envs, worlds)
         self.starts_well = start is not None
         if self.starts_well and "steps" not in vars(self):
             self.steps, self.trials = _STEPS_FROM_A_RULE, min(self.trials, 5)
+        if self.on_policy and self._steers() and "steps" not in vars(self):
+            self.steps = _STEERING_STEPS * self.steps
+        if self.on_policy and not self.design and self.batch.starts_overloaded(same_worlds):
+            settings["policy_kwargs"] = _WIDE_NOISE
         if self.trial_scenario(scenario) is not scenario:
             self.trials = min(self.trials, 3 if self.starts_well else 5)
             self.trial_worlds = min(self.trial_worlds, 2)
@@ -269,13 +278,16 @@ class Sb3(Learner):
         elif not self.scores and not (self.design and self.design.has("act")):
             self._begin_at_zero()
 
+    def _steers(self) -> bool:
+        return getattr(self.env.layout, "steers", False)
+
     def _defaults(self, start: str | None, samples: bool) -> dict[str, Any]:
         layout = self.env.layout
         if start == "planner":
             return self.defaults | self.for_corrections
         if samples:
             return self.defaults | self.for_samples
-        if getattr(layout, "steers", False):
+        if self._steers():
             return self.defaults | self.for_steering
         settings = dict(self.defaults)
         # A graph's cost is known only at its end, which must fall within the same rollout.

@@ -51,6 +51,10 @@ class Batch(VecEnv):
         self.mean_cost -= zero * self.scale
         self.scale *= unit
 
+    def starts_overloaded(self, worlds: Iterator[int]) -> bool:
+        """Whether tasks pile up under an untrained policy's continuous actions."""
+        return False
+
     def _spaces(self, env: Any) -> tuple[Any, Any]:
         """Return the spaces of one row's observation and action."""
         return env.observation_space, env.action_space
@@ -145,6 +149,19 @@ class ArrivalBatch(Batch):
         within = np.searchsorted(times_s, np.add(times_s, patience_s / _SAMPLED), "right")
         burst = (within - np.arange(_SAMPLED)).max()
         self.most_open = max(_OVERLOAD * max(horizon, most_steps), _BURSTS * burst)
+
+    def starts_overloaded(self, worlds: Iterator[int]) -> bool:
+        env = self.envs[0]
+        if env.layout.discrete:
+            return False
+        env.reset_among(worlds)
+        zeros = np.zeros(env.action_space.shape)
+        for _ in range(_SAMPLED):
+            if env.step(zeros)[3]:
+                break
+            if len(env.episode.open) > self.most_open:
+                return True
+        return False
 
     def _ends(self, index: int) -> bool:
         """In a deep overload every choice is late, so the rest of the run would teach nothing."""
