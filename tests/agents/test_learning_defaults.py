@@ -136,10 +136,18 @@ def test_the_lowest_relative_clock_just_meets_the_deadline():
         assert info["summary"]["deadline_miss_rate"] == 0
 
 
-def test_steering_takes_three_ticks_across_the_area():
-    """1,200 m at 25 m/s take 48 s."""
+def test_steering_takes_six_ticks_across_the_area():
+    """1,200 m at 25 m/s take 48 s. A move counts for its own tick and three such flights."""
     learner = started(edgelark.load("drone-collection", {"duration": "6 min"}), envs=1)
-    assert (learner.env.tick_s, learner.model.gamma) == (16, 0.75)
+    assert (learner.env.tick_s, learner.model.gamma) == (8, 1 - 1 / 19)
+
+
+@pytest.mark.parametrize(("cycles", "log_std"), [(1e7, -1.0), (1e10, -0.4)])
+def test_noise_is_wider_where_an_even_split_overloads(cycles, log_std):
+    """Half of 10¹⁰ cycles keeps a phone's core busy for seconds, at several tasks a second."""
+    scenario = edgelark.load("minimal", {"devices.phone.tasks.cycles": cycles})
+    learner = started(scenario, envs=1)
+    assert learner.model.policy.log_std.tolist()[0] == pytest.approx(log_std)
 
 
 def test_a_row_learns_only_from_the_controls_that_its_node_has():

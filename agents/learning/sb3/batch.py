@@ -26,6 +26,7 @@ _SAMPLED = 3000  # decisions, from which the size of a cost and the pace of a ru
 _ROUNDING = 1e-6  # of a cost
 _OVERLOAD = 5  # tasks under way, against those that arrive within a deadline
 _BURSTS = 2  # likewise, against the most that arrive within a deadline
+_CROSSINGS = 3  # of the area, for which the effects of a move count
 _ROUNDS = 30  # of all sources, for which the effects of a sample count
 
 
@@ -201,8 +202,8 @@ class TickBatch(Batch):
 
     def _sample(self, env: ControlEnv) -> Iterator[float]:
         layout = env.layout
-        if layout.steers:  # a move counts for about as long as a flight across the area
-            ticks = 1 + longest_crossing_s(env.scenario) / layout.tick_s
+        if layout.steers:
+            ticks = 1 + _CROSSINGS * longest_crossing_s(env.scenario) / layout.tick_s
             self.discount = min(1 - 1 / max(ticks, 2), self.discount)
         self.decisions_per_s = self.rows / layout.tick_s / 5  # a tick is cheaper than a task
         env.reset_among(self.worlds)

@@ -29,6 +29,7 @@ class Ppo(Sb3):
         "envs": 88,  # since few of the rows may be steered
         "learning_rate": 2e-3,
         "n_steps": 32,
+        "gae_lambda": 0.95,
         "policy_kwargs": {"log_std_init": -0.2},
     }
     # Less noise than SB3's own, under which the mean action is not the one that was learned.
