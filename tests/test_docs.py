@@ -197,7 +197,7 @@ def test_a_study_writes_its_table_and_published_figures_stay(tmp_path):
     mark = "<!-- results: {study: clocks, across: true} -->\n\n"
     other = "<!-- results: {study: other} -->\n\n| a |\n|---|\n| 1 |\n"
     stale = "| Setting | local | Published |\n|---|---|---|\n| slow (mJ) | 7 | 130 |\n"
-    assert results.rewrite(f"{mark}{stale}\n{other}", study) == (
+    assert results.rewrite(f"{mark}{stale}\n{other}", study.name, study.parts) == (
         f"{mark}| Setting | local | Published |\n| --- | --- | --- |\n"
         f"| fast (mJ) | 500 ± 0 |  |\n| slow (mJ) | 125 ± 0 | 130 |\n\n{other}"
     )

@@ -6,11 +6,14 @@ A comment above a table says what it holds:
 
 `parts`, `agents` and `metrics` default to the study's own. With `across`, each agent is a column,
 with its first metric. A column headed "Published" is written by hand, and stays with its rows.
+Of several folders of one study, each part is taken from the last that has it.
 """
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -94,29 +97,31 @@ def written(rows: list[Row], earlier: list[Row]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def rewrite(text: str, study: edgelark.Study) -> str:
+def rewrite(text: str, name: str, parts: list[StudyPart]) -> str:
     """Return a page with each table of this study written anew, if the study has its parts."""
 
     def table(found: re.Match[str]) -> str:
         asked = yaml.safe_load(found["asked"])
-        has_parts = set(asked.get("parts", ())) <= {part.name for part in study.parts}
-        if asked["study"] != study.name or not has_parts:
+        has_parts = set(asked.get("parts", ())) <= {part.name for part in parts}
+        if asked["study"] != name or not has_parts:
             return found[0]
         rows = row_for_each_setting if asked.get("across") else row_for_each_cell
-        return found["mark"] + written(list(rows(study.parts, asked)), read_rows(found["table"]))
+        return found["mark"] + written(list(rows(parts, asked)), read_rows(found["table"]))
 
     return TABLE.sub(table, text)
 
 
 def main(folders: list[str]) -> None:
+    studies: dict[str, dict[str, StudyPart]] = defaultdict(dict)
     for study in map(edgelark.open_study, folders):
         if study.failed or study.is_quick:
             sys.exit(f"{study.folder} is a quick test, or has failed runs.")
-        for page in sorted(ROOT.glob("docs/**/*.md")):
-            text = page.read_text(encoding="utf-8")
-            if (new := rewrite(text, study)) != text:
-                page.write_text(new, encoding="utf-8")
-                print(f"{study.name}: {page.relative_to(ROOT)}")
+        studies[study.name] |= {part.name: part for part in study.parts}
+    for (name, parts), page in product(studies.items(), sorted(ROOT.glob("docs/**/*.md"))):
+        text = page.read_text(encoding="utf-8")
+        if (new := rewrite(text, name, list(parts.values()))) != text:
+            page.write_text(new, encoding="utf-8")
+            print(f"{name}: {page.relative_to(ROOT)}")
 
 
 if __name__ == "__main__":
