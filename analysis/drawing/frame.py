@@ -42,14 +42,14 @@ def _letter_pt(letter: str) -> float:
     return font.load_char(ord(letter)).linearHoriAdvance / 65536
 
 
-def _width_pt(text: str) -> float:
+def text_width_pt(text: str) -> float:
     return max(sum(map(_letter_pt, line)) for line in text.split("\n"))
 
 
 def _wrapped(text: str, room_pt: float) -> list[str]:
-    if _width_pt(text) <= room_pt:
+    if text_width_pt(text) <= room_pt:
         return text.splitlines()
-    return textwrap.wrap(text, max(int(len(text) * room_pt / _width_pt(text)), 8))
+    return textwrap.wrap(text, max(int(len(text) * room_pt / text_width_pt(text)), 8))
 
 
 def _ticks(axis: Axis) -> list[tuple[float, str]]:
@@ -73,7 +73,7 @@ def _name(axes: Axes, which: str) -> str:
 
 def _crowded(ticks: list[tuple[float, str]], length_pt: float) -> bool:
     return any(
-        (right - left) * length_pt < (_width_pt(first) + _width_pt(second)) / 2 + 4
+        (right - left) * length_pt < (text_width_pt(first) + text_width_pt(second)) / 2 + 4
         for (left, first), (right, second) in pairwise(ticks)
     )
 
@@ -89,7 +89,7 @@ class Frame:
         self.x_name = _wrapped(_name(axes, "x"), width_pt - 4)
         self.y_name = _wrapped(_name(axes, "y"), height_pt + 2 * _LINE_PT)
         # Room for four digits at least, so that panels line up.
-        self.side_pt = _GAP_PT + max([26.0, *(_width_pt(text) for _, text in self.ys)])
+        self.side_pt = _GAP_PT + max([26.0, *(text_width_pt(text) for _, text in self.ys)])
         self.side_pt += 3 + _LINE_PT * len(self.y_name)
         self.slanted = False
         self.ticks_pt = _GAP_PT + _LINE_PT * max((t.count("\n") + 1 for _, t in self.xs), default=0)
@@ -100,7 +100,7 @@ class Frame:
         length = self._length_pt(left, beside_pt)
         if _crowded(self.xs, length) and not all(t.lstrip("−-")[:1].isdigit() for _, t in self.xs):
             self.slanted, across = True, np.cos(np.radians(_SLANT_DEG))
-            reach = [(at, across * _width_pt(text)) for at, text in self.xs]
+            reach = [(at, across * text_width_pt(text)) for at, text in self.xs]
             left = max(left, *(6 + size - 0.8 * at * length for at, size in reach))
             length = self._length_pt(left, beside_pt)
             self.ticks_pt = _GAP_PT + _LINE_PT + max(size for _, size in reach)
@@ -116,11 +116,11 @@ class Frame:
         """Return the longest x axis that keeps its labels, and the notes on bars, in the panel."""
         reach = [(1.0, beside_pt + 4)]
         if not self.slanted:
-            reach += [(at, _width_pt(text) / 2 + 1) for at, text in self.xs]
+            reach += [(at, text_width_pt(text) / 2 + 1) for at, text in self.xs]
         to_share = self.axes.transScale + self.axes.transLimits
         for note in self.axes.texts:
             if isinstance(note, Annotation) and note.get_horizontalalignment() == "left":
-                reach.append((to_share.transform(note.xy)[0], 7 + _width_pt(note.get_text())))
+                reach.append((to_share.transform(note.xy)[0], 7 + text_width_pt(note.get_text())))
         room_pt = self.width_pt - left_pt
         return max(min((room_pt - size) / at for at, size in reach if at > 0), room_pt / 3)
 
@@ -166,7 +166,7 @@ class Frame:
             fill = style.INK if look.get("labelcolor") == style.INK else style.MUTED
             _write(svg, rows, x, y, "start" if on_right else "end", fill=fill)
         _stroke(svg, lines, style.GREY)
-        half = max(map(_width_pt, self.x_name), default=0) / 2
+        half = max(map(text_width_pt, self.x_name), default=0) / 2
         _write(
             svg,
             self.x_name,
@@ -175,7 +175,7 @@ class Frame:
         )
         x = right + self.side_pt - 4 if on_right else left - self.side_pt + 10
         _write(svg, self.y_name, x, (top + bottom) / 2, turn_deg=-90)
-        x = min(left, self.width_pt - _BOLD * max(map(_width_pt, self.title), default=0))
+        x = min(left, self.width_pt - _BOLD * max(map(text_width_pt, self.title), default=0))
         bold = "font-weight: bold; font-size: 10px"
         _write(svg, self.title, max(x, 0), 15, "start", fill=style.INK, style=bold)
         svg.end("g")

@@ -108,8 +108,8 @@ def _picture(axes: Axes, width_pt: float, data_pt: float) -> str:
     ]
     left, right, top, bottom = frame.margins(max((bar.side_pt + 12 for _, bar in bars), default=0))
     length_pt = width_pt - left - right
-    if axes.get_aspect() != "auto":
-        data_pt = length_pt * axes.get_data_ratio()
+    if (aspect := axes.get_aspect()) != "auto":
+        data_pt = length_pt * aspect * axes.get_data_ratio()
     height_pt = top + data_pt + bottom
     figure.set_size_inches(width_pt / 72, height_pt / 72)
     axes.set_position(

@@ -5,30 +5,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch
 
-from edgelark.analysis.drawing import style
-from edgelark.analysis.drawing.buildings import footprints
+from edgelark.analysis.drawing import maps, style
+from edgelark.analysis.drawing.map_names import name_stations
+from edgelark.analysis.drawing.maps import POINTS_AS_PIXELS, Entries, Extent, places_of
 from edgelark.analysis.drawing.page import Plot, Section
 from edgelark.analysis.formatting import counted, quantity
 from edgelark.analysis.run.data import Ints, RunData
 from edgelark.analysis.run.tracks import line_m, lone_points, places_m, with_joins
-from edgelark.simcore.arrays import Floats
 
 MOST_DEVICES = 20_000
 MOST_LINKS = 1_000
 MOST_TRACKS = 25
-MOST_NAMES = 9
-_AS_PIXELS = 1_000  # more marks than this are smaller as a picture than as shapes
-_POINTS_AS_PIXELS = 10_000  # the same for the points of lines
-_IN_KM_FROM_M = 20_000  # a wider map's labels in metres would run into each other
-_SQUARES = 24  # across the map; moving devices' tasks are counted in each
+_NARROWEST_PT = 205  # of a map in a page, beside its labels and the colour bar
+_CELLS = 24  # across the map; moving devices' tasks are counted in each
 _HEAT = ListedColormap(colormaps["magma_r"](np.linspace(0.1, 0.9, 40)))
 
 
@@ -53,8 +48,8 @@ def map_section(run: RunData) -> Section | None:
     tracks = with_joins(run.frame("tracks"))
     grounded = run.devices[on_ground]
     tracks = tracks[tracks["device"].isin([*grounded["device"], *stations["station"]])]
-    (x_m, y_m), aspect = _extent_m(grounded, stations, tracks)
-    figure, axes = style.new_figure(1, 1 + coloured, 1.2 + 3.7 * aspect)
+    extent = Extent.around(places_of(grounded, stations, tracks))
+    figure, axes = style.new_figure(1, 1 + coloured, 1.35 + 3.7 * extent.shape)
     caption = "Positions at time 0."
     if satellites:
         caption += f" The map leaves out {counted(satellites, 'satellite')}."
@@ -67,59 +62,37 @@ def map_section(run: RunData) -> Section | None:
         caption += " A line joins each device to its serving station."
     if len(run.stations) and (len(tracks) or satellites):
         caption += f" The run had {counted(run.summary['handovers'], 'handover')}."
-    entries = _draw_groups(axes[0], devices, run.group_names[: run.device_group.max() + 1])
+    names = run.group_names[: run.device_group.max() + 1]
+    _, entries = maps.draw_devices(axes[0], places_of(devices), devices["shade"], names)
+    axes[0].set_title("Devices by group")
     if len(flights := tracks[tracks["device"].isin(stations["station"])]):
         entries += _draw_flights(axes[0], flights)
     if len(tracks) and not tracks["joined"][tracks.duplicated("device")].all():
         caption += " A path is left out where it is not known, and small dots are samples of it."
     if coloured:
-        marks, words = _measured_places(run, devices, tracks, measure, np.ptp(x_m) / _SQUARES)
+        marks, words = _measured_places(run, devices, tracks, measure, extent)
         _draw_measure(figure, axes[1], marks, measure)
         caption += words
-        _draw_stations(axes[1], stations, style.GREY)  # black would read as a high value
-    entries += _draw_stations(axes[0], stations, style.INK)
-    if run.result.has_table("buildings") and len(corners := run.frame("buildings")):
-        entries += _draw_buildings(list(axes), corners)
+        _draw_stations(axes[1], stations, len(marks), style.GREY)  # black reads as a high value
+    entries += _draw_stations(axes[0], stations, len(devices), style.INK)
+    corners = run.frame("buildings") if run.result.has_table("buildings") else pd.DataFrame()
     for panel in axes:
-        panel.grid(False)
-        panel.set(xlabel="x (m)", ylabel="y (m)", xlim=x_m, ylim=y_m, aspect="equal")
-        if np.ptp(x_m) > _IN_KM_FROM_M:
-            panel.set(xlabel="x (km)", ylabel="y (km)")
-            for axis in panel.xaxis, panel.yaxis:
-                axis.set_major_formatter(lambda value_m, _: f"{value_m / 1e3:,g}")
+        buildings = maps.draw_buildings(panel, corners)
+        extent.apply(panel)
     figure.set_layout_engine("compressed")  # the usual one cuts off the titles of square axes
-    _name_stations(axes[0], stations)
-    style.legend(figure, entries)
+    named = list(stations["station"])
+    name_stations(axes[0], extent, _NARROWEST_PT, named, places_of(stations), places_of(devices))
+    style.legend(figure, entries + buildings)
     title = "Stations and devices" if len(stations) else "Devices"
     return Section("Map", [Plot("map", figure, title, caption)])
-
-
-def _extent_m(*tables: pd.DataFrame) -> tuple[Floats, float]:
-    """Return the limits of x and y, widened to a shape that suits a page, and height over width."""
-    places = np.vstack([nodes[["x_m", "y_m"]].to_numpy(float) for nodes in tables])
-    low_m, high_m = places.min(axis=0), places.max(axis=0)
-    width_m = 1.1 * max(*(high_m - low_m), 1.0)
-    aspect = float(np.clip((high_m - low_m)[1] / width_m + 0.1, 0.45, 1))
-    half_m = np.array([width_m, aspect * width_m]) / 2
-    middle_m = (low_m + high_m) / 2
-    return np.column_stack([middle_m - half_m, middle_m + half_m]), aspect
-
-
-def _area(marks: int) -> float:
-    return float(np.clip(6500 / max(marks, 1), 2.5, 36))
-
-
-def _draw_buildings(panels: list[Axes], corners: pd.DataFrame) -> list[tuple[Artist, str]]:
-    path, is_many = footprints(corners), len(corners) > _POINTS_AS_PIXELS
-    for axes in panels:
-        axes.add_artist(PathPatch(path, color=style.FAINT, lw=0, zorder=0, rasterized=is_many))
-    return style.swatches({"Building": style.FAINT})
 
 
 def _draw_links(axes: Axes, devices: pd.DataFrame, stations: pd.DataFrame) -> None:
     ends = devices.dropna(subset="station").merge(stations, on="station", suffixes=("", "_to"))
     lines = ends[["x_m", "y_m", "x_m_to", "y_m_to"]].to_numpy(float).reshape(-1, 2, 2)
-    axes.add_collection(LineCollection(list(lines), colors="#ccd2d9", linewidths=0.5, zorder=1))
+    axes.add_collection(
+        LineCollection(list(lines), colors=maps.LINK_COLOUR, linewidths=0.5, zorder=1)
+    )
 
 
 def _draw_path(axes: Axes, track: pd.DataFrame, **look: Any) -> Line2D:
@@ -136,46 +109,22 @@ def _draw_tracks(axes: Axes, tracks: pd.DataFrame, devices: pd.DataFrame) -> str
     paths = paths[:: -(-len(paths) // MOST_TRACKS) or 1]
     for name, path in paths:
         look = {"color": style.colour(shades[name]), "alpha": 0.5, "zorder": 1}
-        _draw_path(axes, path, linewidth=0.6, rasterized=len(tracks) > _POINTS_AS_PIXELS, **look)
+        _draw_path(axes, path, linewidth=0.6, rasterized=len(tracks) > POINTS_AS_PIXELS, **look)
     return f" Thin lines show the paths of {counted(len(paths), 'moving device')}." * bool(paths)
 
 
-def _draw_flights(axes: Axes, tracks: pd.DataFrame) -> list[tuple[Artist, str]]:
+def _draw_flights(axes: Axes, tracks: pd.DataFrame) -> Entries:
     """Draw the paths of stations, with a cross where each ends."""
     paths = [path for _, path in tracks.groupby("device", sort=False, observed=True)]
     for path in paths[:: -(-len(paths) // MOST_TRACKS)]:
-        look = {"color": style.INK, "alpha": 0.6, "rasterized": len(tracks) > _POINTS_AS_PIXELS}
+        look = {"color": style.INK, "alpha": 0.6, "rasterized": len(tracks) > POINTS_AS_PIXELS}
         line = _draw_path(axes, path, linewidth=0.9, **look)
         line.set(marker="x", markevery=[-1], zorder=1.5)
     return [(Line2D([], [], color=style.INK, linewidth=0.9, marker="x"), "Station's path and end")]
 
 
-def _draw_groups(axes: Axes, devices: pd.DataFrame, names: list[str]) -> list[tuple[Artist, str]]:
-    last = len(style.PALETTE) - 1
-    axes.scatter(
-        devices["x_m"],
-        devices["y_m"],
-        _area(len(devices)),
-        devices["shade"].clip(upper=last),
-        cmap=ListedColormap(style.PALETTE),
-        vmin=-0.5,
-        vmax=last + 0.5,
-        alpha=0.55 if len(devices) > _AS_PIXELS else 0.9,
-        linewidths=0,
-        rasterized=len(devices) > _AS_PIXELS,
-        zorder=2,
-    )
-    axes.set_title("Devices by group")
-    if len(names) > last + 1:
-        names = [*names[:last], "Other groups"]
-    return [
-        (Line2D([], [], linestyle="", marker="o", color=style.colour(place)), name)
-        for place, name in enumerate(names)
-    ]
-
-
 def _measured_places(
-    run: RunData, devices: pd.DataFrame, tracks: pd.DataFrame, measure: str, square_m: float
+    run: RunData, devices: pd.DataFrame, tracks: pd.DataFrame, measure: str, extent: Extent
 ) -> tuple[pd.DataFrame, str]:
     """Return the marks of a measure, and what the caption must say of them."""
     # Only some members of a large group are tracked.
@@ -187,16 +136,34 @@ def _measured_places(
         return devices, " A moving device's mean age is that of its whole path."
     is_moving = np.isin(run.device, np.flatnonzero(run.devices["group"].isin(groups)))
     tasks = _located_tasks(run, np.flatnonzero(run.judged & is_moving), tracks)
-    squares = tasks.groupby([tasks["x_m"] // square_m, tasks["y_m"] // square_m]).mean()
+    cell_m = extent.size_m[0] * extent.stretch[0] / _CELLS / extent.stretch
+    cells = tasks.groupby([tasks["x_m"] // cell_m[0], tasks["y_m"] // cell_m[1]]).mean()
     words = (
-        " On the right, the tasks of moving devices count where the device was when they ended or "
-        f"fell due, with a dot for each square of {quantity(square_m, 'm')}."
+        " In the miss rates, the tasks of moving devices count where the device was when they ended"
+        f" or fell due, with a dot for each {' by '.join(quantity(m, 'm') for m in cell_m)}."
     )
+    words += _distances(run, tasks.dropna(), tracks)
     if unknown := int(tasks["miss_rate"][tasks["x_m"].isna()].sum()):
         words += f" The stored tracks give no place for {unknown:,} of their"
         words += f" {int(tasks['miss_rate'].sum()):,} misses, which are left out."
-    marks = pd.concat([devices[~moves], squares.assign(is_place=True)], ignore_index=True)
+    marks = pd.concat([devices[~moves], cells.assign(is_place=True)], ignore_index=True)
     return marks, words
+
+
+def _distances(run: RunData, tasks: pd.DataFrame, tracks: pd.DataFrame) -> str:
+    """Say how far from a station the misses were, if stations stand still."""
+    stations, missed = run.stations, tasks["miss_rate"].to_numpy() > 0
+    moves = run.is_in_orbit(stations) | stations["station"].isin(tracks["device"])
+    if not len(stations) or moves.any() or missed.all() or not missed.any():
+        return ""
+    from scipy.spatial import KDTree
+
+    distances_m, _ = KDTree(places_of(stations)).query(places_of(tasks))
+    far, near = (quantity(np.median(distances_m[own]), "m") for own in (missed, ~missed))
+    return (
+        f" The median distance to the nearest station was {far} for their misses, and {near} for"
+        " their other tasks."
+    )
 
 
 def _located_tasks(run: RunData, rows: Ints, tracks: pd.DataFrame) -> pd.DataFrame:
@@ -213,17 +180,8 @@ def _located_tasks(run: RunData, rows: Ints, tracks: pd.DataFrame) -> pd.DataFra
 
 def _draw_measure(figure: Figure, axes: Axes, devices: pd.DataFrame, measure: str) -> None:
     devices = devices.dropna(subset=measure).sort_values(measure)  # the worst on top
-    dots = axes.scatter(
-        devices["x_m"],
-        devices["y_m"],
-        _area(len(devices)),
-        devices[measure],
-        cmap=_HEAT,
-        vmin=0,
-        vmax=devices[measure].to_numpy().max(initial=0) or 1,
-        linewidths=0,
-        rasterized=len(devices) > _AS_PIXELS,
-    )
+    dots = maps.draw_dots(axes, places_of(devices), devices[measure])
+    dots.set(cmap=_HEAT, clim=(0, devices[measure].to_numpy().max(initial=0) or 1))
     bar = figure.colorbar(dots, cax=axes.inset_axes((1.025, 0, 0.035, 1)))
     if bar.solids:
         bar.solids.set(edgecolor="face", linewidth=0.4)  # or seams show between the colours
@@ -237,35 +195,11 @@ def _draw_measure(figure: Figure, axes: Axes, devices: pd.DataFrame, measure: st
         style.unit_axis(bar.ax.yaxis, "Age", "s")
 
 
-def _draw_stations(axes: Axes, stations: pd.DataFrame, ink: str) -> list[tuple[Artist, str]]:
-    entries: list[tuple[Artist, str]] = []
-    area = float(np.clip(4500 / max(len(stations), 1), 18, 90))
-    for has_server, name in (True, "Station with a server"), (False, "Station, no server"):
-        own = stations[stations["has_server"] == has_server]
-        if len(own):
-            fill, edge = (ink, "white") if has_server else ("white", ink)
-            dots = axes.scatter(own["x_m"], own["y_m"], area, fill, marker="^", zorder=3)
-            dots.set(edgecolor=edge, linewidth=0.5, rasterized=len(own) > _AS_PIXELS)
-            key = Line2D([], [], linestyle="", marker="^", ms=7, mfc=fill, mec=ink)
-            entries.append((key, name))
+def _draw_stations(axes: Axes, stations: pd.DataFrame, devices: int, ink: str) -> Entries:
+    _, entries = maps.draw_stations(axes, places_of(stations), stations["has_server"], devices, ink)
     if len(failed := stations[stations["down_s"] > 0]):
-        axes.scatter(failed["x_m"], failed["y_m"], 3 * area, "none", edgecolors=style.RED, zorder=3)
-        entries.append(
-            (
-                Line2D([], [], linestyle="", marker="o", ms=9, mfc="none", mec=style.RED),
-                "Was down or off" if failed["off_s"].any() else "Had an outage",
-            )
-        )
+        area = 3 * maps.station_area(len(stations))
+        axes.scatter(failed["x_m"], failed["y_m"], area, "none", edgecolors=style.RED, zorder=3)
+        name = "Was down or off" if failed["off_s"].any() else "Had an outage"
+        entries.append((maps.key("o", style.RED, 9, "none"), name))
     return entries
-
-
-def _name_stations(axes: Axes, stations: pd.DataFrame) -> None:
-    if len(stations) > MOST_NAMES:
-        return
-    box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-    places = stations[["station", "x_m", "y_m"]].sort_values(["y_m", "x_m"])
-    is_row = len(places) > 4 and np.ptp(places["y_m"]) < np.ptp(places["x_m"]) / 20
-    for turn, (name, x_m, y_m) in enumerate(places.itertuples(index=False)):
-        offset = (0, -16 if is_row and turn % 2 else 8)  # in a row, neighbours would overlap
-        text = axes.annotate(style.label(name, 18), (x_m, y_m), offset, textcoords="offset points")
-        text.set(ha="center", fontsize=9, bbox=box, in_layout=False)
