@@ -17,25 +17,34 @@ from edgelark.simcore.errors import InputError
 from edgelark.user_code.stepper import FreshStepper
 
 
+def _wired(options: dict[str, Any]) -> dict[str, Any]:
+    """Add what an environment needs from the layers that `agents` cannot import."""
+    if options.get("render_mode") is None:
+        return {"stepper": FreshStepper, **options}
+    from edgelark.rendering import LiveMap  # matplotlib is slow to import
+
+    return {"stepper": FreshStepper, "draw": LiveMap(), **options}
+
+
 def offload_env(
     scenario: Source, overrides: Mapping[str, Any] | None = None, **options: Any
 ) -> OffloadEnv:
     """What `gymnasium.make("edgelark/Offload-v0", ...)` makes."""
-    return OffloadEnv(load(scenario, overrides), stepper=FreshStepper, **options)
+    return OffloadEnv(load(scenario, overrides), **_wired(options))
 
 
 def control_env(
     scenario: Source, overrides: Mapping[str, Any] | None = None, **options: Any
 ) -> ControlEnv:
     """What `gymnasium.make("edgelark/Control-v0", ...)` makes."""
-    return ControlEnv(load(scenario, overrides), stepper=FreshStepper, **options)
+    return ControlEnv(load(scenario, overrides), **_wired(options))
 
 
 def sample_env(
     scenario: Source, overrides: Mapping[str, Any] | None = None, **options: Any
 ) -> SampleEnv:
     """What `gymnasium.make("edgelark/Sample-v0", ...)` makes."""
-    return SampleEnv(load(scenario, overrides), stepper=FreshStepper, **options)
+    return SampleEnv(load(scenario, overrides), **_wired(options))
 
 
 def _vector(
@@ -97,10 +106,10 @@ def parallel_env(
     if any(each is not None for each in (*team.values(), *map(options.get, ("observe", "act")))):
         if env == "offload" and team["controls"] is None:
             team["controls"] = ["placement"]
-        return TeamParallel(TeamEnv(loaded, stepper=FreshStepper, **team, **options))
+        return TeamParallel(TeamEnv(loaded, **team, **_wired(options)))
     kind = SlotEnv if env == "offload" else ControlEnv
-    return TickParallel(kind(loaded, stepper=FreshStepper, **options))
+    return TickParallel(kind(loaded, **_wired(options)))
 
 
-for _make in (offload_env, control_env, sample_env):
+for _make in offload_env, control_env, sample_env, offload_vector, control_vector, sample_vector:
     vars(_make)["metadata"] = OffloadEnv.metadata

@@ -131,6 +131,14 @@ class Stepper(WholeSteps):
         flows = self._run.world.flows
         return [(flow.node.name, flow.kind.name) for flow in flows if flow.kind.tracks_age]
 
+    def uploads(self) -> list[tuple[str, str]]:
+        """Return the sender and the receiver of each transfer that a device has under way."""
+        return [
+            (device.name, device.transmitter.station_for(part).name)
+            for device in self._run.world.devices
+            for part in device.transmitter.running.members()
+        ]
+
     def series(self) -> list[tuple[str, float, float]]:
         """Return the name, time and value of all that was recorded."""
         return self._run.world.series

@@ -83,9 +83,9 @@ ONLY = {
 INTERNAL = {
     "code",
     "copied",
+    "draw",
     "from_row",
     "has_table",
-    "render_mode",
     "reseed",
     "spaces",
     "stepper",

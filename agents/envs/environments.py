@@ -29,6 +29,7 @@ from edgelark.agents.registry import make_agent
 from edgelark.simcore.api import (
     Copyable,
     InputError,
+    RunError,
     Subtask,
     Task,
     View,
@@ -45,6 +46,8 @@ Step = tuple[Any, float, bool, bool, dict[str, Any]]
 Steps = tuple[Any, list[float], dict[str, list[Any]]]
 Spaces = tuple[gymnasium.Space[Any], gymnasium.Space[Any]]  # of observations, and of actions
 Reward = Callable[[float, list[Task], View], float]  # the built-in reward, and the tasks that ended
+Draw = Callable[[Stepper, list[Task]], NDArray[np.uint8]]  # a frame, given the tasks that ended
+RENDERING = {"render_modes": ["rgb_array"], "render_fps": 20}
 _NR_FRAME_S = 0.01  # a radio frame of 5G
 
 
@@ -106,9 +109,10 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
         act: A function that replaces the built-in meaning of an action.
         action_space: The space of what `act` takes.
         reward: A function of (built-in reward, tasks that ended, view) that gives the reward.
+        render_mode: "rgb_array" makes `render` draw the map.
     """
 
-    metadata = {"render_modes": []}  # noqa: RUF012 (Gymnasium's own attribute)
+    metadata = RENDERING
     episode: Episode
 
     def __init__(
@@ -120,9 +124,15 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
         act: Callable[..., Any] | None = None,
         action_space: gymnasium.Space[Any] | None = None,
         reward: Reward | None = None,
-        render_mode: None = None,
+        render_mode: str | None = None,
         stepper: type[Stepper] = Stepper,
+        draw: Draw | None = None,
     ) -> None:
+        if render_mode is not None:
+            one_of("render_mode", render_mode, ("rgb_array",))
+            if draw is None:
+                raise InputError("To render an environment, make it with gymnasium.make.")
+        self.render_mode, self._draw = render_mode, draw
         if (observe is None) != (observation_space is None) or (act is None) != (
             action_space is None
         ):
@@ -183,6 +193,14 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> Step:
         """Carry out `action`. Return (observation, reward, False, ended, info)."""
         return self.episode.stepper.whole_step(self._step, action)
+
+    def render(self) -> Any:
+        """Return the map of this moment as rows of RGB pixels; None without a `render_mode`."""
+        if self._draw is None:
+            return None
+        if not hasattr(self, "episode"):
+            raise RunError("Call reset() before render().")
+        return self._draw(self.episode.stepper, self.episode.ended)
 
     @classmethod
     def step_each(cls, envs: Sequence[Any], actions: Sequence[Any]) -> Steps:

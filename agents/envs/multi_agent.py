@@ -11,6 +11,7 @@ from gymnasium import Space, spaces
 from pettingzoo import AECEnv, ParallelEnv
 
 from edgelark.agents.envs.environments import (
+    RENDERING,
     ControlEnv,
     OffloadEnv,
     ScenarioEnv,
@@ -29,7 +30,6 @@ from edgelark.simcore.api import Copyable, Task
 class _PerDevice(Copyable):
     """The device robot-3 is the agent robot_3, as PettingZoo spells its names."""
 
-    render_mode = None
     env: Any
     _last: Any  # the latest observation of the whole environment
 
@@ -37,6 +37,7 @@ class _PerDevice(Copyable):
         """The user's `reward` is for each agent, so the whole environment must not apply it."""
         self._own_reward: Any = env.own_reward
         self.env, env.own_reward = env, None
+        self.render_mode = env.render_mode
         self._names_agent = self._own_reward is not None and (
             "agent" in inspect.signature(self._own_reward).parameters
         )
@@ -97,8 +98,9 @@ class _PerDevice(Copyable):
     def action_space(self, agent: str) -> Any:
         return self.action_spaces[agent]
 
-    def render(self) -> None:
-        """There is nothing to draw. A run's trace has a timeline."""
+    def render(self) -> Any:
+        """Return the map of this moment as rows of RGB pixels; None without a `render_mode`."""
+        return self.env.render()
 
     def close(self) -> None:
         pass
@@ -107,7 +109,7 @@ class _PerDevice(Copyable):
 class OffloadAEC(_PerDevice, AECEnv):  # type: ignore[misc]
     """The device whose task or subtask waits acts. Each pays for its own, and shares the rest."""
 
-    metadata = {"name": "edgelark_offload_v0", "render_modes": [], "is_parallelizable": False}  # noqa: RUF012
+    metadata = {"name": "edgelark_offload_v0", "is_parallelizable": False, **RENDERING}  # noqa: RUF012
 
     def __init__(self, env: OffloadEnv) -> None:
         self._wrap(env)
@@ -210,7 +212,7 @@ class TickParallel(_AtTicks):
         offloads = isinstance(env, SlotEnv)
         self.metadata = {
             "name": f"edgelark_{'slots' if offloads else 'control'}_v0",
-            "render_modes": [],
+            **RENDERING,
         }
         self._surroundings = Surroundings() if offloads else Surroundings.of(env.scenario)
         self._features = [*env.features, *self._surroundings.features]
@@ -236,7 +238,7 @@ class TickParallel(_AtTicks):
 class TeamParallel(_AtTicks):
     """Chosen groups act, each with the spaces of its own controls or of the user's functions."""
 
-    metadata = {"name": "edgelark_team_v0", "render_modes": []}  # noqa: RUF012
+    metadata = {"name": "edgelark_team_v0", **RENDERING}  # noqa: RUF012
 
     def __init__(self, env: TeamEnv) -> None:
         self._wrap(env)

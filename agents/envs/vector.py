@@ -41,6 +41,7 @@ class ScenarioVectorEnv(Copyable, VectorEnv[Any, Any, Any]):
         self.envs = [make() for _ in range(num_envs)]
         self.num_envs, first = len(self.envs), self.envs[0]
         self.metadata = {**first.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = first.render_mode
         self.single_observation_space = first.observation_space
         self.single_action_space = first.action_space
         self.observation_space = batch_space(first.observation_space, self.num_envs)
@@ -95,6 +96,10 @@ class ScenarioVectorEnv(Copyable, VectorEnv[Any, Any, Any]):
         if len(actions) != self.num_envs:
             raise InputError(f"There are {len(actions)} actions for {self.num_envs} environments.")
         return self._steps.whole_step(self._step, actions)
+
+    def render(self) -> tuple[Any, ...]:
+        """Return each environment's frame."""
+        return self.call("render")
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return each environment's `action_masks()` as a row."""

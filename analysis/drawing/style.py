@@ -71,7 +71,7 @@ _STYLE: dict[str, Any] = {
 
 
 @contextmanager
-def _any_glyph() -> Iterator[None]:
+def any_glyph() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
         yield
@@ -80,7 +80,7 @@ def _any_glyph() -> Iterator[None]:
 @contextmanager
 def styled() -> Iterator[None]:
     """Apply the style, whatever the user's own matplotlib settings are, until the block ends."""
-    with matplotlib.style.context(["default", _STYLE]), _any_glyph():
+    with matplotlib.style.context(["default", _STYLE]), any_glyph():
         yield
 
 
@@ -88,11 +88,11 @@ class _QuietFigure(Figure):
     """A figure that does not warn of letters its font lacks, and that shows in a notebook."""
 
     def draw(self, renderer: RendererBase) -> None:
-        with _any_glyph():
+        with any_glyph():
             super().draw(renderer)
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        with _any_glyph():
+        with any_glyph():
             super().savefig(*args, **kwargs)
 
     def _repr_svg_(self) -> str:
