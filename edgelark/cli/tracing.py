@@ -28,6 +28,7 @@ def trace(
     ] = None,
     html: Annotated[Path | None, typer.Option(help="Write a timeline as one page.")] = None,
     perfetto: Annotated[Path | None, typer.Option(help="Write Chrome trace JSON.")] = None,
+    gif: Annotated[Path | None, typer.Option(help="Write an animation of the map.")] = None,
     start: Annotated[
         str | None, typer.Option("--from", help="The export's start, such as '2 s'.")
     ] = None,
@@ -38,13 +39,13 @@ def trace(
     from edgelark.analysis.trace.debugger import Debugger
     from edgelark.storing.opening import open_run
 
-    if (start or stop or task is not None) and not (html or perfetto):
+    if (start or stop or task is not None) and not (html or perfetto or gif):
         raise InputError(
-            "--task, --from and --to choose a window for --html or --perfetto. Add one."
+            "--task, --from and --to choose a window for --html, --perfetto or --gif. Add one."
         )
     debugger = Debugger(open_run(folder).trace)
-    if html or perfetto:
-        _export(debugger, html, perfetto, task, start, stop)
+    if html or perfetto or gif:
+        _export(debugger, html, perfetto, gif, task, start, stop)
         if not commands:
             return
     failed = False
@@ -67,6 +68,7 @@ def _export(
     debugger: Debugger,
     html: Path | None,
     perfetto: Path | None,
+    gif: Path | None,
     task: int | None,
     *window: str | None,
 ) -> None:
@@ -79,11 +81,17 @@ def _export(
     start_s, end_s = (
         quantity(text, TIME, "The window") if text is not None else None for text in window
     )
-    for path, write in (html, write_timeline), (perfetto, write_perfetto):
+    for path, write in (html, write_timeline), (perfetto, write_perfetto), (gif, _write_gif):
         if path and path.name in RUN_FILES and (path.parent / "summary.json").exists():
             raise InputError(f"{path} is one of a run's own files. Choose another name.")
         if path:
             say(write(debugger.trace, path, start_s, end_s, task))
+
+
+def _write_gif(*args: Any) -> str:
+    from edgelark.analysis.trace.animation import write_animation  # only it needs pandas
+
+    return write_animation(*args)
 
 
 def _typed_lines(debugger: Debugger) -> Iterator[str]:

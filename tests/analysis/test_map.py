@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import edgelark
+from edgelark.analysis.drawing.maps import Extent
 from edgelark.analysis.report.sections.map import map_section
 from edgelark.analysis.run.data import RunData
 from edgelark.analysis.run.tracks import line_m, places_m, with_joins
@@ -36,12 +37,12 @@ def furthest_from_square_m(points_m):
     return np.nanmax(50 - np.abs(middles_m - 50).max(axis=1), initial=0)
 
 
-def driving(count, update):
+def driving(count, update, **keys):
     """Cars go east at 10 m/s. A task takes 1 s, or 3 s if it is the one at 80 s, and has 2 s."""
     tasks = _tasks(["10 s", "80 s"], cycles={"sequence": [1e9, 3e9]}, deadline="2 s")
     car = {"count": count, "position": [0, 0], "cpu": {"frequency": "1 GHz"}, "tasks": tasks}
     car["mobility"] = {"model": "linear", "velocity": ["10 m/s", "0 m/s"], "update": update}
-    return edgelark.run({"duration": "100 s", "agent": "local", "devices": {"car": car}})
+    return edgelark.run({"duration": "100 s", "agent": "local", "devices": {"car": car}, **keys})
 
 
 def test_a_long_flight_is_drawn_as_it_was_flown(tmp_path):
@@ -91,3 +92,33 @@ def test_the_map_counts_the_misses_of_devices_that_have_no_track():
     """Of 502 cars, every other one is tracked."""
     result = driving(502, "10 s")
     assert "no place for 251 of their 502 misses" in map_section(RunData(result)).blocks[0].caption
+
+
+def test_a_road_is_stretched_across_and_a_square_is_not():
+    """Of the round factors, 20 is the largest that keeps 35 m within 30% of 3 km."""
+    road_m = np.array([[0.0, 5], [3000, 40]])
+    assert Extent.around(road_m).stretch.tolist() == [1, 20]
+    assert Extent.around(road_m[:, ::-1]).stretch.tolist() == [20, 1]
+    assert Extent.around(np.array(CORNERS_M, float)).stretch.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("scenario", ["road", "street", "campus"])
+def test_names_stay_within_the_axes_and_off_the_devices(scenario):
+    result = edgelark.run(scenario, overrides={"duration": "1 s", "warmup": "0 s"})
+    figure = map_section(RunData(result)).blocks[0].figure
+    figure.draw_without_rendering()
+    axes = figure.axes[0]
+    devices = axes.transData.transform(result.devices[["x_m", "y_m"]].to_numpy(float))
+    assert len(axes.texts) == len(result.stations)
+    for name in axes.texts:
+        box = name.get_bbox_patch().get_window_extent()
+        assert axes.bbox.count_contains(box.corners()) == 4
+        assert box.count_contains(devices) == 0
+
+
+def test_the_map_says_how_far_from_a_station_the_misses_were():
+    """The tasks end at 11 s and fall due at 82 s, which is 110 m and 820 m from the station."""
+    station = {"stations": {"mast": {"position": [0, 0]}}}
+    result = driving(2, "10 ms", radio={"model": "fixed", "rate": "1 Mbit/s"}, **station)
+    caption = " ".join(map_section(RunData(result)).blocks[0].caption.split())
+    assert "820 m for their misses, and 110 m for their other" in caption
