@@ -112,7 +112,7 @@ class Run:
         self.world.router.subtask_log.is_kept = tables
         self.ledger = Ledger(self.world)
         self.keeper = CourseKeeper(self.ledger)
-        self.sampler = Sampler(self.world, tables)
+        self.sampler = Sampler(self.world, tables, trace)
         self.kernel = Kernel(built, keeps_series=self.keep != "summary")
 
     @property

@@ -19,6 +19,7 @@ from edgelark.simcore.state import Constant
 _INSTANTS: Final = 200
 _BATTERIES: Final = 500
 _MOVERS: Final = 500
+_TRACED_MOVERS: Final = 5_000  # the timeline's map shows each
 _TURNS: Final = 1_000_000  # of all tracks together, at 24 bytes each
 _TURNS_OF_ONE: Final = 50_000
 N = TypeVar("N", bound=Node)
@@ -52,16 +53,16 @@ class FirstLinks(Constant):
 
 @final
 class Sampler(Event):
-    def __init__(self, world: World, active: bool) -> None:
+    def __init__(self, world: World, active: bool, is_traced: bool) -> None:
         super().__init__()
         self.world = world
         everyone, at = world.devices, world.positions
         self.charged = _with_batteries(everyone) + _with_batteries(list(world.stations.values()))
-        moving = world.movements
+        moving, most = world.movements, _TRACED_MOVERS if is_traced else _MOVERS
         self.movers: list[Node] = []
-        self.movers.extend(_some([d for d in everyone if d.member.group in moving], _MOVERS))
+        self.movers.extend(_some([d for d in everyone if d.member.group in moving], most))
         stations = [s for s in world.stations.values() if s.member.group in moving]
-        self.movers.extend(_some(stations, _MOVERS))
+        self.movers.extend(_some(stations, most))
         self.first_x_m, self.first_y_m = at.x_m[:], at.y_m[:]
         self.first_stations = [device.station for device in everyone]
         self.first_links = FirstLinks(world)

@@ -12,6 +12,7 @@ from edgelark.simcore.kernel.core.terms import TaskTerms
 from edgelark.simcore.kernel.core.variant import VariantState
 from edgelark.simcore.kernel.energy.supply import Supply
 from edgelark.simcore.kernel.events.clock import to_s
+from edgelark.simcore.kernel.graphs.labels import label
 from edgelark.simcore.kernel.lookahead.look_ahead import LookAhead
 from edgelark.simcore.kernel.lookahead.weights import Weights
 from edgelark.simcore.state import State
@@ -93,9 +94,10 @@ class Estimator(State):
         if self.weighs_terms:
             self.terms_cost = self._terms_cost(task, ahead.stages, miss)
             self.cost += self.terms_cost
-        self.trace.estimated(
-            task, plan.target, self.delay_s, self.energy_j, self.others_j, self.cost
-        )
+        if self.trace.count:  # a run without a trace counts no events, and needs no label
+            self.trace.estimated(
+                task, label(plan), self.delay_s, self.energy_j, self.others_j, self.cost
+            )
 
     def cheapest(self, task: TaskState, plans: list[CheckedPlan]) -> CheckedPlan:
         """Return the plan of least cost, the sooner on a tie, and then the first."""
