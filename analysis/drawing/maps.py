@@ -23,6 +23,7 @@ Entries = list[tuple[Artist, str]]  # of a legend
 
 MARKS_AS_PIXELS = 1_000  # more marks than this are smaller as a picture than as shapes
 POINTS_AS_PIXELS = 10_000  # the same for the points of lines
+MOST_LINKS = 1_000  # more serving links than this merge into a grey patch
 LINK_COLOUR = "#ccd2d9"
 _DEVICE_LAYER = 3
 _IN_KM_FROM_M = 20_000  # a wider map's labels in metres would run into each other

@@ -136,7 +136,7 @@ class MovingMap:
         def marks(marker: str, colour: str, size_pt: float, layer: float, **look: Any) -> Line2D:
             return axes.plot([], [], marker, color=colour, ms=size_pt, zorder=layer, **look)[0]
 
-        self._links = LineCollection([], colors=maps.LINK_COLOUR, linewidths=0.6, zorder=1)
+        self._links = LineCollection([], colors=maps.LINK_COLOUR, linewidths=0.3, zorder=1)
         self._transfers = LineCollection([], colors=_TRANSFER_COLOUR, linewidths=1.5, zorder=1.5)
         self._links.set_antialiased(False)  # soft edges change in every frame, and swell a GIF
         for lines in self._links, self._transfers:
@@ -160,7 +160,8 @@ class MovingMap:
         stations_m = places_m[count:]
         self._dots.set_offsets(places_m[:count])
         self._stations.set_offsets(stations_m)
-        for lines, pairs in (self._links, moment.serving), (self._transfers, moment.transfers):
+        serving = moment.serving if count <= maps.MOST_LINKS else []
+        for lines, pairs in (self._links, serving), (self._transfers, moment.transfers):
             lines.set_segments(list(places_m[np.array(pairs, int).reshape(-1, 2)]))
         self._parts.set_data(*self._stacks_m(stations_m, moment.queues).T)
         self._down.set_data(*places_m[moment.down].T)

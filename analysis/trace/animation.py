@@ -25,8 +25,8 @@ from edgelark.analysis.trace.windows import Window, choose_window
 from edgelark.simcore.storage.folder import note_derived, replaced
 from edgelark.simcore.storage.ownership import require_own
 
-FRAMES = 100
-_FRAME_MS, _LAST_FRAME_MS = 100, 1500
+FRAMES = 75
+_FRAME_MS, _LAST_FRAME_MS = 120, 1500
 _RINGED_FRAMES = 3  # for which a miss counts as new
 _TASK_MARGIN = 0.5  # a task should fill much of its animation
 _COMMENT = "An Edgelark animation"

@@ -20,7 +20,6 @@ from edgelark.analysis.run.data import Ints, RunData
 from edgelark.analysis.run.tracks import line_m, lone_points, places_m, with_joins
 
 MOST_DEVICES = 20_000
-MOST_LINKS = 1_000
 MOST_TRACKS = 25
 _NARROWEST_PT = 205  # of a map in a page, beside its labels and the colour bar
 _CELLS = 24  # across the map; moving devices' tasks are counted in each
@@ -57,7 +56,7 @@ def map_section(run: RunData) -> Section | None:
         caption += f" A random {len(devices):,} of the devices are shown."
     if len(tracks):
         caption += _draw_tracks(axes[0], tracks, devices)
-    elif len(devices) <= MOST_LINKS and len(stations):
+    elif len(devices) <= maps.MOST_LINKS and len(stations):
         _draw_links(axes[0], devices, stations)
         caption += " A line joins each device to its serving station."
     if len(run.stations) and (len(tracks) or satellites):
