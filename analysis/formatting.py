@@ -2,8 +2,10 @@
 
 import math
 import re
+from decimal import Decimal
 
 UNDEFINED = "–"
+_RARE = 1e-3
 _CONTROLS = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\u2028-\\u202e\\u2066-\\u2069\\ud800-\\udfff]")
 _PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n"))
 _UNITS = {"j": "J", "s": "s", "w": "W", "hz": "Hz", "m": "m"}
@@ -49,11 +51,17 @@ def percent(share: float | None) -> str:
     """Write a share as a percentage that reads 0% or 100% only if it is."""
     if share is None or math.isnan(share):
         return UNDEFINED
-    if 1e-12 < share < 1e-5:
-        return "<0.001%"
+    if 1e-12 < share < 1e-5:  # three digits, without an exponent
+        return f"{Decimal(f'{100 * share:.3g}'):f}%"
     if 0.9995 <= share < 1 - 1e-12:
         return ">99.9%"
     return f"{number(round(100 * share, 9))}%"
+
+
+def miss_rate(missed: int, judged: int) -> str:
+    """Write a miss rate. A rare one has its count, which says how far to trust its digits."""
+    rate = percent(missed / judged if judged else None)
+    return f"{rate} ({missed:,} of {judged:,})" if 0 < missed < _RARE * judged else rate
 
 
 def without_unit(name: str) -> tuple[str, str]:

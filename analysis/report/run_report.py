@@ -15,7 +15,7 @@ from edgelark.analysis.report.sections.assumptions import assumption_section, fi
 from edgelark.analysis.report.sections.batteries import battery_section
 from edgelark.analysis.report.sections.budgets import budget_section
 from edgelark.analysis.report.sections.caches import cache_section
-from edgelark.analysis.report.sections.cases import case_section, cell_waits
+from edgelark.analysis.report.sections.cases import case_section, divide_stages
 from edgelark.analysis.report.sections.cell import cell_section
 from edgelark.analysis.report.sections.deadlines import deadline_section
 from edgelark.analysis.report.sections.energy import energy_section
@@ -87,7 +87,7 @@ def _run_data(result: StoredRun, age_threshold_s: object) -> RunData:
 
 
 def _sections(run: RunData) -> list[Section]:
-    run.cell_waits = cell_waits(run)
+    divide_stages(run)
     with style.styled():
         return [section for build in SECTIONS if (section := build(run))]
 

@@ -69,6 +69,8 @@ class RunData:
         self.has_direct_links = bool(self.scenario.get("direct"))
         # By direction, each task's longest wait in a 5G cell, or -1. Only a trace can fill it.
         self.cell_waits: dict[str, Ints] = {}
+        # Likewise, each task's longest use of the backhaul.
+        self.backhaul_uses: Ints | None = None
         self.tasks = TaskColumns(result)
         self._require("tasks", self.tasks.names)
         self.devices = self.frame("devices")
@@ -83,7 +85,8 @@ class RunData:
         self.arrival_s, self.due_s = self.column("arrival_s"), self.column("due_s")
         self.end_s, self.latency_s = self.column("end_s"), self.column("latency_s")
         self.status = self._known_codes("status", STATUSES)
-        self.device = self._known_codes("device", [*self.devices["device"], *hosts["station"]])
+        self.owner_names: list[str] = [*self.devices["device"], *hosts["station"]]
+        self.device = self._known_codes("device", self.owner_names)
         self.flow = self._known_codes("flow", self.flow_names)
         self.measured: Mask = self.arrival_s >= self.warmup_s
         self.finished: Mask = (self.status == ON_TIME) | (self.status == LATE)

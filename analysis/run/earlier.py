@@ -79,7 +79,7 @@ def add_figures(summary: dict[str, Any]) -> None:
             if isinstance(figures, Mapping) and isinstance(figures.get(heading), dict):
                 _add(figures[heading], added)
         if isinstance(figures, dict):
-            _add(figures, {"money": 0.0})
+            _add(figures, {"money": 0.0, "deadlines": dict.fromkeys(("judged", "missed"))})
     for figures in (summary, *summary["groups"].values()):
         if isinstance(figures, dict):
             _add(figures, {"budget_excess": None})

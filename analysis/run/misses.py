@@ -5,21 +5,30 @@ from typing import NamedTuple
 import numpy as np
 
 from edgelark.analysis.run.data import ELSEWHERE, NEVER_LEFT, ON_DEVICE, PLACEMENTS, Ints, RunData
-from edgelark.analysis.run.wording import CELL_WAITS, REASON_WORDS, STAGE_DIRECTIONS, STAGE_WORDS
+from edgelark.analysis.run.wording import (
+    BACKHAUL_USES,
+    CELL_WAITS,
+    REASON_WORDS,
+    STAGE_DIRECTIONS,
+    STAGE_WORDS,
+    WHOLE_BACKHAUL,
+    whole_backhaul,
+)
 from edgelark.simcore.vocabulary import REASONS, STAGES
 
 DROPS = [reason for reason in REASONS if reason and reason != "deadline"]
 CAUSES = (
     *(STAGE_WORDS[stage].title for stage in STAGES),
-    "Handover or outage",
+    "Cut off: no station",
     "Sending again",
-    "Station out of reach or down",
+    "Interrupted by a handover",
     "Neighbour out of reach",
-    "Out of range, off or down",
+    "Cut off: no station or relay",
+    *(words.title for words in (*BACKHAUL_USES[1:], *[*WHOLE_BACKHAUL.values()][1:])),
     *(words.title for waits in CELL_WAITS.values() for words in waits[:-1]),  # but the queue
     *(REASON_WORDS[reason].title for reason in DROPS),
 )
-_CUT_OFF, _, _NO_REACH, _NO_NEIGHBOUR, _NO_PEER = range(len(STAGES), len(STAGES) + 5)
+_CUT_OFF, _, _HANDOVER, _NO_NEIGHBOUR, _NO_PEER = range(len(STAGES), len(STAGES) + 5)
 PLACES = (*PLACEMENTS[:NEVER_LEFT], "Stuck on the device")
 MAIN_SHARE = 0.1  # of a group's misses, for a cause to be among its main ones
 
@@ -39,7 +48,7 @@ def causes(run: RunData, rows: Ints) -> Ints:
     That is the stage in which the task spent longest (the earlier on a tie), unless something
     other than its deadline dropped it. Time without a station, and time that went to lost attempts,
     count apart from their stages. In a 5G cell, it is the wait that took most of that direction's
-    time, if one did and the run's trace tells.
+    time, if one did and the run's trace tells. Time on the backhaul is divided likewise.
     """
     cause = np.zeros(len(rows), dtype=np.intp)
     longest_s = np.zeros(len(rows))
@@ -53,6 +62,7 @@ def causes(run: RunData, rows: Ints) -> Ints:
         cause[spent_s > longest_s] = place
         longest_s = np.fmax(longest_s, spent_s)
     cause = np.where(cause == _CUT_OFF, _cut_off_cause(run, rows), cause)
+    cause = np.where(cause == STAGES.index("backhaul_s"), _backhaul_cause(run, rows), cause)
     for stage, direction in STAGE_DIRECTIONS.items():
         if direction in run.cell_waits:
             wait = run.cell_waits[direction][rows]
@@ -70,7 +80,15 @@ def _cut_off_cause(run: RunData, rows: Ints) -> Ints | int:
             run.codes("target", list(run.devices["device"]))[rows] >= 0
         ) | run.stations.empty
         return np.where(is_direct, _NO_NEIGHBOUR, _NO_PEER)
-    return _NO_REACH if run.result.has_limited_reach else _CUT_OFF
+    # With a station that is always up and in reach, only the change to it can cut a device off.
+    has_station = not run.result.has_limited_reach and (run.stations["down_s"] == 0).any()
+    return _HANDOVER if has_station and run.summary.get("handovers") else _CUT_OFF
+
+
+def _backhaul_cause(run: RunData, rows: Ints) -> Ints | int:
+    if run.backhaul_uses is None:
+        return CAUSES.index(whole_backhaul(run.result).title)
+    return np.array([CAUSES.index(words.title) for words in BACKHAUL_USES])[run.backhaul_uses[rows]]
 
 
 def by_group(run: RunData, rows: Ints, found: Ints) -> Ints:

@@ -1,8 +1,17 @@
 """A run's summary in a few lines."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from edgelark.analysis.formatting import counted, number, percent, quantity, seconds, without_unit
+from edgelark.analysis.formatting import (
+    counted,
+    miss_rate,
+    number,
+    percent,
+    quantity,
+    seconds,
+    without_unit,
+)
 from edgelark.simcore.objective import TERMS, Term
 from edgelark.simcore.showing import Blocks, Grid
 
@@ -15,7 +24,7 @@ def summary_blocks(summary: dict[str, Any]) -> Blocks:
             "Tasks",
             ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in tasks.items()),
         ),
-        ("Deadline misses", percent(summary["deadline_miss_rate"])),
+        ("Deadline misses", told_miss_rate(summary)),
         ("Completion", percent(summary["completion_rate"])),
         ("Latency", _listed(latency, "s", mean="mean_s", p95="p95_s", max="max_s")),
         ("Age (AoI)", _listed(age, "s", mean="mean_s", peak="peak_mean_s", max="max_s")),
@@ -51,6 +60,14 @@ def summary_blocks(summary: dict[str, Any]) -> Blocks:
     rows += [("Cost", _cost(summary)), ("Fingerprint", summary["fingerprint"])]
     title = f"{summary['name']}: {summary['agent']}, seed {summary['seed']}"
     return [f"{title}, {seconds(summary['duration_s'])}", Grid(rows)]
+
+
+def told_miss_rate(figures: Mapping[str, Any]) -> str:
+    """Write the miss rate of a run, a group or a flow. Earlier releases kept no counts."""
+    counts = figures.get("deadlines") or {}
+    if counts.get("judged") is None:
+        return percent(figures.get("deadline_miss_rate"))
+    return miss_rate(counts["missed"], counts["judged"])
 
 
 def earnings(summary: dict[str, Any]) -> str:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from edgelark.analysis.run.stored import StoredRun
+
 
 class Words(NamedTuple):
     title: str
@@ -33,12 +35,42 @@ CELL_WAITS = {
         Words(STAGE_WORDS["downlink_s"].title, "in the queue"),
     ),
 }
+# What the stage `backhaul_s` holds. Only a trace tells them apart.
+BACKHAUL_USES = (
+    STAGE_WORDS["backhaul_s"],
+    Words("Waiting for a cache fetch", "waiting for a cache fetch"),
+    Words("Bringing its state", "bringing its state from its home"),
+    Words("Link busy with a fetch", "waiting for a link that a cache fetch held"),
+    Words("Link busy with a migration", "waiting for a link that a migration held"),
+    Words("Link busy: fetch or state", "waiting for a link that a fetch or a migration held"),
+)
+# That stage undivided, by whether a run has cache misses and whether it has states.
+WHOLE_BACKHAUL = {
+    (False, False): STAGE_WORDS["backhaul_s"],
+    (True, False): Words("Backhaul or cache fetch", "on the backhaul or waiting for a cache fetch"),
+    (False, True): Words("Backhaul or state transfer", "on the backhaul or waiting for a state"),
+    (True, True): Words(
+        "Backhaul, fetch or state", "on the backhaul or waiting for a fetch or state"
+    ),
+}
 STAGE_DIRECTIONS = {"uplink_wait_s": "uplink", "uplink_s": "uplink", "downlink_s": "downlink"}
 REASON_WORDS = {
     "deadline": Words("Deadline passed", "at its deadline"),
     "queue_full": Words("Queue was full", "by a full queue"),
     "agent": Words("Dropped by the agent", "by the agent"),
     "lost": Words("Lost on the air", "when its last attempt was lost"),
-    "outage": Words("Station outage", "when its server's station went down"),
+    "outage": Words("Its server was down", "when its server's station went down"),
     "left": Words("A device left", "when its device or a helper left"),
 }
+
+
+def whole_backhaul(result: StoredRun) -> Words:
+    """Name the stage `backhaul_s` by all that it can hold in a run."""
+    groups = (
+        *result.scenario["devices"].values(),
+        *(result.scenario.get("stations") or {}).values(),
+    )
+    own = [group.get("tasks") or [] for group in groups]
+    flows = [flow for each in own for flow in (each if isinstance(each, list) else [each])]
+    has_fetches = result.summary.get("cache_hit_rate") not in (None, 1)
+    return WHOLE_BACKHAUL[has_fetches, any(flow.get("state") for flow in flows)]

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from edgelark.analysis.formatting import counted, number, percent, quantity, seconds
-from edgelark.analysis.run.wording import REASON_WORDS, STAGE_WORDS
+from edgelark.analysis.run.wording import REASON_WORDS, STAGE_WORDS, whole_backhaul
+from edgelark.analysis.trace.backhaul import divided_s
 from edgelark.analysis.trace.cell import cause_lines
 from edgelark.analysis.trace.chains import CriticalChain
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.delays import delay_lines
 from edgelark.analysis.trace.index import TraceIndex
 from edgelark.analysis.trace.links import range_lines
+from edgelark.analysis.trace.mishaps import downtime_lines
 from edgelark.analysis.trace.outcomes import TaskTable
 from edgelark.analysis.trace.rebuild import RUNNING, OpenParts, serving
 from edgelark.analysis.trace.text import (
@@ -32,6 +34,7 @@ from edgelark.simcore.vocabulary import STAGES
 _MOST_ESTIMATES = 6
 _MOST_DECISIONS = 40  # events of a task, beside its estimates
 _MOST_COMPARED = 400
+_ROUNDING_S = 1e-8
 
 
 def why(tasks: TaskTable, trace: TraceIndex | None, task: int) -> str:
@@ -41,14 +44,16 @@ def why(tasks: TaskTable, trace: TraceIndex | None, task: int) -> str:
     if shape := tasks.graphs.shape(task):
         end_s = tasks.duration_s if row["end_s"] is None else row["end_s"]
         chain = CriticalChain(shape, tasks.graphs.rows(task), end_s)
-        return "\n".join([*lines, *_graph_lines(trace, row, chain), *_terms(row)])
-    if trace is None:
-        return "\n".join([*lines, *_stages(row), *_terms(row)])
-    events = trace.of_task(task)
-    decisions = _decisions(trace, events)
-    lines += [*_decision(trace, row, int(events[0]), decisions), *_choices(decisions)]
-    lines += [*_stages(row), *delay_lines(trace, events), *cause_lines(trace, row, events)]
-    return "\n".join([*lines, *_terms(row)])
+        lines += _graph_lines(tasks, trace, row, chain)
+    elif trace is None:
+        lines += _stages(tasks, None, row)
+    else:
+        events = trace.of_task(task)
+        decisions = _decisions(trace, events)
+        lines += [*_decision(trace, row, int(events[0]), decisions), *_choices(decisions)]
+        lines += _stages(tasks, trace, row)
+        lines += [*delay_lines(trace, events), *cause_lines(trace, row, events)]
+    return "\n".join([*lines, *downtime_lines(tasks, trace, row), *_terms(row)])
 
 
 def misses(trace: TraceIndex, most: int) -> str:
@@ -71,9 +76,9 @@ def _decisions(trace: TraceIndex, events: Ints) -> list[Event]:
 
 
 def _graph_lines(
-    trace: TraceIndex | None, row: dict[str, Any], chain: CriticalChain
+    tasks: TaskTable, trace: TraceIndex | None, row: dict[str, Any], chain: CriticalChain
 ) -> Iterator[str]:
-    told = [chain.placement(), *_stages(row), *chain.lines()]
+    told = [chain.placement(), *_stages(tasks, trace, row), *chain.lines()]
     if trace is None:
         yield from told
         return
@@ -193,13 +198,24 @@ def _terms(row: dict[str, Any]) -> Iterator[str]:
         yield f"In the end: {', '.join(said)}."
 
 
-def _stages(row: dict[str, Any]) -> Iterator[str]:
+def _stages(tasks: TaskTable, trace: TraceIndex | None, row: dict[str, Any]) -> Iterator[str]:
     allowed_s = row["due_s"] - row["arrival_s"] if row["due_s"] is not None else 0.0
+    times_s = {stage: {STAGE_WORDS[stage].phrase: row[stage]} for stage in STAGES}
+    uses_s: dict[str, float] = {}
+    if row["backhaul_s"] and (whole := whole_backhaul(tasks.result)) != STAGE_WORDS["backhaul_s"]:
+        uses_s = divided_s(trace, trace.of_task(row["id"])) if trace else {}
+        # The stages are those of one part, and the uses those of all.
+        if abs(sum(uses_s.values()) - row["backhaul_s"]) < _ROUNDING_S:
+            times_s["backhaul_s"], uses_s = uses_s, {}
+        else:
+            times_s["backhaul_s"] = {whole.phrase: row["backhaul_s"]}
     spent = [
-        f"{seconds(row[stage])} {STAGE_WORDS[stage].phrase}"
-        + (f" ({percent(row[stage] / allowed_s)})" if allowed_s else "")
-        for stage in STAGES
-        if row[stage]
+        f"{seconds(time_s)} {phrase}" + (f" ({percent(time_s / allowed_s)})" if allowed_s else "")
+        for each in times_s.values()
+        for phrase, time_s in each.items()
+        if time_s
     ]
     if spent:
         yield f"Time{' (and share of the deadline)' if allowed_s else ''}: {', '.join(spent)}."
+    if told := [f"{seconds(time_s)} {phrase}" for phrase, time_s in uses_s.items()]:
+        yield f"Its parts together spent {', '.join(told)}."

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
-from edgelark.analysis.formatting import counted, quantity, seconds
+from edgelark.analysis.formatting import counted, number, quantity, seconds
 from edgelark.analysis.trace.columns import Ints
+from edgelark.analysis.trace.downtime import MOST_NAMED, Downtime, merged_s, named, overlaps
 from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
+from edgelark.analysis.trace.outcomes import TaskTable
 from edgelark.analysis.trace.rebuild import left_by, serving
 from edgelark.analysis.trace.text import listed, moment, point
 from edgelark.simcore.arrays import Floats
+from edgelark.simcore.inputs import units
 
 
 def _switches(trace: TraceIndex, node: int) -> Ints:
@@ -121,3 +126,63 @@ def faults(trace: TraceIndex, events: Ints) -> Iterator[str]:
         count = list(details).count("collision")
         cause = f", {count:,} in {'a collision' if count == 1 else 'collisions'}" if count else ""
         yield f"It lost {counted(row['lost_attempts'], 'attempt')} on the air{cause}."
+
+
+def downtime_lines(
+    tasks: TaskTable, trace: TraceIndex | None, row: dict[str, Any]
+) -> Iterator[str]:
+    """Tell of the stations that were down while a failed task was open, or its target was busy."""
+    if row["status"] == "on_time" or not (downs := tasks.downtimes):
+        return
+    end_s = tasks.duration_s if row["end_s"] is None else row["end_s"]
+    begun = [each for each in downs if each.start_s <= end_s]
+    target, sent = row["target"], np.array([], int)
+    if trace and target not in (None, "local"):  # otherwise `tasks` may have only a few rows
+        sent = np.flatnonzero(pc.equal(tasks.table["target"], target).fill_null(False))
+    if during := [each for each in begun if each.end_s > row["arrival_s"]]:
+        yield f"While it was open, a station was down: {named(during)}."
+    elif trace and (during := _handed_back(trace, row, begun)):
+        yield f"Its device was changing station as one came back up: {named(during)}."
+    elif len(sent):
+        busy_from_s = _busy_from_s(tasks, sent[sent <= row["id"]])
+        if during := [each for each in begun if each.end_s > busy_from_s]:
+            yield f"Ever since a station was down, {target} had had tasks open: {named(during)}."
+    if len(sent) and during and target not in {each.station for each in during}:
+        stations = {each.station for each in during}
+        yield from _load(tasks, sent, target, [each for each in downs if each.station in stations])
+
+
+def _handed_back(trace: TraceIndex, row: dict[str, Any], downs: list[Downtime]) -> list[Downtime]:
+    """Return the downtime whose end caused the last handover before a task that was cut off."""
+    moves = trace.handovers[trace.handovers < trace.arrivals[row["id"]]]
+    last = trace.events(moves[trace.node[moves] == trace.nodes[row["device"]]][-1:])
+    if not (row["cut_off_s"] and last):
+        return []
+    handover = (trace.result.scenario.get("radio") or {}).get("handover") or {}
+    if not isinstance(lasts := handover.get("interruption"), str):
+        return []
+    if last[0].time_s + units.parse_quantity(lasts, units.TIME) <= row["arrival_s"]:
+        return []
+    return [
+        each for each in downs if (each.station, each.end_s) == (last[0].target, last[0].time_s)
+    ]
+
+
+def _busy_from_s(tasks: TaskTable, sent: Ints) -> float:
+    """Return since when one of some tasks had always been open, as the last of them arrived."""
+    ended_s = np.maximum.accumulate(np.nan_to_num(tasks.end_s[sent], nan=np.inf))
+    found_none = np.append(True, tasks.arrival_s[sent[1:]] > ended_s[:-1])
+    return float(tasks.arrival_s[sent[found_none][-1]])
+
+
+def _load(tasks: TaskTable, sent: Ints, target: str, downs: list[Downtime]) -> Iterator[str]:
+    starts_s, ends_s = merged_s(downs)
+    down_s = float((ends_s - starts_s).sum())
+    if (up_s := round(tasks.duration_s - down_s, 9)) > 0:
+        count = int(overlaps(downs, tasks.arrival_s[sent], tasks.arrival_s[sent]).sum())
+        names = listed(list(dict.fromkeys(each.station for each in downs)), MOST_NAMED)
+        which = names if len({each.station for each in downs}) == 1 else f"any of {names}"
+        yield (
+            f"With {which} down, {target} was given {number(count / down_s)} tasks a second, "
+            f"against {number((len(sent) - count) / up_s)} in the rest of the run."
+        )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from edgelark.analysis.run.stored import StoredRun, stays
 from edgelark.analysis.trace.columns import Ints, to_codes, to_numpy
+from edgelark.analysis.trace.downtime import Downtime, downtimes
 from edgelark.analysis.trace.graphs import Graphs
 from edgelark.simcore.arrays import Floats
 from edgelark.simcore.errors import InputError
@@ -66,6 +67,10 @@ class TaskTable:
     @cached_property
     def graphs(self) -> Graphs:
         return Graphs(self.result)
+
+    @cached_property
+    def downtimes(self) -> list[Downtime]:
+        return downtimes(self.result)
 
     @cached_property
     def flows(self) -> list[tuple[str, str]]:

@@ -39,6 +39,7 @@ def task_figures(tallies: Sequence[Tally]) -> dict[str, Any]:
             **{name: totals[name] for name in ("on_time", "late", "dropped", "unfinished")},
         },
         "deadline_miss_rate": _share(due.sum() - due[ON_TIME], due.sum()),
+        "deadlines": {"judged": int(due.sum()), "missed": int(due.sum() - due[ON_TIME])},
         "completion_rate": _share(counted[ON_TIME], counted.sum()),
         "latency": _latency_figures(tallies),
     }

@@ -60,7 +60,7 @@ def test_quantities(value, unit, text):
 
 def test_a_share_is_never_rounded_to_none_or_all():
     shares = 0, 1e-7, 0.1234, 0.99999, 1
-    assert [percent(share) for share in shares] == ["0%", "<0.001%", "12.3%", ">99.9%", "100%"]
+    assert [percent(share) for share in shares] == ["0%", "0.00001%", "12.3%", ">99.9%", "100%"]
 
 
 def test_only_absolute_paths_lose_their_folders():

@@ -7,8 +7,10 @@ from edgelark.analysis.drawing.page import Block, Case, Section
 from edgelark.analysis.formatting import counted
 from edgelark.analysis.run import misses
 from edgelark.analysis.run.cell import cell_counts
-from edgelark.analysis.run.data import Ints, RunData
+from edgelark.analysis.run.data import RunData
 from edgelark.analysis.run.stored import StoredRun
+from edgelark.analysis.run.wording import STAGE_WORDS, whole_backhaul
+from edgelark.analysis.trace.backhaul import longest_uses
 from edgelark.analysis.trace.cell import longest_waits
 from edgelark.analysis.trace.explain import why
 from edgelark.analysis.trace.files import open_trace
@@ -30,7 +32,12 @@ class _FewTasks(TaskTable):
             return run.tasks.rows(tasks) if name == "tasks" else whole.table(name)
 
         few = StoredRun(
-            whole.summary, whole.scenario, table, whole.folder, assumptions=whole.assumptions
+            whole.summary,
+            whole.scenario,
+            table,
+            whole.folder,
+            whole.trace_source,
+            assumptions=whole.assumptions,
         )
         super().__init__(few)
 
@@ -42,16 +49,20 @@ def _has_short_trace(run: RunData) -> bool:
     return run.result.has_trace and open_trace(run.result.trace_source).size <= MOST_EVENTS
 
 
-def cell_waits(run: RunData) -> dict[str, Ints]:
-    """Return `RunData.cell_waits` for the tasks that were not on time, if the trace can tell."""
+def divide_stages(run: RunData) -> None:
+    """Fill `cell_waits` and `backhaul_uses` for the tasks not on time, if the trace can tell."""
     failed = np.flatnonzero(run.status != ON_TIME)
-    if not (cell_counts(run.summary) and len(failed) and _has_short_trace(run)):
-        return {}
-    found: dict[str, Ints] = {}
-    for direction, waits in longest_waits(TraceIndex(run.result), failed).items():
-        found[direction] = np.full(len(run.status), -1, np.int8)
-        found[direction][failed] = waits
-    return found
+    is_mixed = whole_backhaul(run.result) != STAGE_WORDS["backhaul_s"]
+    if not ((cell_counts(run.summary) or is_mixed) and len(failed) and _has_short_trace(run)):
+        return
+    trace = TraceIndex(run.result)
+    if trace.cell_directions:
+        for direction, waits in longest_waits(trace, failed).items():
+            run.cell_waits[direction] = np.full(len(run.status), -1, np.int8)
+            run.cell_waits[direction][failed] = waits
+    if is_mixed:
+        run.backhaul_uses = np.zeros(len(run.status), np.int8)
+        run.backhaul_uses[failed] = longest_uses(trace, failed)
 
 
 def case_section(run: RunData) -> Section | None:

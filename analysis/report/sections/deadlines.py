@@ -7,15 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from edgelark.analysis.drawing import style
-from edgelark.analysis.drawing.page import Plot, Section, Table
-from edgelark.analysis.formatting import counted, percent
+from edgelark.analysis.drawing.page import Block, Plot, Section, Table
+from edgelark.analysis.formatting import counted, miss_rate, percent
 from edgelark.analysis.run import misses
 from edgelark.analysis.run.cell import cell_counts
 from edgelark.analysis.run.data import NEVER_LEFT, Ints, RunData
+from edgelark.analysis.run.wording import STAGE_WORDS, whole_backhaul
+from edgelark.analysis.trace.downtime import Downtime, downtimes, merged_s, named, overlaps
 from edgelark.simcore.arrays import Floats
 from edgelark.simcore.vocabulary import DROPPED, LATE, STATUSES, UNFINISHED
 
 MOST_GROUPS = 12
+MOST_DEVICES = 5
 _OUTCOMES = {"Finished late": LATE, "Dropped": DROPPED, "Overdue at the end": UNFINISHED}
 _COLOURS = dict(zip(_OUTCOMES, (style.ORANGE, style.BLUE, style.INK), strict=True))
 
@@ -36,8 +39,53 @@ def deadline_section(run: RunData) -> Section:
         f" Over all groups, the commonest cause was “{misses.CAUSES[counts.argmax()].lower()}”, "
     )
     text += f"with {percent(counts.max() / len(missed))} of the misses."
-    blocks = text, _groups(run), _who_and_when(run), _by_cause(run, missed, causes)
+    blocks: list[Block] = [text]
+    downs = [each for each in downtimes(run.result) if each.end_s > run.warmup_s]
+    if run.summary.get("down_share"):
+        blocks.append(_while_down(run, downs))
+    blocks += [_groups(run), _who_and_when(run, downs), _by_cause(run, missed, causes)]
+    if np.ptp(run.device[run.judged]):
+        blocks.append(_worst_devices(run, missed, causes))
     return Section("Deadlines", blocks)
+
+
+def _while_down(run: RunData, downs: list[Downtime]) -> str:
+    """Compare the tasks that met a station's downtime, wherever they ran, with the others."""
+    down_s = dict(zip(run.stations["station"], run.stations["down_s"], strict=True))
+    for each in downs:
+        down_s[each.station] -= each.end_s - max(each.start_s, run.warmup_s)
+    if not downs or max(down_s.values()) > 1e-6:
+        share = percent(run.summary["down_share"])
+        known = f" The scenario says that {named(downs)}." if downs else ""
+        return f"Stations were down {share} of the time.{known} A run with its trace tells more."
+    # Up to the deadline, since a late task is open for longer and would meet more downtime.
+    met = overlaps(downs, run.arrival_s, run.due_s)
+    text = f"During the run, {named(downs)}."
+    for tasks, which in (
+        (met, "for which a station was down between arrival and deadline"),
+        (~met, ""),
+    ):
+        if judged := int((tasks & run.judged).sum()):
+            count = int((tasks & run.missed).sum())
+            whom = f"{counted(judged, 'task')} {which}" if which else counted(judged, "other task")
+            text += f" Of the {whom}, {count:,} missed ({percent(count / judged)})."
+    return text
+
+
+def _worst_devices(run: RunData, missed: Ints, causes: Ints) -> Table:
+    owners = run.device[missed]
+    counts = np.bincount(owners, minlength=len(run.owner_names))
+    judged = np.bincount(run.device[run.judged], minlength=len(counts))
+    rows = []
+    for owner in np.lexsort((judged, -counts))[: min(np.count_nonzero(counts), MOST_DEVICES)]:
+        cause = misses.CAUSES[np.bincount(causes[owners == owner]).argmax()].lower()
+        count, total = counts[owner], judged[owner]
+        shares = percent(count / total), percent(count / len(missed))
+        rows.append([run.owner_names[owner], cause, f"{count:,} of {total:,}", *shares])
+    caption = f"The worst devices, by their number of misses. {np.count_nonzero(counts):,} of the "
+    caption += f"{np.count_nonzero(judged):,} with a deadline missed any."
+    header = ["Device", "Commonest cause", "Misses", "Miss rate", "Share of all misses"]
+    return Table(header, rows, caption, 2)
 
 
 def _groups(run: RunData) -> Table:
@@ -61,6 +109,11 @@ def _groups(run: RunData) -> Table:
         caption += " In a 5G cell, waiting for the uplink includes the first grant, and sending "
         caption += "includes later waits for grants, slots and resends. A shorter run with its "
         caption += "trace tells them apart."
+    if run.backhaul_uses is not None:
+        caption += " On the backhaul, it is whichever took longest: the transit itself, a cache "
+        caption += "fetch, its state, or the queue behind a fetch or migration."
+    elif whole_backhaul(run.result) != STAGE_WORDS["backhaul_s"]:
+        caption += " A shorter run with its trace tells the backhaul from fetches and states."
     return Table(["Group", "Causes of its misses", "Misses", "Miss rate"], rows, caption, 2)
 
 
@@ -74,7 +127,7 @@ def _outcomes(counts: Floats) -> dict[str, Floats]:
     return {name: counts[status] for name, status in _OUTCOMES.items()}
 
 
-def _who_and_when(run: RunData) -> Plot:
+def _who_and_when(run: RunData, downs: list[Downtime]) -> Plot:
     judged = run.judged_in_group
     groups = _count(run.group[judged], run.status[judged], len(run.group_names))
     places = _count(misses.places(run)[run.judged], run.status[run.judged], len(misses.PLACES))
@@ -87,6 +140,8 @@ def _who_and_when(run: RunData) -> Plot:
     shown = _draw_groups(left, run.group_names, groups)
     shown |= _draw_places(right, places)
     shown |= _draw_over_time(below, run)
+    if downs:
+        shown |= _draw_downtimes(below, downs)
     style.legend(figure, style.swatches(shown))
     caption = "A percentage is of the tasks with a deadline in that group, place or interval."
     if places[:, NEVER_LEFT].any():
@@ -102,9 +157,13 @@ def _who_and_when(run: RunData) -> Plot:
 def _draw_groups(axes: Axes, names: Sequence[str], counts: Floats) -> dict[str, str]:
     totals = counts.sum(axis=0)
     shares = counts / totals.clip(1)
-    rates = shares[list(_OUTCOMES.values())].sum(axis=0)
+    missed = counts[list(_OUTCOMES.values())].sum(axis=0)
+    rates = missed / totals.clip(1)
     worst = [row for row in np.argsort(-rates, kind="stable") if totals[row]][:MOST_GROUPS]
-    rows, notes = [names[row] for row in worst], [percent(rate) for rate in rates[worst]]
+    rows, notes = (
+        [names[row] for row in worst],
+        [miss_rate(int(missed[row]), int(totals[row])) for row in worst],
+    )
     shown = style.stacked_bars(axes, rows, _outcomes(shares[:, worst]), _COLOURS, notes)
     top = axes.get_xlim()[1]
     ticks = [tick for tick in MaxNLocator(4).tick_values(0, top) if tick <= min(top, 1)]
@@ -159,6 +218,20 @@ def _draw_over_time(axes: Axes, run: RunData) -> dict[str, str]:
     return shown
 
 
+def _draw_downtimes(axes: Axes, downs: list[Downtime]) -> dict[str, str]:
+    """A strip above the rates marks when any station was down."""
+    starts_s, ends_s = merged_s(downs)
+    top = axes.get_ylim()[1]
+    spans_s = list(zip(starts_s, ends_s - starts_s, strict=True))
+    axes.broken_barh(spans_s, (top, 0.1 * top), color=style.PURPLE, linewidth=0.5)
+    axes.set_ylim(0, 1.1 * top)
+    stations = {each.station for each in downs}
+    who = stations.pop() if len(stations) == 1 else "a station"
+    if len(kinds := {each.is_off for each in downs}) > 1:
+        return {f"Downtime of {who}": style.PURPLE}
+    return {f"{'Empty battery' if kinds.pop() else 'Outage'} of {who}": style.PURPLE}
+
+
 def _by_cause(run: RunData, missed: Ints, causes: Ints) -> Plot:
     counts = _count(causes, run.status[missed], len(misses.CAUSES))
     totals = counts.sum(axis=0)
@@ -168,4 +241,4 @@ def _by_cause(run: RunData, missed: Ints, causes: Ints) -> Plot:
     shown = _draw_counts(axes, names, counts[:, order], totals[order] / len(missed))
     style.legend(figure, style.swatches(shown))
     caption = "Over all groups. A percentage is of all misses."
-    return Plot("miss_causes", figure, "Deadline misses by the stage that cost them", caption)
+    return Plot("miss_causes", figure, "Deadline misses by cause", caption)

@@ -10,7 +10,7 @@ from edgelark.analysis.drawing.page import MOST_ROWS, Plot, Section, Table
 from edgelark.analysis.formatting import seconds
 from edgelark.analysis.run.cell import cell_counts
 from edgelark.analysis.run.data import Mask, RunData, lookup
-from edgelark.analysis.run.wording import STAGE_WORDS
+from edgelark.analysis.run.wording import STAGE_WORDS, whole_backhaul
 from edgelark.simcore.arrays import Floats
 from edgelark.simcore.vocabulary import LATE, STAGES
 
@@ -193,4 +193,6 @@ def _stages(run: RunData, done: Mask, flows: list[int]) -> Plot:
     )
     if cell_counts(run.summary):
         caption += " In a 5G cell, sending includes the waits between an upload's blocks."
+    if (backhaul := whole_backhaul(run.result)) != STAGE_WORDS["backhaul_s"]:
+        caption += f" Backhaul is all time {backhaul.phrase}."
     return Plot("stages", figure, "Where the time went", caption)

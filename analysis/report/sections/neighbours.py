@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from edgelark.analysis.drawing.page import Block, Section, Table
-from edgelark.analysis.formatting import counted, percent, quantity, seconds
+from edgelark.analysis.formatting import counted, miss_rate, percent, quantity, seconds
 from edgelark.analysis.run.data import NEIGHBOUR, SEVERAL, Mask, RunData
 
 MOST_HELPERS = 5
@@ -44,8 +44,7 @@ def _partly_helped(run: RunData) -> int:
 
 
 def _miss_rate(run: RunData, tasks: Mask) -> str:
-    judged = (tasks & run.judged).sum()
-    return percent((tasks & run.missed).sum() / judged if judged else None)
+    return miss_rate(int((tasks & run.missed).sum()), int((tasks & run.judged).sum()))
 
 
 def _by_group(run: RunData, helped: Mask) -> Table:

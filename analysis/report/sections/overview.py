@@ -8,6 +8,7 @@ import numpy as np
 from edgelark.analysis.drawing.page import MOST_ROWS, Block, Headline, Section, Table
 from edgelark.analysis.formatting import counted, number, percent, quantity, seconds
 from edgelark.analysis.run.data import PLACEMENTS, Mask, RunData, lookup
+from edgelark.analysis.run.summary import told_miss_rate
 from edgelark.simcore.objective import TERMS, weights_of
 from edgelark.simcore.vocabulary import DROPPED, LATE, ON_TIME, STATUSES, UNFINISHED
 
@@ -107,7 +108,7 @@ def _row(name: str, figures: Mapping[str, Any]) -> list[str]:
     return [
         name,
         *(number(lookup(figures, f"tasks.{key}")) for key in ("arrived", *_OUTCOMES)),
-        percent(figures.get("deadline_miss_rate")),
+        told_miss_rate(figures),
         seconds(lookup(figures, "latency.mean_s")),
         seconds(lookup(figures, "aoi.mean_s")),
     ]

@@ -39,7 +39,7 @@ def test_with_no_station_up_devices_wait_and_the_report_says_why():
     scenario["stations"]["s"]["outages"] = [*down(1, 2)["outages"], *down(2, 3)["outages"]]
     result = run(scenario)
     assert (column(result, "end_s"), column(result, "energy_j")) == (near([6]), near([2]))
-    assert CAUSES[causes(RunData(result), np.array([0]))[0]] == "Handover or outage"
+    assert CAUSES[causes(RunData(result), np.array([0]))[0]] == "Cut off: no station"
 
 
 def test_agents_see_an_outage():
