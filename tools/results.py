@@ -45,7 +45,7 @@ def cells(parts: list[StudyPart], asked: dict[str, Any]) -> Iterator[tuple[str, 
 def mean(part: StudyPart, cell: Cell, metric: str) -> tuple[str, str]:
     """Return a metric's heading, and a cell's mean with its interval."""
     factor, heading = tables.scale(part, metric)
-    return heading, tables.with_margin(*part.get(cell, metric, "mean", "high"), factor=factor)
+    return heading, tables.mean(part, cell, metric, factor)
 
 
 def row_for_each_cell(parts: list[StudyPart], asked: dict[str, Any]) -> Iterator[Row]:

@@ -48,6 +48,12 @@ class Marked(NamedTuple):
     detail: str = ""
 
 
+class Command(str):
+    """A command in a table, whose lines break only between its words."""
+
+    is_command = True
+
+
 @dataclass(frozen=True)
 class Table:
     """Cells of text. The first `text_columns` align left and the rest, being numbers, right.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ from edgelark.simcore.inputs.units import in_one_unit
 MOST_NAMES = 12  # side by side; more go in rows
 MOST_BARS = 15  # along a line; more would hide it
 _BAND_ALPHA = 0.13
+_SMALL = 0.01  # of a whole share, or of the greatest count
+_MOST_DECADES = {"x": 4, "y": 8}  # that have a label
 
 Ends = tuple[Floats, Floats]
 
@@ -56,6 +59,39 @@ class Steps:
         between = np.arange(1, len(self.names)) - 0.5
         axes.hlines(between, 0, 1, style.FAINT, transform=axes.get_yaxis_transform(), lw=0.6)
         axes.set_ylabel(style.label(name, 50))
+
+
+def mean_axis(axis: Axis, part: StudyPart, metric: str) -> None:
+    """Label an axis of the cells' means. That of a rare event is logarithmic, down to a 0."""
+    name_axis(axis, part, metric)
+    if not is_logarithmic(part, metric):
+        return
+    means, lows, highs = np.array([part.get(cell, metric) for cell in part.cells]).T
+    highs = np.fmax(means, highs)
+    least = np.nanmin(np.where(means > 0, means, np.where(highs > 0, highs, np.nan)))
+    first, top = math.floor(math.log10(least / 2)), 1.5 * np.nanmax(highs)
+    bottom = np.nanmin(np.fmin(means, lows)) / 1.5
+    ticks = 10.0 ** np.arange(first, math.floor(math.log10(top)) + 1)
+    if len(ticks) <= 2:
+        ticks = np.outer(ticks, (1, 3)).ravel()
+    if bottom < ticks[0]:
+        bottom = -0.15 * ticks[0]
+    name, formatter = "x" if axis is axis.axes.xaxis else "y", axis.get_major_formatter()
+    getattr(axis.axes, f"set_{name}scale")("symlog", linthresh=ticks[0], linscale=0.6)
+    axis.set_ticks([0, *ticks[:: math.ceil(len(ticks) / _MOST_DECADES[name])]])
+    axis.set_ticks([], minor=True)
+    axis.set_major_formatter(formatter)
+    axis.axes.set(**{f"{name}lim": (bottom, top)})
+    axis.set_label_text(f"{axis.get_label_text()} (log scale)")
+
+
+def is_logarithmic(part: StudyPart, metric: str) -> bool:
+    """Say whether some cell saw an event so seldom that a linear axis would show it as 0."""
+    if not (metrics.is_share(metric) or metrics.is_count(metric)):
+        return False
+    means = [mean for cell in part.cells if math.isfinite(mean := part.get(cell, metric)[0])]
+    small = _SMALL * (1 if metrics.is_share(metric) else max(means, default=0))
+    return any(0 < mean < small for mean in means) and min(means) >= 0
 
 
 def name_axis(axis: Axis, part: StudyPart, metric: str) -> None:

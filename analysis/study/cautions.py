@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from edgelark.analysis.study import cell_names
 from edgelark.analysis.study.metrics import signed
 from edgelark.analysis.study.part import Cell, StudyPart, describe
 from edgelark.analysis.study.precision import shortfall
@@ -19,7 +20,6 @@ _SHOWN_AS = {
     "age_s2": r"aoi\.",
 }
 _NUMBER = re.compile(r"\d[\d.,]*(e[-+]\d+)?")
-_PARTS_NAMED = 6
 
 
 class _Caution(NamedTuple):
@@ -37,12 +37,26 @@ def warnings(parts: Sequence[StudyPart]) -> Iterator[str]:
             for cell in cells:
                 said.setdefault(cell, text)
     for found in kinds.values():
-        cells = [cell for said in found.values() for cell in said]
         text, *others = dict.fromkeys(text for said in found.values() for text in said.values())
-        is_whole = not others and len(cells) == sum(len(part.cells) for part in found)
-        where = [] if len(parts) == 1 or (is_whole and len(found) == len(parts)) else [*found]
-        who = "" if is_whole else _some(cells) + " (the numbers are the first one's)" * bool(others)
-        yield ": ".join(filter(None, [_named(where), who, text]))
+        where = _where(parts, {p: cell_names.of_cells(p, said) for p, said in found.items()})
+        if others:
+            first = describe(next(iter(next(iter(found.values())))))
+            text += f" The numbers are those of {first}."
+        yield ": ".join(filter(None, [where, text]))
+
+
+def _where(parts: Sequence[StudyPart], cells: dict[StudyPart, str]) -> str:
+    """Name parts together if the same cells of theirs are meant."""
+    alike: dict[str, list[str]] = {}
+    for part, names in cells.items():
+        alike.setdefault(names, []).append(part.name)
+    if len(parts) == 1 or (len(cells) == len(parts) and list(alike) == [""]):
+        return next(iter(alike))
+    places = [
+        f"the part{'s' * (len(named) > 1)} {cell_names.joined(named)}" + f" ({names})" * bool(names)
+        for names, named in alike.items()
+    ]
+    return f"In {cell_names.joined(places)}"
 
 
 def _cautions(part: StudyPart) -> Iterator[_Caution]:
@@ -61,7 +75,8 @@ def _cautions(part: StudyPart) -> Iterator[_Caution]:
     if goal := part.precision:
         metric = goal["metric"]
         for cell in part.cells:
-            if missed := shortfall(cell.values([metric])[0], metric, goal["share"]):
+            values, trials = cell.values([metric])[0], cell.trials(metric)
+            if missed := shortfall(values, metric, goal["share"], trials):
                 yield _Caution([cell], missed, metric)
     for cell in part.cells:
         yield from _of_tuning(cell)
@@ -95,15 +110,3 @@ def _of_training(cell: Cell) -> Iterator[_Caution]:
             text += f", with {stuck} of {len(cell.trainings)} training seeds"
         # Each learner is named: a reader must know which rows show no learning.
         yield _Caution([cell], f"{text}.", cell.family)
-
-
-def _some(cells: Sequence[Cell]) -> str:
-    return describe(cells[0]) + (f" and {len(cells) - 1:,} more" if cells[1:] else "")
-
-
-def _named(parts: Sequence[StudyPart]) -> str:
-    names = [part.name for part in parts[:_PARTS_NAMED]]
-    names += [f"{len(parts) - _PARTS_NAMED:,} more"] * (len(parts) > _PARTS_NAMED)
-    if len(names) > 1:
-        return f"In the parts {', '.join(names[:-1])} and {names[-1]}"
-    return "".join(f"In the part {name}" for name in names)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from edgelark.analysis.study import estimates, metrics
 from edgelark.analysis.study.part import Cell, StudyPart
@@ -54,13 +55,39 @@ def is_equal(part: StudyPart, cell: Cell, metric: str) -> bool:
     return all(abs(limit) <= _ROUNDING * abs(mean) for limit in limits)
 
 
-def beats_all(part: StudyPart, cell: Cell, cells: Sequence[Cell], metric: str) -> bool:
-    """Say whether a cell is significantly better than each rival that has the metric."""
-    values, mean = cell.values([metric]), part.get(cell, metric)[0]
-    for other in cells:
-        if other is not cell and not part.overspent(other) and part.get(other, metric, "n")[0] > 0:
-            ours, theirs = estimates.paired(values, other.values([metric]))
-            change, margin, _ = (float(each[0]) for each in estimates.interval(ours - theirs))
-            if _side(change - margin, change + margin, mean) != part.direction(metric):
-                return False
-    return True
+class Lead(NamedTuple):
+    """How much better a variant's best cell is than the next, with the interval's half-width."""
+
+    best: Cell
+    runner_up: Cell
+    size: float
+    margin: float
+    is_significant: bool
+    is_tied: bool
+    is_over_all: bool = False  # it is significantly better than each rival
+
+
+def leads(part: StudyPart) -> list[Lead]:
+    """Return the lead on the first metric in each variant that has a best cell."""
+    found = []
+    for metric in shown_metrics(part)[:1]:
+        for cells in part.by_variant().values():
+            for winner in best(part, cells, metric)[:1]:
+                rivals = [c for c in cells if c is not winner and is_rival(part, c, metric)]
+                rivals.sort(key=lambda c: -part.direction(metric) * part.get(c, metric)[0])
+                if over := [_lead(part, winner, rival, metric) for rival in rivals]:
+                    found.append(over[0]._replace(is_over_all=all(e.is_significant for e in over)))
+    return found
+
+
+def is_rival(part: StudyPart, cell: Cell, metric: str) -> bool:
+    return not part.overspent(cell) and part.get(cell, metric, "n")[0] > 0
+
+
+def _lead(part: StudyPart, cell: Cell, other: Cell, metric: str) -> Lead:
+    ours, theirs = estimates.paired(cell.values([metric]), other.values([metric]))
+    gains = part.direction(metric) * (ours - theirs)
+    size, margin, _ = (float(each[0]) for each in estimates.interval(gains))
+    mean = part.get(cell, metric)[0]
+    is_tied = math.isclose(mean, part.get(other, metric)[0], rel_tol=_ROUNDING)
+    return Lead(cell, other, size, margin, _side(size - margin, size + margin, mean) > 0, is_tied)

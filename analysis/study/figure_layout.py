@@ -60,6 +60,7 @@ class FigureLayout:
         draw: Callable[[Axes, list[Cell]], None],
         finish: Callable[[Axes], None],
         panel_height_in: float = 2.6,
+        more_keys: Sequence[tuple[Line2D, str]] = (),
         **legend: Any,
     ) -> Plot:
         shown = _spread(list(panels.items()), self.selection.most_panels)
@@ -79,7 +80,8 @@ class FigureLayout:
             each.yaxis.label.set_visible(index % columns == 0)
         for each in axes[len(shown) :]:
             each.remove()
-        style.legend(figure, [(Line2D([], [], **self.look(a) | legend), a) for a in agents])
+        keys = [(Line2D([], [], **self.look(a) | legend), a) for a in agents]
+        style.legend(figure, [*keys, *more_keys])
         if len(panels) > len(shown):
             caption += f" Of {len(panels):,} panels, {len(shown)} from first to last are shown."
         return self.named(name, figure, title, caption)

@@ -74,6 +74,7 @@ _LOW_NAME = _CUSTOM.format(
     "cost|loss|error|regret|latency|delay|makespan|energy|age|aoi|misses|drops"
     "|(miss|drop|loss|error|violation)_(rate|ratio|share)"
 )
+_COUNTS = ("tasks.late", "tasks.dropped", "lost_attempts", "handovers", "migrations")
 _SIGNS = {"-": 1, "+": -1}  # the signed metric is the one to minimise
 _NO_FIGURES = ("format", "seed", "duration_s", "warmup_s")
 # A run lists only the schemes that it used, so a mean over runs would leave out the zeros.
@@ -145,13 +146,25 @@ def title(metric: str) -> str:
 
 def unit(metric: str) -> str:
     """Return an SI unit, "%" or nothing, as the name's ending says."""
-    if metric.endswith(
-        ("_share", "miss_rate", "completion_rate", "hit_rate", "accuracy", "budget_excess")
-    ):
+    if is_share(metric) or metric.endswith(("accuracy", "budget_excess")):
         return "%"
     return without_unit(metric)[1]
 
 
+def is_share(metric: str) -> bool:
+    """Say whether a metric is the share of tasks, attempts or time in which something happened."""
+    return metric.endswith(("_share", "miss_rate", "completion_rate", "hit_rate"))
+
+
+def is_count(metric: str) -> bool:
+    """Say whether a metric is the number of times that something happened."""
+    if metric.startswith("custom."):
+        return metric.endswith(("_count", "misses", "drops"))
+    return metric.endswith(_COUNTS)
+
+
 def written(metric: str, value: float | None) -> str:
     name = unit(metric)
+    if name == "%" and value and 0 < value < 1e-5:
+        return f"{number(100 * value)}%"
     return percent(value) if name == "%" else quantity(value, name) if name else number(value)

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from edgelark.analysis.drawing.page import Plot
 from edgelark.analysis.study import metrics
-from edgelark.analysis.study.axes import Steps, bars, level_band, name_axis
+from edgelark.analysis.study.axes import Steps, bars, level_band, mean_axis
 from edgelark.analysis.study.figure_layout import FigureLayout
 from edgelark.analysis.study.part import Cell
 
@@ -64,7 +64,7 @@ class _Sweep(FigureLayout):
         def finish(axes: Axes) -> None:
             self.steps.across(axes, self.option)
             axes.autoscale_view()
-            name_axis(axes.yaxis, self.part, metric)
+            mean_axis(axes.yaxis, self.part, metric)
 
         title = f"{metrics.title(metric)} against {self.option}"
         panels = self.panels((), self.cells)

@@ -10,6 +10,7 @@ from edgelark.analysis.drawing.page import Marked, Table
 from edgelark.analysis.formatting import UNDEFINED, counted, number
 from edgelark.analysis.study import comparison, metrics, tables
 from edgelark.analysis.study.part import Cell, StudyPart
+from edgelark.analysis.study.rare_events import unseen_share
 from edgelark.simcore.objective import MOST_BUDGET_EXCESS
 
 MOST_ROWS = 400
@@ -43,6 +44,14 @@ def means(part: StudyPart) -> Iterator[Table]:
     columns = [_means(part, metric) for metric in shown]
     caption = f"Means over {counted(len(part.seeds), 'seed')}"
     caption += ", ± the half-width of the 95% interval." if len(part.seeds) > 1 else "."
+    if rare := [part.get(c, name)[0] for c in part.cells for name in shown if name in c.rare]:
+        caption += " Where events are few, the interval's limits are in brackets."
+        if 0 in rare:
+            caption += (
+                " Where no run saw one, the upper limit assumes that events come singly, or in "
+                "bursts like those of the variant's other rows. Larger bursts may strike up to "
+                f"{unseen_share(len(part.seeds)):.0%} of runs."
+            )
     if any(each.look == "strong" for column in columns for each in column.entries.values()):
         caption += f" {_STAR} marks the best mean, whether or not its lead is significant."
     if any(map(part.has_free_drops, part.cells)):
@@ -71,10 +80,34 @@ def _means(part: StudyPart, metric: str) -> _Column:
     for cells in part.by_variant().values():
         best = comparison.best(part, cells, metric)
         for cell in cells:
-            text = tables.with_margin(*part.get(cell, metric, "mean", "high"), factor=factor)
+            text = tables.mean(part, cell, metric, factor)
             marked = Marked(f"{_STAR} {text}", "strong")
             entries[cell] = marked if cell in best else Marked(text, "plain")
     return _Column(heading, entries)
+
+
+def leads(part: StudyPart) -> Iterator[Table]:
+    """In each variant, the best agent's paired lead over the runner-up on the first metric."""
+    if not (found := comparison.leads(part)):
+        return
+    metric = comparison.shown_metrics(part)[0]
+    factor, heading = tables.scale(part, metric)
+    rows: list[list[str | Marked]] = []
+    for lead in found:
+        text = tables.with_margin(lead.size, lead.size + lead.margin, factor=factor)
+        word = "tied" if lead.is_tied else "n.s." * (not math.isnan(lead.margin))
+        if lead.is_significant:
+            word = "significant" if lead.is_over_all else "significant, but not over all"
+        row = [tables.variant_name(lead.best.variant)] * bool(part.keys)
+        marked = Marked(text, "better" if lead.is_significant else "plain", word)
+        rows.append([*row, lead.best.agent, lead.runner_up.agent, marked])
+    header = [*["Variant"] * bool(part.keys), "Best", "Runner-up"]
+    unit = heading.removeprefix(metrics.title(metric)).replace("(%)", "(points)")
+    caption = f"{metrics.title(metric)}: the lead is taken seed by seed"
+    caption += ", ± the half-width of its 95% interval." if len(part.seeds) > 1 else "."
+    if len(found) < len(part.by_variant()):
+        caption += f" A variant in which no row has the {_STAR} is left out."
+    yield Table([*header, f"Lead{unit}"], rows, caption, len(header), MOST_ROWS)
 
 
 def differences(part: StudyPart) -> Iterator[Table]:

@@ -6,12 +6,20 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from edgelark.analysis.study import estimates
-from edgelark.analysis.study.metrics import USUAL, direction, signed, varies_objective
+from edgelark.analysis.study import estimates, rare_events
+from edgelark.analysis.study.metrics import (
+    USUAL,
+    direction,
+    is_count,
+    is_share,
+    signed,
+    varies_objective,
+)
 from edgelark.analysis.study.starts import labelled
 from edgelark.simcore.arrays import Floats
 from edgelark.simcore.objective import MOST_BUDGET_EXCESS, TERMS
@@ -73,6 +81,7 @@ class Cell:
         self.runs = [run for row in self.rows for run in row]
         self.results = [run.result for run in self.runs if run.result]
         self.statistics: dict[str, Floats] = {}
+        self.rare: set[str] = set()  # the metrics that have the interval of a rare event
         self.miss_weight: float | None = entry.get("miss_weight")
         used = {name for result in self.results for name in result.get("choices", ())}
         self.choices = ", ".join(name for name in CHOICES if name in used)  # 0.2 stored none
@@ -83,6 +92,11 @@ class Cell:
         ]
         table = [[[each.get(name) for name in names] for each in row] for row in figures]
         return np.array(table, dtype=float).transpose(2, 0, 1)
+
+    def trials(self, metric: str) -> Floats:
+        figures: list[Any] = [run.result["figures"] if run.result else {} for run in self.runs]
+        found = [rare_events.trials(metric, each) for each in figures]
+        return np.reshape(found, (len(self.rows), -1))
 
 
 class StudyPart:
@@ -114,6 +128,9 @@ class StudyPart:
         self.figures = list({name: None for figures in found for name in figures})
         self._row = {name: index for index, name in enumerate(self.figures)}
         self._estimate()
+        events = [metric for metric in self.figures if is_share(metric) or is_count(metric)]
+        for cells, metric in product(self.by_variant().values(), events):
+            self._estimate_rare(cells, metric)
 
     def _estimate(self) -> None:
         baselines = set(self._baselines)
@@ -131,6 +148,25 @@ class StudyPart:
                 }
                 if baseline and cell is not baseline:
                     cell.statistics |= estimates.compared(values, arrays[baseline])
+
+    def _estimate_rare(self, cells: Sequence[Cell], metric: str) -> None:
+        """Of a variant's cells, one without events allows for the others' largest bursts."""
+        samples = {}
+        for cell in cells:
+            mean, _, high = self.get(cell, metric)
+            if not math.isnan(high):
+                runs = cell.values([metric])[0], cell.trials(metric)
+                samples[cell] = rare_events.Sample(metric, *runs, mean, high - mean)
+        found = {cell: sample.limits() for cell, sample in samples.items()}
+        seen = (each for each in found.values() if rare_events.is_near_an_end(metric, each.mean))
+        burst = max((each.burst for each in seen), default=0.0)
+        for cell, limits in found.items():
+            if limits.is_rare:
+                if burst and not limits.burst:
+                    limits = samples[cell].limits(burst)
+                cell.rare.add(metric)
+                cell.statistics["low"][self._row[metric]] = limits.low
+                cell.statistics["high"][self._row[metric]] = limits.high
 
     def has_free_drops(self, cell: Cell) -> bool:
         """Say whether a cell's runs dropped tasks while a miss weighed nothing."""

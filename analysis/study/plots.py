@@ -11,7 +11,15 @@ from matplotlib.axes import Axes
 from edgelark.analysis.drawing import style
 from edgelark.analysis.drawing.page import Plot
 from edgelark.analysis.study import metrics
-from edgelark.analysis.study.axes import MOST_BARS, MOST_NAMES, Steps, band, bars, name_axis
+from edgelark.analysis.study.axes import (
+    MOST_BARS,
+    MOST_NAMES,
+    Steps,
+    band,
+    bars,
+    is_logarithmic,
+    mean_axis,
+)
 from edgelark.analysis.study.figure_layout import FigureLayout
 from edgelark.analysis.study.part import Cell
 
@@ -58,7 +66,7 @@ def _against(layout: FigureLayout, metric: str, keys: list[str]) -> Plot:
     def finish(axes: Axes) -> None:
         name = "" if keys == ["case"] else keys[0] if ordered else ", ".join(keys)
         (steps.down if in_rows else steps.across)(axes, name)
-        name_axis(axes.xaxis if in_rows else axes.yaxis, layout.part, metric)
+        mean_axis(axes.xaxis if in_rows else axes.yaxis, layout.part, metric)
 
     return layout.plot(
         f"{metric}-by-{keys[0]}",
@@ -77,12 +85,12 @@ def _by_agent(layout: FigureLayout, metric: str) -> Plot:
     figure, (axes,) = style.new_figure(height_in=0.9 + 0.3 * len(cells))
     figure.set_figwidth(6.4)
     for row, cell in enumerate(cells):
-        mean, _, high = layout.part.get(cell, metric)
+        mean, low, high = layout.part.get(cell, metric)
         axes.barh(
             row,
             mean,
             0.6,
-            xerr=high - mean,
+            xerr=np.maximum([[mean - low], [high - mean]], 0),
             capsize=2,
             color=layout.look(cell.agent)["color"],
             ecolor=style.MUTED,
@@ -93,6 +101,8 @@ def _by_agent(layout: FigureLayout, metric: str) -> Plot:
     axes.margins(x=0.16)
     style.name_rows(axes, [cell.agent for cell in cells])
     right = axes.get_xlim()[1]
-    name_axis(axes.xaxis, layout.part, metric)
+    mean_axis(axes.xaxis, layout.part, metric)
+    if is_logarithmic(layout.part, metric):
+        right = 4 * axes.get_xlim()[1]
     axes.set_xlim(right=right)  # room for the labels
     return layout.named(metric, figure, metrics.title(metric), _INTERVALS)

@@ -11,14 +11,22 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from edgelark.analysis.drawing import style
-from edgelark.analysis.drawing.page import Block, Facts, Plot, Section, Table, write_page
+from edgelark.analysis.drawing.page import Block, Command, Facts, Plot, Section, Table, write_page
 from edgelark.analysis.formatting import counted, seconds
-from edgelark.analysis.study import comparison, csv_tables, metrics, page_tables, store, tables
+from edgelark.analysis.study import (
+    cell_names,
+    comparison,
+    csv_tables,
+    metrics,
+    page_tables,
+    store,
+    tables,
+)
 from edgelark.analysis.study.curves import learning, series
 from edgelark.analysis.study.figure_layout import FigureLayout
 from edgelark.analysis.study.own_sweeps import own_sweeps
 from edgelark.analysis.study.page_tables import MOST_ROWS
-from edgelark.analysis.study.part import StudyPart, describe
+from edgelark.analysis.study.part import Cell, StudyPart, describe
 from edgelark.analysis.study.plots import of_metrics
 from edgelark.analysis.study.selection import Selection, is_large
 from edgelark.analysis.study.trade_offs import trade_offs
@@ -30,7 +38,7 @@ _METHOD = (
     "Each figure is a mean over seeds, with the half-width of its Student-t 95% interval. All "
     "agents run on the same seeds, so differences and savings are taken in pairs; a saving has "
     "Fieller's interval. A learner's interval also counts the spread between its training "
-    "seeds. summary.csv has every figure."
+    "seeds. A rare event has Korn and Graubard's interval. summary.csv has every figure."
 )
 
 
@@ -105,7 +113,8 @@ def _sections(part: StudyPart, figures: Sequence[Plot]) -> Iterator[Section]:
         verdict += " That leaves out the rows that overspent their budgets."
     if verdict and part.shows_choices:
         verdict += " The rows differ in the choices that their agents used, as the tables show."
-    about: list[Block] = [*filter(None, [part.description, verdict]), _facts(part)]
+    about: list[Block] = [*filter(None, [part.description, verdict]), *page_tables.leads(part)]
+    about.append(_facts(part))
     if tuned := tables.tuned_values(part):
         caption = "Each is the best of its trials, on seeds that the results do not use."
         about.append(Table(tuned[0], tuned[1:], caption, len(part.keys) + 3, MOST_ROWS))
@@ -136,17 +145,16 @@ def _verdict(part: StudyPart) -> str:
     wins = Counter(cell.agent for found in best for cell in found)
     if not wins:
         return ""
-    clear = sum(
-        len(found) == 1 and comparison.beats_all(part, found[0], cells, metric)
-        for found, cells in zip(best, variants, strict=True)
-    )
+    leads = comparison.leads(part)
+    clear = [lead.best for lead in leads if lead.is_significant]
+    partly = [lead.best for lead in leads if lead.is_significant and not lead.is_over_all]
     text = f"{metrics.title(metric)}: the {'highest' if part.direction(metric) > 0 else 'lowest'}"
     if len(variants) == 1:
         mean = metrics.written(metric, part.get(best[0][0], metric)[0])
         text += f" mean, {mean}, is that of {_listed([*wins])}{' alike' * (len(wins) > 1)}."
-        if len(wins) > 1 or len(part.seeds) == 1:
+        if len(wins) > 1 or len(part.seeds) == 1 or not leads:
             return text
-        if clear:
+        if clear and not partly:
             return f"{text} Its lead over each other agent is significant."
         return f"{text} Its lead over at least one other agent is not significant."
     counts = [f"{agent} in {count:,}" for agent, count in wins.most_common()]
@@ -155,9 +163,17 @@ def _verdict(part: StudyPart) -> str:
     if any(len(found) > 1 for found in best):
         text += " A tie counts for each agent in it."
     if len(part.seeds) > 1:
-        where = counted(clear, "variant") if clear else "no variant"
-        text += f" The best agent leads each other one significantly in {where}."
+        text += f" The lead over the runner-up is significant in {_variants(part, clear)}."
+        if partly:
+            text += f" That over some other agent is not, in {_variants(part, partly)}."
     return text
+
+
+def _variants(part: StudyPart, cells: Sequence[Cell]) -> str:
+    if not cells:
+        return "no variant"
+    names = cell_names.of_variants(part, cells)
+    return f"{counted(len(cells), 'variant')} ({names})" if names else "every variant"
 
 
 def _facts(part: StudyPart) -> Facts:
@@ -202,7 +218,7 @@ def _repeating(parts: Sequence[StudyPart]) -> Iterator[Block]:
     rows = [
         [
             ": ".join(filter(None, [part.name, describe(cell)])),
-            cell.runs[0].command,
+            Command(cell.runs[0].command),
             *(seconds(csv_tables.mean_cpu_s(each)) for each in (cell.results, cell.trainings)),
         ]
         for part in parts

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edgelark.analysis.formatting import counted
 from edgelark.analysis.study import cautions, csv_tables, store, tables
+from edgelark.analysis.study.metrics import signed
 from edgelark.analysis.study.part import Cell, Run, StudyPart, describe
 from edgelark.analysis.study.starts import stored_start
+from edgelark.simcore.errors import InputError, nearest
 from edgelark.simcore.showing import Blocks, Grid, Shown
 from edgelark.simcore.storage.folder import reserve, write_text
 
@@ -158,8 +160,26 @@ def _frame(rows: csv_tables.Rows) -> pd.DataFrame:
     return frame.astype({name: float for name in header if frame[name].isna().all()})
 
 
-def open_study(folder: str | Path) -> Study:
-    """Open `folder`, a finished study. Its files are read as plain data, so no code runs."""
+def _add_trade_offs(parts: list[StudyPart], pairs: Iterable[Sequence[str]]) -> None:
+    known = list(dict.fromkeys(name for part in parts for name in part.figures))
+    for pair in pairs:
+        is_pair = isinstance(pair, tuple | list) and len(pair) == 2
+        if not (is_pair and all(isinstance(name, str) for name in pair)):
+            raise InputError(
+                f"A trade-off is two metrics, such as latency.mean_s and cost, not {pair!r}."
+            )
+        for name, _ in map(signed, pair):
+            if name not in known:
+                raise InputError(f'The study has no metric "{name}". {nearest(name, known)}')
+        for part in parts:
+            part.trade_offs = [*part.trade_offs, list(pair)]
+
+
+def open_study(folder: str | Path, *, trade_offs: Iterable[Sequence[str]] = ()) -> Study:
+    """Open `folder`, a finished study. Its files are read as plain data, so no code runs.
+
+    `trade_offs` are pairs of metrics, x and y, that its figures and report also draw.
+    """
     folder = Path(folder)
     manifest = store.read_manifest(folder)
     try:
@@ -174,6 +194,8 @@ def open_study(folder: str | Path) -> Study:
             if not cell.get("start") and (training := cell["replicas"][0].get("training")):
                 cell["start"] = stored_start(folder / store.POLICIES / Path(training).name)
         parts = [StudyPart(entry, results, manifest["errors"]) for entry in manifest["parts"]]
-        return Study(folder, manifest, parts)
+        study = Study(folder, manifest, parts)
     except (KeyError, TypeError, IndexError, AttributeError) as error:
         raise store.damaged(folder, error) from None
+    _add_trade_offs(parts, trade_offs)
+    return study

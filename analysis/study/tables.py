@@ -49,6 +49,20 @@ def with_limits(centre: float, low: float, high: float) -> str:
     return f"{_rounded(centre, digits)} ({_rounded(low, digits)} to {_rounded(high, digits)})"
 
 
+def mean(part: StudyPart, cell: Cell, metric: str, factor: float) -> str:
+    """Write a cell's mean with its interval: by its limits for a rare event, or else with ±."""
+    centre, low, high = part.get(cell, metric)
+    if metric not in cell.rare:
+        return with_margin(centre, high, factor=factor)
+    # The digits of a share near 1 are those of what it lacks.
+    size = min(centre, 1 - centre) if metrics.is_share(metric) else centre
+    digits = _digits(size / factor, (min(centre - low, high - centre) or high - low) / factor)
+    texts = [_rounded(value / factor, digits) if value else "0" for value in (centre, low, high)]
+    if low and not texts[1].strip("0."):  # a limit above 0 must not read as 0
+        texts[1] = _rounded(low / factor, -math.floor(math.log10(low / factor)))
+    return "{} ({} to {})".format(*texts)
+
+
 def scale(part: StudyPart, metric: str) -> tuple[float, str]:
     """Return the unit in which a part shows a metric: its size, and the metric's heading."""
     factor, unit = 1.0, metrics.unit(metric)
@@ -97,9 +111,7 @@ def overview(part: StudyPart) -> list[list[str]]:
     for cell in part.cells:
         row = [*map(str, cell.variant.values()), cell.agent]
         row += [cell.choices or UNDEFINED] * part.shows_choices
-        row += [
-            with_margin(*part.get(cell, m, "mean", "high"), factor=s[0]) for m, s in scales.items()
-        ]
+        row += [mean(part, cell, metric, factor) for metric, (factor, _) in scales.items()]
         rows.append([*row, *(saving(part, cell, metric) for metric in first)])
     return rows
 
@@ -129,7 +141,7 @@ def tuned_values(part: StudyPart) -> list[list[str]]:
 
 def latex(parts: Sequence[StudyPart]) -> str:
     """Return a tabular for each part. It needs no package."""
-    blocks = ["% Means and the half-widths of their 95% intervals. A saving has its limits."]
+    blocks = ["% Means with 95% intervals: a half-width, or limits for a saving or a rare event."]
     for part in parts:
         cells = ([visible(cell).translate(_LATEX) for cell in row] for row in overview(part))
         header, *rows = map(" & ".join, cells)

@@ -127,6 +127,12 @@ def report(
     age_threshold: Annotated[
         str | None, typer.Option(help="Show the share of time that age is above this: '500 ms'.")
     ] = None,
+    trade_offs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--trade-off", metavar="X,Y", help="Draw a study's metric Y against X. May be repeated."
+        ),
+    ] = None,
 ) -> None:
     """Write report.html again from the stored tables."""
     from edgelark.analysis.study import store
@@ -141,9 +147,12 @@ def report(
             raise InputError("--age-threshold is for a run's report, and this is a study.")
         require_own_page(folder / "report.html")
         with claimed(folder):
-            open_study(folder).write()
+            pairs = [[name.strip() for name in pair.split(",")] for pair in trade_offs or ()]
+            open_study(folder, trade_offs=pairs).write()
         say(f"Report: {folder / 'report.html'}")
         return
+    if trade_offs:
+        raise InputError(f"--trade-off is for a study's report, and {folder} is no study.")
     threshold_s = None
     if age_threshold is not None:  # these import the whole scenario schema
         from edgelark.agents.options import option

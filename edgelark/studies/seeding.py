@@ -11,8 +11,8 @@ from collections.abc import Container, Mapping, Sequence
 import numpy as np
 
 from edgelark.analysis.study.metrics import of_objective, signed
-from edgelark.analysis.study.precision import seeds_needed
-from edgelark.simcore.arrays import Floats
+from edgelark.analysis.study.precision import reached, seeds_needed
+from edgelark.analysis.study.rare_events import trials
 from edgelark.studies.cells import PartPlan
 from edgelark.studies.worker import RunRequest
 from edgelark.studies.worker_scenario import WorkerScenario
@@ -26,21 +26,24 @@ class Seeding:
         weights = part.cells[0].scenario.objective.weights()
         self.metric = signed((part.design.metrics or of_objective(weights, keys))[0])[0]
         self._scenarios = {sent.key for rows in cells for sent in rows}
-        self._found: dict[str, float | None] = {}
+        self._found: dict[str, tuple[float | None, float]] = {}  # the value and its trials
 
     def note(self, key: str, figures: Mapping[str, float | None]) -> None:
         if key.partition("-")[0] in self._scenarios:
-            self._found[key] = figures.get(self.metric)
+            self._found[key] = figures.get(self.metric), trials(self.metric, figures)
 
     def add_seeds(self, failed: Container[str]) -> bool:
         """Give the part more seeds if it needs them, and say whether it did."""
         count, goal = len(self.part.seeds), self.part.precision
         assert goal
-        values = (self._values(rows, failed) for rows in self.cells)
-        self.part.seeds = range(1, seeds_needed(values, count, goal.precision, goal.max) + 1)
+        shares = (self._reached(rows, failed) for rows in self.cells)
+        self.part.seeds = range(1, seeds_needed(shares, count, goal.precision, goal.max) + 1)
         return len(self.part.seeds) > count
 
-    def _values(self, rows: Sequence[WorkerScenario], failed: Container[str]) -> Floats:
+    def _reached(self, rows: Sequence[WorkerScenario], failed: Container[str]) -> float:
         keys = [[RunRequest(sent, seed).key for seed in self.part.seeds] for sent in rows]
-        found = [[None if key in failed else self._found[key] for key in row] for row in keys]
-        return np.array(found, dtype=float)
+        found = [
+            [(None, None) if key in failed else self._found[key] for key in row] for row in keys
+        ]
+        values, chances = np.array(found, dtype=float).transpose(2, 0, 1)
+        return reached(values, self.metric, chances)

@@ -8,18 +8,31 @@ import numpy as np
 import pytest
 from support import browsers
 
-from edgelark.analysis.study import comparison, metrics, page_tables, report, tables
+from edgelark.analysis.study import (
+    cautions,
+    cell_names,
+    comparison,
+    metrics,
+    page_tables,
+    report,
+    tables,
+)
 from edgelark.analysis.study.part import StudyPart
+from edgelark.analysis.study.precision import reached
 from edgelark.analysis.study.selection import Selection
+from edgelark.analysis.study.trade_offs import pareto_front
 
 ENERGY, MISSES = "energy.device_j", "deadline_miss_rate"
 
 
 def part_of(agents, vary=None, series=None, extra=None, **keys):
-    """`agents` maps a label to its figures, each with a value for each seed, in every variant."""
+    """`agents` maps a label to its figures, each with a value for each seed.
+
+    A function in their place gives them for a variant's values.
+    """
     vary, results, cells = vary or {}, {}, []
-    for values, (agent, figures) in product(product(*vary.values()), agents.items()):
-        key = str(len(cells))
+    for values, (agent, given) in product(product(*vary.values()), agents.items()):
+        key, figures = str(len(cells)), given(*values) if callable(given) else given
         for seed, row in enumerate(zip(*figures.values(), strict=True), start=1):
             results[f"{key}-{seed}"] = {
                 "figures": dict(zip(figures, row, strict=True)),
@@ -27,7 +40,10 @@ def part_of(agents, vary=None, series=None, extra=None, **keys):
                 "warnings": [],
                 "cpu_s": 0.1,
             }
-        variant, replicas = dict(zip(vary, values, strict=True)), [{"key": key, "scenario": "s"}]
+        variant, replicas = (
+            dict(zip(vary, values, strict=True)),
+            [{"key": key, "scenario": "a-b-c"}],
+        )
         cells.append({"variant": variant, "agent": agent, "replicas": replicas})
         cells[-1] |= (extra or {}).get(agent, {})
     entry = {"name": "", "description": None, "metrics": None, "baseline": next(iter(agents))}
@@ -227,6 +243,8 @@ def test_tables_of_two_keys_and_many_metrics_fit_a_laptop(tmp_path, monkeypatch)
         assert set(page.evaluate(hidden)) == {0}
         page.open(path, 390)
         assert page.evaluate("document.documentElement.scrollWidth") == 390
+        lines = "[...document.querySelectorAll('td code span')].map(e => e.getClientRects().length)"
+        assert set(page.evaluate(lines)) == {1}
 
 
 def test_a_part_with_no_defined_metric_still_has_a_page(tmp_path):
@@ -246,3 +264,111 @@ def test_a_row_whose_dropped_tasks_were_free_gets_no_star(keys, starred):
     idle = {ENERGY: [1, 2], "tasks.dropped": [9, 0]}
     part = part_of({"busy": {ENERGY: [5, 6], "tasks.dropped": [0, 0]}, "idle": idle}, **keys)
     assert [cell.agent for cell in comparison.best(part, part.cells, ENERGY)] == starred
+
+
+def test_the_lead_is_over_the_runner_up_and_its_significant_variants_are_named(tmp_path):
+    # Leads of 2, 3, 4 and of 1, 2, 3 both have a half-width of 4.303 / √3 = 2.48.
+    agents = {
+        "base": {"cost": [900, 901, 902]},
+        "second": lambda n: {"cost": [102, 203, 304] if n == 2 else [101, 202, 303]},
+        "first": {"cost": [100, 200, 300]},
+    }
+    part = part_of(agents, {"n": [1, 2]})
+    (table,) = page_tables.leads(part)
+    assert table.rows == [
+        ["n = 1", "first", "second", ("2.0 ± 2.5", "plain", "n.s.")],
+        ["n = 2", "first", "second", ("3.0 ± 2.5", "better", "significant")],
+    ]
+    assert "runner-up is significant in 1 variant (n = 2)" in page_of(tmp_path, part).read_text()
+
+
+def test_a_learners_lead_counts_the_spread_between_its_training_seeds():
+    # It leads by 1, 2 or 3 as it was trained, whatever the seed: 2 ± 4.303 / √3.
+    trained = {"replicas": [{"key": key, "scenario": "s"} for key in "012"]}
+    costs = {"x": 9, "y": 8, "z": 7, "rule": 10, "learner": 0}
+    part = part_of({a: {"cost": [c] * 5} for a, c in costs.items()}, extra={"learner": trained})
+    del part.cells[:3]
+    (lead,) = comparison.leads(part)
+    assert (lead.best.agent, lead.size, lead.is_significant) == ("learner", 2, False)
+    assert lead.margin == pytest.approx(2.484, abs=1e-3)
+
+
+POINTS = {"a": (1, 5), "b": (2, 3), "c": (3, 4), "d": (4, 1), "e": (2, 3), "f": (4, 3)}
+
+
+@pytest.mark.parametrize(
+    ("signs", "front"), [((-1, -1), "abed"), ((1, 1), "fca"), ((1, -1), "d"), ((-1, 1), "a")]
+)
+def test_the_pareto_front_follows_each_metrics_direction(signs, front):
+    part = part_of({agent: {"x": [x], "y": [y]} for agent, (x, y) in POINTS.items()})
+    found = pareto_front(part, part.cells, dict(zip("xy", signs, strict=True)))
+    assert "".join(cell.agent for cell in found) == front
+
+
+@pytest.mark.parametrize(("key", "fronts"), [("n", [[1], [2]]), ("agent.v", [[1]])])
+def test_energy_is_drawn_against_latency_with_a_front_for_each_problem(key, fronts):
+    agents = {
+        "a": lambda n: {"latency.mean_s": [n], ENERGY: [n]},
+        "b": {"latency.mean_s": [9], ENERGY: [9]},
+    }
+    part = part_of(agents, {key: [1, 2]})
+    (plot,) = (each for each in report.plots([part])[part] if each.name == "energy-and-latency")
+    lines = [line for line in plot.figure.axes[0].lines if line.get_label() == "Pareto front"]
+    assert [list(line.get_xdata()) for line in lines] == fronts
+
+
+def misses(counts):
+    tasks = {"tasks.late": counts, "tasks.on_time": [100_000 - each for each in counts]}
+    return {MISSES: [each / 100_000 for each in counts], **tasks}
+
+
+def test_a_rare_event_has_one_interval_in_tables_figures_and_the_precision_rule():
+    # Garwood's limits for 10 events are 4.795 and 18.39, and for none the upper one is 3.689.
+    part = part_of({"a": misses([1] * 10), "b": misses([0] * 10)}, metrics=[MISSES])
+    some, none = part.cells
+    assert part.get(some, MISSES) == pytest.approx([1e-5, 4.795e-6, 18.39e-6], rel=1e-3)
+    assert part.get(some, "tasks.late") == pytest.approx([1, 0.4795, 1.839], rel=1e-3)
+    assert part.get(none, MISSES) == pytest.approx([0, 0, 3.689e-6], rel=1e-3)
+    texts = ["0.00100 (0.00048 to 0.00184)", "0 (0 to 0.00037)"]
+    assert [row[1] for row in tables.overview(part)[1:]] == texts
+    assert column(page_tables.means(part), "Deadline misses (%)")["a"].text == texts[0]
+    share = reached(some.values([MISSES])[0], MISSES, some.trials(MISSES))
+    assert share == pytest.approx(0.839, rel=1e-3)
+    assert report.plots([part])[part][0].figure.axes[0].get_xscale() == "symlog"
+
+
+def test_a_share_near_one_keeps_the_digits_of_what_it_lacks():
+    figures = misses([1] * 10) | {"completion_rate": [0.99999] * 10}
+    part = part_of({"a": figures}, metrics=["completion_rate"])
+    assert tables.overview(part)[1][1] == "99.99900 (99.99816 to 99.99952)"
+
+
+def test_a_cell_without_misses_allows_for_the_bursts_of_another():
+    part = part_of({"a": misses([50] + [0] * 9), "b": misses([0] * 10)})
+    # One burst of 50, times (2.262 / 1.960)² for ten runs, times 3.689, in a million tasks.
+    assert part.get(part.cells[1], MISSES)[2] == pytest.approx(245.7e-6, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "names"),
+    [
+        (lambda agent, n, m: True, ""),
+        (lambda agent, n, m: agent != "b", "a and c"),
+        (lambda agent, n, m: n != 6, "every agent, n = 1 to 5, 7 or 8"),
+        (lambda agent, n, m: (agent, m) == ("a", "y") or agent == "c", "a, m = y; c"),
+        (lambda agent, n, m: agent == "a" and n <= 1 + (m == "y"), "a, n = 1, and n = 2, m = y"),
+    ],
+)
+def test_cells_are_all_named_in_few_words(wanted, names):
+    part = part_of({agent: {"cost": [1]} for agent in "abc"}, {"n": range(1, 9), "m": "xy"})
+    cells = [cell for cell in part.cells if wanted(cell.agent, *cell.variant.values())]
+    assert cell_names.of_cells(part, cells) == names
+
+
+def test_a_warning_names_the_cells_of_each_part():
+    parts = [
+        part_of({a: {"cost": [1, None if a in gaps else 2]} for a in "abc"}, name=name)
+        for name, gaps in {"p": "ab", "q": "c", "r": "ab", "s": ""}.items()
+    ]
+    (text,) = cautions.warnings(parts)
+    assert text.startswith("In the parts p and r (a and b) and the part q (c): cost is undef")

@@ -203,7 +203,7 @@ def test_a_warning_of_several_combinations_is_given_once(study):
     cases = {"light": {}, "a": (heavy := {"devices.phone.tasks.cycles": 1e9}), "b": heavy}
     unfinished, warning = study(agents=["local"], cases=cases).warnings()
     assert "unfinished" in unfinished  # a second kind of warning is not hidden by the first
-    assert "and 1 more: The offered load on the cpu of phone-0 is 2" in warning
+    assert warning.startswith("local, case = a or b: The offered load on the cpu of phone-0 is 2")
 
 
 def test_a_warning_of_several_parts_is_given_once_and_names_them(study):

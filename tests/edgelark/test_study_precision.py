@@ -9,7 +9,7 @@ import pytest
 import edgelark
 from edgelark import InputError
 from edgelark.analysis.study.estimates import interval
-from edgelark.analysis.study.precision import FIRST_SEEDS, seeds_needed, shortfall
+from edgelark.analysis.study.precision import FIRST_SEEDS, reached, seeds_needed, shortfall
 from edgelark.studies.plan import Plan
 
 DESIGN = {
@@ -74,7 +74,7 @@ def test_a_precision_that_is_not_reached_is_said(study):
 )
 def test_the_rule(values, needed, words):
     values = np.array([values], dtype=float)
-    assert seeds_needed([values], 10, 0.01, 200) == needed
+    assert seeds_needed([reached(values)], 10, 0.01, 200) == needed
     said = shortfall(values, "x", 0.01)
     assert words in said if words else said is None
 
@@ -84,7 +84,7 @@ def test_intervals_still_cover_a_known_mean(fixed_count):
     wanted, covered = 1.96 * 0.2 / math.sqrt(fixed_count), 0
     for values in np.random.default_rng(1).normal(1, 0.2, (1500, 1, 200)):
         count = FIRST_SEEDS
-        while (needed := seeds_needed([values[:, :count]], count, wanted, 200)) > count:
+        while (needed := seeds_needed([reached(values[:, :count])], count, wanted, 200)) > count:
             count = needed
         mean, margin, _ = interval(values[None, :, :count])
         covered += abs(mean[0] - 1) <= margin[0]
