@@ -78,7 +78,8 @@ def mean_axis(axis: Axis, part: StudyPart, metric: str) -> None:
         bottom = -0.15 * ticks[0]
     name, formatter = "x" if axis is axis.axes.xaxis else "y", axis.get_major_formatter()
     getattr(axis.axes, f"set_{name}scale")("symlog", linthresh=ticks[0], linscale=0.6)
-    axis.set_ticks([0, *ticks[:: math.ceil(len(ticks) / _MOST_DECADES[name])]])
+    step = math.ceil(len(ticks) / _MOST_DECADES[name])
+    axis.set_ticks([0, *ticks[step - 1 :: step]])  # no nearer to the 0 than to each other
     axis.set_ticks([], minor=True)
     axis.set_major_formatter(formatter)
     axis.axes.set(**{f"{name}lim": (bottom, top)})
