@@ -37,7 +37,7 @@ def name_stations(
     pt_per_m = size_pt / extent.size_m
     marks_pt = (np.vstack([stations_m, others_m]) - extent.low_m) * pt_per_m
     taken: list[tuple[Floats, Floats]] = []  # the middle and the half size of each name
-    notes = []
+    notes: list[Annotation] = []
     for name, station_m, station_pt in zip(names, stations_m, marks_pt, strict=False):
         text = style.label(name, _LONGEST)
         half_pt = np.array([text_width_pt(text) / style.FONT_PT, 1]) * _FONT_PT / 2

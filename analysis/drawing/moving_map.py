@@ -95,7 +95,7 @@ class MovingMap:
             figure = style.blank_figure(1)
             figure.set(layout_engine="none", dpi=_DPI)
             figure.set_size_inches(WIDTH_PX / _DPI, height_px / _DPI)
-            self._canvas: Any = FigureCanvasAgg(figure)
+            self._canvas = FigureCanvasAgg(figure)
             box = np.array([_LEFT_PX, _BOTTOM_PX, _MAP_PX, map_px]) / ([WIDTH_PX, height_px] * 2)
             self._axes = axes = figure.add_axes(tuple(box))
             self.extent.apply(axes)
@@ -109,8 +109,8 @@ class MovingMap:
             self._moving.sort(key=Artist.get_zorder)
             for artist in self._moving:
                 artist.set_animated(True)
-            self._canvas.draw()
-        self._background = self._canvas.copy_from_bbox(figure.bbox)
+            self._canvas.draw()  # type: ignore[no-untyped-call]
+        self._background = self._canvas.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
 
     def _add_nodes(self, first: Moment) -> maps.Entries:
         axes, nodes, count = self._axes, self._nodes, self._devices
@@ -173,11 +173,11 @@ class MovingMap:
         ):
             name.xy, name.xyann = tuple(stations_m[station]), tuple(stations_m[station] + offset_m)
         self._clock.set_text(moment.clock)
-        self._canvas.restore_region(self._background)
+        self._canvas.restore_region(self._background)  # type: ignore[no-untyped-call]
         with style.any_glyph():
             for artist in self._moving:
                 self._axes.draw_artist(artist)
-        return np.array(np.asarray(self._canvas.buffer_rgba())[..., :3])
+        return np.array(np.asarray(self._canvas.buffer_rgba())[..., :3])  # type: ignore[no-untyped-call]
 
     def _stacks_m(self, stations_m: Floats, queues: list[int]) -> Floats:
         """Return a place for each part, in columns beside its station."""

@@ -108,7 +108,7 @@ def test_a_timeline_opens_on_a_task(cli):
     done = cli("trace", "a", "--html", "t.html", "--perfetto", "t.json", "--task", "0")
     assert done.out.count("around task 0") == 2
     assert "There is no task 99999" in cli("trace", "a", "--html", "t.html", "--task", "99999").err
-    assert "--html or --perfetto" in cli("trace", "a", "--task", "0").err
+    assert "--html, --perfetto or --gif" in cli("trace", "a", "--task", "0").err
 
 
 def test_the_report_explains_the_worst_miss(cli):
