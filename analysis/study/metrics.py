@@ -165,6 +165,4 @@ def is_count(metric: str) -> bool:
 
 def written(metric: str, value: float | None) -> str:
     name = unit(metric)
-    if name == "%" and value and 0 < value < 1e-5:
-        return f"{number(100 * value)}%"
     return percent(value) if name == "%" else quantity(value, name) if name else number(value)
