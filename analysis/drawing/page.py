@@ -117,6 +117,13 @@ def write_page(path: Path, template: str = "page.html", **content: Any) -> Path:
     and `footer`.
     """
     require_own_page(path, _KINDS[template])
+    html = render_page(template, **content)
+    with replaced(path) as draft:
+        draft.write_text(html, encoding="utf-8", errors="replace")
+    return path
+
+
+def render_page(template: str, **content: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -124,7 +131,4 @@ def write_page(path: Path, template: str = "page.html", **content: Any) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    html = environment.get_template(template).render(content)
-    with replaced(path) as draft:
-        draft.write_text(html, encoding="utf-8", errors="replace")
-    return path
+    return environment.get_template(template).render(content)

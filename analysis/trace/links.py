@@ -11,7 +11,7 @@ from edgelark.analysis.formatting import quantity, seconds
 from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL
 from edgelark.analysis.trace.columns import Ints
 from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
-from edgelark.analysis.trace.rebuild import RUNNING, OpenParts
+from edgelark.analysis.trace.rebuild import RUNNING, OpenParts, lapses
 from edgelark.analysis.trace.text import OWN_WAIT, listed
 from edgelark.simcore.arrays import Floats
 
@@ -32,15 +32,9 @@ def spells(trace: TraceIndex, start: int, stop: int) -> tuple[Ints, Floats]:
 
 def lapses_s(trace: TraceIndex, events: Ints, recalls: Ints) -> Floats:
     """Return when each of some moves is ended: by its part's next, a recall, or its task's end."""
-    tasks, parts = trace.task[events], trace.part[events]
-    lapses = trace.ends[tasks].astype(np.int64)
-    order = np.lexsort((parts, tasks))
-    same = (np.diff(tasks[order]) == 0) & (np.diff(parts[order]) == 0)
-    lapses[order[:-1][same]] = events[order[1:][same]]
-    for recall in recalls:
-        lapses[(tasks == trace.task[recall]) & (events < recall) & (lapses > recall)] = recall
-    ends_s = trace.time_s[np.minimum(lapses, len(trace) - 1)]
-    return np.where(lapses < len(trace), ends_s, trace.tasks.duration_s)
+    ends = lapses(trace, events, recalls)
+    ends_s = trace.time_s[np.minimum(ends, len(trace) - 1)]
+    return np.where(ends < len(trace), ends_s, trace.tasks.duration_s)
 
 
 def _until_next(trace: TraceIndex, events: Ints, kinds: tuple[str, ...]) -> dict[int, int]:

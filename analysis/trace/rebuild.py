@@ -92,6 +92,18 @@ class OpenParts:
         return dict(found)
 
 
+def lapses(trace: TraceIndex, events: Ints, recalls: Ints) -> Ints:
+    """Return what ends each of some parts' events: the part's next, a recall, or its task's end."""
+    tasks, parts = trace.task[events], trace.part[events]
+    found = trace.ends[tasks].astype(np.int64)
+    order = np.lexsort((parts, tasks))
+    same = (np.diff(tasks[order]) == 0) & (np.diff(parts[order]) == 0)
+    found[order[:-1][same]] = events[order[1:][same]]
+    for recall in recalls:
+        found[(tasks == trace.task[recall]) & (events < recall) & (found > recall)] = recall
+    return found
+
+
 def state(trace: TraceIndex, event: int) -> State:
     parts, time_s = OpenParts(trace, event), float(trace.time_s[event])
     running, waiting = parts.by_queue(parts.of_kind(*RUNNING)), parts.by_queue(parts.waiting())
@@ -117,7 +129,7 @@ def state(trace: TraceIndex, event: int) -> State:
     )
 
 
-def _last_of_each_node(trace: TraceIndex, events: Ints, until: int) -> Ints:
+def last_of_each_node(trace: TraceIndex, events: Ints, until: int) -> Ints:
     events = events[events <= until]
     last = latest(trace.node[events], events, len(trace.nodes))
     return np.sort(last[last >= 0])
@@ -125,12 +137,12 @@ def _last_of_each_node(trace: TraceIndex, events: Ints, until: int) -> Ints:
 
 def left_by(trace: TraceIndex, switches: Ints, kind: str, event: int) -> frozenset[str]:
     """Return the nodes whose latest switch is of one kind."""
-    last, names = _last_of_each_node(trace, switches, event), list(trace.nodes)
+    last, names = last_of_each_node(trace, switches, event), list(trace.nodes)
     return frozenset(names[code] for code in trace.node[last[trace.is_kind((kind,), last)]])
 
 
 def serving(trace: TraceIndex, event: int) -> dict[str, str]:
-    last, names = _last_of_each_node(trace, trace.handovers, event), list(trace.nodes)
+    last, names = last_of_each_node(trace, trace.handovers, event), list(trace.nodes)
     stations = trace.file.texts("target", last)
     return {
         names[code]: station or "" for code, station in zip(trace.node[last], stations, strict=True)
@@ -138,7 +150,7 @@ def serving(trace: TraceIndex, event: int) -> dict[str, str]:
 
 
 def positions_m(trace: TraceIndex, event: int) -> dict[str, tuple[float, float]]:
-    last = trace.events(_last_of_each_node(trace, trace.positions, event))
+    last = trace.events(last_of_each_node(trace, trace.positions, event))
     return {each.node or "": (each.numbers["x_m"], each.numbers["y_m"]) for each in last}
 
 
@@ -147,7 +159,7 @@ def _variants(trace: TraceIndex, events: Ints) -> dict[int, str]:
 
 
 def _prices(trace: TraceIndex, event: int) -> dict[str, float]:
-    last = trace.events(_last_of_each_node(trace, trace.price_events, event))
+    last = trace.events(last_of_each_node(trace, trace.price_events, event))
     return {each.node or "": each.numbers["value"] for each in last}
 
 

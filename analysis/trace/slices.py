@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL, transmission
-from edgelark.analysis.trace.index import TraceIndex
+from edgelark.analysis.trace.columns import Ints
+from edgelark.analysis.trace.index import TraceIndex, latest
+from edgelark.analysis.trace.rebuild import last_of_each_node
 from edgelark.analysis.trace.text import OWN_WAIT, listed
 from edgelark.analysis.trace.windows import Window, open_at_start
 from edgelark.simcore.storage.events import Event
@@ -57,7 +59,10 @@ class Picture(NamedTuple):
 
 def picture(trace: TraceIndex, window: Window) -> Picture:
     bars, curves = _slices(trace, window), _battery_curves(trace, window)
-    off, down = _outages(trace, window, "off", "on"), _outages(trace, window, "down", "up")
+    off, down = (
+        _outages(trace, window, trace.switches, "off"),
+        _outages(trace, window, trace.outages, "down"),
+    )
     notes = []
     if excerpt := window.excerpt:
         names, most = list(trace.nodes), excerpt.most
@@ -251,7 +256,9 @@ def _battery_curves(trace: TraceIndex, window: Window) -> dict[str, list[Point]]
     cells = trace.batteries
     opening = cells.at(window.first - 1, window.start_s)
     curves = {name: [(window.start_s, level_j)] for name, level_j in opening.items()}
-    known = np.flatnonzero(cells.events < window.stop)
+    first, stop = np.searchsorted(cells.events, [window.first, window.stop])
+    earlier = latest(cells.device[:first], np.arange(first), len(cells.devices))
+    known = np.concatenate([earlier[earlier >= 0], np.arange(first, stop)])
     rows = known[np.argsort(cells.device[known], kind="stable")]
     from_s, slope_w = cells.time_s[rows], cells.slope_w[rows]
     is_last = np.diff(cells.device[rows], append=-1) != 0
@@ -268,11 +275,15 @@ def _battery_curves(trace: TraceIndex, window: Window) -> dict[str, list[Point]]
     return curves
 
 
-def _outages(trace: TraceIndex, window: Window, goes: str, comes: str) -> dict[str, list[Point]]:
-    """Return each node's times from an event of one kind until one of the other."""
+def _outages(
+    trace: TraceIndex, window: Window, switches: Ints, goes: str
+) -> dict[str, list[Point]]:
+    """Return each node's times from a switch of one kind until its next."""
     found: dict[str, list[Point]] = defaultdict(list)
     names = list(trace.nodes)
-    for event in np.flatnonzero(trace.is_kind((goes, comes), slice(window.stop))).tolist():
+    earlier = last_of_each_node(trace, switches, window.first - 1)
+    inside = switches[(switches >= window.first) & (switches < window.stop)]
+    for event in [*earlier.tolist(), *inside.tolist()]:
         spans = found[names[trace.node[event]]]
         time_s = max(float(trace.time_s[event]), window.start_s)
         if trace.kind[event] == trace.kinds[goes]:

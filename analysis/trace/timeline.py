@@ -1,4 +1,4 @@
-"""A trace as one self-contained page, with a lane for each processor, link and battery."""
+"""A trace as one page, with a map, and a lane for each processor, link and battery."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import math
 from pathlib import Path
 from typing import Any
 
-from edgelark.analysis.drawing.page import write_page
+from edgelark.analysis.drawing.page import render_page, write_page
 from edgelark.analysis.formatting import quantity
-from edgelark.analysis.trace import slices
+from edgelark.analysis.trace import scene_spans, slices
+from edgelark.analysis.trace.scene import Scenes
 from edgelark.analysis.trace.slices import Lane, Picture
 from edgelark.analysis.trace.store import Trace
 from edgelark.analysis.trace.windows import Window, choose_window
@@ -36,12 +37,36 @@ def write_timeline(
         task: The number of the task that the page opens on.
     """
     window = choose_window(trace, start_s, end_s, MOST_EVENTS, task)
-    picture = slices.picture(trace, window)
-    notes, title = _left_out(window, picture), slices.run_name(trace)
-    data = _data(trace, window, picture)
-    write_page(Path(path), "timeline.html", title=title, window=window, notes=notes, data=data)
+    scenes = Scenes(trace)
+    data = window_data(trace, scenes, window, MOST_EXPLAINED)
+    write_page(Path(path), "timeline.html", **_content(trace, scenes, window, data, ""))
     note_derived(trace.result.folder, path)
-    return window.written(path, *notes)
+    return window.written(path, *data["notes"])
+
+
+def served_page(trace: Trace, scenes: Scenes, window: Window, nonce: str) -> str:
+    """Return the page that opens on a window, and asks its server for the rest of the run."""
+    data = window_data(trace, scenes, window, explained=0)
+    return render_page("timeline.html", **_content(trace, scenes, window, data, nonce))
+
+
+def _content(
+    trace: Trace, scenes: Scenes, window: Window, data: dict[str, Any], nonce: str
+) -> dict[str, Any]:
+    """Only a page that is served has a nonce, and it reaches over the whole run."""
+    whole = Window(0.0, window.duration_s, 0, len(trace), window.duration_s)
+    reach = whole if nonce else window
+    run = {
+        "isServed": bool(nonce),
+        "start": reach.start_s,
+        "end": reach.end_s,
+        "events": len(trace),
+        "warmup": trace.tasks.warmup_s,
+        "hasMisses": bool(nonce and trace.misses()),
+        "ground": scene_spans.ground(scenes.places),
+    }
+    title = slices.run_name(trace)
+    return {"title": title, "window": reach, "nonce": nonce, "run": run, "data": data}
 
 
 def _left_out(window: Window, picture: Picture) -> list[str]:
@@ -56,16 +81,25 @@ def _left_out(window: Window, picture: Picture) -> list[str]:
     ]
 
 
-def _data(trace: Trace, window: Window, picture: Picture) -> dict[str, Any]:
+def window_data(trace: Trace, scenes: Scenes, window: Window, explained: int) -> dict[str, Any]:
+    """Return all that the page draws of a window, with `why` for up to so many tasks."""
+    picture = slices.picture(trace, window)
     events = trace.events(window.events)
     tasks = {bar.task for bar in picture.slices} | {e.task for e in events} | {window.task}
+    spans = scene_spans.spans(scenes, window)
+    tasks |= {task for *_, task, _ in spans["transfers"]}
     return {
         "start": window.start_s,
         "end": window.end_s,
-        "warmup": trace.tasks.warmup_s,
+        "first": window.first,
+        "stop": window.stop,
+        "notes": _left_out(window, picture),
+        "map": spans,
         "task": window.task,
         "lanes": _lanes(trace, picture),
-        "tasks": _tasks(trace, sorted(task for task in tasks if task is not None), window.task),
+        "tasks": _tasks(
+            trace, sorted(task for task in tasks if task is not None), window.task, explained
+        ),
         "arrows": picture.arrows,
         "events": [
             (
@@ -116,14 +150,18 @@ def _lanes(trace: Trace, picture: Picture) -> list[dict[str, Any]]:
     ]
 
 
-def _tasks(trace: Trace, tasks: list[int], chosen: int | None) -> dict[int, dict[str, Any]]:
+def _tasks(
+    trace: Trace, tasks: list[int], chosen: int | None, explained: int
+) -> dict[int, dict[str, Any]]:
     table, outcomes = trace.tasks, slices.outcomes(trace, tasks)
     missed = table.has("late", "dropped") | (table.has("unfinished") & (table.overrun_s() >= 0))
+    owners = list(table.owners)
     by_interest = sorted(tasks, key=lambda task: (task != chosen, not missed[task]))
-    whys = {task: trace.why(task) for task in sorted(by_interest[:MOST_EXPLAINED])}
+    whys = {task: trace.why(task) for task in sorted(by_interest[:explained])}
     return {
         task: {
             "outcome": outcomes[task],
+            "owner": owners[table.device[task]],
             "missed": bool(missed[task]),
             "times": [
                 float(times_s[task]) if math.isfinite(times_s[task]) else None

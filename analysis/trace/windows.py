@@ -9,7 +9,7 @@ import numpy as np
 
 from edgelark.analysis.trace.cell_events import NOT_OF_A_CELL
 from edgelark.analysis.trace.columns import Ints
-from edgelark.analysis.trace.index import TraceIndex
+from edgelark.analysis.trace.index import TraceIndex, time_or_end_s
 from edgelark.analysis.trace.rebuild import OpenParts
 from edgelark.simcore.errors import InputError
 
@@ -90,6 +90,18 @@ def choose_window(
     if start_s is None and end_s is None and len(trace) > most:
         return _default(trace, most)._replace(shortened=True)
     return _from(trace, start_s or 0.0, end_s, most)
+
+
+def around_event(trace: TraceIndex, event: int, most: int, share_before: float) -> Window:
+    """Return `most` events with one among them. Unlike an export, it may divide an instant."""
+    first = max(min(event - int(share_before * most), len(trace) - most), 0)
+    stop = min(first + most, len(trace))
+    start_s = float(trace.time_s[first]) if first else 0.0
+    end_s = max(time_or_end_s(trace, stop), start_s + 1e-9)
+    window = Window(start_s, end_s, first, stop, trace.tasks.duration_s)
+    if _fits(trace, window, most):
+        return window
+    return window._replace(excerpt=Excerpt(window.events, "all", "all", np.empty(0, int), most))
 
 
 def _between(trace: TraceIndex, start_s: float, end_s: float) -> Window:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from edgelark.cli import learning, library, running, studying, tracing, validating, what_if
+from edgelark.cli import learning, library, running, studying, tracing, validating, viewing, what_if
 from edgelark.cli.terminal import complain, write_any_text
 from edgelark.simcore import VERSION
 from edgelark.simcore.errors import EdgelarkError, InputError
@@ -24,6 +24,7 @@ app.command()(running.run)
 app.command()(running.check)
 app.command()(running.report)
 app.command()(tracing.trace)
+app.command()(viewing.view)
 app.command()(tracing.diff)
 app.command()(what_if.what_if)
 app.command()(learning.train)

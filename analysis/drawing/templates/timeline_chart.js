@@ -1,22 +1,70 @@
 // The data, the view of it, and its drawing. Times are in seconds and lengths in CSS pixels.
 const $ = (id) => document.getElementById(id);
-const data = JSON.parse($("data").textContent);
+const run = JSON.parse($("run").textContent);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const COLOURS = { "on time": "#0072b2", late: "#d98a00", dropped: "#c8321e", unfinished: "#77828e" };
-const INK = "#1c2530", MUTED = "#5b6673", GREEN = "#009e73";
+const INK = "#1c2530", MUTED = "#5b6673", GREEN = "#009e73", CHOSEN = "#b0399a";
 const AXIS = 24, MARGIN = 9, PAD = 3, TALLEST_BAND = 128, MOST_FAINT_EDGES = 300;
 const ROW_HEIGHTS = { served: 15, waiting: 9, travelling: 9 };
 
-const events = data.events.map(([number, time, node, resource, task, cause, text]) =>
-  ({ number, time, node, resource, task, cause, text }));
-const lanes = data.lanes.map(arrange);
-const downtimes = new Map(lanes.filter((lane) => lane.resource === "outage").map((lane) => [lane.node, lane.off]));
-const edges = joinParts();
-const view = { from: data.start, to: data.end, event: 0, task: null, lanes };
-// On a narrow screen a node's name has a row of its own, which leaves the width to the bars.
-const narrow = matchMedia("(max-width: 700px)");
-const gutter = () => (narrow.matches ? 66 : 190);
-const headingHeight = () => (narrow.matches ? 18 : 0);
+const FONT = "11.5px system-ui, 'Liberation Sans', sans-serif", WIDE_GUTTER = 190;
 const pen = $("chart").getContext("2d");
+// On a narrow screen, or if names are long, a node's name has a row of its own above its lanes.
+const narrow = matchMedia("(max-width: 900px)");
+let hasLongNames = false;
+const hasHeadings = () => narrow.matches || hasLongNames;
+const gutter = () => (hasHeadings() ? 66 : WIDE_GUTTER);
+const headingHeight = () => (hasHeadings() ? 18 : 0);
+const kindOf = (lane) => (lane.note ? `${lane.resource} ${lane.note}` : lane.resource);
+
+let data, events, places, lanes, downtimes, edges;
+hold(JSON.parse($("data").textContent));
+// The moment is `time`, just after the event `number`. `event` is the cursor's place in `events`.
+const view = { from: data.start, to: data.end, time: data.start, number: data.first - 1, event: 0, task: null, node: null, lanes };
+
+// Makes a window of the run the one that the page shows.
+function hold(next) {
+  data = next;
+  events = data.events.map(([number, time, node, resource, task, cause, text]) =>
+    ({ number, time, node, resource, task, cause, text }));
+  places = new Map(events.map((event, n) => [event.number, n]));
+  lanes = data.lanes.map(arrange);
+  downtimes = new Map(lanes.filter((lane) => lane.resource === "outage").map((lane) => [lane.node, lane.off]));
+  edges = joinParts();
+  pen.font = FONT;
+  hasLongNames ||= lanes.some((lane) => pen.measureText(lane.node + lane.resource).width > WIDE_GUTTER - 28);
+}
+
+// The place of the last of some rows, given in order, whose time is not after `time`; or -1.
+function lastUpTo(rows, time, timeOf) {
+  let low = -1, high = rows.length - 1;
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (timeOf(rows[middle]) <= time) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+// A name that is too wide loses its middle, since its end tells the members of a group apart.
+function shortened(pen, text, widest) {
+  const letters = [...text];
+  for (let kept = Math.min(letters.length >> 1, 120); pen.measureText(text).width > widest && kept > 1; kept--) {
+    text = `${letters.slice(0, kept - 1).join("")}…${letters.slice(1 - kept).join("")}`;
+  }
+  return text;
+}
+
+// Makes a canvas blank and as sharp as the screen, and returns its width and height.
+function cleared(pen) {
+  const { canvas } = pen, { clientWidth: width, clientHeight: height } = canvas;
+  const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, width, height);
+  Object.assign(pen, { font: FONT, textBaseline: "middle" });
+  return [width, height];
+}
 
 // Gives each bar its place in the lane: those in service on top, the line below them.
 function arrange(lane) {
@@ -53,7 +101,7 @@ const xInView = (time) => xOf(Math.min(Math.max(time, view.from), view.to));
 const timeAt = (x) => view.from + (x - gutter() - MARGIN) / pixelsPerSecond;
 const inView = (bar) => bar.to > view.from && bar.from < view.to;
 const yOf = (lane) => AXIS + lane.top - $("scroller").scrollTop;
-const barsOf = (task) => lanes.flatMap((lane) => lane.bars.filter((bar) => bar.task === task));
+const barsOf = (task) => task === null ? [] : lanes.flatMap((lane) => lane.bars.filter((bar) => bar.task === task));
 const nameOf = (bar) => (bar.name ? `${bar.task} ${bar.name}` : bar.part ? `${bar.task}.${bar.part}` : `${bar.task}`);
 
 function box(bar) {
@@ -197,28 +245,31 @@ function ticks() {
   return found;
 }
 
+const groundOf = (node) => (node === view.node ? "#f3d9ee" : "#f5f7f9");
+
 // It has a ground of its own, as it stays in sight over lanes that scroll beneath it.
 function drawHeading(node, y) {
-  fill("#f5f7f9", 0, y + 1, Math.max(pen.measureText(node).width + 12, gutter()), headingHeight() - 1);
-  label(node, 6, y + 10, INK, "left", $("chart").clientWidth - 12);
+  const name = shortened(pen, node, $("chart").clientWidth - 12);
+  fill(groundOf(node), 0, y + 1, Math.max(pen.measureText(name).width + 12, gutter()), headingHeight() - 1);
+  label(name, 6, y + 10, INK);
 }
 
-function drawName(lane, isFirstShown) {
+function drawName(lane, isFirstShown, isCurrent) {
   const y = yOf(lane), width = $("chart").clientWidth, heading = lane.isFirst ? headingHeight() : 0;
-  fill(lane === laneOf(events[view.event]) ? "#dcebf5" : "#f5f7f9", 0, y, gutter(), lane.height);
+  fill(isCurrent && lane.node !== view.node ? "#dcebf5" : groundOf(lane.node), 0, y, gutter(), lane.height);
   fill(lane.isFirst ? "#c3cad2" : "#edf0f3", 0, y - heading, width, 1);
-  if (narrow.matches) {
+  if (hasHeadings()) {
     const line = Math.max(y + (lane.note ? 8 : 11), AXIS + headingHeight() + 8);
     if (line < y + lane.height - 4) label(lane.resource, gutter() - 4, line, MUTED, "right");
     if (lane.note && line === y + 8) label(lane.note, gutter() - 4, y + 21, MUTED, "right", gutter() - 8);
     if (heading || isFirstShown) drawHeading(lane.node, Math.max(y - heading, AXIS));
     return;
   }
-  const kind = lane.note ? `${lane.resource} ${lane.note}` : lane.resource, line = Math.max(y, AXIS) + 12;
+  const kind = kindOf(lane), line = Math.max(y, AXIS) + 12;
   if (line > y + lane.height - 4) return;
   label(kind, gutter() - 8, line, MUTED, "right");
   const room = gutter() - 28 - pen.measureText(kind).width;
-  if (lane.isFirst || isFirstShown) label(lane.node, 14, line, INK, "left", room);
+  if (lane.isFirst || isFirstShown) label(shortened(pen, lane.node, room), 14, line, INK);
 }
 
 function laneOf(event) {
@@ -228,10 +279,7 @@ function laneOf(event) {
 }
 
 function draw() {
-  const chart = $("chart"), { clientWidth: width, clientHeight: height } = chart;
-  Object.assign(chart, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  Object.assign(pen, { font: "11.5px system-ui, 'Liberation Sans', sans-serif", textBaseline: "middle" });
+  const [width, height] = cleared(pen);
   pixelsPerSecond = plotWidth() / (view.to - view.from);
   const shown = view.lanes.filter((lane) => yOf(lane) - headingHeight() < height && yOf(lane) + lane.height > AXIS);
   for (const [x] of ticks()) fill("#edf0f3", x, 0, 1, height);
@@ -240,15 +288,16 @@ function draw() {
   drawRoute();
   drawEdges();
   drawDeadline(height);
-  const now = events[view.event]?.time;
-  if (now >= view.from && now <= view.to) fill("#b0399a", xOf(now), 0, 1.5, height);
+  if (view.time >= view.from && view.time <= view.to) fill(CHOSEN, xOf(view.time), 0, 1.5, height);
   fill("#f5f7f9", 0, 0, gutter(), height);
-  const top = shown.find((lane) => yOf(lane) + lane.height - 16 >= AXIS);
-  for (const lane of shown) drawName(lane, lane === top);
+  const current = laneOf(events[view.event]), top = shown.find((lane) => yOf(lane) + lane.height - 16 >= AXIS);
+  for (const lane of shown) drawName(lane, lane === top, lane === current);
   if (!shown.length) label("No lanes to show.", gutter() + 14, AXIS + 20, MUTED);
   fill("#fff", 0, 0, width, AXIS);
   for (const [x, text] of ticks()) label(text, x, AXIS / 2 + 1, MUTED, x > width - 30 ? "right" : "center");
   $("range").value = `${+view.from.toFixed(6)} s to ${+view.to.toFixed(6)} s`;
+  showClock();
+  drawMap();
 }
 
 function drawLegend() {
@@ -259,9 +308,14 @@ function drawLegend() {
   const entries = [...outcomes, ...states].map(([name, ...look]) => [name, (pen) => paint(pen, ...look, whole)]);
   entries.push(["continues", (pen) => markCut(pen, 8, 0, 10, 1)]);
   entries.push(["deadline", (pen) => [0, 6].forEach((y) => paint(pen, "served", COLOURS.dropped, { x: 12, y, width: 2, height: 4 }))]);
+  fillLegend($("legend"), entries);
+}
+
+function fillLegend(list, entries) {
+  list.replaceChildren();
   for (const [name, drawSwatch] of entries) {
     const swatch = Object.assign(document.createElement("canvas"), { width: 18, height: 10 });
     drawSwatch(swatch.getContext("2d"));
-    $("legend").appendChild(document.createElement("li")).append(swatch, name);
+    list.appendChild(document.createElement("li")).append(swatch, name);
   }
 }
