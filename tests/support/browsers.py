@@ -44,9 +44,12 @@ class _Chromium(_Page):
         page.on("request", lambda request: self.requests.append(request.url))
 
     def open(self, path, width):
+        self.visit(path.as_uri(), width)
+
+    def visit(self, url, width):
         self.errors, self.requests = [], []
         self.page.set_viewport_size({"width": width, "height": HEIGHT})
-        self.page.goto(path.as_uri())
+        self.page.goto(url)
 
     def faults(self):
         """Return the page's errors, and all that it fetched beside itself."""

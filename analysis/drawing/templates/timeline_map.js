@@ -1,7 +1,7 @@
 // The map of the moment that the lanes show. It looks up spans and interpolates paths, and no more.
 const ground = run.ground, CLOUD = -1, OFF = COLOURS.dropped;
 const GROUP_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7b00", "#77828e"];
-const MAP_MARGIN = 34, MOST_NAMED = 14, MOST_RATES = 10, MOST_BLOCKS = 8, CROWD = 200, REACH = 12, MOST_ZOOM = 4096;
+const MAP_MARGIN = 34, MOST_NAMED = 14, MOST_RATES = 6, MOST_BLOCKS = 8, CROWD = 200, REACH = 12, MOST_ZOOM = 4096;
 const nodeNumbers = new Map([["cloud", CLOUD], ...ground.names.map((name, node) => [name, node])]);
 const servers = new Set(ground.servers);
 const deviceGroups = [...new Set(ground.groups.slice(0, ground.devices))];
@@ -233,7 +233,7 @@ function write(text, x, y, colour, textAlign = "center") {
 
 // Each label takes the first of its places that is free, or is left out. The selection's come first.
 function drawLabels(shown, chosen) {
-  const taken = [];
+  const taken = shown.length > CROWD ? [] : shown.map((node) => [...points[node], 3]); // labels hide no node
   function put(text, [x, y], rises, colour) {
     const half = brush.measureText(text).width / 2 + 2;
     x = clamp(x, half, camera.width - half);
@@ -244,11 +244,11 @@ function drawLabels(shown, chosen) {
     write(text, x, line, colour);
   }
   const stations = shown.filter((node) => node >= ground.devices);
-  const named = shown.length <= MOST_NAMED ? shown.toReversed() : stations.length <= MOST_NAMED ? stations : [];
+  const named = shown.length <= MOST_NAMED && !narrow.matches ? shown.toReversed() : stations.length <= MOST_NAMED ? stations : [];
   for (const node of new Set([...chosen, ...named])) {
-    if (node !== CLOUD && isShown(node)) put(shortened(brush, ground.names[node], 150), points[node], [19, -21], chosen.has(node) ? CHOSEN : MUTED);
+    if (node !== CLOUD && isShown(node)) put(shortened(brush, ground.names[node], 150), points[node], [17, -20], chosen.has(node) ? CHOSEN : MUTED);
   }
-  const few = view.task === null && scene.transfers.length <= MOST_RATES;
+  const few = view.task === null && scene.transfers.length <= (narrow.matches ? MOST_RATES / 2 : MOST_RATES);
   for (const transfer of scene.transfers.filter(({ task, rate }) => task === view.task || (few && rate))) {
     const [from, to] = endsOf(transfer), centre = from && to && [(from[0] + to[0]) / 2, (from[1] + to[1]) / 2];
     if (inSight(centre)) put(rateWords(transfer.rate), centre, [9, -9], INK);

@@ -32,6 +32,7 @@ async function load(query, then) {
     }
   }
   document.body.ariaBusy = loading.isBusy = false;
+  showClock();
 }
 
 // What the user does within the window outranks a window that is still to come.
@@ -131,7 +132,7 @@ function changeSpeed(steps) {
 
 function showClock() {
   $("clock").value = `${view.time.toFixed(Number($("speed").value) < 0.1 ? 6 : 3)} s`;
-  if (!loading.isBusy) $("scrub").value = view.time;
+  if (!loading.isBusy || player.direction) $("scrub").value = view.time;
 }
 
 function setUpPlayer() {
