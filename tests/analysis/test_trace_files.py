@@ -96,6 +96,6 @@ def test_an_export_names_its_agent_and_seed(tmp_path):
     ).trace
     write_timeline(trace, tmp_path / "t.html")
     write_perfetto(trace, tmp_path / "t.json")
-    assert "<h1>minimal, agent local, seed 7</h1>" in (tmp_path / "t.html").read_text("utf-8")
+    assert ">minimal, agent local, seed 7</h1>" in (tmp_path / "t.html").read_text("utf-8")
     about = json.loads((tmp_path / "t.json").read_text("utf-8"))["otherData"]
     assert about == {"run": "minimal, agent local, seed 7"}
