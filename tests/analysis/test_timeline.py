@@ -10,6 +10,7 @@ import edgelark
 from edgelark.analysis.trace import timeline, viewer
 
 NAME = "</script><img src=x onerror=alert(1)>"
+ONLY_FILES = "The tests' Firefox opens pages in a frame, which a served page forbids."
 INK = [0x1C, 0x25, 0x30]
 
 
@@ -242,11 +243,11 @@ def test_a_long_name_gets_a_row_and_keeps_its_end(visit):
 
 def test_a_graphs_explanation_is_whole_and_the_next_begins_at_its_top(visit):
     scenario = edgelark.load("video-pipeline", {"duration": "1.2 s", "warmup": "0 s"})
-    page = visit(task=20, trace=edgelark.run(scenario, trace=True).trace)
+    page = visit(task=7, trace=edgelark.run(scenario, trace=True).trace)
     assert "(cut before conv2, act)" in page.read("#why")
     assert page.box("#why")["bottom"] <= page.box("aside section")["bottom"] <= browsers.HEIGHT
     page.evaluate("$('why').style.minHeight = '2000px'; $('why').parentElement.scrollTop = 300")
-    enter(page, "#find", "19")
+    enter(page, "#find", "8")
     assert page.read("aside section", "scrollTop") == 0
 
 
@@ -363,7 +364,7 @@ def test_the_map_zooms_pans_and_fits(visit, drive):
 @both_widths
 def test_a_served_page_reaches_the_whole_run(browser, width, drive, monkeypatch):
     if not hasattr(browser, "visit"):
-        pytest.skip("Firefox's driver runs no script in a page with this security policy.")
+        pytest.skip(ONLY_FILES)
     monkeypatch.setattr(viewer, "EVENTS", 12)
     page, idle = browser, "!loading.isBusy"
     with serving(drive) as server:
@@ -392,3 +393,20 @@ def test_a_served_page_reaches_the_whole_run(browser, width, drive, monkeypatch)
         assert not page.errors and all(url.startswith(server.url) for url in page.requests)
     scrub(page, 9)
     until(page, "$('status').textContent.includes('no longer served')")
+
+
+def test_a_served_page_steps_through_all_events_once_a_long_task_is_let_go(
+    browser, drive, monkeypatch
+):
+    if not hasattr(browser, "visit"):
+        pytest.skip(ONLY_FILES)
+    monkeypatch.setattr(viewer, "EVENTS", 30)
+    with serving(drive, task=1) as server:
+        browser.visit(server.url, 1280)
+        assert "To fit task 1" in browser.read("#left-out")
+        browser.press(*["ArrowRight"] * 2, "Escape")
+        for event in range(current(browser) + 1, current(browser) + 6):
+            browser.press("ArrowRight")
+            until(browser, "!loading.isBusy")
+            assert current(browser) == event
+        assert browser.read("#left-out") == ""

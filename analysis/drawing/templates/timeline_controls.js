@@ -94,14 +94,15 @@ const followsTask = () => following() && view.node === null;
 
 // Whether there are events to step to beyond the window, earlier (-1) or later (1).
 function goesOn(side) {
+  if (skipsEvents()) return side < 0 ? view.number > 0 : view.number < run.events - 1;
   const [arrival, end] = followsTask() ? data.tasks[view.task].times : [-Infinity, Infinity];
   return side < 0 ? hasEarlier() && arrival <= data.start : hasLater() && (end ?? Infinity) >= data.end;
 }
 
 function step(side) {
-  const number = events[view.event]?.number ?? view.number + 0.5, edge = side < 0 ? data.first - 1 : data.stop;
+  const number = events[view.event]?.number ?? view.number + 0.5, edge = skipsEvents() ? view.number + side : side < 0 ? data.first - 1 : data.stop;
   const beside = () => steppable()[side < 0 ? "findLast" : "find"]((n) => side * (events[n].number - number) > 0);
-  if (beside() !== undefined || !goesOn(side)) return goTo(beside());
+  if ((beside() !== undefined && !skipsEvents()) || !goesOn(side)) return goTo(beside());
   pause();
   if (followsTask()) load({ task: view.task }, () => goTo(beside()));
   else load({ event: edge }, () => goTo(beside() ?? places.get(edge)));
@@ -146,12 +147,15 @@ async function explain(task) {
     const { why, error } = await ask("why", { task });
     if (view.task !== task) return;
     $("why").textContent = why ?? error;
-    listEvents();
   } else {
     $("why").textContent = data.tasks[task].why
       || `Task ${task}: ${data.tasks[task].outcome}. This window has too many tasks to explain them all.`
       + ` Write one with --task ${task}, or run: edgelark trace RUN -c "why ${task}"`;
   }
+  // A long explanation widens its column, which stays so for the next until the selection is cleared.
+  const { scrollHeight, clientHeight } = $("why").parentElement;
+  if (task === null || scrollHeight > clientHeight) document.body.classList.toggle("wide-why", task !== null);
+  listEvents();
 }
 
 function select(task) {

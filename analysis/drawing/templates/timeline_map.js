@@ -151,7 +151,7 @@ function hopsOf(task) {
 
 function drawTrail(node, from, to) {
   const turns = (data.map.paths[node] ?? []).filter(([time]) => from < time && time < to).map((row) => row.slice(1));
-  if (data.map.paths[node]) stroke(CHOSEN + "90", 1.5, () => polyline([placeAt(node, from), ...turns, placeAt(node, to)].map(onMap)));
+  if (data.map.paths[node] && from < to) stroke(CHOSEN + "90", 1.5, () => polyline([placeAt(node, from), ...turns, placeAt(node, to)].map(onMap)));
 }
 
 // The nodes that the selection concerns: the node, or a task's owner, relays and hosts.
@@ -162,12 +162,15 @@ function chosenNodes() {
   return new Set([...names.map((name) => nodeNumbers.get(name)), ...ends].filter((node) => node !== undefined));
 }
 
-function drawChoice(chosen) {
+function drawPaths() {
   if (view.node !== null) drawTrail(nodeNumbers.get(view.node), data.start, data.end);
   if (view.task !== null) drawTrail(nodeNumbers.get(data.tasks[view.task].owner), ...lifeOf(view.task));
   for (const ends of hopsOf(view.task).map(endsOf)) {
     if (ends.every(Boolean)) arrow(brush, ...ends, CHOSEN, 1.3, [], 16);
   }
+}
+
+function drawRings(chosen) {
   stroke(CHOSEN, 2, () => [...chosen].filter((node) => node !== CLOUD && isShown(node)).forEach((node) => circle(points[node], 11)));
 }
 
@@ -192,6 +195,7 @@ function paintCross(brush, [x, y], size) {
 
 function drawNodes(shown, radius) {
   const isOut = (node) => scene.off.has(node) || scene.down.has(node);
+  brush.globalAlpha = shown.length > CROWD ? 0.55 : 1; // or a crowd would hide the arrows
   for (const node of shown.filter((node) => node < ground.devices)) {
     const [x, y] = points[node];
     brush.fillStyle = isOut(node) ? "#c3cad2" : GROUP_COLOURS[shades[node]];
@@ -200,6 +204,7 @@ function drawNodes(shown, radius) {
     else circle(points[node], radius);
     brush.fill();
   }
+  brush.globalAlpha = 1;
   for (const node of shown.filter((node) => node >= ground.devices)) paintStation(brush, points[node], isOut(node) ? "#aab2bb" : INK, servers.has(node));
   for (const node of shown.filter(isOut)) paintCross(brush, points[node], node < ground.devices ? radius + 1 : 7);
 }
@@ -231,19 +236,20 @@ function write(text, x, y, colour, textAlign = "center") {
   brush.fillText(text, x, y);
 }
 
-// Each label takes the first of its places that is free, or is left out. The selection's come first.
+// Each label takes the first of its places that is free, or is left out unless it is the selection's.
 function drawLabels(shown, chosen) {
   const taken = shown.length > CROWD ? [] : shown.map((node) => [...points[node], 3]); // labels hide no node
   function put(text, [x, y], rises, colour) {
     const half = brush.measureText(text).width / 2 + 2;
     x = clamp(x, half, camera.width - half);
     const isFree = (line) => line > 6 && line < camera.height - 6 && !taken.some(([x1, y1, half1]) => Math.abs(x - x1) < half + half1 && Math.abs(line - y1) < 12);
-    const line = rises.map((rise) => y - rise).find(isFree);
+    const line = rises.map((rise) => y - rise).find(isFree) ?? (colour === CHOSEN ? y - rises[0] : undefined);
     if (line === undefined) return;
     taken.push([x, line, half]);
     write(text, x, line, colour);
   }
-  const stations = shown.filter((node) => node >= ground.devices);
+  const all = shown.filter((node) => node >= ground.devices), inUse = new Set(scene.serving.values());
+  const stations = all.length <= MOST_NAMED ? all : all.filter((node) => inUse.has(node));
   const named = shown.length <= MOST_NAMED && !narrow.matches ? shown.toReversed() : stations.length <= MOST_NAMED ? stations : [];
   for (const node of new Set([...chosen, ...named])) {
     if (node !== CLOUD && isShown(node)) put(shortened(brush, ground.names[node], 150), points[node], [17, -20], chosen.has(node) ? CHOSEN : MUTED);
@@ -296,15 +302,16 @@ function drawMap() {
   if (followed && !mapDrag && !inSight(onMap(followed))) camera.centre = followed;
   points = scene.places.map((place) => place && onMap(place));
   const shown = [...points.keys()].filter(isShown), chosen = chosenNodes();
-  const isCrowded = shown.length > CROWD, radius = isCrowded ? 2.2 : 4;
+  const isCrowded = shown.length > CROWD, radius = isCrowded ? 2.2 : shown.length > CROWD / 3 ? 3 : 4;
   camera.hasCloud ||= [...data.map.work, ...data.map.transfers].some((span) => span[2] === CLOUD || span[3] === CLOUD);
   drawBuildings();
   drawServing();
   drawTransfers();
-  drawChoice(chosen);
+  drawPaths();
   drawBatteries(shown, radius);
   drawNodes(shown, radius);
   if (camera.hasCloud) drawCloud(chosen.has(CLOUD));
+  drawRings(chosen);
   drawWork(isCrowded, chosen);
   drawLabels(shown, chosen);
   drawScale();

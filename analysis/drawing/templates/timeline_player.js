@@ -5,7 +5,9 @@ const player = { direction: 0, time: 0, frame: 0, stamp: null, listed: 0 };
 const loading = { isBusy: false, next: null, turn: 0 };
 const hasEarlier = () => run.isServed && data.first > 0;
 const hasLater = () => run.isServed && data.stop < run.events;
-const holds = (time) => !(hasEarlier() && time < data.start) && !(hasLater() && time >= data.end);
+// The window around a long task lists only some events, which is enough only while it is followed.
+const skipsEvents = () => run.isServed && events.length < data.stop - data.first && !followsTask();
+const holds = (time) => !skipsEvents() && !(hasEarlier() && time < data.start) && !(hasLater() && time >= data.end);
 
 async function ask(question, query) {
   const response = await fetch(`${question}?${new URLSearchParams(query)}`).catch(() => null);
@@ -41,9 +43,10 @@ function forgetLoads() {
   loading.next = null;
 }
 
-// The selection, the moment and the lanes' span stay, as far as the new window allows.
+// The selection, the moment and the lanes in sight stay, as far as the new window allows.
 function takeWindow(next) {
   const number = events[view.event]?.number, span = view.to - view.from;
+  const top = view.lanes.find((lane) => yOf(lane) >= AXIS), topY = top && yOf(top);
   if (view.task !== null) next.tasks[view.task] ??= data.tasks[view.task];
   hold(next);
   if (places.has(number)) view.event = places.get(number);
@@ -51,6 +54,8 @@ function takeWindow(next) {
   tellLeftOut();
   drawLegend();
   layOut();
+  const same = view.lanes.find((lane) => lane.node === top?.node && lane.resource === top.resource);
+  if (same) $("scroller").scrollTop += yOf(same) - topY;
   show(view.from, span);
 }
 
