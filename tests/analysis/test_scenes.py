@@ -127,3 +127,17 @@ def test_too_many_moves_leave_the_chosen_task_and_a_note(tmp_path, monkeypatch):
     monkeypatch.setattr(scene_spans, "MOST_MOVES", 20)
     write_timeline(relayed().trace, tmp_path / "t.html", task=1)
     assert "only the transfers of task 1" in (tmp_path / "t.html").read_text()
+
+
+def test_a_satellite_that_passes_the_far_side_does_not_cross_the_map():
+    """In 2 s it covers 15 km, however far apart the map draws the two places."""
+    places = Places(edgelark.run(edgelark.load("low-orbit", {"duration": "400 s"})))
+    paths = places.paths(0, 400)
+    leaps = [
+        (node, path[row, 0])
+        for node, path in paths.items()
+        for row in np.flatnonzero(np.diff(path[:, 0]) == 0)
+    ]
+    assert leaps
+    for node, time_s in leaps:
+        assert np.hypot(*places.at(time_s - 0.5)[node]) > 19_000e3

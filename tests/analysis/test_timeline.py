@@ -410,3 +410,14 @@ def test_a_served_page_steps_through_all_events_once_a_long_task_is_let_go(
             until(browser, "!loading.isBusy")
             assert current(browser) == event
         assert browser.read("#left-out") == ""
+
+
+def test_a_building_is_filled(visit):
+    box = {"corners": [["0 m", "100 m"], ["400 m", "600 m"]], "height": "9 m"}
+    scenario = edgelark.load("cars-helping", {"duration": "0.1 s", "buildings": [box]})
+    page = visit(trace=edgelark.run(scenario, trace=True).trace)
+    inside, outside = (
+        page.evaluate(f"brush.getImageData(...onMap([{x_m}, 400]), 1, 1).data[3]")
+        for x_m in (200, 1500)
+    )
+    assert (inside, outside) == (255, 0)

@@ -281,7 +281,8 @@ function laneOf(event) {
 function draw() {
   const [width, height] = cleared(pen);
   pixelsPerSecond = plotWidth() / (view.to - view.from);
-  const shown = view.lanes.filter((lane) => yOf(lane) - headingHeight() < height && yOf(lane) + lane.height > AXIS);
+  const above = $("scroller").scrollTop, below = above + height - AXIS + headingHeight();
+  const shown = view.lanes.filter((lane) => lane.top < below && lane.top + lane.height > above);
   for (const [x] of ticks()) fill("#edf0f3", x, 0, 1, height);
   shown.forEach(drawOutages);
   for (const lane of shown) (lane.curve ? drawBattery : drawBars)(lane);
@@ -295,9 +296,9 @@ function draw() {
   if (!shown.length) label("No lanes to show.", gutter() + 14, AXIS + 20, MUTED);
   fill("#fff", 0, 0, width, AXIS);
   for (const [x, text] of ticks()) label(text, x, AXIS / 2 + 1, MUTED, x > width - 30 ? "right" : "center");
+  drawMap(); // before the page's text changes, after which each measure lays the page out anew
   $("range").value = `${+view.from.toFixed(6)} s to ${+view.to.toFixed(6)} s`;
   showClock();
-  drawMap();
 }
 
 function drawLegend() {

@@ -1,7 +1,7 @@
 // The map of the moment that the lanes show. It looks up spans and interpolates paths, and no more.
 const ground = run.ground, CLOUD = -1, OFF = COLOURS.dropped;
 const GROUP_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7b00", "#77828e"];
-const MAP_MARGIN = 34, MOST_NAMED = 14, MOST_RATES = 6, MOST_BLOCKS = 8, CROWD = 200, REACH = 12, MOST_ZOOM = 4096;
+const MAP_MARGIN = 34, MOST_NAMED = 14, MOST_RATES = 6, MOST_BLOCKS = 8, CROWD = 200, LOW_BATTERY = 0.2, REACH = 12, MOST_ZOOM = 4096;
 const nodeNumbers = new Map([["cloud", CLOUD], ...ground.names.map((name, node) => [name, node])]);
 const servers = new Set(ground.servers);
 const deviceGroups = [...new Set(ground.groups.slice(0, ground.devices))];
@@ -25,9 +25,10 @@ function outlineBuildings() {
 // The values of a path or a curve at a time, from rows that begin with theirs.
 function between(rows, time) {
   const n = Math.max(lastUpTo(rows, time, (row) => row[0]), 0);
-  const [from, ...before] = rows[n], [to, ...after] = rows[n + 1] ?? rows[n];
-  const share = to > from ? clamp((time - from) / (to - from), 0, 1) : 0;
-  return before.map((value, axis) => value + share * (after[axis] - value));
+  const before = rows[n], after = rows[n + 1] ?? before;
+  const share = after[0] > before[0] ? clamp((time - before[0]) / (after[0] - before[0]), 0, 1) : 0, values = [];
+  for (let at = 1; at < before.length; at++) values.push(before[at] + share * (after[at] - before[at]));
+  return values;
 }
 
 const placeAt = (node, time) => (data.map.paths[node] ? between(data.map.paths[node], time) : ground.places[node]);
@@ -101,11 +102,15 @@ function drawBuildings() {
   brush.restore();
 }
 
+// Without a graphics card, many short strokes are far quicker than one of many lines.
 function drawServing() {
-  stroke(ground.devices > CROWD ? "#e4e8ec" : "#ccd2d9", 1, () => {
-    for (const [device, station] of scene.serving) {
-      if (points[device] && points[station] && !scene.absent.has(device)) polyline([points[device], points[station]]);
-    }
+  Object.assign(brush, { strokeStyle: ground.devices > CROWD ? "#e4e8ec" : "#ccd2d9", lineWidth: 1 });
+  scene.serving.forEach((station, device) => {
+    if (!points[device] || !points[station] || scene.absent.has(device)) return;
+    brush.beginPath();
+    brush.moveTo(points[device][0], points[device][1]);
+    brush.lineTo(points[station][0], points[station][1]);
+    brush.stroke();
   });
 }
 
@@ -193,29 +198,41 @@ function paintCross(brush, [x, y], size) {
   brush.stroke();
 }
 
+// Setting a colour takes longer than a small mark, so it is set only when it changes.
+function inColours(nodes, colourOf, mark) {
+  let last;
+  for (const node of nodes) {
+    const colour = colourOf(node);
+    if (colour !== last) brush.fillStyle = last = colour;
+    mark(node);
+  }
+}
+
 function drawNodes(shown, radius) {
   const isOut = (node) => scene.off.has(node) || scene.down.has(node);
-  brush.globalAlpha = shown.length > CROWD ? 0.55 : 1; // or a crowd would hide the arrows
-  for (const node of shown.filter((node) => node < ground.devices)) {
+  const isCrowded = shown.length > CROWD, colourOf = (node) => (isOut(node) ? "#c3cad2" : GROUP_COLOURS[shades[node]]);
+  brush.globalAlpha = isCrowded ? 0.55 : 1; // or a crowd would hide the arrows
+  inColours(shown.filter((node) => node < ground.devices), colourOf, (node) => {
     const [x, y] = points[node];
-    brush.fillStyle = isOut(node) ? "#c3cad2" : GROUP_COLOURS[shades[node]];
+    if (isCrowded || servers.has(node)) return brush.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
     brush.beginPath();
-    if (servers.has(node)) brush.rect(x - radius, y - radius, 2 * radius, 2 * radius);
-    else circle(points[node], radius);
+    circle(points[node], radius);
     brush.fill();
-  }
+  });
   brush.globalAlpha = 1;
   for (const node of shown.filter((node) => node >= ground.devices)) paintStation(brush, points[node], isOut(node) ? "#aab2bb" : INK, servers.has(node));
   for (const node of shown.filter(isOut)) paintCross(brush, points[node], node < ground.devices ? radius + 1 : 7);
 }
 
 function drawBatteries(shown, radius) {
-  for (const node of shown.filter((node) => scene.batteries.has(node))) {
-    const [level, capacity] = scene.batteries.get(node), [x, y] = points[node];
-    const size = node < ground.devices ? radius : 5, height = size < 3 ? 1.5 : 3;
-    block("#d3d9df", x - 1.5 * size, y + size + 2, 3 * size, height);
-    block(level < 0.2 * capacity ? OFF : GREEN, x - 1.5 * size, y + size + 2, (3 * size * level) / capacity, height);
+  const nodes = shown.filter((node) => scene.batteries.has(node));
+  const shareOf = (node) => scene.batteries.get(node)[0] / scene.batteries.get(node)[1];
+  function gauge(node, share) {
+    const size = node < ground.devices ? radius : 5;
+    brush.fillRect(points[node][0] - 1.5 * size, points[node][1] + size + 2, 3 * size * share, size < 3 ? 1.5 : 3);
   }
+  inColours(nodes, () => "#d3d9df", (node) => gauge(node, 1));
+  inColours(nodes, (node) => (shareOf(node) < LOW_BATTERY ? OFF : GREEN), (node) => gauge(node, shareOf(node)));
 }
 
 // A block for each part at a processor: dark while it runs. In a crowd, only servers have them.
@@ -302,7 +319,7 @@ function drawMap() {
   if (followed && !mapDrag && !inSight(onMap(followed))) camera.centre = followed;
   points = scene.places.map((place) => place && onMap(place));
   const shown = [...points.keys()].filter(isShown), chosen = chosenNodes();
-  const isCrowded = shown.length > CROWD, radius = isCrowded ? 2.2 : shown.length > CROWD / 3 ? 3 : 4;
+  const isCrowded = shown.length > CROWD, radius = isCrowded ? 2 : shown.length > CROWD / 3 ? 3 : 4;
   camera.hasCloud ||= [...data.map.work, ...data.map.transfers].some((span) => span[2] === CLOUD || span[3] === CLOUD);
   drawBuildings();
   drawServing();
@@ -315,7 +332,8 @@ function drawMap() {
   drawWork(isCrowded, chosen);
   drawLabels(shown, chosen);
   drawScale();
-  $("caption").textContent = $("caption").title = caption();
+  const words = caption();
+  if ($("caption").title !== words) $("caption").textContent = $("caption").title = words;
 }
 
 function distanceToLine(x, y, [x0, y0], [x1, y1]) {
