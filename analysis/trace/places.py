@@ -10,9 +10,9 @@ from edgelark.analysis.formatting import counted
 from edgelark.analysis.run.stored import StoredRun
 from edgelark.analysis.trace.columns import Ints, to_codes, to_numpy
 from edgelark.simcore.arrays import Floats
-from edgelark.simcore.earth import EARTH_RADIUS_M
 
 _SKY_M = 1.2e6  # shown around the ground nodes: about as far as a low satellite serves
+_LEAP_M = 6e6  # a track bends, and so has a row, long before a satellite has gone this far
 _LEAST_WIDTH_M = 10.0
 
 
@@ -92,7 +92,7 @@ class Places:
     def _leaps(self, rows: Ints, following: Ints) -> Ints:
         """Say which steps take a satellite off one edge of the Earth's map and onto the other."""
         steps_m = self._rows[following, 1:] - self._rows[rows, 1:]
-        found: Ints = self.in_orbit[self._node[rows]] & (np.hypot(*steps_m.T) > EARTH_RADIUS_M)
+        found: Ints = self.in_orbit[self._node[rows]] & (np.hypot(*steps_m.T) > _LEAP_M)
         return found
 
     def at(self, time_s: float) -> Floats:

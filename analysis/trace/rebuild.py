@@ -95,7 +95,7 @@ class OpenParts:
 def lapses(trace: TraceIndex, events: Ints, recalls: Ints) -> Ints:
     """Return what ends each of some parts' events: the part's next, a recall, or its task's end."""
     tasks, parts = trace.task[events], trace.part[events]
-    found = trace.ends[tasks].astype(np.int64)
+    found: Ints = trace.ends[tasks].astype(np.int64)
     order = np.lexsort((parts, tasks))
     same = (np.diff(tasks[order]) == 0) & (np.diff(parts[order]) == 0)
     found[order[:-1][same]] = events[order[1:][same]]

@@ -130,9 +130,10 @@ def test_too_many_moves_leave_the_chosen_task_and_a_note(tmp_path, monkeypatch):
 
 
 def test_a_satellite_that_passes_the_far_side_does_not_cross_the_map():
-    """In 2 s it covers 15 km, however far apart the map draws the two places."""
-    places = Places(edgelark.run(edgelark.load("low-orbit", {"duration": "400 s"})))
-    paths = places.paths(0, 400)
+    """The first satellite starts at (0, 0), and soon passes the point opposite the origin."""
+    scenario = edgelark.load("low-orbit", {"duration": "20 s", "origin": [-0.5, -179.65]})
+    places = Places(edgelark.run(scenario))
+    paths = places.paths(0, 20)
     leaps = [
         (node, path[row, 0])
         for node, path in paths.items()
@@ -140,4 +141,4 @@ def test_a_satellite_that_passes_the_far_side_does_not_cross_the_map():
     ]
     assert leaps
     for node, time_s in leaps:
-        assert np.hypot(*places.at(time_s - 0.5)[node]) > 19_000e3
+        assert np.hypot(*places.at(time_s - 0.05)[node]) > 19_000e3
