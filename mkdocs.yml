@@ -32,46 +32,46 @@ markdown_extensions:
 
 nav:
   - Home: index.md
-  - Tutorial:
+  - Start:
       - Overview: repository/README.md
-      - install.md
-      - Tutorial: tutorial.md
-      - gallery.md
+      - start/install.md
+      - Tutorial: start/tutorial.md
+      - start/gallery.md
   - Guides:
-      - agents.md
-      - planner.md
-      - studies.md
-      - learning.md
-      - many-agents.md
-      - debugging.md
-      - forks.md
-      - objective.md
-      - graphs.md
-      - servers.md
-      - caches.md
-      - radio.md
-      - cell.md
-      - channels.md
-      - energy.md
-      - dynamics.md
-      - links.md
+      - guides/agents.md
+      - guides/planner.md
+      - guides/studies.md
+      - guides/learning.md
+      - guides/many-agents.md
+      - guides/debugging.md
+      - guides/forks.md
+      - guides/objective.md
+      - guides/graphs.md
+      - guides/servers.md
+      - guides/caches.md
+      - guides/radio.md
+      - guides/cell.md
+      - guides/channels.md
+      - guides/energy.md
+      - guides/dynamics.md
+      - guides/links.md
   - Reference:
-      - scenarios.md
-      - keys.md
-      - files.md
-      - results.md
-      - api.md
-      - models.md
-      - glossary.md
-      - validation.md
-      - performance.md
-      - comparison.md
-      - architecture.md
+      - reference/scenarios.md
+      - reference/keys.md
+      - reference/files.md
+      - reference/results.md
+      - reference/api.md
+      - reference/models.md
+      - reference/glossary.md
+      - reference/validation.md
+      - reference/performance.md
+      - reference/comparison.md
+      - reference/architecture.md
       - Contributing: repository/CONTRIBUTING.md
       - Changelog: repository/CHANGELOG.md
   - Papers:
-      - baselines.md
-      - Li 2023, federated DDPG: li-2023.md
-      - Wei 2022, gas leak detectors: wei-2022.md
-      - Yan 2023, node selection: yan-2023.md
-      - Gong 2024, knowledge transfer: gong-2024.md
+      - papers/baselines.md
+      - Li 2023, federated DDPG: papers/li-2023.md
+      - Wei 2022, gas leak detectors: papers/wei-2022.md
+      - Yan 2023, node selection: papers/yan-2023.md
+      - Gong 2024, knowledge transfer: papers/gong-2024.md

@@ -1,5 +1,5 @@
 # Four machines split a chain of tasks between four cores and two servers (Li et al., 2023)
-# The values are the paper's Table 1. docs/li-2023.md says how it was read.
+# The values are the paper's Table 1. docs/papers/li-2023.md says how it was read.
 duration: 60 s                # a chain takes 3 s on time, and under 30 s on one slow core
 area: [100 m, 100 m]
 agent: optimal-split

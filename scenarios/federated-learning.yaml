@@ -1,6 +1,6 @@
 # 100 unequal devices, some faulty or late, train a digit classifier under 10 edge nodes (Yan et al., 2023)
 #
-# The paper gives the numbers of devices and edge nodes. All else is chosen: see docs/yan-2023.md.
+# The paper gives the numbers of devices and edge nodes. All else is chosen: see docs/papers/yan-2023.md.
 duration: 1 h  # an upper bound: nothing happens after the last round
 agent: credible-first
 area: [1 km, 1 km]

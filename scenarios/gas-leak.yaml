@@ -1,7 +1,7 @@
 # Ten gas detectors release image tasks in bursts and share one link to the cloud (Wei et al., 2022)
 #
 # The paper gives the values that are not marked. Those marked "fitted" bring `local` and `offload`
-# near its figures; those marked "chosen" cannot be told from it. See docs/wei-2022.md.
+# near its figures; those marked "chosen" cannot be told from it. See docs/papers/wei-2022.md.
 duration: 26 s
 agent: marginal-cost
 choices: [target, drop, hold, power]  # whole tasks at a fixed clock; on this radio, power only pauses

@@ -37,7 +37,7 @@ from edgelark.loading.bundled import SCHEMA, bundled, described
 from edgelark.simcore.inputs.document import read_document
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(
     r"^(?: *<!-- *(?P<mark>file|skip|exit)\b:? *(?P<value>[^\n]*?) *-->\n+)?"
     r"(?P<indent> *)```(?P<language>\w*)\n(?P<text>.*?)^ *```$",

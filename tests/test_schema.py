@@ -31,7 +31,9 @@ def scenarios_in(paths):
 def test_the_committed_schema_is_current_and_explains_every_key():
     Draft7Validator.check_schema(DATA)
     made = scenario_schema.Schema()
-    assert made.gaps == [], "Give each a row in docs/keys.md or docs/scenarios.md."
+    assert made.gaps == [], (
+        "Give each a row in docs/reference/keys.md or docs/reference/scenarios.md."
+    )
     is_current = SCHEMA.read_text(encoding="utf-8") == made.text
     assert is_current, "Run: python tools/scenario_schema.py"
 

@@ -1,4 +1,4 @@
-"""Writes docs/api.md from the docstrings: `python tools/api_reference.py`.
+"""Writes docs/reference/api.md from the docstrings: `python tools/api_reference.py`.
 
 griffe reads the sources and imports nothing, since compiled classes lose their docstrings.
 """
@@ -12,7 +12,7 @@ from typing import Any
 import griffe
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs/api.md"
+PAGE = ROOT / "docs/reference/api.md"
 INTRO = """\
 # Python API
 
@@ -28,18 +28,24 @@ Edgelark gives you, or that you subclass.
 # A name with dots is outside `edgelark.__all__`, and one with "()" is a class that users call.
 SECTIONS = {
     "Running": (
-        "[Scenarios](scenarios.md) has the keys, and [Forks](forks.md) the uses of a copy.",
+        "[Scenarios](scenarios.md) has the keys, and [Forks](../guides/forks.md) the uses of a "
+        "copy.",
         "run load Scenario Simulation() simulation.Watcher",
     ),
     "Results and traces": (
-        "[Results](results.md) has the tables' columns, and [Debugging](debugging.md) the events.",
+        "[Results](results.md) has the tables' columns, and "
+        "[Debugging](../guides/debugging.md) the events.",
         """open_run Result analysis.trace.store.Trace simcore.storage.events.Event
         simcore.storage.events.State simcore.storage.events.QueueState what_if WhatIf
         analysis.trace.timeline.write_timeline analysis.trace.perfetto.write_perfetto""",
     ),
-    "Studies": ("[Studies](studies.md) has the keys of a study file.", "study open_study Study"),
+    "Studies": (
+        "[Studies](../guides/studies.md) has the keys of a study file.",
+        "study open_study Study",
+    ),
     "Agents and commands": (
-        "[Agents](agents.md) shows how to write one. A node is given by its name or its view.",
+        "[Agents](../guides/agents.md) shows how to write one. A node is given by its name or "
+        "its view.",
         """Agent Part() Schedule() Hold() Drop() Place() Submit() Set() Move() Cache()
         Migrate() Wake() Grant()""",
     ),
@@ -50,13 +56,14 @@ SECTIONS = {
         ProcessorView ServerView WorkView LinkView Transfer Estimate Stage""",
     ),
     "Training": (
-        "[Learning](learning.md) has the learners' options.",
+        "[Learning](../guides/learning.md) has the learners' options.",
         "train training.Trained Learner Policy network_policy export as_agent",
     ),
     "Environments": (
         "Make one with `gymnasium.make(ID, scenario=..., overrides=...)`, which takes those two\n"
         "as `load` does, and passes any other argument to the class.\n"
-        "[Learning](learning.md#environments) has their observations, actions and rewards.",
+        "[Learning](../guides/learning.md#environments) has their observations, actions and "
+        "rewards.",
         """agents.envs.environments.ScenarioEnv() agents.envs.environments.OffloadEnv()
         agents.envs.environments.ControlEnv()
         agents.envs.sampling.SampleEnv() aec_env parallel_env""",

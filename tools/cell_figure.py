@@ -1,4 +1,4 @@
-"""Draws the figure of docs/cell.md from real runs: `python tools/cell_figure.py`."""
+"""Draws the figure of docs/guides/cell.md from real runs: `python tools/cell_figure.py`."""
 
 import math
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Writes docs/gallery.md, and draws its pictures from real runs: `python tools/gallery.py [NAME]`.
+"""Writes docs/start/gallery.md, with pictures from real runs: `python tools/gallery.py [NAME]`.
 
 With names, only those scenarios are drawn again.
 """
@@ -15,15 +15,15 @@ import edgelark
 from edgelark.loading.bundled import bundled, described
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-PAGE, PICTURES = DOCS / "gallery.md", DOCS / "images/gallery"
+PAGE, PICTURES = DOCS / "start/gallery.md", DOCS / "images/gallery"
 INTRO = """\
 # Gallery
 
 <!-- Made by `python tools/gallery.py`. Edit that, and not this page. -->
 
 These scenarios and studies come with Edgelark. Each picture is one figure from the
-[report](results.md#the-report) that the command above it writes. `edgelark new NAME` copies a
-scenario for you to edit."""
+[report](../reference/results.md#the-report) that the command above it writes.
+`edgelark new NAME` copies a scenario for you to edit."""
 
 
 class Exhibit(NamedTuple):
@@ -106,17 +106,19 @@ def _paragraphs() -> Iterator[str]:
         for name, figure, caption, duration in exhibits:
             command = f"edgelark run {name}" + f" --set duration={duration}" * bool(duration)
             yield f"### {name}"
-            yield f"{described(files[name])[1]} ([file](../scenarios/{files[name].name}))."
+            yield f"{described(files[name])[1]} ([file](../../scenarios/{files[name].name}))."
             yield f"<!-- skip: tools/gallery.py runs it -->\n```sh\n{command}\n```"
-            yield f"![The figure {figure} of {name}](images/gallery/{name}.png)"
+            yield f"![The figure {figure} of {name}](../images/gallery/{name}.png)"
             yield caption
     yield "## Studies"
-    yield "Some take minutes. `--quick` makes a [small trial](studies.md) of any of them."
+    yield "Some take minutes. `--quick` makes a [small trial](../guides/studies.md) of any of them."
     rows = ["| Command | Compares |", "|---|---|"]
     for name, path in files.items():
         kind, text = described(path)
         if kind == "study":
-            rows.append(f"| `edgelark study {name}` | {text} ([file](../scenarios/{path.name})) |")
+            rows.append(
+                f"| `edgelark study {name}` | {text} ([file](../../scenarios/{path.name})) |"
+            )
     yield "\n".join(rows)
 
 

@@ -40,37 +40,37 @@ Json = dict[str, Any]
 
 # Where the manual has the keys of some classes and of their subclasses.
 SOURCES = {
-    "scenarios.md#top-level": "Scenario",
-    "scenarios.md#radio": "ReachKeys",
-    "scenarios.md#stations": "_Group Charger Processor",
-    "scenarios.md#backhaul": "Backhaul",
-    "scenarios.md#devices": "DeviceGroup Transmitter Receiver Battery Budget",
-    "scenarios.md#processors": "Processor",
-    "scenarios.md#queues": "Queue",
-    "scenarios.md#harvesters": "_Harvester RfHarvester",
-    "scenarios.md#flows": "Flow TaskResult",
-    "caches.md#service-caches": "Services Cache",
-    "graphs.md#the-model": "Subtask",
-    "graphs.md#neural-networks": "Network",
-    "objective.md#what-is-optimised": "Objective",
-    "objective.md#variants-and-quality": "Variant",
-    "scenarios.md#batches": "Batch",
-    "channels.md#buildings": "_Buildings",
-    "keys.md#path-loss": "PathLossSpec",
-    "keys.md#fading": "DrawnFading FileFading",
-    "keys.md#links": (
+    "reference/scenarios.md#top-level": "Scenario",
+    "reference/scenarios.md#radio": "ReachKeys",
+    "reference/scenarios.md#stations": "_Group Charger Processor",
+    "reference/scenarios.md#backhaul": "Backhaul",
+    "reference/scenarios.md#devices": "DeviceGroup Transmitter Receiver Battery Budget",
+    "reference/scenarios.md#processors": "Processor",
+    "reference/scenarios.md#queues": "Queue",
+    "reference/scenarios.md#harvesters": "_Harvester RfHarvester",
+    "reference/scenarios.md#flows": "Flow TaskResult",
+    "guides/caches.md#service-caches": "Services Cache",
+    "guides/graphs.md#the-model": "Subtask",
+    "guides/graphs.md#neural-networks": "Network",
+    "guides/objective.md#what-is-optimised": "Objective",
+    "guides/objective.md#variants-and-quality": "Variant",
+    "reference/scenarios.md#batches": "Batch",
+    "guides/channels.md#buildings": "_Buildings",
+    "reference/keys.md#path-loss": "PathLossSpec",
+    "reference/keys.md#fading": "DrawnFading FileFading",
+    "reference/keys.md#links": (
         "AttenuatedLink CqiLink ShortPacketLink NomaAccess SharedDownlink Loss Handover"
     ),
-    "cell.md#a-5g-cell": "NrRadio NrDownlink Harq",
-    "keys.md#direct-links": "UplinkBand",
-    "keys.md#ofdma-downlink": "OfdmaDownlink NrDownlink StationTransmitter",
-    "keys.md#backhaul-links": "BackhaulLink",
-    "keys.md#nodes": "_Group Battery DiscPositions FilePositions Outage RandomOutages",
-    "keys.md#mobility": "_Mobility",
-    "keys.md#propulsion": "RotaryWing",
-    "keys.md#arrivals": "_Arrivals",
-    "keys.md#tasks": "Flow Download Zipf WorkflowFile",
-    "keys.md#data-files": "DataFile Columns TimeSpelling DeviceColumn FileArrivals",
+    "guides/cell.md#a-5g-cell": "NrRadio NrDownlink Harq",
+    "reference/keys.md#direct-links": "UplinkBand",
+    "reference/keys.md#ofdma-downlink": "OfdmaDownlink NrDownlink StationTransmitter",
+    "reference/keys.md#backhaul-links": "BackhaulLink",
+    "reference/keys.md#nodes": "_Group Battery DiscPositions FilePositions Outage RandomOutages",
+    "reference/keys.md#mobility": "_Mobility",
+    "reference/keys.md#propulsion": "RotaryWing",
+    "reference/keys.md#arrivals": "_Arrivals",
+    "reference/keys.md#tasks": "Flow Download Zipf WorkflowFile",
+    "reference/keys.md#data-files": "DataFile Columns TimeSpelling DeviceColumn FileArrivals",
 }
 _REQUIRED_AT_TIMES = ("coherence_time",)  # nr gives it a default
 TEXT: Json = {"type": ["string", "number"]}
@@ -298,7 +298,12 @@ class Schema:
         return by_name(one) if isinstance(rule, graphs._ByName) else one
 
     def _distribution(self) -> Json:
-        rows = [row for table in tables("scenarios.md#values") for row in table if "Draws" in row]
+        rows = [
+            row
+            for table in tables("reference/scenarios.md#values")
+            for row in table
+            if "Draws" in row
+        ]
         keys: Json = {}
         for kind, length in ARITY.items():
             row = next(row for row in rows if f"{{{kind}:" in row["Distribution"])
@@ -315,7 +320,7 @@ class Schema:
 
     def _plainly(self, name: str) -> Json:
         """Describe a key of a value, which has no class."""
-        if row := row_of("", name, "", ["keys.md#values"]):
+        if row := row_of("", name, "", ["reference/keys.md#values"]):
             return {"description": _sentence(row.meaning)}
         self.gaps.append(name)
         return {}

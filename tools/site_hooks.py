@@ -29,7 +29,7 @@ log = logging.getLogger("mkdocs.hooks")
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
-    pages = [*DOCS.glob("*.md"), *(ROOT / name for name in ALWAYS)]
+    pages = [*DOCS.glob("**/*.md"), *(ROOT / name for name in ALWAYS)]
     linked = {
         (page.parent / found["path"]).resolve()
         for page in pages

@@ -1,1 +1,1 @@
-"""Scenarios whose answers are known. docs/validation.md gives the basis of each formula."""
+"""Scenarios whose answers are known. docs/reference/validation.md says how they are judged."""

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_tutorial_runs_in_a_kernel_and_shows_its_results(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", 4)
+    notebook = nbformat.read(ROOT / "docs/start/tutorial.ipynb", 4)
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [each for cell in notebook.cells for each in cell.get("outputs", ())]
     shown = [each["data"] for each in outputs if "data" in each]
