@@ -18,7 +18,7 @@ from stable_baselines3 import DDPG
 from stable_baselines3.common.logger import Logger
 
 import edgelark
-from edgelark.agents.learning.learner import worlds
+from edgelark.agents.learning.learner import episode_seeds
 from edgelark.agents.li.ddpg import FederatedDdpg
 
 UPDATES, REPEATS = 100, 5
@@ -27,7 +27,7 @@ UPDATES, REPEATS = 100, 5
 def stacked(devices: int) -> FederatedDdpg:
     learner = FederatedDdpg()
     scenario = edgelark.load("factory-offloading", {"devices.machine.count": devices})
-    learner.start(scenario, 1, worlds(1, "benchmark"))
+    learner.start(scenario, 1, episode_seeds(1, "benchmark"))
     learner.learn(200)  # fills the buffers
     return learner
 

@@ -12,7 +12,7 @@ from edgelark.simcore.stepper import ASK
 
 
 class NoTask(InputError):
-    """A world has nothing to decide."""
+    """An episode has nothing to decide."""
 
 
 class Settled(NamedTuple):

@@ -180,7 +180,7 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
         return self._observation(), {"seed": seed}
 
     def reset_among(self, seeds: Iterator[int]) -> tuple[Any, dict[str, Any]]:
-        """Begin the first of these worlds that has something to decide."""
+        """Begin the first of these seeds that has something to decide."""
         for seed in islice(seeds, MOST_EMPTY_WORLDS):
             with suppress(NoTask):
                 self._begin(seed)

@@ -63,11 +63,16 @@ class PgElla(Learner):
         accept_only(ACCEPTS, self, scenario)
         check_scenario(scenario)
 
-    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
+    def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
         self.count = sum(group.size for group in scenario.devices.values())
         # One slot more, since an update happens on the tick after its batch.
         duration_s = (math.ceil(self.steps / self.count) + 1) * self.agent.slot_s
-        changes = {"seed": next(worlds), "duration": duration_s, "warmup": 0.0, "processes": []}
+        changes = {
+            "seed": next(episode_seeds),
+            "duration": duration_s,
+            "warmup": 0.0,
+            "processes": [],
+        }
         self.run = self.stepper(scenario.model_copy(update=changes), self.agent)
         self.rng = stream(seed, "knowledge")
         self.base = self._new_base(list(dict.fromkeys(self.agent.domains)))

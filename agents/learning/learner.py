@@ -55,8 +55,8 @@ class Learner:
     def resumes(self, policy: Policy) -> None:
         """Take note of the stored policy that it is to resume from. `start` follows."""
 
-    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
-        """Get ready. All chance comes from `seed`, and each episode's seed from `worlds`."""
+    def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
+        """Get ready. All chance comes from `seed`, and each episode's seed from `episode_seeds`."""
         raise NotImplementedError
 
     def learn(self, until_steps: int) -> int:
@@ -84,7 +84,7 @@ class Learner:
         raise NotImplementedError
 
 
-def worlds(seed: int, purpose: str) -> Iterator[int]:
+def episode_seeds(seed: int, purpose: str) -> Iterator[int]:
     """Yield seeds that no study's and no other purpose's will meet."""
     low, high = TRAINING_WORLDS
     return (low + key(seed, f"{purpose}/{index}") % (high - low) for index in count())

@@ -1,4 +1,4 @@
-"""Trains a learner, tries it on unseen worlds as it goes, and keeps its best policy."""
+"""Trains a learner, tries it on unseen seeds as it goes, and keeps its best policy."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from edgelark.agents.catalogue import KINDS
-from edgelark.agents.learning.learner import Learner, worlds
+from edgelark.agents.learning.learner import Learner, episode_seeds
 from edgelark.agents.policy import (
     SETTINGS,
     WEIGHTS,
@@ -113,7 +113,7 @@ class Training:
     ) -> Policy:
         """Return the best policy. A folder is brought up to date at each trial, and on Ctrl-C."""
         learner = self.learner
-        learner.start(self.scenario, self.seed, worlds(self.seed, f"training/{self.steps}"))
+        learner.start(self.scenario, self.seed, episode_seeds(self.seed, f"training/{self.steps}"))
         self.trial_scenario = learner.trial_scenario(self.scenario)
         if self._state:
             learner.restore(self._state, self.steps)
@@ -157,7 +157,7 @@ class Training:
         cut, whole_s = self.trial_scenario, self.scenario.duration
         if cut.duration >= whole_s:
             return cut
-        run = self.learner.stepper(cut, policy.agent(), next(worlds(0, "trials")))
+        run = self.learner.stepper(cut, policy.agent(), next(episode_seeds(0, "trials")))
         charges_j = [(each, each.battery_j) for each in run.view.devices if not each.has_grid]
         run.summary()
         lives_s = [cut.duration * j / d.consumed_j for d, j in charges_j if j and d.consumed_j]
@@ -176,7 +176,7 @@ class Training:
             raise RunError(
                 f"Training has diverged by step {self.steps:,}. Lower the learning rate."
             )
-        seeds = islice(worlds(0, "trials"), learner.trial_worlds)
+        seeds = islice(episode_seeds(0, "trials"), learner.trial_worlds)
         runs = (learner.stepper(self.trial_scenario, policy.agent(), seed) for seed in seeds)
         summaries = [run.summary() for run in runs]
         row: dict[str, Any] = {"steps": self.steps}

@@ -158,8 +158,12 @@ class DeviceLearner(Learner):
         accept_only(LEARNERS_ACCEPT, self, scenario)
         self.layout_kind.of(scenario, self.enforce_deadline)
 
-    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
-        self.scenario, self.episode_seeds, self.rng = scenario, worlds, stream(seed, "li/learner")
+    def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
+        self.scenario, self.episode_seeds, self.rng = (
+            scenario,
+            episode_seeds,
+            stream(seed, "li/learner"),
+        )
         self.layout = layout = self.layout_kind.of(scenario, self.enforce_deadline)
         self.devices = sum(group.size for group in scenario.devices.values())
         actions = 1 if isinstance(layout, GridLayout) else layout.outputs

@@ -71,8 +71,8 @@ class RoundLearner(Learner):
         accept_only(ACCEPTS, self, scenario)
         check_two_ways(scenario)
 
-    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
-        self.scenario, self.worlds, self.rng = scenario, worlds, stream(seed, "wei")
+    def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
+        self.scenario, self.episode_seeds, self.rng = scenario, episode_seeds, stream(seed, "wei")
         sizes = [len(FEATURES), *HIDDEN, self.outputs]
         self.network = Trainable(1, sizes, self.learning_rate, self.rng)
         self.taken, self.trials = 0, min(max(self.steps // 500, 1), 20)
@@ -90,7 +90,7 @@ class RoundLearner(Learner):
 
     def _play(self) -> Batch:
         network = Network(self.policy().tensors, _ACTIVATIONS)
-        for seed in islice(self.worlds, MOST_EMPTY_WORLDS):
+        for seed in islice(self.episode_seeds, MOST_EMPTY_WORLDS):
             agent = Collector(lambda state: self.explore(network(state)), self.q, self.tick)
             self.stepper(self.scenario, agent, seed).advance()
             if agent.costs:
@@ -160,8 +160,8 @@ class Dqn(RoundLearner):
     memory_steps = 20_000
     steps_per_update = 16
 
-    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
-        super().start(scenario, seed, worlds)
+    def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
+        super().start(scenario, seed, episode_seeds)
         self.replay = Replay(1, self.memory_steps, len(FEATURES), 1)
 
     def explore(self, outputs: Array) -> bool:

@@ -101,8 +101,8 @@ class Reinforce(Learner):
         accept_only(ACCEPTS, self, scenario)
         check_federation(scenario, self.job)
 
-    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
-        self.scenario, self.episode_seeds, rng = scenario, worlds, stream(seed, "yan")
+    def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
+        self.scenario, self.episode_seeds, rng = scenario, episode_seeds, stream(seed, "yan")
         self.network = Mlp(1, [len(FEATURES), KERNELS, 1], np.float64)
         for (weight, _), deviation in zip(self.network.layers, _FIRST_DEVIATIONS, strict=True):
             weight[:] = rng.normal(0, deviation, weight.shape)

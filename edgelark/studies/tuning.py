@@ -26,9 +26,9 @@ _AT_RANDOM = 8  # the first trials
 
 def tuning_seeds(count: int) -> list[int]:
     """Return seeds on which nothing is trained, and no study is judged."""
-    from edgelark.agents.learning.learner import worlds
+    from edgelark.agents.learning.learner import episode_seeds
 
-    return list(islice(worlds(0, "tuning"), count))
+    return list(islice(episode_seeds(0, "tuning"), count))
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from support.build import FIXED, ONE_WATT_CPU, alone, cell, column, device, near
 import edgelark
 from edgelark import InputError
 from edgelark.agents.learning.acting import described
-from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.learner import episode_seeds, make_learner
 from edgelark.agents.policy import Policy
 from edgelark.agents.wei.acting import FEATURES
 from edgelark.environments import control_env, offload_env
@@ -136,7 +136,7 @@ def test_the_slowest_clock_leaves_time_for_each_cores_result_in_turn():
 def test_lis_reward_keeps_its_size_beside_the_miss_penalty(capacitance, scale):
     learner = make_learner("li-ddpg", {})
     scenario = edgelark.load("factory-offloading", {f"{MACHINE}.cpu.capacitance": capacitance})
-    learner.start(scenario, 1, worlds(1, "test"))
+    learner.start(scenario, 1, episode_seeds(1, "test"))
     learner.learn(1)
     assert learner.energy_scale == scale
 

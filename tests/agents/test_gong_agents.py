@@ -8,7 +8,7 @@ from edgelark import InputError
 from edgelark.agents.gong.acting import RandomStart
 from edgelark.agents.gong.domains import SIZES
 from edgelark.agents.gong.enac import EPISODE_SLOTS
-from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.learner import episode_seeds, make_learner
 from edgelark.agents.policy import Policy
 from edgelark.studies.plan import Plan
 
@@ -46,7 +46,7 @@ def policy_of(scales=None, **thetas):
 
 def trained(name, scenario, steps, **options):
     learner = make_learner(name, {"steps": steps, "episodes": 30} | options)
-    learner.start(scenario, 1, worlds(1, "test"))
+    learner.start(scenario, 1, episode_seeds(1, "test"))
     learner.learn(steps)
     return learner.policy()
 

@@ -7,7 +7,7 @@ import pytest
 from support.build import cell, device
 
 import edgelark
-from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.learner import episode_seeds, make_learner
 from edgelark.agents.learning.sb3 import batch as sb3_batch
 from edgelark.agents.learning.sb3.rescaling import Rescale
 from edgelark.agents.learning.training import Training
@@ -31,7 +31,7 @@ def trained(scenario, algo, **options):
 
 def started(scenario, algo="ppo", **options):
     learner = make_learner(algo, options)
-    learner.start(scenario, 1, worlds(1, "test"))
+    learner.start(scenario, 1, episode_seeds(1, "test"))
     return learner
 
 

@@ -7,7 +7,7 @@ import pytest
 import edgelark
 from edgelark import InputError
 from edgelark.agents.catalogue import LEARNERS
-from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.learner import episode_seeds, make_learner
 from edgelark.agents.learning.replay import Replay
 from edgelark.agents.li.learner import Explorer
 from edgelark.agents.li.optimum import OptimalSplit
@@ -34,7 +34,7 @@ def factory(changes=SHORT):
 
 def trained(name, scenario=None, seed=1, **options):
     learner = make_learner(name, {"steps": 20} | options)
-    learner.start(scenario or factory(), seed, worlds(seed, "test"))
+    learner.start(scenario or factory(), seed, episode_seeds(seed, "test"))
     learner.learn(learner.steps)
     return learner
 
@@ -179,7 +179,7 @@ def test_the_reward(deadline, options, reward):
     # late costs 11 times the penalty.
     learner = make_learner("if-ddpg", {"enforce_deadline": False} | options)
     world = factory(ONE_TASK | {"devices.machine.tasks.deadline": deadline})
-    learner.start(world, 1, worlds(1, "test"))
+    learner.start(world, 1, episode_seeds(1, "test"))
     learner.random_action = lambda action: -np.ones_like(action)
     learner.learn(1)
     batch = learner.replay.recent(0)
@@ -226,7 +226,7 @@ def test_what_the_clocks_cannot_finish_goes_to_the_nearest_server(name, output, 
 )
 def test_no_action_misses_the_deadline_in_the_factory(name, changes):
     learner = make_learner(name, {})
-    learner.start(factory(changes), 1, worlds(1, "test"))
+    learner.start(factory(changes), 1, episode_seeds(1, "test"))
     agent = Explorer(learner.policy(), learner.random_action)
     assert figures(learner.scenario, agent)[1] == 0
 

@@ -91,10 +91,10 @@ def latency_s(folder):
 
 @pytest.mark.parametrize(("reward", "expected_s"), [(None, 0.011), ("mine.py:slow", 0.1)])
 def test_the_reward_decides_what_is_learned(reward, expected_s):
-    from edgelark.agents.learning.learner import make_learner, worlds
+    from edgelark.agents.learning.learner import episode_seeds, make_learner
 
     learner = make_learner("ppo", OWN | TINY | {"reward": reward, "learning_rate": 0.02})
-    learner.start(edgelark.load(SCENARIO), 1, worlds(1, "test"))
+    learner.start(edgelark.load(SCENARIO), 1, episode_seeds(1, "test"))
     learner.learn(256)
     assert latency_s(learner.policy().save(Path("p").resolve())) == pytest.approx(expected_s)
 

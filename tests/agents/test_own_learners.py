@@ -22,7 +22,7 @@ class Always(edgelark.Learner):
     def __init__(self, target=0):
         self.target = target
 
-    def start(self, scenario, seed, worlds):
+    def start(self, scenario, seed, episode_seeds):
         STARTS.append(seed)
         self.env = gymnasium.make("edgelark/Offload-v0", scenario=scenario)
 

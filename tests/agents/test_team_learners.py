@@ -5,7 +5,7 @@ import pytest
 
 import edgelark
 from edgelark.agents.envs.following import PLACEMENT
-from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.learner import episode_seeds, make_learner
 from edgelark.agents.learning.team_defaults import usual_controls
 from edgelark.agents.learning.training import Training
 from edgelark.agents.policy import Policy
@@ -67,7 +67,7 @@ def reward(built_in, ended, view, agent):
 
 def started(algo, changes=None, **options):
     learner = make_learner(algo, {"envs": 1, "net_arch": [8]} | options)
-    learner.start(edgelark.load(FIELD, changes), 1, worlds(1, "test"))
+    learner.start(edgelark.load(FIELD, changes), 1, episode_seeds(1, "test"))
     return learner
 
 

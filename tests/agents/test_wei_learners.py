@@ -8,7 +8,7 @@ import pytest
 import edgelark
 from edgelark import InputError
 from edgelark.agents.learning.dqn import td_slope
-from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.learner import episode_seeds, make_learner
 from edgelark.agents.learning.replay import Batch
 from edgelark.agents.policy import Policy
 from edgelark.agents.wei.acting import Collector
@@ -17,7 +17,7 @@ from edgelark.agents.wei.acting import Collector
 def trained(name, steps, seed=1):
     """Return the policy after the first steps of a full training."""
     learner = make_learner(name, {})
-    learner.start(edgelark.load("gas-leak"), seed, worlds(seed, "test"))
+    learner.start(edgelark.load("gas-leak"), seed, episode_seeds(seed, "test"))
     learner.learn(steps)
     return learner.policy()
 
@@ -133,7 +133,7 @@ def test_the_study_reports_tsc_for_every_agent(tmp_path):
 def test_a_policy_sets_the_clock_only_if_it_learned_with_it_and_may(policy):
     free = edgelark.load("gas-leak", {"choices": None, "duration": "4 s"})
     learner = make_learner("wei-aac", {})
-    learner.start(free, 1, worlds(1, "test"))
+    learner.start(free, 1, episode_seeds(1, "test"))
     stored = {key: value for key, value in policy.settings.items() if key != "clock"}
 
     def sets_clock(scenario, settings):

@@ -7,7 +7,7 @@ import pytest
 
 import edgelark
 from edgelark import InputError
-from edgelark.agents.learning.learner import make_learner, worlds
+from edgelark.agents.learning.learner import episode_seeds, make_learner
 from edgelark.agents.policy import Policy
 from edgelark.agents.yan import credibility, selection
 from edgelark.agents.yan.learner import latest_advantages, log_probability_gradient
@@ -129,7 +129,7 @@ def test_the_threshold_rule_never_chooses_nobody():
 @pytest.fixture
 def learner():
     made = make_learner("yan-reinforce", {"rounds": 3})
-    made.start(edgelark.load("federated-learning"), 1, worlds(1, "test"))
+    made.start(edgelark.load("federated-learning"), 1, episode_seeds(1, "test"))
     return made
 
 

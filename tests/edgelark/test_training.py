@@ -14,7 +14,7 @@ import pytest
 from support.build import cell, device, tasks
 
 import edgelark
-from edgelark.agents.learning.learner import full_label, make_learner, worlds
+from edgelark.agents.learning.learner import episode_seeds, full_label, make_learner
 from edgelark.agents.learning.sb3 import algorithm as sb3
 from edgelark.agents.learning.sb3 import batch as sb3_batch
 from edgelark.agents.learning.sb3 import rescaling
@@ -64,7 +64,7 @@ def test_an_untrained_correction_is_the_planner(algo, sampling_less):
         edgelark.load("minimal", SHORT),
         make_learner(algo, {"envs": 1, "base": "planner"}),
     )
-    learner.start(scenario, 1, worlds(1, "test"))
+    learner.start(scenario, 1, episode_seeds(1, "test"))
     runs = [edgelark.run(scenario, a).summary for a in ("planner", learner.policy().agent())]
     assert runs[0]["fingerprint"] == runs[1]["fingerprint"]
 
@@ -77,14 +77,14 @@ def test_a_long_scenario_is_cut_for_its_trials(options, cut_s):
     """A hundred tasks arrive in each second."""
     scenario = edgelark.load("congested-edge", {"duration": "1000 s"})
     learner = make_learner("ppo", options)
-    learner.start(scenario, 1, worlds(1, "test"))
+    learner.start(scenario, 1, episode_seeds(1, "test"))
     assert learner.trial_scenario(scenario).duration == pytest.approx(cut_s, rel=0.1)
 
 
 def test_a_resumed_training_keeps_the_actions_of_its_policy(sampling_less):
     learner = make_learner("ppo", {"envs": 1})
     learner.resumes(Policy.load(STORED))
-    learner.start(edgelark.load("minimal", SHORT), 1, worlds(1, "test"))
+    learner.start(edgelark.load("minimal", SHORT), 1, episode_seeds(1, "test"))
     assert learner.policy().settings["actions"] == ["local", "server_0"]
 
 
@@ -213,7 +213,7 @@ def test_the_other_algorithms_update_and_go_on(algo, sampling_less):
     options = {"steps": 80, "envs": 2} | ({} if algo == "a2c" else {"learning_starts": 60})
     first, second = make_learner(algo, options), make_learner(algo, options)
     for learner in (first, second):
-        learner.start(edgelark.load("minimal", SHORT), 1, worlds(1, "test"))
+        learner.start(edgelark.load("minimal", SHORT), 1, episode_seeds(1, "test"))
     before = first.policy().tensors["weight.2"]
     steps = first.learn(80)
     assert not np.array_equal(first.policy().tensors["weight.2"], before)
@@ -280,7 +280,7 @@ def test_bad_options_are_refused(cli, words, message):
 @pytest.mark.parametrize(("scenario", "algo"), [("minimal", "ppo"), ("status-updates", "dqn")])
 def test_an_empty_net_arch_is_a_linear_policy(scenario, algo):
     learner = make_learner(algo, {"envs": 1, "net_arch": []})
-    learner.start(edgelark.load(scenario, {"duration": "12 s"}), 1, worlds(1, "training"))
+    learner.start(edgelark.load(scenario, {"duration": "12 s"}), 1, episode_seeds(1, "training"))
     assert learner.policy().settings["activations"] == ["Identity"]
 
 
@@ -423,7 +423,7 @@ def test_each_step_is_learnt_once_at_its_true_cost_however_late_its_task_ends(al
     )
     options = {"env": "offload", "envs": 2, "n_steps": 4, "gamma": 0.0, "actions": "discrete"}
     learner = make_learner(algo, options)
-    learner.start(scenario, 1, worlds(1, "test"))
+    learner.start(scenario, 1, episode_seeds(1, "test"))
     buffer, batch, costs = learner.model.rollout_buffer, learner.batch, []
     for steps in (8, 16, 24):
         learner.learn(steps)
@@ -439,7 +439,7 @@ def test_tensorboard_log_is_written_or_refused(tmp_path, sampling_less):
         with pytest.raises(edgelark.InputError, match="pip install tensorboard"):
             learner.check(scenario)
         return
-    learner.start(scenario, 1, worlds(1, "test"))
+    learner.start(scenario, 1, episode_seeds(1, "test"))
     learner.learn(32)
     (log,) = tmp_path.glob("A2C_1/events.*")
     assert b"train/value_loss" in log.read_bytes()

@@ -33,7 +33,7 @@ class Always(edgelark.Learner):
     def __init__(self, target=0):
         self.target = target
 
-    def start(self, scenario, seed, worlds):
+    def start(self, scenario, seed, episode_seeds):
         self.env = gymnasium.make("edgelark/Offload-v0", scenario=scenario)
 
     def learn(self, until_steps):

@@ -23,8 +23,8 @@ from edgelark.simcore.api import InputError, nearest
 from edgelark.simcore.scenario.plugins import blame
 from edgelark.simcore.scenario.schema import Scenario
 
-_TRIAL_DECISIONS = 3000  # a longer scenario is cut to about this for each trial
-_LEAST_TRIAL_DECISIONS = 1000
+_EVALUATED_DECISIONS = 3000  # a longer scenario is cut to about this for each evaluation
+_LEAST_EVALUATED_DECISIONS = 1000
 _UNITS = "reward_units"  # in a checkpoint: the cost that has the reward 0, and the unit
 _KINDS = ("offload", "control", "sample")
 _BASES = {"planner": "offload", "rule": "sample"}  # each belongs to one environment
@@ -233,7 +233,7 @@ class Sb3(Learner):
             if stored.get("discrete") and "discrete" in self.takes:
                 self.actions = self.actions or "discrete"
 
-    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
+    def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
         import torch
 
         from edgelark.agents.envs.sampling import SampleEnv
@@ -254,15 +254,17 @@ class Sb3(Learner):
         settings = self._defaults(start, pace_s is not None)
         envs, rate = settings.pop("envs"), settings.pop("learning_rate")
         self.rate = self.given_rate or rate
-        worlds, same_worlds = tee(worlds)
+        episode_seeds, same_seeds = tee(episode_seeds)
         together = own_batch if self.design else batch
-        self.batch = together(lambda: self._make_env(scenario), self.given_envs or envs, worlds)
+        self.batch = together(
+            lambda: self._make_env(scenario), self.given_envs or envs, episode_seeds
+        )
         self.starts_well = start is not None
         if self.starts_well and "steps" not in vars(self):
             self.steps, self.trials = _STEPS_FROM_A_RULE, min(self.trials, 5)
         if self.on_policy and self._steers() and "steps" not in vars(self):
             self.steps = _STEERING_STEPS * self.steps
-        if self.on_policy and not self.design and self.batch.starts_overloaded(same_worlds):
+        if self.on_policy and not self.design and self.batch.starts_overloaded(same_seeds):
             settings["policy_kwargs"] = _WIDE_NOISE
         if self.trial_scenario(scenario) is not scenario:
             self.trials = min(self.trials, 3 if self.starts_well else 5)
@@ -398,9 +400,13 @@ class Sb3(Learner):
         def length_s(decisions: float) -> float:
             return float(f"{scenario.warmup + decisions / self.batch.decisions_per_s:.2g}")
 
-        if not scenario.warmup < (cut_s := length_s(_TRIAL_DECISIONS)) < scenario.duration / 1.5:
+        if (
+            not scenario.warmup
+            < (cut_s := length_s(_EVALUATED_DECISIONS))
+            < scenario.duration / 1.5
+        ):
             return scenario
-        short_s = length_s(max(self.steps / 100, _LEAST_TRIAL_DECISIONS))
+        short_s = length_s(max(self.steps / 100, _LEAST_EVALUATED_DECISIONS))
         cut_s = short_s if scenario.warmup < short_s < cut_s else cut_s
         return scenario.model_copy(update={"duration": cut_s})
 

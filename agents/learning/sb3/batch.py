@@ -34,8 +34,8 @@ class Batch(VecEnv):
     discount: float
     decisions_per_s: float
 
-    def __init__(self, envs: Sequence[Any], rows: int, worlds: Iterator[int]) -> None:
-        self.envs, self.rows, self.worlds = envs, rows, worlds
+    def __init__(self, envs: Sequence[Any], rows: int, seeds: Iterator[int]) -> None:
+        self.envs, self.rows, self.seeds = envs, rows, seeds
         super().__init__(len(envs) * rows, *self._spaces(envs[0]))
         self.corrections: list[tuple[int, int, float]] = []  # steps ago, row, change of reward
         self._standardise(self._sample(envs[0]))
@@ -52,7 +52,7 @@ class Batch(VecEnv):
         self.mean_cost -= zero * self.scale
         self.scale *= unit
 
-    def starts_overloaded(self, worlds: Iterator[int]) -> bool:
+    def starts_overloaded(self, seeds: Iterator[int]) -> bool:
         """Whether tasks pile up under an untrained policy's continuous actions."""
         return False
 
@@ -72,7 +72,7 @@ class Batch(VecEnv):
 
     def reset(self) -> Any:
         self.steps = WholeSteps()
-        found = [env.reset_among(self.worlds)[0] for env in self.envs]
+        found = [env.reset_among(self.seeds)[0] for env in self.envs]
         return np.reshape(found, (self.num_envs, -1))
 
     def step_async(self, actions: Any) -> None:
@@ -91,7 +91,7 @@ class Batch(VecEnv):
                 for row, last in enumerate(lasts, index * self.rows):
                     dones[row] = True
                     infos[row] = {"terminal_observation": last, "TimeLimit.truncated": True}
-                observations[index] = env.reset_among(self.worlds)[0]
+                observations[index] = env.reset_among(self.seeds)[0]
         rewards = ((self.mean_cost - np.array(costs)) / self.scale).astype(np.float32)
         return np.reshape(observations, (self.num_envs, -1)), rewards, dones, infos
 
@@ -112,16 +112,16 @@ class Batch(VecEnv):
 
 
 class ArrivalBatch(Batch):
-    def __init__(self, envs: Sequence[OffloadEnv], worlds: Iterator[int]) -> None:
+    def __init__(self, envs: Sequence[OffloadEnv], seeds: Iterator[int]) -> None:
         self.estimates: list[dict[int, float]] = [{} for _ in envs]
         self.penalties: dict[tuple[str, str], DebtPenalty] = defaultdict(DebtPenalty)
-        super().__init__(envs, 1, worlds)
+        super().__init__(envs, 1, seeds)
 
     def _sample(self, env: OffloadEnv) -> Iterator[float]:
         time_s = patience_s = 0.0
         settled = most_steps = 0
         times_s = []
-        env.reset_among(self.worlds)
+        env.reset_among(self.seeds)
         for _ in range(_SAMPLED):
             episode = env.episode
             task, subject = episode.task, episode.subject
@@ -139,7 +139,7 @@ class ArrivalBatch(Batch):
             patience_s += min(best.delay_s, 1e3) if due_s is None else due_s - task.arrival_s
             yield from (each.cost + episode.shared_cost for each in episode.settled)
             if episode.summary is not None:
-                env.reset_among(self.worlds)
+                env.reset_among(self.seeds)
         if env.episode.open and not settled:  # one graph has taken all the steps
             yield from (task.each_estimate() for task in env.episode.open.values())
         self.decisions_per_s = _SAMPLED / (time_s or 1.0)
@@ -151,11 +151,11 @@ class ArrivalBatch(Batch):
         burst = (within - np.arange(_SAMPLED)).max()
         self.most_open = max(_OVERLOAD * max(horizon, most_steps), _BURSTS * burst)
 
-    def starts_overloaded(self, worlds: Iterator[int]) -> bool:
+    def starts_overloaded(self, seeds: Iterator[int]) -> bool:
         env = self.envs[0]
         if env.layout.discrete:
             return False
-        env.reset_among(worlds)
+        env.reset_among(seeds)
         zeros = np.zeros(env.action_space.shape)
         for _ in range(_SAMPLED):
             if env.step(zeros)[3]:
@@ -206,12 +206,12 @@ class TickBatch(Batch):
             ticks = 1 + _CROSSINGS * longest_crossing_s(env.scenario) / layout.tick_s
             self.discount = min(1 - 1 / max(ticks, 2), self.discount)
         self.decisions_per_s = self.rows / layout.tick_s / 5  # a tick is cheaper than a task
-        env.reset_among(self.worlds)
+        env.reset_among(self.seeds)
         for _ in range(max(_SAMPLED // self.rows, 200)):
             ended = env.step(env.action_space.sample())[3]
             yield from env.row_costs()
             if ended:
-                env.reset_among(self.worlds)
+                env.reset_among(self.seeds)
 
     def _costs(self, index: int) -> Sequence[float]:
         costs: list[float] = self.envs[index].row_costs()
@@ -219,30 +219,30 @@ class TickBatch(Batch):
 
 
 class SampleBatch(Batch):
-    def __init__(self, envs: Sequence[SampleEnv], worlds: Iterator[int]) -> None:
-        super().__init__(envs, 1, worlds)
+    def __init__(self, envs: Sequence[SampleEnv], seeds: Iterator[int]) -> None:
+        super().__init__(envs, 1, seeds)
         # A sample then gains about a tenth, for any number of sources, and values are near 1.
         self.scale = 10 * self.mean_cost or 1.0
 
     def _sample(self, env: SampleEnv) -> Iterator[float]:
         self.decisions_per_s = 1 / env.layout.tick_s
         self.discount = 1 - 1 / (_ROUNDS * env.count)
-        self.rule, costs = starting_rule(env, self.worlds, _SAMPLED)
+        self.rule, costs = starting_rule(env, self.seeds, _SAMPLED)
         yield from costs
 
     def _costs(self, index: int) -> Sequence[float]:
         return (sum(self.envs[index].episode.costs),)
 
 
-def batch(make: Callable[[], Any], rows: int, worlds: Iterator[int]) -> Batch:
+def batch(make: Callable[[], Any], rows: int, seeds: Iterator[int]) -> Batch:
     """Return a batch of about `rows` rows."""
     first = make()
     if isinstance(first, OffloadEnv):
-        return ArrivalBatch([first, *(make() for _ in range(rows - 1))], worlds)
+        return ArrivalBatch([first, *(make() for _ in range(rows - 1))], seeds)
     if isinstance(first, SampleEnv):
-        return SampleBatch([first, *(make() for _ in range(rows - 1))], worlds)
+        return SampleBatch([first, *(make() for _ in range(rows - 1))], seeds)
     others = (make() for _ in range((rows - 1) // first.rows))
-    return TickBatch([first, *others], first.rows, worlds)
+    return TickBatch([first, *others], first.rows, seeds)
 
 
 class WriteBack(BaseCallback):

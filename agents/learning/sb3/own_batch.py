@@ -14,13 +14,13 @@ _LEAST_SAMPLED_TICKS = 200
 
 def _random_costs(of: Batch, steps: int) -> Iterator[float]:
     env = of.envs[0]
-    env.action_space.seed(next(of.worlds))
-    env.reset_among(of.worlds)
+    env.action_space.seed(next(of.seeds))
+    env.reset_among(of.seeds)
     for _ in range(steps):
         ended = env.step(env.action_space.sample())[3]
         yield from of._costs(0)
         if ended:
-            env.reset_among(of.worlds)
+            env.reset_among(of.seeds)
 
 
 class WholeTicks(Batch):
@@ -28,8 +28,8 @@ class WholeTicks(Batch):
 
     discount = TickBatch.discount
 
-    def __init__(self, envs: Sequence[Any], worlds: Iterator[int]) -> None:
-        super().__init__(envs, 1, worlds)
+    def __init__(self, envs: Sequence[Any], seeds: Iterator[int]) -> None:
+        super().__init__(envs, 1, seeds)
 
     def _sample(self, env: Any) -> Iterator[float]:
         self.decisions_per_s = 1 / env.layout.tick_s
@@ -66,17 +66,17 @@ class RewardedWholeTicks(_OwnReward, WholeTicks):
     pass
 
 
-def own_batch(make: Callable[[], Any], rows: int, worlds: Iterator[int]) -> Batch:
+def own_batch(make: Callable[[], Any], rows: int, seeds: Iterator[int]) -> Batch:
     """Return a batch of about `rows` rows, of environments with a design."""
     first = make()
     kind: Callable[..., Batch]
     if (first.own_observe or first.own_act) and not isinstance(first, OffloadEnv):
         kind = RewardedWholeTicks if first.own_reward else WholeTicks
     elif not first.own_reward:
-        return batch(make, rows, worlds)
+        return batch(make, rows, seeds)
     elif isinstance(first, ControlEnv):
         others = (make() for _ in range((rows - 1) // first.rows))
-        return RewardedTicks([first, *others], first.rows, worlds)
+        return RewardedTicks([first, *others], first.rows, seeds)
     else:
         kind = RewardedArrivals if isinstance(first, OffloadEnv) else RewardedSamples
-    return kind([first, *(make() for _ in range(rows - 1))], worlds)
+    return kind([first, *(make() for _ in range(rows - 1))], seeds)

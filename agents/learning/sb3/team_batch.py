@@ -56,8 +56,8 @@ class TeamBatch:
         states: What a critic sees of each simulation's `state()`, standardised by `of_states`.
     """
 
-    def __init__(self, envs: Sequence[TeamParallel], worlds: Iterator[int]) -> None:
-        self.envs, self.worlds = envs, worlds
+    def __init__(self, envs: Sequence[TeamParallel], seeds: Iterator[int]) -> None:
+        self.envs, self.seeds = envs, seeds
         self.members: dict[str, list[str]] = envs[0].env.members
         self._penalties: dict[tuple[str, str], DebtPenalty] = defaultdict(DebtPenalty)
         self.of_states = Moments()
@@ -70,7 +70,7 @@ class TeamBatch:
 
     def reset(self) -> None:
         self._debts: dict[tuple[int, str, str], float] = defaultdict(float)
-        self._see([env.reset(seed=next(self.worlds))[0] for env in self.envs])
+        self._see([env.reset(seed=next(self.seeds))[0] for env in self.envs])
 
     def _by_group(self, values: Sequence[Mapping[str, Any]]) -> ByGroup:
         return {

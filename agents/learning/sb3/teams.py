@@ -38,8 +38,8 @@ from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.values import Rule
 
 _MOMENTS = ("mean", "var", "count")
-_TRIALS_SHARE = 0.1  # of the steps, which all trials together take
-_TRIAL_WORLDS = 2, 16  # the fewest and the most
+_EVALUATIONS_SHARE = 0.1  # of the steps, which all evaluations together take
+_EVALUATION_SEEDS = 2, 16  # the fewest and the most
 
 
 class TeamLearner(Learner):
@@ -145,7 +145,7 @@ class TeamLearner(Learner):
         }
         self.given = stored | self.given
 
-    def start(self, scenario: Scenario, seed: int, worlds: Iterator[int]) -> None:
+    def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
         import torch
 
         from edgelark.agents.envs.multi_agent import TeamParallel
@@ -158,14 +158,14 @@ class TeamLearner(Learner):
         self.env, layout = envs[0].env, envs[0].env.layout
         if self.resumed and team_policy.stored_team(self.resumed) != layout:
             raise InputError(checkpoints.MISFIT)
-        self.batch, rng = TeamBatch(envs, worlds), np.random.default_rng(seed)
+        self.batch, rng = TeamBatch(envs, episode_seeds), np.random.default_rng(seed)
         sets_power = any("power" in own for own in layout.controls.values())
         self.rivals = rivals_at_ticks(
             scenario, layout.tick_s, self.env.followed if sets_power else None
         )
         ticks = self.trial_scenario(scenario).duration / layout.tick_s
-        affordable = _TRIALS_SHARE * self.steps / self.trials / ticks
-        self.trial_worlds = int(np.clip(affordable, *_TRIAL_WORLDS))
+        affordable = _EVALUATIONS_SHARE * self.steps / self.trials / ticks
+        self.trial_worlds = int(np.clip(affordable, *_EVALUATION_SEEDS))
         try:
             self.groups = {
                 name: getattr(groups, self.trainer)(
@@ -182,7 +182,7 @@ class TeamLearner(Learner):
             raise InputError(f"{self.name} refuses its options: {blame(error)}") from error
 
     def trial_scenario(self, scenario: Scenario) -> Scenario:
-        ticks = max(_TRIALS_SHARE * self.steps / self.trials / _TRIAL_WORLDS[0], 100)
+        ticks = max(_EVALUATIONS_SHARE * self.steps / self.trials / _EVALUATION_SEEDS[0], 100)
         cut_s = float(f"{scenario.warmup + ticks * self.env.tick_s:.2g}")
         is_long = scenario.warmup < cut_s < scenario.duration / 1.5
         return scenario.model_copy(update={"duration": cut_s}) if is_long else scenario
