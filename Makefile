@@ -12,6 +12,7 @@ demo:
 	@$(KERNEL_AND) .venv/.installed
 	$(BIN)/edgelark run campus --out runs/demo --force
 	@echo "The report is at $(CURDIR)/runs/demo/report.html"
+	@echo "To watch the run on its map: $(BIN)/edgelark view runs/demo"
 
 dev:
 	@$(KERNEL_AND) .venv/.installed-dev

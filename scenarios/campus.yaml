@@ -1,6 +1,7 @@
 # The showcase: solar cameras and sensors and AR headsets share four edge servers and a cloud
 #
 # The values are plausible, not measured. Try --agent local, offload, cloud or lyapunov.
+# The supercapacitors hold a few seconds of work, so their levels settle within the warm-up.
 name: campus
 duration: 60 s
 warmup: 5 s
@@ -32,13 +33,13 @@ devices:
     count: 20
     cpu: {frequency: 1.2 GHz, capacitance: 5e-28, idle_power: 80 mW}
     transmitter: {power: 23 dBm, subcarriers: 8}
-    battery: {capacity: 3 J, initial: {uniform: [30%, 90%]}, restart: 10%}
+    battery: {capacity: 0.3 J, initial: {uniform: [30%, 90%]}, restart: 30%}
     harvester:
       model: solar
       area: 50 cm2
       efficiency: 20%
-      irradiance: {uniform: [40 W/m2, 180 W/m2]}
-      slot: 5 s                   # passing clouds
+      irradiance: {uniform: [60 W/m2, 180 W/m2]}
+      slot: 2 s                   # passing clouds
       factor: {uniform: [0.4, 1.6]}
     tasks:
       - name: detection
@@ -59,12 +60,14 @@ devices:
     count: 40
     cpu: {frequency: 80 MHz, capacitance: 4e-26, idle_power: 0.5 mW}
     transmitter: {power: 14 dBm, subcarriers: 1}
-    battery: {capacity: 50 mJ, initial: {uniform: [30%, 90%]}, restart: 10%}
+    battery: {capacity: 10 mJ, initial: {uniform: [30%, 90%]}, restart: 50%}   # restarts with enough for an upload
     harvester:
       model: solar
       area: 4 cm2
       efficiency: 15%
-      irradiance: {uniform: [10 W/m2, 60 W/m2]}
+      irradiance: {uniform: [25 W/m2, 80 W/m2]}
+      slot: 2 s
+      factor: {uniform: [0.4, 1.6]}
     tasks:
       name: vibration
       arrivals: {model: periodic, period: 1 s, start: {uniform: [0 s, 1 s]}}

@@ -36,7 +36,7 @@ class Exhibit(NamedTuple):
 EXHIBITS = {
     "Starting points": [
         Exhibit("minimal", "latency", "Half the tasks never wait, and a few miss the deadline."),
-        Exhibit("campus", "map", "Most misses fall on a few of the devices."),
+        Exhibit("campus", "map", "Most misses fall on a few cameras in the shade."),
         Exhibit(
             "own-agent",
             "series",

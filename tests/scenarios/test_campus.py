@@ -15,6 +15,11 @@ def runs(request):
     return {a: edgelark.run("campus", agent=a, seed=request.param) for a in STATIC + ADAPTIVE}
 
 
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_it_is_in_a_steady_state_and_warns_of_nothing(seed):
+    assert edgelark.run("campus", seed=seed).summary["warnings"] == []
+
+
 def test_every_agent_meets_the_same_tasks_and_sun(runs):
     drawn = ["device", "flow", "arrival_s", "size_bits", "cycles"]
     for one, other in combinations(runs.values(), 2):

@@ -6,7 +6,7 @@ import edgelark
 from edgelark.loading.bundled import bundled
 
 FINGERPRINTS = {
-    "campus": "65e3126a9f3a65e1",
+    "campus": "f69c4475d65e1413",
     "cars-helping": "2ba4e56a476f84b0",
     "congested-edge": "0feebb61fda6248f",
     "drone-collection": "a8737641a2e1c364",
@@ -41,8 +41,8 @@ FINGERPRINTS = {
 VARIANTS = {
     "even": ("road", {"radio.scheduler": "even"}, "c19849f75da87dd5"),
     "lowest": ("road", {"radio.pick": "lowest"}, "00b1000c708bd771"),
-    "planner": ("campus", {"agent": "planner"}, "588e5efd8a623373"),
-    "lyapunov": ("campus", {"agent": "lyapunov"}, "de98802e396031e5"),
+    "planner": ("campus", {"agent": "planner"}, "2ac9ab413848fd51"),
+    "lyapunov": ("campus", {"agent": "lyapunov"}, "795f8b0b0f746164"),
     "heft": ("video-pipeline", {"agent": "heft"}, "ee1679810e798a6a"),
 }
 
