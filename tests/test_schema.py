@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import key_reference
 import pytest
 import scenario_schema
 from hypothesis import given, settings
@@ -31,11 +32,30 @@ def scenarios_in(paths):
 def test_the_committed_schema_is_current_and_explains_every_key():
     Draft7Validator.check_schema(DATA)
     made = scenario_schema.Schema()
-    assert made.gaps == [], (
-        "Give each a row in docs/reference/keys.md or docs/reference/scenarios.md."
-    )
+    assert made.gaps == [], "Give each field a docstring."
     is_current = SCHEMA.read_text(encoding="utf-8") == made.text
     assert is_current, "Run: python tools/scenario_schema.py"
+
+
+def test_the_reference_of_keys_is_current_and_has_every_spec():
+    made = key_reference.Reference(scenario_schema.Schema())
+    assert made.gaps == []
+    is_current = key_reference.PAGE.read_text(encoding="utf-8") == made.text
+    assert is_current, "Run: python tools/key_reference.py"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "| `duration` | time | **required** |",
+        "| `cores` | whole number ∞† | `1` |",
+        "| `late` | `finish`, `drop` | `finish` |",
+        "| `serves` | `true`, `false` | `false` |",
+        "| `cpu` | [Processor](#processor) | none |",
+    ],
+)
+def test_the_reference_says_what_a_key_takes_and_its_default(row):
+    assert row in key_reference.PAGE.read_text(encoding="utf-8")
 
 
 def test_a_key_shows_its_meaning_unit_and_default():
@@ -43,7 +63,7 @@ def test_a_key_shows_its_meaning_unit_and_default():
     assert power["default"] == "0 W"
     assert "whenever the node is on" in power["description"]
     assert '"200 mW"' in power["description"]
-    # Keys of one name must not take each other's rows.
+    # Keys of one name keep their own meanings.
     result, download = (
         DATA["definitions"]["TaskResult"],
         DATA["definitions"]["Download"]["anyOf"][0],

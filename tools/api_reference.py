@@ -138,7 +138,7 @@ class Reference:
             (title, ", ".join(self._linked(self.entries[entry].name) for entry in entries.split()))
             for title, (_, entries) in SECTIONS.items()
         ]
-        yield _table(("Subject", "Names"), rows)
+        yield table(("Subject", "Names"), rows)
         for title, (text, entries) in SECTIONS.items():
             yield from (f"## {title}", text)
             for entry in entries.split():
@@ -186,7 +186,7 @@ class Reference:
             elif f"`{each.name}`" not in text and not self._is_on_page(each.annotation):
                 self.gaps.append(f"{name}({label})")
         self.gaps += [f"{name} describes {label}, which it does not take" for label in lines]
-        yield _table(("Parameter", "Unit", "Meaning"), rows)
+        yield table(("Parameter", "Unit", "Meaning"), rows)
 
     def _attributes(self, found: Any, members: list[Any], given: list[Any]) -> str:
         lines: dict[str, str] = {}
@@ -200,7 +200,7 @@ class Reference:
             if not meaning:
                 self.gaps.append(f"{found.name}.{each.name}")
             rows.append((f"`{each.name}`", self._type(each.annotation), _unit(each.name), meaning))
-        return _table(("Attribute", "Type", "Unit", "Meaning"), rows)
+        return table(("Attribute", "Type", "Unit", "Meaning"), rows)
 
     def _is_on_page(self, annotation: object) -> bool:
         return set(str(annotation).split(" | ")) - {"None"} <= self.names.keys() and bool(
@@ -310,7 +310,7 @@ def _unit(name: str) -> str:
     return next((unit for ending, unit in UNITS.items() if name.endswith(ending)), "")
 
 
-def _table(header: tuple[str, ...], rows: list[Any]) -> str:
+def table(header: tuple[str, ...], rows: list[Any]) -> str:
     """Leave out a column that is empty."""
     kept = [at for at in range(len(header)) if any(row[at] for row in rows)]
     lines = [

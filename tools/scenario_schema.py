@@ -1,7 +1,7 @@
 """Writes the JSON Schema of a scenario file: `python tools/scenario_schema.py`.
 
-Keys, models, units and defaults come from the classes that check a scenario, and meanings from the
-manual. Ranges, and rules between keys, are left to `edgelark check`.
+Keys, models, units, defaults and meanings come from the classes that check a scenario.
+Ranges, and rules between keys, are left to `edgelark check`.
 """
 
 import json
@@ -11,7 +11,14 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, get_args, get_origin
 
-from key_meanings import row_of, tables
+from key_descriptions import (
+    BESIDE_A_DISTRIBUTION,
+    DISTRIBUTIONS,
+    OF_A_COLUMN,
+    REQUIRED_AT_TIMES,
+    has_chosen_model,
+    key_of,
+)
 from pydantic import PlainValidator
 from pydantic.fields import FieldInfo
 
@@ -38,41 +45,6 @@ from edgelark.simcore.scenario.values import ARITY, Rule
 
 Json = dict[str, Any]
 
-# Where the manual has the keys of some classes and of their subclasses.
-SOURCES = {
-    "reference/scenarios.md#top-level": "Scenario",
-    "reference/scenarios.md#radio": "ReachKeys",
-    "reference/scenarios.md#stations": "_Group Charger Processor",
-    "reference/scenarios.md#backhaul": "Backhaul",
-    "reference/scenarios.md#devices": "DeviceGroup Transmitter Receiver Battery Budget",
-    "reference/scenarios.md#processors": "Processor",
-    "reference/scenarios.md#queues": "Queue",
-    "reference/scenarios.md#harvesters": "_Harvester RfHarvester",
-    "reference/scenarios.md#flows": "Flow TaskResult",
-    "guides/caches.md#service-caches": "Services Cache",
-    "guides/graphs.md#the-model": "Subtask",
-    "guides/graphs.md#neural-networks": "Network",
-    "guides/objective.md#what-is-optimised": "Objective",
-    "guides/objective.md#variants-and-quality": "Variant",
-    "reference/scenarios.md#batches": "Batch",
-    "guides/channels.md#buildings": "_Buildings",
-    "reference/keys.md#path-loss": "PathLossSpec",
-    "reference/keys.md#fading": "DrawnFading FileFading",
-    "reference/keys.md#links": (
-        "AttenuatedLink CqiLink ShortPacketLink NomaAccess SharedDownlink Loss Handover"
-    ),
-    "guides/cell.md#a-5g-cell": "NrRadio NrDownlink Harq",
-    "reference/keys.md#direct-links": "UplinkBand",
-    "reference/keys.md#ofdma-downlink": "OfdmaDownlink NrDownlink StationTransmitter",
-    "reference/keys.md#backhaul-links": "BackhaulLink",
-    "reference/keys.md#nodes": "_Group Battery DiscPositions FilePositions Outage RandomOutages",
-    "reference/keys.md#mobility": "_Mobility",
-    "reference/keys.md#propulsion": "RotaryWing",
-    "reference/keys.md#arrivals": "_Arrivals",
-    "reference/keys.md#tasks": "Flow Download Zipf WorkflowFile",
-    "reference/keys.md#data-files": "DataFile Columns TimeSpelling DeviceColumn FileArrivals",
-}
-_REQUIRED_AT_TIMES = ("coherence_time",)  # nr gives it a default
 TEXT: Json = {"type": ["string", "number"]}
 OWN_CLASS: Json = {"type": "string", "pattern": ":"}
 
@@ -98,13 +70,15 @@ def mapping(properties: Json, required: Iterable[str] = ()) -> Json:
 
 
 class Schema:
-    """The `text` of the file, and the `gaps`: keys of which the manual says nothing."""
+    """The `text` of the file, and the `gaps`: keys that have no docstring."""
 
     def __init__(self) -> None:
         self.definitions: Json = {}
         self.gaps: list[str] = []
+        self.specs: list[type[Spec]] = []
+        self.models: dict[type[Spec], list[str]] = {}  # the names that choose each spec
         head = {"title": "Edgelark scenario", "$schema": "http://json-schema.org/draft-07/schema#"}
-        body = self._keys(Scenario, "")
+        body = self._keys(Scenario)
         self.data = head | body | {"definitions": dict(sorted(self.definitions.items()))}
         self.text = json.dumps(self.data, indent=1, ensure_ascii=False) + "\n"
 
@@ -112,22 +86,23 @@ class Schema:
         self.definitions.setdefault(name, schema)
         return {"$ref": f"#/definitions/{name}"}
 
-    def _class(self, spec: type[Spec], parent: str) -> Json:
+    def _class(self, spec: type[Spec]) -> Json:
         name = spec.__name__
         known = self.definitions.get(name)
-        return self._defined(name, known or self._forms(spec, parent))
+        return self._defined(name, known or self._forms(spec))
 
-    def _forms(self, spec: type[Spec], parent: str) -> Json:
-        forms = [keys := self._keys(spec, parent)]
+    def _forms(self, spec: type[Spec]) -> Json:
+        forms = [keys := self._keys(spec)]
         if spec.shorthand and {spec.shorthand} >= {*keys.get("required", ())}:
             lone = self._value(spec.model_fields[spec.shorthand], spec.shorthand)
             forms.append({"not": {"type": "object"}, **any_of(lone)})
         return any_of(*forms)
 
-    def _keys(self, spec: type[Spec], parent: str) -> Json:
+    def _keys(self, spec: type[Spec]) -> Json:
+        self.specs.append(spec)
         fields = dict(spec.model_fields)
         properties: Json = {}
-        if "model" in fields and not fields["model"].metadata:  # its chooser has the names
+        if has_chosen_model(spec):  # its chooser has the names
             properties["model"] = {}
             del fields["model"]
         for name, field in fields.items():
@@ -138,36 +113,24 @@ class Schema:
                 )
             if "$ref" in (value := any_of(*forms)):  # draft 7 ignores what stands beside one
                 value = {"allOf": [value]}
-            properties[name] = self._described(spec, parent, name) | value
+            properties[name] = self._described(spec, name) | value
         required = [name for name, each in fields.items() if each.is_required()]
-        return mapping(properties, (name for name in required if name not in _REQUIRED_AT_TIMES))
+        return mapping(properties, (name for name in required if name not in REQUIRED_AT_TIMES))
 
-    def _described(self, spec: type[Spec], parent: str, name: str) -> Json:
-        field = spec.model_fields[name]
-        sources = [
-            source
-            for owner in spec.__mro__
-            for source, owners in SOURCES.items()
-            if owner.__name__ in owners.split()
-        ]
-        model = getattr(spec.model_fields.get("model"), "default", "")
-        row = row_of("server" if name == "cache" else parent, name, str(model), sources)
-        if row is None:
-            self.gaps.append(f"{spec.__name__}.{name}")
-            return {}
-        lines, default = [_sentence(row.meaning)], {}
-        rule = next((each for each in field.metadata if isinstance(each, Rule)), None)
-        if rule:
-            each = "Each is " if isinstance(rule, Many | graphs._ByName) else ""
-            lines.append(_sentence(each + _wanted(rule)))
-        if field.is_required() and name not in _REQUIRED_AT_TIMES:
+    def _described(self, spec: type[Spec], name: str) -> Json:
+        key = key_of(spec, name)
+        if not key.meaning:
+            self.gaps.append(f"{key.owner.__name__}.{name}")
+        lines = [key.meaning]
+        if key.rule:
+            each = "Each is " if isinstance(key.rule, Many | graphs._ByName) else ""
+            lines.append(_sentence(each + _wanted(key.rule)))
+        if key.is_required and name not in REQUIRED_AT_TIMES:
             lines.append("Required.")
-        elif isinstance(field.default, str | float | int) and (rule or not row.default):
-            default["default"] = shown = rule.show(field.default) if rule else field.default
-            lines.append(f"Default: {shown if isinstance(shown, str) else json.dumps(shown)}.")
-        elif row.default:
-            lines.append(f"Default: {row.default}.")
-        return {"description": "\n".join([*lines, f"See docs/{row.source}"]), **default}
+        elif key.default:
+            lines.append(f"Default: {key.default}.")
+        default = {} if key.value is None else {"default": key.value}
+        return {"description": "\n".join(lines), **default}
 
     def _value(self, field: FieldInfo, name: str) -> Json:
         return self._typed(field.annotation, field.metadata, name)
@@ -177,16 +140,16 @@ class Schema:
             if isinstance(each, Rule):
                 return self._rule(each)
             if each is direct.DIRECT:
-                on_uplink, own = self._class(direct.UplinkBand, name), self._choice(each, name)
+                on_uplink, own = self._class(direct.UplinkBand), self._choice(each, name)
                 return {
                     "if": {"type": "object", "required": ["band"]},
                     "then": on_uplink,
                     "else": own,
                 }
             if each is medium.DOWNLINK:
-                return any_of(self._choice(each, name), self._class(links.SharedDownlink, name))
+                return any_of(self._choice(each, name), self._class(links.SharedDownlink))
             if each is processors.PROCESSOR:
-                return self._by_own_key(each.table, name)
+                return self._by_own_key(each.table)
             if isinstance(each, Choosing):
                 return self._choice(each, name)
             if isinstance(each, PlainValidator):
@@ -202,7 +165,7 @@ class Schema:
         if origin in (list, tuple):
             return list_of(self._typed(inner[0], (), ""), len(inner) if origin is tuple else None)
         if issubclass(kind, Spec):
-            return self._class(kind, name)
+            return self._class(kind)
         return {str: TEXT, bool: {"type": "boolean"}}[kind]
 
     def _parsed(self, validator: PlainValidator, kind: Any, name: str) -> Json:
@@ -211,21 +174,21 @@ class Schema:
             named = any_of({"enum": list(AGENTS)}, {"type": "string"})
             return self._defined("agent", any_of(named, _with_model(named)))
         if validator is workload.FLOWS:
-            flow = self._class(workload.Flow, name)
+            flow = self._class(workload.Flow)
             return any_of(flow, list_of(flow))
         if validator is buildings.BUILDINGS:
-            listed = list_of(self._class(buildings.Building, name))
-            return any_of(listed, self._class(buildings.BuildingsFile, name))
+            listed = list_of(self._class(buildings.Building))
+            return any_of(listed, self._class(buildings.BuildingsFile))
         if validator is energy.BATTERY:
             capacity = {
                 "properties": {"capacity": {"const": "unlimited"}},
                 "required": ["capacity"],
             }
-            large, usual = (self._class(c, name) for c in (energy.UnlimitedBattery, energy.Battery))
+            large, usual = (self._class(c) for c in (energy.UnlimitedBattery, energy.Battery))
             return {"type": "object", "if": capacity, "then": large, "else": usual}
         if validator is dynamics.OUTAGES:
-            outage = self._class(dynamics.Outage, name)
-            return any_of(list_of(outage), outage, self._class(dynamics.RandomOutages, name))
+            outage = self._class(dynamics.Outage)
+            return any_of(list_of(outage), outage, self._class(dynamics.RandomOutages))
         if validator is placement.POSITION:
             point = self._rule(placement.POINT)
             in_turn = mapping({"sequence": list_of(point)}, ["sequence"])
@@ -242,11 +205,11 @@ class Schema:
         plain = {str: TEXT, int: {"type": ["integer", "string"]}, bool: {"type": "boolean"}}
         return any_of(*(plain[each] for each in get_args(kind) or [kind] if each is not NoneType))
 
-    def _by_own_key(self, table: Any, name: str) -> Json:
-        found = self._class(usual := table[""], name)
+    def _by_own_key(self, table: Any) -> Json:
+        found = self._class(usual := table[""])
         for key, spec in table.items():
             if spec.model_fields.keys() != usual.model_fields.keys():
-                found = {"if": {"required": [key]}, "then": self._class(spec, name), "else": found}
+                found = {"if": {"required": [key]}, "then": self._class(spec), "else": found}
         return found
 
     def _choice(self, choosing: Choosing, name: str) -> Json:
@@ -254,9 +217,11 @@ class Schema:
             flags = [json.loads(word) for word in choosing.table if word in ("true", "false")]
             return {"enum": [*choosing.table, *flags]}
         specs = {
-            model: self._class(spec, name) if spec else mapping({"model": {}})
+            model: self._class(spec) if spec else mapping({"model": {}})
             for model, spec in choosing.table.items()
         }
+        for spec in filter(None, choosing.table.values()):
+            self.models[spec] = [model for model, each in choosing.table.items() if each is spec]
         own = [OWN_CLASS] if choosing.interface else []
         cases = [
             {"if": _with_model({"const": model}), "then": keys} for model, keys in specs.items()
@@ -284,7 +249,7 @@ class Schema:
         forms += [{"const": "unlimited"}] * rule.unlimited
         forms += [self._distribution()] if rule.varies else []
         forms += [self._column()] if rule.column else []
-        forms += [self._class(services.Zipf, "service")] if rule is services.SERVICE else []
+        forms += [self._class(services.Zipf)] if rule is services.SERVICE else []
         traits = [each for each in ("integer", "unlimited", "varies", "column") if vars(rule)[each]]
         traits += ["zipf"] * (rule is services.SERVICE)
         kind = "number" if "" in rule.dimension.units else "quantity"
@@ -298,32 +263,18 @@ class Schema:
         return by_name(one) if isinstance(rule, graphs._ByName) else one
 
     def _distribution(self) -> Json:
-        rows = [
-            row
-            for table in tables("reference/scenarios.md#values")
-            for row in table
-            if "Draws" in row
-        ]
         keys: Json = {}
         for kind, length in ARITY.items():
-            row = next(row for row in rows if f"{{{kind}:" in row["Distribution"])
-            keys[kind] = {"description": _sentence(f"{row['Distribution']} draws {row['Draws']}")}
+            given, draws = DISTRIBUTIONS[kind]
+            keys[kind] = {"description": f"`{{{kind}: {given}}}` draws {draws}."}
             keys[kind] |= list_of({}, length) if length and length > 1 else {}
-        for name in ("min", "max", "weights"):
-            keys[name] = self._plainly(name)
+        keys |= {name: {"description": text} for name, text in BESIDE_A_DISTRIBUTION.items()}
         one_law = {"oneOf": [{"required": [kind]} for kind in ARITY]}
         return self._defined("distribution", mapping(keys) | one_law)
 
     def _column(self) -> Json:
-        keys = {name: self._plainly(name) | TEXT for name in ("column", "unit")}
+        keys = {name: {"description": text} | TEXT for name, text in OF_A_COLUMN.items()}
         return self._defined("column", mapping(keys, ["column"]))
-
-    def _plainly(self, name: str) -> Json:
-        """Describe a key of a value, which has no class."""
-        if row := row_of("", name, "", ["reference/keys.md#values"]):
-            return {"description": _sentence(row.meaning)}
-        self.gaps.append(name)
-        return {}
 
 
 def _with_model(model: Json) -> Json:
@@ -352,4 +303,4 @@ if __name__ == "__main__":
     schema = Schema()
     SCHEMA.write_text(schema.text, encoding="utf-8")
     if schema.gaps:
-        sys.exit("The manual says nothing of these keys:\n" + "\n".join(schema.gaps))
+        sys.exit("These keys need a docstring:\n" + "\n".join(schema.gaps))

@@ -24,20 +24,32 @@ _LANES = Rule(units.NUMBER, 1, limits.CORES, integer=True, unlimited=True, varie
 
 class BackhaulLink(Spec):
     between: tuple[str, str]
+    """Its two ends, as `[a, b]`. An end is a station, `cloud`, or any other name that joins two
+    links, which makes a router."""
     rate: Annotated[float | None, rules.LINK_RATE] = None
+    """This link's rate. Default: the backhaul's."""
     latency: Annotated[float | None, rules.FIXED_TIME] = None
+    """This link's latency. Default: the backhaul's."""
     lanes: Annotated[float | None, _LANES] = None
+    """How many transfers it carries at once in each direction. Default: the backhaul's."""
 
 
 class Backhaul(Spec):
     """A star through the cloud, or a graph whose links default to the settings here."""
 
     rate: Annotated[float | None, rules.LINK_RATE] = None
+    """The rate of each link that gives none. Without `links` or `file`, each station has one link,
+    to the cloud. Default: `unlimited`."""
     latency: Annotated[float | None, rules.FIXED_TIME] = None
+    """The latency of each link that gives none. Default: `0 s`."""
     lanes: Annotated[float, _LANES] = 1
+    """How many transfers a link carries at once in each direction, unless it gives its own."""
     links: list[BackhaulLink] | None = None
+    """The links of a graph, in place of one from each station to the cloud."""
     file: Annotated[Path | None, EXISTING_FILE] = None
+    """A graph file, in place of `links`."""
     attach: dict[str, str] | None = None
+    """The node of that file which a station, or `cloud`, joins, by the station's name."""
 
     def faults(self) -> Iterator[Fault]:
         if self.links is not None and self.file:

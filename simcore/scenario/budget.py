@@ -13,7 +13,9 @@ from edgelark.simcore.scenario.values import Rule, Value
 
 class Budget(Spec):
     power: Annotated[Value | None, replace(rules.POWER, positive=True)] = None
+    """The limit on the device's long-run mean power."""
     money: Annotated[Value | None, Rule(units.MONEY_RATE, high=1e100, positive=True)] = None
+    """The limit on what the device pays each second in the long run."""
 
     def faults(self) -> Iterator[Fault]:
         if self.power is None and self.money is None:

@@ -54,7 +54,9 @@ class Building(_Buildings):
         tuple[tuple[float, float], ...],
         Corners(units.LENGTH, -rules.FAR_M, rules.FAR_M, varies=False),
     ]
+    """Two opposite corners of a box, or those of a polygon in order, each as `[x, y]`."""
     height: Annotated[float, _HEIGHT]
+    """The height of the roof."""
 
     def outline(self) -> Outline:
         corners_m = self.corners
@@ -73,7 +75,9 @@ class Building(_Buildings):
 
 class BuildingsFile(_Buildings):
     file: Annotated[Path, EXISTING_FILE]
+    """A GeoJSON file of buildings."""
     height: Annotated[float | None, _HEIGHT] = None
+    """The height of the buildings for which the file gives none."""
 
     def footprints(self) -> Footprints:
         return read_footprints(self.file)

@@ -29,10 +29,17 @@ class ChannelKeys(Spec):
     has_channel: ClassVar[bool] = True
 
     carrier: Annotated[float | None, Rule(units.FREQUENCY, 1e3, 1e13, varies=False)] = None
+    """The carrier frequency, for the path losses that need one and for `fading.speed`."""
     path_loss: Annotated[PathLossSpec | Plugin, PATH_LOSS]
+    """The mean loss by distance. One that names no model is `log_distance`."""
     shadowing: Annotated[float | None, SHADOWING] = None
+    """The standard deviation of shadowing, at most 30 dB. Default: `0 dB`, or that of a 3GPP path
+    loss."""
     shadowing_distance: Annotated[float | None, DISTANCE] = None
+    """The distance over which shadowing decorrelates. Default: `50 m`, or that of a 3GPP path
+    loss."""
     fading: Annotated[Fading, FADING] = None
+    """The fast changes of a link's gain."""
 
     def heights(self, of_stations: bool) -> Heights:
         if not isinstance(self.path_loss, PathLossSpec):

@@ -26,15 +26,23 @@ _Header = Annotated[str | None, PlainValidator(_parse_header)]
 
 class Columns(Spec):
     time: _Header = None
+    """The column of times."""
     node: Annotated[
         str | bool | None, PlainValidator(lambda raw: raw is not False and _parse_header(raw))
     ] = None
+    """The column that says whose row it is, or `false` if the file is one node's track."""
     x: _Header = None
+    """The column of x, in metres."""
     y: _Header = None
+    """The column of y, in metres."""
     latitude: _Header = None
+    """The column of latitudes, in decimal degrees."""
     longitude: _Header = None
+    """The column of longitudes, in decimal degrees."""
     name: _Header = None
+    """The column of the members' labels."""
     ghi: _Header = None
+    """The column of global horizontal irradiance."""
 
     def faults(self) -> Iterator[Fault]:
         if (self.x or self.y) and (self.latitude or self.longitude):
@@ -43,13 +51,18 @@ class Columns(Spec):
 
 class TimeSpelling(Spec):
     unit: str | None = None
+    """The unit of times that are numbers."""
     format: str | None = None
+    """The spelling of dates, in the codes of Python's `strptime`."""
 
 
 class DataFile(Spec):
     file: Annotated[Path, EXISTING_FILE]
+    """The file to read."""
     columns: Columns | None = None
+    """The headers of a table to use in place of the usual ones, or the columns' numbers from 1."""
     skip_empty: bool | None = None
+    """Whether to leave out a row with an empty cell in a column that is used. Default: `false`."""
 
     def layout(self, time: TimeSpelling | None = None) -> Layout:
         given = self.columns.plain() if self.columns else {}

@@ -19,10 +19,16 @@ class UplinkBand(ReachKeys):
     """Direct links with the uplink's keys, on its very subcarriers."""
 
     model: Annotated[str, one_of("ofdma")] = "ofdma"
+    """The only model whose band direct links can share."""
     band: Annotated[str, one_of("uplink")]
+    """Puts the links on the uplink's subcarriers, with the uplink's keys but `range` and
+    `propagation`."""
     path_loss: Annotated[PathLossSpec | Plugin | None, PATH_LOSS] = None
+    """The mean loss between devices. Default: the uplink's."""
     shadowing: Annotated[float | None, SHADOWING] = None
+    """The standard deviation of shadowing between devices. Default: the uplink's."""
     shadowing_distance: Annotated[float | None, DISTANCE] = None
+    """The distance over which that shadowing decorrelates. Default: the uplink's."""
 
     def channel(self, uplink: ChannelKeys) -> ChannelKeys:
         """Return the uplink's channel, with the keys that are given here."""

@@ -45,14 +45,20 @@ _GAP_IN_STEPS = 10  # far more than a few lost samples
 
 class Handover(Spec):
     margin: Annotated[float, Rule(units.DECIBEL, high=100.0, varies=False)] = 0.0
+    """By how much another station's mean gain must exceed the serving one's, on a radio with a path
+    loss."""
     interruption: Annotated[float, rules.FIXED_TIME] = 0.0
+    """How long transfers pause at a handover."""
 
 
 class Loss(Spec):
     shorthand = "probability"
     probability: Annotated[float, Rule(units.RATIO, high=1.0, varies=False)] = 0.0
+    """The chance that an attempt at a transfer is lost."""
     retries: Annotated[int, Rule(units.NUMBER, high=10_000, integer=True, varies=False)] = 0
+    """How many further attempts a transfer gets before its task is dropped."""
     backoff: Annotated[Value | None, rules.TIME] = None
+    """The wait after a lost attempt. A distribution is drawn each time."""
 
     def faults(self) -> Iterator[Fault]:
         if self.backoff and not self.retries:
@@ -61,12 +67,16 @@ class Loss(Spec):
 
 class Outage(Spec):
     start: Annotated[Value, rules.TIME]
+    """When the outage begins."""
     duration: Annotated[Value, rules.INTERVAL]
+    """How long it lasts."""
 
 
 class RandomOutages(Spec):
     mean_up: Annotated[Value, rules.INTERVAL]
+    """The mean of the exponential times for which a station is up."""
     mean_down: Annotated[Value, rules.INTERVAL]
+    """The mean of the exponential times for which it is down."""
 
     def make(self, members: Members, stations: list[Node]) -> list[outages.Switches]:
         each = zip(
@@ -93,11 +103,14 @@ class _Mobility(Spec):
     feature = "movement"
     model: str
     update: Annotated[float, rules.FIXED_INTERVAL] = 0.1
+    """How often positions, gains and serving stations are brought up to date."""
 
 
 class LinearMobility(_Mobility):
     model: str = "linear"
+    """The node moves in a straight line."""
     velocity: Annotated[tuple[Value, Value], Pair(units.SPEED, -_FASTEST_M_S, _FASTEST_M_S)]
+    """Its velocity, as `[vx, vy]`."""
 
     def make(
         self, members: Members, starts_m: list[tuple[float, float]], area: Area
@@ -112,8 +125,11 @@ class LinearMobility(_Mobility):
 
 class RandomWaypoint(_Mobility):
     model: str = "random_waypoint"
+    """The node moves from one random point of `area` to the next."""
     speed: Annotated[Value, Rule(units.SPEED, high=_FASTEST_M_S)]
+    """The speed between waypoints."""
     pause: Annotated[Value, rules.TIME] = 0.0
+    """The wait at each waypoint."""
 
     def make(
         self, members: Members, starts_m: list[tuple[float, float]], area: Area
@@ -129,9 +145,11 @@ class RandomWaypoint(_Mobility):
 
 class Steered(_Mobility):
     model: str = "steered"
+    """The node goes where an agent's `Move` sends it."""
     max_speed: Annotated[
         Value, Rule(units.SPEED, high=_FASTEST_M_S, positive=True, unlimited=True)
     ] = math.inf
+    """Its highest speed, which is also the default of a `Move`."""
 
     def make(
         self, members: Members, starts_m: list[tuple[float, float]], area: Area
@@ -142,12 +160,19 @@ class Steered(_Mobility):
 
 class FileMobility(_Mobility, DataFile):
     model: str = "file"
+    """The node follows a movement file, which replaces `position`."""
     format: Annotated[str, one_of("bonnmotion", "ns2", "csv", "sumo")]
+    """The layout of the file."""
     time: TimeSpelling | None = None
+    """How a table writes its times."""
     present: Annotated[str | None, one_of("traced", "always")] = None
+    """Under `traced`, a node comes and goes: it exists only from its first sample to its last.
+    Default: `traced` for `sumo`, else `always`."""
     max_gap: Annotated[
         float | None, Rule(units.TIME, positive=True, unlimited=True, varies=False)
     ] = None
+    """A node that comes and goes is absent through a longer gap in its samples. Default: ten times
+    its median step, or `unlimited` for `bonnmotion` and `ns2`."""
 
     @property
     def traced(self) -> bool:
@@ -187,19 +212,29 @@ class Orbit(_Mobility):
 
     feature = "orbits"
     model: str = "orbit"
+    """The members are the satellites of a Walker shell, or those of a file."""
     update: Annotated[float, rules.FIXED_INTERVAL] = 1.0  # from 550 km, under 1° of the sky
+    """How often positions, gains and serving stations are brought up to date."""
     altitude: Annotated[
         float | None, Rule(units.LENGTH, LOWEST_ORBIT_M, _HIGHEST_ORBIT_M, varies=False)
     ] = None
+    """The height of a shell's circular orbits."""
     inclination: Annotated[float | None, Rule(units.ANGLE, high=180.0, varies=False)] = None
+    """The angle of those orbits to the equator."""
     planes: Annotated[
         int | None, Rule(units.NUMBER, 1, limits.STATIONS, integer=True, varies=False)
     ] = None
+    """The number of a shell's orbits, which share its members equally. Default: `1`."""
     phasing: Annotated[int | None, Rule(units.NUMBER, integer=True, varies=False)] = None
+    """Walker's F: each plane's members lead those of the last by F × 360° / `count`. Default:
+    `0`."""
     spread: Annotated[float | None, Rule(units.ANGLE, high=360.0, positive=True, varies=False)] = (
         None
     )
+    """The longitude over which the planes are spaced, which is `180 deg` for a polar star. Default:
+    `360 deg`."""
     file: Annotated[Path | None, EXISTING_FILE] = None
+    """A file of two-line element sets, in place of a shell."""
 
     def elements(self) -> tuple[Elements, ...]:
         return read_elements(self.file) if self.file else ()

@@ -33,11 +33,17 @@ _CAPACITY = Rule(units.ENERGY, positive=True, unlimited=True)
 
 class Battery(Spec):
     capacity: Annotated[Value, Rule(units.ENERGY, positive=True)]
+    """The most energy that it stores."""
     initial: Annotated[Value, rules.SHARE] = 1.0
+    """The charge at time 0."""
     restart: Annotated[Value, Rule(units.RATIO, high=1.0, positive=True)] = 0.01
+    """The charge at which a node that went off comes back on."""
     min_off: Annotated[Value, rules.TIME] = 0.1
+    """The least time that a node stays off after its battery has run empty."""
     charge_efficiency: Annotated[Value, Rule(units.RATIO, high=1.0, positive=True)] = 1.0
+    """The share of what enters the battery that is stored."""
     leakage: Annotated[Value, rules.POWER] = 0.0
+    """The power that the battery loses while it is not empty."""
 
     def make(self, members: Members) -> Iterator[battery.Battery]:
         for capacity_j, initial, restart, off_s, efficiency, leakage_w in members.draws(
@@ -64,8 +70,11 @@ class _Level(Rule):
 
 class UnlimitedBattery(Battery):
     capacity: Annotated[Value, _CAPACITY]
+    """`unlimited`, for a battery that is never full."""
     initial: Annotated[Value, _Level(units.ENERGY)] = 0.0
+    """The energy that it holds at time 0."""
     restart: Annotated[Value, _Level(units.ENERGY, positive=True)] = 1e-6
+    """The energy at which a node that went off comes back on."""
 
 
 def _parse_battery(raw: Any) -> Battery:
@@ -82,10 +91,12 @@ BATTERY = PlainValidator(_parse_battery)
 
 class Receiver(Spec):
     power: Annotated[Value, rules.POWER]
+    """The power that the device draws while it receives."""
 
 
 class Charger(Spec):
     power: Annotated[Value, rules.POWER]
+    """The most that the station radiates for wireless power."""
 
 
 _ANY_YEAR = "2000"  # a leap year
@@ -118,9 +129,14 @@ def _parse_irradiance_unit(raw: Any) -> str:
 
 class WeatherFile(DataFile):
     format: Annotated[str, one_of(*FORMATS)]
+    """The layout of the file."""
     time: TimeSpelling | None = None
+    """How a table writes its times."""
     unit: Annotated[str | None, PlainValidator(_parse_irradiance_unit)] = None
+    """The unit of a table's irradiance, such as `uW/cm2`. Default: `W/m2`."""
     offset: Annotated[Value | str | None, _Offset(units.TIME, high=limits.DURATION_S)] = None
+    """The time in the file at which the run starts, or a date such as `21 Jun 12:00`. Default: `0
+    s`."""
 
     def weather(self) -> Weather:
         return read_weather(self.file, self.format, self.layout(self.time), self.unit or "W/m2")
@@ -176,8 +192,11 @@ class _Harvester(Spec):
     feature = "harvesting"
     model: str
     slot: Annotated[Value | None, rules.INTERVAL] = None
+    """Makes the harvest random, in slots of this length."""
     probability: Annotated[Value, rules.SHARE] = 1.0
+    """The chance that a slot harvests."""
     factor: Annotated[Value, Rule(units.RATIO)] = 1.0
+    """What a slot's power is multiplied by. A distribution is drawn for each slot."""
 
     def faults(self) -> Iterator[Fault]:
         for key in ("probability", "factor"):
@@ -207,7 +226,9 @@ class _Harvester(Spec):
 
 class ConstantHarvester(_Harvester):
     model: str = "constant"
+    """It harvests a given power."""
     power: Annotated[Value, rules.POWER]
+    """The harvested power."""
 
     def steady(self, members: Members, timeline: Timeline) -> list[harvest.Profile]:
         return [harvest.Profile(power_w) for power_w in members.draw("power", self.power)]
@@ -215,10 +236,15 @@ class ConstantHarvester(_Harvester):
 
 class SolarHarvester(_Harvester):
     model: str = "solar"
+    """A panel harvests light, from `irradiance` or `weather`."""
     area: Annotated[Value, Rule(units.AREA)]
+    """The panel's size."""
     efficiency: Annotated[Value, rules.SHARE]
+    """The share of the light that the panel converts."""
     irradiance: Annotated[Value | None, Rule(units.IRRADIANCE)] = None
+    """A constant irradiance."""
     weather: WeatherFile | None = None
+    """A file of irradiance over time, in place of `irradiance`."""
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
@@ -248,11 +274,17 @@ _LOGISTIC = {"saturation": 0.024, "steepness": 150.0, "midpoint": 0.014}
 class RfHarvester(Spec):
     feature = "harvesting"
     model: str = "rf"
+    """A device harvests what the stations' chargers radiate."""
     curve: Annotated[str, one_of("linear", "logistic")] = "linear"
+    """How the harvested power depends on the received power."""
     efficiency: Annotated[Value | None, rules.SHARE] = None
+    """The share of the received power that the `linear` curve harvests, which needs it."""
     saturation: Annotated[float | None, Rule(units.POWER, positive=True, varies=False)] = None
+    """The most that the `logistic` curve harvests. Default: `24 mW`."""
     steepness: Annotated[float | None, Rule(units.NUMBER, positive=True, varies=False)] = None
+    """The steepness of that curve, per watt. Default: `150`."""
     midpoint: Annotated[float | None, Rule(units.POWER, varies=False)] = None
+    """The received power at which that curve is steepest. Default: `14 mW`."""
 
     def faults(self) -> Iterator[Fault]:
         if self.curve == "linear":

@@ -39,12 +39,19 @@ class DrawnFading(Spec):
     feature = "fading"
     model: str
     coherence_time: Annotated[float, rules.FIXED_INTERVAL]
+    """The length of a block, for which a gain holds. An `nr` radio gives it a default."""
     correlation: Annotated[float | None, Rule(units.RATIO, -1.0, 1.0, varies=False)] = None
+    """The correlation of the complex amplitude from one block to the next."""
     speed: Annotated[float | None, Rule(units.SPEED, high=1e5, varies=False)] = None
+    """In place of `correlation`, the speed whose Doppler shift at `carrier` gives Clarke's
+    correlation at every lag."""
     flat: bool | None = None
+    """Whether all subcarriers of a link share one gain. Default: `false`."""
     delay_spread: Annotated[
         float | str, _DelaySpread(units.TIME, high=1e-3, unlimited=True, varies=False)
     ] = AUTO
+    """The spread of the echoes' delays, which correlates subcarriers. `auto` is the median of TR
+    38.901 under its path losses, and elsewhere `unlimited`, which leaves them independent."""
 
     def faults(self) -> Iterator[Fault]:
         if self.correlation is not None and self.speed is not None:
@@ -93,6 +100,7 @@ class DrawnFading(Spec):
 
 class RayleighFading(DrawnFading):
     model: str = "rayleigh"
+    """The power gain is exponential, with mean 1."""
 
     def independent(self, clock: Clock) -> fading.Fading:
         return fading.Rayleigh(clock, self.coherence_time)
@@ -107,7 +115,9 @@ class _KFactor(Rule):
 
 class RicianFading(DrawnFading):
     model: str = "rician"
+    """A direct path adds to the scattered ones."""
     k_factor: Annotated[float, _KFactor(units.NUMBER, varies=False)]
+    """The power of the direct path over that of the scattered ones, as a ratio or in dB."""
 
     def independent(self, clock: Clock) -> fading.Fading:
         return fading.Rician(clock, self.coherence_time, self.k_factor)
@@ -116,8 +126,11 @@ class RicianFading(DrawnFading):
 class FileFading(Spec):
     feature = "fading"
     model: str = "file"
+    """The gains come from a table."""
     file: Annotated[Path, EXISTING_FILE]
+    """A table of power gains, with a row for each block and a column for each device."""
     coherence_time: Annotated[float, rules.FIXED_INTERVAL]
+    """The length of a block, for which a row holds."""
 
     def blocks(self, duration_s: float) -> int:
         return -(-to_ns(duration_s) // to_ns(self.coherence_time))

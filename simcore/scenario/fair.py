@@ -17,6 +17,8 @@ class FairKeys(Radio):
     """`average` is the number of blocks over which a device's mean rate is taken."""
 
     average: Annotated[int, Rule(units.NUMBER, 1, 1e9, integer=True, varies=False)] = 100
+    """Under `proportional_fair`, the number of fading blocks, or of data slots under `nr`, over
+    which a device's mean rate is taken."""
 
     @classmethod
     def _sort_keys(cls, raw: Mapping[Any, Any]) -> tuple[dict[str, Any], list[Fault]]:

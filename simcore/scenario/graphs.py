@@ -55,18 +55,26 @@ class Subtask(Spec):
     feature = "task graphs"
     shorthand = "cycles"
     cycles: Annotated[Value | None, Rule(units.CYCLES)] = None
+    """The subtask's work."""
     cycles_on: Annotated[dict[str, Value] | None, _ByName(units.CYCLES)] = None
+    """Its work on a group's nodes, or on `cloud`. Without `cycles`, it can run nowhere else."""
     after: Annotated[dict[str, Value] | None, _Edges(units.DATA)] = None
+    """Its predecessors, with the bits that each sends it. A list of names means 0 bits."""
     input: Annotated[Value | None, _BITS] = None
+    """The data that it needs from the device."""
     output: Annotated[Value | None, _BITS] = None
+    """The data that goes where the flow's `result.to` says."""
     at: str | None = None
+    """Pins it under any agent, to `local`, `serving`, `home`, `cloud` or a station."""
 
 
 class WorkflowFile(Spec):
     feature = "task graphs"
     shorthand = "file"
     file: Annotated[Path, EXISTING_FILE]
+    """A file that holds a workflow."""
     frequency: Annotated[float, Rule(units.FREQUENCY, high=1e15, positive=True, varies=False)]
+    """The clock of the processor on which its runtimes were measured."""
 
     def read(self) -> Workflow:
         return read_workflow(self.file, self.frequency)
@@ -82,11 +90,16 @@ class Network(Spec):
     feature = "task graphs"
     shorthand = "model"
     model: Annotated[str, one_of(*NETWORKS)]
+    """The network, as torchvision lays it out: `alexnet` has 11 subtasks, `vgg16` has 21 and
+    `resnet18` has 12."""
     cycles_per_mac: Annotated[float, Rule(units.CYCLES, high=1e9, positive=True, varies=False)] = (
         1.0
     )
+    """The cycles for each multiply-add."""
     bits: Annotated[float, _ELEMENT_BITS] = 32.0
+    """The bits in each element of a tensor."""
     input_bits: Annotated[float | None, _ELEMENT_BITS] = None
+    """The bits in each element of the image. Default: `bits`."""
 
     def graph(self) -> TaskGraph:
         input_bits = self.input_bits or self.bits

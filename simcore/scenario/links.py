@@ -33,11 +33,15 @@ NOISE = AfterValidator(_checked_noise)
 class AttenuatedLink(Spec):
     feature = "link models other than Shannon's"
     model: str = "attenuated"
+    """The rate is a share of Shannon's, between a floor and a ceiling."""
     factor: Annotated[float, Rule(units.RATIO, high=1.0, positive=True, varies=False)] = 0.4
+    """The share of the Shannon rate that the link reaches."""
     max_efficiency: Annotated[
         float, Rule(units.NUMBER, positive=True, unlimited=True, varies=False)
     ] = 2.0
+    """The highest spectral efficiency, in bit/s/Hz."""
     min_sinr: Annotated[float, rules.SIGNED_DECIBELS] = -10.0
+    """The SINR below which the link carries nothing."""
 
     def make(self) -> link_model.LinkModel:
         return attenuated.Attenuated(self.factor, self.max_efficiency, 10 ** (self.min_sinr / 10))
@@ -50,10 +54,13 @@ class AttenuatedLink(Spec):
 class CqiLink(Spec):
     feature = "link models other than Shannon's"
     model: str = "cqi"
+    """The rate is that of the highest CQI whose threshold the SINR reaches."""
     table: Annotated[int, Rule(units.NUMBER, 1, 2, integer=True, varies=False)] = 1
+    """The CQI table of TS 38.214: 1 goes to 64-QAM, and 2 to 256-QAM."""
     thresholds: Annotated[
         tuple[float, ...] | None, Many(units.DECIBEL, -300.0, 300.0, varies=False)
     ] = None
+    """The SINR that each of the 15 CQIs needs. Default: Shannon's, with a gap of 7.43 dB."""
 
     def faults(self) -> Iterator[Fault]:
         if (given := self.thresholds) is None:
@@ -74,8 +81,11 @@ class CqiLink(Spec):
 class ShortPacketLink(Spec):
     feature = "link models other than Shannon's"
     model: str = "short_packet"
+    """The rate is that of a code of finite length."""
     blocklength: Annotated[int, Rule(units.NUMBER, 1, 1e9, integer=True, varies=False)]
+    """The length of a codeword, in complex channel uses."""
     error: Annotated[float, Rule(units.RATIO, high=0.5, positive=True, varies=False)]
+    """The chance that one codeword is wrong, which loses its attempt."""
 
     def make(self) -> link_model.LinkModel:
         return short_packet.ShortPacket(float(self.blocklength), self.error)
@@ -111,8 +121,11 @@ def loses_attempts(spec: Link) -> bool:
 
 class NomaAccess(Spec):
     model: str = "noma"
+    """Several transfers share each subcarrier."""
     users: Annotated[int, Rule(units.NUMBER, 1, 1000, integer=True, varies=False)] = 2
+    """How many transfers may share a subcarrier."""
     cancel: bool = True
+    """Whether the station cancels the signals that it has decoded. If not, they all interfere."""
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
         data = super().plain(resolved)
@@ -152,7 +165,9 @@ def with_flat_scheduler(radio: Mapping[Any, Any]) -> Mapping[Any, Any]:
 class SharedDownlink(Spec):
     shorthand = "rate"
     rate: Annotated[float, Rule(units.DATA_RATE, positive=True, varies=False)]
+    """The rate that each station divides among its results and downloads."""
     sharing: Annotated[str, one_of("equal", "serial")] = "equal"
+    """Whether they get `equal` shares of it, or take it in turn under `serial`."""
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:

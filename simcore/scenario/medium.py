@@ -59,8 +59,11 @@ class ReachKeys(Spec):
     range: Annotated[
         float | None, Rule(units.LENGTH, positive=True, unlimited=True, varies=False)
     ] = None
+    """The longest link, in three dimensions. Default: `unlimited`."""
     min_elevation: Annotated[float | None, Rule(units.ANGLE, high=90.0, varies=False)] = None
+    """The least angle at which a station must stand above a device."""
     propagation: Annotated[str, one_of("auto", "true", "false")] = "auto"
+    """Whether each hop takes distance / c. Under `auto`, links of over 30 km do."""
 
     @property
     def is_limited(self) -> bool:
@@ -85,10 +88,18 @@ class Radio(ReachKeys):
     usual_station_w: ClassVar[float] = 0.0  # on a downlink, if a station need not give its power
 
     downlink_rate: Annotated[float, rules.LINK_RATE] = math.inf
+    """The rate that each result or download has to itself."""
     downlink: Annotated[links.SharedDownlink | Downlink | None, DOWNLINK] = None
+    """In place of `downlink_rate`, a downlink that they share: a rate, or a radio model."""
     scheduler: Annotated[str, one_of("fcfs", "even", "proportional_fair", "agent")] = "fcfs"
+    """Who divides the radio. `even` divides the subcarriers among all transfers, `fcfs` gives each
+    what it asks for in turn, `proportional_fair` follows the fades, and `agent` calls your
+    `on_link`. `shared` takes only `fcfs` and `agent`, and `fixed` only `fcfs`. Default: `even`
+    under `ofdma` with a finite band, if no transmitter gives `subcarriers`; else `fcfs`."""
     handover: Handover | None = None
+    """When a device changes its station, and what that costs."""
     loss: Loss | None = None
+    """Lost attempts and their retries."""
 
     def make(self, setting: Setting) -> Media:
         raise NotImplementedError

@@ -54,17 +54,33 @@ OFDMA_ONLY = ("subcarriers", "min_power", "subcarrier_power", "min_subcarriers",
 
 class Transmitter(Spec):
     power: Annotated[Value | None, rules.POWER] = None
+    """The highest power of one link, which it uses unless an agent chooses less. It is needed to
+    send on a radio with a path loss. Default: `0 W`."""
     subcarriers: Annotated[Value, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True)] = 1
+    """What a transfer asks for under `ofdma`, unless an agent chooses. Under `even`, it is the most
+    that a transfer gets. Default: no limit under `even`, else `min_subcarriers`."""
     rate: Annotated[Value | None, replace(rules.LINK_RATE, varies=True)] = None
+    """This device's own rate, under `fixed`. Default: the radio's."""
     efficiency: Annotated[Value, replace(rules.SHARE, positive=True)] = 1.0
+    """The amplifier's efficiency: a sending link draws power / efficiency + circuit power."""
     circuit_power: Annotated[Value, rules.POWER] = 0.0
+    """What a sending link draws beside its amplifier."""
     loss: Annotated[Value | None, rules.SHARE] = None
+    """This device's chance of losing an attempt. Default: the radio's."""
     min_power: Annotated[float, Rule(units.POWER, varies=False)] = 0.0
+    """The least power that an agent may choose under `ofdma`. A power of 0 still pauses."""
     subcarrier_power: Annotated[tuple[float, float] | None, Pair(units.POWER, varies=False)] = None
+    """Bounds on the power of each subcarrier, as `[low, high]`. A default power is brought within
+    them."""
     min_subcarriers: Annotated[int, _WIDTH] = 1
+    """The fewest subcarriers that an agent may choose."""
     max_subcarriers: Annotated[float, replace(_WIDTH, unlimited=True)] = math.inf
+    """The most subcarriers that an agent may choose."""
     links: Annotated[Value, Rule(units.NUMBER, 1, limits.CORES, integer=True, unlimited=True)] = 1
+    """How many transfers can be under way at once."""
     queue: Queue = Queue.model_construct()
+    """The queue for the links, in any order but `processor_sharing` and `device_sharing`. Default:
+    `fcfs`."""
 
     @property
     def writes_subcarriers(self) -> bool:
@@ -110,15 +126,27 @@ class _Group(Spec):
 
     count: int | None = None
     position: Annotated[Position, POSITION] = UniformPositions.model_construct()
+    """Where the members stand: by a model, at a point `[x, y]` whose coordinates may be
+    distributions, or at the points of `{sequence: [[x, y], ...]}` in turn. Default: `uniform`."""
     height: Annotated[Value | None, Rule(units.LENGTH, high=rules.FAR_M)] = None
+    """The height of the antenna. Default: `0 m`, or that of a 3GPP path loss."""
     antennas: Annotated[Value | None, Rule(units.NUMBER, 1, limits.ANTENNAS, integer=True)] = None
+    """How many antennas are combined for the wanted signal. Default: `1`."""
     antenna_gain: Annotated[Value | None, Rule(units.DECIBEL, -100.0, 100.0)] = None
+    """The gain that the antenna adds to each of the node's links. Default: `0 dB`."""
     mobility: Annotated[Mobility | None, MOBILITY] = None
+    """How the members move."""
     propulsion: Annotated[Propulsion | None, PROPULSION] = None
+    """The power of flying, which draws on the node's supply."""
     attributes: dict[str, Annotated[Any, PlainValidator(Attribute.parse)]] | None = None
+    """Names of your own, each with a number, a text or a distribution of those. Agents can read
+    them, and `devices.parquet` or `stations.parquet` has them."""
     battery: Annotated[Battery | None, BATTERY] = None
+    """The node's store of energy."""
     grid_power: bool | None = None
+    """Whether the grid covers a shortfall. Default: `true` only without a battery."""
     harvester: Annotated[Harvester | None, HARVESTER] = None
+    """The node's own source of energy. A station's cannot be `rf`."""
 
     @property
     def size(self) -> int:
@@ -184,11 +212,19 @@ class StationGroup(_Group):
     noun = "station"
 
     count: Annotated[int | None, _count(limits.STATIONS)] = None
+    """The number of stations. Default: `1`, or as many as a positions or movement file has."""
     server: Annotated[Processor | None, PROCESSOR] = None
+    """Each station's processor."""
     transmitter: StationTransmitter | None = None
+    """What a station sends with, on a downlink that has a radio model."""
     charger: Charger | None = None
+    """A station's source of wireless power, which needs `ofdma`."""
     outages: Annotated[list[Outage] | RandomOutages | None, OUTAGES] = None
+    """The times at which a station is down: a list of them, or random ones."""
     tasks: Annotated[list[Flow] | None, FLOWS] = None
+    """Flows of the station's own tasks, usually `on_demand`, which the scenario's agent places. For
+    them `local` is the station's server, other targets are reached over the backhaul, and age is
+    not tracked."""
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
@@ -217,13 +253,21 @@ class DeviceGroup(_Group):
     noun = "device"
 
     count: Annotated[int | None, _count(limits.DEVICES)] = None
+    """The number of devices. Default: `1`, or as many as a positions or movement file has."""
     agent: Annotated[Plugin | None, AGENT] = None
+    """This group's own agent. Default: the scenario's."""
     cpu: Annotated[Processor | None, PROCESSOR] = None
+    """Each device's processor."""
     serves: bool | None = None
+    """Whether its cpu is a target for other devices, which needs `direct`. Default: `false`."""
     transmitter: Transmitter = Transmitter.model_construct()
+    """What a device sends with."""
     receiver: Receiver | None = None
+    """What a device draws for downloads."""
     budget: Budget | None = None
+    """Limits on a device's long-run mean power and spending."""
     tasks: Annotated[list[Flow], FLOWS] = []  # noqa: RUF012 (pydantic copies it)
+    """A flow of tasks, or a list of named flows."""
 
     def plain(self, resolved: bool = True) -> dict[str, Any]:
         return super().plain(resolved) | ({"grid_power": self.has_grid} if resolved else {})

@@ -86,7 +86,9 @@ def _with_slot_as_block(radio: Mapping[Any, Any], spacing: Any) -> dict[Any, Any
 
 class Harq(Spec):
     transmissions: Annotated[int, Rule(units.NUMBER, 1, 16, integer=True, varies=False)] = 4
+    """The most transmissions of one block."""
     target: Annotated[float, Rule(units.RATIO, 1e-9, 0.5, varies=False)] = 0.1
+    """The share of first transmissions that may fail."""
 
 
 class NrRadio(ChannelKeys, FairKeys):
@@ -98,16 +100,27 @@ class NrRadio(ChannelKeys, FairKeys):
     usual_station_w = 20.0
 
     model: str = "nr"
+    """A 5G cell, with slots, grants and retransmissions."""
     carrier: Annotated[float, Rule(units.FREQUENCY, 1e3, 1e13, varies=False)] = 3.5e9
+    """The carrier frequency. From 24 GHz on, the bandwidths and spacings are those of FR2."""
     bandwidth: Annotated[float, _FREQUENCY] = 20e6
+    """The channel's bandwidth. With `spacing`, it gives the resource blocks of TS 38.101."""
     spacing: Annotated[float, _FREQUENCY] = _USUAL_SPACING_HZ
+    """The subcarrier spacing, which gives the length of a slot."""
     pattern: Annotated[str, PlainValidator(_pattern)] = "DDDSU"
+    """A D, S or U for each slot, or `fdd`, under which each direction has the whole bandwidth."""
     grant: Annotated[str, one_of("request", "configured")] = "request"
+    """Whether a device must `request` a grant, or has a `configured` one and need not ask."""
     harq: Harq = Harq.model_construct()
+    """The rules of resending."""
     scheduler: Annotated[str, one_of(*schedulers)] = FAIR
+    """Who divides each slot's resource blocks."""
     noise: Annotated[str, links.NOISE] = "-169 dBm/Hz"
+    """The noise density, with the noise figure."""
     interference: Annotated[str, one_of("none", "co_channel")] = "none"
+    """`co_channel` puts all cells on one band, with their slots in step."""
     link: Annotated[links.Link, links.LINK] = None
+    """A link model of your own, whose `error` takes the place of the curves and of combining."""
 
     @model_validator(mode="wrap")
     @classmethod

@@ -32,11 +32,17 @@ class _Weights(Spec):
     """The weights of `cost`: per joule, per miss, per second of latency, per second² of age."""
 
     energy: _Weight = 1.0
+    """The cost of a joule that a device consumes."""
     miss: _Weight = 1.0
+    """The cost of a task that is late, dropped or overdue."""
     latency: _Weight = 0.0
+    """The cost of a second of latency."""
     age: _Weight = 0.0
-    station_energy: _Weight = 0.0  # per joule of all but devices
+    """The cost of a second of age that is held for a second."""
+    station_energy: _Weight = 0.0
+    """The cost of a joule that a station or the cloud consumes."""
     custom: Annotated[Plugin | None, PlainValidator(_function)] = None
+    """Your own function of each task, as `file.py:function`, with a weight of 1."""
 
     def weights(self) -> dict[str, float]:
         """Return those that are not 0, by key."""
@@ -55,5 +61,10 @@ if not TYPE_CHECKING:  # each term of a task has a weight, which is 0 unless it 
 else:
 
     class Objective(_Weights):
+        quality: float
+        """The cost of what a task's quality lacks from 1."""
+        money: float
+        """The cost of each unit of money that tasks pay."""
+
         def __getattr__(self, key: str) -> float:
             return 0.0

@@ -61,10 +61,15 @@ class PathLossSpec(Spec):
 
 class LogDistance(PathLossSpec):
     model: str = "log_distance"
+    """The loss grows with the logarithm of the distance."""
     reference_loss: Annotated[float, rules.SIGNED_DECIBELS]
+    """The loss at `reference_distance`."""
     reference_distance: Annotated[float, DISTANCE]
+    """The distance at which the loss is `reference_loss`."""
     exponent: Annotated[float, Rule(units.NUMBER, high=10.0, varies=False)]
+    """The exponent n, at most 10: ten times the distance adds 10 n dB."""
     min_distance: Annotated[float, DISTANCE] = 1.0
+    """A shorter distance counts as this one."""
 
     def carriers_hz(self) -> None:
         return None
@@ -80,7 +85,9 @@ class LogDistance(PathLossSpec):
 
 class FreeSpace(PathLossSpec):
     model: str = "free_space"
+    """The loss of free space at `carrier`."""
     min_distance: Annotated[float, DISTANCE] = 1.0
+    """A shorter distance counts as this one."""
 
     def make(self, carrier_hz: float, shadowing: Shadowing) -> path_loss.PathLoss:
         metre_db = path_loss.free_space_db(carrier_hz)
@@ -94,7 +101,9 @@ class FreeSpace(PathLossSpec):
 
 class AirToGround(PathLossSpec):
     model: str = "air_to_ground"
+    """The loss between the ground and an aircraft, by the angle of elevation."""
     environment: Annotated[str, one_of(*air_to_ground.ENVIRONMENTS)]
+    """Chooses the model's constants."""
 
     @property
     def needs_high_station(self) -> bool:
@@ -143,6 +152,7 @@ class Sighted(PathLossSpec):
     """A law whose links are in sight or out of it, with shadowing of its own."""
 
     sight: Annotated[str, one_of(*_SIGHTS)] = "random"
+    """Whether a link has line of sight: at `random` by its distance, `always` or `never`."""
 
     def _law(self, carrier_hz: float) -> path_loss.SightedLoss:
         raise NotImplementedError
@@ -159,6 +169,9 @@ class Sighted(PathLossSpec):
 
 
 class Tr38901(Sighted):
+    model: str
+    """The urban, rural and office scenarios of 3GPP TR 38.901."""
+
     @property
     def needs_high_station(self) -> bool:
         return self.model in _OUTDOORS
@@ -187,11 +200,16 @@ class Tr38901(Sighted):
 class Factory(Tr38901):
     """The clutter's defaults are those of the report's calibration, table 7.8-7."""
 
+    model: str
+    """The factory halls of TR 38.901, with sparse or dense clutter and low or high stations."""
     clutter_density: Annotated[
         float | None, Rule(units.RATIO, high=0.99, positive=True, varies=False)
     ] = None
+    """The share of the floor that clutter covers. Default: `20%` if sparse, `60%` if dense."""
     clutter_size: Annotated[float | None, Rule(units.LENGTH, 0.01, 1e3, varies=False)] = None
+    """The typical width of the clutter. Default: `10 m` if sparse, `2 m` if dense."""
     clutter_height: Annotated[float | None, Rule(units.LENGTH, 0.1, 10.0, varies=False)] = None
+    """The height of the clutter. Default: `2 m` if sparse, `6 m` if dense."""
 
     @property
     def dense(self) -> bool:
@@ -233,7 +251,10 @@ class Factory(Tr38901):
 class Vehicles(Sighted):
     """The usual heights are those of the report's roadside unit and passenger car."""
 
+    model: str
+    """The links between vehicles of 3GPP TR 37.885."""
     blocker_height: Annotated[float, Rule(units.LENGTH, high=10.0, varies=False)] = 1.6
+    """The height of the vehicles that may block a link."""
 
     def faults(self) -> Iterator[Fault]:
         if self.changed("blocker_height") and self.sight != "random":

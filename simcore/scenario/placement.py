@@ -52,6 +52,7 @@ def _shares(seed: int, name: str, count: int) -> Floats:
 class UniformPositions(Spec):
     feature = "positions"
     model: str = "uniform"
+    """The members stand at random in `area`."""
 
     def points_m(self, seed: int, name: str, count: int, area: Area) -> Floats:
         return area.at(_shares(seed, name, count))
@@ -60,6 +61,7 @@ class UniformPositions(Spec):
 class GridPositions(Spec):
     feature = "positions"
     model: str = "grid"
+    """The members stand at the centres of cells of `area`, row by row, in ⌈√count⌉ columns."""
 
     def points_m(self, seed: int, name: str, count: int, area: Area) -> Floats:
         columns = max(math.ceil(math.sqrt(count)), 1)
@@ -85,9 +87,13 @@ class DiscPositions(Spec):
 
     feature = "positions"
     model: str = "disc"
+    """The members stand at random, evenly over a disc or a ring."""
     radius: Annotated[float, _RADIUS]
+    """The radius of the disc."""
     min_radius: Annotated[float, _RADIUS] = 0.0
+    """The radius of a hole in it, which makes it a ring."""
     center: Annotated[tuple[Value, Value] | None, POINT] = None
+    """Its centre, as `[x, y]`. Default: the middle of `area`."""
 
     def faults(self) -> Iterator[Fault]:
         if self.min_radius > self.radius:
@@ -107,6 +113,8 @@ class DiscPositions(Spec):
 class FilePositions(DataFile):
     feature = "positions"
     model: str = "file"
+    """The members stand at the rows of a table, or the nodes of a graph. `file` alone chooses this
+    model."""
 
     def positions(self) -> Positions:
         return read_positions(self.file, self.layout())

@@ -52,9 +52,15 @@ def _parse_order(raw: Any) -> str | Plugin:
 class Queue(Spec):
     shorthand = "order"
     order: Annotated[str | Plugin, PlainValidator(_parse_order)] = "fcfs"
+    """Which part goes first: `fcfs`, `lcfs`, `edf` (earliest deadline), `priority`, `shortest`
+    (least remaining work), or a class of your own. Under `processor_sharing` all parts run at once,
+    and under `device_sharing` each device has an equal share."""
     preemptive: bool = False
+    """Whether work that ranks earlier interrupts running work."""
     waiting_places: Annotated[Value, Rule(units.NUMBER, integer=True, unlimited=True)] = math.inf
+    """The size of the buffer, not counting running work."""
     overflow: Annotated[str, one_of("drop_new", "drop_oldest")] = "drop_new"
+    """Whether a full buffer drops the new part, or the oldest waiting one."""
 
     def faults(self) -> Iterator[Fault]:
         if self.order in SHARING:
@@ -79,19 +85,31 @@ class Processor(Spec):
     )
 
     cores: Annotated[Value, Rule(units.NUMBER, 1, limits.CORES, integer=True, unlimited=True)] = 1
+    """How many parts run at once."""
     frequency: Annotated[Value, Rule(units.FREQUENCY, high=1e18, positive=True, unlimited=True)]
+    """The highest clock, which it uses unless an agent chooses less."""
     min_frequency: Annotated[Value, Rule(units.FREQUENCY)] = 0.0
+    """The lowest clock that an agent may choose."""
     capacitance: Annotated[Value | None, Rule(units.NUMBER)] = None
+    """A busy core at the clock f draws this × f³ watts. Default: `0`."""
     idle_power: Annotated[Value, rules.POWER] = 0.0
+    """The power that it draws whenever the node is on, busy or not."""
     busy_power: Annotated[Value | None, rules.POWER] = None
+    """The power that it draws while any core works, on top of those two. Default: `0 W`."""
     memory: Annotated[Value | None, Rule(units.DATA, positive=True, unlimited=True)] = None
+    """What the parts on its cores can hold together. Default: `unlimited`."""
     price: Annotated[Value | None, Rule(units.NUMBER, high=1e100)] = None
+    """What other nodes' parts pay for each 10⁹ cycles. Default: `0`."""
     cores_per_part: Annotated[
         int, Rule(units.NUMBER, 1, limits.CORES_PER_PART, integer=True, varies=False)
     ] = 1
+    """The cores that each part is spread over under any agent, at most 1,024."""
     queue: Queue = Queue.model_construct()
+    """How parts wait for a core. Default: `fcfs`."""
     cache: Cache | None = None
+    """A station's cache of services."""
     scheduler: Annotated[str | None, one_of("agent")] = None
+    """With `agent`, your `on_server` divides a server, in place of `queue`."""
 
     def faults(self) -> Iterator[Fault]:
         if self.cores_per_part > span(self.cores)[0]:
@@ -148,8 +166,11 @@ class DividedServer(Processor):
 class Batch(Spec):
     shorthand = "size"
     size: Annotated[int, Rule(units.NUMBER, 1, limits.CORES, integer=True, varies=False)]
+    """The most parts in one batch."""
     overhead: Annotated[float, rules.FIXED_TIME] = 0.0
+    """The time that a batch takes beside its parts' cycles."""
     wait: Annotated[float, rules.FIXED_TIME] = 0.0
+    """How long a part waits for a batch to fill, before a smaller one starts."""
 
     def faults(self) -> Iterator[Fault]:
         if self.size == 1 and self.wait:
@@ -158,6 +179,7 @@ class Batch(Spec):
 
 class BatchingServer(Processor):
     batch: Batch
+    """Lets a core run several parts as one batch."""
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()

@@ -20,15 +20,26 @@ def _positive(dimension: units.Dimension) -> Rule:
 class RotaryWing(Spec):
     feature = "propulsion"
     model: str = "rotary_wing"
+    """The power of a rotary-wing aircraft, by its speed."""
     weight: Annotated[float, _positive(units.FORCE)] = 20.0
+    """The aircraft's weight W."""
     air_density: Annotated[float, _positive(units.DENSITY)] = 1.225
+    """The density ρ of the air."""
     disc_area: Annotated[float, _positive(units.AREA)] = 0.503
+    """The area A that the rotor sweeps."""
     tip_speed: Annotated[float, _positive(units.SPEED)] = 120.0
+    """The speed U of a blade's tip."""
     solidity: Annotated[float, Rule(units.RATIO, high=1.0, positive=True, varies=False)] = 0.05
+    """The blades' share s of the rotor's disc."""
     profile_drag: Annotated[float, _COEFFICIENT] = 0.012
+    """The blades' profile drag coefficient δ."""
     induced_correction: Annotated[float, _COEFFICIENT] = 0.1
+    """The share k by which induced power exceeds the ideal."""
     fuselage_drag: Annotated[float, _COEFFICIENT] = 0.6
+    """The fuselage drag ratio d₀."""
     induced_speed: Annotated[float | None, _positive(units.SPEED)] = None
+    """The mean speed v₀ of the air through the rotor in hover. Default: √(W/2ρA), to three
+    digits."""
 
     def make(self) -> propulsion.Airframe:
         # v₀ = √(W / 2ρA), to the three digits of the usual 4.03 m/s.

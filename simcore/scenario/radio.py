@@ -49,7 +49,9 @@ class FixedRadio(Radio):
     can_be_downlink = False  # that is written as downlink_rate
 
     model: str = "fixed"
+    """Each upload has a rate to itself."""
     rate: Annotated[float, rules.LINK_RATE]
+    """The rate of each upload."""
 
     def make(self, setting: Setting) -> Media:
         return Media(partial(medium.fixed, setting.context.clock, self.rate))
@@ -68,8 +70,12 @@ class SharedRadio(Radio):
     can_be_downlink = False  # that is written without a model
 
     model: str = "shared"
+    """Each station divides one rate among its uploads."""
     rate: Annotated[float, Rule(units.DATA_RATE, positive=True, varies=False)]
+    """The rate that each station divides."""
     sharing: Annotated[str, one_of(*_SHARING)] = "equal"
+    """How it is divided: in `equal` shares, in turn under `serial`, by contention under `aloha`, or
+    under `sqrt_battery` in proportion to √(power × size / charge)."""
 
     @property
     def collides(self) -> bool:
@@ -107,16 +113,26 @@ class OfdmaRadio(ChannelKeys, FairKeys):
     transmitter_keys = OFDMA_ONLY
 
     model: str = "ofdma"
+    """Transfers get subcarriers, and their rate follows from the SINR."""
     subcarriers: Annotated[
         float,
         Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, unlimited=True, varies=False),
     ]
+    """The number of subcarriers that each station has."""
     subcarrier_bandwidth: Annotated[float, Rule(units.FREQUENCY, positive=True, varies=False)]
+    """The width of one subcarrier."""
     noise: Annotated[str, links.NOISE]
+    """A density such as `-174 dBm/Hz`, or a power for each subcarrier. Add any noise figure to
+    it."""
     interference: Annotated[str, one_of("none", "co_channel")] = "none"
+    """`co_channel` puts all stations on one band."""
     pick: Annotated[str, one_of("random", "lowest")] = "random"
+    """Which free subcarriers a transfer gets under `co_channel`."""
     link: Annotated[links.Link, links.LINK] = None
+    """How the SINR gives the rate. Default: `shannon`."""
     access: Annotated[links.NomaAccess | None, links.ACCESS] = None
+    """Whether each subcarrier carries one transfer, which is `orthogonal`, or several. Default:
+    `orthogonal`."""
 
     @property
     def most_subcarriers(self) -> float:

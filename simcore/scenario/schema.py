@@ -53,35 +53,67 @@ class Scenario(Shown, Spec):
     """
 
     format: Annotated[int, Rule(units.NUMBER, low=1, integer=True, varies=False)] = FORMAT
+    """The version of the file format. Under `1`, a missing distribution bound or result size is a
+    warning and not an error, so that earlier run folders load."""
     name: str = "scenario"
+    """A name for the summary and the report. Default: the file's name."""
     description: str | None = None
+    """A text for the summary and the report."""
     duration: Annotated[float, rules.FIXED_INTERVAL]
+    """The simulated time, warm-up included."""
     warmup: Annotated[float, rules.FIXED_TIME] = 0.0
+    """The time at the start that the metrics leave out."""
     slot: Annotated[float | None, rules.FIXED_INTERVAL] = None
+    """Makes each step of a task take whole slots of this length."""
     decision_delay: Annotated[float | None, rules.FIXED_TIME] = None
+    """The time from a task's arrival until its plan takes effect."""
     start: Annotated[str | None, PlainValidator(parse_start)] = None
+    """The date and time of time 0, for files with dates. Default: the earliest dated row."""
     seed: Annotated[int, PlainValidator(parse_seed)] = 1
+    """The seed of all random draws, a whole number from 0 to 2⁶³ − 1."""
     area: Annotated[tuple[float, float], Pair(units.LENGTH, high=rules.FAR_M, varies=False)] = (
         DEFAULT_AREA_M  # with positions from files, `joined().area` is the one in force
     )
+    """The width and depth of the area for `uniform` and `grid` positions. One that you give starts
+    at (0, 0). Default: the box around positions from files, else `[100 m, 100 m]`."""
     origin: Annotated[
         tuple[float, float] | None, Pair(units.NUMBER, -180.0, 360.0, varies=False)
     ] = None
+    """The `[latitude, longitude]` of (0, 0), for orbits and files in degrees. Default: that of the
+    files in degrees."""
     agent: Annotated[Plugin, AGENT] = Plugin("local")
+    """The agent of each group that names none: a built-in name or `file.py:Class`, or a mapping
+    with that as `model` and the agent's options. Default: `local`."""
     objective: Objective = Objective.model_construct()
+    """The weights of the cost. Default: `{energy: 1, miss: 1}`."""
     choices: list[Annotated[str, one_of(*CHOICES)]] | None = None
+    """What agents may decide. The list must have `target`. Default: all."""
     candidates: Annotated[
         float, Rule(units.NUMBER, low=1, integer=True, unlimited=True, varies=False)
     ] = 4
+    """How many stations' servers, and how many serving neighbours, a device chooses among in
+    estimates and environments. A run warns of servers that this kept from every device."""
     radio: Annotated[Radio | None, RADIO] = None
+    """The radio between devices and stations, which is needed if anything is sent."""
     direct: Annotated[Radio | UplinkBand | None, DIRECT] = None
+    """The radio of links between devices. It takes the keys of `radio` but those about stations,
+    with any model but `nr`; or `band: uplink`."""
     buildings: Annotated[list[Building] | BuildingsFile | None, BUILDINGS] = None
+    """Buildings, which decide the line of sight and stop steered nodes."""
     services: Services | None = None
+    """The services that servers cache."""
     stations: dict[str, StationGroup] = {}  # noqa: RUF012 (pydantic copies it)
+    """Groups of stations, by name. The members of a group `edge` are `edge-0`, `edge-1` and so on,
+    even if there is one."""
     cloud: Annotated[Processor | None, PROCESSOR] = None
+    """A processor behind the backhaul."""
     backhaul: Backhaul | None = None
+    """The links between stations and the cloud. Default: instant links."""
     devices: dict[str, DeviceGroup]
+    """Groups of devices, by name. Their members are named as those of stations are."""
     processes: list[Annotated[Plugin, AGENT]] | None = None
+    """A list of SimPy processes, each a generator function of `(env, view)` or
+    `file.py:function`."""
 
     def model_post_init(self, context: Any) -> None:
         # The default schedulers depend on the transmitters.

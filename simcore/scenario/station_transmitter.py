@@ -14,10 +14,13 @@ class StationTransmitter(Spec):
     mistaken = {"links": "A station's links are unlimited. Remove it."}  # noqa: RUF012
 
     power: Annotated[Value, replace(rules.POWER, positive=True)]
+    """What the station radiates with all subcarriers of the downlink in use."""
     efficiency: Annotated[Value, replace(rules.SHARE, positive=True)] = 1.0
+    """The share of what the station draws for sending that it radiates."""
     subcarriers: Annotated[
         int | None, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
     ] = None
+    """How many subcarriers a download gets under `fcfs`, and at most under `even`."""
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:

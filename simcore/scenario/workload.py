@@ -66,6 +66,7 @@ class _Arrivals(Spec):
     feature = "arrivals"
     model: str
     limit: Annotated[Value | None, _LIMIT] = None
+    """The most tasks that each device makes."""
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
         """Return the model of each member."""
@@ -74,7 +75,9 @@ class _Arrivals(Spec):
 
 class PoissonArrivals(_Arrivals):
     model: str = "poisson"
+    """Tasks arrive after exponential gaps."""
     rate: Annotated[Value, Rule(units.EVENT_RATE, high=1e9)]
+    """The mean rate of each device's tasks."""
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
         return members.make(arrivals.Poisson, self, "rate")
@@ -82,8 +85,12 @@ class PoissonArrivals(_Arrivals):
 
 class PeriodicArrivals(_Arrivals):
     model: str = "periodic"
+    """A task arrives in each period."""
     period: Annotated[Value, rules.INTERVAL]
+    """The time between tasks."""
     start: Annotated[Value, rules.TIME] = 0.0
+    """The time of the first task. A distribution spreads the devices out, and a run warns if a
+    group of several gives no `start`."""
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
         return members.make(arrivals.Periodic, self, "start period")
@@ -91,8 +98,11 @@ class PeriodicArrivals(_Arrivals):
 
 class BernoulliArrivals(_Arrivals):
     model: str = "bernoulli"
+    """A task may arrive at the start of each slot."""
     slot: Annotated[Value, rules.INTERVAL]
+    """The length of a slot."""
     probability: Annotated[Value, rules.SHARE]
+    """The chance of a task in each slot."""
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
         return members.make(arrivals.Bernoulli, self, "slot probability")
@@ -100,9 +110,15 @@ class BernoulliArrivals(_Arrivals):
 
 class MmppArrivals(_Arrivals):
     model: str = "mmpp"
+    """A Markov-modulated Poisson process: each device takes the rates in turn, and stays at each
+    for an exponential time."""
     rates: Annotated[tuple[Value, ...], Many(units.EVENT_RATE, high=1e9)]
+    """The Poisson rate of each state."""
     mean_stays: Annotated[tuple[Value, ...], Many(units.TIME, 1e-6, limits.DURATION_S)]
+    """The mean time that each state lasts."""
     first_state: Annotated[str, one_of("random", "listed")] = "random"
+    """Each device begins in a `random` state, by its share of the time, or in the first that is
+    `listed`."""
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
         rates, stays = (
@@ -131,7 +147,9 @@ class MmppArrivals(_Arrivals):
 
 class ListArrivals(_Arrivals):
     model: str = "list"
+    """Tasks arrive at given times, on every device."""
     times: Annotated[tuple[Value, ...], Many(units.TIME, high=limits.DURATION_S)]
+    """The time of each task."""
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
         fixed = sorted(time for time in self.times if not isinstance(time, Distribution))
@@ -147,15 +165,20 @@ class ListArrivals(_Arrivals):
 
 class OnDemand(_Arrivals):
     model: str = "on_demand"
+    """A task arrives only when an agent or a process submits one."""
 
 
 class ChainArrivals(_Arrivals):
     """A closed loop: each task arrives `gap` after the one before it has ended."""
 
     model: str = "chain"
+    """Each task arrives after the one before it has ended, so the times depend on the agent."""
     total: Annotated[Value | None, Rule(units.DATA, positive=True)] = None
+    """The data that the tasks add up to. The last is shortened to fit."""
     start: Annotated[Value, rules.TIME] = 0.0
+    """The time of the first task."""
     gap: Annotated[Value, rules.TIME] = 0.0
+    """The wait from the end of one task to the next. A distribution is drawn each time."""
 
     def make(self, members: Members) -> list[arrivals.Arrivals]:
         each = zip(members.draws(self, "start total"), members.laws("gap", self.gap), strict=True)
@@ -165,19 +188,27 @@ class ChainArrivals(_Arrivals):
 class TimeColumn(TimeSpelling):
     shorthand = "column"
     column: str
+    """The column's header, or its number from 1."""
 
 
 class DeviceColumn(Spec):
     shorthand = "column"
     column: str
+    """The column's header, or its number from 1."""
 
 
 class FileArrivals(_Arrivals):
     model: str = "file"
+    """Tasks arrive at the rows of a table, whose columns may give their attributes."""
     file: Annotated[Path, EXISTING_FILE]
+    """A table with a row for each task."""
     time: TimeColumn
+    """The column of arrival times."""
     device: DeviceColumn | None = None
+    """The column that says whose task a row is. Default: the devices take the rows in turn, in time
+    order."""
     skip_empty: bool | None = None
+    """Whether to leave out a row with an empty cell in a column that is used. Default: `false`."""
     _numeric: tuple[str, ...] = ()  # the columns that the flow's attributes take
 
     def tasks(self) -> Tasks:
@@ -251,8 +282,12 @@ _BY_MODEL = models(
 
 class TaskResult(Spec):
     size: Annotated[TaskValue | None, SIZE] = None
+    """The result's size. This or `ratio` is required if a device's `cpu` can compute a result for
+    the station. Default: `0`."""
     ratio: Annotated[TaskValue | None, Rule(units.RATIO, column=True)] = None
+    """In place of `size`, the result's share of the task's size."""
     to: Annotated[str, one_of("device", "station")] = "device"
+    """Where the result goes, and where age is seen."""
 
     def faults(self) -> Iterator[Fault]:
         if self.size is not None and self.ratio is not None:
@@ -262,7 +297,9 @@ class TaskResult(Spec):
 class Download(Spec):
     shorthand = "size"
     size: Annotated[TaskValue, SIZE]
+    """The data that each part brings to the device before it starts."""
     source: Annotated[str, one_of("station", "cloud")] = "station"
+    """Where that data comes from."""
 
 
 _EITHER = (("cycles", "cycles_per_bit"), ("result.size", "result.ratio"))
@@ -273,11 +310,17 @@ class Variant(Spec):
 
     feature = "variants"
     size: Annotated[TaskValue | None, SIZE] = None
+    """The data to upload. Default: the flow's."""
     cycles: Annotated[TaskValue | None, CYCLES] = None
+    """The work. Default: the flow's."""
     cycles_per_bit: Annotated[TaskValue | None, CYCLES] = None
+    """In place of `cycles`, the work for each bit of `size`. Default: the flow's."""
     result: TaskResult | None = None
+    """The size of the result. Default: the flow's."""
     memory: Annotated[TaskValue | None, SIZE] = None
+    """What each part holds while it is on a core. Default: the flow's."""
     quality: Annotated[TaskValue | None, QUALITY] = None
+    """What a task delivers if it is on time. Default: the flow's."""
 
     def draws(self) -> dict[str, TaskValue]:
         found = {key: value for key, value in self if key != "result"}
@@ -305,28 +348,52 @@ AGE_KEYS = ("max_age", "age_weight", "age_limit")
 
 class Flow(Spec):
     name: str = "default"
+    """The flow's name, which is unique in its group."""
     arrivals: Annotated[Arrivals, wrapping(_BY_MODEL, UsersArrivals, "limit")]
+    """When tasks arrive."""
     size: Annotated[TaskValue, SIZE] = 0.0
+    """The data to upload if the task is offloaded."""
     cycles: Annotated[TaskValue | None, CYCLES] = None
+    """The task's work. Default: `0`."""
     cycles_per_bit: Annotated[TaskValue | None, CYCLES] = None
+    """In place of `cycles`, the work for each bit of `size`."""
     deadline: Annotated[TaskValue | None, DEADLINE] = None
+    """The time that a task may take, from its arrival."""
     late: Annotated[str, one_of("finish", "drop")] = "finish"
+    """Whether a task goes on after its deadline, or is dropped there."""
     priority: Annotated[TaskValue, PRIORITY] = 1.0
+    """A higher one goes first, in a queue of that order."""
     result: TaskResult = TaskResult.model_construct()
+    """The size of a task's result, and where it goes."""
     memory: Annotated[TaskValue | None, SIZE] = None
+    """What each part of a task holds while it is on a core. Default: `0`."""
     quality: Annotated[TaskValue | None, QUALITY] = None
+    """What a task delivers if it is on time, from 0 to 1. Default: `1`."""
     variants: dict[str, Variant] | None = None
+    """Other ways to do a task, by name."""
     download: Download | None = None
+    """Data that each part brings to the device before it starts."""
     service: Annotated[TaskValue | Zipf | None, SERVICE] = None
+    """The number of the service that a server needs to run the task."""
     state: Annotated[Value | None, Rule(units.DATA)] = None
+    """The size of the state that a server keeps for each device."""
     attributes: dict[str, Annotated[Any, PlainValidator(Attribute.parse_for_task)]] | None = None
+    """Names of your own for agents to read, each with a number, a text, a distribution that is
+    drawn for each task, or a `column` of numbers."""
     track_age: bool = True
+    """Whether the flow counts in age figures."""
     max_age: Annotated[float | None, rules.FIXED_INTERVAL] = None
+    """A cap at which the flow's age stops growing."""
     age_weight: Annotated[Value | None, Rule(units.NUMBER, high=1e18)] = None
+    """The weight of the flow's age in the cost. Default: `1`."""
     age_limit: Annotated[Value | None, rules.INTERVAL] = None
+    """The age above which time counts in `aoi.violation_share`."""
     subtasks: Annotated[dict[str, Subtask] | None, WITHIN_LIMIT] = None
+    """Makes each task a graph of these subtasks, by name."""
     workflow: WorkflowFile | None = None
+    """Makes each task the graph of a workflow file."""
     network: Network | None = None
+    """Makes each task the graph of a neural network's layers."""
     _graph: TaskGraph | None = None
 
     def model_post_init(self, context: Any) -> None:
