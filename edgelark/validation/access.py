@@ -1,4 +1,7 @@
-"""CQI under fading, the age under slotted ALOHA, and the sum rates of NOMA and of fair turns."""
+"""CQI under fading, the age under slotted ALOHA, and the sum rates of NOMA and of fair turns.
+
+Yates and Kaul (Status Updates over Unreliable Multiaccess Channels, ISIT 2017) treat that ALOHA.
+"""
 
 from __future__ import annotations
 

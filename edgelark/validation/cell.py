@@ -1,4 +1,7 @@
-"""The uplink of a 5G cell. Its reference is another simulator, and not a formula or measurement."""
+"""The uplink of a 5G cell. Its reference is another simulator, and not a formula or measurement.
+
+The reference delays are those of isaac-net at its level L2, over about 1,200 frames.
+"""
 
 from __future__ import annotations
 

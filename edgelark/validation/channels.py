@@ -1,4 +1,8 @@
-"""The correlations of fading, and coverage in a Poisson field of senders."""
+"""The correlations of fading, and coverage in a Poisson field of senders.
+
+Under a correlation ρ of the amplitudes, the power gains have ρ²ᵏ after k blocks. Andrews, Baccelli
+and Ganti (2011, arXiv:1009.0516) treat coverage on the downlink, whose layout the field mirrors.
+"""
 
 from __future__ import annotations
 

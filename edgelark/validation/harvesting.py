@@ -1,4 +1,10 @@
-"""The age of a sensor that harvests its energy."""
+"""The age of a sensor that harvests its energy.
+
+Age falls to 0 at each update, and the gap Y is the longer of the threshold and an exponential wait
+for energy, so the mean age is E[Y²]/(2E[Y]). Wu, Yang and Wu (2017, arXiv:1706.05773) treat the
+same system. The pulse and the task that spends it last 1 µs each, where the formula has them
+instant.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The length of a satellite's pass, from spherical geometry."""
+"""The length of a satellite's pass, from spherical geometry.
+
+Above the equator at a radius r, and seen from the latitude φ at an elevation of ε or more, it lasts
+2 acos(cos ψ / cos φ)/(n − ω). Here ψ = acos(R cos ε / r) − ε, and n and ω are the angular speeds of
+the satellite and the Earth.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,21 @@
 """Age, latency and misses in single queues.
 
 Ages and times are steady-state means. λ is the arrival rate, μ the service rate, and ρ = λ/μ.
+
+The formulas for M/M/1's two ages, M/D/1, D/M/1, preemptive LCFS, M/M/1/2* and processor sharing
+agree to ten digits with line-solver 3.0.8.0 (aoi_fcfs_mm1, aoi_fcfs_md1, aoi_fcfs_dm1,
+aoi_lcfspr_mm1, aoi_lcfsd_mgi1 and qsys_mg1_ps), at four pairs of rates with loads from 0.23 to 0.9.
+It credits its ages to Inoue, Masuyama, Takine and Tanaka (2019, arXiv:1804.06139).
+
+M/M/1's latency is a geometric sum of exponential services, so it is exponential with the rate μ −
+λ. If age falls to a mean of a at each delivery, and the gap Y to the next is independent of that,
+the mean age is a + E[Y²]/(2E[Y]). In M/M/1/1, a is 1/μ, and Y is an idle time plus a service.
+
+In Geo/Geo/1, the continuous age is λ(E[Y²]/2 + E[YT]), for a task's latency T and the gap Y since
+the arrival before it. Latencies are geometric with the chance q = (μ−λ)/(1−λ), so a task waits
+(1−q)^Y/q slots on average. The age at slot boundaries is half a slot lower, so the row subtracts
+0.5. Summing over Y gives 1/λ − 1 + 1/μ + λ²(1−μ)/(μ²(μ−λ)), which equals the formula below.
+Tripathi, Talak and Modiano (2019, arXiv:1901.10463) treat the same system.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""The drop rate of a device that computes in whole slots, against its Markov chain."""
+"""The drop rate of a device that computes in whole slots, against its Markov chain.
+
+The device is one of the bundled `tang-wong`, and computes all its tasks itself.
+"""
 
 from __future__ import annotations
 
