@@ -1,4 +1,8 @@
-"""Split inference: the first subtasks of a chain on the device, and the rest on one server."""
+"""Split inference: the first subtasks of a chain on the device, and the rest on one server.
+
+With more than 32 unpinned subtasks, the cuts are screened by the sum of their computing and
+sending, and at most five are estimated for each server.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,9 @@
 As in the paper, they aim at the earliest end, and take transfers never to wait. Beyond it, a
 processor may have several cores and starts with its present backlog, and the device stands before
 all inputs and after all outputs.
+
+With more than eight targets, the ranks take an edge's mean time from seven evenly spaced partners
+of each target, not from all pairs.
 """
 
 from __future__ import annotations

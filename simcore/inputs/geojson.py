@@ -1,4 +1,10 @@
-"""Buildings from a GeoJSON file (RFC 7946), with heights from OpenStreetMap's tags."""
+"""Buildings from a GeoJSON file (RFC 7946), with heights from OpenStreetMap's tags.
+
+Each Polygon and MultiPolygon is read, with its courtyards. If any feature has `building` or
+`building:part`, those without are left out, as are those with `location: underground`. A height is
+the first of: `height` or `building:height`, in metres or feet; 3 m for each of `building:levels`
+(or `levels`) and `roof:levels`; the scenario's. A building is solid from the ground up.
+"""
 
 import json
 import math

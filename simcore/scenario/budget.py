@@ -1,4 +1,8 @@
-"""Schema: a device's budgets."""
+"""Schema: a device's budgets.
+
+A debt stands still while its device is absent, and a mean is over the time present. Money counts
+when it is paid, as a part leaves its processor. A device with both budgets has the larger excess.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,12 @@
-"""Schema: direct links between devices, which take any radio's keys."""
+"""Schema: direct links between devices, which take any radio's keys.
+
+A direct transfer that is out of range steps aside, and holds no link or waiting place, and so does
+an upload that is cut off. A device with no other target is offered the nearest helper out of range,
+or else the next to enter. A result for the station goes up from the helper. A part's `power_w` and
+`subcarriers` hold only for its owner's transmitter. Without a station at the end of a `via`, the
+last relay uses its own, which is then what `serving` means. An estimate of a split task leaves out
+that two devices may carry its parts on one divided radio at once.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

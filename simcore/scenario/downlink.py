@@ -1,4 +1,9 @@
-"""Schema: a downlink that names a model, and has the uplink's keys wherever it writes none."""
+"""Schema: a downlink that names a model, and has the uplink's keys wherever it writes none.
+
+Its waits and backoffs count as `downlink_s`, and its lost attempts in the device's `lost_attempts`.
+After a handover, the rest of a download follows over the backhaul. If that attempt is lost, the new
+station sends all bits again, without fetching the others.
+"""
 
 from collections.abc import Iterator, Mapping
 from copy import copy

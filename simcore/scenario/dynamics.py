@@ -1,4 +1,11 @@
-"""Schema: movement, handover, loss and outages."""
+"""Schema: movement, handover, loss and outages.
+
+A Walker shell's members are numbered plane by plane, and the first crosses latitude and longitude 0
+northwards at time 0. Time 0 of element sets is `start`, or that of the other dated files, or else
+the latest epoch. With no date, it is noon at `origin` on an equinox. Links between nodes below 100
+km are as on flat ground. A station keeps moving during an outage. A result returns by its part's
+`via`, unless the device has handed over since that part was placed.
+"""
 
 from __future__ import annotations
 

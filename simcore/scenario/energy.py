@@ -1,4 +1,9 @@
-"""Schema: batteries, receivers, chargers and harvesters."""
+"""Schema: batteries, receivers, chargers and harvesters.
+
+Harvest that serves the load directly loses nothing, and a battery does not leak while its device is
+absent. A station that is off or in an outage still harvests, keeps its cache, and draws nothing for
+its server or charger. If both hold at once, `down_s` counts the time once.
+"""
 
 from __future__ import annotations
 

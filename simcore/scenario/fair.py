@@ -1,4 +1,12 @@
-"""Schema: the keys of the proportional fair scheduler, for each model of a radio that has it."""
+"""Schema: the keys of the proportional fair scheduler, for each model of a radio that has it.
+
+A device's mean rate follows it to other stations, and each band has its own. A transfer gets its
+`min_subcarriers` together or not at all, and no subcarrier on which it has no rate. Without a grant
+it draws nothing, and an upload's time counts as `uplink_wait_s`. Without fading a block is 1 ms. A
+station knows the present fades, and the mean interference from the grants that other cells hold.
+Under `slot`, a transfer starts on a boundary, and competes in every block from then on. A
+downlink's subcarriers have their own power, so spreading costs nothing there.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any

@@ -1,4 +1,10 @@
-"""Schema: a task that is a graph of subtasks."""
+"""Schema: a task that is a graph of subtasks.
+
+A subtask's draws depend on the seed, the task and its name, and not on the other subtasks. A
+subtask's `Part` takes no `share` or `cores`, and its `via`, `power_w` and `subcarriers` hold for
+what the device sends to it. Time in which data waits for its consumer to be placed is `held_s`, and
+waiting for a `Schedule`'s order is `cpu_wait_s`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""Schema: the radio `nr`, a 5G cell that is scheduled slot by slot."""
+"""Schema: the radio `nr`, a 5G cell that is scheduled slot by slot.
+
+These are the details that docs/guides/cell.md leaves out. A device asks at the end of the first S
+or U of five slots. The 3 dB that an uplink grant keeps are those after combining antennas. Under
+`co_channel`, cells' slots are in step, and each starts at a random group. The interference in a
+channel report is the band's mean at the device's last block. The outer loop moves by 0.5 dB times
+the target less the outcome of each first transmission, within ±10 dB. A link class's `error`
+replaces the curves and combining. Under an agent's scheduler, the downlink stays proportionally
+fair. A transfer that changes cell or is interrupted keeps what has been decoded, with the sent
+share of a block that is cut short, and asks anew.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""Schema: path loss."""
+"""Schema: path loss.
+
+Under TR 38.901 and TR 37.885 a carrier lies from 0.5 to 100 GHz, and under `rma` to 30 GHz. The
+ranges of heights indoors, of `uma` and `umi` stations and under TR 37.885 are Edgelark's own. A
+device has one height for all its links: by default that of the radio's path loss, or else that of
+the direct one. The search for the best station is exact, but with a user's path loss and more than
+10⁷ pairs of device and station, it takes the loss to grow with distance.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""Schema: queues, and the processors of stations, the cloud and devices."""
+"""Schema: queues, and the processors of stations, the cloud and devices.
+
+Memory: a part on several cores holds an equal share on each, and one that is frozen by an empty
+battery keeps it. On a shared or divided processor, the parts that fit share the cores, and the
+others wait in order of entry. A part that was placed at `serving` before its device had a station
+is dropped as `queue_full` if its server turns out too small.
+
+Batches: parts that come at one instant join one batch, until the next does not fit in memory. A
+part that waits for a batch to fill takes a waiting place. A member's `cpu_s` is the batch's whole
+length, and the overhead has no price. An estimate plays the queue batch by batch. Once 32 parts
+have come while others waited, it also expects more to join at the recent rate.
+"""
 
 from __future__ import annotations
 

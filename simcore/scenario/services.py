@@ -1,4 +1,8 @@
-"""Schema: services, the caches that hold them, and the service that a task needs."""
+"""Schema: services, the caches that hold them, and the service that a task needs.
+
+A fetch continues while its station is down. A part that waits for it is dropped if the station is
+still down when it ends. With a cloud but no backhaul, a fetch takes no time.
+"""
 
 from __future__ import annotations
 
