@@ -1,4 +1,10 @@
-"""Training into a policy folder, with a learning curve and a comparison on unseen seeds."""
+"""Training into a policy folder, with a learning curve and a comparison on unseen seeds.
+
+The comparison has the learner's rivals, the planner and the scenario's own agent. Every other
+built-in agent that applies is tried with its defaults on the first seed, and on all if it comes
+within 20% of the best there. It gets a row if it beats the others. The metaheuristics and
+`exhaustive-search` are not tried.
+"""
 
 from __future__ import annotations
 

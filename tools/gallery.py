@@ -111,7 +111,7 @@ def _paragraphs() -> Iterator[str]:
             yield f"![The figure {figure} of {name}](../images/gallery/{name}.png)"
             yield caption
     yield "## Studies"
-    yield "Some take minutes. `--quick` makes a [small trial](../guides/studies.md) of any of them."
+    yield "Some take minutes. `--quick` makes a [quick test](../guides/studies.md) of any of them."
     rows = ["| Command | Compares |", "|---|---|"]
     for name, path in files.items():
         kind, text = described(path)

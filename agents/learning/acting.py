@@ -43,6 +43,9 @@ def network_policy(
 ) -> Policy:
     """Return a policy whose layer i is `activations[i](x @ weight + bias)`.
 
+    The highest output is the discrete action, and continuous ones are clipped to ±1. For
+    Sample-v0, the network takes one source's row and gives its score.
+
     Args:
         env: The environment, with its built-in observations and actions.
         layers: A (weight, bias) for each layer.

@@ -23,13 +23,14 @@ class Learner:
     """A method that learns. Its `__init__` takes the options, and must be quick.
 
     Attributes:
-        steps: The budget in environment steps. A class sets its default.
+        steps: The budget in environment steps. A class sets its default, or else it is 100,000.
         needs: The modules of the `rl` extra that it imports.
-        trials: How often the policy is evaluated on unseen seeds as it learns.
-        trial_worlds: On how many seeds.
+        trials: How often the policy is evaluated on unseen seeds as it learns; by default, 10.
+        trial_worlds: The number of seeds in each evaluation; by default, 4.
         starts_well: Whether its untrained policy may be kept as the best.
         keeps_last: Whether its last policy is kept, and not the best.
         judged_by: The summary's figure that picks the best policy; a leading "-" if high is good.
+            By default it is `cost`. An undefined value is the worst.
         rivals: The agents to compare it with, by label.
     """
 
@@ -68,11 +69,11 @@ class Learner:
         raise NotImplementedError
 
     def notes(self) -> dict[str, float]:
-        """Return further columns for the learning curve, at each trial."""
+        """Return further columns for the learning curve, at each evaluation."""
         return {}
 
     def trial_scenario(self, scenario: Scenario) -> Scenario:
-        """Return the scenario to try the policy on, which may be a shorter one."""
+        """Return the scenario to evaluate the policy on, which may be a shorter one."""
         return scenario
 
     def state(self) -> Tensors:

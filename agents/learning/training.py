@@ -81,7 +81,7 @@ def _figure(summary: dict[str, Any], name: str) -> float | None:
 
 
 class Training:
-    """`curve` has a column for `steps`, and one for each figure that the trials follow."""
+    """`curve` has a column for `steps`, and one for each figure that evaluations follow."""
 
     def __init__(self, learner: Learner, scenario: Scenario, seed: int) -> None:
         self.learner, self.scenario, self.seed = learner, scenario, seed
@@ -111,7 +111,7 @@ class Training:
     def run(
         self, folder: Path | None = None, progress: Callable[[float], None] = lambda share: None
     ) -> Policy:
-        """Return the best policy. A folder is brought up to date at each trial, and on Ctrl-C."""
+        """Return the best policy. A folder is updated at each evaluation, and on Ctrl-C."""
         learner = self.learner
         learner.start(self.scenario, self.seed, episode_seeds(self.seed, f"training/{self.steps}"))
         self.trial_scenario = learner.trial_scenario(self.scenario)
@@ -143,14 +143,14 @@ class Training:
         judge = learner.judged_by.removeprefix("-")
         if all(value is None for value in self.curve.get(judge, [0.0])):
             raise RunError(
-                f"{judge} is undefined in every trial, so no policy is known to be the best. "
+                f"{judge} is undefined in every evaluation, so no policy is known to be the best. "
                 "Give the learner another judged_by."
             )
         assert self.best is not None
         return self.best
 
     def judging_scenario(self, policy: Policy) -> Scenario:
-        """Return the trials' scenario, made longer if batteries would run down after its end.
+        """Return the evaluations' scenario, made longer if batteries would run down after it.
 
         It then lasts twice as long as their first charge, in the median, or is the whole scenario.
         """

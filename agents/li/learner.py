@@ -171,7 +171,7 @@ class DeviceLearner(Learner):
         self.mean = np.zeros(layout.inputs, np.float32)
         self.std = np.ones(layout.inputs, np.float32)
         self.taken = 0
-        self.rewards: list[float] = []  # of each episode since the last trial
+        self.rewards: list[float] = []  # of each episode since the last evaluation
         self.first_rates: dict[Adam, float] = {}
         self.build()
 

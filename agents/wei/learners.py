@@ -112,7 +112,7 @@ class RoundLearner(Learner):
         return Policy("wei", self.settings | settings, tensors)
 
     def notes(self) -> dict[str, float]:
-        """Return the mean TSC of the training rounds since the last trial."""
+        """Return the mean TSC of the training rounds since the last evaluation."""
         tscs, self._round_tscs = self._round_tscs, []
         return {"tsc": fmean(tscs)} if tscs else {}
 

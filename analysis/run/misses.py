@@ -1,4 +1,10 @@
-"""What each missed deadline is put down to."""
+"""What each missed deadline is put down to.
+
+That is the stage in which the task spent longest, or the reason for its drop if that was not the
+deadline. In a 5G cell it is the wait for grants, slots or resends that took most of that
+direction's time, if one did. On the backhaul it is the longest of the transit, a cache fetch, its
+state, and the queue behind a fetch or migration. Both need a trace of at most 3 million events.
+"""
 
 from typing import NamedTuple
 

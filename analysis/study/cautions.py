@@ -53,7 +53,8 @@ def _where(parts: Sequence[StudyPart], cells: dict[StudyPart, str]) -> str:
     if len(parts) == 1 or (len(cells) == len(parts) and list(alike) == [""]):
         return next(iter(alike))
     places = [
-        f"the part{'s' * (len(named) > 1)} {cell_names.joined(named)}" + f" ({names})" * bool(names)
+        f"the sub-stud{'ies' if len(named) > 1 else 'y'} {cell_names.joined(named)}"
+        + f" ({names})" * bool(names)
         for names, named in alike.items()
     ]
     return f"In {cell_names.joined(places)}"

@@ -1,4 +1,8 @@
-"""A run's figures under their dotted names, and how a reader wants each of them."""
+"""A run's figures under their dotted names, and how a reader wants each of them.
+
+A custom name that has a direction may follow neutral words such as `mean`, `total` or `p95`. Any
+other word might reverse its meaning, so the direction is then not known.
+"""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -3,6 +3,9 @@
 The method is Korn and Graubard's (1998) for clustered samples, with a run as a cluster: the
 Clopper-Pearson interval, at the number of independent trials that would give the spread between
 the runs. Events that come in bursts so count as fewer. A count takes its Poisson limit.
+
+Where runs saw no event and a share's trials are not known, as for `off_share`, a whole run counts
+as one trial.
 """
 
 from __future__ import annotations

@@ -130,7 +130,7 @@ class Study(Shown):
         return [
             f"{self.name}: {counted(self.size, 'run')} in {self.folder}. Means with 95% intervals:",
             *(block for part in parts for block in part_blocks(part, _ROWS_SHOWN // len(parts))),
-            *[f"summary.csv also has the parts {rest}."] * bool(rest),
+            *[f"summary.csv also has the sub-studies {rest}."] * bool(rest),
             *(f"Warning: {text}" for text in warnings[:_WARNINGS_SHOWN]),
             *[f"... and {more:,} more, which warnings() gives"] * (more > 0),
         ]

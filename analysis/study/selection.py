@@ -1,4 +1,9 @@
-"""Which figures a part gets. The page of a large one has only a few."""
+"""Which figures a part gets. The page of a large one has only a few.
+
+With more than 20 variants, the page draws the first five metrics with three panels each: the first
+against every key, and the others against the key with most values. `Study.figures` gives all
+figures, with up to 12 panels.
+"""
 
 from __future__ import annotations
 

@@ -94,6 +94,6 @@ def write(folder: Path, title: str, about: str, part: StudyPart) -> list[list[st
         warnings=[],
         headlines=[],
         sections=[Section("Results", [Table(header, rows, caption, text_columns=labels), *curves])],
-        footer="The curves are means on trial seeds, which neither train nor test.",
+        footer="The curves are means on evaluation seeds, which neither train nor test.",
     )
     return [header, *rows]

@@ -1,4 +1,11 @@
-"""Where a task's time in a 5G cell went: to grants, slots, resends and the air."""
+"""Where a task's time in a 5G cell went: to grants, slots, resends and the air.
+
+The wait for a grant runs from a request until the first granted slot, or from a slot that went to
+others until the next one granted. The wait for a slot runs until the next slot of its direction.
+Resends take the slot whose block was not decoded, the resend's slot, and the wait for it once all
+else is sent. Time on the air is that of the slots whose block was decoded at once. With any time in
+the queue or without a link, these add up to the transfer's stages, less propagation.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The first event at which two runs part, and how their figures differ."""
+"""The first event at which two runs diverge, and how their figures differ."""
 
 from __future__ import annotations
 
@@ -92,7 +92,7 @@ def draws_note(first: StoredRun, second: StoredRun) -> str | None:
 
 
 def divergence(first: StoredRun, second: StoredRun) -> list[str]:
-    """Return lines that show where two runs part; none if they do not."""
+    """Return lines that show where two runs diverge; none if they do not."""
     if not (first.has_trace and second.has_trace):
         return _task_divergence(first, second)
     traces = TraceIndex(first), TraceIndex(second)

@@ -1,4 +1,8 @@
-"""Breakpoint conditions. They are parsed here, and never evaluated as code."""
+"""Breakpoint conditions. They are parsed here, and never evaluated as code.
+
+A battery's level changes between events, so its breakpoint is the first event at or after the
+moment at which the condition becomes true.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Chooses the stretch of a trace that an export shows, and what it leaves out to stay small."""
+"""Chooses the stretch of a trace that an export shows, and what it leaves out to stay small.
+
+With nothing given, the window is the whole run if that fits. Otherwise it surrounds one of the ten
+worst misses: the worst that fits whole, or else the worst. Without a miss, it begins at the end of
+the warm-up. With a task, it is the task's whole life and what fits on both sides. With times, it is
+that stretch, or as much as fits if there is no end; one that holds too much is refused.
+"""
 
 from __future__ import annotations
 

@@ -24,10 +24,10 @@ def study(
     settings: options.Settings = None,
     seeds: Annotated[int | None, typer.Option(help="Use the seeds 1 to this.")] = None,
     parts: Annotated[
-        list[str] | None, typer.Option("--part", help="Run only this part. May be repeated.")
+        list[str] | None, typer.Option("--part", help="Run only this sub-study. May be repeated.")
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="A short test, to see that it runs.")
+        bool, typer.Option("--quick", help="A quick test, to see that it runs.")
     ] = False,
     no_report: Annotated[bool, typer.Option("--no-report", help="Write the tables only.")] = False,
 ) -> None:

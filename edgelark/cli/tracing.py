@@ -132,7 +132,7 @@ def diff(first: Run, second: Run) -> None:
     if note := draws_note(*results):
         say(f"{note}\n")
     lines = divergence(*results)
-    say("\n".join(lines) or "The runs do not part.")
+    say("\n".join(lines) or "The runs do not diverge.")
     figures = changes(*(result.summary for result in results))
     figures = [row for row in figures if not row[0].startswith(("groups.", "flows.", "warnings"))]
     if figures:

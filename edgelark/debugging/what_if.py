@@ -104,6 +104,9 @@ def what_if(run: Result | str | Path, task: int, plans: Any = None) -> WhatIf:
 
     This runs the scenario's agent, and any other code that the scenario names.
 
+    The agent still sees the task, and its answer is replaced. If it holds the task, its first
+    `Place` or `Drop` is replaced. A graph tries each target for all subtasks that are not pinned.
+
     Args:
         run: A run folder, or a `Result`.
         task: The task's number.

@@ -1,4 +1,11 @@
-"""A scenario's inputs: the files that it names, and those that its code imports or reads."""
+"""A scenario's inputs: the files that it names, and those that its code imports or reads.
+
+In a stored scenario, `{file: PATH, as: path}` is a path under any key, counted from the scenario;
+with `sha256`, the file must have that hash. `stored_with` says how to load a user's `model` again:
+the `working_folder` to run in, the folders to `import_from`, where the `copies` are, and the files
+that must be `unchanged`. Its `class_values` is a hash of the class's values in memory, which the
+class in the file must match.
+"""
 
 from __future__ import annotations
 

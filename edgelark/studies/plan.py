@@ -43,7 +43,7 @@ class Plan:
         for name in only:
             if name not in self.spec.parts:
                 raise InputError(
-                    f'The study has no part "{name}". {nearest(name, self.spec.parts)}'
+                    f'The study has no sub-study "{name}". {nearest(name, self.spec.parts)}'
                 )
         chosen = checked(Design, {"seeds": seeds}, lambda key: origin).seeds
         self.parts = [

@@ -45,6 +45,9 @@ def study(
 ) -> Study:
     """Run or resume a study. If a run fails, the rest are written, and then RunError is raised.
 
+    Agents may be classes or objects. Each run gets a copy of them as they are in memory, with the
+    globals that they use.
+
     Args:
         source: A study file, a bundled name, or a mapping in the file's layout.
         out: The study folder; by default, studies/NAME.
@@ -52,8 +55,8 @@ def study(
         scheduler: The address of a Dask scheduler, to use its cluster.
         overrides: Dotted scenario keys, each with its new value.
         seeds: Replaces the study's `seeds`: a count, a list or a precision.
-        parts: The names of the parts to run; by default, all.
-        quick: Make a short test, which shows only that the study runs.
+        parts: The names of the sub-studies to run; by default, all.
+        quick: Make a quick test, which shows only that the study runs.
         report: Whether to write the figures and the report, besides the tables.
     """
     if jobs is not None and (scheduler or not isinstance(jobs, Integral) or jobs < 1):

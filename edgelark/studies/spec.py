@@ -260,7 +260,7 @@ def is_learner(entry: Any) -> bool:
 
 
 class Design(Spec):
-    """What a study, or one part of it, varies and compares."""
+    """What a study, or a sub-study, varies and compares."""
 
     description: str | None = None
     scenario: Any = None

@@ -90,7 +90,7 @@ def test_its_file_starts_fresh_for_each_training(file, tmp_path):
         (":Stuck", RunError, "returned 0 after 0 steps"),
         (":Shapeless", RunError, "network_policy"),
         (":Misspelt", InputError, 'Did you mean "mean_s"'),
-        (":Unjudged", RunError, "undefined in every trial"),
+        (":Unjudged", RunError, "undefined in every evaluation"),
     ],
 )
 def test_mistakes_are_explained(name, error, words, file, tmp_path):

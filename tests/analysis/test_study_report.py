@@ -371,4 +371,4 @@ def test_a_warning_names_the_cells_of_each_part():
         for name, gaps in {"p": "ab", "q": "c", "r": "ab", "s": ""}.items()
     ]
     (text,) = cautions.warnings(parts)
-    assert text.startswith("In the parts p and r (a and b) and the part q (c): cost is undef")
+    assert text.startswith("In the sub-studies p and r (a and b) and the sub-study q (c): cost")

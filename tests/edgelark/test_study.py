@@ -209,7 +209,7 @@ def test_a_warning_of_several_combinations_is_given_once(study):
 def test_a_warning_of_several_parts_is_given_once_and_names_them(study):
     heavy = {"set": {"devices.phone.tasks.cycles": 1e9}}
     _, warning = study(agents=["local"], parts={"light": {}, "a": heavy, "b": heavy}).warnings()
-    assert warning.startswith("In the parts a and b: The offered load")
+    assert warning.startswith("In the sub-studies a and b: The offered load")
 
 
 def test_only_built_in_runs_are_made_in_the_calling_process():

@@ -1,4 +1,9 @@
-"""What it takes to make any of stable-baselines3's algorithms a learner."""
+"""What it takes to make any of stable-baselines3's algorithms a learner.
+
+A scenario of over 4,500 decisions is cut for evaluation, to one decision for each 100 training
+steps, from 1,000 to 3,000. It then gets five evaluations on two seeds, or three if the learner
+starts from the planner or a rule.
+"""
 
 from __future__ import annotations
 

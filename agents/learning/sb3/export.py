@@ -70,6 +70,9 @@ def as_agent(model: Any, env: Any = None) -> Agent:
 def export(model: Any, folder: str | Path, env: Any = None, *, force: bool = False) -> Path:
     """Write a stable-baselines3 model as a policy folder, which then runs without torch.
 
+    The folder has any `VecNormalize` statistics. A model from Control-v0 keeps its number of
+    devices, and one from Sample-v0 cannot be exported.
+
     Args:
         model: One with an `MlpPolicy`, on the built-in observations and actions.
         folder: The folder to write.

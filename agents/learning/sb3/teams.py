@@ -1,4 +1,9 @@
-"""MAPPO and MADDPG: each agent acts on its own observation, and a critic sees the whole state."""
+"""MAPPO and MADDPG: each agent acts on its own observation, and a critic sees the whole state.
+
+An untrained policy hovers and keeps the scenario's settings. Where `placement`, `power` and `send`
+are the only controls, the tick is shortened until a deadline lasts ten ticks. MAPPO also takes
+SB3's `clip_range`, `ent_coef`, `vf_coef`, `max_grad_norm` and `target_kl`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The report's section on age of information."""
+"""The report's section on age of information.
+
+Percentiles are weighted by time, over all of a flow's devices. Without a given threshold or an
+`age_limit`, the threshold is twice the mean gap between a device's tasks, to two digits and at most
+half the run. That is the same under any agent, unless agents submit the tasks.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -1,4 +1,9 @@
-"""The report's typical cases of the main causes of misses, each with its explanation."""
+"""The report's typical cases of the main causes of misses, each with its explanation.
+
+Up to five tasks cover each group's commonest cause, and then other causes with at least a tenth of
+a group's misses. Each has the commonest outcome for its cause, and the median duration among such
+tasks. A run that missed no deadline shows typical drops.
+"""
 
 import numpy as np
 import pyarrow as pa

@@ -1,4 +1,10 @@
-"""The report's section on missed deadlines: whose, when and why."""
+"""The report's section on missed deadlines: whose, when and why.
+
+A miss is stuck on the device if it was meant for another node and never left, spent longer on its
+device than its deadline allows, or is put down to the device being off. The miss rate while a
+station is down is that of all tasks, wherever they ran. Without a trace, only outages at fixed
+times are known.
+"""
 
 from collections.abc import Sequence
 

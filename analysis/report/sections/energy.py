@@ -1,4 +1,8 @@
-"""The report's section on energy."""
+"""The report's section on energy.
+
+Energy from the battery is the charge that a device used up over the run. Harvest that passed
+through the battery counts as harvest.
+"""
 
 import re
 
