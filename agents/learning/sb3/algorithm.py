@@ -10,7 +10,6 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Iterator
-from functools import cached_property
 from importlib.util import find_spec
 from itertools import tee
 from pathlib import Path
@@ -18,11 +17,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from edgelark.agents.envs.arrival_layout import VERSION, ArrivalLayout
-from edgelark.agents.learning.learner import Learner
 from edgelark.agents.learning.sb3 import checkpoints
+from edgelark.agents.learning.sb3.env_choice import EnvChoice
 from edgelark.agents.learning.sb3.hyperparameters import ON_POLICY, in_range
-from edgelark.agents.options import POSITIVE, layer_widths, one_of, option, whole
+from edgelark.agents.options import POSITIVE, layer_widths, option, whole
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.simcore.api import InputError, nearest
 from edgelark.simcore.scenario.plugins import blame
@@ -31,23 +29,18 @@ from edgelark.simcore.scenario.schema import Scenario
 _EVALUATED_DECISIONS = 3000  # a longer scenario is cut to about this for each evaluation
 _LEAST_EVALUATED_DECISIONS = 1000
 _UNITS = "reward_units"  # in a checkpoint: the cost that has the reward 0, and the unit
-_KINDS = ("offload", "control", "sample")
-_BASES = {"planner": "offload", "rule": "sample"}  # each belongs to one environment
 _STEPS_FROM_A_RULE = 100_000
 _STEERING_STEPS = 3  # times the usual number, since most rows are of nodes that do not steer
 # In an overload, all actions near the first are as late. Only wide noise finds a way out.
 _WIDE_NOISE = {"log_std_init": -0.4}
 # A critic that does not yet know the worth of energy would lead a good starting rule astray.
 _CRITIC_FIRST = 0.2  # of the steps
-_TICKS_IN_A_CROSSING = 6  # of the area; the move of a shorter tick is lost in the noise
 _GRAPH_STRETCH = 4  # on graphs, rollouts are so much longer, in so many fewer environments
-_LEAST_TICKS = 20  # of a run
 
 
-class Sb3(Learner):
+class Sb3(EnvChoice):
     needs = ("stable_baselines3", "torch")
     defaults: ClassVar[dict[str, Any]]  # SB3's arguments, with envs and learning_rate
-    takes: ClassVar[tuple[str, ...]] = ("discrete", "grid", "continuous")
     action_spaces: ClassVar[tuple[str, ...]] = ("Box", "Discrete", "MultiDiscrete")
     network: ClassVar[dict[str, Any]] = {"optimizer_kwargs": {"fused": True}}  # twice as fast
     scoring = "ScoringActorCritic"  # its networks in Sample-v0
@@ -56,8 +49,6 @@ class Sb3(Learner):
     for_steering: ClassVar[dict[str, Any]] = {}
     rules = ON_POLICY  # of its numeric arguments
     on_policy = False
-    version = VERSION  # of the layout of arrivals
-    relative = True  # likewise: a stored policy goes on with its own
 
     def __init__(
         self,
@@ -78,18 +69,15 @@ class Sb3(Learner):
     ) -> None:
         from edgelark.agents.learning.design import Design
 
-        self.name = type(self).__name__.upper()
-        if env is not None:
-            one_of("env", env, _KINDS)
-        if base is not None:
-            one_of("base", base, ("none", *_BASES))
-        if actions not in (None, *self.takes):
-            raise InputError(
-                f'actions is "{actions}", but {self.name} takes {" or ".join(self.takes)}.'
-            )
-        self.kind, self.actions, self.base = env, actions, base
+        design = Design.of(
+            observe=observe,
+            observation_space=observation_space,
+            act=act,
+            action_space=action_space,
+            reward=reward,
+        )
+        super().__init__(env, actions, base, {"tick": tick, "placement": placement}, design)
         self.given_envs = None if envs is None else whole("envs", envs)
-        self.control = {"tick": tick, "placement": placement}
         is_a_list = not (net_arch is None or isinstance(net_arch, dict))  # SB3's, for two networks
         self.net_arch = layer_widths("net_arch", net_arch) if is_a_list else net_arch
         self.given_rate = (
@@ -98,102 +86,7 @@ class Sb3(Learner):
         self.hyperparameters = in_range(hyperparameters, self.rules)
         if not isinstance(hyperparameters.get("policy_kwargs", {}), dict):
             raise InputError("policy_kwargs must be a dictionary, such as {log_std_init: -1}.")
-        self.design = Design.of(
-            observe=observe,
-            observation_space=observation_space,
-            act=act,
-            action_space=action_space,
-            reward=reward,
-        )
         self.keeps_last = reward is not None
-        if act is not None and (actions or base not in (None, "none")):
-            raise InputError(
-                "With your act, action_space gives the actions. Remove actions and base."
-            )
-        if observe is not None and base == "rule":
-            raise InputError("base rule needs the built-in observation. Remove base or observe.")
-
-    @property
-    def _has_own_spaces(self) -> bool:
-        return self.design is not None and self.design.acts
-
-    def starts_from(self, scenario: Scenario) -> str | None:
-        kind = self.kind or self._fitting_kind(scenario)
-        base = self.base or "none"
-        if _BASES.get(base, kind) != kind:
-            raise InputError(f"base {base} belongs to the {_BASES[base]} environment. Set env.")
-        return None if base == "none" else base
-
-    def _make_env(self, scenario: Scenario) -> Any:
-        from edgelark.agents.envs.environments import ControlEnv, OffloadEnv
-        from edgelark.agents.envs.sampling import SampleEnv
-
-        kind = self.kind or self._fitting_kind(scenario)
-        base = self.starts_from(scenario) or "none"
-        own = {"stepper": self.stepper, **(self.design.arguments() if self.design else {})}
-        if kind == "sample":
-            if self.actions not in (None, "discrete") or "discrete" not in self.takes:
-                raise InputError("The sample environment has discrete actions. Set env to control.")
-            return SampleEnv(scenario, **own, **self.control)
-        if kind == "control":
-            actions = self.actions or self.takes[-1]
-            actions = "discrete" if actions == "grid" else actions  # which is a grid there
-            given = self.control["tick"]
-            control = self.control | {"tick": self._tick(scenario) if given is None else given}
-            return ControlEnv(scenario, actions, relative=self.relative, **own, **control)
-        if any(self.control.values()):
-            raise InputError("tick and placement belong to control and sample. Set env.")
-        actions = self.actions or self._fitting_actions(scenario, base)
-        return OffloadEnv(scenario, actions, "delay", self.version, base, self.relative, **own)
-
-    def _tick(self, scenario: Scenario) -> str | None:
-        """Steering takes a longer tick than Control-v0's own, unless samples wait for it."""
-        from edgelark.agents.envs.environments import tick_of
-        from edgelark.agents.envs.sources import on_demand
-        from edgelark.agents.envs.steering import longest_crossing_s
-
-        if self._has_own_spaces or on_demand(scenario):
-            return None
-        flight_s = longest_crossing_s(scenario) / _TICKS_IN_A_CROSSING
-        tick_s = min(flight_s, scenario.duration / _LEAST_TICKS)
-        return f"{float(f'{tick_s:.2g}')!r} s" if tick_s > tick_of(scenario, None) else None
-
-    def _fitting_actions(self, scenario: Scenario, base: str) -> str:
-        """Shares are numbers. A task that goes whole to one target is a choice from a list."""
-        splits = "split" in ArrivalLayout.named(scenario, "continuous").needs(scenario)
-        is_a_choice = not splits and base != "planner"
-        return "grid" if is_a_choice and "grid" in self.takes else self.takes[-1]
-
-    def _fitting_kind(self, scenario: Scenario) -> str:
-        """The arguments of a user's functions tell whether they are for tasks or for ticks."""
-        if self.design is None or not self.design.acts:
-            return self._usual_kind(scenario)
-        if self._own_kinds == ["offload"]:
-            return "offload"
-        usual = self._usual_kind(scenario)
-        is_for_ticks = self._own_kinds == ["control"]
-        if usual == "sample":
-            return "control" if self.design.has("act") else usual
-        return "control" if is_for_ticks else usual
-
-    @cached_property
-    def _own_kinds(self) -> list[str]:
-        design = self.design
-        return [kind for kind in ("offload", "control") if design and not design.misfit(kind)]
-
-    def _usual_kind(self, scenario: Scenario) -> str:
-        from edgelark.agents.envs.steering import any_steered
-        from edgelark.agents.envs.tick_layout import controls_of
-
-        controls = set(controls_of(scenario))
-        if "sample" in controls:
-            only_samples = controls <= {"sample", "send", "power"} and scenario.objective.age
-            is_discrete = "discrete" in self.takes and self.actions in (None, "discrete")
-            return "sample" if only_samples and is_discrete else "control"
-        no_choice = len(ArrivalLayout.named(scenario).option_names) < 2
-        return (
-            "control" if no_choice or any_steered(scenario) or self.control["tick"] else "offload"
-        )
 
     def check(self, scenario: Scenario) -> None:
         import stable_baselines3
@@ -215,28 +108,6 @@ class Sb3(Learner):
             raise InputError(f'{self.name} has no option "{name}". {nearest(name, sorted(known))}')
         if self.hyperparameters.get("tensorboard_log") and not find_spec("tensorboard"):
             raise InputError("tensorboard_log needs TensorBoard. Run: pip install tensorboard")
-
-    def resumes(self, policy: Policy) -> None:
-        """Go on in the policy's own environment, which may not be today's default."""
-        if (kind := policy.settings.get("env", policy.kind)) not in _KINDS:
-            return  # `restore` refuses it
-        checkpoints.check_design(policy, self.design)
-        self.kind, stored = self.kind or kind, policy.settings["layout"]
-        # A policy that names no start is from a release in which all sampling began as the rule.
-        implied = "rule" if kind == "sample" else stored.get("base")
-        base = policy.settings.get("start", implied) or "none"
-        if self.kind != kind or self.base not in (None, base):
-            raise InputError(checkpoints.MISFIT)
-        self.base, self.relative = base, stored.get("relative", False)
-        if kind == "offload":
-            self.version = stored.get("version", 1)
-            actions = ArrivalLayout(**stored).kind_of_actions
-            self.actions = self.actions or (actions if actions in self.takes else None)
-        else:
-            self.control["tick"] = self.control["tick"] or f"{stored['tick_s']!r} s"
-            self.control["placement"] = self.control["placement"] or policy.settings["placement"]
-            if stored.get("discrete") and "discrete" in self.takes:
-                self.actions = self.actions or "discrete"
 
     def start(self, scenario: Scenario, seed: int, episode_seeds: Iterator[int]) -> None:
         import torch
