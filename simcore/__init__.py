@@ -2,6 +2,6 @@
 
 from edgelark.simcore.compilation import choose_kernel
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 choose_kernel()

@@ -1,6 +1,6 @@
-# UNTRIED: this workflow has been linted with actionlint, and has never run.
+# This workflow has never run.
 # It keeps the wheels as artifacts, and publishes nothing. pyproject.toml says which are built.
-name: Wheels (untried)
+name: Wheels
 
 on:
   workflow_dispatch:
