@@ -201,3 +201,13 @@ def test_a_study_writes_its_table_and_published_figures_stay(tmp_path):
         f"{mark}| Setting | local | Published |\n| --- | --- | --- |\n"
         f"| fast (mJ) | 500 ± 0 |  |\n| slow (mJ) | 125 ± 0 | 130 |\n\n{other}"
     )
+    with pytest.raises(SystemExit, match="written by hand"):
+        results.rewrite(mark + stale.replace("slow", "gone"), study.name, study.parts)
+
+    agents = {"full": "local", "half": {"model": "local", "clock": "slowest"}}
+    spec |= {"agents": agents, "cases": {"due": {"devices.phone.tasks.deadline": "0.2 s"}}}
+    study = edgelark.study(spec, tmp_path / "savings", jobs=1, report=False)
+    mark = "<!-- results: {study: clocks, across: true, saving: half, without: [full]} -->\n\n"
+    header, _, row = results.rewrite(mark, study.name, study.parts).splitlines()[2:]
+    assert header == "| Setting | half | Saving (%) |"
+    assert row.startswith("| due (mJ) | 125 ± 0 | 75.0 ")

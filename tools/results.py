@@ -5,8 +5,10 @@ A comment above a table says what it holds:
     <!-- results: {study: planner, parts: [road], metrics: [cost], across: true} -->
 
 `parts`, `agents` and `metrics` default to the study's own. With `across`, each agent is a column,
-with its first metric. A column headed "Published" is written by hand, and stays with its rows.
-Of several folders of one study, each part is taken from the last that has it.
+with its first metric, and `saving: AGENT` adds that agent's choices and its saving on the baseline.
+`without` lists columns to leave out. A column whose heading begins with "Published" or "Derived" is
+written by hand, and stays with its rows. Of several folders of one study, each part is taken from
+the last that has it.
 """
 
 import re
@@ -27,7 +29,7 @@ from edgelark.analysis.study.part import Cell, StudyPart
 
 ROOT = Path(__file__).resolve().parents[1]
 TABLE = re.compile(r"(?m)^(?P<mark><!-- results: (?P<asked>.*) -->\n\n)(?P<table>(?:\|.*\n)*)")
-SETTING, AGENT, BY_HAND = "Setting", "Agent", "Published"
+SETTING, AGENT, BY_HAND = "Setting", "Agent", ("Published", "Derived")
 Row = dict[str, str]
 
 
@@ -48,14 +50,18 @@ def mean(part: StudyPart, cell: Cell, metric: str) -> tuple[str, str]:
     return heading, tables.mean(part, cell, metric, factor)
 
 
+def saving(part: StudyPart, cell: Cell, metric: str) -> tuple[str, str]:
+    """Return a heading, and a cell's paired saving or gain on the baseline."""
+    heading = "Saving (%)" if part.direction(metric) < 0 else "Gain (%)"
+    return heading, "baseline" if cell.agent == part.baseline else tables.saving(part, cell, metric)
+
+
 def row_for_each_cell(parts: list[StudyPart], asked: dict[str, Any]) -> Iterator[Row]:
     for setting, part, cell in cells(parts, asked):
         shown = asked.get("metrics") or shown_metrics(part)
         row = {SETTING: setting, AGENT: cell.agent, "Choices": cell.choices}
         row |= dict(mean(part, cell, metric) for metric in shown)
-        gain = "Saving" if part.direction(shown[0]) < 0 else "Gain"
-        is_baseline = cell.agent == part.baseline
-        row[f"{gain} (%)"] = "baseline" if is_baseline else tables.saving(part, cell, shown[0])
+        row.update([saving(part, cell, shown[0])])
         if training_s := mean_cpu_s(cell.trainings):
             row["Training (CPU s)"] = f"{training_s:.0f}"
         yield row
@@ -68,6 +74,8 @@ def row_for_each_setting(parts: list[StudyPart], asked: dict[str, Any]) -> Itera
         unit = tables.scale(part, metric)[1].removeprefix(metrics.title(metric))
         row = rows.setdefault(setting, {SETTING: setting + unit})
         row[cell.agent] = mean(part, cell, metric)[1]
+        if cell.written_label == asked.get("saving"):
+            row.update([saving(part, cell, metric), ("Choices", cell.choices)])
     yield from rows.values()
 
 
@@ -80,14 +88,17 @@ def read_rows(table: str) -> list[Row]:
     return rows
 
 
-def written(rows: list[Row], earlier: list[Row]) -> str:
+def written(rows: list[Row], earlier: list[Row], without: list[str]) -> str:
     """Return a Markdown table without its empty columns. A setting is named in its first row."""
     by_hand = {
         (old[SETTING], old.get(AGENT)): {k: v for k, v in old.items() if k.startswith(BY_HAND)}
         for old in earlier
     }
-    rows = [row | by_hand.get((row[SETTING], row.get(AGENT)), {}) for row in rows]
-    header = list({heading: None for row in rows for heading, text in row.items() if text})
+    rows = [row | by_hand.pop((row[SETTING], row.get(AGENT)), {}) for row in rows]
+    if lost := [name for name, texts in by_hand.items() if any(texts.values())]:
+        sys.exit(f"The study has no row for the figures that were written by hand in {lost}.")
+    filled = {heading: None for row in rows for heading, text in row.items() if text}
+    header = [heading for heading in filled if heading not in without]
     if len({row.get("Choices") for row in rows}) == 1 and "Choices" in header:
         header.remove("Choices")
     lines, setting = [header, ["---"] * len(header)], None
@@ -106,7 +117,8 @@ def rewrite(text: str, name: str, parts: list[StudyPart]) -> str:
         if asked["study"] != name or not has_parts:
             return found[0]
         rows = row_for_each_setting if asked.get("across") else row_for_each_cell
-        return found["mark"] + written(list(rows(parts, asked)), read_rows(found["table"]))
+        earlier = read_rows(found["table"])
+        return found["mark"] + written(list(rows(parts, asked)), earlier, asked.get("without", []))
 
     return TABLE.sub(table, text)
 

@@ -30,7 +30,11 @@ class _TrainingAgent(Linear):
 
 
 class PgElla(Learner):
-    """A step is one slot of one device."""
+    """A step is one slot of one device.
+
+    `codes` is the length of a device's code, `sparsity` weighs the code's L1 norm, and `ridge` the
+    squares of the basis.
+    """
 
     steps = 360_000
     trials = 1
@@ -112,7 +116,10 @@ class PgElla(Learner):
 
 
 class KnowledgeTransfer(PgElla):
-    """The paper's method: the same experience, kept in three layers."""
+    """The paper's method: the same experience, kept in three layers.
+
+    `width` is the size of the layer between G and L, and `learning_rate` that of their updates.
+    """
 
     def __init__(
         self,

@@ -21,6 +21,9 @@ class Linear(Agent):
     """Actions are weights times features, clipped to [0, 1]. Only learning adds noise.
 
     A subclass says where the weights start. A device with nothing to send keeps its settings.
+
+    It acts at each `tick`. With `learn`, eNAC continues: actions have the deviation `noise`, an
+    update follows `episodes` episodes of ten slots, and update i moves step / (1 + i / halving).
     """
 
     measures_scales = True

@@ -37,6 +37,9 @@ class Droo(Framed):
     `explore` is not in the paper, and is 0 by default. It adds so many modes that differ from the
     nearest in one device, each device in turn. Without them, a mode that the network has ruled out
     early is seldom tried.
+
+    `hidden` gives the widths of the network's layers, `learning_rate` is Adam's, and `memory` is
+    the number of frames that are stored. Tasks go to the flow that `flow` names.
     """
 
     def __init__(

@@ -72,6 +72,17 @@ class DeviceLearner(Learner):
     """A learner on each device. A step is the paper's epoch: a task on each, and its updates.
 
     An episode is a run with a new seed, and its steps' updates follow it.
+
+    `steps` counts tasks on each device, with `updates` updates for each. The best of `trials`
+    policies is kept. Over a training, `actor_rate` and `critic_rate` fall to the share
+    `rate_decay`, and `noise` to `noise_decay`. `log_reward` takes the logarithm of the energy, so
+    that small savings count. `enforce_deadline` sends what the clocks cannot finish to the nearest
+    server, and `miss_penalty` is left to deal with a slow link or server. Under DDPG,
+    `leave_bounds` lets an action leave a bound undamped. `gamma`, `tau`, `net_arch`, `batch_size`
+    and `buffer_size` are as in stable-baselines3.
+
+    The paper has 1,500 steps, rates of 1e-4 and 2e-4, no decay, the reward -100 E, and none of
+    `enforce_deadline`, `miss_penalty` and `leave_bounds`.
     """
 
     steps = 6000

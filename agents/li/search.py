@@ -36,6 +36,8 @@ class ExhaustiveSearch(Agent):
     The options count evenly spaced levels, both ends included. Once the shares are given, the
     links and the cores do not affect each other, so a table for each finds the same point as
     a walk over the whole product. Waits count in full, however small the share.
+
+    They are `shares`, `subcarriers`, `powers` and `clocks`. The radio must be `ofdma`.
     """
 
     def __init__(

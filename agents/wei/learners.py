@@ -32,7 +32,12 @@ _ACTIVATIONS = ("ReLU", "ReLU", "Identity")
 
 
 class RoundLearner(Learner):
-    """Plays a round with the present network, then learns from it."""
+    """Plays a round with the present network, then learns from it.
+
+    `steps` counts decisions, `evict` turns eviction on, and `q` is the base of its priority.
+    `learning_rate`, `gamma` and `batch_size` are the update's, and the actor-critic weighs its
+    entropy bonus by `entropy`. A policy sets the clock only if it learned with it.
+    """
 
     steps = 52_000
     trial_worlds = 8

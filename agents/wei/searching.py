@@ -53,6 +53,8 @@ class Metaheuristic(BatchAgent):
     """A point has a coordinate for each held task, and a positive one offloads it.
 
     The box is centred, so that a method's pull toward the origin favours neither choice.
+
+    It prices `evaluations` choices for each batch, with a population of `population`.
     """
 
     iterate: Optimiser

@@ -80,7 +80,10 @@ class Explorer(Selector):
 
 
 class Reinforce(Learner):
-    """A round's reward is ln(validation loss before / after)."""
+    """A round's reward is ln(validation loss before / after).
+
+    `steps` counts rounds, `learning_rate` is the policy's, and `gamma` discounts later rounds.
+    """
 
     steps = 9_000
     trials = 6

@@ -21,7 +21,16 @@ COMMON = ("deadline", "split", "concentration")  # attributes that all devices m
 
 
 class TrainingSettings:
-    """The options that all selectors share: what is trained, and how."""
+    """The options that all selectors share: what is trained, and how.
+
+    There are `rounds` rounds of `per_round` devices. Each takes `local_steps` steps of `batch_size`
+    images at `local_rate`, with the proximal weight `mu`, on the `network` softmax or cnn. `filter`
+    discards updates that score 0 or less, and clips norms at twice the median.
+
+    `dataset: digits` needs the rl extra. `mnist` and `fashion-mnist` read their four IDX files, and
+    `cifar-10` its six .bin batches, plain or .gz, from `folder`, which must be absolute in a study.
+    Their pixels are averaged in squares of side `pool`.
+    """
 
     def __init__(
         self,
