@@ -3,9 +3,7 @@
 import json
 from pathlib import Path
 
-import key_reference
 import pytest
-import scenario_schema
 from hypothesis import given, settings
 from jsonschema import Draft7Validator
 from support.scenarios import BUILT_IN, scenarios
@@ -13,8 +11,10 @@ from support.scenarios import BUILT_IN, scenarios
 import edgelark
 from edgelark.loading.bundled import SCHEMA, bundled
 from edgelark.simcore.inputs.document import read_document
+from edgelark.simcore.scenario.spec import Spec
 
 ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "docs/reference/keys.md"
 DATA = json.loads(SCHEMA.read_text(encoding="utf-8"))
 VALIDATOR = Draft7Validator(DATA)
 FILES = [
@@ -24,23 +24,37 @@ FILES = [
 ]
 
 
+class Undescribed(Spec):
+    size: bool = False
+
+
 def scenarios_in(paths):
     found = {path: read_document(path).data for path in paths if path.suffix == ".yaml"}
     return {path: data for path, data in found.items() if "devices" in data}
 
 
-def test_the_committed_schema_is_current_and_explains_every_key():
+@pytest.fixture(scope="module")
+def made():
+    return pytest.importorskip("scenario_schema").Schema()  # it needs the docs extra
+
+
+def test_the_committed_schema_is_current_and_explains_every_key(made):
     Draft7Validator.check_schema(DATA)
-    made = scenario_schema.Schema()
     assert made.gaps == [], "Give each field a docstring."
     is_current = SCHEMA.read_text(encoding="utf-8") == made.text
     assert is_current, "Run: python tools/scenario_schema.py"
 
 
-def test_the_reference_of_keys_is_current_and_has_every_spec():
-    made = key_reference.Reference(scenario_schema.Schema())
-    assert made.gaps == []
-    is_current = key_reference.PAGE.read_text(encoding="utf-8") == made.text
+def test_a_key_without_a_docstring_is_found(monkeypatch):
+    generator = pytest.importorskip("scenario_schema")
+    monkeypatch.setattr(generator, "Scenario", Undescribed)
+    assert generator.Schema().gaps == ["Undescribed.size"]
+
+
+def test_the_reference_of_keys_is_current_and_has_every_spec(made):
+    reference = pytest.importorskip("key_reference").Reference(made)
+    assert reference.gaps == []
+    is_current = PAGE.read_text(encoding="utf-8") == reference.text
     assert is_current, "Run: python tools/key_reference.py"
 
 
@@ -55,7 +69,7 @@ def test_the_reference_of_keys_is_current_and_has_every_spec():
     ],
 )
 def test_the_reference_says_what_a_key_takes_and_its_default(row):
-    assert row in key_reference.PAGE.read_text(encoding="utf-8")
+    assert row in PAGE.read_text(encoding="utf-8")
 
 
 def test_a_key_shows_its_meaning_unit_and_default():

@@ -28,8 +28,8 @@ Edgelark gives you, or that you subclass.
 # A name with dots is outside `edgelark.__all__`, and one with "()" is a class that users call.
 SECTIONS = {
     "Running": (
-        "[Scenarios](scenarios.md) has the keys, and [Forks](../guides/forks.md) the uses of a "
-        "copy.",
+        "[Scenario keys](keys.md) has the keys, and [Forks](../guides/forks.md) the uses of "
+        "a copy.",
         "run load Scenario Simulation() simulation.Watcher",
     ),
     "Results and traces": (

@@ -148,7 +148,10 @@ class Reference:
         yield "A shape is a plain number from 0.05 to 1,000,000. These keys may stand beside one:"
         yield _plain_table(BESIDE_A_DISTRIBUTION)
         yield "## Columns of a task file"
-        yield "With arrivals from a `file`, write `size: {column: kilobytes, unit: kB}`."
+        yield (
+            "With `arrivals: {model: file, file: jobs.csv, time: {column: time, unit: s}}`, a "
+            "task's size can be `{column: kilobytes, unit: kB}`."
+        )
         yield _plain_table(OF_A_COLUMN)
         yield "## Units"
         rows = [
