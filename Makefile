@@ -28,7 +28,8 @@ lint: dev
 
 docs:
 	@$(KERNEL_AND) .venv/.installed-docs
-	$(BIN)/mkdocs build
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs \
+		--doctree-dir build/doctrees . build/site
 	@echo "The manual is at $(CURDIR)/build/site/index.html"
 
 # setup.py compiles only what has changed. Byte code saves a quarter of a second at each start.
@@ -56,6 +57,6 @@ $(BIN)/pip:
 	@touch .venv/.installed .venv/.installed-docs $@
 
 .venv/.installed-docs: .venv/.build-tools setup.py
-	@echo "Installing Edgelark and MkDocs into .venv"
+	@echo "Installing Edgelark and Sphinx into .venv"
 	$(INSTALL) ".[docs]"
 	@touch .venv/.installed $@
