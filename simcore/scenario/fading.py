@@ -39,7 +39,7 @@ class DrawnFading(Spec):
     feature = "fading"
     model: str
     coherence_time: Annotated[float, rules.FIXED_INTERVAL]
-    """The length of a block, for which a gain holds. An `nr` radio gives it a default."""
+    """The length of a block, for which a gain holds. Under `nr`, it is one slot unless given."""
     correlation: Annotated[float | None, Rule(units.RATIO, -1.0, 1.0, varies=False)] = None
     """The correlation of the complex amplitude from one block to the next."""
     speed: Annotated[float | None, Rule(units.SPEED, high=1e5, varies=False)] = None

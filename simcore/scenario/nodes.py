@@ -216,7 +216,9 @@ class StationGroup(_Group):
     server: Annotated[Processor | None, PROCESSOR] = None
     """Each station's processor."""
     transmitter: StationTransmitter | None = None
-    """What a station sends with, on a downlink that has a radio model."""
+    """What a station sends with, on a downlink that has a radio model. Default: `20 W` under
+    `nr`, else none.
+    """
     charger: Charger | None = None
     """A station's source of wireless power, which needs `ofdma`."""
     outages: Annotated[list[Outage] | RandomOutages | None, OUTAGES] = None

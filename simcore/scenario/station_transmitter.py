@@ -20,7 +20,9 @@ class StationTransmitter(Spec):
     subcarriers: Annotated[
         int | None, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True, varies=False)
     ] = None
-    """How many subcarriers a download gets under `fcfs`, and at most under `even`."""
+    """How many subcarriers a download gets under `fcfs`, and at most under `even`. Default: `1`
+    under `fcfs`, else no limit.
+    """
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:
