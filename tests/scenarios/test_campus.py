@@ -1,4 +1,4 @@
-"""What the README and the tutorial say of the showcase."""
+"""The showcase is in a steady state, and tells the agents apart."""
 
 from itertools import combinations
 
