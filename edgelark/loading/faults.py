@@ -77,6 +77,9 @@ def _faults_of_the_rest(data: dict[str, Any], faults: list[Fault], to_run: bool)
     )
 
 
+_NO_HOOK = 'Write one, or remove this. In a study, its entry\'s "under" can set it to null.'
+
+
 def _agent_faults(scenario: Scenario, to_run: bool) -> Iterator[Fault]:
     groups_by_agent: dict[Key, tuple[Plugin, list[str]]] = {("agent",): (scenario.agent, [])}
     for name, group in scenario.devices.items():
@@ -92,10 +95,10 @@ def _agent_faults(scenario: Scenario, to_run: bool) -> Iterator[Fault]:
             continue
         by_agent = scenario.radio is not None and scenario.radio.scheduler == "agent"
         if by_agent and to_run and key == ("agent",) and not has_hook(agent, "on_link"):
-            problem = f"is agent, but {plugin.label} has no on_link. Write one, or remove this."
+            problem = f"is agent, but {plugin.label} has no on_link. {_NO_HOOK}"
             yield Fault(("radio", "scheduler"), problem)
         if to_run and key == ("agent",) and not has_hook(agent, "on_server"):
-            problem = f"is agent, but {plugin.label} has no on_server. Write one, or remove this."
+            problem = f"is agent, but {plugin.label} has no on_server. {_NO_HOOK}"
             yield from (Fault((*at, "scheduler"), problem) for at in scenario.divided_servers())
         chosen = key != ("agent",) or "agent" in scenario.model_fields_set
         for name in groups if chosen or to_run else ():

@@ -14,7 +14,7 @@ from edgelark.simcore.scenario.overrides import anchored, bare_path, origin_of
 from edgelark.simcore.scenario.plugins import bare
 from edgelark.studies import measures
 from edgelark.studies.cells import Cell, CellScenarios, PartPlan, Point
-from edgelark.studies.spec import Changes, TunedEntry, is_learner, is_tuned
+from edgelark.studies.spec import Changes, TunedEntry, is_groups_agent, is_learner, is_tuned
 from edgelark.studies.study_file import StudyFile, checked, metric_fault
 from edgelark.studies.training_plan import plan_training
 from edgelark.studies.tuning_plan import TuningPlanner
@@ -102,6 +102,7 @@ class Expansion:
         """Return an agent's cell, unless it varies or tunes an option that is given a value too."""
         agent, line = self.part.agents[label], self._agent_line(label)
         shared = [key.partition(".")[2] for key in variant.agent_options]
+        self._refuse_undoing(agent.under, line)
         if agent.own:
             _refuse_fixed(agent.own, "varied", [*agent.entry, *shared], line)
         if not is_tuned(agent.entry):
@@ -114,18 +115,34 @@ class Expansion:
         search_key = label, repr(variant.agent_options)
         return self.tuning.cell(tuned, make_cell, variant.scenarios, search_key, line)
 
+    def _refuse_undoing(self, under: Changes, line: str) -> None:
+        """Tables would show the study's value for an agent that ran with another."""
+        if not under:
+            return
+        points = (point for dimension in self.part.dimensions for point in dimension)
+        keys = {key: "is varied" for point in points for key in point.changes}
+        keys |= dict.fromkeys(self.overrides, "is set for every run")
+        for own, (key, how) in product(under, keys.items()):
+            if f"{bare_path(key)}.".startswith(f"{bare_path(own)}."):
+                raise InputError(f"{line}: under would undo {key}, which {how}. Keep one.")
+
     def _cell(
         self, variant: _Variant, label: str, entry: Any, scenarios: CellScenarios, tuned: Changes
     ) -> Cell:
         """Return the cell of an entry whose tuned options have these values."""
         line, scenario = self._agent_line(label), scenarios.variant
-        own = self.part.agents[label].own | tuned
+        own, under = self.part.agents[label].own | tuned, self.part.agents[label].under
         if is_learner(entry):
+            if replaced := next(filter(is_groups_agent, under), None):
+                raise InputError(f"{line}: a learner takes the place of {replaced}. Remove that.")
+            scenarios = CellScenarios(*(self.file.changed(each, under, line) for each in scenarios))
             shared = {k.partition(".")[2].strip(): v for k, v in variant.agent_options.items()}
             training = plan_training(self.file, entry | shared | own, line, scenarios, self.quick)
-            return Cell(variant.labels, label, scenario.checked(to_run=False), training)
+            return Cell(variant.labels, label, scenarios.variant.checked(to_run=False), training)
         if self.part.design.agents:
             scenario = scenario.with_agent(anchored(entry, self.file.folder, "agent"), line)
+        if under:  # after the agent, which replaces those of groups
+            scenario = self.file.changed(scenario, under, line)
         scenario = scenario.changed(variant.agent_options, variant.line_of)
         if own:
             scenario = self.file.changed(scenario, {f"agent.{k}": v for k, v in own.items()}, line)

@@ -13,7 +13,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import PlainValidator, ValidationError
 
 from edgelark.analysis.study.starts import labelled
-from edgelark.simcore.errors import Fault
+from edgelark.simcore.errors import Fault, Key
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario.overrides import bare_path
 from edgelark.simcore.scenario.plugins import Plugin, bare
@@ -83,10 +83,12 @@ def _label(entry: Any) -> str:
     name = Plugin.parse(options.pop("train", None) or options.pop("model", None)).label
     if is_learner(entry) and isinstance(base := options.get("base"), str) and base != "none":
         name = labelled(name, base)  # so that a list may hold a learner with and without it
-    ours = (*TunedEntry.model_fields, *VariedEntry.model_fields)
-    fixed = () if is_learner(entry) else (k for k in options if k not in ours)
+    ours = (*TunedEntry.model_fields, *VariedEntry.model_fields, *ChangingEntry.model_fields)
+    fixed = {} if is_learner(entry) else {k: v for k, v in options.items() if k not in ours}
+    if isinstance(under := options.get("under"), Mapping):
+        fixed |= under
     return _noted(
-        name, [*(f"{k}: {shown(options[k])}" for k in fixed), *["tuned"] * is_tuned(entry)]
+        name, [*(f"{k}: {shown(v)}" for k, v in fixed.items()), *["tuned"] * is_tuned(entry)]
     )
 
 
@@ -105,26 +107,31 @@ class ListedAgent(NamedTuple):
     family: str  # the entry's label
     own: Changes  # the values of the options that it varies
     is_at_ends: bool = True  # each of them is the first or the last of its list
+    under: Changes = {}  # noqa: RUF012 (the scenario's keys that differ for it, never changed)
+
+
+def _taken(kind: type[Spec], entry: Any, place: str | int) -> tuple[Any, Any]:
+    """Return an entry's keys of one kind as a spec, or None, and the entry without them."""
+    keys = entry if isinstance(entry, Mapping) else {}
+    if not (ours := {k: v for k, v in keys.items() if bare(k) in kind.model_fields}):
+        return None, entry
+    try:
+        spec = kind.model_validate(ours)
+    except ValidationError as error:
+        refuse(Fault((place, *key), text) for key, text in faults_of(error))
+    return spec, {key: value for key, value in entry.items() if key not in ours}
 
 
 def _listed_agents(label: str, entry: Any, place: str | int) -> Iterator[tuple[str, ListedAgent]]:
-    ours = (
-        {k: v for k, v in entry.items() if bare(k) == "vary"} if isinstance(entry, Mapping) else {}
-    )
-    if not ours:
-        yield label, ListedAgent(entry, place, label, {})
-        return
-    try:
-        lists = VariedEntry.model_validate(ours).options()
-    except ValidationError as error:
-        refuse(Fault((place, *key), text) for key, text in faults_of(error))
-    rest = {key: value for key, value in entry.items() if key not in ours}
+    changing, rest = _taken(ChangingEntry, entry, place)
+    varied, rest = _taken(VariedEntry, rest, place)
+    under, lists = changing.under if changing else {}, varied.options() if varied else {}
     for indices in product(*(range(len(values)) for values in lists.values())):
         chosen = list(zip(lists.items(), indices, strict=True))
         own = {name: values[index] for (name, values), index in chosen}
         is_at_ends = all(index in (0, len(values) - 1) for (_, values), index in chosen)
         notes = [f"{name}: {shown(value)}" for name, value in own.items()]
-        yield _noted(label, notes), ListedAgent(rest, place, label, own, is_at_ends)
+        yield _noted(label, notes), ListedAgent(rest, place, label, own, is_at_ends, under)
 
 
 def _agents(raw: Any) -> dict[str, ListedAgent]:
@@ -207,6 +214,19 @@ class TunedEntry(Spec):
             yield fault("tune", "is empty. Give an option and its range, such as {v: [0.1, 10]}.")
 
 
+class ChangingEntry(Spec):
+    """The key of an entry under `agents` that runs with some of the scenario's keys changed."""
+
+    under: Changes = {}  # noqa: RUF012
+
+    def faults(self) -> Iterator[Fault]:
+        for key in self.under:
+            if (first := bare_path(key).partition(".")[0]) == "seed":
+                yield Fault(("under", key), "would undo the pairing. Use the study's seeds.")
+            elif first == "agent":
+                yield Fault(("under", key), "is the entry's own. Write an option beside model.")
+
+
 class VariedEntry(Spec):
     """The key of an entry under `agents` that is run with several values of its options."""
 
@@ -226,7 +246,7 @@ class VariedEntry(Spec):
             first, dot, _ = bare_path(key).partition(".")
             if name in names[:index]:
                 yield Fault(("vary", key), "is given twice. Keep one.")
-            elif name in ("model", "train", "vary", *TunedEntry.model_fields):
+            elif name in ("model", "train", "vary", "under", *TunedEntry.model_fields):
                 yield Fault(("vary", key), "is no option. List an entry for each.")
             elif dot and first != "agent" and first in Scenario.model_fields:
                 yield Fault(("vary", key), "is the scenario's key. Put it in the study's vary.")
@@ -259,6 +279,11 @@ def is_learner(entry: Any) -> bool:
     return isinstance(entry, Mapping) and "train" in map(bare, entry)
 
 
+def is_groups_agent(key: str) -> bool:
+    """Say whether a dotted key is the agent of a group of devices, or one of its options."""
+    return bare_path(key).split(".")[:3:2] == ["devices", "agent"]
+
+
 class Design(Spec):
     """What a study, or a sub-study, varies and compares."""
 
@@ -287,6 +312,7 @@ class Design(Spec):
 
     def idle_keys(self) -> Iterator[Fault]:
         """Yield the changes that another would undo, while the tables still showed them."""
+        yield from self._replaced_agents()
         varied: dict[str, str] = {}
         for section in ("vary", "in_step"):
             for key in getattr(self, section):
@@ -305,6 +331,16 @@ class Design(Spec):
                     yield Fault((*place, key), "is given twice. Keep one.")
                 elif name in varied and place in cases:
                     yield Fault((*place, key), f"is under {varied[name]} too. Keep one.")
+
+    def _replaced_agents(self) -> Iterator[Fault]:
+        places: dict[Key, Changes] = {
+            (section,): getattr(self, section) for section in ("set", "quick", "vary", "in_step")
+        }
+        places |= {("cases", label): changes or {} for label, changes in self.cases.items()}
+        for place, changes in places.items() if self.agents else ():
+            for key in filter(is_groups_agent, changes):
+                problem = "has no effect, since each of agents replaces every agent."
+                yield Fault((*place, key), f'{problem} Put it in an entry\'s "under".')
 
 
 class StudySpec(Design):
