@@ -97,6 +97,10 @@ class ScenarioFacts:
         return sum(group.size for group in self.stations if group.server)
 
     @cached_property
+    def helper_count(self) -> int:
+        return sum(group.size for group in self.devices if group.serves)
+
+    @cached_property
     def distance_matters(self) -> bool:
         """Whether a distance gives a gain or a delay, or chooses a station or a neighbour."""
         radio = self.scenario.radio

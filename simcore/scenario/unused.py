@@ -151,8 +151,8 @@ ROWS: dict[str, list[Row]] = {
         ),
         Row(
             "candidates",
-            "has no effect, since there are no two servers to choose between.",
-            lambda _, at: at.whole.server_count < 2,
+            "has no effect, since there are no two servers or helpers to choose between.",
+            lambda _, at: at.whole.server_count < 2 and at.whole.helper_count < 2,
         ),
         Row("cloud backhaul", _NO_RADIO, lambda _, at: not at.whole.reaches_stations),
         Row(

@@ -43,6 +43,7 @@ IDLE = [
     ("agent", "offload", {f"{D}.agent": "local"}, {f"{D}.agent": None}),
     ("area", ["1 km", "1 km"], {}, {f"{D}.position": "grid"}),
     ("candidates", 1, {}, {f"{S}.count": 2}),
+    ("candidates", 1, {"direct": FIXED, f"{D}.serves": True}, {f"{D}.count": 3}),
     ("cloud", {"frequency": "1 GHz"}, NO_RADIO, {"radio": FIXED}),
     ("backhaul", {"latency": "1 s"}, {}, CLOUD),
     ("objective.energy", 2, FREE, {f"{D}.cpu.idle_power": "1 W"}),
