@@ -109,13 +109,24 @@ class Spec(BaseModel):
         try:
             spec = handler(known)
         except ValidationError as error:
-            found += faults_of(error)
+            found += map(cls._with_words, faults_of(error))
         else:
             # A misspelt key would make these checks complain of its absence too.
             found = found or list(spec.faults())
         if found:
             refuse(found)
         return spec
+
+    @classmethod
+    def _with_words(cls, found: Fault) -> Fault:
+        """Add to the fault of a missing key the words that it takes, if it takes only words."""
+        key, message = found
+        if message != _WORDING["missing"] or len(key) != 1:
+            return found
+        choosing = fields_of(cls)[str(key[0])].choosing
+        if choosing is None or not choosing.table or any(choosing.table.values()):
+            return found
+        return Fault(key, f"{message} Give one of: {', '.join(choosing.table)}.")
 
     @classmethod
     def _as_mapping(cls, raw: Any) -> Mapping[Any, Any]:

@@ -57,6 +57,7 @@ def fixed(**part):
         ({"radio.model": "shared", "radio.scheduler": "agent"}, ["no on_link"]),
         ({"radio.model": "shared", "radio.sharing": "sqrt_battery"}, ["power", "above 0"]),
         ({"radio": None, "agent": "offload"}, ["no radio"]),
+        ({"devices.d.mobility": {"model": "file", "file": "m"}}, ["format is missing", "ns2, csv"]),
         ({"stations": None}, ["no station"]),
         ({"radio": OFDMA, "agent": "greedy"}, ["transmitter.power", "needed under ofdma"]),
         ({"radio": OFDMA, **PRICED, "devices.d.transmitter.subcarriers": 5}, ["station has 4"]),
