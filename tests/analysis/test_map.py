@@ -122,3 +122,13 @@ def test_the_map_says_how_far_from_a_station_the_misses_were():
     result = driving(2, "10 ms", radio={"model": "fixed", "rate": "1 Mbit/s"}, **station)
     caption = " ".join(map_section(RunData(result)).blocks[0].caption.split())
     assert "820 m for their misses, and 110 m for their other" in caption
+
+
+@pytest.mark.parametrize("present", ["traced", "always"])
+def test_the_caption_says_that_a_device_was_not_yet_there_at_time_0(tmp_path, present):
+    (tmp_path / "m.csv").write_text("time,node,x,y\n2,a,0,0\n4,a,9,0\n0,b,0,0\n5,b,5,5\n")
+    path = {"model": "file", "format": "csv", "file": str(tmp_path / "m.csv"), "present": present}
+    car = {"mobility": path, "cpu": {"frequency": "1 GHz"}, "tasks": _tasks(["3 s"], cycles=1e6)}
+    result = edgelark.run({"duration": "5 s", "devices": {"car": car}})
+    caption = map_section(RunData(result)).blocks[0].caption
+    assert ("shown where it enters" in caption) == (present == "traced")

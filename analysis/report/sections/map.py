@@ -50,6 +50,8 @@ def map_section(run: RunData) -> Section | None:
     extent = Extent.around(places_of(grounded, stations, tracks))
     figure, axes = style.new_figure(1, 1 + coloured, 1.35 + 3.7 * extent.shape)
     caption = "Positions at time 0."
+    if (run.frame("flows")["enters_s"] > 0).any():
+        caption += " A device that comes later is shown where it enters."
     if satellites:
         caption += f" The map leaves out {counted(satellites, 'satellite')}."
     if len(devices) < len(grounded):
