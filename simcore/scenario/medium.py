@@ -149,7 +149,9 @@ class Radio(ReachKeys):
         if self.downlink and self.changed("downlink_rate"):
             yield fault("downlink", "takes the place of downlink_rate. Remove one of them.")
         if self.handover and self.handover.margin and not self.has_channel:
-            yield fault("handover.margin", "is in decibels, which only ofdma has. Remove it.")
+            yield fault(
+                "handover.margin", "is in decibels, which only ofdma and nr have. Remove it."
+            )
 
     def downlink_faults(self) -> Iterator[Fault]:
         """Yield what it cannot have as a downlink."""

@@ -289,6 +289,7 @@ def test_the_better_posed_learner_cannot_be_let_off_the_deadline():
         make_learner("split-ddpg", {"enforce_deadline": False}).check(factory())
 
 
+@pytest.mark.usefixtures("no_lone_worker")
 def test_the_quick_study(tmp_path):
     runs = edgelark.study("li-2023", tmp_path, quick=True, jobs=1, report=False).runs
     sweeps = {"rates", "servers", "devices", "cores"}

@@ -201,6 +201,7 @@ def test_an_action_comes_in_the_users_own_space(space, action, expected):
     assert users_action(stored, action).tolist() == expected
 
 
+@pytest.mark.usefixtures("no_lone_worker")
 def test_a_study_trains_a_design_on_each_seed():
     entry = {"train": "ppo", "steps": 64, "seeds": 2, "reward": "mine.py:slow"} | OWN | TINY
     study = {"scenario": SCENARIO, "seeds": 2, "agents": ["local", entry]}

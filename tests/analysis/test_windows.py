@@ -70,7 +70,8 @@ def test_a_long_task_keeps_its_nodes_and_says_so(trace, tmp_path, monkeypatch):
     task = task_at(trace, "slow-0", 12)
     said = timeline.write_timeline(trace, str(tmp_path / "t.html"), task=task)
     assert "Only the work at slow-0 is drawn" in said
-    data = json.loads(re.search('json">(.*)</script>', (tmp_path / "t.html").read_text())[1])
+    *_, embedded = re.findall('json">(.*)</script>', (tmp_path / "t.html").read_text())
+    data = json.loads(embedded)
     assert [(lane["node"], lane["bars"][0][:3]) for lane in data["lanes"]] == [
         ("slow-0", [12, 15, task])
     ]

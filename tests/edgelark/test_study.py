@@ -233,6 +233,7 @@ def test_errors_in_python_name_no_option_of_the_command_line(options):
 DQN = {"train": "dqn", "steps": 16, "seeds": 1}  # too few steps for one update
 
 
+@pytest.mark.usefixtures("no_lone_worker")
 def test_a_learners_label_has_its_start_and_a_study_says_if_it_never_beat_that(study):
     done = study(agents=[DQN, DQN | {"base": "planner"}], baseline="planner + dqn", seeds=2)
     assert list(done.runs["agent"].unique()) == ["dqn", "planner + dqn"]
@@ -241,6 +242,7 @@ def test_a_learners_label_has_its_start_and_a_study_says_if_it_never_beat_that(s
 
 
 @pytest.mark.parametrize("baseline", ["mine", "planner + mine"])
+@pytest.mark.usefixtures("no_lone_worker")
 def test_a_label_of_ones_own_gains_the_start_and_a_baseline_may_name_either(study, baseline):
     done = study(agents={"local": "local", "mine": DQN | {"base": "planner"}}, baseline=baseline)
     cost = done.summary.query("metric == 'cost'").set_index("agent")
@@ -253,6 +255,7 @@ def test_two_labels_that_their_starts_make_alike_are_refused(study):
         study(agents={"a": DQN | {"base": "planner"}, "planner + a": "planner"})
 
 
+@pytest.mark.usefixtures("no_lone_worker")
 def test_a_folder_that_noted_no_start_takes_it_from_the_policy(study):
     study(agents={"dqn": DQN | {"base": "planner"}}, seeds=1)
     manifest = json.loads(Path("out/study.json").read_text())
@@ -261,6 +264,7 @@ def test_a_folder_that_noted_no_start_takes_it_from_the_policy(study):
     assert list(edgelark.open_study("out").runs["agent"]) == ["planner + dqn"]
 
 
+@pytest.mark.usefixtures("no_lone_worker")
 def test_a_folder_under_another_name_repeats_nothing(study):
     """The measure's file sorts after the first name, and before the second."""
     Path("m.py").write_text("def one(result):\n    return 1\n")

@@ -90,6 +90,7 @@ class Choosing(edgelark.Agent):
         return edgelark.Part("local", variant=self.variant)
 
 
+@pytest.mark.usefixtures("no_lone_worker")
 def test_tuning_prefers_values_that_keep_to_the_budget(tmp_path):
     tuning = {"trials": 8, "seeds": 1}
     entry = {"model": Choosing, "tune": {"variant": {"choice": [*VARIANTS]}}, "tuning": tuning}

@@ -78,4 +78,4 @@ def test_a_margin_spares_the_road_some_handovers():
 def test_the_misses_of_a_station_failure_fall_in_its_outage(tmp_path):
     tasks = edgelark.run("station-failure", out=tmp_path).tasks
     assert tasks.query("status == 'dropped'").arrival_s.between(14.7, 25.5).mean() > 0.9
-    assert "handover or outage" in (tmp_path / "report.html").read_text()
+    assert "middle-0 had an outage from 15 s to 25 s" in (tmp_path / "report.html").read_text()

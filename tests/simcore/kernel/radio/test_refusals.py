@@ -16,7 +16,7 @@ from edgelark import InputError
 @pytest.mark.parametrize(
     ("radio", "message"),
     [
-        ({"handover": {"margin": "3 dB"}}, "only ofdma has"),
+        ({"handover": {"margin": "3 dB"}}, "only ofdma and nr have"),
         ({"interference": "co_channel"}, "is not a key of fixed"),
         ({"loss": {"probability": "120%"}}, "at most 100%"),
     ],
