@@ -1,9 +1,11 @@
 """Each feature through the command line, Python, a study and an environment: python doors.py
 
-The scenarios are the bundled ones as they are, then ten times as long, and with ten times the
-devices and stations. Use an idle machine. Name some features to time only those.
+The scenarios are the bundled ones as they are, ten times as long, or with ten times the devices
+and stations. All figures are CPU time. Name some features, or "maps", to time only those.
 """
 
+import json
+import os
 import sys
 import tempfile
 import time
@@ -12,34 +14,25 @@ from typing import Any
 
 import gymnasium
 from common import edgelark as command
+from door_features import AREAS_M, FEATURES, ROADS_M, Feature
 
 import edgelark
 
-# The scenario, the agent if it is not the scenario's own, and the environment.
-FEATURES = {
-    "OFDMA and batteries": ("campus", None, "Offload"),
-    "planner": ("congested-edge", "planner", "Offload"),
-    "movement and interference": ("road", None, "Offload"),
-    "outages": ("station-failure", None, "Offload"),
-    "TR 38.901 and 5G": ("factory-hall", None, "Offload"),
-    "wireless power": ("wireless-power", None, "Control"),
-    "drone": ("drone-collection", None, "Control"),
-    "task graphs": ("video-pipeline", None, "Offload"),
-    "caches": ("service-caching", None, "Offload"),
-    "slots": ("tang-wong", None, "Offload"),
-    "sampling": ("status-updates", None, "Sample"),
-    "power control": ("solar-sensors", None, "Control"),
-    "Wei's batches": ("gas-leak", None, "Offload"),
-}
-# What the nodes cover, in scenarios that place them without an `area`.
-AREAS_M = {"road": (3000.0, 20.0), "solar-sensors": (1000.0, 1000.0)}
-STEPS = 2000
+SEEDS = 3
+STEPS, TICKS = 1000, 200  # of an environment whose step is one task, and of the others
+MAPS = "maps"
+
+
+def cpu_s() -> float:
+    """With that of a study's workers, once they have ended."""
+    spent = os.times()
+    return time.process_time() + spent.children_user + spent.children_system
 
 
 def timed(action: Callable[[], Any]) -> tuple[float, Any]:
-    start_s = time.perf_counter()  # not CPU time, which leaves out a study's worker
+    start_s = cpu_s()
     result = action()
-    return time.perf_counter() - start_s, result
+    return cpu_s() - start_s, result
 
 
 def wider(scenario: edgelark.Scenario) -> dict[str, Any]:
@@ -49,8 +42,27 @@ def wider(scenario: edgelark.Scenario) -> dict[str, Any]:
     for kind in ("stations", "devices"):
         for name, group in getattr(scenario, kind).items():
             changes[f"{kind}.{name}.count"] = 10 * group.size
-            changes[f"{kind}.{name}.position"] = "grid" if kind == "stations" else "uniform"
-    return changes
+            if getattr(group.mobility, "model", None) != "orbit":
+                changes[f"{kind}.{name}.position"] = "grid" if kind == "stations" else "uniform"
+    return changes | (longer_road(scenario) if scenario.name in ROADS_M else {})
+
+
+def longer_road(scenario: edgelark.Scenario) -> dict[str, Any]:
+    """A grid would put a road's stations side by side, so these stand in a row."""
+    length_m, count = 10 * ROADS_M[scenario.name], 10 * scenario.stations["roadside"].size
+    row_m = [f"{(index + 0.5) * length_m / count} m" for index in range(count)]
+    return {
+        "area": [f"{length_m} m", "20 m"],
+        "stations.roadside.position": [{"sequence": row_m}, "40 m"],
+    }
+
+
+def longer(scenario: edgelark.Scenario) -> dict[str, Any]:
+    return {"duration": f"{10 * scenario.duration} s"}
+
+
+def settings(changes: dict[str, Any]) -> list[str]:
+    return [f"--set={key}={json.dumps(value)}" for key, value in changes.items()]
 
 
 def python_us(scenario: edgelark.Scenario) -> float:
@@ -59,16 +71,18 @@ def python_us(scenario: edgelark.Scenario) -> float:
 
 
 def study_us(scenario: edgelark.Scenario) -> float:
-    design = {"scenario": scenario, "seeds": 10}
+    design = {"scenario": scenario, "seeds": SEEDS}
     with tempfile.TemporaryDirectory() as out:
         spent_s, study = timed(lambda: edgelark.study(design, out, jobs=1, report=False))
     return float(1e6 * spent_s / study.runs["tasks.arrived"].sum())
 
 
 def step_us(scenario: edgelark.Scenario, kind: str) -> float:
+    if kind == "Parallel":
+        return agents_step_us(scenario)
     env = gymnasium.make(f"edgelark/{kind}-v0", scenario=scenario)
     env.action_space.seed(1)
-    actions = [env.action_space.sample() for _ in range(STEPS // (1 if kind == "Offload" else 4))]
+    actions = [env.action_space.sample() for _ in range(STEPS if kind == "Offload" else TICKS)]
 
     def play() -> None:
         env.reset(seed=1)
@@ -79,28 +93,68 @@ def step_us(scenario: edgelark.Scenario, kind: str) -> float:
     return 1e6 * timed(play)[0] / len(actions)
 
 
-def command_s(name: str, agent: str | None, duration_s: float) -> float:
+def agents_step_us(scenario: edgelark.Scenario) -> float:
+    env = edgelark.parallel_env(scenario)
+    env.reset(seed=1)
+    for seed, agent in enumerate(env.agents):
+        env.action_space(agent).seed(seed)
+    actions = {agent: env.action_space(agent).sample() for agent in env.agents}
+
+    def play() -> None:
+        for _ in range(TICKS):
+            env.step(actions)
+            if not env.agents:
+                env.reset()
+
+    return 1e6 * timed(play)[0] / TICKS
+
+
+def command_s(feature: Feature, changes: dict[str, Any]) -> float:
+    flags = ["--agent", feature.agent] if feature.agent else []
+    flags += settings({**feature.changes, **changes})
     with tempfile.TemporaryDirectory() as out:
-        flags = ["--agent", agent] if agent else []
-        return command("run", name, "--out", out, f"--set=duration={duration_s} s", *flags).cpu_s
+        return command("run", feature.scenario, "--out", out, *flags).cpu_s
 
 
-def row(name: str, agent: str | None, kind: str) -> list[str]:
-    usual = edgelark.load(name, agent=agent)
-    long = edgelark.load(usual, {"duration": f"{10 * usual.duration} s"})
-    wide = edgelark.load(usual, wider(usual))
+def sizes(feature: Feature) -> tuple[edgelark.Scenario, edgelark.Scenario]:
+    usual = edgelark.load(feature.scenario, feature.changes, agent=feature.agent)
+    return usual, edgelark.load(usual, wider(usual))
+
+
+def row(feature: Feature) -> list[str]:
+    usual, wide = sizes(feature)
     edgelark.run(usual)  # its imports
-    seconds = [command_s(name, agent, each.duration) for each in (usual, long)]
-    micros = [*map(python_us, (usual, long, wide)), study_us(usual)]
-    micros += [step_us(usual, kind), step_us(wide, kind)]
+    seconds = [command_s(feature, changes) for changes in ({}, longer(usual))]
+    micros = [*map(python_us, (usual, wide)), study_us(usual)]
+    micros += [step_us(each, feature.environment) for each in (usual, wide)]
     return [*(f"{each:.1f}" for each in seconds), *(f"{each:,.0f}" for each in micros)]
 
 
-if __name__ == "__main__":
+def print_features(names: list[str]) -> None:
     study_us(edgelark.load("minimal"))  # its imports
-    print("| Feature | Command (s) | long | Python (µs a task) | long | wide ", end="")
-    print("| Study (µs a task) | Environment (µs a step) | wide |\n|---" + "|--:" * 8 + "|")
-    for feature in sys.argv[1:] or FEATURES:
-        name, _, kind = FEATURES[feature]
-        cells = [f"{feature}: `{name}`, {kind}-v0", *row(*FEATURES[feature])]
+    print("| Feature | Scenario | Command (s) | long | Python (µs a task) | wide ", end="")
+    print("| Study (µs a task) | Environment (µs a step) | wide |\n|---|---" + "|--:" * 7 + "|")
+    for name in names:
+        cells = [name, f"`{FEATURES[name].scenario}`", *row(FEATURES[name])]
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_maps() -> None:
+    road = edgelark.load("road")
+    print("\n| `edgelark trace` on `road` (s) | `--html` | `--gif` |\n|---|--:|--:|")
+    for size, changes in {"usual": {}, "long": longer(road), "wide": wider(road)}.items():
+        with tempfile.TemporaryDirectory() as out:
+            command("run", "road", "--out", f"{out}/run", "--no-report", *settings(changes))
+            html_s, gif_s = (
+                command("trace", f"{out}/run", f"--{kind}", f"{out}/map.{kind}").cpu_s
+                for kind in ("html", "gif")
+            )
+        print(f"| {size} | {html_s:.1f} | {gif_s:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    asked = sys.argv[1:] or [*FEATURES, MAPS]
+    if features := [name for name in asked if name != MAPS]:
+        print_features(features)
+    if MAPS in asked:
+        print_maps()
