@@ -24,7 +24,7 @@ _COMPILED = {
         *("record/recorder.py", "record/ledger.py", "record/sampler.py"),
     ),
     "agents": (
-        *("planner/*.py", "baselines/cuts.py"),
+        *("planner/**/*.py", "baselines/cuts.py"),
         *("envs/scales.py", "envs/devices.py", "envs/episodes.py", "envs/tick_rows.py"),
         *("envs/arrival_features.py", "envs/arrival_actions.py", "envs/arrival_steps.py"),
         *("envs/sources.py", "envs/sample_rows.py"),

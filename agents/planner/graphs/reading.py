@@ -9,7 +9,7 @@ chooses both the device's clock and the setting of its uploads.
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, final
 
 from edgelark.agents.planner.graphs.bookings import Booking, Bookings
 from edgelark.agents.planner.history import DeviceHistory
@@ -25,6 +25,7 @@ class GraphReading(NamedTuple):
     bookings: list[Booking]
 
 
+@final
 class GraphReader:
     """Reads the placements of one graph, among the targets that its subtasks have."""
 
@@ -42,7 +43,7 @@ class GraphReader:
         self.slot_s = scenario_of(view).slot
         self.helpers = {each: helper for each in targets if (helper := view.helper(each))}
         servers = [view.server(each) for each in targets if each in reader.station_groups]
-        self.pool_hz = sum(s.cores * s.frequency_hz for s in servers if s and s.cores < math.inf)
+        self.pool_hz = sum([s.cores * s.frequency_hz for s in servers if s and s.cores < math.inf])
 
     def read(self, plan: Any, targets: tuple[str, ...]) -> GraphReading:
         """Read a plan that uses some `targets`."""

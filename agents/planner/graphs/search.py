@@ -7,7 +7,7 @@ server, and the schedule of `heft`. From the best of these, it moves one branch 
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple, final
 
 from edgelark.agents.baselines.cuts import cheapest_cut
 from edgelark.agents.baselines.listing import Heft
@@ -20,12 +20,12 @@ from edgelark.agents.planner.reading import Reading
 from edgelark.agents.planner.stages import Target
 from edgelark.simcore.api import Drop, Estimate, ImpossibleAction, Part, Schedule, Task, View
 
-_MOST_CUTS = 24  # that are all priced; of more, only that of `best-cut` is
+_MOST_CUTS: Final = 24  # that are all priced; of more, only that of `best-cut` is
 # Each estimate takes the whole graph, so a larger one gets fewer moves:
-_MOST_MOVES = 32
-_MOST_MOVED_SUBTASKS = 1024  # the moves, times the graph's size
-_MOST_CHECKS = 3  # of the chosen clock and power against the look-ahead
-_ROUNDING = 1.000001
+_MOST_MOVES: Final = 32
+_MOST_MOVED_SUBTASKS: Final = 1024  # the moves, times the graph's size
+_MOST_CHECKS: Final = 3  # of the chosen clock and power against the look-ahead
+_ROUNDING: Final = 1.000001
 
 
 class Placement(NamedTuple):
@@ -33,6 +33,7 @@ class Placement(NamedTuple):
     follows: tuple[tuple[str, str], ...] = ()  # as in a `Schedule`
 
 
+@final
 class GraphSearch:
     """One graph's search, which `Decisions` runs in place of that among a plain task's targets."""
 
@@ -48,10 +49,11 @@ class GraphSearch:
         )
         self.read: dict[Placement, GraphReading | None] = {}  # None where it cannot be carried out
         self.totals: dict[Placement, float] = {}
-        self.wholes = {t: whole for t in self.parts if self._reading(whole := self._cut(0, t))}
         self.cache_prices: dict[str, float] = {}
         self.placement = Placement(())  # the best so far
         self.best: PricedPlan | None = None
+        wholes = {target: self._cut(0, target) for target in self.parts}
+        self.wholes = {target: whole for target, whole in wholes.items() if self._reading(whole)}
 
     def decide(self, factors: PriceFactors) -> Any:
         """Return `Drop` or the graph's plan. If no target will do, it is left to `on_ready`."""

@@ -33,6 +33,10 @@ class Bid(State):
         self.count: i64 = 0
         self.value = 0.0
         self.width: i64 = 0  # how many it has won
+        # By the width so far, while the demand stays: the last gain that it priced, and its worth.
+        self.priced: Demand | None = None
+        self.priced_gains = vec[float]()
+        self.worths = vec[float]()
 
     def enter(self, demand: Demand, subcarriers: i64) -> None:
         """Take part in a division. The caller then fills `gains`."""
@@ -42,6 +46,20 @@ class Bid(State):
             self.heap = vec[i64]([0] * subcarriers)
         if len(self.wanted) != demand.fewest:
             self.wanted = vec[i64]([0] * demand.fewest)
+        if self.priced is None or not demand.is_like(self.priced):
+            self.priced = demand
+            if len(self.worths) != demand.most:
+                self.priced_gains = vec[float]([0.0] * demand.most)
+                self.worths = vec[float]([0.0] * demand.most)
+            for width in range(demand.most):
+                self.priced_gains[width] = -1.0
+
+    def is_flat(self) -> bool:
+        gains = self.gains
+        for subcarrier in range(1, len(gains)):  # noqa: SIM110 (a generator is slow)
+            if gains[subcarrier] != gains[0]:
+                return False
+        return True
 
     def begin(self) -> None:
         self.size, self.count = len(self.gains), 0
@@ -58,7 +76,7 @@ class Bid(State):
 
     def renew(self, owners: vec[i64], link_model: LinkModel) -> None:
         """Bid for its next subcarrier, or at first for its fewest together."""
-        demand, wanted, gains = self.demand, self.wanted, self.gains
+        demand, wanted = self.demand, self.wanted
         self.value, earlier, self.count = 0.0, self.count, 0
         if demand is None or self.width >= demand.most:
             return
@@ -72,15 +90,26 @@ class Bid(State):
             if owners[subcarrier] < 0:
                 wanted[self.count] = subcarrier
                 self.count += 1
-        if self.count < needed:
-            return
-        sinr, total = demand.sinr(self.width + needed), 0.0
-        for index in range(needed):
-            total += link_model.efficiency(sinr * gains[wanted[index]])
-        if self.width and total > 0.0:
-            gain = gains[wanted[0]]
-            total *= _net_share(demand.sinr(self.width) * gain, sinr * gain, self.width)
-        self.value = total / float(needed) / max(self.mean.mean_bps, _LEAST_MEAN_BPS)
+        if self.count == needed:
+            self._price(demand, link_model)
+
+    def renew_for_any(self, link_model: LinkModel) -> None:
+        """Bid where all subcarriers are alike, so that those last in `wanted` stand for any."""
+        demand, self.value = self.demand, 0.0
+        if demand is not None and self.width < demand.most:
+            self.count = i64(1) if self.width else demand.fewest
+            self._price(demand, link_model)
+
+    def _price(self, demand: Demand, link_model: LinkModel) -> None:
+        width, gain = self.width, self.gains[self.wanted[0]]
+        if self.count > 1 or gain != self.priced_gains[width]:
+            sinr, total = demand.sinr(width + self.count), 0.0
+            for index in range(self.count):
+                total += link_model.efficiency(sinr * self.gains[self.wanted[index]])
+            if width and total > 0.0:
+                total *= _net_share(demand.sinr(width) * gain, sinr * gain, width)
+            self.priced_gains[width], self.worths[width] = gain, total / float(self.count)
+        self.value = self.worths[width] / max(self.mean.mean_bps, _LEAST_MEAN_BPS)
 
     def _pop(self) -> i64:
         best = self.heap[0]
@@ -124,6 +153,9 @@ def award(bids: list[Bid], owners: vec[i64], link_model: LinkModel) -> None:
 
     `owners` comes with −1 for each subcarrier, and gets the index of the bid that has won it.
     """
+    if all([bid.is_flat() for bid in bids]):  # noqa: C419 (a generator is slow)
+        _award_in_order(bids, owners, link_model)
+        return
     for bid in bids:
         bid.begin()
         bid.renew(owners, link_model)
@@ -142,3 +174,25 @@ def award(bids: list[Bid], owners: vec[i64], link_model: LinkModel) -> None:
         for index in range(bid.count):
             owners[bid.wanted[index]] = winner
         bid.width += bid.count
+
+
+def _award_in_order(bids: list[Bid], owners: vec[i64], link_model: LinkModel) -> None:
+    """Do the same where no bidder prefers a subcarrier. Only a winner's bid then changes."""
+    for bid in bids:
+        bid.renew_for_any(link_model)
+    given: i64 = 0
+    while True:
+        winner: i64 = -1
+        highest, free = 0.0, i64(len(owners)) - given
+        for index in range(len(bids)):
+            bid = bids[index]
+            if bid.value > highest and bid.count <= free:
+                winner, highest = index, bid.value
+        if winner < 0:
+            return
+        bid = bids[winner]
+        for subcarrier in range(given, given + bid.count):
+            owners[subcarrier] = winner
+        given += bid.count
+        bid.width += bid.count
+        bid.renew_for_any(link_model)

@@ -55,27 +55,39 @@ class StationSearch(State):
         """Sort the stations into cells, by where they are now."""
         if len(self.stations) <= _FEW:
             return
-        at, stations = self.channel.positions, list(self.stations)
-        xs_m = [at.point_m(s.row)[0] for s in stations]
-        ys_m = [at.point_m(s.row)[1] for s in stations]
+        at, stations = self.channel.positions, self.stations
+        west_m = south_m = lowest_m = math.inf
+        east_m = north_m = highest_m = -math.inf
+        for station in stations:
+            x_m, y_m, _ = at.point_m(station.row)
+            z_m = at.z_m[station.row]
+            west_m, south_m, lowest_m = min(west_m, x_m), min(south_m, y_m), min(lowest_m, z_m)
+            east_m, north_m, highest_m = max(east_m, x_m), max(north_m, y_m), max(highest_m, z_m)
         if at.is_round:
-            heights_m = [at.z_m[s.row] for s in stations]
-            self.lowest_m, self.highest_m = min(heights_m), max(heights_m)
-        self.west_m, self.south_m = min(xs_m), min(ys_m)
-        width_m, height_m = max(xs_m) - self.west_m, max(ys_m) - self.south_m
-        share = _PER_CELL / len(stations)
+            self.lowest_m, self.highest_m = lowest_m, highest_m
+        self.west_m, self.south_m = west_m, south_m
+        width_m, height_m = east_m - west_m, north_m - south_m
+        share = _PER_CELL / float(len(stations))
         self.cell_m = max(
             math.sqrt(width_m * height_m * share), max(width_m, height_m) * share, _LEAST_CELL_M
         )
         self.columns, self.rows = int(width_m / self.cell_m) + 1, int(height_m / self.cell_m) + 1
-        cells: list[list[Node]] = [[] for _ in range(self.columns * self.rows)]
-        for station in stations:
-            column, row = self._cell(station.row)
-            cells[row * self.columns + column].append(station)
-        self.stations = vec[Node]([station for cell in cells for station in cell])
-        self.starts = vec[i64]([0] * (len(cells) + 1))
-        for index, cell in enumerate(cells):
-            self.starts[index + 1] = self.starts[index] + len(cell)
+        self._sort_by_cell()
+
+    def _sort_by_cell(self) -> None:
+        """A counting sort, which makes no object for a cell: satellites need it at each update."""
+        stations, count = list(self.stations), self.columns * self.rows
+        cells, starts = vec[i64]([0] * len(stations)), vec[i64]([0] * (count + 1))
+        for index in range(len(stations)):
+            column, row = self._cell(stations[index].row)
+            cells[index] = row * self.columns + column
+            starts[cells[index]] += 1
+        for cell in range(count):
+            starts[cell + 1] += starts[cell]  # for now, where each cell ends
+        for index in range(len(stations) - 1, -1, -1):
+            starts[cells[index]] -= 1
+            self.stations[starts[cells[index]]] = stations[index]
+        self.starts = starts
 
     def worst_db(self) -> float:
         """Return the loss that a station must not exceed to be among the best."""

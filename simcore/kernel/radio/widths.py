@@ -40,6 +40,11 @@ class Demand(State):
     def sinr(self, width: i64) -> float:
         return self.sinr_per_w * min(self.power_w / float(width), self.max_subcarrier_w)
 
+    def is_like(self, other: "Demand") -> bool:
+        """Say whether another demand of the same sender has the same bounds and SINRs."""
+        is_as_wide = self.fewest == other.fewest and self.most == other.most
+        return is_as_wide and self.power_w == other.power_w and self.sinr_per_w == other.sinr_per_w
+
     def is_weaker_than(self, other: "Demand") -> bool:
         """Compare the two signals, each with its antennas combined."""
         own = self.sinr(self.width) * float(self.antennas)
