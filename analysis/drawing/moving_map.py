@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from edgelark.analysis.drawing import maps, style
+from edgelark.analysis.drawing.kept_layer import KeptLayer
 from edgelark.analysis.drawing.map_names import name_stations
 from edgelark.analysis.drawing.maps import Extent
 from edgelark.simcore.arrays import Floats
@@ -105,9 +106,13 @@ class MovingMap:
             columns = max(5, -(-len(entries) // 3))
             style.legend(figure, entries, loc="lower center", ncols=columns, fontsize=8)
             self._clock = axes.text(1, 1 + 11 / map_px, "", ha="right", transform=axes.transAxes)
-            self._moving: list[Artist] = [*axes.collections, *axes.lines, *axes.texts]
+            # Drawing the names would take half of a frame's time.
+            zorders = {name.get_zorder() for name in self._names}
+            self._name_layers = [KeptLayer(self._names, zorder) for zorder in zorders]
+            self._moving: list[Artist] = [*axes.collections, *axes.lines, *self._name_layers]
+            self._moving += [text for text in axes.texts if text not in self._names]
             self._moving.sort(key=Artist.get_zorder)
-            for artist in self._moving:
+            for artist in (*self._moving, *self._names):
                 artist.set_animated(True)
             self._canvas.draw()  # type: ignore[no-untyped-call]
         self._background = self._canvas.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
@@ -171,7 +176,10 @@ class MovingMap:
         for name, offset_m, station in zip(
             self._names, self._name_offsets_m, self._named, strict=False
         ):
-            name.xy, name.xyann = tuple(stations_m[station]), tuple(stations_m[station] + offset_m)
+            if (place_m := tuple(stations_m[station])) != tuple(name.xy):
+                name.xy, name.xyann = place_m, tuple(stations_m[station] + offset_m)
+                for layer in self._name_layers:
+                    layer.forget()
         self._clock.set_text(moment.clock)
         self._canvas.restore_region(self._background)  # type: ignore[no-untyped-call]
         with style.any_glyph():

@@ -78,6 +78,12 @@ class OpenParts:
             for key, start, stop in zip(distinct.tolist(), bounds, bounds[1:], strict=False)
         }
 
+    def queues(self) -> dict[tuple[str, str], QueueState]:
+        running, waiting = self.by_queue(self.of_kind(*RUNNING)), self.by_queue(self.waiting())
+        return {
+            key: QueueState(running.get(key, ()), waiting.get(key, ())) for key in running | waiting
+        }
+
     def sending(self) -> dict[str, dict[PartId, tuple[int, ...]]]:
         trace = self.trace
         served = self.of_kind(*SERVED)
@@ -106,13 +112,10 @@ def lapses(trace: TraceIndex, events: Ints, recalls: Ints) -> Ints:
 
 def state(trace: TraceIndex, event: int) -> State:
     parts, time_s = OpenParts(trace, event), float(trace.time_s[event])
-    running, waiting = parts.by_queue(parts.of_kind(*RUNNING)), parts.by_queue(parts.waiting())
     return State(
         event=event,
         time_s=time_s,
-        queues={
-            key: QueueState(running.get(key, ()), waiting.get(key, ())) for key in running | waiting
-        },
+        queues=parts.queues(),
         held=tuple(parts.held.tolist()),
         travelling=tuple(parts.ids(parts.of_kind("travel"))),
         aside=tuple(parts.ids(parts.of_kind("aside"))),

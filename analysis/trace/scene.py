@@ -64,20 +64,18 @@ class Scenes:
     def at(self, event: int, time_s: float | None = None) -> Scene:
         """Return the scene after `event`, with positions and batteries as they are at `time_s`."""
         trace = self.trace
-        state = rebuild.state(trace, trace.checked(event))
-        time_s = state.time_s if time_s is None else time_s
+        parts = rebuild.OpenParts(trace, trace.checked(event))
+        time_s = float(trace.time_s[event]) if time_s is None else time_s
         battery_j, capacity_j = trace.batteries.at(event, time_s), trace.tasks.capacity_j
         return Scene(
             event=event,
             time_s=time_s,
             positions_m=self.places.at(time_s),
             serving=self.serving(event),
-            transfers=[
-                each for _, each in transfers(trace, np.sort(rebuild.OpenParts(trace, event).last))
-            ],
+            transfers=[each for _, each in transfers(trace, np.sort(parts.last))],
             queues={
                 node: (len(queue.running), len(queue.waiting))
-                for (node, resource), queue in state.queues.items()
+                for (node, resource), queue in parts.queues().items()
                 if resource == "cpu"
             },
             battery_j=battery_j,
@@ -86,8 +84,8 @@ class Scenes:
                 for name, level_j in battery_j.items()
                 if math.isfinite(full_j := float(capacity_j[trace.nodes[name]]))
             },
-            off=state.off,
-            down=state.down,
+            off=rebuild.left_by(trace, trace.switches, "off", event),
+            down=rebuild.left_by(trace, trace.outages, "down", event),
             absent=self.absent(event),
         )
 
