@@ -32,6 +32,11 @@ def study(
     no_report: Annotated[bool, typer.Option("--no-report", help="Write the tables only.")] = False,
 ) -> None:
     """Run or resume a study, and write its tables, figures and report (under studies/)."""
+    from edgelark.studies.worker_start import start_fork_server
+
+    if scheduler is None and jobs != 1:
+        start_fork_server()  # first, so that its imports go beside those below
+
     from edgelark.analysis.formatting import counted
     from edgelark.analysis.study.result import part_blocks
     from edgelark.studies.runner import study

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import signal
-import sys
-import threading
-import time
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from multiprocessing import resource_tracker
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from edgelark.studies.worker import Outcome, RunRequest, work
-
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+from edgelark.studies.worker_start import ctrl_c_held, new_executor
 
 
 class Pool:
@@ -66,34 +58,9 @@ class Pool:
         raise NotImplementedError
 
 
-def _become_worker(parent: int) -> None:
-    def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the study stops its workers itself
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-
-
-@contextmanager
-def _ctrl_c_held() -> Iterator[None]:
-    """A worker inherits this, so Ctrl-C while it starts up prints no traceback."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # loky would start it, which lets Ctrl-C through again
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
 class LocalPool(Pool):
     """An executor for each worker, so that one that dies takes no other's request with it.
 
-    loky's processes, unlike the standard library's, do not run the user's script again.
     A pool of one does built-in requests in this process, which saves starting a worker.
     """
 
@@ -114,17 +81,13 @@ class LocalPool(Pool):
             done: Future[Outcome] = Future()
             done.set_result(work(request))
             return done
-        from loky import ProcessPoolExecutor
-
         while self.idle:
             try:
                 return self._give(self.idle.pop(), request)
             except RuntimeError:  # it died while idle
                 continue
-        fresh = ProcessPoolExecutor(
-            1, initializer=_become_worker, initargs=(os.getpid(),), env=_ONE_THREAD
-        )
-        with _ctrl_c_held():
+        fresh = new_executor()
+        with ctrl_c_held():
             return self._give(fresh, request)
 
     def _give(self, executor: Any, request: RunRequest) -> Any:

@@ -47,6 +47,7 @@ set: {duration: 2 s, devices.phone.count: 2, devices.phone.position: {file: data
 agents: [agent.py:Moody, random]
 seeds: 4
 """
+COMMAND = [sys.executable, "-m", "edgelark", "study", "study.yaml", "--out", "out"]
 
 
 @pytest.fixture
@@ -75,25 +76,35 @@ def wait_for(condition):
 
 
 @pytest.mark.usefixtures("no_lone_worker")
-@pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
-def test_a_stopped_study_goes_on_and_gives_the_same_tables(home, stop, code):
-    words = [sys.executable, "-m", "edgelark", "study", "study.yaml", "--out", "out", "--jobs", "1"]
+@pytest.mark.parametrize(
+    ("stop", "code", "jobs"),
+    [(signal.SIGKILL, -9, 1), (signal.SIGKILL, -9, 2), (signal.SIGINT, 130, 2)],
+)
+def test_a_stopped_study_goes_on_and_gives_the_same_tables(home, stop, code, jobs):
+    # Each worker sticks in its third run.
+    Path("study.yaml").write_text(STUDY.replace(", random]", "]").replace("seeds: 4", "seeds: 8"))
     process = subprocess.Popen(
-        words,
+        [*COMMAND, "--jobs", str(jobs)],
         env=os.environ | {"MOOD": "stuck"},
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     results = Path("out/results.jsonl")
-    wait_for(lambda: results.exists() and results.read_bytes().count(b"\n") == 2)
+    wait_for(lambda: results.exists() and results.read_bytes().count(b"\n") == 2 * jobs)
     with pytest.raises(edgelark.InputError, match="Another command is writing"):
         study("out")
     process.send_signal(stop)
     _, complaint = process.communicate(timeout=60)  # which waits for its worker too
     assert (process.returncode, b"Traceback" in complaint) == (code, False)
-    assert study("out", jobs=1).new_runs == 6
+    assert study("out", jobs=1).new_runs == 8 - 2 * jobs
     study("unbroken", jobs=1)
     assert tables("out") == tables("unbroken")
+
+
+def test_the_command_replaces_a_dead_worker(home):
+    words = [*COMMAND, "--jobs", "2", "--no-report"]
+    subprocess.run(words, env=os.environ | {"MOOD": "frail"}, check=True, capture_output=True)
+    assert len(pd.read_csv("out/runs.csv")) == 8
 
 
 def test_a_dead_worker_is_replaced_and_a_deadly_run_is_reported(home, monkeypatch):
