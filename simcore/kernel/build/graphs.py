@@ -35,6 +35,5 @@ def graph_of(given: TaskGraph | None) -> Graph | None:
         for place, (value, name, key) in enumerate(amounts)
         if isinstance(value, Distribution)
     ]
-    return Graph(
-        listed_subtasks, list(given.order), [float(mean(each[0])) for each in amounts], chances
-    )
+    means = [float(mean(each[0])) for each in amounts]
+    return Graph(listed_subtasks, list(given.order), means, chances, [])

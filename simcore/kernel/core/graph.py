@@ -81,7 +81,10 @@ class Amounts(Constant):
 
 @final
 class Graph(Constant):
-    """`means` has the mean of each amount. `order` has parents first."""
+    """`means` has the mean of each amount. `order` has parents first.
+
+    `from_file` has the place of each amount that a column gives, and its place in a task's values.
+    """
 
     def __init__(
         self,
@@ -89,6 +92,7 @@ class Graph(Constant):
         order: list[int],
         means: list[float],
         chances: list[Chance],
+        from_file: list[tuple[int, int]],
     ) -> None:
         self.listed = listed
         self.size: i64 = len(listed)
@@ -98,6 +102,7 @@ class Graph(Constant):
         self.means = means
         self.mean = Amounts(listed, means)
         self.chances = chances
+        self.from_file = from_file
 
     def input_part(self, index: i64) -> i64:
         return self.size + index
@@ -112,12 +117,14 @@ class Graph(Constant):
             return self.edges[part - 3 * size].source
         return NOT_YET if size <= part < 2 * size else part % size
 
-    def draw(self, key: u64, count: i64) -> Amounts:
-        if not self.chances:
+    def draw(self, key: u64, count: i64, of_task: vec[float]) -> Amounts:
+        if not (self.chances or self.from_file):
             return self.mean
         values = self.means.copy()
         for chance in self.chances:
             values[chance.place] = chance.law.draw(bits(key, chance.stream), count)
+        for place, source in self.from_file:
+            values[place] = of_task[source]
         return Amounts(self.listed, values)
 
 
@@ -129,13 +136,13 @@ class GraphSource(State):
         self.graph = graph
         self.submissions: i64 = 0
 
-    def draw_for(self, task: TaskState) -> None:
+    def draw_for(self, task: TaskState, values: vec[float]) -> None:
         flow = task.flow
         if flow.submissions == self.submissions:
-            self.give(task, self.graph.draw(flow.key ^ _ARRIVED, flow.count))
+            self.give(task, self.graph.draw(flow.key ^ _ARRIVED, flow.count, values))
         else:
             self.submissions = flow.submissions
-            self.give(task, self.graph.draw(flow.key ^ _SUBMITTED, flow.submissions))
+            self.give(task, self.graph.draw(flow.key ^ _SUBMITTED, flow.submissions, values))
 
     def give(self, task: TaskState, amounts: Amounts) -> None:
         task.graph = GraphState(self.graph, amounts)

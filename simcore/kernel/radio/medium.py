@@ -12,11 +12,13 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.part import PartState
 from edgelark.simcore.kernel.core.resource import Resource, Unit
 from edgelark.simcore.kernel.core.stage import StageState
-from edgelark.simcore.kernel.events.clock import Clock
+from edgelark.simcore.kernel.events.clock import WORLD, Clock
 from edgelark.simcore.kernel.events.linked_set import LinkedSet
+from edgelark.simcore.kernel.events.timer import Timer
 from edgelark.simcore.kernel.radio.attempts import Attempts
 from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.loss import Loss
+from edgelark.simcore.kernel.radio.measured import MeasuredRate
 from edgelark.simcore.state import State
 
 # The rate of a transfer that sends in vain. At 0 it would count as waiting, and draw no power.
@@ -41,6 +43,7 @@ class TransferState(Unit):
         self.power_w = 0.0  # radiated
         self.station_w = 0.0  # what its station draws to send it down
         self.busy_s = 0.0  # the subcarrier-seconds that it waits for
+        self.rate_change: RateChange | None = None  # once it has sent at a measured rate
         # On a shared link:
         self.weight = 0.0
         self.is_pooled = False  # then only its medium knows its rate and what is left
@@ -93,6 +96,30 @@ class TransferState(Unit):
 
     def pace(self, rate_bps: float, why: str) -> None:
         self.resource.pace(self.carried(), rate_bps, self.sender.drawn_w(self.power_w), why)
+
+    def follow(self, measured: MeasuredRate, why: str) -> None:
+        """Send at the present rate, until it changes."""
+        now_ns = self.clock.now_ns
+        self.pace(measured.at_bps(now_ns) or STALLED_BPS, why)
+        if self.rate_change is None:
+            self.rate_change = RateChange(self)
+        self.rate_change.set(measured.next_change_ns(now_ns))
+
+
+@final
+class RateChange(Timer):
+    """The next step of a measured rate. Only a transfer sets it, so an idle link has no events."""
+
+    def __init__(self, transfer: TransferState) -> None:
+        super().__init__(transfer.clock, WORLD)
+        self.transfer = transfer
+
+    def ring(self) -> None:
+        transfer = self.transfer
+        measured = transfer.sender.measured
+        if transfer.medium is not None and measured is not None:
+            transfer.resource.trace.cause = transfer.carried().event
+            transfer.follow(measured, "measured rate")
 
 
 def in_order_of_entry(transfers: list[TransferState]) -> list[TransferState]:
@@ -198,7 +225,11 @@ class Medium(State):
     def admit(self, transfer: TransferState) -> None:
         """Let a new transfer send or wait."""
         self.sending.append(transfer)
-        transfer.pace(transfer.sender.rate_bps or self.rate_bps, "")
+        measured = transfer.sender.measured
+        if measured is None:
+            transfer.pace(transfer.sender.rate_bps or self.rate_bps, "")
+        else:
+            transfer.follow(measured, "")
 
     def take_out(self, transfer: TransferState) -> None:
         """Free what a transfer has, or its place among the waiting."""

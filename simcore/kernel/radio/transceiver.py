@@ -295,7 +295,7 @@ class Transceiver(Link):
         ready_s = rate_bps = 0.0
         if is_heard and not self.is_paused(part):
             ready_s, rate_bps = medium.outlook(device, station, power_w, width)
-            rate_bps = hardware.rate_bps or rate_bps
+            rate_bps = hardware.rate_at_bps(self.clock.now_ns, rate_bps)
         if rate_bps == 0.0:
             stages.add(self, part, amount, math.inf, 0.0)
             return

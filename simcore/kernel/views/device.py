@@ -315,7 +315,8 @@ class DeviceView(EnergyView):
             return 0.0
         hardware = device.transmitter.hardware_for(found)
         width = self._width_to(found, subcarriers)
-        return hardware.rate_bps or found.uplink.outlook(device, found, watts, width)[1]
+        radio_bps = found.uplink.outlook(device, found, watts, width)[1]
+        return hardware.rate_at_bps(device.now_ns(), radio_bps)
 
     def radio_wait_s(self, subcarriers: Any = None) -> float:
         """Return how long a new transfer can expect to wait for its station's radio.

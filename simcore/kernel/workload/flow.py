@@ -227,7 +227,7 @@ class Flow(Event):
         task.twin = self.twins
         task.follower = follower
         if self.graphs is not None:
-            self.graphs.draw_for(task)
+            self.graphs.draw_for(task, values)
         if self.kind.variants is not None:
             self.kind.variants.put_on(task, values)
         self.router.admit(task)
