@@ -76,6 +76,7 @@ SECTIONS = {
     "Charger": ("guides/energy", "Charger"),
     "Outages": ("guides/dynamics", "Outage: Each outage of a list, RandomOutages: Random outages"),
     "Device's transmitter": ("guides/radio", "Transmitter"),
+    "Measured rate": ("reference/files", "RateFile"),
     "Receiver": ("guides/energy", "Receiver"),
     "Budget": ("guides/objective", "Budget"),
     "Flow": ("reference/models", "Flow"),

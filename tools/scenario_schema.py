@@ -27,6 +27,7 @@ from edgelark.loading.bundled import SCHEMA
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario import (
     buildings,
+    columns,
     direct,
     dynamics,
     energy,
@@ -36,6 +37,7 @@ from edgelark.simcore.scenario import (
     nodes,
     placement,
     processors,
+    rate_file,
     services,
     workload,
 )
@@ -193,6 +195,8 @@ class Schema:
             point = self._rule(placement.POINT)
             in_turn = mapping({"sequence": list_of(point)}, ["sequence"])
             return any_of(self._choice(placement.BY_MODEL, name), point, in_turn)
+        if validator is columns.HEADERS:
+            return any_of(TEXT, list_of(TEXT))
         if name == "order":
             return any_of({"enum": list(processors.ORDERS)}, OWN_CLASS, _with_model(OWN_CLASS))
         if name == "custom":
@@ -254,6 +258,8 @@ class Schema:
         traits += ["zipf"] * (rule is services.SERVICE)
         kind = "number" if "" in rule.dimension.units else "quantity"
         one = self._defined("-".join([kind, *traits]), any_of(*forms))
+        if isinstance(rule, rate_file.RateOrFile):
+            return any_of(one, self._class(rate_file.RateFile))
         if isinstance(rule, buildings.Corners):
             return list_of(list_of(one, 2))
         if isinstance(rule, Many):

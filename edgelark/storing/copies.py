@@ -12,6 +12,7 @@ from typing import Any
 
 from edgelark.simcore.errors import RunError
 from edgelark.simcore.inputs.files import MB
+from edgelark.simcore.inputs.held import was_held
 from edgelark.simcore.inputs.reads import digest
 from edgelark.simcore.scenario.plugins import plugins_of
 from edgelark.simcore.scenario.schema import Scenario
@@ -27,6 +28,7 @@ class Copies:
     """The files lie as they did around each other, so code finds what is beside it.
 
     A large file, or one that has changed since it was read, is named with its hash instead.
+    One that stands for a DataFrame or a graph has no other home, and is always copied.
     """
 
     def __init__(self, inputs: Iterable[Inputs], stored: Path | None = None) -> None:
@@ -43,14 +45,18 @@ class Copies:
         self.named = {
             path
             for path, was in self.files.items()
-            if digest(path) != was or not was or path.stat().st_size > LARGE_BYTES
+            if digest(path) != was
+            or not was
+            or (path.stat().st_size > LARGE_BYTES and not was_held(path))
         }
-        self.folders = folders | {path.parent for path in self.files}
+        self.folders = folders | {path.parent for path in self.files if not was_held(path)}
         self._depth = shared_depth(self.folders)
         listing = sorted((self._name(path), was) for path, was in self.files.items())
         self.key = hashlib.sha256(ascii(listing).encode()).hexdigest()[:10]
 
     def _name(self, path: Path, home: str = "") -> str:
+        if was_held(path):
+            return Path(home, path.name).as_posix()
         # Only on Windows can files share no part, and then a drive's letter becomes a folder.
         parts = (part.rstrip(":\\") or part for part in path.parts[self._depth :])
         return Path(home, *parts).as_posix()
@@ -82,7 +88,9 @@ class Copies:
             if (path := Path(os.path.abspath(source))) in self.named and not rest:
                 unnamed.discard(path)
                 return as_path(source, self.files[path])
-            if path not in self.files and not (key in ("model", "folder") and path in self.folders):
+            is_pattern = key == "file" and "*" in path.name and path.parent in self.folders
+            is_folder = key in ("model", "folder") and path in self.folders
+            if not (path in self.files or is_pattern or is_folder):
                 return value
             name = self._name(path, home)
             return name + rest if rest or key in ("file", "model") else as_path(name)
@@ -97,7 +105,7 @@ class Copies:
             return value | ({STORED_WITH: notes} if notes else {})
 
         data: dict[str, Any] = mapped(plain, explained)
-        if self.folders:
+        if self.folders or self.files:
             data = mapped(data, renamed)
         if unnamed:
             hashes = [as_path(str(path), self.files[path]) for path in sorted(unnamed)]

@@ -19,7 +19,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from edgelark.simcore.inputs.files import cached
+from edgelark.simcore.inputs.files import cached, matching
 from edgelark.simcore.inputs.reads import digest, is_installed
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.stored import STORED_WITH, class_values
@@ -102,7 +102,8 @@ class Inputs:
             inside = Path(os.path.abspath(text)).iterdir()
             self.files |= {p: digest(p) for p in inside if p.is_file() and p.name[0] != "."}
         elif key == "file":
-            self._add(Path(text))
+            for path in matching(Path(text)):
+                self._add(path)
         elif is_option and key != "model" and os.path.isfile(text):
             self.mentioned.add(os.path.normpath(text))
 

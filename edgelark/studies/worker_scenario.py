@@ -16,6 +16,7 @@ import edgelark.agents
 import edgelark.simcore
 from edgelark.loading.drafts import prepare
 from edgelark.simcore.errors import InputError, RunError
+from edgelark.simcore.inputs.files import matching
 from edgelark.simcore.inputs.reads import Reads, digest
 from edgelark.simcore.scenario.plugins import Plugin, blame, plugins_of
 from edgelark.simcore.scenario.schema import Scenario
@@ -72,7 +73,8 @@ class WorkerScenario:
             return value
         source, name = split_reference(value)
         files = sorted(self.inputs.files.items())
-        inside = [str(was) for path, was in files if source in (str(path), str(path.parent))]
+        named = set(matching(Path(source)))
+        inside = [str(was) for path, was in files if path in named or source == str(path.parent)]
         return "".join(inside) + name if inside else value
 
     def reads_now(self, result: Mapping[str, Any]) -> dict[str, str | None] | None:
@@ -130,7 +132,11 @@ def _moved(root: Path | None, value: Any) -> Any:
     if not (root and isinstance(value, str) and os.path.isabs(value)):
         return value
     source, name = split_reference(value)
-    return f"{copy}{name}" if os.path.exists(copy := under(root, Path(source))) else value
+    return (
+        f"{copy}{name}"
+        if any(map(os.path.exists, matching(copy := under(root, Path(source)))))
+        else value
+    )
 
 
 def _by_place_in_script(_key: str, value: Any) -> Any:

@@ -6,7 +6,7 @@ Arrays pass by their buffers, since `pyarrow.array` and `to_numpy` import pandas
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -49,6 +49,11 @@ class ArrowCells(Sequence[str]):
 
     def filled(self) -> NDArray[np.bool_]:
         return _values(compute.binary_length(self.array), np.int32) > 0
+
+    def among(self, words: Iterable[str]) -> NDArray[np.bool_]:
+        """Say which cells are one of some words, in any letter case."""
+        found = compute.is_in(compute.ascii_lower(self.array), self.of(list(words)).array)
+        return _values(found.cast(pa.int8()), np.int8) > 0
 
     def kept(self, keep: NDArray[np.bool_]) -> ArrowCells:
         bits = pa.py_buffer(np.packbits(keep, bitorder="little"))

@@ -18,6 +18,7 @@ from edgelark.simcore.inputs.files import MB, quoted, read_bytes
 _XML_PER_TEXT = 5  # a sheet's XML is several times the size of its cells
 # A number, a time or a name is one short line, so no cell that can be used loses anything.
 _LONGEST_CELL = 1000
+_ROW_ENDS = (b"</v></c></row>", b"</is></c></row>")
 _LINE_BREAK = re.compile(r"[\r\n]+")
 
 DAY_OF_CLOCKS = datetime(1900, 1, 1)  # the date that strptime gives to a time of day
@@ -26,6 +27,10 @@ DAY_OF_CLOCKS = datetime(1900, 1, 1)  # the date that strptime gives to a time o
 def has_cells(path: Path) -> bool:
     """Say whether a file keeps its cells apart and typed, so that their text is ours."""
     return path.suffix.lower() in (".parquet", ".xlsx")
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
 
 
 def read_unpacked(path: Path, limit_bytes: int) -> bytes:
@@ -103,6 +108,32 @@ def _xlsx(file: io.BytesIO, limit_bytes: int) -> bytes | None:
             if text.tell() > limit_bytes:
                 return None
     return text.getvalue().encode()
+
+
+def workbook_rows(path: Path, limit_bytes: int) -> int:
+    """Count the rows that end in a value in the sheet that is read, far more quickly than reading.
+
+    Any other file, or a damaged one, has 0.
+    """
+    if path.suffix.lower() != ".xlsx":
+        return 0
+    from openpyxl.reader.excel import ExcelReader
+
+    rows, content = 0, read_bytes(path, limit_bytes)
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):  # reading will say why
+        book = ExcelReader(io.BytesIO(content), read_only=True)
+        book.read_manifest()
+        book.read_workbook()
+        name = next(
+            to.target for sheet, to in book.parser.find_sheets() if sheet.state == "visible"
+        )
+        with book.archive.open(name) as xml:
+            tail = b""
+            while xml.tell() < _XML_PER_TEXT * limit_bytes and (piece := xml.read(MB)):
+                whole, end, tail = (tail + piece).rpartition(b"</row>")
+                rows += sum(map((whole + end).count, _ROW_ENDS))
+                tail = tail[-len(_ROW_ENDS[-1]) :]
+    return rows
 
 
 def _cell_text(cell: object) -> str:

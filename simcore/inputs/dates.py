@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Ints = NDArray[np.int64]
 
+ORDERS = 3  # the day, the month or the year first
 _NS = 10**9
 _EPOCH = datetime(1970, 1, 1)
 
@@ -70,6 +71,10 @@ class Times:
     @property
     def origin_ns(self) -> int:
         return next(origin for origin in self.origins_ns if origin is not None)
+
+    def origin_in(self, order: int) -> int | None:
+        """Return the earliest row in one of the ORDERS, or None if the dates do not fit it."""
+        return self.origins_ns[0] if len(self.origins_ns) == 1 else (*self.origins_ns, None)[order]
 
 
 class _Stamps(NamedTuple):

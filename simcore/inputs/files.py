@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import glob
 import os
 import threading
 from collections import OrderedDict
@@ -24,6 +25,15 @@ def absolute(name: str | Path, base: Path = Path()) -> Path:
     """Return the path that a user's text names. If none is possible, its reader will say so."""
     path = base / os.path.expanduser(name)
     return path if "\0" in str(path) else Path(os.path.realpath(path))
+
+
+def matching(path: Path) -> list[Path]:
+    """Return the files that a path names: itself, or those that fit a `*` in its name."""
+    if "*" not in path.name or os.path.isfile(path):
+        return [path]
+    pattern = "*".join(map(glob.escape, path.name.split("*")))
+    found = (path.parent / name for name in sorted(glob.glob(pattern, root_dir=path.parent)))
+    return list(filter(os.path.isfile, found))
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
@@ -74,10 +84,11 @@ def cached(
             nonlocal kept_bytes
             path = Path(path)
             try:
-                stat = path.stat()
+                stats = {each.name: each.stat() for each in matching(path)}
             except (OSError, ValueError):
                 return reader(path, *args, **kwargs)  # which says what is wrong
-            key = (path, path.absolute(), stat.st_mtime_ns, stat.st_size, args, *kwargs.items())
+            versions = tuple((name, own.st_mtime_ns, own.st_size) for name, own in stats.items())
+            key = (path, path.absolute(), versions, args, *kwargs.items())
             with lock:
                 if key in kept:
                     kept.move_to_end(key)
@@ -85,7 +96,7 @@ def cached(
             result = reader(path, *args, **kwargs)
             with lock:
                 if key not in kept:
-                    kept[key] = result, stat.st_size + _ENTRY_BYTES
+                    kept[key] = result, sum(own.st_size for own in stats.values()) + _ENTRY_BYTES
                     kept_bytes += kept[key][1]
                 while len(kept) > entries and kept_bytes > _CACHED_BYTES:
                     kept_bytes -= kept.popitem(last=False)[1][1]

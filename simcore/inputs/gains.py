@@ -12,9 +12,9 @@ _NAMES_TO_FIND_THE_HEADER = 20
 
 
 @cached(entries=4)
-def read_gains(path: Path, devices: tuple[str, ...]) -> Floats:
+def read_gains(path: Path, devices: tuple[str, ...], skip_lines: int = 0) -> Floats:
     """Return a row of linear power gains for each device. Other columns are ignored."""
-    table = read_table(path, devices[:_NAMES_TO_FIND_THE_HEADER])
+    table = read_table(path, devices[:_NAMES_TO_FIND_THE_HEADER], skip_lines)
     counts = Counter(table.header)
     exact = {name: place for place, name in enumerate(table.header) if counts[name] == 1}
     owners: dict[int, str] = {}

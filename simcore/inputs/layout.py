@@ -1,9 +1,11 @@
 """What a scenario says of a table: which column is which, and how its times are written."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
+from pathlib import Path
 from typing import NamedTuple
 
-from edgelark.simcore.inputs.table import Column, Table
+from edgelark.simcore.inputs.table import Column, Table, read_table
 
 _DEGREES = ("", " deg", " degrees")
 _IRRADIANCES = ("W/m", "kW/m", "mW/cm", "uW/cm", "µW/cm")
@@ -24,6 +26,9 @@ class Layout(NamedTuple):
     skip_empty: bool = False
     time_unit: str | None = None
     date_format: str | None = None
+    skip_lines: int = 0
+    more_time: tuple[str, ...] = ()  # further columns, whose cells follow those of `time`
+    offset: float | str | None = None  # the file's time at which the run starts
 
     def given(self, role: str) -> str | None:
         return dict(self.columns).get(role)
@@ -44,4 +49,14 @@ class Layout(NamedTuple):
                 other = roles[places.index(places[-1])]
                 problem = f"column {places[-1] + 1} would be both {other} and {role}."
                 table.refuse(table.header_line, f'{problem} Correct "columns".')
-        return table.columns(places, self.skip_empty)
+        return self.cells(table, places)
+
+    def cells(self, table: Table, places: Sequence[int]) -> list[Column]:
+        """Return the columns at `places`. If there is a column of times, it must be the first."""
+        more = [table.place([name]) for name in self.more_time]
+        columns = table.columns([*places, *more], self.skip_empty)
+        first, *others = columns[: len(places)]
+        return [reduce(Column.joined, columns[len(places) :], first), *others]
+
+    def open(self, path: Path, names: Sequence[str], most_rows: int | None = None) -> Table:
+        return read_table(path, names, self.skip_lines, most_rows)

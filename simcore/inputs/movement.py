@@ -1,4 +1,4 @@
-"""Movement traces, as waypoints: BonnMotion, ns-2, SUMO and tables."""
+"""Movement traces, as waypoints: BonnMotion, ns-2, SUMO, GPX and tables."""
 
 import io
 import math
@@ -16,12 +16,13 @@ import numpy as np
 
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.containers import read_unpacked
-from edgelark.simcore.inputs.files import MB, cached, decoded, quoted, uncollected
+from edgelark.simcore.inputs.files import MB, cached, decoded, matching, quoted, uncollected
+from edgelark.simcore.inputs.gpx import read_tracks
 from edgelark.simcore.inputs.layout import Layout
 from edgelark.simcore.inputs.positions import Positions, open_table, position_roles, positions_of
 from edgelark.simcore.inputs.sumo import read_vehicles
-from edgelark.simcore.inputs.table import Column, Floats, Labels, Table
-from edgelark.simcore.inputs.times import Times, counted_times, times_of
+from edgelark.simcore.inputs.table import Column, Floats, Labels, Table, tidied
+from edgelark.simcore.inputs.times import Times, counted_times, from_offset, in_one, times_of
 
 MAX_BYTES = 100 * MB
 _LARGEST = 1e10  # seconds or metres
@@ -55,8 +56,42 @@ class Movement(NamedTuple):
 @cached(entries=8)
 @uncollected()
 def read_movement(path: Path, format: str, layout: Layout = Layout()) -> Movement:  # noqa: B008
+    files = matching(path)
+    movement = (
+        _of_file(path, format, layout) if files == [path] else _of_files(files, format, layout)
+    )
+    if layout.offset is None:
+        return movement
+    times, commands_s = from_offset(path, movement.times, layout.offset), movement.commands_s
+    if commands_s is not None:
+        commands_s = from_offset(path, Times(commands_s), layout.offset).seconds
+    return movement._replace(times=times, commands_s=commands_s)
+
+
+def _of_files(files: list[Path], format: str, layout: Layout) -> Movement:
+    """Make a node of each file, named as the file is without its ending."""
+    parts = {file: _of_file(file, format, layout, is_one_node=True) for file in files}
+    geographic = parts[files[0]].positions.geographic
+    for file, own in parts.items():
+        if own.nodes > 1 and format != "gpx":  # a receiver begins a new track after each pause
+            remedy = 'Name one file with all nodes, or write "columns: {node: false}".'
+            _refuse(file, 1, f"the file has {own.nodes} nodes, but * makes one of each. {remedy}")
+        if own.positions.geographic != geographic:
+            _refuse(file, 1, f"only one of it and {files[0].name} is in degrees. Convert one.")
+    rows = [len(own.times.seconds) for own in parts.values()]
+    names = [tidied(Path(file.name.removesuffix(".gz")).stem) for file in files]
+    return _by_node(
+        in_one({file: own.times for file, own in parts.items()}),
+        Labels(names, np.repeat(np.arange(len(files)), rows)),
+        Positions(np.concatenate([own.positions.points for own in parts.values()]), geographic),
+    )
+
+
+def _of_file(path: Path, format: str, layout: Layout, is_one_node: bool = False) -> Movement:
     if format == "csv":
-        return _csv(path, layout)
+        return _csv(path, layout, is_one_node)
+    if format == "gpx":
+        return _by_node(*read_tracks(path))
     if format == "sumo":
         return _by_node(*read_vehicles(path, layout))
     if format == "ns2":
@@ -178,13 +213,13 @@ def _followed(home: tuple[float, float], orders: list[_Order]) -> Floats:
     return np.fromiter(chain.from_iterable(track), float).reshape(-1, 3)
 
 
-def _csv(path: Path, layout: Layout) -> Movement:
+def _csv(path: Path, layout: Layout, is_one_node: bool) -> Movement:
     table = open_table(path, layout)
     roles, node = position_roles(table, layout), layout.given("node")
     if node == ONE_NODE or (node is None and not table.has(layout.names("node"))):
         times, *axes = layout.read(table, "time", *roles)
-        if node is None:
-            _require_one_track(table, [times, *axes])
+        if node is None and not is_one_node:
+            _require_one_track(table, [times, *axes], layout)
         labels = None
     else:
         times, nodes, *axes = layout.read(table, "time", "node", *roles)
@@ -200,9 +235,10 @@ def _csv(path: Path, layout: Layout) -> Movement:
     return _by_node(timed, labels, positions_of(axes, roles, layout))
 
 
-def _require_one_track(table: Table, used: list[Column]) -> None:
+def _require_one_track(table: Table, used: list[Column], layout: Layout) -> None:
     """A table without a node column is one track only if no other column could part several."""
     taken = {column.name for column in used}
+    taken |= {table.header[table.place([name])] for name in layout.more_time}
     others = [place for place, name in enumerate(table.header) if name and name not in taken]
     for column in table.columns(others) if others else ():
         values = column.distinct().names

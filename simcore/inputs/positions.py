@@ -10,7 +10,7 @@ from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.files import cached, quoted
 from edgelark.simcore.inputs.header_units import require_unit
 from edgelark.simcore.inputs.layout import Layout
-from edgelark.simcore.inputs.table import Column, Floats, Table, folded, read_table, tidied
+from edgelark.simcore.inputs.table import Column, Floats, Table, folded, tidied
 from edgelark.simcore.inputs.topology import read_topology
 from edgelark.simcore.inputs.units import LENGTH
 
@@ -33,15 +33,20 @@ def is_graph(path: Path) -> bool:
 @cached(entries=32)
 def read_positions(path: Path, layout: Layout = Layout()) -> Positions:  # noqa: B008
     if not is_graph(path):
-        table = open_table(path, layout)
-        table.require_at_most(MAX_ROWS)
+        table = open_table(path, layout, MAX_ROWS)
         roles = position_roles(table, layout)
         axes = layout.read(table, *roles, *filter(layout.given, ["name"]))[:2]
         return positions_of(axes, roles, layout)
-    places = read_topology(path).places
-    if not places:
-        raise InputError(f"{path}:1: no node has a position. Give them Latitude and Longitude.")
-    return Positions(np.array(list(places.values())), True)
+    topology, remedy = (
+        read_topology(path),
+        "Give them Latitude and Longitude, or x and y in metres.",
+    )
+    if not topology.places:
+        raise InputError(f"{path}:1: no node has a position. {remedy}")
+    points = np.array(list(topology.places.values()))
+    if not topology.geographic and _look_like_degrees(points):
+        raise InputError(f"{path}:1: the nodes' x and y look like degrees. {remedy}")
+    return Positions(points, topology.geographic)
 
 
 @cached(entries=8)
@@ -66,9 +71,9 @@ def read_names(path: Path, layout: Layout, also: tuple[str, ...]) -> list[list[s
     ]
 
 
-def open_table(path: Path, layout: Layout) -> Table:
+def open_table(path: Path, layout: Layout, most_rows: int | None = None) -> Table:
     given = [role for role in (*DEGREES, *METRES) if layout.given(role)]
-    return read_table(path, layout.names(*(given or (*DEGREES, *METRES))))
+    return layout.open(path, layout.names(*(given or (*DEGREES, *METRES))), most_rows)
 
 
 def position_roles(table: Table, layout: Layout) -> tuple[str, str]:

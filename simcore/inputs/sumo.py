@@ -1,4 +1,4 @@
-"""The vehicles in SUMO's floating-car data, as XML or as a table."""
+"""The vehicles in SUMO's floating-car data, or else its persons, as XML or as a table."""
 
 import re
 from array import array
@@ -20,7 +20,7 @@ from edgelark.simcore.inputs.positions import (
     position_roles,
     positions_of,
 )
-from edgelark.simcore.inputs.table import MAX_BYTES, Column, Labels, Table, read_table
+from edgelark.simcore.inputs.table import MAX_BYTES, Column, Labels, Table
 from edgelark.simcore.inputs.times import Times, times_of
 
 _OPTIONS = re.compile(rb"<(?:sumoC|c)onfiguration\b")  # SUMO lists them above the data
@@ -36,13 +36,13 @@ def read_vehicles(path: Path, layout: Layout) -> tuple[Times, Labels, Positions]
     content = read_unpacked(path, MAX_BYTES)
     head = content[:100_000]
     if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-        found = _xml_columns(path, content)
+        found = _xml_columns(path, content, "vehicle" if b"<vehicle" in content else "person")
         roles = position_roles(found[0].table, layout)
         places = (found[0].table.place(layout.names(role)) for role in ("time", "node", *roles))
         clock, nodes, *axes = (found[place] for place in places)
         speeds: Column | None = found[-1]
     else:
-        table = read_table(path, [_HEADERS["time"], *layout.names("time")])
+        table = layout.open(path, [_HEADERS["time"], *layout.names("time")])
         roles, (clock, nodes, *axes), speeds = _table_columns(table, layout)
     if ":" in clock.cells[0]:  # from --human-readable-time
         clocks, codes = clock.distinct()
@@ -84,13 +84,15 @@ def _in_seconds(clock: str) -> str:
 def _table_columns(
     table: Table, layout: Layout
 ) -> tuple[tuple[str, str], list[Column], Column | None]:
-    own = {role: name for role, name in _HEADERS.items() if table.has([name])}
+    kind = "person" if table.has(["person_id"]) and not table.has(["vehicle_id"]) else "vehicle"
+    usual = {role: name.replace("vehicle", kind) for role, name in _HEADERS.items()}
+    own = {role: name for role, name in usual.items() if table.has([name])}
     given = {role: own.get(name, name) for role, name in layout.columns}
     # The degrees check must still see x and y as not named by the user, so this layout stays here.
     named = layout._replace(columns=tuple((own | given).items()))
     roles = position_roles(table, named)
     columns = named.read(table, "time", "node", *roles)
-    headers = {key: [f"vehicle_{key}", key] for key in ("speed", "lane", "edge", "type")}
+    headers = {key: [f"{kind}_{key}", key] for key in ("speed", "lane", "edge", "type")}
     places = {key: table.place(names) for key, names in headers.items() if table.has(names)}
     others = dict(zip(places, table.columns([*places.values()]) if places else (), strict=True))
     # A step with no vehicle, or with a person, has a row too.
@@ -112,7 +114,7 @@ def _persons(columns: dict[str, Column], filled: NDArray[np.bool_]) -> NDArray[n
     return persons & (filled & ~persons).any()
 
 
-def _xml_columns(path: Path, content: bytes) -> list[Column]:
+def _xml_columns(path: Path, content: bytes, kind: str) -> list[Column]:
     parser, lines = expat.ParserCreate(), array("i")
     table = Table(path, b"", ",", ["time", "id", "x", "y", "speed"], 1)
     cells: list[list[str]] = [[] for _ in table.header]
@@ -121,13 +123,13 @@ def _xml_columns(path: Path, content: bytes) -> list[Column]:
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal time
-        if tag == "vehicle":
+        if tag == kind:
             try:
                 xs.append(attributes["x"])
                 ys.append(attributes["y"])
                 ids.append(attributes["id"])
             except KeyError as key:
-                refuse(f"this vehicle has no {key.args[0]}. Use what sumo --fcd-output writes.")
+                refuse(f"this {kind} has no {key.args[0]}. Use what sumo --fcd-output writes.")
             times.append(time)
             speeds.append(attributes.get("speed", ""))
             lines.append(parser.CurrentLineNumber)
@@ -147,5 +149,5 @@ def _xml_columns(path: Path, content: bytes) -> list[Column]:
             "Let SUMO finish writing it."
         ) from None
     if not ids:
-        table.refuse(1, "the file has no vehicle. Use what sumo --fcd-output writes.")
+        table.refuse(1, "the file has no vehicle or person. Use what sumo --fcd-output writes.")
     return [Column(table, *each, lines) for each in zip(table.header, cells, strict=True)]

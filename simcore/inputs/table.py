@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgelark.simcore.errors import InputError, nearest
-from edgelark.simcore.inputs.containers import has_cells, read_unpacked
-from edgelark.simcore.inputs.files import MB, decoded, quoted
+from edgelark.simcore.inputs.containers import has_cells, is_parquet, read_unpacked, workbook_rows
+from edgelark.simcore.inputs.files import MB, quoted
+from edgelark.simcore.inputs.held import FOR_OTHER_TABLES
 from edgelark.simcore.inputs.numerals import read_with_mark, reads_either_way
 
 if TYPE_CHECKING:
@@ -34,8 +35,16 @@ _DELIMITERS = ";\t|,"
 _DECORATION = re.compile(r"[\s_()\[\]°#-]")
 _WITH_DIGIT = re.compile(rb"[0-9][^\r\n]*")
 _LIKE_DATA = re.compile(r"\s*[-+−]?[.,]?[0-9]|.*[0-9]:[0-9]{2}")
+_VALUE = re.compile(r"[-+−]?[.,]?[0-9][-+0-9.,:/ eETZ]*")
 _WORTH_ARROW_BYTES = 100_000
 _ROWS_OF_EVIDENCE = 1000
+_COMMENT_MARKS = ("#", "%", "//")
+_PLAIN_COMMENT = re.compile(r"(?:#+|%+|//)(?:\s|$)")  # unlike "#1", it cannot be a label
+_MOST_COMMENT_ROWS = 1000
+_SEMICOLON_LINE = re.compile(rb"(?m)^;[^\r\n]*")
+_MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"))
+_STRAY = "\N{REPLACEMENT CHARACTER}"  # stands for a byte that is not UTF-8
+_NOT_UTF8 = "The file is not UTF-8 text. Save it as UTF-8."
 _SUMMARIES = {"total", "totals", "grand total", "subtotal"}
 
 
@@ -61,8 +70,13 @@ class Table:
     delimiter: str
     header: list[str]
     header_line: int
+    is_guess: bool = False  # no row has a header that was asked for
 
     def refuse(self, line: int, message: str) -> NoReturn:
+        if line == self.header_line and _STRAY in "".join(self.header):
+            message += f" {_NOT_UTF8}"
+        elif line == self.header_line and self.is_guess and not has_cells(self.path):
+            message += f" {FOR_OTHER_TABLES}"
         raise InputError(f"{self.path}:{max(line, 1)}: {message}") from None
 
     def has(self, names: Sequence[str]) -> bool:
@@ -89,7 +103,7 @@ class Table:
         found = [Column(self, self.header[p], c, lines) for p, c in zip(places, cells, strict=True)]
         if not skip_empty:
             return found
-        if not (whole := np.logical_and.reduce([each.filled() for each in found])).any():
+        if not (whole := np.logical_and.reduce([each.known() for each in found])).any():
             self.refuse(lines[0], "every row has an empty cell, so none is left. Fill them in.")
         return [column.kept(whole) for column in found]
 
@@ -130,19 +144,22 @@ class Table:
         firsts = cells[0].trimmed(" :")
         if len(firsts) != content.count(b"\n", start, end) + 1 or "" in firsts:
             return None
+        if any(mark.encode() in firsts.text() for mark in _COMMENT_MARKS) and any(
+            map(_PLAIN_COMMENT.match, firsts)
+        ):
+            return None
         if b"total" in firsts.text().lower() and _SUMMARIES.intersection(map(str.lower, firsts)):
             return None
         lines = range(self.header_line + 1, self.header_line + 1 + len(firsts))
         return lines, [cells[place] for place in places]
 
     def _body_start(self) -> int:
-        above = re.match(rb"(?:[^\r\n]*+(?:\r\n?|\n)){0,%d}" % self.header_line, self.content)
-        return above.end() if above else 0
+        return _end_of_line(self.content, self.header_line)
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Yield each row under the header that holds anything, with its line."""
         named, width, ragged = _named_width(self), 0, has_cells(self.path)
-        for line, row in _split(self.path, self.content, self.delimiter, self.header_line):
+        for line, row in self._above_notes(named):
             if ragged:  # a workbook's row ends at its last value, and cannot be shifted
                 yield line, row + [""] * (named - len(row))
                 continue
@@ -157,6 +174,22 @@ class Table:
                 )
             yield line, row
 
+    def _above_notes(self, named: int) -> Iterator[tuple[int, list[str]]]:
+        """Leave out comments, and the text that follows the last row after an empty line."""
+        rows, last = _split(self.path, self.content, self.delimiter, self.header_line), 0
+        if is_parquet(self.path):  # all its rows are data
+            yield from rows
+            return
+        for line, row in rows:
+            follows_gap, last = 0 < last < line - 1, line
+            if _is_comment(row) and (len(row) < named or _PLAIN_COMMENT.match(row[0])):
+                continue
+            if follows_gap and sum(map(bool, row)) < named and not _has_value(row):
+                rest = _split(self.path, self.content, self.delimiter, line, strict=False)
+                if not any(len(each) >= named and _has_value(each) for _, each in rest):
+                    return
+            yield line, row
+
     def heading(self, name: str) -> str:
         """Return the text above a column, even if it is known by its number."""
         if not (_is_number(name) and self.header[0] == "1"):
@@ -169,7 +202,7 @@ class Table:
         """Count the rows that hold a digit, which is far quicker than splitting them."""
         found = _WITH_DIGIT.finditer(self.content, self._body_start())
         if next(islice(found, rows, None), None):
-            self.refuse(1, f"the file has more than {rows:,} rows. Keep those that the run needs.")
+            raise _too_many(self.path, rows)
 
     def decimal_marks(self) -> set[str]:
         """Return the decimal marks that the table's unambiguous numbers use."""
@@ -198,6 +231,20 @@ class Column:
             return np.fromiter(map(bool, self.cells), np.bool_)
         return self.cells.filled()
 
+    def known(self) -> NDArray[np.bool_]:
+        """Say which cells are neither empty nor marked as missing, as by NA."""
+        if not isinstance(self.cells, list):
+            return ~self.cells.among(_MISSING)
+        return np.fromiter((cell.lower() not in _MISSING for cell in self.cells), np.bool_)
+
+    def joined(self, other: "Column") -> "Column":
+        """Return each cell, a space and the other's cell."""
+        other.require(other.filled(), "")
+        own = self.in_arrow()
+        if has_cells(self.table.path):  # where a date is its midnight
+            own = own.replaced(r" 00:00:00(\.0+)?$", "")
+        return replace(self, cells=own.joined(other.in_arrow()))
+
     def kept(self, keep: NDArray[np.bool_]) -> "Column":
         if keep.all():
             return self
@@ -221,6 +268,10 @@ class Column:
         if not self.cells[row]:
             message = 'is empty. Fill it in, or leave out such rows with "skip_empty: true".'
         else:
+            if self.cells[row].lower() in _MISSING:
+                cause_and_remedy += ' "skip_empty: true" leaves out such rows.'
+            elif _STRAY in self.cells[row]:
+                cause_and_remedy += f" {_NOT_UTF8}"
             message = f"is {quoted(self.cells[row])}, {cause_and_remedy}"
         self.table.refuse(self.lines[row], f"column {quoted(self.name)} {message}")
 
@@ -234,6 +285,8 @@ class Column:
         names = list(map(tidied, cells))
         first: dict[str, str] = {}
         for code, name in enumerate(names):
+            if _STRAY in name:  # two names could become one
+                self.require(codes != code, "which cannot be read.")
             if not name or first.setdefault(name.casefold(), name) != name:
                 other = quoted(first.get(name.casefold(), ""))
                 self.require(
@@ -302,28 +355,94 @@ def _swap_marks(text: str) -> str:
     return text.translate({ord(","): ".", ord("."): ","})
 
 
-def read_table(path: Path, names: Sequence[str]) -> Table:
+def read_table(
+    path: Path, names: Sequence[str], skip_lines: int = 0, most_rows: int | None = None
+) -> Table:
     """Open the table whose header is the first row that has one of `names`.
 
     If no row has, the widest of the first rows stands as the header, for messages to quote.
     If `names` are numbers, the table needs no header.
     """
+    if most_rows and workbook_rows(path, MAX_BYTES) > skip_lines + 1 + most_rows:
+        raise _too_many(path, most_rows)
+    table = _found(path, _content(path, skip_lines), names)
+    if most_rows:
+        table.require_at_most(most_rows)
+    return table
+
+
+def _too_many(path: Path, rows: int) -> InputError:
+    problem = f"the file has more than {rows:,} rows."
+    return InputError(f"{path}:1: {problem} Keep those that the run needs.")
+
+
+def _content(path: Path, skip_lines: int) -> bytes:
+    """Return a table's text. The lines that it leaves out are empty, so the others keep theirs."""
     content = read_unpacked(path, MAX_BYTES)
+    if b"\0" in content[:1000] and not has_cells(path):
+        problem = "the file is not UTF-8 text, Parquet or xlsx. Save it as one of them."
+        raise InputError(f"{path}:1: {problem} {FOR_OTHER_TABLES}")
     _require_short_lines(path, content)
-    if not content.isascii():
-        content = decoded(path, content).encode()
+    if not content.isascii():  # a stray byte does no harm in a column that is not used
+        content = content.decode("utf-8-sig", errors="replace").encode()
+    if skip_lines and is_parquet(path):
+        raise InputError(
+            f'{path}:1: this table has no lines above its header. Remove "skip_lines".'
+        )
+    if skip_lines:
+        if not (rest := content[_end_of_line(content, skip_lines) :]).strip():
+            raise InputError(f"{path}:1: no row is left after {skip_lines} lines. Skip fewer.")
+        content = b"\n" * skip_lines + rest
+    if content.lstrip().startswith(b";"):  # comments, as in SWF, unless it parts the cells
+        rest = _SEMICOLON_LINE.sub(b"", content)
+        content = rest if rest.strip() and b";" not in rest else content
+    return content
+
+
+def _end_of_line(content: bytes, line: int) -> int:
+    above = re.match(rb"(?:[^\r\n]*+(?:\r\n?|\n)){0,%d}" % line, content)
+    return above.end() if above else 0
+
+
+def _is_comment(row: list[str]) -> bool:
+    return row[0].startswith(_COMMENT_MARKS)
+
+
+def _has_value(row: list[str]) -> bool:
+    """Say whether a row has a number or a time, and not only words that may include one."""
+    return any(_VALUE.fullmatch(cell.strip()) for cell in row)
+
+
+def _first_rows(path: Path, content: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the rows that may be the header."""
+    titles = 0
+    for line, row in islice(_split(path, content, delimiter, strict=False), _MOST_COMMENT_ROWS):
+        if (titles := titles + (not _is_comment(row))) > MAX_TITLE_ROWS + 1:
+            return
+        yield line, row
+
+
+def _found(path: Path, content: bytes, names: Sequence[str]) -> Table:
     tables = [
         Table(path, content, delimiter, [cell.strip() for cell in row], line)
         for delimiter in ("," if has_cells(path) else _DELIMITERS)
-        for line, row in islice(_split(path, content, delimiter, strict=False), MAX_TITLE_ROWS + 1)
+        for line, row in _first_rows(path, content, delimiter)
     ]
     if not tables:
         raise InputError(f"{path}:1: the file is empty. Give it a header and a row for each item.")
     if all(map(_is_number, names)):
-        return _numbered(tables)
+        return _parquet_numbered(tables[0]) if is_parquet(path) else _numbered(tables)
     if found := [table for table in tables if table.has(names)]:
-        return min(found, key=lambda table: (_named(table) == 1, table.header_line))
-    return max(tables, key=lambda table: (_named(table), -table.header_line))
+        # NumPy writes the header as a comment, but a comment may also name a column.
+        return min(found, key=lambda t: (_named(t) == 1, _is_comment(t.header), t.header_line))
+    return replace(max(tables, key=lambda t: (_named(t), -t.header_line)), is_guess=True)
+
+
+def _parquet_numbered(table: Table) -> Table:
+    """Its first row is its header, whatever that looks like."""
+    if table.header[0] == "0":
+        table.refuse(1, "its headers count from 0, and column numbers from 1. Name its columns.")
+    return replace(table, header=[str(number) for number in range(1, len(table.header) + 1)])
 
 
 def _is_number(name: str) -> bool:
@@ -332,6 +451,7 @@ def _is_number(name: str) -> bool:
 
 def _numbered(rows: list[Table]) -> Table:
     """Return the table that starts at the first row with a number or a time in it."""
+    rows = [row for row in rows if not _PLAIN_COMMENT.match(row.header[0])] or rows
     data = [row for row in rows if any(map(_LIKE_DATA.match, row.header))] or rows
     first = min(data, key=lambda row: (len(row.header) == 1, row.header_line))
     cells, delimiter = first.header, first.delimiter

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from edgelark.simcore.inputs.files import cached
 from edgelark.simcore.inputs.layout import Layout
-from edgelark.simcore.inputs.table import Floats, Labels, read_table
-from edgelark.simcore.inputs.times import Times, times_of
+from edgelark.simcore.inputs.table import Floats, Labels
+from edgelark.simcore.inputs.times import Times, from_offset, times_of
 
 
 class Tasks(NamedTuple):
@@ -25,10 +25,10 @@ class Tasks(NamedTuple):
 def read_tasks(path: Path, layout: Layout, numeric: tuple[str, ...] = ()) -> Tasks:
     """Read the roles `time` and, if it is given, `node`, and the columns named in `numeric`."""
     time, device = layout.names("time"), layout.given("node")
-    table = read_table(path, time)
+    table = layout.open(path, time)
     names = [time, *([name] for name in numeric), *([[device]] if device else [])]
-    times, *others = table.columns(list(map(table.place, names)), layout.skip_empty)
-    timed = times_of(times, layout.time_unit, layout.date_format)
+    times, *others = layout.cells(table, list(map(table.place, names)))
+    timed = from_offset(path, times_of(times, layout.time_unit, layout.date_format), layout.offset)
     return Tasks(
         timed,
         others[-1].labels() if device else None,

@@ -14,6 +14,7 @@ from edgelark.simcore.earth import EARTH_RADIUS_M
 from edgelark.simcore.errors import InputError
 from edgelark.simcore.inputs.containers import read_unpacked
 from edgelark.simcore.inputs.files import MB, cached, decoded, quoted
+from edgelark.simcore.inputs.held import FOR_OTHER_GRAPHS
 from edgelark.simcore.inputs.units import DATA_RATE, NUMBER, TIME, Dimension, parse_quantity
 
 MAX_BYTES = 10 * MB
@@ -48,10 +49,11 @@ class Link(NamedTuple):
 
 class Topology(NamedTuple):
     links: list[Link]
-    places: dict[str, tuple[float, float]]  # latitude and longitude, in the main component
+    places: dict[str, tuple[float, float]]  # in the main component
     cut_off: dict[str, tuple[float, float]]  # the same, outside it
     directed: bool
     no_way_back: list[tuple[str, str]]  # directed links whose far end cannot answer
+    geographic: bool = True  # places are latitude and longitude, and otherwise x and y in metres
 
     def warnings(self, file_name: str) -> Iterator[str]:
         if self.cut_off:
@@ -65,7 +67,7 @@ class Topology(NamedTuple):
         if link.length_km is not None:
             return link.length_km * 1e3 / FIBRE_M_S
         a, b = (self.places.get(node) or self.cut_off.get(node) for node in (link.a, link.b))
-        if a is None or b is None:
+        if a is None or b is None or not self.geographic:  # x and y may be only a drawing
             return None
         (north_a, east_a), (north_b, east_b) = map(math.radians, a), map(math.radians, b)
         across = math.cos(north_a) * math.cos(north_b) * math.sin((east_b - east_a) / 2) ** 2
@@ -76,7 +78,7 @@ class Topology(NamedTuple):
 @cached(entries=8)
 def read_topology(path: Path) -> Topology:
     text = decoded(path, read_unpacked(path, MAX_BYTES))
-    graph = _parse(path, text)
+    graph = parse_graph(path, text)
     names, defaults = _names(graph), graph.graph.get("edge_default")
     links, places = list[Link](), dict[str, tuple[float, float]]()
     for a, b, own in graph.edges(data=True):
@@ -86,7 +88,9 @@ def read_topology(path: Path) -> Topology:
             )
         except ValueError as cause:
             ends = f"between {quoted(names[a])} and {quoted(names[b])}"
-            raise InputError(f"{path}:{_line(text, 'edge', own, a, b)}: {ends}, {cause}") from None
+            raise InputError(
+                f"{path}:{line_of(text, 'edge', own, a, b)}: {ends}, {cause}"
+            ) from None
     for node, attributes in graph.nodes(data=True):
         try:
             places |= _place(names[node], _caseless(attributes))
@@ -94,10 +98,12 @@ def read_topology(path: Path) -> Topology:
             if "lat" in attributes and all(link.length_km is not None for link in links):
                 places = {}  # TopoHub's synthetic graphs lie on a plane: only `dist` means anything
                 break
-            line = _line(text, "node", attributes, node)
+            line = line_of(text, "node", attributes, node)
             raise InputError(f"{path}:{line}: at {quoted(names[node])}, {cause}") from None
     if not links:
         raise InputError(f"{path}:1: the graph has no edges. Add one for each backhaul link.")
+    geographic = bool(places)
+    places = places or {names[node]: xy for node, own in graph.nodes(data=True) if (xy := _xy(own))}
     main = {names[node] for node in _main_component(graph)}
     return Topology(
         links,
@@ -105,6 +111,7 @@ def read_topology(path: Path) -> Topology:
         {name: place for name, place in places.items() if name not in main},
         graph.is_directed(),
         [(names[a], names[b]) for a, b in _no_way_back(graph)],
+        geographic,
     )
 
 
@@ -123,7 +130,7 @@ def _no_way_back(graph: Any) -> list[tuple[object, object]]:
     return [(a, b) for a, b in dict.fromkeys(graph.edges()) if part[a] != part[b]]
 
 
-def _line(text: str, kind: str, attributes: Mapping[str, object], *ids: object) -> int:
+def line_of(text: str, kind: str, attributes: Mapping[str, object], *ids: object) -> int:
     """Find a node or an edge in the text, since networkx keeps no lines."""
     starts = [found.start() for found in re.finditer(rf"<{kind}\s|\b{kind}\s*\[", text)]
     key = "id" if kind == "node" else "(?:source|target)"
@@ -149,7 +156,15 @@ def _place(name: str, attributes: Mapping[str, object]) -> dict[str, tuple[float
     return {name: (north, east)}
 
 
-def _parse(path: Path, text: str) -> Any:
+def _xy(attributes: Mapping[str, object]) -> tuple[float, float] | None:
+    own = _caseless(attributes)
+    try:
+        return parse_quantity(own["x"], NUMBER), parse_quantity(own["y"], NUMBER)
+    except (KeyError, ValueError):
+        return None
+
+
+def parse_graph(path: Path, text: str) -> Any:
     import networkx as nx
 
     is_xml = text.lstrip().startswith("<")
@@ -166,7 +181,7 @@ def _parse(path: Path, text: str) -> Any:
         raise InputError(
             f"{path}:{line_match[1] if line_match else 1}: this is not valid "
             f"{'GraphML' if is_xml else 'GML'}: {quoted(str(error))}. "
-            "Correct it, or export the graph again as GraphML or GML."
+            f"Correct it, or export the graph again as GraphML or GML. {FOR_OTHER_GRAPHS}"
         ) from None
 
 
@@ -223,7 +238,7 @@ def _quantity(spellings: Mapping[str, Dimension], *layers: Mapping[str, object])
 
 
 def _value(name: str, written: object, dimension: Dimension) -> float:
-    if dimension is DATA_RATE and written == "unlimited":
+    if dimension is DATA_RATE and written in ("unlimited", "inf"):
         return math.inf
     try:
         value = parse_quantity(written, dimension)

@@ -17,7 +17,7 @@ from edgelark.simcore.inputs.dates import zone_of
 from edgelark.simcore.inputs.files import MB, cached, quoted
 from edgelark.simcore.inputs.header_units import require_unit
 from edgelark.simcore.inputs.layout import Layout
-from edgelark.simcore.inputs.table import Floats, read_table
+from edgelark.simcore.inputs.table import Floats
 from edgelark.simcore.inputs.times import Times, times_of
 from edgelark.simcore.inputs.units import IRRADIANCE, to_si
 
@@ -137,7 +137,7 @@ def read_weather(path: Path, format: str, layout: Layout = Layout(), unit: str =
 
 
 def _logged(path: Path, layout: Layout, unit: str) -> Weather:
-    table = read_table(path, layout.names("ghi" if layout.given("ghi") else "time"))
+    table = layout.open(path, layout.names("ghi" if layout.given("ghi") else "time"))
     clock, ghi = layout.read(table, "time", "ghi")
     times = times_of(clock, layout.time_unit, layout.date_format, "s")
     starts_s, rows, steps = np.unique(times.seconds, return_index=True, return_inverse=True)

@@ -21,6 +21,7 @@ from pydantic import PlainValidator, TypeAdapter
 from edgelark.simcore import extension, limits
 from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.inputs import units
+from edgelark.simcore.inputs.held import FOR_OTHER_TABLES
 from edgelark.simcore.inputs.movement import Movement, read_movement
 from edgelark.simcore.inputs.table import Floats
 from edgelark.simcore.inputs.tle import Elements, read_elements, sidereal_rad
@@ -28,11 +29,12 @@ from edgelark.simcore.kernel.core.node import Node
 from edgelark.simcore.kernel.core.positions import LOWEST_ORBIT_M
 from edgelark.simcore.kernel.mobility import orbit, outages, paths, steered
 from edgelark.simcore.scenario import rules
-from edgelark.simcore.scenario.columns import POSITION_ROLES, DataFile, TimeSpelling
+from edgelark.simcore.scenario.columns import OFFSET, POSITION_ROLES, DataFile, TimeSpelling
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.placement import Area
 from edgelark.simcore.scenario.spec import (
     EXISTING_FILE,
+    EXISTING_FILES,
     Keys,
     Pair,
     Spec,
@@ -168,8 +170,14 @@ class Steered(_Mobility):
 class FileMobility(_Mobility, DataFile):
     model: str = "file"
     """The node follows a movement file, which replaces `position`."""
-    format: Annotated[str, one_of("bonnmotion", "ns2", "csv", "sumo")]
-    """The layout of the file."""
+    file: Annotated[Path, EXISTING_FILES]
+    """The file to read, or in Python a DataFrame. A `*` in its name makes a node of each file."""
+    format: Annotated[
+        str, one_of("bonnmotion", "ns2", "csv", "sumo", "gpx", otherwise=FOR_OTHER_TABLES)
+    ]
+    """The layout of the file. Any table is `csv`."""
+    offset: Annotated[float | str | None, OFFSET] = None
+    """The file's time at which the run starts."""
     time: TimeSpelling | None = None
     """How a table writes its times."""
     present: Annotated[str | None, one_of("traced", "always")] = None
@@ -190,16 +198,17 @@ class FileMobility(_Mobility, DataFile):
         """Return a row of start and end for each run of a node's samples that has no gap."""
         steps_s, longest_s = np.diff(samples_s), self.max_gap or math.inf
         # The other formats have waypoints, between which a long time is only a long leg.
-        if self.max_gap is None and self.format in ("csv", "sumo") and steps_s.any():
+        if self.max_gap is None and self.format in ("csv", "sumo", "gpx") and steps_s.any():
             longest_s = _GAP_IN_STEPS * float(np.median(steps_s[steps_s > 0]))
         gaps = np.flatnonzero((steps_s - longest_s).round(6) > 0)  # Unix times are no finer
         return np.column_stack([samples_s[np.append(0, gaps + 1)], samples_s[np.append(gaps, -1)]])
 
     def movement(self) -> Movement:
-        return read_movement(self.file, self.format, self.layout(self.time))
+        return read_movement(self.file, self.format, self.layout(self.time, self.offset))
 
     def faults(self) -> Iterator[Fault]:
-        keys = {"csv": "", "sumo": "skip_empty time"}.get(self.format, "columns skip_empty time")
+        of_tables = "columns skip_empty skip_lines time"
+        keys = {"csv": "", "sumo": "skip_empty skip_lines time"}.get(self.format, of_tables)
         roles = (*POSITION_ROLES, "time", "node")
         yield from self.unused(keys, roles, f"movement in the {self.format} format")
         if self.max_gap is not None and not self.traced:

@@ -20,13 +20,13 @@ from edgelark.simcore import extension, limits
 from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.dates import Times, moment_at, parse_moment, since_1970_ns
-from edgelark.simcore.inputs.files import quoted
+from edgelark.simcore.inputs.held import FOR_OTHER_TABLES
 from edgelark.simcore.inputs.table import Floats
 from edgelark.simcore.inputs.weather import FORMATS, Weather, read_weather
 from edgelark.simcore.kernel.energy import battery, harvest, rectifier
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.scenario import rules
-from edgelark.simcore.scenario.columns import DataFile, TimeSpelling
+from edgelark.simcore.scenario.columns import ANY_YEAR, DataFile, Offset, TimeSpelling
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.spec import Keys, Spec, fault, models, one_of, spelling, unreadable
@@ -104,23 +104,6 @@ class Charger(Spec):
     """The most that the station radiates for wireless power."""
 
 
-_ANY_YEAR = "2000"  # a leap year
-
-
-class _Offset(Rule):
-    """A rule for a time, or for a date and time of day, which stays text."""
-
-    def parse(self, raw: Any) -> Any:
-        if not (isinstance(raw, datetime) or (isinstance(raw, str) and ":" in raw)):
-            return super().parse(raw)
-        if not (parse_moment(text := str(raw), _ANY_YEAR) or parse_moment(text)):
-            raise ValueError(f'is {quoted(text)}. Write it as in "10 h" or "21 Jun 12:00".')
-        return text
-
-    def show(self, value: Any) -> Any:
-        return value if isinstance(value, str) else super().show(value)
-
-
 class Sunlight(NamedTuple):
     irradiance_w_m2: Floats
     edges_s: Floats  # where each step begins, and then where the last one ends
@@ -133,13 +116,13 @@ def _parse_irradiance_unit(raw: Any) -> str:
 
 
 class WeatherFile(DataFile):
-    format: Annotated[str, one_of(*FORMATS)]
+    format: Annotated[str, one_of(*FORMATS, otherwise=FOR_OTHER_TABLES)]
     """The layout of the file."""
     time: TimeSpelling | None = None
     """How a table writes its times."""
     unit: Annotated[str | None, PlainValidator(_parse_irradiance_unit)] = None
     """The unit of a table's irradiance, such as `uW/cm2`. Default: `W/m2`."""
-    offset: Annotated[Value | str | None, _Offset(units.TIME, high=limits.DURATION_S)] = None
+    offset: Annotated[Value | str | None, Offset(units.TIME, high=limits.DURATION_S)] = None
     """The time in the file at which the run starts, or a date such as `21 Jun 12:00`. Default: `0
     s`."""
 
@@ -155,8 +138,10 @@ class WeatherFile(DataFile):
         weather = self.weather()
         offset_s: Value
         if isinstance(self.offset, str):
-            yearless = parse_moment(self.offset, _ANY_YEAR)
-            offset_s = self._time_of(yearless or parse_moment(self.offset), bool(yearless))
+            yearless = parse_moment(self.offset, ANY_YEAR)
+            if not (moment := yearless or parse_moment(self.offset)):
+                raise InputError('its offset has no day. Write it as in "21 Jun 12:00".')
+            offset_s = self._time_of(moment, bool(yearless))
         elif self.offset is not None:
             offset_s = self.offset
         elif weather.logged:
@@ -165,8 +150,7 @@ class WeatherFile(DataFile):
             offset_s = self._time_of(timeline.start, True) if timeline.start else 0.0
         return Sunlight(weather.irradiance_w_m2, weather.edges_s, offset_s)
 
-    def _time_of(self, moment: datetime | None, any_year: bool) -> float:
-        assert moment is not None
+    def _time_of(self, moment: datetime, any_year: bool) -> float:
         weather = self.weather()
         if weather.stamps is None:
             raise InputError(
@@ -185,7 +169,7 @@ class WeatherFile(DataFile):
         return time_s
 
     def faults(self) -> Iterator[Fault]:
-        keys = "" if self.format == "csv" else "columns skip_empty time unit"
+        keys = "" if self.format == "csv" else "columns skip_empty skip_lines time unit"
         yield from self.unused(keys, ("time", "ghi"), f"weather in the {self.format} format")
         try:
             self.weather()

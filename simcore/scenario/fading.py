@@ -18,6 +18,7 @@ from edgelark.simcore.kernel.radio.correlated import Correlated
 from edgelark.simcore.kernel.radio.gauss_markov import Bridge
 from edgelark.simcore.kernel.radio.path_loss import LIGHT_M_S
 from edgelark.simcore.scenario import rules
+from edgelark.simcore.scenario.columns import LINES
 from edgelark.simcore.scenario.plugins import Plugin, bare
 from edgelark.simcore.scenario.spec import EXISTING_FILE, Keys, Spec, fault, models
 from edgelark.simcore.scenario.values import Rule
@@ -131,12 +132,14 @@ class FileFading(Spec):
     """A table of power gains, with a row for each block and a column for each device."""
     coherence_time: Annotated[float, rules.FIXED_INTERVAL]
     """The length of a block, for which a row holds."""
+    skip_lines: Annotated[int | None, LINES] = None
+    """How many lines at the top of the table to leave out. Default: 0."""
 
     def blocks(self, duration_s: float) -> int:
         return -(-to_ns(duration_s) // to_ns(self.coherence_time))
 
     def gains(self, devices: list[str]) -> Floats:
-        return read_gains(self.file, tuple(devices))
+        return read_gains(self.file, tuple(devices), self.skip_lines or 0)
 
     @classmethod
     def sentence(cls, keys: Keys) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from edgelark.simcore.errors import Fault, InputError, Key
 from edgelark.simcore.inputs.positions import is_graph
 from edgelark.simcore.inputs.table import Floats
+from edgelark.simcore.inputs.times import Times
 from edgelark.simcore.inputs.topology import read_topology
 from edgelark.simcore.scenario.dynamics import RandomWaypoint
 from edgelark.simcore.scenario.joined import (
@@ -19,6 +20,7 @@ from edgelark.simcore.scenario.joined import (
     JoinedFiles,
     orbit_of,
     placed_by,
+    rate_file_of,
     task_files,
     trace_of,
     weather_of,
@@ -39,6 +41,7 @@ class _Rows(NamedTuple):
     file: Path
     times_s: Floats
     late: NDArray[np.bool_]
+    remedy: str  # if no row falls within the run
 
 
 def file_faults(files: JoinedFiles, duration_s: float) -> Iterator[Fault]:
@@ -52,13 +55,13 @@ def file_faults(files: JoinedFiles, duration_s: float) -> Iterator[Fault]:
     has_epoch = any(orbit.file for orbit in files.orbits.values())
     if files.start and not (files.timeline.dated or has_weather or has_epoch or has_sun):
         yield fault("start", "has no effect: no file has dates or Unix times. Remove it.")
-    for key, file, times_s, late in _timed_rows(files, duration_s):
+    for key, file, times_s, late, remedy in _timed_rows(files, duration_s):
         if (late | (times_s < 0)).all() and (key[2] == "tasks" or late.all() or times_s.max() < 0):
             yield Fault(
                 key,
                 f"cannot be used: no row of {file} falls within the run. Its times go from "
                 f"{times_s.min():,.10g} s to {times_s.max():,.10g} s{_counted_from(files)}, and "
-                f"the run ends at {duration_s:,.10g} s. Check their unit, duration and start.",
+                f"the run ends at {duration_s:,.10g} s. {remedy}",
             )
     for name, group in files.groups.items():
         yield from _weather_faults(files, name, duration_s)
@@ -86,11 +89,28 @@ def _timed_rows(files: JoinedFiles, duration_s: float) -> Iterator[_Rows]:
             movement = trace.movement()
             if (times_s := movement.commands_s) is None:
                 times_s = files.timeline.seconds(movement.times)
-            yield _Rows((*_key(name, group), "mobility"), trace.file, times_s, times_s > duration_s)
+            key: Key = (*_key(name, group), "mobility")
+            remedy = _remedy(movement.times, times_s, trace.offset)
+            yield _Rows(key, trace.file, times_s, times_s > duration_s, remedy)
+        if measured := rate_file_of(group):
+            times = measured.rates().times
+            times_s = files.timeline.seconds(times) - span(measured.drawn_offset_s)[0]
+            key = (*_key(name, group), "transmitter", "rate")
+            remedy = _remedy(times, times_s, measured.offset)
+            yield _Rows(key, measured.file, times_s, times_s >= duration_s, remedy)
         for index, arrivals in task_files(group).items():
             times_s = files.timeline.seconds(arrivals.tasks().times)
             key = (*_key(name, group), "tasks", index, "arrivals")
-            yield _Rows(key, arrivals.file, times_s, times_s >= duration_s)
+            remedy = _remedy(arrivals.tasks().times, times_s, arrivals.offset)
+            yield _Rows(key, arrivals.file, times_s, times_s >= duration_s, remedy)
+
+
+def _remedy(times: Times, times_s: Floats, offset: object) -> str:
+    if offset is not None:
+        return "They are counted from its offset. Check that, and their unit."
+    if times.origins_ns:
+        return 'Check duration and start, or begin at its first row with "offset: 0".'
+    return f'Check their unit, or begin at its first row with "offset: {times_s.min():.15g} s".'
 
 
 def _weather_faults(files: JoinedFiles, name: str, duration_s: float) -> Iterator[Fault]:
@@ -115,7 +135,9 @@ def _weather_faults(files: JoinedFiles, name: str, duration_s: float) -> Iterato
 
 
 def file_warnings(files: JoinedFiles, duration_s: float) -> Iterator[str]:
-    for key, file, times_s, late in _timed_rows(files, duration_s):
+    for key, file, times_s, late, _ in _timed_rows(files, duration_s):
+        if key[-1] == "rate":  # as with weather, a run is meant to use only some of it
+            continue
         early = (times_s < 0) & (key[2] == "tasks")
         for rows, when in ((late, "after the end"), (early, "before the start")):
             if rows.any():
@@ -127,6 +149,7 @@ def file_warnings(files: JoinedFiles, duration_s: float) -> Iterator[str]:
         yield from _absence_warnings(files, name)
         yield from _gap_warnings(files, name, duration_s)
         yield from _sun_warnings(files, name, duration_s)
+        yield from _rate_warnings(files, name, duration_s)
     yield from _map_warnings(files)
 
 
@@ -150,7 +173,12 @@ def _absence_warnings(files: JoinedFiles, name: str) -> Iterator[str]:
 def _gap_warnings(files: JoinedFiles, name: str, duration_s: float) -> Iterator[str]:
     """A table's rows may be waypoints or samples, and only `present` can say which."""
     trace = trace_of(files.groups[name])
-    if not trace or trace.present or trace.format != "csv" or not files.groups[name].size:
+    if (
+        not trace
+        or trace.present
+        or trace.format not in ("csv", "gpx")
+        or not files.groups[name].size
+    ):
         return
     gaps_s = np.concatenate([own_s.ravel()[1:-1] for own_s in files.sampled_s(name)])
     if longest_s := np.diff(gaps_s.clip(0, duration_s))[::2].max(initial=0):
@@ -173,6 +201,22 @@ def _sun_warnings(files: JoinedFiles, name: str, duration_s: float) -> Iterator[
         )
     steps_s = np.diff(sun.edges_s)
     if (gap_s := steps_s[seen].max(initial=0)) > _LONG_GAP * np.median(steps_s):
+        yield f"{source.file.name} has a gap of {gap_s:,.10g} s, through which one value holds."
+
+
+def _rate_warnings(files: JoinedFiles, name: str, duration_s: float) -> Iterator[str]:
+    if not (source := rate_file_of(files.groups[name])):
+        return
+    times_s = files.timeline.seconds(source.rates().times)
+    first_s, last_s = span(source.drawn_offset_s)
+    steps_s = np.diff(times_s)
+    step_s = np.median(steps_s) if len(steps_s) else 0.0
+    if (early_s := times_s[0] - first_s) > step_s:
+        yield f"{source.file.name} begins at {early_s:,.10g} s. Its first rate holds until then."
+    if round(last_s + duration_s - times_s[-1] - step_s, 6) > 0:
+        yield f"{source.file.name} ends before the run does. Its last rate holds from then on."
+    seen = (times_s[1:] > first_s) & (times_s[:-1] < last_s + duration_s)
+    if (gap_s := steps_s[seen].max(initial=0)) > _LONG_GAP * step_s:
         yield f"{source.file.name} has a gap of {gap_s:,.10g} s, through which one value holds."
 
 

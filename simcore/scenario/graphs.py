@@ -20,11 +20,11 @@ from edgelark.simcore.inputs import units
 from edgelark.simcore.inputs.networks import NETWORKS, network_graph
 from edgelark.simcore.inputs.task_graph import Cycle, Node, TaskGraph, ordered
 from edgelark.simcore.inputs.workflows.reader import read_workflow
-from edgelark.simcore.inputs.workflows.subtasks import Workflow
-from edgelark.simcore.scenario.spec import EXISTING_FILE, Spec, one_of, refuse, unreadable
-from edgelark.simcore.scenario.values import Rule, Value
+from edgelark.simcore.inputs.workflows.subtasks import NoClock, Workflow
+from edgelark.simcore.scenario.spec import EXISTING_FILE, Spec, fault, one_of, refuse, unreadable
+from edgelark.simcore.scenario.values import Distribution, Rule, TaskValue
 
-_BITS = Rule(units.DATA)
+_BITS = Rule(units.DATA, column=True)
 _ELEMENT_BITS = Rule(units.WIDTH, high=64, positive=True, varies=False)
 _MOST_FAULTS = 20
 
@@ -60,34 +60,51 @@ class _Edges(_ByName):
 class Subtask(Spec):
     feature = "task graphs"
     shorthand = "cycles"
-    cycles: Annotated[Value | None, Rule(units.CYCLES)] = None
+    cycles: Annotated[TaskValue | None, Rule(units.CYCLES, column=True)] = None
     """The subtask's work."""
-    cycles_on: Annotated[dict[str, Value] | None, _ByName(units.CYCLES)] = None
+    cycles_on: Annotated[dict[str, TaskValue] | None, _ByName(units.CYCLES, column=True)] = None
     """Its work on a group's nodes, or on `cloud`. Without `cycles`, it can run nowhere else."""
-    after: Annotated[dict[str, Value] | None, _Edges(units.DATA)] = None
+    after: Annotated[dict[str, TaskValue] | None, _Edges(units.DATA, column=True)] = None
     """Its predecessors, with the bits that each sends it. A list of names means 0 bits."""
-    input: Annotated[Value | None, _BITS] = None
+    input: Annotated[TaskValue | None, _BITS] = None
     """The data that it needs from the device."""
-    output: Annotated[Value | None, _BITS] = None
+    output: Annotated[TaskValue | None, _BITS] = None
     """The data that goes where the flow's `result.to` says."""
     at: str | None = None
     """Pins it under any agent, to `local`, `serving`, `home`, `cloud` or a station."""
 
+    def amounts(self) -> Iterator[tuple[str, TaskValue | None]]:
+        yield from (("cycles", self.cycles), ("input", self.input), ("output", self.output))
+        for key, by_name in (("cycles_on", self.cycles_on), ("after", self.after)):
+            yield from ((f"{key}.{name}", value) for name, value in (by_name or {}).items())
+
+    def faults(self) -> Iterator[Fault]:
+        for key, value in self.amounts():
+            if type(value) is Distribution and value.nested:
+                yield fault(key, "has a distribution within a distribution. A subtask takes none.")
+
 
 class WorkflowFile(Spec):
     feature = "task graphs"
-    shorthand = "file"
     file: Annotated[Path, EXISTING_FILE]
-    """A file that holds a workflow."""
-    frequency: Annotated[float, Rule(units.FREQUENCY, high=1e15, positive=True, varies=False)]
-    """The clock of the processor on which its runtimes were measured."""
+    """A WfFormat, Pegasus DAX, DOT or GraphML file, or in Python a networkx graph."""
+    frequency: Annotated[
+        float | None, Rule(units.FREQUENCY, high=1e15, positive=True, varies=False)
+    ] = None
+    """The clock of the processor on which its runtimes were measured. A file that gives cycles
+    takes none."""
 
     def read(self) -> Workflow:
         return read_workflow(self.file, self.frequency)
 
     def faults(self) -> Iterator[Fault]:
         try:
-            self.read()
+            if not self.read().has_runtimes and self.frequency:
+                yield fault("frequency", "has no effect: the file gives cycles. Remove it.")
+        except NoClock:
+            yield fault(
+                "frequency", "is missing. Give the clock at which the runtimes were measured."
+            )
         except InputError as error:
             yield unreadable("file", error)
 

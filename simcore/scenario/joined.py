@@ -26,6 +26,7 @@ from edgelark.simcore.scenario.energy import SolarHarvester, Sunlight, WeatherFi
 from edgelark.simcore.scenario.labels import Roster, members_of
 from edgelark.simcore.scenario.nodes import DeviceGroup, StationGroup
 from edgelark.simcore.scenario.placement import DEFAULT_AREA_M, Area, FilePositions
+from edgelark.simcore.scenario.rate_file import RateFile
 from edgelark.simcore.scenario.timeline import Timeline
 from edgelark.simcore.scenario.workload import DealtArrivals, FileArrivals, Flow
 
@@ -43,6 +44,11 @@ def orbit_of(group: Group) -> Orbit | None:
 def weather_of(group: Group) -> WeatherFile | None:
     weather = getattr(vars(group).get("harvester"), "weather", None)
     return weather if type(weather) is WeatherFile else None
+
+
+def rate_file_of(group: Group) -> RateFile | None:
+    rate = group.transmitter.rate if isinstance(group, DeviceGroup) else None
+    return rate if type(rate) is RateFile else None
 
 
 def task_files(group: Group) -> dict[int, FileArrivals]:
@@ -120,6 +126,8 @@ class JoinedFiles:
                 yield trace.file, trace.movement().times
             for arrivals in task_files(group).values():
                 yield arrivals.file, arrivals.tasks().times
+            if measured := rate_file_of(group):
+                yield measured.file, measured.rates().times
             if (source := weather_of(group)) and (times := source.dated_rows()):
                 yield source.file, times
 

@@ -37,6 +37,7 @@ from edgelark.simcore.scenario.placement import POSITION, FilePositions, Positio
 from edgelark.simcore.scenario.plugins import Plugin
 from edgelark.simcore.scenario.processors import PROCESSOR, SHARING, Processor, Queue
 from edgelark.simcore.scenario.propulsion import PROPULSION, Propulsion
+from edgelark.simcore.scenario.rate_file import RateFile, RateOrFile
 from edgelark.simcore.scenario.spec import (
     Keys,
     Pair,
@@ -59,8 +60,11 @@ class Transmitter(Spec):
     subcarriers: Annotated[Value, Rule(units.NUMBER, 1, limits.SUBCARRIERS, integer=True)] = 1
     """What a transfer asks for under `ofdma`, unless an agent chooses. Under `even`, it is the most
     that a transfer gets. Default: no limit under `even`, else `min_subcarriers`."""
-    rate: Annotated[Value | None, replace(rules.LINK_RATE, varies=True)] = None
-    """This device's own rate, under `fixed`. Default: the radio's."""
+    rate: Annotated[
+        Value | RateFile | None, RateOrFile(**vars(rules.LINK_RATE) | {"varies": True})
+    ] = None
+    """This device's own rate under `fixed`, or a file of measured ones. Default: the
+    radio's."""
     efficiency: Annotated[Value, replace(rules.SHARE, positive=True)] = 1.0
     """The amplifier's efficiency: a sending link draws power / efficiency + circuit power."""
     circuit_power: Annotated[Value, rules.POWER] = 0.0

@@ -8,6 +8,7 @@ from typing import Any
 
 from edgelark.simcore.errors import InputError, nearest
 from edgelark.simcore.inputs.files import absolute
+from edgelark.simcore.inputs.held import file_of, is_held
 from edgelark.simcore.scenario.plugins import SCALARS, Plugin, bare
 from edgelark.simcore.scenario.spec import Spec
 from edgelark.simcore.scenario.values import ARITY
@@ -16,7 +17,10 @@ _bare = lru_cache(1024)(bare)
 
 
 def anchored(value: Any, base: Path, key: str = "") -> Any:
-    """Return a copy in which every path is absolute, counted from `base`."""
+    """Return a copy in which every path is absolute, counted from `base`.
+
+    A table or a graph that stands for a file becomes one.
+    """
     if (kind := type(value)) is str:  # most of a large scenario, and seldom a path
         if ".py:" not in value and _bare(key) not in ("file", "agent"):
             return value
@@ -34,7 +38,7 @@ def anchored(value: Any, base: Path, key: str = "") -> Any:
     if isinstance(value, (list, tuple)):
         return [anchored(item, base) for item in value]
     if not isinstance(value, str | Path):
-        return value
+        return str(file_of(value)) if key == "file" and is_held(value) else value
     source, _, name = str(value).rpartition(":")
     if source.endswith(".py") and name.replace(".", "_").isidentifier():
         return f"{absolute(source, base)}:{name}"

@@ -121,7 +121,7 @@ class FilePositions(DataFile):
 
     def faults(self) -> Iterator[Fault]:
         if is_graph(self.file):
-            yield from self.unused("columns skip_empty", (), "a graph")
+            yield from self.unused("columns skip_empty skip_lines", (), "a graph")
         else:
             yield from self.unused("", (*POSITION_ROLES, "name"), "positions")
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from os import PathLike
 from os.path import isdir, isfile
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -14,7 +15,8 @@ from pydantic_core import InitErrorDetails
 
 from edgelark.simcore.errors import EdgelarkError, Fault, Key, nearest
 from edgelark.simcore.extension import check_model
-from edgelark.simcore.inputs.files import absolute
+from edgelark.simcore.inputs.files import absolute, matching
+from edgelark.simcore.inputs.held import file_of, is_held
 from edgelark.simcore.scenario.attributes import Attribute
 from edgelark.simcore.scenario.plugins import SCALARS, Plugin, bare, blame
 from edgelark.simcore.scenario.values import Rule
@@ -247,9 +249,11 @@ def is_given(name: str, raw: Mapping[Any, Any]) -> bool:
     return value is not None and not _says_none(value)
 
 
-def pick(raw: object, words: Iterable[str]) -> str:
+def pick(raw: object, words: Iterable[str], otherwise: str = "") -> str:
     if (word := str(raw).strip().lower()) not in words:
-        raise ValueError(f'is "{raw}", which is unknown. {nearest(word, words)}')
+        raise ValueError(
+            f'is "{raw}", which is unknown. {nearest(word, words)} {otherwise}'.strip()
+        )
     return word
 
 
@@ -265,8 +269,9 @@ class Choosing(PlainValidator):
     sentence: Callable[[Any, Keys], str] | None = None
 
 
-def one_of(*words: str) -> Choosing:
-    return Choosing(lambda raw: pick(raw, words), table=dict.fromkeys(words))
+def one_of(*words: str, otherwise: str = "") -> Choosing:
+    """`otherwise` is the remedy for one who means none of the words."""
+    return Choosing(lambda raw: pick(raw, words, otherwise), table=dict.fromkeys(words))
 
 
 def is_users(raw: object) -> bool:
@@ -354,7 +359,9 @@ def wrapping(by_model: Choosing, wrapper: type[Wrapped], shared_key: str) -> Cho
 
 
 def _existing_file(raw: object) -> Path:
-    path = absolute(str(raw))
+    if not isinstance(raw, str | int | float | PathLike) and not is_held(raw):
+        raise ValueError("must be a path, a DataFrame, an Arrow table or a networkx graph.")
+    path = file_of(raw) if is_held(raw) else absolute(str(raw))
     if not isfile(path):
         beside = [p.name for p in path.parent.glob("*")] if isdir(path.parent) else []
         remedy = nearest(path.name, beside) if beside else "Paths are relative to the scenario."
@@ -362,7 +369,16 @@ def _existing_file(raw: object) -> Path:
     return path
 
 
+def _existing_files(raw: object) -> Path:
+    if not (isinstance(raw, str | Path) and "*" in (path := absolute(raw)).name):
+        return _existing_file(raw)
+    if not matching(path):
+        raise ValueError(f"names {path}, which fits no file. A * may stand only in a file's name.")
+    return path
+
+
 EXISTING_FILE = PlainValidator(_existing_file)
+EXISTING_FILES = PlainValidator(_existing_files)
 
 
 def unreadable(key: str, error: EdgelarkError) -> Fault:

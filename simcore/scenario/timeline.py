@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
 from edgelark.simcore.errors import InputError
-from edgelark.simcore.inputs.dates import Times, moment_at, parse_moment, since_1970_ns, zone_of
+from edgelark.simcore.inputs.dates import (
+    ORDERS,
+    Times,
+    moment_at,
+    parse_moment,
+    since_1970_ns,
+    zone_of,
+)
 from edgelark.simcore.inputs.files import quoted
 from edgelark.simcore.inputs.table import Floats
 
@@ -70,17 +77,17 @@ class Timeline:
             )
 
     def _orders(self) -> list[int]:
-        return [order for order in range(3) if all(self._fits(order))]
-
-    def _fits(self, order: int) -> Iterator[bool]:
-        for _, times in self.dated:
-            yield len(times.origins_ns) == 1 or (*times.origins_ns, None)[order] is not None
+        return [
+            order
+            for order in range(ORDERS)
+            if all(times.origin_in(order) is not None for _, times in self.dated)
+        ]
 
     def _zone_s(self) -> int | None:
         return zone_of(self.start) if self.start else None
 
     def _origin_ns(self, times: Times, order: int) -> int:
-        origin_ns = times.origins_ns[order % len(times.origins_ns)] or 0
+        origin_ns = times.origin_in(order) or 0
         return origin_ns - 10**9 * (self._zone_s() or 0) * (times.zone_s is None)
 
     def _zero_ns(self, order: int) -> int:

@@ -15,7 +15,6 @@ from edgelark.simcore import extension, limits
 from edgelark.simcore.arrays import Floats
 from edgelark.simcore.errors import Fault, InputError
 from edgelark.simcore.inputs import units
-from edgelark.simcore.inputs.layout import Layout
 from edgelark.simcore.inputs.task_file import Tasks, read_tasks
 from edgelark.simcore.inputs.task_graph import TaskGraph
 from edgelark.simcore.kernel.workload import arrivals
@@ -24,7 +23,7 @@ from edgelark.simcore.kernel.workload.closed_loop import Gaps
 from edgelark.simcore.laws import Weighted
 from edgelark.simcore.scenario import rules
 from edgelark.simcore.scenario.attributes import Attribute
-from edgelark.simcore.scenario.columns import TimeSpelling
+from edgelark.simcore.scenario.columns import HEADERS, OFFSET, TableFile, TimeSpelling
 from edgelark.simcore.scenario.graphs import (
     WITHIN_LIMIT,
     Network,
@@ -47,7 +46,15 @@ from edgelark.simcore.scenario.spec import (
     unreadable,
     wrapping,
 )
-from edgelark.simcore.scenario.values import Column, Distribution, Rule, TaskValue, Value, span
+from edgelark.simcore.scenario.values import (
+    Column,
+    Distribution,
+    Rule,
+    TaskValue,
+    Value,
+    mean,
+    span,
+)
 
 _LIMIT = Rule(units.NUMBER, integer=True, unlimited=True)
 SIZE = Rule(units.DATA, column=True)
@@ -187,8 +194,8 @@ class ChainArrivals(_Arrivals):
 
 class TimeColumn(TimeSpelling):
     shorthand = "column"
-    column: str
-    """The column's header, or its number from 1."""
+    column: Annotated[str | tuple[str, ...], HEADERS]
+    """The column's header, or its number from 1. The cells of a list of columns are joined."""
 
 
 class DeviceColumn(Spec):
@@ -197,25 +204,23 @@ class DeviceColumn(Spec):
     """The column's header, or its number from 1."""
 
 
-class FileArrivals(_Arrivals):
+class FileArrivals(TableFile, _Arrivals):
     model: str = "file"
     """Tasks arrive at the rows of a table, whose columns may give their attributes."""
     file: Annotated[Path, EXISTING_FILE]
-    """A table with a row for each task."""
+    """A table with a row for each task, or in Python a DataFrame."""
     time: TimeColumn
     """The column of arrival times."""
     device: DeviceColumn | None = None
     """The column that says whose task a row is. Default: the devices take the rows in turn, in time
     order."""
-    skip_empty: bool | None = None
-    """Whether to leave out a row with an empty cell in a column that is used. Default: `false`."""
+    offset: Annotated[float | str | None, OFFSET] = None
+    """The file's time at which the run starts."""
     _numeric: tuple[str, ...] = ()  # the columns that the flow's attributes take
 
     def tasks(self) -> Tasks:
         columns = {"time": self.time.column} | ({"node": self.device.column} if self.device else {})
-        layout = Layout(
-            tuple(columns.items()), bool(self.skip_empty), self.time.unit, self.time.format
-        )
+        layout = self.layout_with(columns, self.time, self.offset)
         return read_tasks(self.file, layout, self._numeric)
 
     def values(self, source: Column) -> Floats:
@@ -411,7 +416,23 @@ class Flow(Spec):
     def columns(self) -> dict[str, Column]:
         """Return the keys that come from the arrivals file."""
         each = self._per_task() | self.labels() | self.variant_draws()
-        return {key: value for key, value in each.items() if type(value) is Column}
+        return {
+            key: value for key, value in each.items() if type(value) is Column
+        } | self.subtask_columns()
+
+    def subtask_columns(self) -> dict[str, Column]:
+        return {
+            f"subtasks.{name}.{key}": value
+            for name, subtask in (self.subtasks or {}).items()
+            for key, value in subtask.amounts()
+            if type(value) is Column
+        }
+
+    def mean_of(self, value: TaskValue) -> float:
+        if not isinstance(value, Column):
+            return float(mean(value))
+        assert isinstance(self.arrivals, FileArrivals)
+        return float(self.arrivals.values(value).mean())
 
     def draws(self) -> dict[str, TaskValue]:
         """Return what each task draws, by key."""

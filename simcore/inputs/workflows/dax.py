@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
+from edgelark.simcore.inputs.held import FOR_OTHER_GRAPHS
 from edgelark.simcore.inputs.workflows.subtasks import Subtasks
 
 _SUBTASK_TAGS = ("job", "dag", "dax")  # the last two stand for a workflow within
@@ -58,7 +59,7 @@ class _Reader:
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         element = _Element(tag.rpartition(":")[2], attributes, self.parser.CurrentLineNumber)
         if not self.open and element.tag != "adag":
-            message = "the root is not <adag>. Name a Pegasus DAX or a WfFormat file."
+            message = f"the root is not <adag>, so this is no Pegasus DAX. {FOR_OTHER_GRAPHS}"
             self.subtasks.refuse(element.line, message)
         if len(self.open) > 1:
             self.open[-1].children.append(element)

@@ -21,9 +21,14 @@ Place = int | tuple[str, ...]  # a line, or what a format needs to find one
 _MOST = 1e18  # seconds or bytes, so that no product overflows
 
 
+class NoClock(Exception):
+    """A workflow has runtimes, and no frequency is given."""
+
+
 class Workflow(NamedTuple):
     graph: TaskGraph
     warnings: tuple[str, ...]
+    has_runtimes: bool = True  # which need a clock to become cycles
 
 
 @dataclass(slots=True)
@@ -100,9 +105,22 @@ class Subtasks:
             if bits is None:
                 self.unsized.append((files, file))
 
-    def workflow(self, frequency_hz: float) -> Workflow:
-        if not (subtasks := list(self.by_name.values())):
+    def clock_hz(self, frequency_hz: float | None) -> float:
+        if frequency_hz is None:
+            raise NoClock
+        return frequency_hz
+
+    def in_order(self, nodes: list[Node]) -> TaskGraph:
+        if not nodes:
             self.refuse(1, "the workflow has no task. Add one.")
+        try:
+            return ordered(nodes)
+        except Cycle as cycle:
+            subtask = self.by_name[nodes[cycle.index].name]
+            self.refuse(subtask.place, f"the task {quoted(subtask.name)} {cycle}")
+
+    def workflow(self, frequency_hz: float) -> Workflow:
+        subtasks = list(self.by_name.values())
         for files, file in self.unsized:
             files[file] = self.sizes_bits.get(file, 0.0)
         self._join()
@@ -159,11 +177,7 @@ class Subtasks:
             output_bits = float(sum(subtask.writes[file] for file in kept))
             cycles = subtask.runtime_s * frequency_hz
             nodes.append(Node(subtask.name, cycles, parents, input_bits, output_bits))
-        try:
-            return ordered(nodes), unfed
-        except Cycle as cycle:
-            subtask = subtasks[cycle.index]
-            self.refuse(subtask.place, f"the task {quoted(subtask.name)} {cycle}")
+        return self.in_order(nodes), unfed
 
     def _add_edges_from_files(
         self, in_order: list[Subtask], unfed: dict[str, list[str]]

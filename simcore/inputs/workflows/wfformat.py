@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from edgelark.simcore.inputs.files import quoted
+from edgelark.simcore.inputs.held import FOR_OTHER_GRAPHS
 from edgelark.simcore.inputs.workflows.subtasks import Place, Subtask, Subtasks
 
 _KINDS: dict[type, str] = {dict: "a mapping", list: "a list"}
@@ -22,9 +23,8 @@ def read_wfformat(path: Path, text: str) -> Subtasks:
         cause = (
             f"this is neither XML nor whole JSON ({getattr(error, 'msg', 'too large a value')})."
         )
-        subtasks.refuse(
-            getattr(error, "lineno", 1), f"{cause} Name a WfFormat or Pegasus DAX file."
-        )
+        remedy = f"Name a WfFormat, Pegasus DAX, DOT or GraphML file. {FOR_OTHER_GRAPHS}"
+        subtasks.refuse(getattr(error, "lineno", 1), f"{cause} {remedy}")
     workflow = _part(subtasks, data, "workflow", dict)
     if (version := str(data.get("schemaVersion"))) in ("1.0", "1.1", "1.2", "1.3"):
         message = f"this is WfFormat {version}. Convert it to a version from 1.4 to 1.6."

@@ -218,7 +218,9 @@ class Builder:
             self._identities(name, members),
             self._attributes(group, members),
             resources.processors(context, group.cpu, members.part("cpu"), names, DEVICE_CPU),
-            self.radios.device_transmitters(group.transmitter, members.part("transmitter"), names),
+            self.radios.device_transmitters(
+                group.transmitter, members.part("transmitter"), names, self.files.timeline
+            ),
             self._stays(name),
             strict=False,
         )

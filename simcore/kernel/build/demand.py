@@ -254,10 +254,7 @@ def _without_variant(plan: Any) -> Any:
 
 
 def _mean_memory_bits(spec: workload.Flow) -> float:
-    if isinstance(spec.memory, Column):
-        assert isinstance(spec.arrivals, workload.FileArrivals)
-        return float(spec.arrivals.values(spec.memory).mean())
-    return min(mean(spec.memory or 0.0), _ENDLESS)
+    return min(spec.mean_of(spec.memory or 0.0), _ENDLESS)
 
 
 def _mean_task(spec: workload.Flow) -> vec[float]:

@@ -71,7 +71,7 @@ def add_flows(
         weights = own.draw("age_weight", 1.0 if spec.age_weight is None else spec.age_weight)
         ages = zip(weights, own.draw("age_limit", spec.age_limit or math.inf), strict=True)
         states = None if spec.state is None else iter(own.draw("state", spec.state))
-        columns.append((model, kind, tally, each, ages, graph_of(spec.graph()), states))
+        columns.append((model, kind, tally, each, ages, graph_of(spec, kind.keys), states))
     for device in devices:
         for model, kind, tally, each, ages, graph, states in columns:
             flow = model(context, len(world.flows), device, decider, kind, tally, *next(each))
@@ -104,7 +104,7 @@ def drawn_values(spec: workload.Flow, scenario: Scenario) -> dict[str, Any]:
     values = ATTRIBUTES | spec.draws() | _labels(spec, scenario)
     if spec.variants or spec.memory is not None or spec.quality is not None:
         values |= {key: VARIED[key] for key in ("memory", "quality")} | spec.variant_draws()
-    return values
+    return values | spec.subtask_columns()
 
 
 def _variants(spec: workload.Flow, keys: list[str]) -> Variants | None:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from edgelark.simcore.inputs.task_graph import TaskGraph
 from edgelark.simcore.kernel.core.graph import Chance, Edge, Graph, ListedSubtask
-from edgelark.simcore.scenario.values import Distribution, Value, mean
+from edgelark.simcore.scenario.values import Column, Distribution, TaskValue
+from edgelark.simcore.scenario.workload import Flow
 
 
-def graph_of(given: TaskGraph | None) -> Graph | None:
-    if given is None:
+def graph_of(spec: Flow, keys: list[str]) -> Graph | None:
+    """`keys` name the values that each task draws or takes from its row."""
+    if (given := spec.graph()) is None:
         return None
     nodes = given.subtasks
-    amounts: list[tuple[Value, str, str]] = [
+    amounts: list[tuple[TaskValue, str, str]] = [
         *((node.cycles or 0.0, node.name, "cycles") for node in nodes),
         *((node.input, node.name, "input") for node in nodes),
         *((node.output, node.name, "output") for node in nodes),
@@ -35,5 +36,11 @@ def graph_of(given: TaskGraph | None) -> Graph | None:
         for place, (value, name, key) in enumerate(amounts)
         if isinstance(value, Distribution)
     ]
-    means = [float(mean(each[0])) for each in amounts]
-    return Graph(listed_subtasks, list(given.order), means, chances, [])
+    sources = {column: keys.index(key) for key, column in spec.subtask_columns().items()}
+    from_file = [
+        (place, sources[value])
+        for place, (value, *_) in enumerate(amounts)
+        if type(value) is Column
+    ]
+    means = [spec.mean_of(each[0]) for each in amounts]
+    return Graph(listed_subtasks, list(given.order), means, chances, from_file)

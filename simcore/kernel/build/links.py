@@ -10,14 +10,17 @@ from edgelark.simcore.kernel.core.resource import Context
 from edgelark.simcore.kernel.events.clock import to_ns
 from edgelark.simcore.kernel.radio.hardware import Hardware
 from edgelark.simcore.kernel.radio.loss import Loss
+from edgelark.simcore.kernel.radio.measured import MeasuredRate
 from edgelark.simcore.laws import Certain, Law
 from edgelark.simcore.scenario import dynamics
 from edgelark.simcore.scenario.direct import UplinkBand
 from edgelark.simcore.scenario.medium import Radio, Setting
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.nodes import Transmitter
+from edgelark.simcore.scenario.rate_file import RateFile
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.station_transmitter import StationTransmitter
+from edgelark.simcore.scenario.timeline import Timeline
 from edgelark.simcore.scenario.values import Distribution, mean
 
 _DOWNLINK_KEY = 0x646F776E6C696E6B  # sets its fading apart from the uplink's
@@ -62,7 +65,9 @@ class Links:
             self.is_downlink,
         )
 
-    def device_hardware(self, spec: Transmitter, members: Members) -> list[Hardware]:
+    def device_hardware(
+        self, spec: Transmitter, members: Members, timeline: Timeline
+    ) -> list[Hardware]:
         def one(
             links: float,
             max_w: float,
@@ -71,6 +76,7 @@ class Links:
             efficiency: float,
             circuit_w: float,
             chance: float,
+            measured: MeasuredRate | None = None,
         ) -> Hardware:
             loss = self.usual_loss if spec.loss is None else self._loss(chance)
             widths = float(spec.min_subcarriers), float(spec.max_subcarriers)
@@ -86,10 +92,15 @@ class Links:
                 widths,
                 efficiency,
                 circuit_w,
+                measured,
             )
 
         keys = "links power subcarriers rate efficiency circuit_power loss"
-        return list(members.make(one, spec, keys))
+        if not isinstance(spec.rate, RateFile):
+            return list(members.make(one, spec, keys))
+        drawn = members.draws(spec.model_copy(update={"rate": None}), keys)
+        rates = spec.rate.make(members.part("rate"), timeline)
+        return [one(*own) for own in zip(*zip(*drawn, strict=True), rates, strict=True)]
 
     def station_hardware(self, spec: StationTransmitter, members: Members) -> list[Hardware]:
         def one(power_w: float, efficiency: float) -> Hardware:

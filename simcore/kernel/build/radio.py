@@ -20,11 +20,13 @@ from edgelark.simcore.kernel.radio.station import DownlinkFollower
 from edgelark.simcore.kernel.radio.transmitter import Transmitter
 from edgelark.simcore.kernel.routing.neighbours import DeviceSwitch, Neighbours
 from edgelark.simcore.scenario import nodes as specs
+from edgelark.simcore.scenario.joined import rate_file_of
 from edgelark.simcore.scenario.medium import Radio, ReachKeys
 from edgelark.simcore.scenario.members import Members
 from edgelark.simcore.scenario.radio import FixedRadio, downlink_of
 from edgelark.simcore.scenario.schema import Scenario
 from edgelark.simcore.scenario.station_transmitter import StationTransmitter
+from edgelark.simcore.scenario.timeline import Timeline
 
 
 def _reach(spec: ReachKeys, positions: Positions) -> Reach:
@@ -47,10 +49,11 @@ class Radios:
         self.neighbours = self._neighbours() if scenario.direct else None
 
     def uploads_are_predictable(self) -> bool:
-        """Say whether an upload keeps its rate, without fading, a shared rate or a scheduler."""
+        """Say whether an upload keeps its rate: none is shared, scheduled, measured or fades."""
         media = [each.media.new() for each in (self.up, self.direct)]
         shares_rate = any(m.is_slotted or (m.is_divided() and not m.has_band()) for m in media)
-        return not (shares_rate or any(band.channel.fading for band in self.bands))
+        is_measured = any(map(rate_file_of, self.scenario.devices.values()))
+        return not (shares_rate or is_measured or any(band.channel.fading for band in self.bands))
 
     def _neighbours(self) -> Neighbours:
         band, scenario = self.direct.media.band, self.scenario
@@ -60,14 +63,17 @@ class Radios:
         return found
 
     def device_transmitters(
-        self, spec: specs.Transmitter, members: Members, names: list[str]
+        self, spec: specs.Transmitter, members: Members, names: list[str], timeline: Timeline
     ) -> list[Transmitter]:
         main = self.up if self.scenario.radio else self.direct
-        made, queues = main.device_hardware(spec, members), disciplines(spec.queue, members)
+        made = main.device_hardware(spec, members, timeline)
+        queues = disciplines(spec.queue, members)
         if self.neighbours is None:
             return [Transmitter(self.context, *s) for s in zip(names, made, queues, strict=True)]
         # The transmitter's own rate stands in for that of a fixed radio to the stations.
-        between = self.direct.device_hardware(spec.model_copy(update={"rate": None}), members)
+        between = self.direct.device_hardware(
+            spec.model_copy(update={"rate": None}), members, timeline
+        )
         each = zip(names, zip(made, between, strict=True), queues, strict=True)
         return [DirectTransmitter(self.context, *s, self.neighbours.transfers) for s in each]
 
