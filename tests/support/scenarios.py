@@ -240,6 +240,12 @@ FLOWS = merged(
 )
 SOLAR = {"model": "solar", "area": "20 cm2", "efficiency": "50%"}
 WEATHER = {"file": str(DATA / "sun.csv"), "format": "nsrdb", "offset": "149 s"}
+MEASURED = {
+    "file": str(DATA / "rates.csv"),
+    "column": "kbit/s",
+    "unit": "kbit/s",
+    "offset": {"choice": ["0 s", "0.25 s"]},
+}
 INDOORS = {"file": str(DATA / "indoor.csv"), "format": "csv", "unit": "uW/cm2"}
 HARVESTERS = merged(
     among(
@@ -289,6 +295,7 @@ def device_groups(draw, radio):
         circuit_power="250 mW",
         loss={"choice": [0, 0.5]},
         **({"subcarriers": 2} if radio["model"] == "ofdma" else {}),
+        **({"rate": MEASURED} if radio["model"] == "fixed" else {}),
     )
     group = keys(
         {"count": st.integers(1, 3), "position": POSITIONS, "cpu": PROCESSORS},
@@ -413,7 +420,7 @@ def still(scenario):
         _remove(group, "mobility", "propulsion", "outages", "battery", "harvester", "grid_power")
     for group in scenario["devices"].values():
         _remove(group, "mobility", "propulsion", "harvester")
-        _remove(group["transmitter"], "loss")
+        _remove(group["transmitter"], "loss", "rate")
         if "battery" in group:
             group["battery"] = {"capacity": "1000 J"}
         for flow in group["tasks"]:

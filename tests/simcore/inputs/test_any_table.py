@@ -72,7 +72,7 @@ def test_a_late_file_is_told_its_offset_and_runs_with_it(save):
     scenario = {"duration": "5 s", "devices": {"car": {"mobility": mobility}}}
     with pytest.raises(InputError, match='"offset: 28800 s"'):
         edgelark.load(scenario)
-    tracks = edgelark.run(scenario, {"devices.car.mobility.offset": "28800 s"}).tracks
+    tracks = edgelark.run(scenario, overrides={"devices.car.mobility.offset": "28800 s"}).tracks
     assert (tracks["x_m"].min(), tracks["x_m"].max()) == (500, 530)
 
 

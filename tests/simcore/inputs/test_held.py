@@ -84,4 +84,5 @@ def test_graphs_stand_for_a_workflow_a_backhaul_and_positions():
         }
     )
     assert result.stations[["x_m", "y_m"]].iloc[0].tolist() == [30, 40]
-    assert result.tasks["latency_s"].tolist() == pytest.approx([1 + 0.5 + 0.125 + 3])
+    # The radio, the wire, the work, and the wire back.
+    assert result.tasks["latency_s"].tolist() == pytest.approx([1 + 0.625 + 3 + 0.125])

@@ -40,8 +40,10 @@ def test_estimates_take_the_present_rate(uplink):
 
     class Watcher(edgelark.Agent):
         def on_task(self, task, view):
-            seen.append((task.device.rate_bps(), view.estimate(task, "serving").latency_s))
-            return "serving"
+            seen.append(
+                (view.device(task.device).rate_bps(), view.estimate(task, edgelark.Part("serving")).latency_s)
+            )
+            return edgelark.Part("serving")
 
     edgelark.run(uplink(["2.5 s", "6 s"]), agent=Watcher())
     assert seen == [(2e6, pytest.approx(2)), (4e6, pytest.approx(1))]
@@ -49,10 +51,8 @@ def test_estimates_take_the_present_rate(uplink):
 
 def test_a_fork_in_mid_transfer_meets_the_later_rates(uplink):
     simulation = edgelark.Simulation(uplink())
-    simulation.run(until=1.5)
-    fork = simulation.fork()
-    fork.run()
-    assert fork.result().tasks["end_s"].tolist() == pytest.approx([3.25])
+    simulation.run_until(1.5)
+    assert simulation.fork().run().tasks["end_s"].tolist() == pytest.approx([3.25])
 
 
 def test_a_file_that_ends_early_warns(uplink):

@@ -53,7 +53,7 @@ def test_heights_are_left_out(save):
         ("ns2", FILES["ns2"].replace("100 0 10", "100 0"), 9, "a speed"),
         ("ns2", FILES["ns2"].replace("$node_(1) set Y_ 7.0", ""), 3, "no first position"),
         ("ns2", "", 1, "no node"),
-        ("csv", FILES["csv"].replace(";6;", ";-6;"), 4, "out of range"),
+        ("csv", FILES["csv"].replace(";6;", ";-6e12;"), 4, "out of range"),
     ],
 )
 def test_a_bad_trace_is_refused(save, refused, layout, text, line, words):

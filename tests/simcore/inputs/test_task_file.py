@@ -120,7 +120,7 @@ def test_date_times_count_from_the_earliest(save, later, earlier, date_format):
     ("cells", "unit", "date_format", "line", "words"),
     [
         ("1\n2", None, None, 2, '"unit" under "time"'),
-        ("1\n-2", "s", None, 3, "negative"),
+        ("1\n-2e12", "s", None, 3, "out of range"),
         ("1\n2", "kbit", None, 1, "a data size"),
         ("01/01/2025\n02/01/2025", None, None, 3, '"format" under "time"'),
         ("25-01-31\n25-01-30", None, None, 2, "or the year could come first"),

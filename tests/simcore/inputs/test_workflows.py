@@ -49,7 +49,7 @@ def wfformat_15():
 
 def read(folder, text):
     (path := folder / "flow").write_text(text)
-    return read_workflow(path, 2e9)
+    return read_workflow(path, 2e9)[:2]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_tasks_of_one_name_are_told_apart_and_take_their_edges_from_files(tmp_pa
 
 def test_a_parent_may_be_an_id_but_no_name_that_repeats(tmp_path):
     text = nextflow(("sum", "b", "c"), ("cut", "a", "x"), ("cut", "a", "b"))
-    assert read(tmp_path, text.replace("[]", '["3"]', 1)).graph.subtasks[0].after == ((2, 80),)
+    assert read(tmp_path, text.replace("[]", '["3"]', 1))[0].subtasks[0].after == ((2, 80),)
     with pytest.raises(InputError, match='"cut", and 2 tasks have that name'):
         read(tmp_path, text.replace("[]", '["cut"]', 1))
 
