@@ -11,10 +11,10 @@ import numbers
 import sys
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
-from edgelark.simcore.storage.folder import replaced
+from edgelark.simcore.errors import InputError
 
 FOR_OTHER_TABLES = 'For any other format, load it in Python and give a pandas DataFrame as "file".'
 FOR_OTHER_GRAPHS = 'For any other format, load it in Python and give a networkx graph as "file".'
@@ -43,8 +43,13 @@ def file_of(value: Any) -> Path:
     sha256 = hashlib.sha256(content.getbuffer()).hexdigest()
     path = Path(_folder().name, f"{kind}-{sha256[:12]}.{suffix}").resolve()
     if not path.exists():
-        with replaced(path) as draft:
-            draft.write_bytes(content.getbuffer())
+        try:
+            with NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+                draft.write(content.getbuffer())
+            Path(draft.name).replace(path)
+        except OSError as error:
+            problem = f"A {kind} cannot be saved in {path.parent} ({error.strerror})."
+            raise InputError(f"{problem} Make room there, or set TMPDIR.") from None
     return path
 
 

@@ -1,5 +1,6 @@
 """A workflow file of any format."""
 
+import io
 import re
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from edgelark.simcore.inputs.workflows.subtasks import Subtasks, Workflow
 from edgelark.simcore.inputs.workflows.wfformat import read_wfformat
 
 MAX_BYTES = 200 * MB
-_DOT = re.compile(r"(?im)^[ \t]*(?:strict\s+)?(?:di)?graph\b")
+_DOT = re.compile(r"(?i)(?<![^\r\n])[ \t]*(?:strict\s+)?(?:di)?graph\b")
 
 
 @cached(4)
@@ -28,6 +29,7 @@ def read_workflow(path: Path, frequency_hz: float | None) -> Workflow:
         return attributed(Subtasks(path, partial(_graph_line, text)), graph, frequency_hz)
     first = text[:1000].lstrip()[:1]
     if first not in "<{" and _DOT.search(text):
+        text = io.StringIO(text, newline=None).read()
         graph = parse_dot(path, text)
         return attributed(Subtasks(path, partial(_dot_line, text)), graph, frequency_hz)
     subtasks = (read_dax if first == "<" else read_wfformat)(path, text)

@@ -41,7 +41,10 @@ def test_estimates_take_the_present_rate(uplink):
     class Watcher(edgelark.Agent):
         def on_task(self, task, view):
             seen.append(
-                (view.device(task.device).rate_bps(), view.estimate(task, edgelark.Part("serving")).latency_s)
+                (
+                    view.device(task.device).rate_bps(),
+                    view.estimate(task, edgelark.Part("serving")).latency_s,
+                )
             )
             return edgelark.Part("serving")
 
