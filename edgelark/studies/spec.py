@@ -15,6 +15,7 @@ from pydantic import PlainValidator, ValidationError
 from edgelark.analysis.study.starts import labelled
 from edgelark.simcore.errors import Fault, Key
 from edgelark.simcore.inputs import units
+from edgelark.simcore.inputs.held import file_of, is_held
 from edgelark.simcore.scenario.overrides import bare_path
 from edgelark.simcore.scenario.plugins import Plugin, bare
 from edgelark.simcore.scenario.schema import Scenario, parse_seed
@@ -73,6 +74,8 @@ def _as_text(_key: str, value: Any) -> Any:
 
 
 def _name(value: Any) -> str:
+    if is_held(value):
+        return file_of(value).stem
     return str(getattr(value, "__name__", type(value).__name__))
 
 

@@ -86,3 +86,12 @@ def test_graphs_stand_for_a_workflow_a_backhaul_and_positions():
     assert result.stations[["x_m", "y_m"]].iloc[0].tolist() == [30, 40]
     # The radio, the wire, the work, and the wire back.
     assert result.tasks["latency_s"].tolist() == pytest.approx([1 + 0.625 + 3 + 0.125])
+
+
+def test_a_study_varies_tables_and_keeps_each(tmp_path):
+    tables = [pd.DataFrame({"time": [0], "work": [cycles]}) for cycles in (1e9, 2e9)]
+    design = {"scenario": with_tasks(tables[0]), "agents": ["local"], "seeds": 1}
+    design["vary"] = {"devices.d.tasks.arrivals.file": tables}
+    study = edgelark.study(design, tmp_path, jobs=1, report=False)
+    assert sorted(study.runs["latency.mean_s"]) == [1, 2]
+    assert len(list(tmp_path.glob("inputs/*/table-*.parquet"))) == 2
