@@ -43,7 +43,7 @@ def test_estimates_take_the_present_rate(uplink):
             seen.append(
                 (
                     view.device(task.device).rate_bps(),
-                    view.estimate(task, edgelark.Part("serving")).latency_s,
+                    view.estimate(task, edgelark.Part("serving")).delay_s,
                 )
             )
             return edgelark.Part("serving")
