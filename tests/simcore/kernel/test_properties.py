@@ -122,5 +122,7 @@ def test_no_task_is_stranded_by_handovers_and_outages(scenario):
 def test_a_new_group_leaves_the_world_of_the_others_alone(scenario, data):
     scenario = scenario | {"area": ["100 m", "100 m"]}  # which a file of positions would set
     added = {"new": data.draw(device_groups(scenario["radio"]))}
+    if "mobility" in scenario["stations"]["s"]:  # which each update of a device brings up to date
+        added["new"] = added["new"] | {"mobility": None, "propulsion": None}
     larger = scenario | {"devices": added | scenario["devices"]}
     assert world_seen(larger, ChaosWithoutSubmit) == world_seen(scenario, ChaosWithoutSubmit)
