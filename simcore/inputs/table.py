@@ -180,13 +180,17 @@ class Table:
         if is_parquet(self.path):  # all its rows are data
             yield from rows
             return
+        data_until = None  # the line of the last row with a value, once that is needed
         for line, row in rows:
             follows_gap, last = 0 < last < line - 1, line
             if _is_comment(row) and (len(row) < named or _PLAIN_COMMENT.match(row[0])):
                 continue
             if follows_gap and sum(map(bool, row)) < named and not _has_value(row):
-                rest = _split(self.path, self.content, self.delimiter, line, strict=False)
-                if not any(len(each) >= named and _has_value(each) for _, each in rest):
+                if data_until is None:
+                    rest = _split(self.path, self.content, self.delimiter, line, strict=False)
+                    whole = (at for at, each in rest if len(each) >= named and _has_value(each))
+                    data_until = max(whole, default=0)
+                if line > data_until:
                     return
             yield line, row
 

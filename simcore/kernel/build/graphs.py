@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from edgelark.simcore.kernel.core.graph import Chance, Edge, Graph, ListedSubtask
+from edgelark.simcore.laws import InTurn, Law
 from edgelark.simcore.scenario.values import Column, Distribution, TaskValue
 from edgelark.simcore.scenario.workload import Flow
 
@@ -32,7 +33,7 @@ def graph_of(spec: Flow, keys: list[str]) -> Graph | None:
             listed.cycles_on[group] = len(amounts)
             amounts.append((cycles, node.name, f"cycles_on/{group}"))
     chances = [
-        Chance(place, value.law(), f"{name}/{key}")
+        Chance(place, _law(value), f"{name}/{key}")
         for place, (value, name, key) in enumerate(amounts)
         if isinstance(value, Distribution)
     ]
@@ -44,3 +45,11 @@ def graph_of(spec: Flow, keys: list[str]) -> Graph | None:
     ]
     means = [spec.mean_of(each[0]) for each in amounts]
     return Graph(listed_subtasks, list(given.order), means, chances, from_file)
+
+
+def _law(value: Distribution) -> Law:
+    """A graph's draws are counted from 1, and a sequence begins with its first value."""
+    if value.kind != "sequence":
+        return value.law()
+    *others, last = value.options()
+    return InTurn([last, *others])

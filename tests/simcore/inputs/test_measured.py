@@ -90,3 +90,12 @@ def test_subtasks_take_their_numbers_from_their_tasks_row(save):
     tasks = edgelark.run({"duration": "10 s", "devices": {"d": group}}).tasks
     assert tasks["latency_s"].tolist() == pytest.approx([1.5, 2.5, 3.5])
     assert tasks["size_bits"].tolist() == [16_000, 32_000, 8_000]
+
+
+def test_a_subtasks_sequence_begins_with_its_first_value():
+    flow = {
+        "arrivals": {"model": "periodic", "period": "1 s"},
+        "subtasks": {"only": {"cycles": {"sequence": [1, 2, 3]}}},
+    }
+    scenario = {"duration": "4 s", "devices": {"d": {"cpu": {"frequency": "1 GHz"}, "tasks": flow}}}
+    assert edgelark.run(scenario).tasks["cycles"].tolist() == [1, 2, 3, 1]
