@@ -208,6 +208,7 @@ def test_a_study_writes_its_table_and_published_figures_stay(tmp_path):
     spec |= {"agents": agents, "cases": {"due": {"devices.phone.tasks.deadline": "0.2 s"}}}
     study = edgelark.study(spec, tmp_path / "savings", jobs=1, report=False)
     mark = "<!-- results: {study: clocks, across: true, saving: half, without: [full]} -->\n\n"
-    header, _, row = results.rewrite(mark, study.name, study.parts).splitlines()[2:]
+    header, _, row, *rest = results.rewrite(f"{mark}Text", study.name, study.parts).splitlines()[2:]
+    assert rest == ["", "Text"]
     assert header == "| Setting | half | Saving (%) |"
     assert row.startswith("| due (mJ) | 125 ± 0 | 75.0 ")

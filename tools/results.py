@@ -118,7 +118,9 @@ def rewrite(text: str, name: str, parts: list[StudyPart]) -> str:
             return found[0]
         rows = row_for_each_setting if asked.get("across") else row_for_each_cell
         earlier = read_rows(found["table"])
-        return found["mark"] + written(list(rows(parts, asked)), earlier, asked.get("without", []))
+        new = written(list(rows(parts, asked)), earlier, asked.get("without", []))
+        gap = "\n" if text[found.end() :][:1].strip() else ""  # or the text would join the table
+        return found["mark"] + new + gap
 
     return TABLE.sub(table, text)
 
