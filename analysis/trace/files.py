@@ -74,6 +74,8 @@ class TraceFile(ABC):
         self.starts = np.cumsum([0, *(file.metadata.row_group(n).num_rows for n in groups)])
         self.size = int(self.starts[-1])
         self._kept = lru_cache(16)(self._read)
+        # A timeline explains hundreds of tasks, from the same few row groups.
+        self._column = lru_cache(64)(self._read_column)
 
     def whole(self, name: str, dtype: Any, names: dict[str, int] | None = None) -> NDArray[Any]:
         """Return a column as one array, a text column as codes from `names`. Null is -1.
@@ -127,7 +129,7 @@ class TraceFile(ABC):
         with _reading(self.path):
             return self.file.read_row_group(group, names, use_threads=False)
 
-    def _column(self, group: int, name: str) -> Any:
+    def _read_column(self, group: int, name: str) -> Any:
         return self._read(group, [name])[0]
 
     def _plain(self, group: int, name: str, dtype: Any) -> NDArray[Any]:
