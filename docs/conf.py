@@ -6,13 +6,14 @@ its file. One that leads to a file other than a page offers a copy of that file.
 
 from typing import Any
 
-# The site's menu. A page that no entry names or matches fails the build.
+# The site's menu. A page that no entry names fails the build.
 MENU = {
     "Start": [
         "Overview </README>",
         "start/install",
         "Tutorial <start/tutorial>",
-        "start/*",
+        "start/from-a-paper",
+        "start/gallery",
     ],
     "Guides": [
         "guides/agents",
@@ -82,7 +83,7 @@ def _add_menu(app: Any, page: str, source: list[str]) -> None:
     """Keep the menu out of index.md, where a code host would show it as code."""
     if page == root_doc:
         for caption, entries in MENU.items():
-            lines = ["```{toctree}", ":hidden:", ":glob:", f":caption: {caption}", *entries, "```"]
+            lines = ["```{toctree}", ":hidden:", f":caption: {caption}", *entries, "```"]
             source[0] += "\n" + "\n".join(lines) + "\n"
 
 

@@ -16,8 +16,8 @@ from edgelark.agents.envs.arrival_layout import VERSION, ArrivalLayout
 from edgelark.agents.envs.arrival_steps import ArrivalSteps, step_all
 from edgelark.agents.envs.asking import NoTask
 from edgelark.agents.envs.episodes import (
-    MOST_EMPTY_WORLDS,
-    TRAINING_WORLDS,
+    MOST_EMPTY_EPISODES,
+    TRAINING_SEEDS,
     ArrivalEpisode,
     Episode,
     TickEpisode,
@@ -174,19 +174,19 @@ class ScenarioEnv(Copyable, gymnasium.Env[Any, Any]):
         """
         super().reset(seed=seed)
         if seed is None:
-            return self.reset_among(int(self.np_random.integers(*TRAINING_WORLDS)) for _ in count())
+            return self.reset_among(int(self.np_random.integers(*TRAINING_SEEDS)) for _ in count())
         self.action_space.seed(seed)
         self._begin(seed)
         return self._observation(), {"seed": seed}
 
     def reset_among(self, seeds: Iterator[int]) -> tuple[Any, dict[str, Any]]:
         """Begin the first of these seeds that has something to decide."""
-        for seed in islice(seeds, MOST_EMPTY_WORLDS):
+        for seed in islice(seeds, MOST_EMPTY_EPISODES):
             with suppress(NoTask):
                 self._begin(seed)
                 return self._observation(), {"seed": seed}
         raise NoTask(
-            f"No task arrives in any of {MOST_EMPTY_WORLDS} episodes, so there is nothing to "
+            f"No task arrives in any of {MOST_EMPTY_EPISODES} episodes, so there is nothing to "
             "decide. Give a longer duration, or more tasks."
         )
 

@@ -32,8 +32,8 @@ from edgelark.simcore.stepper import Pause, Stepper
 
 _ENDED: Final = "The episode has ended. Call reset() for a new one."
 # Worlds that nobody chose start here, far above the seeds that people evaluate on.
-TRAINING_WORLDS = 2**40, 2**62
-MOST_EMPTY_WORLDS = 200  # in a row, before a scenario is taken to have no tasks
+TRAINING_SEEDS = 2**40, 2**62
+MOST_EMPTY_EPISODES = 200  # in a row, before a scenario is taken to have no tasks
 
 
 @mypyc_attr(serializable=True)

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from edgelark.agents.envs.environments import ScenarioEnv, Step, box, placement_of, tick_of
-from edgelark.agents.envs.episodes import TRAINING_WORLDS, TickEpisode
+from edgelark.agents.envs.episodes import TRAINING_SEEDS, TickEpisode
 from edgelark.agents.envs.sample_layout import SampleLayout
 from edgelark.agents.envs.scales import LIMIT
 from edgelark.agents.envs.sources import Sources, on_demand
@@ -91,7 +91,7 @@ class SampleEnv(ScenarioEnv):
     def _cost_per_s(self, pace_s: float) -> float:
         """Count the second half of a short run, in which a battery's first charge matters less."""
         trial = SampleEnv(self.scenario, f"{pace_s!r} s", self.placement, stepper=self.stepper)
-        trial._begin(TRAINING_WORLDS[0])
+        trial._begin(TRAINING_SEEDS[0])
         costs: list[float] = []
         while len(costs) < _ROUNDS * self.count and trial.episode.summary is None:
             possible = [each for each in trial._sources.in_order if each.is_possible()]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgelark.agents.catalogue import LEARNERS
-from edgelark.agents.envs.episodes import TRAINING_WORLDS
+from edgelark.agents.envs.episodes import TRAINING_SEEDS
 from edgelark.agents.options import whole
 from edgelark.agents.policy import Policy, Tensors
 from edgelark.simcore.api import InputError, how_to_install, key, nearest
@@ -87,7 +87,7 @@ class Learner:
 
 def episode_seeds(seed: int, purpose: str) -> Iterator[int]:
     """Yield seeds that no study's and no other purpose's will meet."""
-    low, high = TRAINING_WORLDS
+    low, high = TRAINING_SEEDS
     return (low + key(seed, f"{purpose}/{index}") % (high - low) for index in count())
 
 

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from edgelark.agents.accepting import accept_only
-from edgelark.agents.envs.episodes import MOST_EMPTY_WORLDS
+from edgelark.agents.envs.episodes import MOST_EMPTY_EPISODES
 from edgelark.agents.learning.adam import Adam
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.learning.mlp import Trainable
@@ -203,7 +203,7 @@ class DeviceLearner(Learner):
 
     def _episode(self, explore: Callable[[Any], Any]) -> int:
         """Run one episode, store its transitions, and return its steps."""
-        for seed in islice(self.episode_seeds, MOST_EMPTY_WORLDS):
+        for seed in islice(self.episode_seeds, MOST_EMPTY_EPISODES):
             agent = Explorer(self.policy(), explore)
             self.stepper(self.scenario, agent, seed).advance()
             if any(d.task.end_s is not None for own in agent.decisions.values() for d in own):

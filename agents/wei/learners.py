@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from edgelark.agents.accepting import accept_only
-from edgelark.agents.envs.episodes import MOST_EMPTY_WORLDS
+from edgelark.agents.envs.episodes import MOST_EMPTY_EPISODES
 from edgelark.agents.learning.dqn import td_slope
 from edgelark.agents.learning.learner import Learner
 from edgelark.agents.learning.mlp import Trainable
@@ -95,7 +95,7 @@ class RoundLearner(Learner):
 
     def _play(self) -> Batch:
         network = Network(self.policy().tensors, _ACTIVATIONS)
-        for seed in islice(self.episode_seeds, MOST_EMPTY_WORLDS):
+        for seed in islice(self.episode_seeds, MOST_EMPTY_EPISODES):
             agent = Collector(lambda state: self.explore(network(state)), self.q, self.tick)
             self.stepper(self.scenario, agent, seed).advance()
             if agent.costs:

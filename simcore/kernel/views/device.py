@@ -356,7 +356,7 @@ class DeviceView(EnergyView):
 
     @property
     def present(self) -> bool:
-        """False before a traced device's first sample, and from its last on."""
+        """False while a device that comes and goes is absent."""
         return self._device.present
 
     def _flow(self, name: Any) -> Flow:
