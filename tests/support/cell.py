@@ -37,5 +37,6 @@ def with_cell(draw, scenarios):
     for key in ("slot", "buildings"):
         scenario.pop(key, None)
     for group in scenario["devices"].values():
-        group["transmitter"].pop("loss", None)
+        for key in ("loss", "rate"):
+            group["transmitter"].pop(key, None)
     return scenario
