@@ -17,6 +17,7 @@ from key_descriptions import (
 )
 from scenario_schema import Schema
 
+from edgelark.analysis.study.cell_names import joined
 from edgelark.simcore.inputs import units
 from edgelark.simcore.scenario.buildings import Corners
 from edgelark.simcore.scenario.downlink import Downlink
@@ -223,11 +224,11 @@ class Reference:
                     places.setdefault(outer, []).append(name)
         under = [f"{_listed(names, 'or')} in {_linked(outer)}" for outer, names in places.items()]
         if under:
-            yield f"These keys stand under {_joined(under, 'and')}."
+            yield f"These keys stand under {joined(under, 'and')}."
         if lone := self.sections[title][0].shorthand:
             yield f"A lone value stands for `{lone}`."
-        guides = (f"[{GUIDES[page]}](../{page}.md)" for page in SECTIONS[title][0].split())
-        yield f"See also {_joined(guides, 'and')}."
+        guides = [f"[{GUIDES[page]}](../{page}.md)" for page in SECTIONS[title][0].split()]
+        yield f"See also {joined(guides, 'and')}."
 
     def _heading(self, spec: type[Spec]) -> str:
         if spec in self.models:
@@ -314,12 +315,7 @@ def _plain_table(meanings: dict[str, str]) -> str:
 
 
 def _listed(names: Iterable[str], word: str) -> str:
-    return _joined((f"`{name}`" for name in names), word)
-
-
-def _joined(texts: Iterable[str], word: str) -> str:
-    *first, last = texts
-    return f"{', '.join(first)} {word} {last}" if first else last
+    return joined([f"`{name}`" for name in names], word)
 
 
 def _linked(title: str) -> str:

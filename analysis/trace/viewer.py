@@ -45,7 +45,8 @@ class Answers:
     def opening(self, task: int | None) -> Window:
         if task is not None:
             return choose_window(self.trace, None, None, EVENTS, task)
-        return around_event(self.trace, self.trace.at_time(self.trace.tasks.warmup_s), EVENTS, 0.05)
+        first = self.trace.at_time(self.trace.tasks.warmup_s)
+        return around_event(self.trace, first, EVENTS, _SHARES_BEFORE["ahead"])
 
     def answer(self, question: str, asked: dict[str, str]) -> dict[str, Any]:
         """Raise InputError for a question that has no answer."""
